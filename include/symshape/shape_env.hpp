@@ -1,0 +1,173 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <symshape/error.hpp>
+#include <symshape/export.hpp>
+#include <symshape/source.hpp>
+#include <symshape/sym.hpp>
+#include <vector>
+
+namespace symshape {
+
+enum class Truth : std::uint8_t { no, yes, unknown };
+
+/// How hard a question is tried. More effort only turns `unknown` into an answer.
+enum class Effort : std::uint8_t {
+  ranges,    ///< Canonical form, stated facts, intervals and congruences.
+  built_in,  ///< Also linear reasoning, case splits and lemmas.
+  full,      ///< Also Z3.
+};
+
+/// What a new size becomes.
+enum class SizePolicy : std::uint8_t {
+  fixed,     ///< A constant; PyTorch's "static".
+  dynamic,   ///< A symbol of its own.
+  duck,      ///< The symbol that all duck sizes of this value share.
+  unbacked,  ///< A symbol without a hint.
+};
+
+/// Bounds are inclusive, and a missing one is infinite. A bound past 64 bits comes from
+/// `ShapeEnv::parse_int`.
+struct SymbolSpec {
+  std::optional<SymInt> min;
+  std::optional<SymInt> max;
+  std::optional<std::int64_t> hint;
+  Source source;
+};
+
+struct FloatSymbolSpec {
+  std::optional<double> min;
+  std::optional<double> max;
+  std::optional<double> hint;
+  Source source;
+};
+
+struct SymbolInfo {
+  std::string name;
+  bool is_float = false;
+  SymInt value;  ///< The symbol itself, even if an equality has replaced it.
+  SymbolSpec spec;
+  SymFloat float_value;
+  FloatSymbolSpec float_spec;
+  std::string origin;
+};
+
+/// A condition of the final list, and the call or graph node that added it.
+struct Guard {
+  SymBool condition;
+  std::string text;
+  std::string origin;
+};
+
+struct Bounds {
+  std::optional<std::int64_t> min;
+  std::optional<std::int64_t> max;
+};
+
+/// How symbols are written.
+enum class Naming : std::uint8_t { by_name, by_source };
+
+struct EnvOptions {
+  /// Whether `new_size` makes constants of 0 and 1, so that its symbols are at least 2.
+  bool specialize_zero_one = true;
+  bool use_smt = true;
+};
+
+/// Owns symbols, expressions, facts and guards. It belongs to one thread at a time.
+class SYMSHAPE_API ShapeEnv {
+ public:
+  explicit ShapeEnv(const EnvOptions& options = {});
+  ShapeEnv(const ShapeEnv&) = delete;
+  ShapeEnv& operator=(const ShapeEnv&) = delete;
+  ~ShapeEnv();
+
+  /// A new symbol, which is unbacked if it has no hint. An empty name picks `s0`, `s1`, ... or
+  /// `u0`, `u1`, ...
+  SymInt symbol(std::string_view name, const SymbolSpec& spec = {});
+  /// A symbol that depends on data. A symbolic bound becomes a fact that needs no run-time
+  /// assertion, because the operator that makes the symbol ensures it.
+  SymInt unbacked(std::string_view name, const SymbolSpec& spec = {});
+  SymFloat float_symbol(std::string_view name, const FloatSymbolSpec& spec = {});
+  /// The size whose value is `spec.hint`, as `policy` has it.
+  SymInt new_size(SizePolicy policy, const SymbolSpec& spec);
+  /// In order of creation.
+  std::vector<SymbolInfo> symbols() const;
+
+  /// Reads Python's syntax, or SymPy's `srepr`, over this environment's symbols.
+  SymInt parse_int(std::string_view text);
+  SymFloat parse_float(std::string_view text);
+  SymBool parse_bool(std::string_view text);
+
+  /// The value of `condition` at the hints. Records a guard unless the facts already decide it.
+  /// Throws `DataDependentError` if unbacked symbols leave it open; see `guard_or`.
+  bool guard(SymBool condition);
+  /// The value at the hints, with a guard that it has this value.
+  std::int64_t guard(SymInt value);
+  double guard(SymFloat value);
+  /// Like `guard`, but gives `fallback` where unbacked symbols leave `condition` open.
+  bool guard_or(SymBool condition, bool fallback);
+  /// Whether the facts decide `condition`. Records nothing.
+  Truth known(SymBool condition, Effort effort = Effort::full);
+  /// `condition` must hold: a guard if its symbols have hints, else a run-time assertion. It is a
+  /// fact from here on. Throws `contradiction` if it is false at the hints or by the facts.
+  void check(SymBool condition);
+  /// Like `check`, but returns false, and records nothing, where `check` would throw.
+  bool try_check(SymBool condition);
+
+  /// The value at the hints, if every symbol in it has one. Records nothing.
+  std::optional<bool> hint(SymBool condition);
+  std::optional<std::int64_t> hint(SymInt value);
+  std::optional<double> hint(SymFloat value);
+  /// An interval that holds under the facts. An end past 64 bits is left out.
+  Bounds bounds(SymInt value);
+  /// `value` with replaced symbols put in, and with what the facts' ranges settle folded away.
+  SymInt simplify(SymInt value);
+
+  /// The minimised guards, read against the symbols' declared bounds.
+  std::vector<Guard> guards();
+  /// The minimised run-time assertions on unbacked symbols.
+  std::vector<Guard> asserts();
+
+  std::string str(SymInt value, Naming naming = Naming::by_name);
+  std::string str(SymFloat value, Naming naming = Naming::by_name);
+  std::string str(SymBool condition, Naming naming = Naming::by_name);
+
+  /// Undoes all that the environment learnt since its construction, unless it is committed.
+  /// Transactions nest, and cost a few nanoseconds.
+  class SYMSHAPE_API Transaction {
+   public:
+    explicit Transaction(ShapeEnv& env);
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    ~Transaction();
+    void commit() { committed_ = true; }
+
+   private:
+    detail::Env* env_;
+    std::size_t mark_;
+    bool committed_ = false;
+  };
+
+  /// Names what is running, for the guards, symbols and errors that arise meanwhile. Nested
+  /// origins are joined, innermost first: `view at node 17`. `what` must outlive the scope.
+  class SYMSHAPE_API Origin {
+   public:
+    Origin(ShapeEnv& env, std::string_view what);
+    Origin(const Origin&) = delete;
+    Origin& operator=(const Origin&) = delete;
+    ~Origin();
+
+   private:
+    detail::Env* env_;
+  };
+
+ private:
+  friend struct detail::SymAccess;
+  std::unique_ptr<detail::Env> env_;
+};
+
+}  // namespace symshape

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <symshape/export.hpp>
+
+// Symbolic numbers, with Python's meaning.
+//
+// A concrete value is held inline and needs no environment. A symbolic one is valid as long as its
+// `ShapeEnv` lives. One that was computed inside a scope may have been simplified with the scope's
+// facts, and is right only where they hold. Mixing two environments is an error of kind `misuse`.
+
+namespace symshape {
+
+namespace detail {
+struct Node;
+class Env;
+struct SymAccess;
+}  // namespace detail
+
+/// A condition. It never converts to `bool`: ask `ShapeEnv::guard` or `ShapeEnv::known`.
+class SYMSHAPE_API SymBool {
+ public:
+  constexpr SymBool() = default;
+  template <std::same_as<bool> Bool>
+  constexpr SymBool(Bool value) : value_(value) {}
+
+  constexpr bool is_concrete() const { return env_ == nullptr; }
+  /// Whether this is the constant `value`. It consults no facts.
+  constexpr bool is(bool value) const { return is_concrete() && value_ == value; }
+  /// Whether the two are the same expression. It consults no facts.
+  constexpr bool identical(const SymBool& other) const {
+    return env_ == other.env_ && node_ == other.node_ && defined_ == other.defined_ &&
+           value_ == other.value_;
+  }
+  std::string str() const;
+
+ private:
+  friend struct detail::SymAccess;
+  detail::Env* env_ = nullptr;
+  const detail::Node* node_ = nullptr;
+  const detail::Node* defined_ = nullptr;  // Where parsed text has a value; null for everywhere.
+  bool value_ = false;
+};
+
+/// An unbounded integer. Concrete arithmetic that leaves 64 bits is an error of kind `arithmetic`.
+class SYMSHAPE_API SymInt {
+ public:
+  constexpr SymInt() = default;
+  template <std::integral Int>
+    requires(!std::same_as<Int, bool>)
+  constexpr SymInt(Int value) : value_(static_cast<std::int64_t>(value)) {}
+
+  constexpr bool is_concrete() const { return env_ == nullptr; }
+  /// Whether this is the constant `value`. It consults no facts.
+  constexpr bool is(std::int64_t value) const { return is_concrete() && value_ == value; }
+  constexpr std::optional<std::int64_t> concrete() const {
+    return is_concrete() ? std::optional(value_) : std::nullopt;
+  }
+  /// Whether the two are the same expression. It consults no facts.
+  constexpr bool identical(const SymInt& other) const {
+    return env_ == other.env_ && (is_concrete() ? value_ == other.value_ : node_ == other.node_);
+  }
+  std::string str() const;
+
+ private:
+  friend struct detail::SymAccess;
+  detail::Env* env_ = nullptr;
+  union {
+    std::int64_t value_ = 0;
+    const detail::Node* node_;
+  };
+};
+
+/// An IEEE double. Its arithmetic is never reassociated.
+class SYMSHAPE_API SymFloat {
+ public:
+  constexpr SymFloat() = default;
+  template <std::floating_point Float>
+  constexpr SymFloat(Float value) : value_(value) {}
+
+  constexpr bool is_concrete() const { return env_ == nullptr; }
+  constexpr std::optional<double> concrete() const {
+    return is_concrete() ? std::optional(value_) : std::nullopt;
+  }
+  std::string str() const;
+
+ private:
+  friend struct detail::SymAccess;
+  detail::Env* env_ = nullptr;
+  union {
+    double value_ = 0;
+    const detail::Node* node_;
+  };
+};
+
+SYMSHAPE_API SymInt operator+(SymInt a, SymInt b);
+SYMSHAPE_API SymInt operator-(SymInt a, SymInt b);
+SYMSHAPE_API SymInt operator*(SymInt a, SymInt b);
+SYMSHAPE_API SymInt operator-(SymInt a);
+inline SymInt& operator+=(SymInt& a, SymInt b) { return a = a + b; }
+inline SymInt& operator-=(SymInt& a, SymInt b) { return a = a - b; }
+inline SymInt& operator*=(SymInt& a, SymInt b) { return a = a * b; }
+
+// An operation that Python refuses on some operands, such as a division by zero, first `check`s
+// that it has a value. So it adds a guard or an assertion if the facts leave that open.
+SYMSHAPE_API SymInt floordiv(SymInt a, SymInt b);
+SYMSHAPE_API SymInt ceildiv(SymInt a, SymInt b);
+/// The remainder of `floordiv`, with the sign of `b`.
+SYMSHAPE_API SymInt operator%(SymInt a, SymInt b);
+SYMSHAPE_API SymInt pow(SymInt base, SymInt exponent);
+SYMSHAPE_API SymInt operator<<(SymInt a, SymInt b);
+SYMSHAPE_API SymInt operator>>(SymInt a, SymInt b);
+SYMSHAPE_API SymInt operator&(SymInt a, SymInt b);
+SYMSHAPE_API SymInt operator|(SymInt a, SymInt b);
+SYMSHAPE_API SymInt operator^(SymInt a, SymInt b);
+
+// These drop an operand that the facts' ranges rule out, and never guard.
+SYMSHAPE_API SymInt min(SymInt a, SymInt b);
+SYMSHAPE_API SymInt max(SymInt a, SymInt b);
+SYMSHAPE_API SymInt abs(SymInt a);
+SYMSHAPE_API SymInt select(SymBool condition, SymInt then, SymInt otherwise);
+
+SYMSHAPE_API SymBool operator==(SymInt a, SymInt b);
+SYMSHAPE_API SymBool operator!=(SymInt a, SymInt b);
+SYMSHAPE_API SymBool operator<(SymInt a, SymInt b);
+SYMSHAPE_API SymBool operator<=(SymInt a, SymInt b);
+SYMSHAPE_API SymBool operator>(SymInt a, SymInt b);
+SYMSHAPE_API SymBool operator>=(SymInt a, SymInt b);
+
+// C++ evaluates both operands of these, so `b != 0 && a % b == 0` still checks that `b != 0`.
+SYMSHAPE_API SymBool operator&&(SymBool a, SymBool b);
+SYMSHAPE_API SymBool operator||(SymBool a, SymBool b);
+SYMSHAPE_API SymBool operator!(SymBool a);
+
+SYMSHAPE_API SymFloat to_float(SymInt a);
+/// Python's `a / b` on integers, which rounds once.
+SYMSHAPE_API SymFloat truediv(SymInt a, SymInt b);
+SYMSHAPE_API SymFloat operator+(SymFloat a, SymFloat b);
+SYMSHAPE_API SymFloat operator-(SymFloat a, SymFloat b);
+SYMSHAPE_API SymFloat operator*(SymFloat a, SymFloat b);
+SYMSHAPE_API SymFloat operator/(SymFloat a, SymFloat b);
+SYMSHAPE_API SymFloat operator%(SymFloat a, SymFloat b);
+SYMSHAPE_API SymFloat operator-(SymFloat a);
+SYMSHAPE_API SymFloat floordiv(SymFloat a, SymFloat b);
+SYMSHAPE_API SymFloat pow(SymFloat base, SymFloat exponent);
+SYMSHAPE_API SymFloat sqrt(SymFloat a);
+SYMSHAPE_API SymFloat min(SymFloat a, SymFloat b);
+SYMSHAPE_API SymFloat max(SymFloat a, SymFloat b);
+SYMSHAPE_API SymFloat abs(SymFloat a);
+SYMSHAPE_API SymFloat select(SymBool condition, SymFloat then, SymFloat otherwise);
+SYMSHAPE_API SymInt floor(SymFloat a);
+SYMSHAPE_API SymInt ceil(SymFloat a);
+SYMSHAPE_API SymInt trunc(SymFloat a);
+/// To the nearest integer, and to the even one on a tie.
+SYMSHAPE_API SymInt round(SymFloat a);
+
+SYMSHAPE_API SymBool operator==(SymFloat a, SymFloat b);
+SYMSHAPE_API SymBool operator!=(SymFloat a, SymFloat b);
+SYMSHAPE_API SymBool operator<(SymFloat a, SymFloat b);
+SYMSHAPE_API SymBool operator<=(SymFloat a, SymFloat b);
+SYMSHAPE_API SymBool operator>(SymFloat a, SymFloat b);
+SYMSHAPE_API SymBool operator>=(SymFloat a, SymFloat b);
+
+/// These let fmt 10 and later print a value with `{}`.
+inline std::string format_as(const SymBool& value) { return value.str(); }
+inline std::string format_as(const SymInt& value) { return value.str(); }
+inline std::string format_as(const SymFloat& value) { return value.str(); }
+
+}  // namespace symshape

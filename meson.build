@@ -1,0 +1,47 @@
+project(
+  'symshape',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0.0',
+  default_options: [
+    'cpp_std=c++20',
+    'warning_level=2',
+    'buildtype=release',
+    'b_ndebug=if-release',
+  ],
+)
+
+cpp = meson.get_compiler('cpp')
+
+# Floats keep IEEE meaning, so no multiply and add may fuse.
+add_project_arguments(
+  cpp.get_supported_arguments(
+    '-ffp-contract=off',
+    '-fno-semantic-interposition',
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'cpp',
+)
+
+boost_dep = dependency('boost', version: '>=1.81', include_type: 'system')
+fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
+minizip_dep = dependency('minizip', include_type: 'system')
+simdjson_dep = dependency('simdjson', version: '>=3', include_type: 'system')
+threads_dep = dependency('threads')
+z3_dep = dependency('z3', version: '>=4.8.12', include_type: 'system')
+zlib_dep = dependency('zlib', include_type: 'system')
+
+public_include = include_directories('include')
+internal_include = include_directories('include', 'src')
+
+subdir('src')
+if get_option('tests')
+  subdir('test')
+endif
+if get_option('benchmarks')
+  subdir('bench')
+endif
+if get_option('examples')
+  subdir('examples')
+endif

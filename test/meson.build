@@ -1,0 +1,44 @@
+# Debian's doctest has no pkg-config file, and its CMake package needs cmake.
+if get_option('wrap_mode') != 'forcefallback' and cpp.has_header('doctest/doctest.h')
+  doctest_dep = declare_dependency()
+else
+  doctest_dep = dependency('doctest', include_type: 'system')
+endif
+
+test_args = [
+  '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  '-DDOCTEST_CONFIG_USE_STD_HEADERS',
+]
+test_main = static_library(
+  'test_main',
+  'support/main.cpp',
+  cpp_args: test_args,
+  dependencies: doctest_dep,
+)
+
+test_folders = layer_names
+test_env = {'SYMSHAPE_SOURCE_DIR': meson.project_source_root()}
+if get_option('command')
+  test_folders += 'cli'
+  test_env += {'SYMSHAPE_COMMAND': symshape_command.full_path()}
+endif
+
+foreach name : test_folders
+  sources = []
+  subdir(name)
+  if sources.length() > 0
+    test(
+      name,
+      executable(
+        name + '_test',
+        sources,
+        cpp_args: test_args,
+        link_with: test_main,
+        dependencies: [layer_deps.get(name, layer_deps['io']), doctest_dep],
+      ),
+      depends: name == 'cli' ? symshape_command : [],
+      env: test_env,
+      timeout: 600,
+    )
+  endif
+endforeach
