@@ -85,6 +85,8 @@ class SYMSHAPE_API SymFloat {
   constexpr std::optional<double> concrete() const {
     return is_concrete() ? std::optional(value_) : std::nullopt;
   }
+  /// Whether the two are the same expression, or constants with the same bits.
+  bool identical(const SymFloat& other) const;
   std::string str() const;
 
  private:
