@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "expr/node.hpp"
+
+namespace symshape::detail {
+
+/// Allocates and interns nodes exactly as they are given. `Arena` makes them canonical first.
+/// An empty store owns no memory.
+class NodeStore {
+ public:
+  NodeStore() = default;
+  NodeStore(const NodeStore&) = delete;
+  NodeStore& operator=(const NodeStore&) = delete;
+  ~NodeStore();
+
+  std::size_t size() const { return count_; }
+
+  Expr symbol(std::string_view name, Type type, std::uint32_t index);
+  /// An integer, or a boolean as 0 or 1.
+  Expr constant(Type type, const Integer& value);
+  Expr real(double value);
+  Expr sum(std::span<const Expr> monomials, const Integer* coefficients, const Integer& constant);
+  Expr operation(Kind kind, Type type, std::span<const Expr> operands);
+
+ private:
+  template <class Matches>
+  Expr find(std::uint32_t hash, Matches matches) const;
+  Node* create(Kind kind, Type type, std::uint32_t hash, std::span<const Expr> operands);
+  Expr insert(Node* node);
+  void* allocate(std::size_t bytes);
+  void place(Integer* at, const Integer& value);
+
+  std::vector<Expr> table_;  // Open addressing; its size is a power of two.
+  std::vector<std::unique_ptr<std::byte[]>> blocks_;
+  std::vector<Integer*> big_integers_;  // All that the blocks hold which needs a destructor.
+  std::byte* next_ = nullptr;
+  std::size_t room_ = 0;
+  std::uint32_t count_ = 0;
+};
+
+}  // namespace symshape::detail
