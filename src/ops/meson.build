@@ -1,2 +1,10 @@
 sources += files(
 )
+subdir('view')
+subdir('elementwise')
+subdir('factory')
+subdir('reduction')
+subdir('copy')
+subdir('indexing')
+subdir('nn')
+subdir('linalg')

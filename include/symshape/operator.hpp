@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <symshape/export.hpp>
+#include <symshape/value.hpp>
+#include <vector>
+
+namespace symshape {
+
+namespace detail {
+struct OperatorImpl;
+}
+
+/// How `vmap` can run an operator on a whole batch at once.
+enum class Batching : std::uint8_t {
+  general,     ///< Nothing is known.
+  pointwise,   ///< All tensor operands broadcast together, and elements do not interact.
+  along_dims,  ///< It has one tensor operand and works on the dimensions that `dim` or `dims` name.
+  leading,     ///< Its first operand may have any further leading dimensions.
+  view,        ///< It only re-addresses its operand.
+};
+
+/// What the backward pass needs, and so what an in-place write must leave alone.
+enum class Saves : std::uint8_t {
+  nothing,
+  inputs,
+  other_inputs,  ///< For each input's gradient, the other inputs, as in `mul`.
+  outputs,
+  inputs_and_outputs,
+};
+
+/// What autocast does to floating operands.
+enum class Autocast : std::uint8_t { none, lower_precision, float32, widest };
+
+/// What interpreters need to know besides the schema, which says what is aliased and written.
+struct Traits {
+  Batching batching = Batching::general;
+  Saves saves = Saves::inputs;
+  /// Bit `n` is set if result `n`, where floating or complex, has a gradient.
+  std::uint8_t differentiable = 0xff;
+  bool random = false;
+  /// Whether a size or a Python value of the result can depend on tensor data.
+  bool data_dependent = false;
+  Autocast autocast = Autocast::none;
+};
+
+/// A parameter or a result in a schema.
+struct Parameter {
+  /// `Tensor`, `SymInt`, `ScalarType`, without `?`, `[]` and alias marks.
+  std::string type;
+  std::string name;
+  bool is_list = false;
+  /// The 2 of `int[2]`, to which a single number is repeated; else 0.
+  std::int64_t length = 0;
+  bool optional = false;
+  bool keyword_only = false;
+  /// The `a` of `Tensor(a)`: a result may alias the parameter with the same mark. Else 0.
+  char alias = 0;
+  /// `Tensor(a!)`.
+  bool written = false;
+  std::optional<Value> default_value;
+};
+
+/// How an operator's rule follows from that of its functional twin.
+enum class Form : std::uint8_t { plain, in_place, out, copy };
+
+/// One overload. It lives as long as its registry, and is safe on any thread.
+class SYMSHAPE_API Operator {
+ public:
+  explicit Operator(std::unique_ptr<detail::OperatorImpl> impl);
+  ~Operator();
+
+  /// `aten.add.Tensor`, `aten.relu.default`.
+  const std::string& name() const;
+  /// In PyTorch's syntax, without the namespace.
+  const std::string& schema() const;
+  const std::vector<Parameter>& parameters() const;
+  const std::vector<Parameter>& results() const;
+  std::optional<std::size_t> parameter_index(std::string_view name) const;
+
+  const Traits& traits() const;
+  Form form() const;
+  /// Whether it writes to an argument's data or layout.
+  bool mutates() const;
+  /// Whether it changes its first argument's layout and not its data, as `transpose_` does.
+  bool mutates_layout() const;
+  /// Whether a result may be a view of an argument that is not written.
+  bool returns_view() const;
+  /// For one that mutates, the overload that returns new tensors instead and takes the same
+  /// arguments but for `out`s. For a view, its `_copy` form. Null if there is none.
+  const Operator* functional_twin() const;
+
+  /// The complete arguments of a call, with defaults filled in and single numbers repeated to
+  /// their lists' lengths. Throws `invalid_argument` if they do not fit the schema.
+  Values bind(std::span<const Value> positional, std::span<const NamedValue> named = {}) const;
+
+  const detail::OperatorImpl& impl() const { return *impl_; }
+
+ private:
+  std::unique_ptr<detail::OperatorImpl> impl_;
+};
+
+}  // namespace symshape

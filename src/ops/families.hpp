@@ -1,0 +1,17 @@
+#pragma once
+
+#include <symshape/registry.hpp>
+
+namespace symshape::ops {
+
+/// Each registers the rules of its folder.
+void register_view_rules(Registry& registry);
+void register_elementwise_rules(Registry& registry);
+void register_factory_rules(Registry& registry);
+void register_reduction_rules(Registry& registry);
+void register_copy_rules(Registry& registry);
+void register_indexing_rules(Registry& registry);
+void register_nn_rules(Registry& registry);
+void register_linalg_rules(Registry& registry);
+
+}  // namespace symshape::ops
