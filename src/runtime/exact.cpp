@@ -1,0 +1,222 @@
+#include "runtime/exact.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <symshape/error.hpp>
+
+#include "runtime/fast.hpp"
+
+namespace symshape::detail {
+namespace {
+
+double as_real(const Integer& bits) { return std::bit_cast<double>(bits.small()); }
+
+std::optional<Integer> finite_bits(double value) {
+  if (!std::isfinite(value)) return std::nullopt;
+  return std::bit_cast<std::int64_t>(value);
+}
+
+std::optional<Integer> whole(double rounded) {
+  if (!std::isfinite(rounded)) return std::nullopt;
+  return Integer::from_double(rounded);
+}
+
+std::int64_t order_code(std::partial_ordering order) {
+  if (order == std::partial_ordering::unordered) return 2;
+  return order < 0 ? -1 : (order > 0 ? 1 : 0);
+}
+
+std::optional<Integer> apply(const Instruction& instruction, const Integer& a, const Integer& b) {
+  const Integer k = instruction.k;
+  switch (instruction.op) {
+    case Op::add_constant:
+      return a + k;
+    case Op::mul_constant:
+      return a * k;
+    case Op::div_constant:
+      return floordiv(a, k);
+    case Op::mod_constant:
+      return a % k;
+    case Op::shift_right:
+      return floordiv(a, Integer(std::int64_t{1} << instruction.k));
+    case Op::mask:
+      return a & k;
+    case Op::at_least:
+      return a >= k ? 1 : 0;
+    case Op::equals:
+      return a == k ? 1 : 0;
+    case Op::differs:
+      return a != k ? 1 : 0;
+    case Op::floor:
+      return whole(std::floor(as_real(a)));
+    case Op::ceil:
+      return whole(std::ceil(as_real(a)));
+    case Op::trunc:
+      return whole(as_real(a));
+    case Op::round:
+      return whole(std::nearbyint(as_real(a)));
+    case Op::to_real:
+      return finite_bits(a.to_double());
+    case Op::mul_add:
+      return a + k * b;
+    case Op::mul:
+      return a * b;
+    case Op::floordiv:
+      return b.is_zero() ? std::nullopt : std::optional(floordiv(a, b));
+    case Op::mod:
+      return b.is_zero() ? std::nullopt : std::optional(a % b);
+    case Op::min:
+      return std::min(a, b);
+    case Op::max:
+      return std::max(a, b);
+    case Op::pow:
+      return b.sign() < 0 ? std::nullopt : std::optional(pow(a, b));
+    case Op::bit_and:
+      return a & b;
+    case Op::bit_or:
+      return a | b;
+    case Op::bit_xor:
+      return a ^ b;
+    case Op::truediv:
+      return b.is_zero() ? std::nullopt : finite_bits(truediv(a, b));
+    case Op::order:
+      return order_code(compare_exactly(a, as_real(b)));
+    default: {
+      // The rest take doubles to doubles or booleans, which the fast path does exactly.
+      std::int64_t result = 0;
+      if (!rare_step(instruction, a.small(), b.small(), result)) return std::nullopt;
+      return result;
+    }
+  }
+}
+
+bool passes(const Test& test, const std::optional<Integer>& value) {
+  return value && (!test.min || *test.min <= *value) && (!test.max || *value <= *test.max);
+}
+
+std::string join(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ", " + second;
+}
+
+}  // namespace
+
+ExactRun::ExactRun(const Program& program, const Call& call) : program_(program), call_(call) {
+  if (!program.arity.fits(call)) return;
+  registers_.reserve(program.code.size());
+  for (const Instruction& instruction : program.code) registers_.push_back(step(instruction));
+}
+
+std::optional<Integer> ExactRun::load(const Instruction& instruction) const {
+  if (instruction.op == Op::big_constant) return program_.big_constants[instruction.a];
+  Instruction unchecked = instruction;
+  unchecked.window = {};
+  std::int64_t result = 0;
+  if (execute({&unchecked, 1}, call_, &result) != Outcome::accepted) return std::nullopt;
+  return result;
+}
+
+std::optional<Integer> ExactRun::step(const Instruction& instruction) const {
+  const Op op = instruction.op;
+  if (!reads_a(op)) return load(instruction);
+  const std::optional<Integer>& a = registers_[instruction.a];
+  if (!a) return std::nullopt;
+  const std::optional<Integer>& b = reads_b(op) ? registers_[instruction.b] : a;
+  if (op == Op::logical_and) return a->is_zero() ? a : b;
+  if (op == Op::logical_or) return a->is_zero() ? b : a;
+  if (op == Op::select) return a->is_zero() ? registers_[instruction.k] : b;
+  if (!b) return std::nullopt;
+  try {
+    return apply(instruction, *a, *b);
+  } catch (const Error& error) {
+    // A number too large to hold counts as no value, so the call is safely a miss.
+    if (error.kind() != ErrorKind::limit) throw;
+    return std::nullopt;
+  }
+}
+
+std::optional<GuardFailure> ExactRun::first_failure(bool in_words) const {
+  const Arity& arity = program_.arity;
+  if (!arity.fits(call_)) {
+    const auto counts = [](std::size_t tensors, std::size_t ints, std::size_t floats) {
+      return std::to_string(tensors) + " tensors, " + std::to_string(ints) + " ints and " +
+             std::to_string(floats) + " floats";
+    };
+    return GuardFailure{"at least " + counts(arity.tensors, arity.ints, arity.floats), "",
+                        counts(call_.tensors.size(), call_.ints.size(), call_.floats.size())};
+  }
+  for (std::size_t p = 0; p < program_.patterns.size(); ++p) {
+    const TensorRecord& tensor = call_.tensors[program_.patterns[p].tensor];
+    if (header_of(tensor.rank, tensor.tag) == program_.patterns[p].header) continue;
+    return in_words ? header_failure(p) : GuardFailure{};
+  }
+  for (const Test& test : program_.tests) {
+    if (passes(test, registers_[test.value])) continue;
+    if (!in_words) return GuardFailure{};
+    const Note& note = program_.notes[test.note];
+    return GuardFailure{note.guard, note.origin, values_of(note)};
+  }
+  for (std::size_t p = 0; p < program_.patterns.size(); ++p) {
+    if (auto failure = field_failure(p, in_words)) return failure;
+  }
+  return std::nullopt;
+}
+
+GuardFailure ExactRun::header_failure(std::size_t pattern) const {
+  const Pattern& wanted = program_.patterns[pattern];
+  const TensorRecord& tensor = call_.tensors[wanted.tensor];
+  const std::string name = program_.tensor_sources[pattern].str();
+  if (tensor.rank < 0) return {name + " is a tensor", "", ""};
+  if (static_cast<std::uint32_t>(tensor.rank) != wanted.rank) {
+    return {name + ".dim() == " + std::to_string(wanted.rank), "",
+            name + ".dim() = " + std::to_string(tensor.rank)};
+  }
+  return {name + " has tag " + std::to_string(wanted.header >> 32), "",
+          "tag = " + std::to_string(tensor.tag)};
+}
+
+std::optional<GuardFailure> ExactRun::field_failure(std::size_t pattern, bool in_words) const {
+  const Pattern& wanted = program_.patterns[pattern];
+  const TensorRecord& tensor = call_.tensors[wanted.tensor];
+  const Source& source = program_.tensor_sources[pattern];
+  const auto differs = [&](std::int64_t found, Register expected) {
+    return !registers_[expected] || *registers_[expected] != found;
+  };
+  for (std::uint32_t d = 0; wanted.sizes != kNoRegister && d < wanted.rank; ++d) {
+    const Register expected = program_.expected[wanted.sizes + d];
+    if (!differs(tensor.sizes[d], expected)) continue;
+    return in_words ? mismatch(source.size(d), tensor.sizes[d], expected) : GuardFailure{};
+  }
+  for (std::uint32_t d = 0; wanted.strides != kNoRegister && d < wanted.rank; ++d) {
+    const Register expected = program_.expected[wanted.strides + d];
+    if (!differs(tensor.strides[d], expected)) continue;
+    return in_words ? mismatch(source.stride(d), tensor.strides[d], expected) : GuardFailure{};
+  }
+  if (wanted.offset == kNoRegister || !differs(tensor.storage_offset, wanted.offset)) {
+    return std::nullopt;
+  }
+  return in_words ? mismatch(source.storage_offset(), tensor.storage_offset, wanted.offset)
+                  : GuardFailure{};
+}
+
+GuardFailure ExactRun::mismatch(const Source& field, std::int64_t found, Register expected) const {
+  const std::string name = field.str();
+  const std::string value = name + " = " + std::to_string(found);
+  for (const auto& [index, note] : program_.expected_notes) {
+    if (index == expected) return {name + " == " + note.guard, "", join(value, values_of(note))};
+  }
+  return {name + " == " + std::to_string(program_.code[expected].k), "", value};
+}
+
+std::string ExactRun::values_of(const Note& note) const {
+  std::string text;
+  for (const std::uint32_t read : note.reads) {
+    const NamedRegister& symbol = program_.symbols[read];
+    const Integer& value = *registers_[symbol.value];
+    text = join(text,
+                symbol.name + " = " + (symbol.is_real ? real_text(as_real(value)) : value.str()));
+  }
+  return text;
+}
+
+}  // namespace symshape::detail

@@ -1,0 +1,155 @@
+#include <symshape/error.hpp>
+#include <symshape/guard_program.hpp>
+
+#include "runtime/exact.hpp"
+#include "runtime/fast.hpp"
+#include "runtime/program.hpp"
+
+namespace symshape {
+namespace detail {
+namespace {
+
+/// A longer program keeps its registers on the heap.
+constexpr std::size_t kStackRegisters = 2048;
+
+/// Zero just if `found[d]` is register `expected[d]` for each `d`.
+[[gnu::always_inline]] inline std::int64_t difference(const std::int64_t* found,
+                                                      const Register* expected, std::uint32_t rank,
+                                                      const std::int64_t* r) {
+  std::int64_t bits = 0;
+  for (std::uint32_t d = 0; d < rank; ++d) bits |= found[d] ^ r[expected[d]];
+  return bits;
+}
+
+[[gnu::always_inline]] inline bool matches(const Program& program, const Call& call,
+                                           const std::int64_t* r) {
+  const Register* expected = program.expected.data();
+  for (const Pattern& pattern : program.patterns) {
+    const TensorRecord& tensor = call.tensors[pattern.tensor];
+    if (header_of(tensor.rank, tensor.tag) != pattern.header) return false;
+    std::int64_t bits =
+        pattern.offset == kNoRegister ? 0 : tensor.storage_offset ^ r[pattern.offset];
+    if (pattern.sizes != kNoRegister) {
+      bits |= difference(tensor.sizes, expected + pattern.sizes, pattern.rank, r);
+    }
+    if (pattern.strides != kNoRegister) {
+      bits |= difference(tensor.strides, expected + pattern.strides, pattern.rank, r);
+    }
+    if (bits != 0) return false;
+  }
+  return true;
+}
+
+[[gnu::always_inline]] inline Outcome check_fast(const Program& program, std::size_t code_size,
+                                                 const Call& call, std::int64_t* r) {
+  if (!program.arity.fits(call)) return Outcome::rejected;
+  const Outcome outcome = execute({program.code.data(), code_size}, call, r);
+  if (outcome != Outcome::accepted) return outcome;
+  return matches(program, call, r) ? Outcome::accepted : Outcome::rejected;
+}
+
+[[gnu::noinline]] bool accepts_exactly(const Program& program, const Call& call) {
+  return ExactRun(program, call).accepts();
+}
+
+[[gnu::noinline]] bool accepts_with_heap(const Program& program, const Call& call) {
+  std::vector<std::int64_t> registers(program.guard_code_size);
+  const Outcome outcome = check_fast(program, registers.size(), call, registers.data());
+  return outcome == Outcome::inexact ? accepts_exactly(program, call)
+                                     : outcome == Outcome::accepted;
+}
+
+const Predicate* failing_predicate(const Program& program, const Call& call) {
+  for (const auto& predicate : program.predicates) {
+    if (!predicate->holds(call)) return predicate.get();
+  }
+  return nullptr;
+}
+
+void require_size(std::span<std::int64_t> given, std::size_t wanted, const char* what) {
+  if (given.empty() || given.size() == wanted) return;
+  throw Error(ErrorKind::invalid_argument, "the program has " + std::to_string(wanted) + " " +
+                                               what + ", but there is room for " +
+                                               std::to_string(given.size()));
+}
+
+template <class Read>
+void store(std::span<std::int64_t> into, const std::vector<Register>& from, Read read) {
+  for (std::size_t i = 0; i < into.size(); ++i) into[i] = read(from[i]);
+}
+
+}  // namespace
+
+bool accepts_numbers(const Program& program, const Call& call) {
+  if (program.guard_code_size > kStackRegisters) return accepts_with_heap(program, call);
+  std::int64_t registers[kStackRegisters];
+  const Outcome outcome = check_fast(program, program.guard_code_size, call, registers);
+  return outcome == Outcome::inexact ? accepts_exactly(program, call)
+                                     : outcome == Outcome::accepted;
+}
+
+}  // namespace detail
+
+std::string GuardFailure::str() const {
+  std::string text = guard;
+  if (!origin.empty()) text += " (from " + origin + ")";
+  text += " fails";
+  if (!values.empty()) text += " at " + values;
+  return text;
+}
+
+GuardProgram::GuardProgram(std::shared_ptr<const detail::Program> program)
+    : program_(std::move(program)) {}
+
+bool GuardProgram::accepts(const Call& call) const {
+  if (program_->predicates.empty()) return accepts_numbers(*program_, call);
+  return accepts_numbers(*program_, call) && detail::failing_predicate(*program_, call) == nullptr;
+}
+
+bool GuardProgram::run(const Call& call, std::span<std::int64_t> symbols,
+                       std::span<std::int64_t> outputs) const {
+  using namespace detail;
+  const Program& program = *program_;
+  require_size(symbols, program.symbol_registers.size(), "symbols");
+  require_size(outputs, program.outputs.size(), "outputs");
+
+  const std::size_t size = outputs.empty() ? program.guard_code_size : program.code.size();
+  std::int64_t stack[kStackRegisters];
+  std::vector<std::int64_t> heap(size > kStackRegisters ? size : 0);
+  std::int64_t* registers = heap.empty() ? stack : heap.data();
+  const Outcome outcome = check_fast(program, size, call, registers);
+  if (outcome == Outcome::rejected) return false;
+  if (outcome == Outcome::accepted) {
+    if (failing_predicate(program, call) != nullptr) return false;
+    const auto read = [&](Register index) { return registers[index]; };
+    store(symbols, program.symbol_registers, read);
+    store(outputs, program.outputs, read);
+    return true;
+  }
+
+  const ExactRun exact(program, call);
+  if (!exact.accepts() || failing_predicate(program, call) != nullptr) return false;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::optional<Integer>& value = exact.value(program.outputs[i]);
+    if (value && value->is_small()) continue;
+    throw Error(ErrorKind::arithmetic,
+                "output " + std::to_string(i) + (value ? " passes 64 bits" : " has no value"));
+  }
+  const auto read = [&](Register index) { return exact.value(index)->small(); };
+  store(symbols, program.symbol_registers, read);
+  store(outputs, program.outputs, read);
+  return true;
+}
+
+std::optional<GuardFailure> GuardProgram::explain(const Call& call) const {
+  if (auto failure = detail::ExactRun(*program_, call).explain()) return failure;
+  const Predicate* predicate = detail::failing_predicate(*program_, call);
+  if (predicate == nullptr) return std::nullopt;
+  return GuardFailure{predicate->text, predicate->origin, ""};
+}
+
+const std::vector<std::string>& GuardProgram::symbols() const { return program_->symbol_names; }
+
+std::size_t GuardProgram::output_count() const { return program_->outputs.size(); }
+
+}  // namespace symshape
