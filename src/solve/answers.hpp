@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/integer.hpp"
+#include "expr/node.hpp"
+
+// The plain data that goes into a `Solver` and comes out of it.
+
+namespace symshape::detail {
+
+/// Bounds are inclusive. An integer symbol uses the first three, a real the rest. A hint need not
+/// meet the facts: it is where probing starts, and a symbol without one is replaced first.
+struct Declaration {
+  std::optional<Integer> min;
+  std::optional<Integer> max;
+  std::optional<Integer> hint;
+  std::optional<double> real_min;
+  std::optional<double> real_max;
+  std::optional<double> real_hint;
+
+  bool has_hint() const { return hint || real_hint; }
+};
+
+struct SolverOptions {
+  bool use_smt = true;
+  /// Has Z3 look for a counterexample to each answer. One is an error of kind `mismatch`.
+  bool validate = false;
+  /// Polled during searches, which throw `cancelled` while it is set.
+  const std::atomic<bool>* cancelled = nullptr;
+};
+
+/// The value of one symbol, in the field of its type.
+struct Binding {
+  Expr symbol = nullptr;
+  Integer integer;
+  double real = 0;
+};
+using Model = std::vector<Binding>;
+
+enum class Outcome : std::uint8_t { found, impossible, unknown };
+
+/// What ran out before there was an answer.
+enum class Exhausted : std::uint8_t { nothing, built_in, smt };
+
+struct Finding {
+  Outcome outcome = Outcome::unknown;
+  Model model;
+  Exhausted exhausted = Exhausted::nothing;
+};
+
+enum class Conclusion : std::uint8_t { always, never, contingent, unknown, contradiction };
+
+struct Judgement {
+  Conclusion conclusion = Conclusion::unknown;
+  /// Both are there if it is contingent. They bind every declared symbol, in order.
+  Model true_at;
+  Model false_at;
+  Exhausted exhausted = Exhausted::nothing;
+};
+
+/// How many questions each tier settled. Those of `probing` were shown to be contingent.
+struct TierCounts {
+  std::uint64_t canonical = 0;
+  std::uint64_t memo = 0;
+  std::uint64_t ranges = 0;
+  std::uint64_t probing = 0;
+  std::uint64_t linear = 0;
+  std::uint64_t enumeration = 0;
+  std::uint64_t smt = 0;
+  std::uint64_t unknown = 0;
+};
+
+}  // namespace symshape::detail
