@@ -1,2 +1,3 @@
 sources += files(
+  'source_test.cpp',
 )
