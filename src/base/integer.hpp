@@ -11,8 +11,9 @@
 
 namespace symshape::detail {
 
-/// A result with more bits than this is an error of kind `limit`.
-inline constexpr std::size_t kMaxIntegerBits = 1 << 14;
+/// A result with more bits than this is an error of kind `limit`. Python reads no literal that is
+/// much longer.
+inline constexpr std::size_t kMaxIntegerBits = 14'000;
 
 /// An exact integer with Python's meaning. A value that fits 64 bits is always held inline.
 class Integer {

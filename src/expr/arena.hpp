@@ -18,6 +18,10 @@ inline constexpr std::size_t kMaxExpandedTerms = 256;
 inline constexpr std::int64_t kMaxExpandedDegree = 16;
 /// A `min` or `max` of more operands is an error of kind `limit`.
 inline constexpr std::size_t kMaxExtremumOperands = 512;
+/// So is a product of more factors.
+inline constexpr std::size_t kMaxFactors = 1024;
+/// So is a sum, an `and` or an `or` of more operands.
+inline constexpr std::size_t kMaxOperands = 32'768;
 
 struct Term {
   Integer coefficient;
@@ -34,6 +38,7 @@ class Arena {
  public:
   /// The number of nodes, and so a bound on their ids.
   std::size_t size() const { return store_.size(); }
+  std::size_t bytes() const { return store_.bytes(); }
 
   /// A new symbol, whatever its name. Looking names up is the owner's job.
   Expr symbol(std::string_view name, Type type = Type::integer);
@@ -105,7 +110,36 @@ class Arena {
  private:
   friend class SumBuilder;
 
+  enum class Memo : std::uint8_t { add, sub, mul, floordiv, mod, eq, lt, le };
+  struct Recent {
+    std::uint64_t operands = 0;
+    Expr result = nullptr;
+  };
+  static constexpr std::size_t kRecentResults = 1024;
+
+  /// The result of `build`, which is skipped if it ran on these operands a short while ago.
+  template <class Build>
+  Expr memoised(Memo operation, Expr a, Expr b, Build build) {
+    if (recent_.empty()) {
+      if (size() < 48) return build();  // A small arena does not repay the table.
+      recent_.resize(kRecentResults);
+    }
+    // The operation only shifts the slot, so equal keys in one slot have equal operations.
+    const std::uint64_t key = std::uint64_t{a->id} << 32 | b->id;
+    const std::size_t slot = (key * 0x9E3779B97F4A7C15 >> 48) + static_cast<std::size_t>(operation);
+    Recent& recent = recent_[slot % kRecentResults];
+    if (recent.result == nullptr || recent.operands != key) recent = {key, build()};
+    return recent.result;
+  }
+
+  Expr node(Kind kind, Type type, Expr a, Expr b = nullptr);
+  Expr expand_product(Expr a, Expr b);
+  Expr divide_by_symbolic(Kind kind, Expr a, Expr b);
+  Expr compare_reals(Kind kind, Expr a, Expr b);
+
   NodeStore store_;
+  std::vector<Recent> recent_;
+  Expr booleans_[2] = {};
   std::vector<Expr> symbols_;
 };
 

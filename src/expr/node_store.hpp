@@ -21,6 +21,7 @@ class NodeStore {
   ~NodeStore();
 
   std::size_t size() const { return count_; }
+  std::size_t bytes() const { return bytes_; }
 
   Expr symbol(std::string_view name, Type type, std::uint32_t index);
   /// An integer, or a boolean as 0 or 1.
@@ -42,6 +43,7 @@ class NodeStore {
   std::vector<Integer*> big_integers_;  // All that the blocks hold which needs a destructor.
   std::byte* next_ = nullptr;
   std::size_t room_ = 0;
+  std::size_t bytes_ = 0;
   std::uint32_t count_ = 0;
 };
 

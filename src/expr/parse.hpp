@@ -10,7 +10,10 @@
 namespace symshape::detail {
 
 /// Text that nests deeper is an error of kind `limit`.
-inline constexpr unsigned kMaxNesting = 150;
+inline constexpr unsigned kMaxNesting = 200;
+
+/// So is text whose expressions take more memory than this.
+inline constexpr std::size_t kMaxParsedBytes = std::size_t{128} << 20;
 
 struct Parsed {
   /// What Python gives wherever `defined` holds, and anything elsewhere.

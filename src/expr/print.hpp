@@ -8,8 +8,8 @@
 
 namespace symshape::detail {
 
-/// Printing an expression of a greater `weight` is an error of kind `limit`.
-inline constexpr std::size_t kMaxPrintedWeight = 1'000'000;
+/// A text of more characters is an error of kind `limit`.
+inline constexpr std::size_t kMaxPrintedLength = 1'000'000;
 
 /// The text of a symbol, which must bind as tightly as a name, a call or a subscript does.
 using SymbolNamer = std::function<std::string(Expr symbol)>;

@@ -1,0 +1,105 @@
+// Leaves, and what treats every kind of node alike.
+#include "expr/arena.hpp"
+
+#include <array>
+
+#include "expr/sum_builder.hpp"
+
+namespace symshape::detail {
+
+Expr Arena::symbol(std::string_view name, Type type) {
+  symbols_.push_back(store_.symbol(name, type, static_cast<std::uint32_t>(symbols_.size())));
+  return symbols_.back();
+}
+
+Expr Arena::integer(const Integer& value) { return store_.constant(Type::integer, value); }
+
+Expr Arena::real(double value) { return store_.real(value); }
+
+Expr Arena::boolean(bool value) {
+  Expr& known = booleans_[value ? 1 : 0];
+  if (known == nullptr) known = store_.constant(Type::boolean, value ? 1 : 0);
+  return known;
+}
+
+Expr Arena::node(Kind kind, Type type, Expr a, Expr b) {
+  const std::array operands{a, b};
+  return store_.operation(kind, type, {operands.data(), b == nullptr ? 1U : 2U});
+}
+
+Expr Arena::rebuild(Expr node, std::span<const Expr> operands) {
+  switch (node->kind) {
+    case Kind::constant:
+    case Kind::symbol:
+      return node;
+    case Kind::select:
+      return select(operands[0], operands[1], operands[2]);
+    case Kind::sum: {
+      SumBuilder total(*this);
+      total.add(node->value);
+      for (std::size_t i = 0; i < operands.size(); ++i)
+        total.add(node->coefficient(i), operands[i]);
+      return total.finish();
+    }
+    case Kind::product:
+      return product(operands);
+    case Kind::floordiv:
+      return floordiv(operands[0], operands[1]);
+    case Kind::mod:
+      return mod(operands[0], operands[1]);
+    case Kind::min:
+    case Kind::max:
+      return extremum(node->kind, operands);
+    case Kind::pow:
+      return pow(operands[0], operands[1]);
+    case Kind::bit_and:
+    case Kind::bit_or:
+    case Kind::bit_xor:
+      return bitwise(node->kind, operands[0], operands[1]);
+    case Kind::ge:
+    case Kind::eq:
+    case Kind::ne:
+      return compare_to_zero(node->kind, operands[0]);
+    case Kind::real_lt:
+    case Kind::real_le:
+    case Kind::real_eq:
+      return compare_reals(node->kind, operands[0], operands[1]);
+    case Kind::logical_not:
+      return logical_not(operands[0]);
+    case Kind::logical_and:
+    case Kind::logical_or:
+      return connective(node->kind, operands);
+    default:
+      return operands.size() == 1 ? real_op(node->kind, operands[0])
+                                  : real_op(node->kind, operands[0], operands[1]);
+  }
+}
+
+Expr Arena::domain(Kind kind, Expr a, Expr b) {
+  switch (kind) {
+    case Kind::floordiv:
+    case Kind::mod:
+    case Kind::truediv:
+      return b->is_constant() ? boolean(!b->value.is_zero()) : ne(b, integer(0));
+    case Kind::pow:
+      return compare_to_zero(Kind::ge, b);
+    case Kind::real_div:
+    case Kind::real_floordiv:
+    case Kind::real_mod:
+      return ne(b, real(0));
+    case Kind::real_sqrt:
+      return logical_not(lt(a, real(0)));
+    case Kind::real_pow: {
+      // Zero has no negative power, and a negative number no fractional one.
+      const Expr zero = real(0);
+      const Expr no_pole = logical_or(ne(a, zero), logical_not(lt(b, zero)));
+      const Expr fractional =
+          b->kind == Kind::to_real ? boolean(false) : gt(real_op(Kind::real_mod, b, real(1)), zero);
+      return logical_and(no_pole, logical_not(logical_and(lt(a, zero), fractional)));
+    }
+    default:
+      return boolean(true);
+  }
+}
+
+}  // namespace symshape::detail

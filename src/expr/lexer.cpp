@@ -1,0 +1,178 @@
+#include "expr/lexer.hpp"
+
+#include <algorithm>
+
+namespace symshape::detail {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+// Every character beyond ASCII counts as a letter; an unknown name is refused later.
+bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
+
+bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+bool starts_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; }
+
+}  // namespace
+
+void Lexer::advance() {
+  while (is_space(peek(end_))) ++end_;
+  start_ = end_;
+  const char c = peek(end_);
+  if (end_ == text_.size()) {
+    token_ = Token::end;
+  } else if (is_letter(c)) {
+    token_ = scan_word();
+  } else if (is_digit(c) || (c == '.' && is_digit(peek(end_ + 1)))) {
+    token_ = scan_number();
+  } else {
+    token_ = c == '\'' || c == '"' ? scan_string() : scan_operator();
+  }
+}
+
+Token Lexer::scan_word() {
+  for (char c = peek(end_); is_letter(c) || is_digit(c) || (c == '.' && is_letter(peek(end_ + 1)));
+       c = peek(end_)) {
+    ++end_;
+  }
+  const std::string_view word = spelling();
+  switch (word[0]) {
+    case 'a':
+      return word == "and" ? Token::word_and : Token::name;
+    case 'o':
+      return word == "or" ? Token::word_or : Token::name;
+    case 'n':
+      return word == "not" ? Token::word_not : Token::name;
+    case 'i':
+      return word == "if" ? Token::word_if : Token::name;
+    case 'e':
+      return word == "else" ? Token::word_else : Token::name;
+    default:
+      return Token::name;
+  }
+}
+
+Token Lexer::scan_number() {
+  const auto skip_digits = [&] {
+    while (is_digit(peek(end_)) || (peek(end_) == '_' && is_digit(peek(end_ + 1)))) ++end_;
+  };
+  skip_digits();
+  Token token = Token::integer;
+  if (peek(end_) == '.') {
+    token = Token::real;
+    ++end_;
+    skip_digits();
+  }
+  if (peek(end_) == 'e' || peek(end_) == 'E') {
+    const std::size_t digits = end_ + (peek(end_ + 1) == '+' || peek(end_ + 1) == '-' ? 2 : 1);
+    if (is_digit(peek(digits))) {
+      token = Token::real;
+      end_ = digits;
+      skip_digits();
+    }
+  }
+  // This takes in `0x1F`, and also `2n`, which the parser then refuses as a whole.
+  if (token == Token::integer) {
+    while (is_letter(peek(end_)) || is_digit(peek(end_))) ++end_;
+  }
+  return token;
+}
+
+Token Lexer::scan_string() {
+  const std::size_t close = text_.find(text_[start_], start_ + 1);
+  if (close == std::string_view::npos) fail(start_, "this quote is never closed");
+  end_ = close + 1;
+  return Token::string;
+}
+
+Token Lexer::scan_operator() {
+  const char c = text_[end_++];
+  const auto then = [&](char second) {
+    if (peek(end_) != second) return false;
+    ++end_;
+    return true;
+  };
+  switch (c) {
+    case '(':
+      return Token::open;
+    case ')':
+      return Token::close;
+    case ',':
+      return Token::comma;
+    case '+':
+      return Token::plus;
+    case '-':
+      return Token::minus;
+    case '%':
+      return Token::percent;
+    case '^':
+      return Token::caret;
+    case '~':
+      return Token::tilde;
+    case '&':
+      if (then('&')) fail(start_, "write `and` for `&&`");
+      return Token::ampersand;
+    case '|':
+      if (then('|')) fail(start_, "write `or` for `||`");
+      return Token::bar;
+    case '*':
+      return then('*') ? Token::double_star : Token::star;
+    case '/':
+      return then('/') ? Token::double_slash : Token::slash;
+    case '=':
+      return then('=') ? Token::equal : Token::assign;
+    case '!':
+      if (!then('=')) fail(start_, "write `not` for `!`");
+      return Token::not_equal;
+    case '<':
+      if (then('<')) return Token::shift_left;
+      return then('=') ? Token::less_equal : Token::less;
+    case '>':
+      if (then('>')) return Token::shift_right;
+      return then('=') ? Token::greater_equal : Token::greater;
+    default:
+      fail(start_, c < ' ' || c == '\x7F' ? "unexpected control character"
+                                          : std::string("unexpected `") + c + "`");
+  }
+}
+
+bool Lexer::is_keyword_argument() const {
+  std::size_t at = end_;
+  while (is_space(peek(at))) ++at;
+  return token_ == Token::name && peek(at) == '=' && peek(at + 1) != '=';
+}
+
+void Lexer::fail(std::size_t offset, const std::string& problem, ErrorKind kind) const {
+  constexpr std::size_t kContext = 40;
+  std::size_t first = offset - std::min(offset, kContext);
+  std::size_t last = std::min(text_.size(), offset + kContext);
+  while (first < offset && !starts_character(text_[first])) ++first;
+  while (last > offset && !starts_character(peek(last))) --last;
+  const auto characters = [&](std::size_t from) {
+    const std::string_view part = text_.substr(from, offset - from);
+    return static_cast<std::size_t>(std::count_if(part.begin(), part.end(), starts_character));
+  };
+
+  const std::string lead = first > 0 ? "  ..." : "  ";
+  std::string excerpt(text_.substr(first, last - first));
+  std::replace_if(
+      excerpt.begin(), excerpt.end(), [](char c) { return static_cast<unsigned char>(c) < ' '; },
+      ' ');
+  if (last < text_.size()) excerpt += "...";
+  throw Error(kind, problem + " at column " + std::to_string(characters(0) + 1) + "\n" + lead +
+                        excerpt + "\n" + std::string(lead.size() + characters(first), ' ') + "^");
+}
+
+void Lexer::fail_expecting(const char* wanted) const {
+  const std::string expected = std::string("expected ") + wanted;
+  if (token_ == Token::end) fail(start_, expected + ", but the text ends");
+  if (token_ == Token::assign) fail(start_, "write `==` for `=`");
+  fail(start_, spelling().size() > 40 ? expected
+                                      : expected + ", but found `" + std::string(spelling()) + "`");
+}
+
+}  // namespace symshape::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <symshape/error.hpp>
+
+namespace symshape::detail {
+
+enum class Token : std::uint8_t {
+  end,
+  name,  ///< With its dots, as in `math.floor`.
+  integer,
+  real,
+  string,  ///< With its quotes.
+  open,
+  close,
+  comma,
+  assign,
+  plus,
+  minus,
+  star,
+  slash,
+  double_slash,
+  percent,
+  double_star,
+  shift_left,
+  shift_right,
+  ampersand,
+  bar,
+  caret,
+  tilde,
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  word_and,
+  word_or,
+  word_not,
+  word_if,
+  word_else,
+};
+
+/// Splits Python's expression syntax into tokens, holding one at a time.
+class Lexer {
+ public:
+  explicit Lexer(std::string_view text) : text_(text) { advance(); }
+
+  Token token() const { return token_; }
+  std::string_view spelling() const { return {text_.data() + start_, end_ - start_}; }
+  /// Where the token starts, in bytes.
+  std::size_t offset() const { return start_; }
+  void advance();
+  /// Whether the token is followed by a lone `=`.
+  bool is_keyword_argument() const;
+
+  /// Throws `problem` with the column of `offset`, counted in characters, and the text around it.
+  [[noreturn]] void fail(std::size_t offset, const std::string& problem,
+                         ErrorKind kind = ErrorKind::syntax) const;
+  /// Throws that `wanted` should stand where the token does.
+  [[noreturn]] void fail_expecting(const char* wanted) const;
+
+ private:
+  char peek(std::size_t at) const { return at < text_.size() ? text_[at] : '\0'; }
+  Token scan_word();
+  Token scan_number();
+  Token scan_string();
+  Token scan_operator();
+
+  std::string_view text_;
+  std::size_t start_ = 0;
+  std::size_t end_ = 0;
+  Token token_ = Token::end;
+};
+
+}  // namespace symshape::detail

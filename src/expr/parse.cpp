@@ -1,0 +1,383 @@
+// A precedence-climbing parser that builds canonical nodes as it reads.
+#include "expr/parse.hpp"
+
+#include <limits>
+
+#include "expr/lexer.hpp"
+#include "expr/literal.hpp"
+#include "expr/python_ops.hpp"
+#include "expr/sum_builder.hpp"
+
+namespace symshape::detail {
+namespace {
+
+// How tightly an operator binds.
+enum Level : std::uint8_t {
+  kNone,
+  kConditional,
+  kOr,
+  kAnd,
+  kNot,
+  kComparison,
+  kBitOr,
+  kBitXor,
+  kBitAnd,
+  kShift,
+  kSum,
+  kProduct,
+  kUnary,
+  kPower,
+};
+
+Level level_of(Token token) {
+  switch (token) {
+    case Token::word_if:
+      return kConditional;
+    case Token::word_or:
+      return kOr;
+    case Token::word_and:
+      return kAnd;
+    case Token::bar:
+      return kBitOr;
+    case Token::caret:
+      return kBitXor;
+    case Token::ampersand:
+      return kBitAnd;
+    case Token::shift_left:
+    case Token::shift_right:
+      return kShift;
+    case Token::plus:
+    case Token::minus:
+      return kSum;
+    case Token::star:
+    case Token::slash:
+    case Token::double_slash:
+    case Token::percent:
+      return kProduct;
+    case Token::double_star:
+      return kPower;
+    default:
+      return token >= Token::equal && token <= Token::greater_equal ? kComparison : kNone;
+  }
+}
+
+Level above(Level level) { return static_cast<Level>(level + 1); }
+
+std::string quoted(std::string_view name) {
+  return name.size() > 200 ? "of this length" : "`" + std::string(name) + "`";
+}
+
+class Parser {
+ public:
+  Parser(Arena& arena, std::string_view text, const NameLookup& lookup)
+      : arena_(arena),
+        lookup_(lookup),
+        lexer_(text),
+        ops_(arena),
+        last_byte_(arena.bytes() + kMaxParsedBytes) {}
+
+  Parsed run(std::optional<Type> wanted) {
+    Expr value = expression(kConditional);
+    if (lexer_.token() != Token::end) lexer_.fail_expecting("an operator");
+    if (wanted) value = at(0, [&] { return ops_.as_type(value, *wanted); });
+    return {value, at(0, [&] { return ops_.take_conditions(0); })};
+  }
+
+ private:
+  // Runs a step of building, and gives its errors the column of `offset`.
+  template <class Build>
+  Expr at(std::size_t offset, Build build) {
+    if (arena_.bytes() > last_byte_) refuse(offset, "the expression is too large");
+    try {
+      return build();
+    } catch (const Error& error) {
+      relocate(offset, error);
+    }
+  }
+
+  // These keep the strings of a message off the frames of the recursion.
+  [[noreturn]] void refuse(std::size_t offset, const char* problem) const {
+    lexer_.fail(offset, problem, ErrorKind::limit);
+  }
+  [[noreturn]] void relocate(std::size_t offset, const Error& error) const {
+    lexer_.fail(offset, error.what(), error.kind());
+  }
+  [[noreturn]] void refuse_nesting() const {
+    lexer_.fail(lexer_.offset(), "the text nests deeper than " + std::to_string(kMaxNesting),
+                ErrorKind::limit);
+  }
+  [[noreturn]] void reject(std::size_t offset, const char* problem, std::string_view word) const {
+    lexer_.fail(offset, problem + (" " + quoted(word)));
+  }
+
+  bool accept(Token token) {
+    if (lexer_.token() != token) return false;
+    lexer_.advance();
+    return true;
+  }
+
+  void expect(Token token, const char* spelling) {
+    if (!accept(token)) lexer_.fail_expecting(spelling);
+  }
+
+  Expr nested(Level lowest) {
+    if (++nesting_ > kMaxNesting) refuse_nesting();
+    const Expr result = expression(lowest);
+    --nesting_;
+    return result;
+  }
+
+  Expr expression(Level lowest) {
+    const std::size_t mark = ops_.mark();
+    Expr left = operand(lowest);
+    for (Level level = level_of(lexer_.token()); level >= lowest;
+         level = level_of(lexer_.token())) {
+      if (level == kConditional) {
+        left = conditional(left, mark);
+      } else if (level == kOr || level == kAnd) {
+        left = connective(left, level);
+      } else if (level == kComparison) {
+        left = comparisons(left);
+      } else {
+        left = arithmetic(left, level);
+      }
+    }
+    return left;
+  }
+
+  Expr arithmetic(Expr left, Level level) {
+    const Token op = lexer_.token();
+    const std::size_t offset = lexer_.offset();
+    lexer_.advance();
+    const Expr right = level == kPower ? nested(kUnary) : expression(above(level));
+    const Expr result = at(offset, [&] { return ops_.binary(op, left, right); });
+    const bool is_long = level == kSum && result->kind == Kind::sum && result->size >= 8;
+    return is_long ? long_sum(result) : result;
+  }
+
+  // Making a node of each prefix of a long sum would take quadratic time and memory.
+  Expr long_sum(Expr prefix) {
+    std::vector<Term> terms{{1, prefix}};
+    std::size_t offset = lexer_.offset();
+    const auto total = [&] { return at(offset, [&] { return arena_.sum(terms); }); };
+    while (level_of(lexer_.token()) == kSum) {
+      const Token op = lexer_.token();
+      offset = lexer_.offset();
+      lexer_.advance();
+      const Expr right = expression(kProduct);
+      if (right->type != Type::integer) {
+        const Expr left = total();
+        return at(offset, [&] { return ops_.binary(op, left, right); });
+      }
+      terms.push_back({op == Token::plus ? 1 : -1, right});
+    }
+    return total();
+  }
+
+  // What was read since `mark` runs only if all of `before` are true, or for `or` false.
+  void protect(std::size_t offset, std::size_t mark, Kind kind, const std::vector<Expr>& before) {
+    if (ops_.mark() == mark) return;
+    ops_.require(at(offset, [&] {
+      const Expr outcome = arena_.connective(kind, before);
+      const Expr skipped = kind == Kind::logical_or ? outcome : arena_.logical_not(outcome);
+      return arena_.logical_or(skipped, ops_.take_conditions(mark));
+    }));
+  }
+
+  Expr comparisons(Expr left) {
+    std::vector<Expr> earlier;
+    for (;;) {
+      const Token op = lexer_.token();
+      const std::size_t offset = lexer_.offset();
+      const std::size_t mark = ops_.mark();
+      lexer_.advance();
+      const Expr right = expression(kBitOr);
+      const Expr link = at(offset, [&] { return ops_.binary(op, left, right); });
+      const bool is_last = level_of(lexer_.token()) != kComparison;
+      if (earlier.empty() && is_last) return link;
+      if (!earlier.empty()) protect(offset, mark, Kind::logical_and, earlier);
+      earlier.push_back(link);
+      if (is_last) return at(offset, [&] { return arena_.connective(Kind::logical_and, earlier); });
+      left = right;
+    }
+  }
+
+  Expr connective(Expr first, Level level) {
+    const Kind kind = level == kOr ? Kind::logical_or : Kind::logical_and;
+    std::vector<Expr> values{first};
+    std::vector<Expr> truths;
+    bool all_boolean = first->type == Type::boolean;
+    std::size_t offset = 0;
+    while (level_of(lexer_.token()) == level) {
+      offset = lexer_.offset();
+      truths.push_back(at(offset, [&] { return ops_.as_type(values.back(), Type::boolean); }));
+      const std::size_t mark = ops_.mark();
+      lexer_.advance();
+      values.push_back(expression(above(level)));
+      all_boolean &= values.back()->type == Type::boolean;
+      protect(offset, mark, kind, truths);
+    }
+    return at(offset, [&] {
+      if (all_boolean) return arena_.connective(kind, values);
+      // On numbers the result is the operand that decides.
+      Expr result = values.back();
+      for (std::size_t i = truths.size(); i-- > 0;) {
+        result = level == kOr ? ops_.select(truths[i], values[i], result)
+                              : ops_.select(truths[i], result, values[i]);
+      }
+      return result;
+    });
+  }
+
+  Expr conditional(Expr then, std::size_t mark) {
+    const std::size_t offset = lexer_.offset();
+    const Expr then_defined = at(offset, [&] { return ops_.take_conditions(mark); });
+    lexer_.advance();
+    const Expr test = expression(kOr);
+    expect(Token::word_else, "`else`");
+    const std::size_t after_test = ops_.mark();
+    const Expr otherwise = nested(kConditional);
+    return at(offset, [&] {
+      const Expr condition = ops_.as_type(test, Type::boolean);
+      ops_.require(arena_.select(condition, then_defined, ops_.take_conditions(after_test)));
+      return ops_.select(condition, then, otherwise);
+    });
+  }
+
+  Expr operand(Level lowest) {
+    const Token token = lexer_.token();
+    const std::size_t offset = lexer_.offset();
+    const std::string_view word = lexer_.spelling();
+    switch (token) {
+      case Token::name:
+        lexer_.advance();
+        return accept(Token::open) ? call(word, offset) : named(word, offset);
+      case Token::integer:
+      case Token::real:
+        lexer_.advance();
+        return number(token, word, offset);
+      case Token::open: {
+        lexer_.advance();
+        const Expr inner = nested(kConditional);
+        expect(Token::close, "`)`");
+        return inner;
+      }
+      case Token::word_not:
+        if (lowest > kNot) break;
+        [[fallthrough]];
+      case Token::plus:
+      case Token::minus:
+      case Token::tilde: {
+        lexer_.advance();
+        const Expr inner = nested(token == Token::word_not ? kNot : kUnary);
+        return at(offset, [&] { return ops_.unary(token, inner); });
+      }
+      default:
+        break;
+    }
+    lexer_.fail_expecting("a value");
+  }
+
+  Expr number(Token token, std::string_view word, std::size_t offset) {
+    const Expr result = at(offset, [&]() -> Expr {
+      if (token == Token::real) {
+        const std::optional<double> value = read_real(word);
+        return value ? arena_.real(*value) : nullptr;
+      }
+      const std::optional<Integer> value = read_integer(word);
+      return value ? arena_.integer(*value) : nullptr;
+    });
+    if (!result) reject(offset, "malformed number", word);
+    return result;
+  }
+
+  Expr named(std::string_view name, std::size_t offset) {
+    if (name == "True" || name == "False") return arena_.boolean(name == "True");
+    if (const Expr found = lookup_(name)) return found;
+    if (name == "true" || name == "false") return arena_.boolean(name == "true");
+    if (name == "math.inf" || name == "oo") {
+      return arena_.real(std::numeric_limits<double>::infinity());
+    }
+    if (name == "math.nan") return arena_.real(std::numeric_limits<double>::quiet_NaN());
+    reject(offset, "unknown symbol", name);
+  }
+
+  // `Symbol('s0', ...)`, `Float('0.5', ...)` or `float('inf')`, after the bracket.
+  Expr call_on_string(std::string_view name) {
+    const std::size_t offset = lexer_.offset();
+    const std::string_view content = lexer_.spelling().substr(1, lexer_.spelling().size() - 2);
+    if (name != "Symbol" && name != "Float" && name != "float") lexer_.fail_expecting("a value");
+    lexer_.advance();
+    while (accept(Token::comma) && lexer_.is_keyword_argument()) {
+      lexer_.advance();
+      lexer_.advance();
+      if (!accept(Token::name)) expect(Token::integer, "a value");
+    }
+    expect(Token::close, "`)`");
+    if (name != "Symbol") return number(Token::real, content, offset);
+    const Expr symbol = lookup_(content);
+    if (!symbol) reject(offset, "unknown symbol", content);
+    return symbol;
+  }
+
+  // `Piecewise(ExprCondPair(value, condition), ...)`, after the bracket. It has no value where no
+  // condition holds.
+  Expr piecewise(std::size_t offset) {
+    if (++nesting_ > kMaxNesting) refuse_nesting();
+    if (lexer_.spelling() == "ExprCondPair") lexer_.advance();
+    expect(Token::open, "`(`");
+    const std::size_t mark = ops_.mark();
+    const Expr value = nested(kConditional);
+    const Expr defined = at(offset, [&] { return ops_.take_conditions(mark); });
+    expect(Token::comma, "`,`");
+    const Expr test = nested(kConditional);
+    expect(Token::close, "`)`");
+    const std::size_t after_test = ops_.mark();
+    Expr otherwise = value;
+    if (accept(Token::comma)) {
+      otherwise = piecewise(offset);
+    } else {
+      expect(Token::close, "`)`");
+      ops_.require(arena_.boolean(false));
+    }
+    --nesting_;
+    return at(offset, [&] {
+      const Expr condition = ops_.as_type(test, Type::boolean);
+      ops_.require(arena_.select(condition, defined, ops_.take_conditions(after_test)));
+      return ops_.select(condition, value, otherwise);
+    });
+  }
+
+  Expr call(std::string_view name, std::size_t offset) {
+    if (lexer_.token() == Token::string) return call_on_string(name);
+    if (name == "Piecewise") return piecewise(offset);
+    const Function* const function = find_function(name);
+    if (!function) reject(offset, "unknown function", name);
+    ExprList arguments;
+    while (lexer_.token() != Token::close) {
+      arguments.push_back(nested(kConditional));
+      if (!accept(Token::comma)) break;
+    }
+    expect(Token::close, "`)`");
+    if (arguments.size() > kMaxOperands) refuse(offset, "the call has too many arguments");
+    if (arguments.size() < function->min_arguments) reject(offset, "too few arguments for", name);
+    if (arguments.size() > function->max_arguments) reject(offset, "too many arguments for", name);
+    return at(offset, [&] { return function->call(ops_, as_span(arguments)); });
+  }
+
+  Arena& arena_;
+  const NameLookup& lookup_;
+  Lexer lexer_;
+  PythonOps ops_;
+  std::size_t last_byte_;
+  unsigned nesting_ = 0;
+};
+
+}  // namespace
+
+Parsed parse(Arena& arena, std::string_view text, const NameLookup& lookup,
+             std::optional<Type> wanted) {
+  return Parser(arena, text, lookup).run(wanted);
+}
+
+}  // namespace symshape::detail
