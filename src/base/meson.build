@@ -1,5 +1,6 @@
 sources += files(
   'error.cpp',
+  'integer.cpp',
   'python_text.cpp',
   'source.cpp',
   'source_text.cpp',

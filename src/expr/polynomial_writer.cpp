@@ -182,7 +182,7 @@ Phrase PolynomialWriter::flat(const Draft& sum, const DraftTerm* special, const 
     result = result ? std::move(*result).infix(is_positive(*term) ? "+" : "-", Binding::sum, phrase)
                     : std::move(phrase);
   }
-  return result ? *std::move(result) : Phrase::number(0);
+  return result ? *std::move(result) : Phrase{"0"};
 }
 
 // `(h + 1) // 2 - 1` as `(h - 1) // 2`, and `4 - (n + 1) // 2` as `(8 - n) // 2`.

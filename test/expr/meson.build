@@ -1,2 +1,3 @@
 sources += files(
+  'property_test.cpp',
 )
