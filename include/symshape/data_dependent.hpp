@@ -22,6 +22,7 @@ class SYMSHAPE_API DataDependentError : public Error {
 
   struct Details {
     std::string expression;  ///< The condition, or the number whose value was asked for.
+    bool is_number = false;
     std::string asked_by;
     std::vector<Symbol> symbols;  ///< The unbacked ones.
     /// A case for each answer, where one was found. For a number they give it two values.

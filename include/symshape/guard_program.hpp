@@ -14,10 +14,10 @@
 
 namespace symshape {
 
-namespace detail {
+namespace runtime {
 struct Program;
 struct ProgramAccess;
-}  // namespace detail
+}  // namespace runtime
 
 /// What the guards read of one tensor.
 struct TensorRecord {
@@ -76,10 +76,10 @@ class SYMSHAPE_API GuardProgram {
   std::size_t output_count() const;
 
  private:
-  friend struct detail::ProgramAccess;
-  explicit GuardProgram(std::shared_ptr<const detail::Program> program);
+  friend struct runtime::ProgramAccess;
+  explicit GuardProgram(std::shared_ptr<const runtime::Program> program);
 
-  std::shared_ptr<const detail::Program> program_;
+  std::shared_ptr<const runtime::Program> program_;
 };
 
 }  // namespace symshape

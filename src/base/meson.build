@@ -1,6 +1,7 @@
 sources += files(
   'error.cpp',
   'integer.cpp',
+  'python_float.cpp',
   'python_text.cpp',
   'source.cpp',
   'source_text.cpp',

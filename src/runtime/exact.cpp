@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <symshape/error.hpp>
 
+#include "base/python_float.hpp"
 #include "runtime/fast.hpp"
 
-namespace symshape::detail {
+namespace symshape::runtime {
 namespace {
 
 double as_real(const Integer& bits) { return std::bit_cast<double>(bits.small()); }
@@ -22,9 +24,9 @@ std::optional<Integer> whole(double rounded) {
   return Integer::from_double(rounded);
 }
 
-std::int64_t order_code(std::partial_ordering order) {
-  if (order == std::partial_ordering::unordered) return 2;
-  return order < 0 ? -1 : (order > 0 ? 1 : 0);
+std::string real_text(double value) {
+  char text[32];
+  return {text, std::to_chars(text, text + sizeof text, value).ptr};
 }
 
 std::optional<Integer> apply(const Instruction& instruction, const Integer& a, const Integer& b) {
@@ -55,7 +57,7 @@ std::optional<Integer> apply(const Instruction& instruction, const Integer& a, c
     case Op::trunc:
       return whole(as_real(a));
     case Op::round:
-      return whole(std::nearbyint(as_real(a)));
+      return whole(detail::round_half_even(as_real(a)));
     case Op::to_real:
       return finite_bits(a.to_double());
     case Op::mul_add:
@@ -82,12 +84,9 @@ std::optional<Integer> apply(const Instruction& instruction, const Integer& a, c
       return b.is_zero() ? std::nullopt : finite_bits(truediv(a, b));
     case Op::order:
       return order_code(compare_exactly(a, as_real(b)));
-    default: {
+    default:
       // The rest take doubles to doubles or booleans, which the fast path does exactly.
-      std::int64_t result = 0;
-      if (!rare_step(instruction, a.small(), b.small(), result)) return std::nullopt;
-      return result;
-    }
+      return rare_step(instruction.op, a.small(), b.small());
   }
 }
 
@@ -219,4 +218,4 @@ std::string ExactRun::values_of(const Note& note) const {
   return text;
 }
 
-}  // namespace symshape::detail
+}  // namespace symshape::runtime

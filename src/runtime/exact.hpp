@@ -5,7 +5,7 @@
 
 #include "runtime/program.hpp"
 
-namespace symshape::detail {
+namespace symshape::runtime {
 
 /// A program's registers for one call, as unbounded integers. The slow path, and the one that can
 /// tell what failed.
@@ -34,4 +34,4 @@ class ExactRun {
   std::vector<std::optional<Integer>> registers_;
 };
 
-}  // namespace symshape::detail
+}  // namespace symshape::runtime

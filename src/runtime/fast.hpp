@@ -8,14 +8,19 @@
 
 // Runs code on 64-bit registers, and gives up wherever that might not be exact.
 
-namespace symshape::detail {
+namespace symshape::runtime {
 
 enum class Outcome : std::uint8_t { rejected, accepted, inexact };
 
-/// An operation other than a load or a logical one, on operands of 64 bits. False if the result
+/// An operation other than a load or a logical one, on operands of 64 bits. Nothing if the result
 /// needs more or does not exist. `execute` has the common ones inline.
-bool rare_step(const Instruction& instruction, std::int64_t a, std::int64_t b,
-               std::int64_t& result);
+std::optional<std::int64_t> rare_step(Op op, std::int64_t a, std::int64_t b);
+
+/// The result of `Op::order`.
+inline std::int64_t order_code(std::partial_ordering order) {
+  if (order == std::partial_ordering::unordered) return 2;
+  return order < 0 ? -1 : (order > 0 ? 1 : 0);
+}
 
 /// `call` has the inputs that `code` reads, and `r` has a place for each instruction.
 [[gnu::always_inline]] inline Outcome execute(std::span<const Instruction> code, const Call& call,
@@ -102,9 +107,9 @@ bool rare_step(const Instruction& instruction, std::int64_t a, std::int64_t b,
         value = r[i.a] != 0 ? r[i.b] : r[i.k];
         break;
       default: {
-        std::int64_t result = 0;  // Apart from `value`, which can then stay in a register.
-        if (!rare_step(i, r[i.a], r[i.b], result)) return Outcome::inexact;
-        value = result;
+        const std::optional<std::int64_t> result = rare_step(i.op, r[i.a], r[i.b]);
+        if (!result) return Outcome::inexact;
+        value = *result;
       }
     }
     if (!i.window.holds(value)) return Outcome::rejected;
@@ -116,4 +121,4 @@ bool rare_step(const Instruction& instruction, std::int64_t a, std::int64_t b,
 /// Everything but the predicates.
 bool accepts_numbers(const Program& program, const Call& call);
 
-}  // namespace symshape::detail
+}  // namespace symshape::runtime

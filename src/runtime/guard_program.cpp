@@ -6,7 +6,7 @@
 #include "runtime/program.hpp"
 
 namespace symshape {
-namespace detail {
+namespace runtime {
 namespace {
 
 /// A longer program keeps its registers on the heap.
@@ -88,7 +88,7 @@ bool accepts_numbers(const Program& program, const Call& call) {
                                      : outcome == Outcome::accepted;
 }
 
-}  // namespace detail
+}  // namespace runtime
 
 std::string GuardFailure::str() const {
   std::string text = guard;
@@ -98,17 +98,17 @@ std::string GuardFailure::str() const {
   return text;
 }
 
-GuardProgram::GuardProgram(std::shared_ptr<const detail::Program> program)
+GuardProgram::GuardProgram(std::shared_ptr<const runtime::Program> program)
     : program_(std::move(program)) {}
 
 bool GuardProgram::accepts(const Call& call) const {
   if (program_->predicates.empty()) return accepts_numbers(*program_, call);
-  return accepts_numbers(*program_, call) && detail::failing_predicate(*program_, call) == nullptr;
+  return accepts_numbers(*program_, call) && runtime::failing_predicate(*program_, call) == nullptr;
 }
 
 bool GuardProgram::run(const Call& call, std::span<std::int64_t> symbols,
                        std::span<std::int64_t> outputs) const {
-  using namespace detail;
+  using namespace runtime;
   const Program& program = *program_;
   require_size(symbols, program.symbol_registers.size(), "symbols");
   require_size(outputs, program.outputs.size(), "outputs");
@@ -142,8 +142,8 @@ bool GuardProgram::run(const Call& call, std::span<std::int64_t> symbols,
 }
 
 std::optional<GuardFailure> GuardProgram::explain(const Call& call) const {
-  if (auto failure = detail::ExactRun(*program_, call).explain()) return failure;
-  const Predicate* predicate = detail::failing_predicate(*program_, call);
+  if (auto failure = runtime::ExactRun(*program_, call).explain()) return failure;
+  const Predicate* predicate = runtime::failing_predicate(*program_, call);
   if (predicate == nullptr) return std::nullopt;
   return GuardFailure{predicate->text, predicate->origin, ""};
 }

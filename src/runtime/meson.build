@@ -1,2 +1,7 @@
 sources += files(
+  'exact.cpp',
+  'guard_program.cpp',
+  'rare_step.cpp',
+  'variant_cache.cpp',
+  'variant_index.cpp',
 )

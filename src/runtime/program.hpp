@@ -14,7 +14,9 @@
 // The compiled form of guards. Instruction i writes register i, and reads only earlier ones.
 // A register holds an integer, a boolean as 0 or 1, or the bits of a double.
 
-namespace symshape::detail {
+namespace symshape::runtime {
+
+using detail::Integer;
 
 using Register = std::uint32_t;
 inline constexpr Register kNoRegister = std::numeric_limits<Register>::max();
@@ -192,4 +194,4 @@ struct ProgramAccess {
   }
 };
 
-}  // namespace symshape::detail
+}  // namespace symshape::runtime

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <symshape/shape_env.hpp>
+
+#include "env/env.hpp"
+
+namespace symshape::detail {
+
+[[noreturn]] void throw_mixed_environments();
+
+/// The door between the public handles and expressions.
+struct SymAccess {
+  static Env& env(const ShapeEnv& env) { return *env.env_; }
+  /// Null for a concrete value.
+  template <class Sym>
+  static Env* env_of(const Sym& value) {
+    return value.env_;
+  }
+  /// The one environment of two values, of which at least one is symbolic.
+  template <class A, class B>
+  static Env& env_of(const A& a, const B& b) {
+    return a.env_ != nullptr ? *a.env_ : *b.env_;
+  }
+
+  /// These throw `misuse` for a value of another environment.
+  static Expr node(Env& env, SymInt value) {
+    return value.is_concrete() ? env.arena().integer(value.value_) : own(env, value);
+  }
+  static Expr node(Env& env, SymFloat value) {
+    return value.is_concrete() ? env.arena().real(value.value_) : own(env, value);
+  }
+  /// The value of `condition` wherever `defined` holds.
+  static Expr node(Env& env, SymBool condition) {
+    return condition.is_concrete() ? env.arena().boolean(condition.value_) : own(env, condition);
+  }
+  /// Null for everywhere.
+  static Expr defined(SymBool condition) { return condition.defined_; }
+  /// True just where `condition` has a value and that is true.
+  static Expr holds(Env& env, SymBool condition) {
+    const Expr value = node(env, condition);
+    return condition.defined_ ? env.arena().logical_and(condition.defined_, value) : value;
+  }
+
+  /// These hold a constant concretely where they can.
+  static SymInt make_int(Env& env, Expr node) {
+    if (node->is_constant() && node->value.is_small()) return node->value.small();
+    return symbolic<SymInt>(env, node);
+  }
+  static SymFloat make_float(Env& env, Expr node) {
+    return node->is_constant() ? SymFloat(node->real) : symbolic<SymFloat>(env, node);
+  }
+  static SymBool make_bool(Env& env, Expr node, Expr defined = nullptr) {
+    if (defined != nullptr && defined->is_true()) defined = nullptr;
+    if (node->is_constant() && defined == nullptr) return node->is_true();
+    auto condition = symbolic<SymBool>(env, node);
+    condition.defined_ = defined;
+    return condition;
+  }
+
+ private:
+  template <class Sym>
+  static Expr own(Env& env, const Sym& value) {
+    if (value.env_ != &env) throw_mixed_environments();
+    return value.node_;
+  }
+  template <class Sym>
+  static Sym symbolic(Env& env, Expr node) {
+    Sym value;
+    value.env_ = &env;
+    value.node_ = node;
+    return value;
+  }
+};
+
+}  // namespace symshape::detail

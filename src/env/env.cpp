@@ -1,0 +1,181 @@
+#include "env/env.hpp"
+
+#include "env/access.hpp"
+#include "expr/print.hpp"
+
+namespace symshape::detail {
+
+void throw_mixed_environments() {
+  throw Error(ErrorKind::misuse, "a symbolic value belongs to another ShapeEnv");
+}
+
+Env::Env(const EnvOptions& options) : options_(options), solver_(arena_, solver_options()) {}
+
+SolverOptions Env::solver_options() const {
+  return {.use_smt = options_.use_smt, .validate = options_.validate, .cancelled = &cancelled_};
+}
+
+Counters Env::counters() const {
+  Counters all = counters_;
+  const TierCounts& tiers = solver_.counts();
+  all.canonical = tiers.canonical;
+  all.memo = tiers.memo;
+  all.ranges = tiers.ranges;
+  all.probing = tiers.probing;
+  all.linear = tiers.linear;
+  all.enumeration = tiers.enumeration;
+  all.smt = tiers.smt;
+  all.unknown = tiers.unknown;
+  return all;
+}
+
+Parsed Env::parse(std::string_view text, std::optional<Type> wanted) {
+  const auto lookup = [this](std::string_view name) {
+    const SymbolEntry* entry = symbols_.find(name);
+    return entry != nullptr ? entry->node : nullptr;
+  };
+  return detail::parse(arena_, text, lookup, wanted);
+}
+
+std::string Env::print(Expr expr, Naming naming) const {
+  if (naming == Naming::by_name) return detail::print(expr);
+  return detail::print(expr, [this](Expr symbol) {
+    const SymbolEntry* entry = symbols_.find(symbol);
+    return entry != nullptr && entry->source() ? entry->source().str()
+                                               : std::string(symbol->name());
+  });
+}
+
+std::string Env::origin() const {
+  std::string text;
+  for (auto what = origins_.rbegin(); what != origins_.rend(); ++what) {
+    if (!text.empty() && !what->empty()) text += " at ";
+    text += *what;
+  }
+  return text;
+}
+
+Env::Checkpoint Env::checkpoint() const {
+  const auto count = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
+  return {solver_.mark(),   count(settled_ids_), count(records_),    count(symbols_.entries()),
+          count(bindings_), count(aliased_),     count(assumptions_)};
+}
+
+void Env::restore_facts(const Checkpoint& to) noexcept {
+  solver_.roll_back(to.solver_mark);
+  for (; settled_ids_.size() > to.settled; settled_ids_.pop_back()) {
+    settled_[settled_ids_.back()] = Truth::unknown;
+  }
+}
+
+void Env::restore(const Checkpoint& to) noexcept {
+  restore_facts(to);
+  if (records_.size() > to.records || aliased_.size() > to.aliases) final_lists_ = {};
+  records_.resize(to.records);
+  for (; bindings_.size() > to.bindings; bindings_.pop_back()) {
+    binding_places_.erase(bindings_.back().source);
+  }
+  for (; aliased_.size() > to.aliases; aliased_.pop_back()) aliases_.erase(aliased_.back());
+  symbols_.truncate(to.symbols);
+}
+
+void Env::recover(const Checkpoint& to) noexcept {
+  restore(to);
+  try {
+    throw;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) cancelled_.store(false, std::memory_order_relaxed);
+  } catch (...) {
+    // Any other exception leaves a pending cancellation pending.
+  }
+}
+
+void Env::throw_if_cancelled() const {
+  if (cancelled_.load(std::memory_order_relaxed)) {
+    throw Error(ErrorKind::cancelled, "the call was cancelled");
+  }
+}
+
+std::size_t Env::begin_transaction() {
+  transactions_.push_back(checkpoint());
+  return transactions_.size() - 1;
+}
+
+void Env::roll_back_transaction(std::size_t index) {
+  if (index + 1 != transactions_.size() ||
+      transactions_[index].assumptions != assumptions_.size()) {
+    throw Error(ErrorKind::misuse,
+                "a transaction cannot roll back while a scope inside it is open");
+  }
+  restore(transactions_[index]);
+}
+
+void Env::end_transaction(std::size_t index, bool committed) noexcept {
+  if (index >= transactions_.size()) return;  // One around it has ended first.
+  if (!committed) restore(transactions_[index]);
+  transactions_.resize(index);
+}
+
+void Env::begin_assumption(Expr condition) {
+  atomically([&] {
+    const bool at_hints = !off_hints() && is_backed(condition) && hints_.truth(condition) == true;
+    const Checkpoint before = checkpoint();
+    if ((!at_hints && solver_.decide(condition, Effort::built_in) == Truth::no) ||
+        !solver_.assume(condition)) {
+      throw Error(ErrorKind::contradiction,
+                  "cannot assume `" + print(condition) + "`: the facts rule it out");
+    }
+    assumptions_.push_back({condition, before, !at_hints});
+  });
+}
+
+void Env::end_assumption() noexcept {
+  const Checkpoint before = assumptions_.back().before;
+  assumptions_.pop_back();
+  restore_facts(before);
+  try {
+    for (std::size_t i = before.records; i < records_.size(); ++i) {
+      solver_.assume(records_[i].condition);
+    }
+  } catch (const std::exception&) {
+    // The records stand. The solver only knows less, and a cancellation stays pending.
+  }
+}
+
+Expr Env::outside_assumptions(Expr condition, Reason reason) {
+  for (auto scope = assumptions_.rbegin(); scope != assumptions_.rend(); ++scope) {
+    // A branch that the hints take can be guarded before the call. Under an unbacked assumption it
+    // would become a run-time assertion, and fail where another compilation is due.
+    const bool stays_a_guard = reason == Reason::branch && !is_backed(scope->condition) &&
+                               is_backed(condition) && hints_.truth(condition) == true;
+    if (!stays_a_guard)
+      condition = arena_.logical_or(arena_.logical_not(scope->condition), condition);
+  }
+  return condition;
+}
+
+bool Env::record(Expr condition, Reason reason) {
+  const Expr lasting = outside_assumptions(condition, reason);
+  if (!solver_.assume(condition)) return false;
+  if (frozen_ && reason != Reason::promise) {
+    throw Error(ErrorKind::misuse,
+                "the ShapeEnv is frozen, so it cannot record `" + print(condition) + "`");
+  }
+  records_.push_back({lasting, reason, origin()});
+  final_lists_ = {};
+  if (reason != Reason::promise) {
+    ++(is_backed(lasting) ? counters_.guards_recorded : counters_.asserts_recorded);
+  }
+  return true;
+}
+
+bool Env::remember(Expr condition, bool value) {
+  if (condition->id >= settled_.size()) settled_.resize(arena_.size() * 2, Truth::unknown);
+  if (settled_[condition->id] == Truth::unknown) {
+    settled_ids_.push_back(condition->id);
+    settled_[condition->id] = value ? Truth::yes : Truth::no;
+  }
+  return value;
+}
+
+}  // namespace symshape::detail

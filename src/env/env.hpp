@@ -1,0 +1,196 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <symshape/counters.hpp>
+#include <symshape/shape_env.hpp>
+#include <unordered_map>
+#include <vector>
+
+#include "env/symbol_table.hpp"
+#include "expr/arena.hpp"
+#include "expr/evaluate.hpp"
+#include "expr/parse.hpp"
+#include "solve/solver.hpp"
+
+namespace symshape::detail {
+
+/// Why a condition must hold.
+enum class Reason : std::uint8_t {
+  branch,   ///< The trace took this side.
+  check,    ///< Real execution fails without it.
+  promise,  ///< An operator ensures it, so nothing tests it.
+};
+
+/// A guard if its symbols have hints, and else a run-time assertion; or a promise.
+struct Record {
+  Expr condition;
+  Reason reason;
+  std::string origin;
+};
+
+/// The state behind a `ShapeEnv`, in terms of expressions. env.cpp has its scopes and records,
+/// declare.cpp its symbols, and questions.cpp what it answers.
+class Env {
+ public:
+  explicit Env(const EnvOptions& options);
+
+  const EnvOptions& options() const { return options_; }
+  Arena& arena() { return arena_; }
+  Solver& solver() { return solver_; }
+  /// Has each hinted symbol at its hint.
+  Evaluator& hints() { return hints_; }
+  const SymbolTable& symbols() const { return symbols_; }
+  const std::vector<Record>& records() const { return records_; }
+  const std::vector<SourceBinding>& bindings() const { return bindings_; }
+  Counters counters() const;
+  bool is_backed(Expr expr) { return symbols_.is_backed(expr); }
+
+  /// Runs `action`, which leaves no trace if it throws. A public call that may search goes through
+  /// here, since this is also what ends a cancellation.
+  template <class Action>
+  auto atomically(Action&& action) {
+    const Checkpoint before = checkpoint();
+    try {
+      throw_if_cancelled();
+      return action();
+    } catch (...) {
+      recover(before);
+      throw;
+    }
+  }
+
+  // Symbols.
+  Expr declare(std::string_view name, const SymbolSpec& spec, SymbolRole role);
+  Expr declare_real(std::string_view name, const FloatSymbolSpec& spec);
+  SymInt new_size(SizePolicy policy, const SymbolSpec& spec);
+  void bind(const Source& source, SymInt value);
+  void rename(Expr from, Expr to);
+  void settle_ephemerals();
+  /// `expr` without renamed symbols and settled ephemeral ones.
+  Expr resolve_aliases(Expr expr);
+  Parsed parse(std::string_view text, std::optional<Type> wanted);
+  std::string print(Expr expr, Naming naming = Naming::by_name) const;
+
+  // Questions.
+  /// Nothing where unbacked symbols leave `condition` open.
+  std::optional<bool> try_guard(Expr condition) {
+    const Truth truth = recall(condition);
+    if (truth != Truth::unknown) return truth == Truth::yes;
+    return atomically([&] { return take_branch(condition); });
+  }
+  bool guard(Expr condition);
+  bool guard_size_oblivious(Expr condition);
+  /// The constant that the integer or real `value` is guarded to be.
+  Expr guard_constant(Expr value);
+  Truth known(Expr condition, Effort effort);
+  bool try_check(Expr condition);
+  void check(Expr condition);
+  /// Checks that an operation has a value; `failure` says what is wrong where it has none.
+  void require_defined(Expr condition, std::string_view failure);
+  void promise(Expr condition);
+  /// `expr`, or a form of it that the facts make equal, over hinted symbols alone; else null.
+  Expr backed_form(Expr expr);
+  Expr simplify(Expr expr);
+
+  // Scopes, which nest.
+  std::size_t begin_transaction();
+  void roll_back_transaction(std::size_t index);
+  void end_transaction(std::size_t index, bool committed) noexcept;
+  void begin_assumption(Expr condition);
+  void end_assumption() noexcept;
+  void begin_suppression() { ++suppressions_; }
+  void end_suppression() noexcept { --suppressions_; }
+  void begin_origin(std::string_view what) { origins_.push_back(what); }
+  void end_origin() noexcept { origins_.pop_back(); }
+  std::string origin() const;
+
+  void freeze() { frozen_ = true; }
+  void cancel() noexcept { cancelled_.store(true, std::memory_order_relaxed); }
+  /// For other solvers on this arena.
+  SolverOptions solver_options() const;
+
+  /// The minimised lists, kept until the records change.
+  struct FinalLists {
+    std::optional<std::vector<Guard>> guards;
+    std::optional<std::vector<Guard>> asserts;
+  };
+  FinalLists& final_lists() { return final_lists_; }
+
+ private:
+  struct Checkpoint {
+    std::size_t solver_mark;
+    std::uint32_t settled;
+    std::uint32_t records;
+    std::uint32_t symbols;
+    std::uint32_t bindings;
+    std::uint32_t aliases;
+    std::uint32_t assumptions;
+  };
+
+  struct Assumption {
+    Expr condition;
+    Checkpoint before;
+    /// Whether the hints may fail this assumption or one around it.
+    bool off_hints;
+  };
+
+  Checkpoint checkpoint() const;
+  void restore(const Checkpoint& to) noexcept;
+  void restore_facts(const Checkpoint& to) noexcept;
+  /// Restores, inside a handler.
+  void recover(const Checkpoint& to) noexcept;
+  void throw_if_cancelled() const;
+  bool off_hints() const { return !assumptions_.empty() && assumptions_.back().off_hints; }
+
+  /// What an earlier question showed, or the value of a constant.
+  Truth recall(Expr condition) {
+    ++counters_.questions;
+    if (condition->is_constant()) return condition->is_true() ? Truth::yes : Truth::no;
+    if (condition->id >= settled_.size()) return Truth::unknown;
+    const Truth truth = settled_[condition->id];
+    counters_.repeated += truth != Truth::unknown ? 1 : 0;
+    return truth;
+  }
+  bool remember(Expr condition, bool value);
+  /// Makes `condition` a fact and records it. False if the facts plainly rule it out.
+  bool record(Expr condition, Reason reason);
+  Expr outside_assumptions(Expr condition, Reason reason);
+
+  std::optional<bool> take_branch(Expr condition);
+  bool take_backed_branch(Expr condition);
+  std::optional<bool> take_mixed_branch(Expr connective);
+  bool demand(Expr condition);
+  Expr example_value(Expr value);
+  void add_alias(Expr symbol, Expr value);
+  Expr ephemeral_meaning(std::size_t place);
+  void add_symbolic_bounds(Expr symbol, const SymbolSpec& spec);
+
+  EnvOptions options_;
+  std::atomic<bool> cancelled_ = false;
+  Arena arena_;
+  Solver solver_;
+  Evaluator hints_;
+  SymbolTable symbols_;
+
+  std::vector<Record> records_;
+  std::vector<SourceBinding> bindings_;
+  std::unordered_map<Source, std::size_t> binding_places_;
+  std::unordered_map<Expr, Expr> aliases_;
+  std::vector<Expr> aliased_;
+  std::vector<Truth> settled_;  // By node id.
+  std::vector<std::uint32_t> settled_ids_;
+  FinalLists final_lists_;
+
+  std::vector<Checkpoint> transactions_;
+  std::vector<Assumption> assumptions_;
+  std::vector<std::string_view> origins_;
+  std::uint32_t suppressions_ = 0;
+  bool frozen_ = false;
+  Counters counters_;
+};
+
+}  // namespace symshape::detail

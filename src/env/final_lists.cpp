@@ -1,0 +1,159 @@
+#include "env/final_lists.hpp"
+
+#include "env/access.hpp"
+
+namespace symshape::detail {
+namespace {
+
+struct Condition {
+  Expr expr;
+  std::string_view origin;
+};
+using Conditions = std::vector<Condition>;
+
+Conditions conditions_of(Env& env, List list) {
+  Conditions found;
+  for (const Record& record : env.records()) {
+    const Expr condition = env.resolve_aliases(record.condition);
+    List home = env.is_backed(condition) ? List::guards : List::asserts;
+    if (record.reason == Reason::promise) home = List::promises;
+    if (home == list && !condition->is_true()) found.push_back({condition, record.origin});
+  }
+  return found;
+}
+
+Conditions conditions_of(Env& env, const std::vector<Guard>& guards) {
+  Conditions found;
+  for (const Guard& guard : guards) {
+    found.push_back({env.resolve_aliases(SymAccess::holds(env, guard.condition)), guard.origin});
+  }
+  return found;
+}
+
+std::vector<Guard> to_guards(Env& env, const Conditions& conditions) {
+  std::vector<Guard> guards;
+  guards.reserve(conditions.size());
+  for (const auto& [expr, origin] : conditions) {
+    guards.push_back({SymAccess::make_bool(env, expr), env.print(expr), std::string(origin)});
+  }
+  return guards;
+}
+
+/// Accepts what `conditions` do, wherever the declared bounds and `context` hold.
+Conditions minimised(Env& env, const Conditions& conditions, const Conditions& context) {
+  if (conditions.empty()) return {};
+  std::vector<Expr> symbols;
+  for (const Conditions* list : {&conditions, &context}) {
+    for (const Condition& condition : *list) collect_symbols(condition.expr, symbols);
+  }
+  Solver solver(env.arena(), env.solver_options());
+  copy_declarations(env, symbols, solver);
+  for (const Condition& fact : context) solver.assume(fact.expr);
+
+  Conditions kept;
+  for (auto next = conditions.rbegin(); next != conditions.rend(); ++next) {
+    if (!next->expr->partial && solver.implies(next->expr, Effort::built_in)) continue;
+    solver.assume(next->expr);
+    kept.insert(kept.begin(), *next);
+  }
+  return kept;
+}
+
+/// Runs `action` with the ephemeral symbols settled, and then leaves them open again.
+template <class Action>
+auto with_ephemerals_settled(Env& env, Action action) {
+  const std::size_t transaction = env.begin_transaction();
+  try {
+    auto result = env.atomically([&] {
+      env.settle_ephemerals();
+      return action();
+    });
+    env.end_transaction(transaction, false);
+    return result;
+  } catch (...) {
+    env.end_transaction(transaction, false);
+    throw;
+  }
+}
+
+}  // namespace
+
+void copy_declarations(Env& env, std::span<const Expr> symbols, Solver& solver) {
+  for (const Expr symbol : symbols) solver.declare(symbol, env.solver().declaration(symbol));
+}
+
+std::vector<Guard> recorded(Env& env, List list) {
+  return with_ephemerals_settled(env, [&] { return to_guards(env, conditions_of(env, list)); });
+}
+
+const std::vector<Guard>& final_guards(Env& env) {
+  if (!env.final_lists().guards) {
+    std::vector<Guard> guards = with_ephemerals_settled(
+        env, [&] { return to_guards(env, minimised(env, conditions_of(env, List::guards), {})); });
+    env.final_lists().guards = std::move(guards);
+  }
+  return *env.final_lists().guards;
+}
+
+const std::vector<Guard>& final_asserts(Env& env) {
+  if (!env.final_lists().asserts) {
+    std::vector<Guard> guards = final_guards(env);
+    std::vector<Guard> asserts = with_ephemerals_settled(env, [&] {
+      const Conditions wanted = conditions_of(env, List::asserts);
+      if (wanted.empty()) return std::vector<Guard>();
+      Conditions context = conditions_of(env, guards);
+      for (const Condition& promise : conditions_of(env, List::promises))
+        context.push_back(promise);
+      return to_guards(env, minimised(env, wanted, context));
+    });
+    env.final_lists() = {std::move(guards), std::move(asserts)};
+  }
+  return *env.final_lists().asserts;
+}
+
+std::vector<Guard> minimised(Env& env, const std::vector<Guard>& conditions) {
+  return env.atomically(
+      [&] { return to_guards(env, minimised(env, conditions_of(env, conditions), {})); });
+}
+
+std::vector<Guard> final_guards_with(Env& env, const std::vector<Guard>& extra) {
+  std::vector<Guard> guards = final_guards(env);
+  if (extra.empty()) return guards;
+  for (const Guard& guard : extra) {
+    const Expr condition = SymAccess::holds(env, guard.condition);
+    if (env.is_backed(condition)) continue;
+    throw Error(ErrorKind::invalid_argument,
+                "`" + env.print(condition) + "` is no guard: it has an unbacked symbol");
+  }
+  guards.insert(guards.end(), extra.begin(), extra.end());
+  return minimised(env, guards);
+}
+
+std::vector<FinalBinding> final_bindings(Env& env) {
+  return with_ephemerals_settled(env, [&] {
+    std::vector<FinalBinding> bindings;
+    bindings.reserve(env.bindings().size());
+    for (const auto& [source, bound] : env.bindings()) {
+      const Expr value = env.resolve_aliases(SymAccess::node(env, bound));
+      const SymbolEntry* entry = value->kind == Kind::symbol ? env.symbols().find(value) : nullptr;
+      if (entry == nullptr || entry->source() != source) bindings.push_back({source, value});
+    }
+    return bindings;
+  });
+}
+
+std::vector<std::string> source_guards(Env& env) {
+  std::vector<std::string> lines;
+  for (const auto& [source, value] : final_bindings(env)) {
+    const std::string text = env.print(value, Naming::by_source);
+    // Only a conditional binds less tightly than `==`.
+    lines.push_back(source.str() +
+                    " == " + (value->kind == Kind::select ? "(" + text + ")" : text));
+  }
+  for (const Guard& guard : final_guards(env)) {
+    lines.push_back(env.print(SymAccess::holds(env, guard.condition), Naming::by_source));
+  }
+  return lines;
+}
+
+}  // namespace symshape::detail

@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <symshape/inspect.hpp>
+
+#include "env/access.hpp"
+#include "expr/substitute.hpp"
+
+namespace symshape {
+namespace {
+
+using detail::Env;
+using detail::Evaluator;
+using detail::Expr;
+using detail::SymAccess;
+using detail::Type;
+
+std::vector<Expr> symbols_of(std::initializer_list<Expr> parts) {
+  std::vector<Expr> symbols;
+  for (const Expr part : parts) {
+    if (part != nullptr) collect_symbols(part, symbols);
+  }
+  return symbols;
+}
+
+std::vector<std::string> names_of(std::initializer_list<Expr> parts) {
+  std::vector<std::string> names;
+  for (const Expr symbol : symbols_of(parts)) names.emplace_back(symbol->name());
+  return names;
+}
+
+Evaluator evaluator_for(std::initializer_list<Expr> parts, const Assignment& at) {
+  Evaluator point;
+  for (const Expr symbol : symbols_of(parts)) {
+    const auto given = std::find_if(at.begin(), at.end(), [&](const SymbolValue& value) {
+      return value.name == symbol->name();
+    });
+    if (given == at.end()) {
+      throw Error(ErrorKind::invalid_argument,
+                  "no value is given for `" + std::string(symbol->name()) + "`");
+    }
+    if (symbol->type == Type::real) {
+      point.assign_real(symbol,
+                        std::visit([](auto v) { return static_cast<double>(v); }, given->value));
+    } else if (const auto* integer = std::get_if<std::int64_t>(&given->value)) {
+      point.assign(symbol, *integer);
+    } else {
+      throw Error(ErrorKind::invalid_argument,
+                  "`" + given->name + "` is an integer, but is given a float");
+    }
+  }
+  return point;
+}
+
+/// Null if that leaves no value.
+Expr replaced(Env& env, Expr expr, const std::vector<Replacement>& replacements) {
+  std::unordered_map<Expr, Expr> values;
+  for (const Replacement& replacement : replacements) {
+    const Expr symbol = SymAccess::node(env, replacement.symbol);
+    if (symbol->kind != detail::Kind::symbol) {
+      throw Error(ErrorKind::invalid_argument,
+                  "cannot substitute for `" + env.print(symbol) + "`: it is no symbol");
+    }
+    values[symbol] = SymAccess::node(env, replacement.value);
+  }
+  return detail::substitute(env.arena(), expr, [&](Expr node) {
+    const auto found = values.find(node);
+    return found == values.end() ? nullptr : found->second;
+  });
+}
+
+template <class Sym>
+Expr replaced_number(Sym value, const std::vector<Replacement>& replacements) {
+  Env& env = *SymAccess::env_of(value);
+  const Expr result = replaced(env, SymAccess::node(env, value), replacements);
+  if (result != nullptr) return result;
+  throw Error(ErrorKind::arithmetic, "`" + value.str() + "` has no value after the substitution");
+}
+
+template <class Sym>
+Expr node_of(Sym symbolic) {
+  return SymAccess::node(*SymAccess::env_of(symbolic), symbolic);
+}
+
+}  // namespace
+
+std::string to_string(const Assignment& assignment) {
+  std::string text;
+  for (const SymbolValue& entry : assignment) {
+    const auto* integer = std::get_if<std::int64_t>(&entry.value);
+    text.append(text.empty() ? "" : ", ").append(entry.name).append(" = ");
+    text += integer ? std::to_string(*integer) : SymFloat(std::get<double>(entry.value)).str();
+  }
+  return text;
+}
+
+std::optional<std::int64_t> evaluate(SymInt value, const Assignment& at) {
+  if (value.is_concrete()) return value.concrete();
+  Evaluator point = evaluator_for({node_of(value)}, at);
+  const std::optional<detail::Integer> exact = point.integer(node_of(value));
+  if (exact ? !exact->is_small() : point.failure() == Evaluator::Failure::too_large) {
+    throw Error(ErrorKind::arithmetic,
+                "`" + value.str() + "` does not fit 64 bits at " + to_string(at));
+  }
+  return exact ? exact->to_int64() : std::nullopt;
+}
+
+std::optional<double> evaluate(SymFloat value, const Assignment& at) {
+  if (value.is_concrete()) return value.concrete();
+  return evaluator_for({node_of(value)}, at).real(node_of(value));
+}
+
+bool accepts(SymBool condition, const Assignment& at) {
+  if (condition.is_concrete()) return condition.is(true);
+  const Expr defined = SymAccess::defined(condition);
+  Evaluator point = evaluator_for({defined, node_of(condition)}, at);
+  return (defined == nullptr || point.truth(defined) == true) &&
+         point.truth(node_of(condition)) == true;
+}
+
+SymInt substitute(SymInt value, const std::vector<Replacement>& replacements) {
+  if (value.is_concrete()) return value;
+  return SymAccess::make_int(*SymAccess::env_of(value), replaced_number(value, replacements));
+}
+
+SymFloat substitute(SymFloat value, const std::vector<Replacement>& replacements) {
+  if (value.is_concrete()) return value;
+  return SymAccess::make_float(*SymAccess::env_of(value), replaced_number(value, replacements));
+}
+
+SymBool substitute(SymBool condition, const std::vector<Replacement>& replacements) {
+  if (condition.is_concrete()) return condition;
+  Env& env = *SymAccess::env_of(condition);
+  detail::Arena& arena = env.arena();
+  // Substituting can cancel a division, so where it has a value is stated apart.
+  Expr defined = definedness(arena, node_of(condition));
+  if (const Expr given = SymAccess::defined(condition)) defined = arena.logical_and(given, defined);
+  const Expr value = replaced(env, node_of(condition), replacements);
+  defined = replaced(env, defined, replacements);
+  if (value == nullptr || defined == nullptr) {
+    return SymAccess::make_bool(env, arena.boolean(false), arena.boolean(false));
+  }
+  return SymAccess::make_bool(env, value, defined);
+}
+
+std::vector<std::string> free_symbols(SymInt value) {
+  return names_of({value.is_concrete() ? nullptr : node_of(value)});
+}
+
+std::vector<std::string> free_symbols(SymFloat value) {
+  return names_of({value.is_concrete() ? nullptr : node_of(value)});
+}
+
+std::vector<std::string> free_symbols(SymBool condition) {
+  return names_of(
+      {SymAccess::defined(condition), condition.is_concrete() ? nullptr : node_of(condition)});
+}
+
+SymValue parse(ShapeEnv& shape_env, std::string_view text) {
+  Env& env = SymAccess::env(shape_env);
+  const detail::Parsed parsed = env.parse(text, std::nullopt);
+  if (parsed.value->type == Type::boolean)
+    return SymAccess::make_bool(env, parsed.value, parsed.defined);
+  if (!parsed.defined->is_true()) {
+    env.require_defined(parsed.defined, "`" + std::string(text) + "` has no value");
+  }
+  if (parsed.value->type == Type::real) return SymAccess::make_float(env, parsed.value);
+  return SymAccess::make_int(env, parsed.value);
+}
+
+}  // namespace symshape

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <symshape/shape_env.hpp>
+#include <unordered_map>
+#include <vector>
+
+#include "expr/node.hpp"
+
+namespace symshape::detail {
+
+enum class SymbolRole : std::uint8_t { hinted, duck, ephemeral, unbacked };
+
+struct SymbolEntry {
+  Expr node = nullptr;
+  SymbolRole role = SymbolRole::hinted;
+  SymbolInfo info;
+
+  const Source& source() const { return info.is_float ? info.float_spec.source : info.spec.source; }
+};
+
+/// The live symbols of an environment, in order of creation. The arena also keeps undone ones.
+class SymbolTable {
+ public:
+  const std::vector<SymbolEntry>& entries() const { return entries_; }
+  const SymbolEntry* find(std::string_view name) const;
+  /// Null for a symbol that was undone.
+  const SymbolEntry* find(Expr symbol) const;
+  /// The symbol that duck sizes of this value share, or null.
+  Expr duck(std::int64_t hint) const;
+
+  /// `wanted` if it is a free identifier, or for an empty one the next name for `role`.
+  std::string choose_name(std::string_view wanted, SymbolRole role);
+  void add(SymbolEntry entry);
+  /// Keeps the first `size` symbols.
+  void truncate(std::size_t size);
+
+  /// Whether every symbol in `expr` has a hint.
+  bool is_backed(Expr expr) {
+    return (expr->symbol_mask & unbacked_mask_) == 0 || is_backed_by_walk(expr);
+  }
+
+ private:
+  enum class Backing : std::uint8_t { unvisited, backed, unbacked };
+  bool is_backed_by_walk(Expr expr);
+
+  std::vector<SymbolEntry> entries_;
+  std::unordered_map<std::string_view, std::uint32_t> places_;  // The arena owns the names.
+  std::unordered_map<std::int64_t, Expr> ducks_;
+  std::uint64_t unbacked_mask_ = 0;
+  std::vector<Backing> backing_;  // By node id.
+  std::uint32_t next_number_[3] = {};
+};
+
+}  // namespace symshape::detail
