@@ -5,4 +5,5 @@ sources += files(
   'python_text.cpp',
   'source.cpp',
   'source_text.cpp',
+  'version.cpp',
 )

@@ -1,2 +1,12 @@
 sources += files(
+  'atomic_file.cpp',
+  'decode_text.cpp',
+  'input.cpp',
+  'json.cpp',
+  'json_parser.cpp',
+  'json_writer.cpp',
+  'record_reader.cpp',
+  'stream.cpp',
+  'utf8.cpp',
+  'zip.cpp',
 )

@@ -1,2 +1,5 @@
 sources += files(
+  'files_test.cpp',
+  'json_test.cpp',
+  'record_reader_test.cpp',
 )

@@ -1,0 +1,2 @@
+// The subcommands, in the order of the help. A line `SYMSHAPE_COMMAND(name)` stands for the
+// function `Command name_command()`.

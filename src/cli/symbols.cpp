@@ -1,0 +1,78 @@
+#include "cli/symbols.hpp"
+
+#include <string>
+
+namespace symshape::cli {
+namespace {
+
+std::optional<SymInt> read_bound(ShapeEnv& env, io::Json bound) {
+  if (!bound) return std::nullopt;
+  if (bound.is_string()) bound.expected("an integer");
+  return read_int(env, bound);
+}
+
+std::optional<double> read_float(io::Json number) {
+  return number ? std::optional(number.as_double()) : std::nullopt;
+}
+
+void declare_symbol(ShapeEnv& env, io::Json symbol) {
+  if (symbol.key().empty()) symbol.fail("is a symbol without a name");
+  const io::Json type = symbol.find("type");
+  const io::Json min = symbol.find("min");
+  const io::Json max = symbol.find("max");
+  const io::Json hint = symbol.find("hint");
+  const io::Json path = symbol.find("source");
+  const Source source = path ? Source::parse(path.as_string()) : Source();
+  if (!type || type.as_string() == "int") {
+    env.symbol(symbol.key(), {.min = read_bound(env, min),
+                              .max = read_bound(env, max),
+                              .hint = hint ? std::optional(hint.as_int()) : std::nullopt,
+                              .source = source});
+  } else if (type.as_string() == "float") {
+    env.float_symbol(symbol.key(), {read_float(min), read_float(max), read_float(hint), source});
+  } else {
+    type.fail(R"(must be "int" or "float")");
+  }
+}
+
+/// A bound in terms of other symbols is a fact about this one, and not part of its declaration.
+void write_bound(io::JsonWriter& out, std::string_view key, const std::optional<SymInt>& bound) {
+  const std::string text = bound ? bound->str() : "null";
+  out.key(key).raw(text.find_first_not_of("0123456789", text[0] == '-' ? 1 : 0) == std::string::npos
+                       ? text
+                       : "null");
+}
+
+}  // namespace
+
+void declare_symbols(ShapeEnv& env, io::Json symbols) {
+  for (const io::Json symbol : symbols.members()) declare_symbol(env, symbol);
+}
+
+SymInt read_int(ShapeEnv& env, io::Json value) {
+  if (value.is_big_int()) return env.parse_int(value.raw());
+  if (value.is_string()) return env.parse_int(value.as_string());
+  return value.as_int();
+}
+
+void write_symbols(io::JsonWriter& out, const ShapeEnv& env) {
+  out.key("symbols").begin_object();
+  for (const SymbolInfo& symbol : env.symbols()) {
+    out.key(symbol.name).begin_object();
+    if (symbol.is_float) {
+      const FloatSymbolSpec& spec = symbol.float_spec;
+      out.field("type", "float").field("min", spec.min).field("max", spec.max);
+      out.field("hint", spec.hint);
+    } else {
+      write_bound(out, "min", symbol.spec.min);
+      write_bound(out, "max", symbol.spec.max);
+      out.field("hint", symbol.spec.hint);
+    }
+    const Source& source = symbol.is_float ? symbol.float_spec.source : symbol.spec.source;
+    if (source) out.field("source", source.str());
+    out.end_object();
+  }
+  out.end_object();
+}
+
+}  // namespace symshape::cli

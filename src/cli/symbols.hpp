@@ -1,0 +1,19 @@
+#pragma once
+
+#include <symshape/shape_env.hpp>
+
+#include "io/json.hpp"
+#include "io/json_writer.hpp"
+
+// The `symbols` of a record: `{"s0": {"min": 2, "max": null, "hint": 8, "source": "x.size(0)"}}`.
+
+namespace symshape::cli {
+
+/// Declares each member of `symbols`, which may be missing, in `env`.
+void declare_symbols(ShapeEnv& env, io::Json symbols);
+/// An integer of any size, or a string that holds an expression over the symbols of `env`.
+SymInt read_int(ShapeEnv& env, io::Json value);
+/// Writes the member `symbols`, with each symbol of `env`.
+void write_symbols(io::JsonWriter& out, const ShapeEnv& env);
+
+}  // namespace symshape::cli

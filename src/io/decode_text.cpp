@@ -1,0 +1,166 @@
+// Undoes the ways in which people save text: gzip, UTF-16 and byte order marks.
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <new>
+#include <symshape/error.hpp>
+#include <utility>
+
+#include "io/stream.hpp"
+#include "io/utf8.hpp"
+
+namespace symshape::io {
+namespace {
+
+/// Shows a stream's first bytes before they are read.
+class PeekedStream final : public Stream {
+ public:
+  explicit PeekedStream(std::unique_ptr<Stream> source) : source_(std::move(source)) {
+    std::array<char, 3> bytes{};
+    while (head_.size() < bytes.size()) {
+      const std::size_t count = source_->read(bytes.data(), bytes.size() - head_.size());
+      if (count == 0) break;
+      head_.append(bytes.data(), count);
+    }
+  }
+
+  std::string_view head() const { return head_; }
+  bool skip(std::string_view mark) {
+    if (!head_.starts_with(mark)) return false;
+    head_.erase(0, mark.size());
+    return true;
+  }
+
+  std::size_t read(char* into, std::size_t size) override {
+    if (head_.empty()) return source_->read(into, size);
+    const std::size_t count = head_.copy(into, size);
+    head_.erase(0, count);
+    return count;
+  }
+  std::size_t expected_size() const override { return source_->expected_size(); }
+
+ private:
+  std::unique_ptr<Stream> source_;
+  std::string head_;
+};
+
+class GzipStream final : public Stream {
+ public:
+  explicit GzipStream(std::unique_ptr<Stream> source) : source_(std::move(source)) {
+    constexpr int kGzipWindow = 16 + MAX_WBITS;
+    if (inflateInit2(&zlib_, kGzipWindow) != Z_OK) throw std::bad_alloc();
+  }
+  GzipStream(const GzipStream&) = delete;
+  GzipStream& operator=(const GzipStream&) = delete;
+  ~GzipStream() override { inflateEnd(&zlib_); }
+
+  std::size_t read(char* into, std::size_t size) override {
+    const auto room = static_cast<uInt>(std::min<std::size_t>(size, 1U << 22));
+    zlib_.next_out = reinterpret_cast<Bytef*>(into);
+    zlib_.avail_out = room;
+    while (zlib_.avail_out == room) {
+      if (zlib_.avail_in == 0 && !refill()) {
+        if (between_members_) return 0;
+        throw Error(ErrorKind::invalid_file, "the gzip data is cut short");
+      }
+      const int status = inflate(&zlib_, Z_NO_FLUSH);
+      if (status != Z_OK && status != Z_STREAM_END) {
+        throw Error(ErrorKind::invalid_file, "the gzip data is damaged");
+      }
+      between_members_ = status == Z_STREAM_END;
+      if (between_members_) inflateReset(&zlib_);
+    }
+    const std::size_t count = room - zlib_.avail_out;
+    unpacked_size_ += count;
+    refuse_bomb(packed_size_, unpacked_size_);
+    return count;
+  }
+
+ private:
+  bool refill() {
+    zlib_.next_in = reinterpret_cast<Bytef*>(packed_.data());
+    zlib_.avail_in = static_cast<uInt>(source_->read(packed_.data(), packed_.size()));
+    packed_size_ += zlib_.avail_in;
+    return zlib_.avail_in > 0;
+  }
+
+  std::unique_ptr<Stream> source_;
+  z_stream zlib_{};
+  std::array<char, 1U << 14> packed_{};
+  std::uint64_t packed_size_ = 0;
+  std::uint64_t unpacked_size_ = 0;
+  bool between_members_ = false;  // Gzip files may be concatenated.
+};
+
+class Utf16Stream final : public Stream {
+ public:
+  Utf16Stream(std::unique_ptr<Stream> source, bool little_endian)
+      : source_(std::move(source)), little_endian_(little_endian) {}
+
+  std::size_t read(char* into, std::size_t size) override {
+    while (text_.empty()) {
+      std::array<char, 4096> bytes{};
+      const std::size_t count = source_->read(bytes.data(), bytes.size());
+      if (count == 0 && pending_.empty()) return 0;
+      if (count == 0) throw Error(ErrorKind::invalid_file, "the UTF-16 text is cut short");
+      pending_.append(bytes.data(), count);
+      convert();
+    }
+    const std::size_t count = text_.copy(into, size);
+    text_.erase(0, count);
+    return count;
+  }
+
+ private:
+  char32_t unit(std::size_t at) const {
+    const char32_t first = static_cast<unsigned char>(pending_[at]);
+    const char32_t second = static_cast<unsigned char>(pending_[at + 1]);
+    return little_endian_ ? second << 8 | first : first << 8 | second;
+  }
+
+  // A lone surrogate passes through as bad UTF-8, so that its record alone fails.
+  void convert() {
+    std::size_t at = 0;
+    for (; at + 2 <= pending_.size(); at += 2) {
+      char32_t code = unit(at);
+      if ((code & 0xFC00) == 0xD800) {
+        if (at + 4 > pending_.size()) break;
+        if ((unit(at + 2) & 0xFC00) == 0xDC00) {
+          at += 2;
+          code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
+        }
+      }
+      append_utf8(text_, code);
+    }
+    pending_.erase(0, at);
+  }
+
+  std::unique_ptr<Stream> source_;
+  bool little_endian_;
+  std::string pending_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> decode_text(std::unique_ptr<Stream> bytes) {
+  auto stream = std::make_unique<PeekedStream>(std::move(bytes));
+  if (stream->head().starts_with("\x1F\x8B")) {
+    auto unpacked = std::make_unique<GzipStream>(std::move(stream));
+    stream = std::make_unique<PeekedStream>(std::move(unpacked));
+  }
+  if (stream->skip("\xEF\xBB\xBF")) return stream;
+  if (stream->skip("\xFF\xFE")) return std::make_unique<Utf16Stream>(std::move(stream), true);
+  if (stream->skip("\xFE\xFF")) return std::make_unique<Utf16Stream>(std::move(stream), false);
+  // Without a mark, UTF-16 shows by the zero half of its first character, which is ASCII.
+  const std::string_view head = stream->head();
+  if (head.size() >= 2 && (head[0] == '\0') != (head[1] == '\0')) {
+    const bool little_endian = head[1] == '\0';
+    return std::make_unique<Utf16Stream>(std::move(stream), little_endian);
+  }
+  return stream;
+}
+
+}  // namespace symshape::io

@@ -1,0 +1,210 @@
+// The one file that includes simdjson: it walks a text once, into a list of `JsonNode`.
+
+#include <simdjson.h>
+
+#include <charconv>
+#include <limits>
+#include <symshape/error.hpp>
+#include <vector>
+
+#include "io/json.hpp"
+#include "io/utf8.hpp"
+
+namespace symshape::io {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
+
+bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Whether a float that `from_chars` found out of range is too large, rather than too small.
+bool overflows(std::string_view token) {
+  const std::size_t exponent = token.find_first_of("eE");
+  if (exponent != std::string_view::npos) return token[exponent + 1] != '-';
+  return token[token[0] == '-' ? 1 : 0] != '0';
+}
+
+bool read_number(std::string_view token, JsonNode& node) {
+  const char* last = token.data() + token.size();
+  const auto as_integer = std::from_chars(token.data(), last, node.integer);
+  if (as_integer.ptr == last) {
+    node.kind = as_integer.ec == std::errc() ? JsonKind::integer : JsonKind::big_integer;
+    return true;
+  }
+  node.kind = JsonKind::real;
+  if (!is_digit(token.back()) && token != "NaN" && token != "Infinity" && token != "-Infinity") {
+    return false;
+  }
+  const auto as_real = std::from_chars(token.data(), last, node.real);
+  if (as_real.ec == std::errc::result_out_of_range) {
+    const double size = overflows(token) ? std::numeric_limits<double>::infinity() : 0.0;
+    node.real = token[0] == '-' ? -size : size;
+  }
+  return as_real.ptr == last;
+}
+
+bool read_atom(std::string_view token, JsonNode& node) {
+  if (token == "null") return true;
+  if (token == "true" || token == "false") {
+    node.kind = JsonKind::boolean;
+    node.integer = token[0] == 't' ? 1 : 0;
+    return true;
+  }
+  return !token.empty() && read_number(token, node);
+}
+
+}  // namespace
+
+class JsonDocument::Parser {
+ public:
+  explicit Parser(const JsonDocument& owner) : owner_(owner) {}
+
+  const JsonNode* parse(std::string_view text) {
+    text_ = text;
+    offset_ = 0;
+    nodes_.clear();
+    // Pages that stay untouched cost nothing, and growing would copy.
+    nodes_.reserve(std::min(text.size() / 10, kMaxJsonValues));
+    while (offset_ < text.size() && is_space(text[offset_])) ++offset_;
+    if (offset_ == text.size()) broken("there is no text");
+    if (text[offset_] != '{' && text[offset_] != '[') broken("expected `{`");
+
+    ondemand::document document;
+    check(parser_.iterate(text.data(), text.size(), text.size() + kJsonPadding).get(document));
+    ondemand::value root;
+    check(document.get_value().get(root));
+    add(root, {}, 0);
+    const char* rest = nullptr;
+    if (document.current_location().get(rest) == simdjson::SUCCESS) {
+      offset_ = static_cast<std::size_t>(rest - text.data());
+      broken("more text follows the end of the value");
+    }
+    return nodes_.data();
+  }
+
+ private:
+  void add(ondemand::value& value, std::string_view key, std::size_t depth) {
+    std::string_view token = value.raw_json_token();
+    offset_ = static_cast<std::size_t>(token.data() - text_.data());
+    if (offset_ >= text_.size()) check(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
+    const std::size_t index = nodes_.size();
+    if (index == kMaxJsonValues) too_large("has more than 16,000,000 values");
+    JsonNode& node = nodes_.emplace_back();
+    node.key = key.data();
+    node.key_size = static_cast<std::uint32_t>(key.size());
+    node.offset = static_cast<std::uint32_t>(offset_);
+    node.span = 1;
+
+    const char first = text_[offset_];
+    if (first == '"') {
+      std::string_view string;
+      check(value.get_string().get(string));
+      node.kind = JsonKind::string;
+      node.text = string.data();
+      node.size = static_cast<std::uint32_t>(string.size());
+    } else if (first == '{' || first == '[') {
+      if (depth == kMaxJsonDepth) too_large("is nested more than 256 deep");
+      node.kind = first == '{' ? JsonKind::object : JsonKind::array;
+      const std::uint32_t count =
+          first == '{' ? add_members(value, depth + 1) : add_elements(value, depth + 1);
+      nodes_[index].size = count;
+      nodes_[index].span = static_cast<std::uint32_t>(nodes_.size() - index);
+    } else {
+      while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
+      if (!read_atom(token, node)) broken("expected a value");
+    }
+  }
+
+  std::uint32_t add_members(ondemand::value& value, std::size_t depth) {
+    ondemand::object object;
+    check(value.get_object().get(object));
+    std::uint32_t count = 0;
+    for (auto result : object) {
+      ondemand::field field;
+      check(std::move(result).get(field));
+      std::string_view key;
+      check(field.unescaped_key().get(key));
+      add(field.value(), key, depth);
+      ++count;
+    }
+    return count;
+  }
+
+  std::uint32_t add_elements(ondemand::value& value, std::size_t depth) {
+    ondemand::array array;
+    check(value.get_array().get(array));
+    std::uint32_t count = 0;
+    for (auto result : array) {
+      ondemand::value element;
+      check(std::move(result).get(element));
+      add(element, {}, depth);
+      ++count;
+    }
+    return count;
+  }
+
+  void check(simdjson::error_code code) {
+    if (code != simdjson::SUCCESS) report(code);
+  }
+
+  [[noreturn]] void report(simdjson::error_code code) {
+    switch (code) {
+      case simdjson::MEMALLOC:
+      case simdjson::CAPACITY:
+        too_large("does not fit in memory");
+      case simdjson::UTF8_ERROR:
+        offset_ = valid_utf8_prefix(text_);
+        broken("the text is not UTF-8; save it as UTF-8");
+      case simdjson::UNCLOSED_STRING:
+      case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
+        offset_ = text_.find_last_not_of(" \t\r\n") + 1;
+        broken("it is cut short, or a quote or a bracket is not closed");
+      case simdjson::UNESCAPED_CHARS:
+        broken("a string is not closed, or holds a line break or a control character");
+      case simdjson::STRING_ERROR:
+        broken("a string has a bad escape");
+      default:
+        broken("a comma, a colon, a quote or a bracket is missing or out of place");
+    }
+  }
+
+  [[noreturn]] void broken(const std::string& cause) const {
+    std::string_view near = text_.substr(std::min(offset_, text_.size()), 24);
+    near = near.substr(0, std::min(valid_utf8_prefix(near), near.find_first_of("\r\n")));
+    throw Error(ErrorKind::invalid_file,
+                place() + "not valid JSON: " + cause +
+                    (near.empty() ? "" : " (near `" + std::string(near) + "`)"));
+  }
+
+  [[noreturn]] void too_large(const std::string& cause) const {
+    throw Error(ErrorKind::limit, place() + "the JSON " + cause);
+  }
+
+  std::string place() const { return "line " + std::to_string(owner_.line_at(offset_)) + ": "; }
+
+  const JsonDocument& owner_;
+  ondemand::parser parser_;
+  std::vector<JsonNode> nodes_;
+  std::string_view text_;
+  std::size_t offset_ = 0;  // Of the last value begun, which is where an error points.
+};
+
+JsonDocument::JsonDocument() : parser_(std::make_unique<Parser>(*this)) {}
+JsonDocument::~JsonDocument() = default;
+
+Json JsonDocument::parse(std::string_view text, std::size_t first_line) {
+  copy_.assign(text).append(kJsonPadding, ' ');
+  return parse_padded({copy_.data(), text.size()}, first_line);
+}
+
+Json JsonDocument::parse_padded(std::string_view text, std::size_t first_line) {
+  text_ = text;
+  first_line_ = first_line;
+  root_ = parser_->parse(text);
+  return {this, root_};
+}
+
+}  // namespace symshape::io
