@@ -15,26 +15,6 @@ std::optional<double> read_float(io::Json number) {
   return number ? std::optional(number.as_double()) : std::nullopt;
 }
 
-void declare_symbol(ShapeEnv& env, io::Json symbol) {
-  if (symbol.key().empty()) symbol.fail("is a symbol without a name");
-  const io::Json type = symbol.find("type");
-  const io::Json min = symbol.find("min");
-  const io::Json max = symbol.find("max");
-  const io::Json hint = symbol.find("hint");
-  const io::Json path = symbol.find("source");
-  const Source source = path ? Source::parse(path.as_string()) : Source();
-  if (!type || type.as_string() == "int") {
-    env.symbol(symbol.key(), {.min = read_bound(env, min),
-                              .max = read_bound(env, max),
-                              .hint = hint ? std::optional(hint.as_int()) : std::nullopt,
-                              .source = source});
-  } else if (type.as_string() == "float") {
-    env.float_symbol(symbol.key(), {read_float(min), read_float(max), read_float(hint), source});
-  } else {
-    type.fail(R"(must be "int" or "float")");
-  }
-}
-
 /// A bound in terms of other symbols is a fact about this one, and not part of its declaration.
 void write_bound(io::JsonWriter& out, std::string_view key, const std::optional<SymInt>& bound) {
   const std::string text = bound ? bound->str() : "null";
@@ -45,8 +25,28 @@ void write_bound(io::JsonWriter& out, std::string_view key, const std::optional<
 
 }  // namespace
 
+void declare_symbol(ShapeEnv& env, std::string_view name, io::Json symbol) {
+  if (name.empty()) symbol.fail("is a symbol without a name");
+  const io::Json type = symbol.find("type");
+  const io::Json min = symbol.find("min");
+  const io::Json max = symbol.find("max");
+  const io::Json hint = symbol.find("hint");
+  const io::Json path = symbol.find("source");
+  const Source source = path ? Source::parse(path.as_string()) : Source();
+  if (!type || type.as_string() == "int") {
+    env.symbol(name, {.min = read_bound(env, min),
+                      .max = read_bound(env, max),
+                      .hint = hint ? std::optional(hint.as_int()) : std::nullopt,
+                      .source = source});
+  } else if (type.as_string() == "float") {
+    env.float_symbol(name, {read_float(min), read_float(max), read_float(hint), source});
+  } else {
+    type.fail(R"(must be "int" or "float")");
+  }
+}
+
 void declare_symbols(ShapeEnv& env, io::Json symbols) {
-  for (const io::Json symbol : symbols.members()) declare_symbol(env, symbol);
+  for (const io::Json symbol : symbols.members()) declare_symbol(env, symbol.key(), symbol);
 }
 
 SymInt read_int(ShapeEnv& env, io::Json value) {

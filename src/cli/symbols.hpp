@@ -9,6 +9,7 @@
 
 namespace symshape::cli {
 
+void declare_symbol(ShapeEnv& env, std::string_view name, io::Json symbol);
 /// Declares each member of `symbols`, which may be missing, in `env`.
 void declare_symbols(ShapeEnv& env, io::Json symbols);
 /// An integer of any size, or a string that holds an expression over the symbols of `env`.

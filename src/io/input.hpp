@@ -25,6 +25,8 @@ class Input {
   /// Makes the window longer. Returns false at the end of the text.
   bool extend();
   void consume(std::size_t size);
+  /// Whether the text is the very bytes of a file on disk: not piped, packed or recoded.
+  bool is_plain_file() const { return text_->expected_size() > 0; }
   /// The number of the line that the window starts in.
   std::size_t line() const { return line_; }
 

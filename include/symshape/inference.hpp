@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <symshape/context.hpp>
+#include <symshape/export.hpp>
+#include <symshape/graph.hpp>
+#include <symshape/shape_env.hpp>
+#include <symshape/value.hpp>
+#include <vector>
+
+namespace symshape {
+
+namespace graph {
+class Runner;
+}
+
+struct InferOptions {
+  /// Past a node that has no rule, go on from the metadata that the file stores for its results.
+  /// That holds only under the exporter's guards, so they become guards.
+  bool keep_going = false;
+  /// Bounds in place of the file's ranges, which then count among the exporter's guards.
+  std::vector<SymbolBounds> bounds;
+};
+
+/// The branches that the model's Python took while it was traced. Where they fail the graph may
+/// run, but it may not be the model.
+struct ExporterGuards {
+  /// Minimised, and read against the symbols' bounds.
+  std::vector<Guard> guards;
+  /// As the file has them: those that speak of more than the inputs' sizes and strides.
+  std::vector<std::string> unread;
+};
+
+/// How the inferred values compare with the metadata that the file stores.
+struct Verification {
+  struct Difference {
+    std::string value;
+    std::string part;  ///< `dtype`, `size 1`, `stride 0`, `storage_offset`, `value`.
+    std::string inferred;
+    std::string stored;
+  };
+
+  /// Values of the top-level graph that have stored metadata.
+  std::size_t compared = 0;
+  /// Parts that differ on some input that both our guards and the exporter's accept.
+  std::vector<Difference> differences;
+  /// Parts for which the solver found neither a proof nor such an input.
+  std::vector<Difference> undecided;
+};
+
+/// A node as it ran.
+struct NodeReport {
+  std::string name;
+  std::string target;
+  /// Each under its parameter's name, defaults left out.
+  std::vector<NamedValue> arguments;
+  /// Where the model has it, if the file says: `layer1.0.conv1`, and Python's stack trace.
+  std::string module;
+  std::string stack_trace;
+};
+
+/// One run of a graph on symbolic inputs, with gradients off. Its symbols, guards and run-time
+/// assertions are those of the context's environment. The context must outlive it.
+class SYMSHAPE_API Inference {
+ public:
+  /// Declares the inputs' symbols under the file's names, and runs every node. Throws `unsupported`
+  /// with all the missing operators at once, or what a node throws.
+  Inference(Context& context, const Graph& graph, const InferOptions& options = {});
+  Inference(Inference&&) noexcept;
+  ~Inference();
+
+  /// The user's inputs, without parameters, buffers and constants.
+  std::vector<NamedValue> inputs() const;
+  /// A constant output has no name.
+  std::vector<NamedValue> outputs() const;
+  /// Each named result of each node of the top-level graph, with the layout that it had then.
+  std::vector<NamedValue> values() const;
+  /// The nodes whose results `keep_going` took from the file.
+  std::vector<NodeReport> assumed() const;
+  /// The node that `origin`, of a guard or a symbol, names, then the nodes that enclose it.
+  std::vector<NodeReport> nodes_of(std::string_view origin) const;
+
+  /// These record nothing.
+  ExporterGuards exporter_guards() const;
+  Verification verify() const;
+
+ private:
+  std::unique_ptr<graph::Runner> runner_;
+};
+
+}  // namespace symshape
