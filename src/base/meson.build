@@ -7,3 +7,4 @@ sources += files(
   'source_text.cpp',
   'version.cpp',
 )
+sources += files('device.cpp', 'dtype.cpp')

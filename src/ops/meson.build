@@ -8,3 +8,17 @@ subdir('copy')
 subdir('indexing')
 subdir('nn')
 subdir('linalg')
+subdir('parts')
+
+sources += files(
+  'autocast.cpp',
+  'autograd_flags.cpp',
+  'context.cpp',
+  'forms.cpp',
+  'op_context.cpp',
+  'operator.cpp',
+  'registry.cpp',
+  'schema.cpp',
+  'unbox.cpp',
+  'value.cpp',
+)

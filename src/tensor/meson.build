@@ -1,2 +1,3 @@
 sources += files(
 )
+sources += files('layout.cpp', 'tensor.cpp')

@@ -1,3 +1,10 @@
 sources += files(
+  'axes.cpp',
+  'conversion.cpp',
   'families.cpp',
+  'metadata.cpp',
+  'reinterpret.cpp',
+  'reshape.cpp',
+  'slicing.cpp',
+  'splitting.cpp',
 )

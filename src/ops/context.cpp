@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <symshape/context.hpp>
+#include <symshape/registry.hpp>
+#include <utility>
+
+#include "ops/autocast.hpp"
+#include "ops/autograd_flags.hpp"
+#include "ops/forms.hpp"
+#include "tensor/tensor_impl.hpp"
+
+namespace symshape {
+
+struct Context::Override {
+  const Operator* op;
+  std::shared_ptr<const BoxedRule> rule;
+};
+
+namespace {
+
+/// What the dispatcher must know of a call's arguments.
+struct Survey {
+  Device device;
+  bool requires_grad = false;
+  bool has_wrapper = false;
+};
+
+Survey survey_arguments(const Operator& op, Arguments arguments) {
+  Survey survey;
+  const auto look_at = [&](const Tensor& tensor) {
+    const detail::TensorImpl& impl = detail::impl(tensor);
+    if (survey.device == Device{}) survey.device = impl.device;
+    survey.requires_grad |= (impl.flags & impl.bit(TensorFlag::requires_grad)) != 0;
+    survey.has_wrapper |= impl.extras && impl.extras->wrapper;
+    if (impl.kind != TensorKind::strided) {
+      throw Error(ErrorKind::unsupported,
+                  op.name() + " has no rule for " + std::string(name(impl.kind)) + " tensors");
+    }
+    if (impl.extras && !impl.extras->inner_tensors.empty()) {
+      throw Error(ErrorKind::unsupported, op.name() + " has no rule for wrapper subclasses");
+    }
+  };
+  for (const Value& argument : arguments) {
+    for_each_tensor(argument, look_at);
+    if (argument.kind() == Value::Kind::device) survey.device = argument.as_device();
+  }
+  return survey;
+}
+
+/// A wrapper that reaches a rule has outlived its transform. Only a grad wrapper may do that.
+Tensor unwrap_dead(const Operator& op, Tensor tensor) {
+  while (const Wrapper* wrapper = tensor.wrapper()) {
+    if (wrapper->kind != WrapperKind::grad_tracking) {
+      const bool batched = wrapper->kind == WrapperKind::batched;
+      throw Error(ErrorKind::misuse, op.name() + " got a tensor that escaped from the " +
+                                         (batched ? "vmap" : "functionalize") + " of level " +
+                                         std::to_string(wrapper->level));
+    }
+    tensor = Tensor(wrapper->inner);
+  }
+  return tensor;
+}
+
+void require_bound(const Operator& op, Arguments arguments) {
+  if (arguments.size() == op.parameters().size()) return;
+  throw Error(ErrorKind::misuse, op.name() + " takes " + std::to_string(op.parameters().size()) +
+                                     " bound arguments, not " + std::to_string(arguments.size()));
+}
+
+/// Keeps the top interpreter off the stack while it lives.
+class Lowered {
+ public:
+  explicit Lowered(Context& context) : context_(context), top_(context.pop()) {}
+  Lowered(const Lowered&) = delete;
+  Lowered& operator=(const Lowered&) = delete;
+  ~Lowered() { context_.push(std::move(top_)); }
+
+  Interpreter& top() const { return *top_; }
+
+ private:
+  Context& context_;
+  std::shared_ptr<Interpreter> top_;
+};
+
+}  // namespace
+
+Context::Context(ShapeEnv& env)
+    : env_(env), registry_(std::make_unique<Registry>(&Registry::aten())) {}
+
+Context::~Context() = default;
+
+Value Context::call(const Operator& op, Arguments arguments) {
+  if (stack_.empty()) return call_rule(op, arguments);
+  require_bound(op, arguments);
+  ShapeEnv::Transaction transaction(env_);
+  const Lowered lowered(*this);
+  Value result = lowered.top().call(*this, op, arguments);
+  transaction.commit();
+  return result;
+}
+
+Value Context::call(std::string_view name, const Values& positional,
+                    const std::vector<NamedValue>& named) {
+  const Operator& op = registry_->at(name);
+  return call(op, op.bind(positional, named));
+}
+
+Value Context::call_rule(const Operator& op, Arguments arguments) {
+  require_bound(op, arguments);
+  const Survey survey = survey_arguments(op, arguments);
+  if (survey.has_wrapper) {
+    Values plain;
+    for (const Value& argument : arguments) {
+      plain.push_back(map_tensors(argument, [&](const Tensor& t) { return unwrap_dead(op, t); }));
+    }
+    return call_rule(op, plain);
+  }
+
+  ShapeEnv::Transaction transaction(env_);
+  const ShapeEnv::Origin origin(env_, op.name());
+  const bool mutates = op.mutates();
+  Values cast;
+  if (modes_.autocast && op.traits().autocast != Autocast::none && !mutates) {
+    OpContext casting(env_, op, arguments, survey.device);
+    cast = detail::autocast_arguments(casting, *modes_.autocast);
+    arguments = cast;
+  }
+
+  OpContext call(env_, op, arguments, survey.device);
+  const bool tracked =
+      survey.requires_grad && modes_.grad && !modes_.inference && op.traits().differentiable != 0;
+  if (mutates) detail::check_writes(call, modes_, tracked);
+  const auto overriding = std::find_if(overrides_.begin(), overrides_.end(),
+                                       [&](const Override& entry) { return entry.op == &op; });
+  Value result = modes_.overrides && overriding != overrides_.end()
+                     ? (*std::shared_ptr(overriding->rule))(call, arguments)
+                     : detail::run_rule(call);
+  if (mutates) detail::count_writes(call, tracked);
+  detail::mark_results(call, modes_, survey.requires_grad, result);
+  transaction.commit();
+  return result;
+}
+
+void Context::override_rule(const Operator& op, std::shared_ptr<const BoxedRule> rule) {
+  std::erase_if(overrides_, [&](const Override& entry) { return entry.op == &op; });
+  if (rule) overrides_.push_back({&op, std::move(rule)});
+}
+
+void Context::push(std::shared_ptr<Interpreter> interpreter) {
+  if (!interpreter) throw Error(ErrorKind::misuse, "the interpreter is null");
+  stack_.push_back(std::move(interpreter));
+}
+
+std::shared_ptr<Interpreter> Context::pop() {
+  if (stack_.empty()) throw Error(ErrorKind::misuse, "the interpreter stack is empty");
+  std::shared_ptr<Interpreter> top = std::move(stack_.back());
+  stack_.pop_back();
+  return top;
+}
+
+}  // namespace symshape

@@ -1,0 +1,118 @@
+#include "ops/forms.hpp"
+
+#include <symshape/rule_parts.hpp>
+
+#include "ops/operator_impl.hpp"
+
+namespace symshape {
+namespace {
+
+Value run_own_rule(const detail::OperatorImpl& impl, OpContext& op) {
+  if (impl.boxed) return (*impl.boxed)(op, op.arguments().first(impl.signature().parameters.size()));
+  return impl.typed.call(impl.typed.rule, op, op.arguments().data());
+}
+
+void require_castable(OpContext& op, const Tensor& result, const Tensor& target) {
+  op.require(can_cast(result.dtype(), target.dtype()), "a result of dtype {} cannot be cast to {}",
+             result.dtype(), target.dtype());
+}
+
+void write_in_place(OpContext& op, const Tensor& result, const Tensor& self) {
+  op.require(equal(result.sizes(), self.sizes()), "a result of sizes {} does not fit in sizes {}",
+             result.sizes(), self.sizes());
+  require_castable(op, result, self);
+  require_writable(op, self);
+}
+
+Value run_in_place(const detail::OperatorImpl& origin, OpContext& op) {
+  const Value& self = op.arguments()[0];
+  const bool is_view = origin.signature().returns_view;
+  op.set_layout_matters(is_view);
+  const Value result = run_own_rule(origin, op);
+  if (self.is_list()) {
+    for (std::size_t i = 0; i < self.as_list().size(); ++i) {
+      write_in_place(op, result.as_list()[i].as_tensor(), self.as_list()[i].as_tensor());
+    }
+    return {};
+  }
+  if (is_view) {
+    self.as_tensor().set_layout(result.as_tensor().layout());
+  } else {
+    write_in_place(op, result.as_tensor(), self.as_tensor());
+  }
+  return self;
+}
+
+/// Whether `out` must be resized to hold `result`, which it is checked to be able to.
+bool needs_resizing(OpContext& op, const Tensor& result, const Tensor& out) {
+  require_castable(op, result, out);
+  if (op.guard(equal(result.sizes(), out.sizes()))) {
+    require_writable(op, out);
+    return false;
+  }
+  return true;
+}
+
+void resize_for(const Tensor& result, const Tensor& out) {
+  Layout layout = result.layout();
+  layout.offset = out.storage_offset();
+  out.set_layout(std::move(layout), true);
+}
+
+Value run_out(const detail::OperatorImpl& impl, OpContext& op) {
+  const Arguments outs = op.arguments().subspan(impl.origin->signature().parameters.size());
+  const Value result = run_own_rule(*impl.origin, op);
+  const Values results = flatten(result);
+  if (results.size() != outs.size()) {
+    throw Error(ErrorKind::misuse, impl.name + " has not one `out` for each result");
+  }
+  // All are checked before any is resized, so that a refusal changes nothing.
+  Ints resized;
+  for (std::size_t i = 0; i < outs.size(); ++i) {
+    const Tensor& made = results[i].as_tensor();
+    const Tensor& out = outs[i].as_tensor();
+    if (!made.defined()) continue;
+    op.require(!impl.out_same_dtype || made.dtype() == out.dtype(),
+               "`out` must have dtype {}, not {}", made.dtype(), out.dtype());
+    if (needs_resizing(op, made, out)) resized.push_back(static_cast<std::int64_t>(i));
+  }
+  for (const std::int64_t i : resized) resize_for(results[i].as_tensor(), outs[i].as_tensor());
+  return result.is_list() ? Value(Values(outs.begin(), outs.end())) : outs[0];
+}
+
+}  // namespace
+
+Tensor write_out(OpContext& op, const Tensor& result, const Tensor& out) {
+  if (needs_resizing(op, result, out)) resize_for(result, out);
+  return out;
+}
+
+void require_writable(OpContext& op, const Tensor& tensor) {
+  const Layout& layout = tensor.layout();
+  for (std::int64_t d = 0; d < layout.rank(); ++d) {
+    const SymInt stride = layout.strides[d];
+    if (stride.is_concrete() && !stride.is(0)) continue;
+    // A dense stride is a product of sizes, and so 0 only in an empty tensor.
+    if (!stride.is_concrete() && is_contiguous(layout).is(true)) return;
+    const SymBool distinct = stride != 0;
+    if (op.env().known(distinct, Effort::ranges) == Truth::yes) continue;
+    op.require(distinct || layout.sizes[d] <= 1 || is_empty(layout.sizes),
+               "the elements along dimension {} of the written tensor lie at one place", d);
+  }
+}
+
+Value detail::run_rule(OpContext& op) {
+  const OperatorImpl& impl = op.called().impl();
+  switch (impl.form) {
+    case Form::plain: break;
+    case Form::in_place: return run_in_place(*impl.origin, op);
+    case Form::out: return run_out(impl, op);
+    case Form::copy:
+      op.set_layout_matters(false);
+      return map_tensors(run_own_rule(*impl.origin, op),
+                         [&](const Tensor& view) { return op.empty(view.sizes(), view.dtype()); });
+  }
+  return run_own_rule(impl, op);
+}
+
+}  // namespace symshape

@@ -1,0 +1,9 @@
+sources += files(
+  'broadcast.cpp',
+  'elementwise_layout.cpp',
+  'memory_format.cpp',
+  'promotion.cpp',
+  'stride_order.cpp',
+  'view_layout.cpp',
+  'window.cpp',
+)

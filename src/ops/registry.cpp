@@ -1,0 +1,207 @@
+#include <algorithm>
+#include <deque>
+#include <symshape/error.hpp>
+#include <symshape/registry.hpp>
+#include <unordered_map>
+#include <utility>
+
+#include "ops/families.hpp"
+#include "ops/operator_impl.hpp"
+
+namespace symshape {
+
+struct detail::RegistryImpl {
+  /// Adds the operator of `schema`, with no rule yet.
+  OperatorImpl& add(std::string_view space, std::string schema, const TypedRule& rule = {}) {
+    auto impl = std::make_unique<OperatorImpl>();
+    OperatorImpl& added = *impl;
+    const std::string_view overload = schema_name(schema);
+    added.name.reserve(space.size() + overload.size() + 9);
+    added.name.append(space).append(".").append(overload);
+    if (overload.find('.') == std::string_view::npos) added.name += ".default";
+    added.schema = std::move(schema);
+    added.registry = owner;
+    added.typed = rule;
+    if (by_name.contains(added.name) || (parent != nullptr && parent->find(added.name))) {
+      throw Error(ErrorKind::misuse, added.name + " is defined twice");
+    }
+    if (checks_schemas) added.signature();
+    by_name.emplace(added.name, &operators.emplace_back(std::move(impl)));
+    return added;
+  }
+
+  OperatorImpl& derive(const OperatorImpl& origin, Form form, std::string schema) {
+    const std::string_view name = origin.name;
+    OperatorImpl& derived = add(name.substr(0, name.find('.')), std::move(schema));
+    derived.form = form;
+    derived.origin = &origin;
+    return derived;
+  }
+
+  const Registry* owner = nullptr;
+  const Registry* parent = nullptr;
+  /// Off for the built-in operators, whose schemas a test parses.
+  bool checks_schemas = true;
+  std::deque<Operator> operators;
+  std::unordered_map<std::string_view, const Operator*> by_name;
+};
+
+namespace {
+
+/// `add_.Tensor` for `add.Tensor` and the suffix `_`.
+std::string with_suffix(std::string_view schema, std::string_view suffix) {
+  std::string name(detail::schema_name(schema));
+  return name.insert(std::min(name.find('.'), name.size()), suffix);
+}
+
+std::string with_overload(std::string_view schema, std::string_view overload) {
+  const std::string_view name = detail::schema_name(schema);
+  return std::string(name.substr(0, name.find('.'))).append(".").append(overload);
+}
+
+}  // namespace
+
+Registry::Registry(const Registry* parent) : impl_(std::make_unique<detail::RegistryImpl>()) {
+  impl_->owner = this;
+  impl_->parent = parent;
+}
+
+Registry::~Registry() = default;
+
+const Registry& Registry::aten() {
+  // Never freed, so that a host's own static objects and threads may use it to the very end.
+  static const Registry* const kBuiltIn = [] {
+    auto registry = std::make_unique<Registry>();
+    registry->impl_->checks_schemas = false;
+    registry->impl_->by_name.reserve(2048);
+    ops::register_view_rules(*registry);
+    ops::register_elementwise_rules(*registry);
+    ops::register_factory_rules(*registry);
+    ops::register_reduction_rules(*registry);
+    ops::register_copy_rules(*registry);
+    ops::register_indexing_rules(*registry);
+    ops::register_nn_rules(*registry);
+    ops::register_linalg_rules(*registry);
+    return registry.release();
+  }();
+  return *kBuiltIn;
+}
+
+const Operator* Registry::find(std::string_view name) const {
+  constexpr std::string_view kPrefix = "torch.ops.";
+  if (name.starts_with(kPrefix)) name.remove_prefix(kPrefix.size());
+  if (name.find('.') == name.rfind('.') && name.find('.') != std::string_view::npos) {
+    return find(std::string(name) + ".default");
+  }
+  const auto found = impl_->by_name.find(name);
+  if (found != impl_->by_name.end()) return found->second;
+  return impl_->parent != nullptr ? impl_->parent->find(name) : nullptr;
+}
+
+const Operator& Registry::at(std::string_view name) const {
+  if (const Operator* found = find(name)) return *found;
+  throw Error(ErrorKind::unsupported, "there is no rule for " + std::string(name));
+}
+
+std::vector<const Operator*> Registry::operators() const {
+  std::vector<const Operator*> all;
+  if (impl_->parent != nullptr) all = impl_->parent->operators();
+  for (const Operator& op : impl_->operators) all.push_back(&op);
+  std::sort(all.begin(), all.end(),
+            [](const Operator* a, const Operator* b) { return a->name() < b->name(); });
+  return all;
+}
+
+Family::Family(Registry& registry, std::string_view space, const Traits& defaults)
+    : registry_(*registry.impl_), space_(space), defaults_(defaults) {
+  if (space.empty() || space.find('.') != std::string_view::npos) {
+    throw Error(ErrorKind::misuse, "a namespace is one word, not `" + space_ + "`");
+  }
+}
+
+Definition Family::define(std::string_view schema, detail::TypedRule rule) {
+  detail::OperatorImpl& defined = registry_.add(space_, std::string(schema), rule);
+  defined.traits = defaults_;
+  return {registry_, defined};
+}
+
+Definition Family::def(std::string_view schema, std::shared_ptr<const BoxedRule> rule) {
+  if (!rule) throw Error(ErrorKind::misuse, "the rule of " + std::string(schema) + " is null");
+  Definition definition = define(schema, {});
+  definition.defined_.boxed = std::move(rule);
+  return definition;
+}
+
+Definition& Definition::batching(Batching value) {
+  defined_.traits.batching = value;
+  return *this;
+}
+
+Definition& Definition::saves(Saves value) {
+  defined_.traits.saves = value;
+  return *this;
+}
+
+Definition& Definition::differentiable(std::uint8_t results) {
+  defined_.traits.differentiable = results;
+  return *this;
+}
+
+Definition& Definition::autocast(Autocast value) {
+  defined_.traits.autocast = value;
+  return *this;
+}
+
+Definition& Definition::random() {
+  defined_.traits.random = true;
+  return *this;
+}
+
+Definition& Definition::data_dependent() {
+  defined_.traits.data_dependent = true;
+  return *this;
+}
+
+Definition& Definition::twin(std::string_view name) {
+  defined_.twin = name;
+  return *this;
+}
+
+Definition& Definition::mutates_layout() {
+  defined_.mutates_layout = true;
+  return *this;
+}
+
+Definition& Definition::in_place(std::string_view name) {
+  const std::string& schema = defined_.schema;
+  const std::string chosen = name.empty() ? with_suffix(schema, "_") : std::string(name);
+  registry_.derive(defined_, Form::in_place, detail::in_place_schema(schema, chosen));
+  return *this;
+}
+
+Definition& Definition::out(std::string_view overload, std::string_view parameters) {
+  const std::string& schema = defined_.schema;
+  registry_.derive(defined_, Form::out,
+                   detail::out_schema(schema, with_overload(schema, overload), parameters));
+  return *this;
+}
+
+Definition& Definition::out_same_dtype(std::string_view overload, std::string_view parameters) {
+  const std::string& schema = defined_.schema;
+  registry_
+      .derive(defined_, Form::out,
+              detail::out_schema(schema, with_overload(schema, overload), parameters))
+      .out_same_dtype = true;
+  return *this;
+}
+
+Definition& Definition::copy() {
+  const std::string& schema = defined_.schema;
+  defined_.twin = registry_
+                      .derive(defined_, Form::copy,
+                              detail::copy_schema(schema, with_suffix(schema, "_copy")))
+                      .name;
+  return *this;
+}
+
+}  // namespace symshape

@@ -1,0 +1,206 @@
+// Views that reorder, add, drop or stretch dimensions.
+
+#include <utility>
+
+#include "ops/view/families.hpp"
+
+namespace symshape::ops {
+namespace {
+
+/// The dimensions that `dims` name, of which none may come twice.
+InlineVector<bool> chosen_dims(OpContext& op, const Ints& dims, int64_t rank) {
+  InlineVector<bool> chosen(rank > 0 ? rank : 1, false);
+  for (const int64_t dim : dims) {
+    op.require(!std::exchange(chosen[op.axis(dim, rank)], true), "dimension {} comes twice in {}",
+               dim, dims);
+  }
+  return chosen;
+}
+
+Tensor transpose_matrix(OpContext& op, const Tensor& self) {
+  op.require(self.rank() <= 2, "the tensor must have at most 2 dimensions");
+  return transpose(op, self, 0, -1);
+}
+
+Tensor transpose_last(OpContext& op, const Tensor& self) {
+  op.require(self.rank() != 1, "the tensor must be a matrix or a batch of matrices");
+  return self.rank() == 0 ? self : transpose(op, self, -2, -1);
+}
+
+Tensor adjoint(OpContext& op, const Tensor& self) {
+  Tensor result = transpose_last(op, self);
+  if (!is_complex(self.dtype())) return result;
+  result = result.view(result.layout());
+  result.set(TensorFlag::conj, !self.has(TensorFlag::conj));
+  return result;
+}
+
+Tensor adjoint_of_matrix(OpContext& op, const Tensor& self) {
+  op.require(self.rank() == 0 || self.rank() == 2, "the tensor must be a matrix");
+  return adjoint(op, self);
+}
+
+Tensor reverse_dims(OpContext& op, const Tensor& self) {
+  Ints dims;
+  for (int64_t d = self.rank() - 1; d >= 0; --d) dims.push_back(d);
+  return permute(op, self, dims);
+}
+
+Tensor move_dims(OpContext& op, const Tensor& self, const Ints& source, const Ints& destination) {
+  const int64_t rank = self.rank();
+  op.require(source.size() == destination.size(), "source {} and destination {} differ in length",
+             source, destination);
+  const auto moved = chosen_dims(op, source, rank);
+  const auto taken = chosen_dims(op, destination, rank);
+  if (rank == 0) return self.view(self.layout());
+  Ints order(rank);
+  for (std::size_t i = 0; i < source.size(); ++i) {
+    order[op.axis(destination[i], rank)] = op.axis(source[i], rank);
+  }
+  for (int64_t place = 0, next = 0; place < rank; ++place) {
+    if (taken[place]) continue;
+    while (moved[next]) ++next;
+    order[place] = next++;
+  }
+  return permute(op, self, order);
+}
+
+Tensor drop_units(OpContext& op, const Tensor& self, const InlineVector<bool>& chosen) {
+  Layout layout = self.layout();
+  for (int64_t d = self.rank() - 1; d >= 0; --d) {
+    if (chosen[d] && op.guard(layout.sizes[d] == 1)) layout.erase(d);
+  }
+  return self.view(std::move(layout));
+}
+
+Tensor squeeze_all(OpContext& op, const Tensor& self) {
+  return drop_units(op, self, InlineVector<bool>(self.rank(), true));
+}
+
+Tensor squeeze_dims(OpContext& op, const Tensor& self, const Ints& dims) {
+  return drop_units(op, self, chosen_dims(op, dims, self.rank()));
+}
+
+Tensor expand_as(OpContext& op, const Tensor& self, const Tensor& other) {
+  return expand(op, self, other.sizes());
+}
+
+Tensors broadcast_tensors(OpContext& op, const Tensors& tensors) {
+  const Dims sizes = broadcast_sizes(op, tensors);
+  Tensors results;
+  for (const Tensor& tensor : tensors) {
+    op.require(tensor.defined(), "the list holds an undefined tensor");
+    const bool fits = op.guard(equal(tensor.sizes(), sizes));
+    results.push_back(fits ? tensor : expand(op, tensor, sizes));
+  }
+  return results;
+}
+
+Tensors meshgrid_indexed(OpContext& op, const Tensors& tensors, std::string_view indexing) {
+  op.require(!tensors.empty(), "the list of tensors is empty");
+  op.require(indexing == "ij" || indexing == "xy", "indexing must be ij or xy, not {}", indexing);
+  const auto axis_of = [&](std::size_t i) {
+    return indexing == "xy" && tensors.size() > 1 && i < 2 ? 1 - i : i;
+  };
+  Dims grid(tensors.size());
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    op.require(tensors[i].defined() && tensors[i].rank() <= 1, "tensor {} is no vector", i);
+    op.require(tensors[i].dtype() == tensors[0].dtype(), "the tensors must have one dtype");
+    grid[axis_of(i)] = tensors[i].numel();
+  }
+  Tensors results;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    Dims line(tensors.size(), 1);
+    line[axis_of(i)] = grid[axis_of(i)];
+    results.push_back(expand(op, view(op, tensors[i], line), grid));
+  }
+  return results;
+}
+
+Tensors meshgrid(OpContext& op, const Tensors& tensors) {
+  return meshgrid_indexed(op, tensors, "ij");
+}
+
+template <int64_t kRank>
+Tensor at_least(OpContext& op, const Tensor& self) {
+  Tensor result = self.rank() == 0 ? reshape(op, self, Dims(kRank, 1)) : self;
+  if (kRank >= 2 && result.rank() == 1) result = unsqueeze(op, result, 0);
+  return kRank == 3 && result.rank() == 2 ? unsqueeze(op, result, -1) : result;
+}
+
+}  // namespace
+
+Tensor permute(OpContext& op, const Tensor& self, const Ints& dims) {
+  const Layout& from = self.layout();
+  op.require(dims.ssize() == from.rank(), "dims {} must name all {} dimensions", dims, from.rank());
+  chosen_dims(op, dims, from.rank());
+  Layout layout = from;
+  for (int64_t d = 0; d < from.rank(); ++d) {
+    const int64_t source = op.axis(dims[d], from.rank());
+    layout.sizes[d] = from.sizes[source];
+    layout.strides[d] = from.strides[source];
+  }
+  return self.view(std::move(layout));
+}
+
+Tensor transpose(OpContext& op, const Tensor& self, int64_t dim0, int64_t dim1) {
+  Layout layout = self.layout();
+  dim0 = op.axis(dim0, layout.rank());
+  dim1 = op.axis(dim1, layout.rank());
+  if (dim0 != dim1) {
+    std::swap(layout.sizes[dim0], layout.sizes[dim1]);
+    std::swap(layout.strides[dim0], layout.strides[dim1]);
+  }
+  return self.view(std::move(layout));
+}
+
+Tensor movedim(OpContext& op, const Tensor& self, int64_t source, int64_t destination) {
+  return move_dims(op, self, {source}, {destination});
+}
+
+Tensor unsqueeze(OpContext& op, const Tensor& self, int64_t dim) {
+  Layout layout = self.layout();
+  dim = op.axis(dim, layout.rank() + 1);
+  layout.insert(dim, 1, dim < layout.rank() ? layout.sizes[dim] * layout.strides[dim] : 1);
+  return self.view(std::move(layout));
+}
+
+Tensor squeeze_dim(OpContext& op, const Tensor& self, int64_t dim) {
+  return squeeze_dims(op, self, {dim});
+}
+
+Tensor expand(OpContext& op, const Tensor& self, const Dims& sizes) {
+  return self.view(expanded_layout(op, self.layout(), sizes));
+}
+
+void define_axis_views(Family& views) {
+  views.def("permute(Tensor(a) self, int[] dims) -> Tensor(a)", permute).copy();
+  views.def("transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose).copy().in_place("transpose_");
+  views.def("swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)", transpose).in_place();
+  views.def("swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose).in_place();
+  views.def("t(Tensor(a) self) -> Tensor(a)", transpose_matrix).copy().in_place();
+  views.def("mT(Tensor(a) self) -> Tensor(a)", transpose_last);
+  views.def("mH(Tensor(a) self) -> Tensor(a)", adjoint);
+  views.def("adjoint(Tensor(a) self) -> Tensor(a)", adjoint);
+  views.def("matrix_H(Tensor(a) self) -> Tensor(a)", adjoint_of_matrix);
+  views.def("numpy_T(Tensor(a) self) -> Tensor(a)", reverse_dims);
+  for (const std::string name : {"movedim", "moveaxis"}) {
+    views.def(name + ".int(Tensor(a) self, int source, int destination) -> Tensor(a)", movedim);
+    views.def(name + ".intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)", move_dims);
+  }
+  views.def("unsqueeze(Tensor(a) self, int dim) -> Tensor(a)", unsqueeze).copy().in_place();
+  views.def("squeeze(Tensor(a) self) -> Tensor(a)", squeeze_all).copy().in_place();
+  views.def("squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)", squeeze_dim).copy().in_place();
+  views.def("squeeze.dims(Tensor(a) self, int[] dim) -> Tensor(a)", squeeze_dims).copy().in_place();
+  views.def("expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)", expand).copy();
+  views.def("broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a)", expand);
+  views.def("expand_as(Tensor(a) self, Tensor other) -> Tensor(a)", expand_as);
+  views.def("broadcast_tensors(Tensor[] tensors) -> Tensor[]", broadcast_tensors);
+  views.def("meshgrid(Tensor[] tensors) -> Tensor[]", meshgrid);
+  views.def("meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[]", meshgrid_indexed);
+  views.def("atleast_1d(Tensor self) -> Tensor", at_least<1>);
+  views.def("atleast_2d(Tensor self) -> Tensor", at_least<2>);
+  views.def("atleast_3d(Tensor self) -> Tensor", at_least<3>);
+}
+
+}  // namespace symshape::ops

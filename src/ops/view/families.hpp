@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ops/view/views.hpp"
+
+namespace symshape::ops {
+
+void define_axis_views(Family& views);
+void define_conversions(Family& views);
+void define_metadata_queries(Family& queries);
+void define_reinterpretations(Family& views);
+void define_reshapes(Family& views);
+void define_slices(Family& views);
+void define_splits(Family& views);
+
+}  // namespace symshape::ops

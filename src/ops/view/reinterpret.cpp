@@ -1,0 +1,194 @@
+// Views that read a tensor's storage in another way.
+
+#include <utility>
+
+#include "ops/view/families.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor alias(OpContext&, const Tensor& self) { return self.view(self.layout()); }
+Tensor identity(OpContext&, const Tensor& self) { return self; }
+
+Tensor detach(OpContext&, const Tensor& self) {
+  Tensor result(self.storage(), self.layout(), self.dtype(), self.device());
+  for (const TensorFlag flag : {TensorFlag::conj, TensorFlag::neg, TensorFlag::inference}) {
+    result.set(flag, self.has(flag));
+  }
+  return result;
+}
+
+Tensor detach_in_place(OpContext& op, const Tensor& self) {
+  op.require(!self.base().defined(), "a view cannot be detached in place");
+  self.set(TensorFlag::requires_grad, false);
+  self.set(TensorFlag::leaf);
+  return self;
+}
+
+/// Eager checks these strides even where their size is 1.
+void require_known_strides(OpContext& op, const Layout& layout) {
+  if (!op.guard(layout.exact)) op.unsupported("the strides of size 1 are not modelled here");
+}
+
+/// Counts the offset and the strides before `end` in elements that are `ratio` times as wide.
+void widen(OpContext& op, Layout& layout, int64_t end, int64_t ratio, bool checks_unit_sizes) {
+  op.require(layout.offset % ratio == 0, "the storage offset must divide by {}", ratio);
+  layout.offset = floordiv(layout.offset, ratio);
+  for (int64_t d = 0; d < end; ++d) {
+    const SymBool exempt = checks_unit_sizes ? false : layout.sizes[d] == 1;
+    op.require(layout.strides[d] % ratio == 0 || exempt, "stride {} must divide by {}", d, ratio);
+    layout.strides[d] = floordiv(layout.strides[d], ratio);
+  }
+}
+
+void narrow_elements(Layout& layout, int64_t end, int64_t ratio) {
+  layout.offset *= ratio;
+  for (int64_t d = 0; d < end; ++d) layout.strides[d] *= ratio;
+}
+
+Tensor view_dtype(OpContext& op, const Tensor& self, DType dtype) {
+  op.require(!self.has(TensorFlag::conj) && !self.has(TensorFlag::neg),
+             "the conj and neg bits must be resolved first");
+  Layout layout = self.layout();
+  const int64_t from = item_size(self.dtype());
+  const int64_t to = item_size(dtype);
+  if (from != to) {
+    op.require(layout.rank() > 0, "a 0-d tensor cannot change its element size");
+    require_known_strides(op, layout);
+    const int64_t last = layout.rank() - 1;
+    op.require(layout.strides[last] == 1, "the last stride must be 1");
+    if (from > to) {
+      narrow_elements(layout, last, from / to);
+      layout.sizes[last] *= from / to;
+    } else {
+      op.require(layout.sizes[last] % (to / from) == 0, "the last size must divide by {}", to / from);
+      widen(op, layout, last, to / from, true);
+      layout.sizes[last] = floordiv(layout.sizes[last], to / from);
+    }
+  }
+  return self.view(std::move(layout), dtype);
+}
+
+Tensor as_real_pairs(const Tensor& self) {
+  Layout layout = self.layout();
+  narrow_elements(layout, layout.rank(), 2);
+  layout.insert(layout.rank(), 2, 1);
+  Tensor result = self.view(std::move(layout), to_real(self.dtype()));
+  result.set(TensorFlag::conj, false);
+  return result;
+}
+
+Tensor view_as_real(OpContext& op, const Tensor& self) {
+  op.require(is_complex(self.dtype()), "the tensor must be complex");
+  op.require(!self.has(TensorFlag::conj), "the conj bit must be resolved first");
+  return as_real_pairs(self);
+}
+
+Tensor view_as_complex(OpContext& op, const Tensor& self) {
+  const DType dtype = to_complex(self.dtype());
+  op.require(to_real(dtype) == self.dtype(), "the tensor must be float16, float32 or float64");
+  Layout layout = self.layout();
+  op.require(layout.rank() > 0, "the tensor must have a dimension");
+  op.require(layout.sizes.back() == 2, "the last size must be 2");
+  op.require(layout.strides.back() == 1, "the last stride must be 1");
+  layout.erase(layout.rank() - 1);
+  widen(op, layout, layout.rank(), 2, false);
+  return self.view(std::move(layout), dtype);
+}
+
+Tensor real_part(OpContext& op, const Tensor& self) {
+  return is_complex(self.dtype()) ? select_index(op, as_real_pairs(self), -1, 0) : self;
+}
+
+Tensor imaginary_part(OpContext& op, const Tensor& self) {
+  op.require(is_complex(self.dtype()), "the tensor must be complex");
+  Tensor result = select_index(op, as_real_pairs(self), -1, 1);
+  result.set(TensorFlag::neg, self.has(TensorFlag::neg) != self.has(TensorFlag::conj));
+  return result;
+}
+
+template <TensorFlag kFlag>
+Tensor toggled(OpContext& op, const Tensor& self) {
+  Tensor result = alias(op, self);
+  result.set(kFlag, !self.has(kFlag));
+  return result;
+}
+
+Tensor conjugate(OpContext& op, const Tensor& self) {
+  return is_complex(self.dtype()) ? toggled<TensorFlag::conj>(op, self) : self;
+}
+
+template <TensorFlag kFlag>
+Tensor resolved(OpContext& op, const Tensor& self) {
+  return self.has(kFlag) ? op.empty_strided(like_layout(op, self.layout()), self.dtype()) : self;
+}
+
+Tensor reshape_alias(OpContext& op, const Tensor& self, const Dims& sizes, const Dims& strides) {
+  return as_strided(op, self, sizes, strides, std::nullopt);
+}
+
+Tensor resize(OpContext& op, const Tensor& self, const Dims& sizes,
+              std::optional<MemoryFormat> format) {
+  for (const SymInt size : sizes) op.require(size >= 0, "size {} is negative", size);
+  op.require(format != MemoryFormat::preserve, "{} does not apply here", MemoryFormat::preserve);
+  const SymBool unchanged = equal(self.sizes(), sizes);
+  op.require(!self.requires_grad() || unchanged, "a tensor that requires grad cannot be resized");
+  // Eager keeps the strides if the sizes stay, which is a no-op only for a contiguous tensor.
+  if (!format && !is_contiguous(self.layout()).is(true) && op.guard(unchanged)) return self;
+  Layout layout = dense_layout(sizes, format.value_or(MemoryFormat::contiguous));
+  layout.offset = self.storage_offset();
+  if (!format && !identical(layout.strides, self.strides())) layout.exact = !unchanged;
+  self.set_layout(std::move(layout), true);
+  return self;
+}
+
+Tensor resize_as(OpContext& op, const Tensor& self, const Tensor& model,
+                 std::optional<MemoryFormat> format) {
+  if (format == MemoryFormat::preserve) format = suggested_format(op, model.layout());
+  return resize(op, self, model.sizes(), format);
+}
+
+}  // namespace
+
+Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Dims& strides,
+                  std::optional<SymInt> offset) {
+  op.require(sizes.size() == strides.size(), "sizes {} and strides {} differ in length", sizes, strides);
+  Layout layout{sizes, strides, offset.value_or(self.storage_offset())};
+  op.require(layout.offset >= 0, "storage offset {} is negative", layout.offset);
+  SymInt end = layout.offset + 1;
+  for (int64_t d = 0; d < layout.rank(); ++d) {
+    op.require(sizes[d] >= 0, "size {} is negative", sizes[d]);
+    op.require(strides[d] >= 0, "stride {} is negative", strides[d]);
+    end += (sizes[d] - 1) * strides[d];
+  }
+  if (self.storage()) {
+    const SymInt bytes = self.storage().bytes();
+    op.require(end * item_size(self.dtype()) <= bytes || is_empty(sizes),
+               "sizes {}, strides {} and offset {} reach past a storage of {} bytes", sizes, strides,
+               layout.offset, bytes);
+  }
+  return self.view(std::move(layout));
+}
+
+void define_reinterpretations(Family& views) {
+  views.def("alias(Tensor(a) self) -> Tensor(a)", alias).copy();
+  views.def("detach(Tensor(a) self) -> Tensor(a)", detach).differentiable(0).copy();
+  views.def("detach_(Tensor(a!) self) -> Tensor(a!)", detach_in_place).differentiable(0).mutates_layout().twin("aten.detach.default");
+  views.def("lift_fresh(Tensor(a) self) -> Tensor(a)", identity);
+  views.def("as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)", as_strided).copy().in_place();
+  views.def("_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)", reshape_alias).copy();
+  views.def("view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)", view_dtype).differentiable(0).copy();
+  views.def("view_as_real(Tensor(a) self) -> Tensor(a)", view_as_real).copy();
+  views.def("view_as_complex(Tensor(a) self) -> Tensor(a)", view_as_complex).copy();
+  views.def("real(Tensor(a) self) -> Tensor(a)", real_part);
+  views.def("imag(Tensor(a) self) -> Tensor(a)", imaginary_part);
+  views.def("conj(Tensor(a) self) -> Tensor(a)", conjugate);
+  views.def("_conj(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::conj>).copy();
+  views.def("_neg_view(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::neg>).copy();
+  views.def("resolve_conj(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::conj>);
+  views.def("resolve_neg(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::neg>);
+  views.def("resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor(a!)", resize).batching(Batching::general).differentiable(0).mutates_layout();
+  views.def("resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor(a!)", resize_as).batching(Batching::general).differentiable(0).mutates_layout();
+}
+
+}  // namespace symshape::ops

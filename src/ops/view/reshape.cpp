@@ -1,0 +1,88 @@
+// Views that regroup elements, and their forms that copy when they must.
+
+#include <utility>
+
+#include "ops/view/families.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor view_resolved(OpContext& op, const Tensor& self, const Dims& sizes) {
+  if (!op.layout_matters()) return op.empty(sizes, self.dtype());
+  std::optional<Layout> layout = view_layout(op, self.layout(), sizes);
+  if (!layout) {
+    op.fail("strides {} allow no view of sizes {}; use reshape", self.strides(), sizes);
+  }
+  return self.view(std::move(*layout));
+}
+
+Tensor reshape_resolved(OpContext& op, const Tensor& self, const Dims& sizes) {
+  std::optional<Layout> layout = view_layout(op, self.layout(), sizes);
+  return layout ? self.view(std::move(*layout)) : op.empty(sizes, self.dtype());
+}
+
+/// It shares the storage, but autograd does not know it for a view.
+Tensor unsafe_view(OpContext& op, const Tensor& self, const Dims& sizes) {
+  return {self.storage(), view(op, self, sizes).layout(), self.dtype(), self.device()};
+}
+
+Tensor view_as(OpContext& op, const Tensor& self, const Tensor& other) {
+  return view(op, self, other.sizes());
+}
+
+Tensor reshape_as(OpContext& op, const Tensor& self, const Tensor& other) {
+  return reshape(op, self, other.sizes());
+}
+
+Tensor ravel(OpContext& op, const Tensor& self) {
+  return view_resolved(op, contiguous(op, self, MemoryFormat::contiguous), {self.numel()});
+}
+
+/// `sizes` with `middle` in the place of dimensions `first` to `last`.
+Dims spliced(const Dims& sizes, int64_t first, int64_t last, const Dims& middle) {
+  Dims result = sizes.slice(0, first);
+  result.append(middle);
+  result.append(sizes.begin() + last + 1, sizes.end());
+  return result;
+}
+
+Tensor unflatten(OpContext& op, const Tensor& self, int64_t dim, const Dims& sizes) {
+  op.require(self.rank() > 0, "the tensor has no dimension to split");
+  op.require(!sizes.empty(), "sizes must not be empty");
+  dim = op.axis(dim, self.rank());
+  const Dims parts = resolve_sizes(op, sizes, {self.size(dim)});
+  return view_resolved(op, self, spliced(self.sizes(), dim, dim, parts));
+}
+
+}  // namespace
+
+Tensor view(OpContext& op, const Tensor& self, const Dims& sizes) {
+  return view_resolved(op, self, resolve_sizes(op, sizes, self.sizes()));
+}
+
+Tensor reshape(OpContext& op, const Tensor& self, const Dims& sizes) {
+  return reshape_resolved(op, self, resolve_sizes(op, sizes, self.sizes()));
+}
+
+Tensor flatten_dims(OpContext& op, const Tensor& self, int64_t first, int64_t last) {
+  first = op.axis(first, self.rank());
+  last = op.axis(last, self.rank());
+  op.require(first <= last, "start_dim {} comes after end_dim {}", first, last);
+  if (self.rank() == 0) return reshape_resolved(op, self, {1});
+  if (first == last) return self;
+  const SymInt merged = product(self.sizes().slice(first, last + 1));
+  return reshape_resolved(op, self, spliced(self.sizes(), first, last, {merged}));
+}
+
+void define_reshapes(Family& views) {
+  views.def("view(Tensor(a) self, SymInt[] size) -> Tensor(a)", view).copy();
+  views.def("_unsafe_view(Tensor self, SymInt[] size) -> Tensor", unsafe_view);
+  views.def("view_as(Tensor(a) self, Tensor other) -> Tensor(a)", view_as);
+  views.def("reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)", reshape);
+  views.def("reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)", reshape_as);
+  views.def("ravel(Tensor(a) self) -> Tensor(a)", ravel);
+  views.def("flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)", flatten_dims);
+  views.def("unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)", unflatten);
+}
+
+}  // namespace symshape::ops

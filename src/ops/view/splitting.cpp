@@ -1,0 +1,150 @@
+// Lists of views that cut a tensor along one dimension.
+
+#include <utility>
+
+#include "ops/view/families.hpp"
+
+namespace symshape::ops {
+namespace {
+
+constexpr int64_t kMaxPieces = 1 << 18;
+
+int64_t split_axis(OpContext& op, const Tensor& self, int64_t dim) {
+  op.require(self.rank() > 0, "the tensor has no dimension to split");
+  return op.axis(dim, self.rank());
+}
+
+/// The length of a list of results cannot stay symbolic.
+int64_t piece_count(OpContext& op, SymInt count) {
+  const int64_t pieces = op.env().guard(count);
+  if (pieces > kMaxPieces) {
+    throw Error(ErrorKind::limit, op.called().name() + " would make " + std::to_string(pieces) +
+                                      " tensors; the limit is " + std::to_string(kMaxPieces));
+  }
+  return pieces;
+}
+
+Tensors pieces(const Tensor& self, int64_t dim, const Dims& lengths) {
+  Tensors results;
+  results.reserve(lengths.size());
+  Layout layout = self.layout();
+  for (const SymInt length : lengths) {
+    layout.sizes[dim] = length;
+    results.push_back(self.view(layout));
+    layout.offset += length * layout.strides[dim];
+  }
+  return results;
+}
+
+Tensors split_with_sizes(OpContext& op, const Tensor& self, const Dims& lengths, int64_t dim) {
+  dim = split_axis(op, self, dim);
+  SymInt total = 0;
+  for (const SymInt length : lengths) {
+    op.require(length >= 0, "split size {} is negative", length);
+    total += length;
+  }
+  op.require(total == self.size(dim), "split sizes {} do not add up to dimension {}", lengths, dim);
+  return pieces(self, dim, lengths);
+}
+
+Tensors split(OpContext& op, const Tensor& self, SymInt length, int64_t dim) {
+  dim = split_axis(op, self, dim);
+  const SymInt extent = self.size(dim);
+  op.require(length > 0 || (length == 0 && extent == 0), "split size {} must be positive", length);
+  if (op.env().guard_or(extent <= length, false)) return pieces(self, dim, {extent});
+  const int64_t count = piece_count(op, ceildiv(extent, length));
+  Dims lengths(count, length);
+  if (count > 0) lengths.back() = extent - length * (count - 1);
+  return pieces(self, dim, lengths);
+}
+
+Tensors chunk(OpContext& op, const Tensor& self, int64_t chunks, int64_t dim) {
+  dim = split_axis(op, self, dim);
+  op.require(chunks > 0, "chunks must be positive");
+  const SymInt extent = self.size(dim);
+  const SymInt length = ceildiv(extent, chunks);
+  // There are fewer pieces than asked for if the others leave nothing for the last.
+  const SymInt last = extent - length * (chunks - 1);
+  if (!op.guard(last > 0 || extent == 0)) return split(op, self, length, dim);
+  Dims lengths(piece_count(op, chunks), length);
+  lengths.back() = last;
+  return pieces(self, dim, lengths);
+}
+
+Tensors split_sections(OpContext& op, const Tensor& self, SymInt sections, int64_t dim) {
+  dim = split_axis(op, self, dim);
+  op.require(sections > 0, "the number of sections must be positive");
+  const int64_t count = piece_count(op, sections);
+  Dims lengths;
+  for (int64_t i = 0; i < count; ++i) lengths.push_back(ceildiv(self.size(dim) - i, count));
+  return pieces(self, dim, lengths);
+}
+
+Tensors split_at(OpContext& op, const Tensor& self, const Dims& indices, int64_t dim) {
+  dim = split_axis(op, self, dim);
+  Tensors results;
+  SymInt start = 0;
+  for (const SymInt end : indices) {
+    results.push_back(slice(op, self, dim, std::exchange(start, end), end, 1));
+  }
+  results.push_back(slice(op, self, dim, start, std::nullopt, 1));
+  return results;
+}
+
+/// The dimension that `vsplit`, `hsplit` and `dsplit` cut, which is 0, 1 and 2.
+int64_t named_axis(OpContext& op, const Tensor& self, int64_t dim) {
+  const int64_t least = dim == 0 ? 2 : dim == 1 ? 1 : 3;
+  op.require(self.rank() >= least, "the tensor must have at least {} dimensions", least);
+  return self.rank() == 1 ? 0 : dim;
+}
+
+template <int64_t kDim>
+Tensors split_evenly(OpContext& op, const Tensor& self, SymInt sections) {
+  const int64_t dim = named_axis(op, self, kDim);
+  op.require(sections > 0, "the number of sections must be positive");
+  op.require(self.size(dim) % sections == 0, "dimension {} does not divide by {}", dim, sections);
+  return split_sections(op, self, sections, dim);
+}
+
+template <int64_t kDim>
+Tensors split_named_at(OpContext& op, const Tensor& self, const Dims& indices) {
+  return split_at(op, self, indices, named_axis(op, self, kDim));
+}
+
+Tensors unbind(OpContext& op, const Tensor& self, int64_t dim) {
+  dim = split_axis(op, self, dim);
+  Tensors results(piece_count(op, self.size(dim)));
+  Layout layout = self.layout();
+  layout.erase(dim);
+  for (Tensor& result : results) {
+    result = self.view(layout);
+    layout.offset += self.stride(dim);
+  }
+  return results;
+}
+
+template <int64_t kDim>
+void define_named_split(Family& views, const std::string& name) {
+  views.def(name + ".int(Tensor(a -> *) self, int sections) -> Tensor(a)[]", split_evenly<kDim>);
+  views.def(name + ".array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]", split_named_at<kDim>);
+}
+
+}  // namespace
+
+void define_splits(Family& views) {
+  views.def("split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]", split).copy();
+  views.def("split.sizes(Tensor(a -> *) self, SymInt[] split_size, int dim=0) -> Tensor(a)[]", split_with_sizes);
+  views.def("split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]", split_with_sizes).copy();
+  views.def("chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[]", chunk);
+  views.def("unsafe_split.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]", split);
+  views.def("unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]", split_with_sizes);
+  views.def("unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[]", chunk);
+  views.def("tensor_split.sections(Tensor(a -> *) self, SymInt sections, int dim=0) -> Tensor(a)[]", split_sections);
+  views.def("tensor_split.indices(Tensor(a -> *) self, SymInt[] indices, int dim=0) -> Tensor(a)[]", split_at);
+  define_named_split<0>(views, "vsplit");
+  define_named_split<1>(views, "hsplit");
+  define_named_split<2>(views, "dsplit");
+  views.def("unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]", unbind).copy();
+}
+
+}  // namespace symshape::ops
