@@ -8,7 +8,8 @@ namespace symshape {
 namespace {
 
 Value run_own_rule(const detail::OperatorImpl& impl, OpContext& op) {
-  if (impl.boxed) return (*impl.boxed)(op, op.arguments().first(impl.signature().parameters.size()));
+  if (impl.boxed)
+    return (*impl.boxed)(op, op.arguments().first(impl.signature().parameters.size()));
   return impl.typed.call(impl.typed.rule, op, op.arguments().data());
 }
 
@@ -104,9 +105,12 @@ void require_writable(OpContext& op, const Tensor& tensor) {
 Value detail::run_rule(OpContext& op) {
   const OperatorImpl& impl = op.called().impl();
   switch (impl.form) {
-    case Form::plain: break;
-    case Form::in_place: return run_in_place(*impl.origin, op);
-    case Form::out: return run_out(impl, op);
+    case Form::plain:
+      break;
+    case Form::in_place:
+      return run_in_place(*impl.origin, op);
+    case Form::out:
+      return run_out(impl, op);
     case Form::copy:
       op.set_layout_matters(false);
       return map_tensors(run_own_rule(*impl.origin, op),

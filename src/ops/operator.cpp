@@ -14,17 +14,27 @@ using Kind = Value::Kind;
 bool fits(Accepts accepts, const Value& value) {
   const Kind kind = value.kind();
   switch (accepts) {
-    case Accepts::anything: return true;
-    case Accepts::tensor: return kind == Kind::tensor || value.is_number();
+    case Accepts::anything:
+      return true;
+    case Accepts::tensor:
+      return kind == Kind::tensor || value.is_number();
     case Accepts::integer:
-    case Accepts::boolean: return kind == Kind::integer || kind == Kind::boolean;
-    case Accepts::real: return value.is_number() && kind != Kind::complex;
-    case Accepts::number: return value.is_number();
-    case Accepts::string: return kind == Kind::string;
-    case Accepts::dtype: return kind == Kind::dtype;
-    case Accepts::device: return kind == Kind::device;
-    case Accepts::memory_format: return kind == Kind::memory_format;
-    case Accepts::tensor_kind: return kind == Kind::tensor_kind;
+    case Accepts::boolean:
+      return kind == Kind::integer || kind == Kind::boolean;
+    case Accepts::real:
+      return value.is_number() && kind != Kind::complex;
+    case Accepts::number:
+      return value.is_number();
+    case Accepts::string:
+      return kind == Kind::string;
+    case Accepts::dtype:
+      return kind == Kind::dtype;
+    case Accepts::device:
+      return kind == Kind::device;
+    case Accepts::memory_format:
+      return kind == Kind::memory_format;
+    case Accepts::tensor_kind:
+      return kind == Kind::tensor_kind;
   }
   return false;
 }
@@ -55,7 +65,8 @@ bool conform(const Parameter& parameter, Accepts accepts, Value& value) {
 const detail::Signature& detail::OperatorImpl::parse() const {
   auto fresh = std::make_unique<const Signature>(parse_schema(schema));
   if (typed.arity > fresh->parameters.size()) {
-    throw Error(ErrorKind::misuse, "the rule of " + name + " takes more parameters than its schema");
+    throw Error(ErrorKind::misuse,
+                "the rule of " + name + " takes more parameters than its schema");
   }
   const Signature* first = nullptr;
   return parsed.compare_exchange_strong(first, fresh.get()) ? *fresh.release() : *first;

@@ -197,10 +197,10 @@ Definition& Definition::out_same_dtype(std::string_view overload, std::string_vi
 
 Definition& Definition::copy() {
   const std::string& schema = defined_.schema;
-  defined_.twin = registry_
-                      .derive(defined_, Form::copy,
-                              detail::copy_schema(schema, with_suffix(schema, "_copy")))
-                      .name;
+  defined_.twin =
+      registry_
+          .derive(defined_, Form::copy, detail::copy_schema(schema, with_suffix(schema, "_copy")))
+          .name;
   return *this;
 }
 

@@ -34,8 +34,8 @@ Accepts accepted_by(std::string_view type) {
 }
 
 /// The dtypes in the order of PyTorch's numbers for them, which printed schemas use as defaults.
-constexpr std::array kNumberedDTypes = {DType::uint8,   DType::int8,    DType::int16,
-                                        DType::int32,   DType::int64,   DType::float16,
+constexpr std::array kNumberedDTypes = {DType::uint8,   DType::int8,   DType::int16,
+                                        DType::int32,   DType::int64,  DType::float16,
                                         DType::float32, DType::float64};
 
 class SchemaParser {
@@ -61,7 +61,8 @@ class SchemaParser {
  private:
   [[noreturn]] void fail(const std::string& expected) const {
     throw Error(ErrorKind::syntax, "expected " + expected + " at column " +
-                                       std::to_string(at_ + 1) + " of schema " + std::string(text_));
+                                       std::to_string(at_ + 1) + " of schema " +
+                                       std::string(text_));
   }
 
   char peek() {
@@ -181,11 +182,16 @@ class SchemaParser {
       return number;
     };
     switch (accepts) {
-      case Accepts::real: return static_cast<double>(number);
-      case Accepts::dtype: return kNumberedDTypes[below(kNumberedDTypes.size())];
-      case Accepts::memory_format: return static_cast<MemoryFormat>(below(4));
-      case Accepts::tensor_kind: return static_cast<TensorKind>(below(1));
-      default: return number;
+      case Accepts::real:
+        return static_cast<double>(number);
+      case Accepts::dtype:
+        return kNumberedDTypes[below(kNumberedDTypes.size())];
+      case Accepts::memory_format:
+        return static_cast<MemoryFormat>(below(4));
+      case Accepts::tensor_kind:
+        return static_cast<TensorKind>(below(1));
+      default:
+        return number;
     }
   }
 

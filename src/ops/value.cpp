@@ -48,10 +48,17 @@ Value::Value(const Tensors& items) : Value(boxed(items)) {}
 
 Value::Value(const Value& other) noexcept : kind_(other.kind_) {
   switch (kind_) {
-    case Kind::tensor: new (&tensor_) Tensor(other.tensor_); break;
-    case Kind::string: new (&string_) decltype(string_)(other.string_); break;
-    case Kind::list: new (&list_) decltype(list_)(other.list_); break;
-    default: std::memcpy(static_cast<void*>(&boolean_), &other.boolean_, kPlainSize);
+    case Kind::tensor:
+      new (&tensor_) Tensor(other.tensor_);
+      break;
+    case Kind::string:
+      new (&string_) decltype(string_)(other.string_);
+      break;
+    case Kind::list:
+      new (&list_) decltype(list_)(other.list_);
+      break;
+    default:
+      std::memcpy(static_cast<void*>(&boolean_), &other.boolean_, kPlainSize);
   }
 }
 
@@ -71,10 +78,18 @@ Value::~Value() {
 void Value::adopt(Value&& other) noexcept {
   kind_ = other.kind_;
   switch (kind_) {
-    case Kind::tensor: new (&tensor_) Tensor(std::move(other.tensor_)); break;
-    case Kind::string: new (&string_) decltype(string_)(std::move(other.string_)); break;
-    case Kind::list: new (&list_) decltype(list_)(std::move(other.list_)); break;
-    default: std::memcpy(static_cast<void*>(&boolean_), &other.boolean_, kPlainSize); return;
+    case Kind::tensor:
+      new (&tensor_) Tensor(std::move(other.tensor_));
+      break;
+    case Kind::string:
+      new (&string_) decltype(string_)(std::move(other.string_));
+      break;
+    case Kind::list:
+      new (&list_) decltype(list_)(std::move(other.list_));
+      break;
+    default:
+      std::memcpy(static_cast<void*>(&boolean_), &other.boolean_, kPlainSize);
+      return;
   }
   // What is left is an empty handle, which needs no destructor.
   other.kind_ = Kind::none;
@@ -142,19 +157,31 @@ std::span<const Value> Value::as_list() const {
 
 std::string Value::str() const {
   switch (kind_) {
-    case Kind::none: return "None";
-    case Kind::boolean: return boolean_.str();
-    case Kind::integer: return integer_.str();
-    case Kind::floating: return floating_.str();
+    case Kind::none:
+      return "None";
+    case Kind::boolean:
+      return boolean_.str();
+    case Kind::integer:
+      return integer_.str();
+    case Kind::floating:
+      return floating_.str();
     case Kind::complex:
-      return "complex(" + SymFloat(complex_.real).str() + ", " + SymFloat(complex_.imag).str() + ')';
-    case Kind::string: return detail::python_quoted(*string_);
-    case Kind::tensor: return tensor_.str();
-    case Kind::dtype: return std::string(name(dtype_));
-    case Kind::device: return name(device_);
-    case Kind::memory_format: return std::string(name(memory_format_));
-    case Kind::tensor_kind: return std::string(name(tensor_kind_));
-    case Kind::list: break;
+      return "complex(" + SymFloat(complex_.real).str() + ", " + SymFloat(complex_.imag).str() +
+             ')';
+    case Kind::string:
+      return detail::python_quoted(*string_);
+    case Kind::tensor:
+      return tensor_.str();
+    case Kind::dtype:
+      return std::string(name(dtype_));
+    case Kind::device:
+      return name(device_);
+    case Kind::memory_format:
+      return std::string(name(memory_format_));
+    case Kind::tensor_kind:
+      return std::string(name(tensor_kind_));
+    case Kind::list:
+      break;
   }
   std::string text = "[";
   for (const Value& item : *list_) {

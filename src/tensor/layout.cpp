@@ -109,7 +109,8 @@ SymBool is_contiguous(const Layout& layout, MemoryFormat format) {
 SymInt storage_extent(const Layout& layout) {
   if (layout.offset.is(0) && is_contiguous(layout).is(true)) return product(layout.sizes);
   SymInt last = layout.offset;
-  for (std::int64_t d = 0; d < layout.rank(); ++d) last += (layout.sizes[d] - 1) * layout.strides[d];
+  for (std::int64_t d = 0; d < layout.rank(); ++d)
+    last += (layout.sizes[d] - 1) * layout.strides[d];
   return select(is_empty(layout.sizes), SymInt(0), last + 1);
 }
 

@@ -12,9 +12,9 @@ using detail::TensorImpl;
 
 namespace {
 
-constexpr std::array<std::string_view, 8> kKindNames = {
-    "strided",    "sparse_coo", "sparse_csr", "sparse_csc",
-    "sparse_bsr", "sparse_bsc", "_mkldnn",    "jagged"};
+constexpr std::array<std::string_view, 8> kKindNames = {"strided",    "sparse_coo", "sparse_csr",
+                                                        "sparse_csc", "sparse_bsr", "sparse_bsc",
+                                                        "_mkldnn",    "jagged"};
 
 /// A tensor that is not strided may have no strides at all.
 void check_rank(const Layout& layout, bool needs_strides) {
@@ -134,7 +134,8 @@ void Tensor::set(TensorFlag flag, bool value) const {
 Tensor Tensor::grad() const { return impl(*this).extras ? impl_->extras->grad : Tensor(); }
 
 void Tensor::set_grad(const Tensor& grad) const {
-  if (grad == *this) throw Error(ErrorKind::invalid_argument, "a tensor cannot be its own gradient");
+  if (grad == *this)
+    throw Error(ErrorKind::invalid_argument, "a tensor cannot be its own gradient");
   impl(*this).extend().grad = grad;
 }
 

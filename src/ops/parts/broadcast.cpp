@@ -73,7 +73,8 @@ Layout expanded_layout(OpContext& op, const Layout& layout, const Dims& sizes) {
     const bool keeps = d >= added && holds_now(op, wanted == -1) && op.guard(wanted == -1);
     if (keeps || size.identical(wanted)) {
       result.sizes[d] = size;
-    } else if (stretches(op, size, wanted) && !(holds_now(op, wanted == 1) && op.guard(wanted == 1))) {
+    } else if (stretches(op, size, wanted) &&
+               !(holds_now(op, wanted == 1) && op.guard(wanted == 1))) {
       op.require(wanted >= 0, "size {} in dimension {} is negative", wanted, d);
       // Eager would leave the stride alone if the size stayed 1.
       result.exact = result.exact && folded(op, wanted != 1);

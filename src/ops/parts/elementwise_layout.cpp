@@ -110,10 +110,11 @@ class DimensionSort {
                                     [](const StrideOrder& o) { return o.keys.size() > 1; });
     if (first == orders_.end() || decides_everything(*first)) return true;
     // With every pair decided, only neighbours swap, and none of these operands swaps two of them.
-    const auto* end = std::remove_if(order.begin(), order.end(),
-                                     [&](std::int64_t d) { return sizes_[d].is(1); });
-    return std::is_sorted(std::as_const(order).begin(), end) &&
-           all([](const StrideOrder& o) { return o.strict && o.follows(MemoryFormat::contiguous); }) &&
+    const auto* end =
+        std::remove_if(order.begin(), order.end(), [&](std::int64_t d) { return sizes_[d].is(1); });
+    return std::is_sorted(std::as_const(order).begin(), end) && all([](const StrideOrder& o) {
+             return o.strict && o.follows(MemoryFormat::contiguous);
+           }) &&
            !all([&](const StrideOrder& o) { return !decides_everything(o); });
   }
 

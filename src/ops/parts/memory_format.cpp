@@ -59,7 +59,8 @@ Verdict looks_channels_last(OpContext& op, const Layout& layout) {
   return judge_strides(op, layout);
 }
 
-Layout chosen_layout(OpContext& op, const Dims& sizes, const Verdict& verdict, MemoryFormat format) {
+Layout chosen_layout(OpContext& op, const Dims& sizes, const Verdict& verdict,
+                     MemoryFormat format) {
   if (verdict.no.is(true) || !op.layout_matters()) return dense_layout(sizes);
   if (verdict.yes.is(true)) return dense_layout(sizes, format);
   const SymBool agree = !formats_differ(op, sizes) || detail::may_be_empty(op, sizes);

@@ -125,8 +125,9 @@ std::optional<Layout> view_layout(OpContext& op, const Layout& layout, const Dim
   if (detail::has_standard_strides(op, layout, MemoryFormat::contiguous)) {
     // Of the old strides, eager reads only the last where its size is 1.
     const bool exact = layout.exact.is(true) || layout.rank() == 0;
-    return contiguous_at(sizes, layout.offset,
-                         exact ? true : layout.exact || detail::folded(op, layout.sizes.back() != 1));
+    return contiguous_at(
+        sizes, layout.offset,
+        exact ? true : layout.exact || detail::folded(op, layout.sizes.back() != 1));
   }
   const Dims old_sizes = detail::settled(op, layout.sizes);
   const Dims new_sizes = detail::settled(op, sizes);

@@ -175,7 +175,9 @@ Tensor expand(OpContext& op, const Tensor& self, const Dims& sizes) {
 
 void define_axis_views(Family& views) {
   views.def("permute(Tensor(a) self, int[] dims) -> Tensor(a)", permute).copy();
-  views.def("transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose).copy().in_place("transpose_");
+  views.def("transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose)
+      .copy()
+      .in_place("transpose_");
   views.def("swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)", transpose).in_place();
   views.def("swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose).in_place();
   views.def("t(Tensor(a) self) -> Tensor(a)", transpose_matrix).copy().in_place();
@@ -186,13 +188,15 @@ void define_axis_views(Family& views) {
   views.def("numpy_T(Tensor(a) self) -> Tensor(a)", reverse_dims);
   for (const std::string name : {"movedim", "moveaxis"}) {
     views.def(name + ".int(Tensor(a) self, int source, int destination) -> Tensor(a)", movedim);
-    views.def(name + ".intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)", move_dims);
+    views.def(name + ".intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)",
+              move_dims);
   }
   views.def("unsqueeze(Tensor(a) self, int dim) -> Tensor(a)", unsqueeze).copy().in_place();
   views.def("squeeze(Tensor(a) self) -> Tensor(a)", squeeze_all).copy().in_place();
   views.def("squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)", squeeze_dim).copy().in_place();
   views.def("squeeze.dims(Tensor(a) self, int[] dim) -> Tensor(a)", squeeze_dims).copy().in_place();
-  views.def("expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)", expand).copy();
+  views.def("expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)", expand)
+      .copy();
   views.def("broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a)", expand);
   views.def("expand_as(Tensor(a) self, Tensor other) -> Tensor(a)", expand_as);
   views.def("broadcast_tensors(Tensor[] tensors) -> Tensor[]", broadcast_tensors);

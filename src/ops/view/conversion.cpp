@@ -41,7 +41,8 @@ Tensor to_options(OpContext& op, const Tensor& self, std::optional<DType> dtype,
                   std::optional<TensorKind> kind, std::optional<Device> device, Unused, Unused,
                   bool copy, MaybeFormat format) {
   if (kind && *kind != TensorKind::strided) op.unsupported("layout {} is not modelled", *kind);
-  return convert(op, self, device.value_or(self.device()), dtype.value_or(self.dtype()), copy, format);
+  return convert(op, self, device.value_or(self.device()), dtype.value_or(self.dtype()), copy,
+                 format);
 }
 
 Tensor type_as(OpContext& op, const Tensor& self, const Tensor& other) {
@@ -63,12 +64,17 @@ Tensor to_dtype(OpContext& op, const Tensor& self, DType dtype) {
 void define_conversions(Family& views) {
   const std::string options =
       "bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)";
-  views.def("contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)", contiguous);
+  views.def(
+      "contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)",
+      contiguous);
   views.def("to.device(Tensor(a) self, Device device, ScalarType dtype, " + options, to_device);
   views.def("to.dtype(Tensor(a) self, ScalarType dtype, " + options, to_type);
   views.def("to.other(Tensor(a) self, Tensor other, " + options, to_other);
-  views.def("to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, "
-            "Device? device=None, bool? pin_memory=None, " + options, to_options);
+  views.def(
+      "to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, "
+      "Device? device=None, bool? pin_memory=None, " +
+          options,
+      to_options);
   views.def("type_as(Tensor self, Tensor other) -> Tensor", type_as);
 }
 

@@ -40,7 +40,9 @@ void define_metadata_queries(Family& queries) {
   queries.def("sym_stride.int(Tensor self, int dim) -> SymInt", stride_of);
   queries.def("sym_numel(Tensor self) -> SymInt", element_count);
   queries.def("sym_storage_offset(Tensor self) -> SymInt", offset_of);
-  queries.def("sym_is_contiguous(Tensor self, MemoryFormat memory_format=contiguous_format) -> SymBool", contiguity);
+  queries.def(
+      "sym_is_contiguous(Tensor self, MemoryFormat memory_format=contiguous_format) -> SymBool",
+      contiguity);
   queries.def("is_same_size(Tensor self, Tensor other) -> bool", same_sizes);
 }
 

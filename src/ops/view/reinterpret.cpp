@@ -61,7 +61,8 @@ Tensor view_dtype(OpContext& op, const Tensor& self, DType dtype) {
       narrow_elements(layout, last, from / to);
       layout.sizes[last] *= from / to;
     } else {
-      op.require(layout.sizes[last] % (to / from) == 0, "the last size must divide by {}", to / from);
+      op.require(layout.sizes[last] % (to / from) == 0, "the last size must divide by {}",
+                 to / from);
       widen(op, layout, last, to / from, true);
       layout.sizes[last] = floordiv(layout.sizes[last], to / from);
     }
@@ -152,7 +153,8 @@ Tensor resize_as(OpContext& op, const Tensor& self, const Tensor& model,
 
 Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Dims& strides,
                   std::optional<SymInt> offset) {
-  op.require(sizes.size() == strides.size(), "sizes {} and strides {} differ in length", sizes, strides);
+  op.require(sizes.size() == strides.size(), "sizes {} and strides {} differ in length", sizes,
+             strides);
   Layout layout{sizes, strides, offset.value_or(self.storage_offset())};
   op.require(layout.offset >= 0, "storage offset {} is negative", layout.offset);
   SymInt end = layout.offset + 1;
@@ -164,8 +166,8 @@ Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Di
   if (self.storage()) {
     const SymInt bytes = self.storage().bytes();
     op.require(end * item_size(self.dtype()) <= bytes || is_empty(sizes),
-               "sizes {}, strides {} and offset {} reach past a storage of {} bytes", sizes, strides,
-               layout.offset, bytes);
+               "sizes {}, strides {} and offset {} reach past a storage of {} bytes", sizes,
+               strides, layout.offset, bytes);
   }
   return self.view(std::move(layout));
 }
@@ -173,11 +175,25 @@ Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Di
 void define_reinterpretations(Family& views) {
   views.def("alias(Tensor(a) self) -> Tensor(a)", alias).copy();
   views.def("detach(Tensor(a) self) -> Tensor(a)", detach).differentiable(0).copy();
-  views.def("detach_(Tensor(a!) self) -> Tensor(a!)", detach_in_place).differentiable(0).mutates_layout().twin("aten.detach.default");
+  views.def("detach_(Tensor(a!) self) -> Tensor(a!)", detach_in_place)
+      .differentiable(0)
+      .mutates_layout()
+      .twin("aten.detach.default");
   views.def("lift_fresh(Tensor(a) self) -> Tensor(a)", identity);
-  views.def("as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)", as_strided).copy().in_place();
-  views.def("_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)", reshape_alias).copy();
-  views.def("view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)", view_dtype).differentiable(0).copy();
+  views
+      .def(
+          "as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) "
+          "-> Tensor(a)",
+          as_strided)
+      .copy()
+      .in_place();
+  views
+      .def("_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)",
+           reshape_alias)
+      .copy();
+  views.def("view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)", view_dtype)
+      .differentiable(0)
+      .copy();
   views.def("view_as_real(Tensor(a) self) -> Tensor(a)", view_as_real).copy();
   views.def("view_as_complex(Tensor(a) self) -> Tensor(a)", view_as_complex).copy();
   views.def("real(Tensor(a) self) -> Tensor(a)", real_part);
@@ -187,8 +203,22 @@ void define_reinterpretations(Family& views) {
   views.def("_neg_view(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::neg>).copy();
   views.def("resolve_conj(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::conj>);
   views.def("resolve_neg(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::neg>);
-  views.def("resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> Tensor(a!)", resize).batching(Batching::general).differentiable(0).mutates_layout();
-  views.def("resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) -> Tensor(a!)", resize_as).batching(Batching::general).differentiable(0).mutates_layout();
+  views
+      .def(
+          "resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> "
+          "Tensor(a!)",
+          resize)
+      .batching(Batching::general)
+      .differentiable(0)
+      .mutates_layout();
+  views
+      .def(
+          "resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) "
+          "-> Tensor(a!)",
+          resize_as)
+      .batching(Batching::general)
+      .differentiable(0)
+      .mutates_layout();
 }
 
 }  // namespace symshape::ops

@@ -81,7 +81,8 @@ void define_reshapes(Family& views) {
   views.def("reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)", reshape);
   views.def("reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)", reshape_as);
   views.def("ravel(Tensor(a) self) -> Tensor(a)", ravel);
-  views.def("flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)", flatten_dims);
+  views.def("flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)",
+            flatten_dims);
   views.def("unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)", unflatten);
 }
 

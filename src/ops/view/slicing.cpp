@@ -41,7 +41,8 @@ Tensor unfold(OpContext& op, const Tensor& self, int64_t dim, SymInt length, Sym
   const SymInt extent = is_scalar ? 1 : windows.sizes[dim];
   const SymInt stride = is_scalar ? 1 : windows.strides[dim];
   op.require(step > 0, "step must be positive");
-  op.require(0 <= length && length <= extent, "a window of {} must fit in dimension {}", length, dim);
+  op.require(0 <= length && length <= extent, "a window of {} must fit in dimension {}", length,
+             dim);
   if (!is_scalar) {
     windows.sizes[dim] = window_count(extent, {.kernel = length, .stride = step});
     windows.strides[dim] = stride * step;
@@ -57,7 +58,8 @@ Tensor select_index(OpContext& op, const Tensor& self, int64_t dim, SymInt index
   op.require(layout.rank() > 0, "the tensor has no dimension to index");
   dim = op.axis(dim, layout.rank());
   const SymInt extent = layout.sizes[dim];
-  op.require(index < extent && index + extent >= 0, "index {} is out of range in dimension {}", index, dim);
+  op.require(index < extent && index + extent >= 0, "index {} is out of range in dimension {}",
+             index, dim);
   layout.offset += from_start(op, index, extent) * layout.strides[dim];
   layout.erase(dim);
   return self.view(std::move(layout));
@@ -88,7 +90,8 @@ Tensor narrow(OpContext& op, const Tensor& self, int64_t dim, SymInt start, SymI
   const SymInt extent = layout.sizes[dim];
   op.require(start + extent >= 0, "start {} is out of range in dimension {}", start, dim);
   const SymInt first = from_start(op, start, extent);
-  op.require(first + length <= extent, "start {} and length {} exceed dimension {}", start, length, dim);
+  op.require(first + length <= extent, "start {} and length {} exceed dimension {}", start, length,
+             dim);
   layout.offset += first * layout.strides[dim];
   layout.sizes[dim] = length;
   return self.view(std::move(layout));
@@ -113,12 +116,20 @@ Tensor diagonal(OpContext& op, const Tensor& self, int64_t offset, int64_t dim1,
 
 void define_slices(Family& views) {
   views.def("select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)", select_index).copy();
-  views.def("slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, "
-            "SymInt step=1) -> Tensor(a)", slice).copy();
-  views.def("narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)", narrow).copy();
-  views.def("diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)", diagonal).copy();
-  views.def("linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)", diagonal);
-  views.def("unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)", unfold).copy();
+  views
+      .def(
+          "slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, "
+          "SymInt step=1) -> Tensor(a)",
+          slice)
+      .copy();
+  views.def("narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)", narrow)
+      .copy();
+  views.def("diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)", diagonal)
+      .copy();
+  views.def("linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)",
+            diagonal);
+  views.def("unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)", unfold)
+      .copy();
 }
 
 }  // namespace symshape::ops

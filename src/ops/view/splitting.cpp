@@ -126,21 +126,30 @@ Tensors unbind(OpContext& op, const Tensor& self, int64_t dim) {
 template <int64_t kDim>
 void define_named_split(Family& views, const std::string& name) {
   views.def(name + ".int(Tensor(a -> *) self, int sections) -> Tensor(a)[]", split_evenly<kDim>);
-  views.def(name + ".array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]", split_named_at<kDim>);
+  views.def(name + ".array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]",
+            split_named_at<kDim>);
 }
 
 }  // namespace
 
 void define_splits(Family& views) {
-  views.def("split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]", split).copy();
-  views.def("split.sizes(Tensor(a -> *) self, SymInt[] split_size, int dim=0) -> Tensor(a)[]", split_with_sizes);
-  views.def("split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]", split_with_sizes).copy();
+  views.def("split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]", split)
+      .copy();
+  views.def("split.sizes(Tensor(a -> *) self, SymInt[] split_size, int dim=0) -> Tensor(a)[]",
+            split_with_sizes);
+  views
+      .def("split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]",
+           split_with_sizes)
+      .copy();
   views.def("chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[]", chunk);
   views.def("unsafe_split.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]", split);
-  views.def("unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]", split_with_sizes);
+  views.def("unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]",
+            split_with_sizes);
   views.def("unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[]", chunk);
-  views.def("tensor_split.sections(Tensor(a -> *) self, SymInt sections, int dim=0) -> Tensor(a)[]", split_sections);
-  views.def("tensor_split.indices(Tensor(a -> *) self, SymInt[] indices, int dim=0) -> Tensor(a)[]", split_at);
+  views.def("tensor_split.sections(Tensor(a -> *) self, SymInt sections, int dim=0) -> Tensor(a)[]",
+            split_sections);
+  views.def("tensor_split.indices(Tensor(a -> *) self, SymInt[] indices, int dim=0) -> Tensor(a)[]",
+            split_at);
   define_named_split<0>(views, "vsplit");
   define_named_split<1>(views, "hsplit");
   define_named_split<2>(views, "dsplit");
