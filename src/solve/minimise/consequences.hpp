@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "solve/solver.hpp"
+
+namespace symshape::detail {
+
+/// Plain guards on an integer `symbol` that the solver's facts imply and that `before`, an earlier
+/// range of it, does not: its value, or else its bounds and congruence.
+std::vector<Expr> plain_consequences(Solver& solver, Expr symbol, const Range& before);
+
+}  // namespace symshape::detail

@@ -1,0 +1,244 @@
+// Three passes, each of which keeps the set of accepted assignments.
+//  1. Admit the conditions, simplest first, rewriting each under those before it.
+//  2. Offer the plain bounds and congruences that they imply together.
+//  3. Weigh each guard against all the others, least wanted first: drop it, or rewrite it.
+#include "solve/minimise/minimise.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "expr/print.hpp"
+#include "expr/substitute.hpp"
+#include "solve/minimise/consequences.hpp"
+#include "solve/minimise/forms.hpp"
+#include "solve/minimise/rewrites.hpp"
+
+namespace symshape::detail {
+namespace {
+
+constexpr int kMaxRounds = 4;
+// Counting the operators of a larger guard costs more than it could save.
+constexpr std::uint32_t kMaxCountedWeight = 400;
+
+struct Candidate : MinimalGuard {
+  bool is_derived = false;
+};
+
+// The span may point at `condition` itself.
+std::span<const Expr> conjuncts(const Expr& condition) {
+  if (condition->is_true()) return {};
+  return condition->kind == Kind::logical_and ? condition->operands() : std::span(&condition, 1);
+}
+
+bool is_improvement(Expr rewritten, Expr original) {
+  if (rewritten == original) return false;
+  if (rewritten->is_constant() || rewritten->kind == Kind::logical_and) return true;
+  const Form form = form_of(rewritten);
+  if (form != form_of(original)) return form < form_of(original);
+  if (form == Form::congruence) return rewritten->operand(0)->coefficient(1) > original->operand(0)->coefficient(1);
+  if (form != Form::other) return false;
+  if (std::max(rewritten->weight, original->weight) > kMaxCountedWeight) {
+    return rewritten->weight < original->weight;
+  }
+  // On a tie, an inequality or an equation can stand for more other guards than `!=` can.
+  const auto rank = [](Expr guard) {
+    return std::pair(operator_count(guard), guard->kind == Kind::eq ? 0 : (guard->kind == Kind::ne ? 2 : 1));
+  };
+  return rank(rewritten) < rank(original);
+}
+
+// Of two guards that imply each other, the one of the greater number goes.
+int dispensability(const Candidate& guard) {
+  const Form form = form_of(guard.condition);
+  if (form == Form::other) return 6;
+  if (form == Form::congruence) return guard.is_derived ? 4 : 5;
+  if (form == Form::bound) return guard.is_derived ? 3 : 2;
+  return form == Form::alias ? 1 : 0;
+}
+
+class Minimiser {
+ public:
+  Minimiser(Solver& solver, Effort effort)
+      : solver_(solver), arena_(solver.arena()), effort_(effort) {}
+
+  std::vector<MinimalGuard> run(std::span<const Expr> conditions) {
+    admit_all(conditions);
+    for (int round = 1; !refuted_; ++round) {
+      may_rewrite_ = round < kMaxRounds;
+      rewrote_ = false;
+      std::stable_sort(guards_.begin(), guards_.end(), [](const Candidate& a, const Candidate& b) {
+        return std::pair(dispensability(a), a.condition->weight) <
+               std::pair(dispensability(b), b.condition->weight);
+      });
+      if (!guards_.empty()) weigh(0, guards_.size());
+      split_conjunctions();
+      if (!rewrote_) break;
+    }
+    if (refuted_) return {{arena_.boolean(false), *refuted_}};
+    std::vector<MinimalGuard> result(std::make_move_iterator(guards_.begin()),
+                                     std::make_move_iterator(guards_.end()));
+    std::stable_sort(result.begin(), result.end(), [](const MinimalGuard& a, const MinimalGuard& b) {
+      return a.inputs[0] < b.inputs[0];
+    });
+    return result;
+  }
+
+ private:
+  void admit_all(std::span<const Expr> conditions) {
+    struct Input {
+      Expr condition;
+      std::size_t place;
+    };
+    std::vector<Input> inputs;
+    for (std::size_t place = 0; place < conditions.size(); ++place) {
+      for (const Expr part : conjuncts(conditions[place])) inputs.push_back({part, place});
+    }
+    const auto rank = [](Expr part) {
+      const Form form = form_of(part);
+      return std::tuple(form, part->partial, part->sole_symbol == nullptr,
+                        form == Form::other ? part->weight : 0);
+    };
+    std::stable_sort(inputs.begin(), inputs.end(), [&](const Input& a, const Input& b) {
+      return rank(a.condition) < rank(b.condition);
+    });
+
+    const Solver::Scope scope(solver_);
+    for (const Input& input : inputs) admit(input.condition, input.place, 0);
+    if (!refuted_) offer_consequences();
+  }
+
+  void admit(Expr condition, std::size_t input, int depth) {
+    if (refuted_) return;
+    // Once the facts give it a value, a rewrite that erases a division loses nothing.
+    if (condition->partial && depth == 0) {
+      const Expr defined = definedness(arena_, condition);
+      for (const Expr part : conjuncts(defined)) admit(part, input, 1);
+      if (refuted_) return;
+    }
+    const Expr rewritten = depth < kMaxRounds ? rewrite_guard(solver_, condition) : condition;
+    if (rewritten->kind == Kind::logical_and) {
+      for (const Expr part : rewritten->operands()) admit(part, input, depth + 1);
+      return;
+    }
+    if (rewritten->is_true()) return;
+    const bool is_plain = form_of(rewritten) != Form::other;
+    if (!is_plain && solver_.implies(rewritten, std::min(effort_, Effort::built_in))) return;
+    guards_.push_back({{is_improvement(rewritten, condition) ? rewritten : condition, {input}}});
+    if (rewritten->is_false() || !solver_.assume(rewritten)) refuted_ = guards_.back().inputs;
+  }
+
+  void offer_consequences() {
+    std::vector<std::vector<std::size_t>> inputs_by_symbol;
+    std::vector<Expr> symbols;
+    for (const Candidate& guard : guards_) {
+      if (form_of(guard.condition) < Form::congruence) continue;
+      std::vector<Expr> own;
+      collect_symbols(guard.condition, own);
+      for (const Expr symbol : own) {
+        if (symbol->type != Type::integer) continue;
+        if (inputs_by_symbol.size() <= symbol->index) inputs_by_symbol.resize(symbol->index + 1);
+        std::vector<std::size_t>& inputs = inputs_by_symbol[symbol->index];
+        if (inputs.empty()) symbols.push_back(symbol);
+        inputs.push_back(guard.inputs[0]);
+      }
+    }
+    for (const Expr symbol : symbols) {
+      std::vector<std::size_t>& inputs = inputs_by_symbol[symbol->index];
+      std::sort(inputs.begin(), inputs.end());
+      inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+      const Declaration& declared = solver_.declaration(symbol);
+      const Range before = Range::between(declared.min ? saturate(*declared.min) : -kInfinity,
+                                          declared.max ? saturate(*declared.max) : kInfinity);
+      for (const Expr consequence : plain_consequences(solver_, symbol, before)) {
+        const auto is_same = [&](const Candidate& old) { return old.condition == consequence; };
+        if (std::any_of(guards_.begin(), guards_.end(), is_same)) continue;
+        guards_.push_back({{consequence, inputs}, true});
+      }
+    }
+  }
+
+  // Weighs the guards of `[first, last)` from the last, while the solver holds all those outside.
+  // Halving the range assumes each guard a logarithmic number of times.
+  void weigh(std::size_t first, std::size_t last) {
+    if (last - first == 1) return weigh_one(guards_[first]);
+    const std::size_t middle = first + (last - first) / 2;
+    {
+      const Solver::Scope scope(solver_);
+      if (assume(first, middle)) weigh(middle, last);
+    }
+    const Solver::Scope scope(solver_);
+    if (assume(middle, last)) weigh(first, middle);
+  }
+
+  bool assume(std::size_t first, std::size_t last) {
+    for (std::size_t i = first; i < last && !refuted_; ++i) {
+      const Candidate& guard = guards_[i];
+      if (!guard.condition->is_true() && !solver_.assume(guard.condition)) refuted_ = guard.inputs;
+    }
+    return !refuted_;
+  }
+
+  void weigh_one(Candidate& guard) {
+    const Expr condition = guard.condition;
+    // A guard that may lack a value rejects by that too, which dropping or rewriting would lose.
+    if (condition->partial && !solver_.implies(definedness(arena_, condition), effort_)) return;
+    if (solver_.implies(condition, effort_)) {
+      guard.condition = arena_.boolean(true);
+    } else if (may_rewrite_) {
+      const Expr rewritten = rewrite_guard(solver_, condition);
+      if (!is_improvement(rewritten, condition)) return;
+      if (rewritten->is_false()) refuted_ = guard.inputs;
+      guard.condition = rewritten;
+      rewrote_ = true;
+    }
+  }
+
+  void split_conjunctions() {
+    std::vector<Candidate> parts;
+    for (const Candidate& guard : guards_) {
+      for (const Expr part : conjuncts(guard.condition)) {
+        parts.push_back({{part, guard.inputs}, guard.is_derived});
+      }
+    }
+    guards_ = std::move(parts);
+  }
+
+  Solver& solver_;
+  Arena& arena_;
+  Effort effort_;
+  std::vector<Candidate> guards_;
+  std::optional<std::vector<std::size_t>> refuted_;  // The inputs that met a contradiction.
+  bool may_rewrite_ = true;
+  bool rewrote_ = false;
+};
+
+}  // namespace
+
+std::vector<MinimalGuard> minimise(Solver& solver, std::span<const Expr> conditions, Effort effort) {
+  if (conditions.empty()) return {};
+  return Minimiser(solver, effort).run(conditions);
+}
+
+std::vector<std::size_t> guards_implying(Solver& solver, std::span<const MinimalGuard> guards,
+                                         Expr condition, Effort effort) {
+  const Expr accepts = solver.arena().logical_and(definedness(solver.arena(), condition), condition);
+  if (solver.implies(accepts, effort)) return {};
+  std::vector<std::size_t> places;
+  const Solver::Scope scope(solver);
+  const std::size_t background = solver.facts().size();
+  const auto holds = [&](const MinimalGuard& guard) { return solver.assume(guard.condition); };
+  if (std::all_of(guards.begin(), guards.end(), holds) && solver.implies(accepts, effort)) {
+    for (const std::size_t place : solver.facts_used(accepts, effort)) {
+      if (place >= background) places.push_back(place - background);
+    }
+  }
+  // The passes may have shown in steps what the solver cannot in one. All the guards do imply it.
+  if (places.empty()) {
+    places.resize(guards.size());
+    std::iota(places.begin(), places.end(), std::size_t{0});
+  }
+  return places;
+}
+
+}  // namespace symshape::detail

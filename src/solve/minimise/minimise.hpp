@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "solve/solver.hpp"
+
+namespace symshape::detail {
+
+struct MinimalGuard {
+  Expr condition;
+  /// The places of the conditions that it came from, ascending and never empty.
+  std::vector<std::size_t> inputs;
+};
+
+/// A short list that accepts what `conditions` accept, wherever the bounds and facts of `solver`
+/// hold. A condition accepts where it has a value and is true; give parsed text as
+/// `defined and value`. No guard of the result can be shown at `effort` to follow from the others.
+/// They come in the order of their first inputs. A list that is found to accept nothing becomes
+/// the one guard `False`. The solver's facts are left as they were.
+std::vector<MinimalGuard> minimise(Solver& solver, std::span<const Expr> conditions,
+                                   Effort effort = Effort::built_in);
+
+/// The places in `guards`, a result of `minimise`, of those that imply its input `condition`.
+/// Empty if the solver's own bounds and facts do.
+std::vector<std::size_t> guards_implying(Solver& solver, std::span<const MinimalGuard> guards,
+                                         Expr condition, Effort effort = Effort::built_in);
+
+}  // namespace symshape::detail
