@@ -1,2 +1,3 @@
 // The subcommands, in the order of the help. A line `SYMSHAPE_COMMAND(name)` stands for the
 // function `Command name_command()`.
+SYMSHAPE_COMMAND(simplify)

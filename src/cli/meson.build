@@ -5,4 +5,6 @@ sources += files(
   'main.cpp',
   'output.cpp',
   'symbols.cpp',
+  'inline_question.cpp',
+  'simplify.cpp',
 )

@@ -1,6 +1,7 @@
 #include "env/final_lists.hpp"
 
 #include "env/access.hpp"
+#include "solve/minimise/minimise.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -50,11 +51,12 @@ Conditions minimised(Env& env, const Conditions& conditions, const Conditions& c
   copy_declarations(env, symbols, solver);
   for (const Condition& fact : context) solver.assume(fact.expr);
 
+  std::vector<Expr> nodes;
+  nodes.reserve(conditions.size());
+  for (const Condition& condition : conditions) nodes.push_back(condition.expr);
   Conditions kept;
-  for (auto next = conditions.rbegin(); next != conditions.rend(); ++next) {
-    if (!next->expr->partial && solver.implies(next->expr, Effort::built_in)) continue;
-    solver.assume(next->expr);
-    kept.insert(kept.begin(), *next);
+  for (const MinimalGuard& guard : minimise(solver, nodes)) {
+    kept.push_back({guard.condition, conditions[guard.inputs[0]].origin});
   }
   return kept;
 }

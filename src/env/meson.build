@@ -11,4 +11,5 @@ sources += files(
   'symbol_table.cpp',
   'undecided.cpp',
   'witness.cpp',
+  'simplify.cpp',
 )

@@ -2,33 +2,9 @@
 
 #include <cmath>
 
+#include "base/python_float.hpp"
+
 namespace symshape::detail {
-namespace {
-
-double floored_remainder(double a, double b) {
-  const double rest = std::fmod(a, b);
-  if (rest == 0) return std::copysign(0.0, b);
-  return (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-// It agrees with the remainder, which `floor(a / b)` need not: 1 // 0.1 is 9.
-double floored_quotient(double a, double b) {
-  const double rest = std::fmod(a, b);
-  const bool borrows = rest != 0 && (rest < 0) != (b < 0);
-  const double nearly_whole = (a - rest) / b - (borrows ? 1 : 0);
-  if (nearly_whole == 0) return std::copysign(0.0, a / b);
-  const double below = std::floor(nearly_whole);
-  return nearly_whole - below > 0.5 ? below + 1 : below;
-}
-
-std::optional<double> power(double base, double exponent) {
-  const double result = std::pow(base, exponent);
-  // From finite operands, these are a pole, an overflow or a complex number.
-  if (!std::isfinite(result) && std::isfinite(base) && std::isfinite(exponent)) return std::nullopt;
-  return result;
-}
-
-}  // namespace
 
 std::optional<double> apply_real(Kind kind, double a, double b) {
   switch (kind) {
@@ -39,7 +15,7 @@ std::optional<double> apply_real(Kind kind, double a, double b) {
     case Kind::real_mul:
       return a * b;
     case Kind::real_pow:
-      return power(a, b);
+      return checked_power(a, b);
     case Kind::real_min:
       return b < a ? b : a;
     case Kind::real_max:
@@ -61,8 +37,7 @@ std::optional<Integer> round_real(Kind kind, double a) {
   if (!std::isfinite(a)) return std::nullopt;
   if (kind == Kind::floor) a = std::floor(a);
   if (kind == Kind::ceil) a = std::ceil(a);
-  // The IEEE remainder rounds ties to even whatever rounding mode the host has set.
-  if (kind == Kind::round) a -= std::remainder(a, 1.0);
+  if (kind == Kind::round) a = round_half_even(a);
   return Integer::from_double(a);
 }
 

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <symshape/simplify.hpp>
+
+#include "cli/batch.hpp"
+#include "cli/inline_question.hpp"
+#include "cli/symbols.hpp"
+
+namespace symshape::cli {
+namespace {
+
+struct Inputs {
+  std::vector<std::string> texts;
+  std::vector<SymBool> guards;
+  std::vector<SymBool> assumptions;
+};
+
+std::string_view name(GuardFate fate) {
+  if (fate == GuardFate::kept) return "kept";
+  if (fate == GuardFate::rewritten) return "rewritten";
+  return fate == GuardFate::implied ? "implied" : "always_true";
+}
+
+void write_json(io::JsonWriter& out, const Simplification& result, bool explain) {
+  out.key("guards").begin_array();
+  for (const SimplifiedGuard& guard : result.guards) out.value(guard.text);
+  out.end_array();
+  if (!explain) return;
+  out.key("reasons").begin_array();
+  for (const GuardReason& reason : result.reasons) {
+    out.begin_object().field("fate", name(reason.fate)).key("guards").array(reason.guards);
+    out.end_object();
+  }
+  out.end_array();
+}
+
+void write_text(std::string& out, const Simplification& result, const Inputs& inputs) {
+  if (result.guards.empty()) out += "no guard is needed\n";
+  for (const SimplifiedGuard& guard : result.guards) out += guard.text + "\n";
+  if (!result.reasons.empty()) out += "why:\n";
+  for (std::size_t input = 0; input < result.reasons.size(); ++input) {
+    const auto& [fate, guards] = result.reasons[input];
+    out += "  `" + inputs.texts[input] + "` ";
+    if (fate == GuardFate::kept || fate == GuardFate::always_true) {
+      out += fate == GuardFate::kept ? "is kept\n" : "always holds\n";
+      continue;
+    }
+    out += fate == GuardFate::rewritten ? "became " : "follows from ";
+    for (const std::size_t place : guards) {
+      out += (place == guards[0] ? "`" : " and `") + result.guards[place].text + "`";
+    }
+    out += "\n";
+  }
+}
+
+void answer(ShapeEnv& env, const Inputs& inputs, const Arguments& arguments, Reply& reply) {
+  const SimplifyOptions options{.assumptions = inputs.assumptions,
+                                .effort = arguments.has("--smt") ? Effort::full : Effort::built_in,
+                                .explain = arguments.has("--explain")};
+  const Simplification result = simplify_guards(env, inputs.guards, options);
+  if (reply.as_json) {
+    write_json(reply.json, result, options.explain);
+  } else {
+    write_text(reply.text, result, inputs);
+  }
+}
+
+// An error names the guard, since a column alone does not say which.
+SymBool parse_member(ShapeEnv& env, io::Json text, const char* list, std::size_t place) {
+  const std::string_view source = text.as_string();
+  try {
+    return env.parse_bool(source);
+  } catch (const Error& error) {
+    throw Error(error.kind(), "line " + std::to_string(text.line()) + ": `" + list + "[" +
+                                  std::to_string(place) + "]`: " + error.what());
+  }
+}
+
+void answer_record(io::Json record, const Arguments& arguments, Reply& reply) {
+  ShapeEnv env;
+  declare_symbols(env, record.find("symbols"));
+  Inputs inputs;
+  for (const io::Json text : record.at("guards").items()) {
+    inputs.guards.push_back(parse_member(env, text, "guards", inputs.guards.size()));
+    inputs.texts.emplace_back(text.as_string());
+  }
+  for (const io::Json text : record.find("assume").items()) {
+    inputs.assumptions.push_back(parse_member(env, text, "assume", inputs.assumptions.size()));
+  }
+  answer(env, inputs, arguments, reply);
+}
+
+int run(const Arguments& arguments) {
+  const std::vector<std::string> words = arguments.values("GUARD");
+  Batch batch(arguments);
+  if (std::any_of(words.begin(), words.end(), names_a_file)) {
+    if (words.size() > 1 || arguments.has("--assume")) {
+      throw Error(ErrorKind::invalid_argument,
+                  "a file stands alone: give one file, or guards and --assume");
+    }
+    io::Input input(words[0]);
+    batch.answer_records(
+        input, [&](io::Json record, Reply& reply) { answer_record(record, arguments, reply); });
+    return batch.finish();
+  }
+  batch.answer("", [&](Reply& reply) {
+    ShapeEnv env;
+    Inputs inputs{words};
+    for (const std::string& text : words) inputs.guards.push_back(parse_declaring_names(env, text));
+    for (const std::string& text : arguments.values("--assume")) {
+      inputs.assumptions.push_back(parse_declaring_names(env, text));
+    }
+    answer(env, inputs, arguments, reply);
+  });
+  return batch.finish();
+}
+
+}  // namespace
+
+Command simplify_command() {
+  return {
+      .name = "simplify",
+      .summary = "Cut a list of guards to a short one that accepts the same sizes",
+      .parameters = {{.name = "GUARD",
+                      .help = "Guards in Python's syntax; or one file of JSON Lines, or - for "
+                              "standard input",
+                      .required = true,
+                      .repeated = true},
+                     {.name = "--assume",
+                      .help = "A condition to take for granted, such as a bound",
+                      .value = "CONDITION",
+                      .repeated = true},
+                     {.name = "--explain", .help = "Say what became of each guard"},
+                     {.name = "--smt", .help = "Also ask Z3 whether a guard can go"}},
+      .examples =
+          "symshape simplify '(h + 1) // 2 != 1' 'h * w > 1' --assume 'h >= 2 and w >= 2'\n"
+          "symshape simplify guards.jsonl --json",
+      .run = run,
+  };
+}
+
+}  // namespace symshape::cli
