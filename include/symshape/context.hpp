@@ -18,6 +18,10 @@ class BoxedRule;
 class Context;
 class Registry;
 
+namespace detail {
+struct TransformState;
+}
+
 /// Sees every call made while it is on top of a context's stack.
 class SYMSHAPE_API Interpreter {
  public:
@@ -89,10 +93,12 @@ class SYMSHAPE_API Context {
   std::shared_ptr<Interpreter> pop();
 
  private:
+  friend struct detail::TransformState;
   struct Override;
 
   ShapeEnv& env_;
   std::unique_ptr<Registry> registry_;
+  std::shared_ptr<detail::TransformState> transform_state_;
   std::vector<std::shared_ptr<Interpreter>> stack_;
   std::vector<Override> overrides_;
   Modes modes_;

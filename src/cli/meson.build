@@ -8,3 +8,4 @@ sources += files(
   'inline_question.cpp',
   'simplify.cpp',
 )
+sources += files('call_record.cpp', 'op.cpp', 'op_transforms.cpp', 'ops.cpp')

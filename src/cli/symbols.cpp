@@ -55,9 +55,11 @@ SymInt read_int(ShapeEnv& env, io::Json value) {
   return value.as_int();
 }
 
-void write_symbols(io::JsonWriter& out, const ShapeEnv& env) {
+void write_symbols(io::JsonWriter& out, const ShapeEnv& env, std::size_t skipped) {
   out.key("symbols").begin_object();
-  for (const SymbolInfo& symbol : env.symbols()) {
+  const std::vector<SymbolInfo> symbols = env.symbols();
+  for (std::size_t i = skipped; i < symbols.size(); ++i) {
+    const SymbolInfo& symbol = symbols[i];
     out.key(symbol.name).begin_object();
     if (symbol.is_float) {
       const FloatSymbolSpec& spec = symbol.float_spec;

@@ -1,3 +1,5 @@
+#include "ops/parts/memory_format.hpp"
+
 #include <symshape/rule_parts.hpp>
 
 #include "ops/parts/facts.hpp"
@@ -51,7 +53,7 @@ Verdict judge_strides(OpContext& op, const Layout& layout) {
   return {layout.exact && looks_so, (layout.exact && !looks_so) || ruled_out};
 }
 
-Verdict looks_channels_last(OpContext& op, const Layout& layout) {
+Verdict judge(OpContext& op, const Layout& layout) {
   if (layout.rank() != 4 && layout.rank() != 5) return {false, true};
   if (detail::has_standard_strides(op, layout, MemoryFormat::contiguous)) {
     return {false, layout.exact.is(true) ? true : layout.exact || formats_differ(op, layout.sizes)};
@@ -77,15 +79,22 @@ Layout chosen_layout(OpContext& op, const Dims& sizes, const Verdict& verdict,
 
 }  // namespace
 
+SymBool detail::looks_channels_last(OpContext& op, const Layout& layout) {
+  const Verdict verdict = judge(op, layout);
+  if (!layout.exact.is(true) && !op.guard(verdict.yes || verdict.no)) {
+    op.unsupported("the memory format depends on strides of size 1 that are not modelled");
+  }
+  return verdict.yes;
+}
+
 Layout suggested_layout(OpContext& op, const Dims& sizes, Operands operands, Vote vote) {
   if (sizes.size() != 4 && sizes.size() != 5) return dense_layout(sizes);
   const bool any = vote == Vote::any;
   Verdict total = {!any, any};
   for (const Tensor& operand : operands) {
     if (!operand.defined()) continue;
-    const Verdict verdict = operand.rank() == sizes.ssize()
-                                ? looks_channels_last(op, operand.layout())
-                                : Verdict{false, true};
+    const Verdict verdict =
+        operand.rank() == sizes.ssize() ? judge(op, operand.layout()) : Verdict{false, true};
     total = any ? Verdict{total.yes || verdict.yes, total.no && verdict.no}
                 : Verdict{total.yes && verdict.yes, total.no || verdict.no};
   }
@@ -100,7 +109,7 @@ Layout layout_if(OpContext& op, const Dims& sizes, SymBool condition, MemoryForm
 }
 
 MemoryFormat suggested_format(OpContext& op, const Layout& layout) {
-  const Verdict verdict = looks_channels_last(op, layout);
+  const Verdict verdict = judge(op, layout);
   if (detail::holds_now(op, verdict.yes) && op.guard(verdict.yes)) {
     return channels_last_of(layout.rank());
   }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <symshape/context.hpp>
+
+#include "io/json.hpp"
+
+namespace symshape::cli {
+
+/// The operator call that a record of `symshape op` describes.
+struct CallRecord {
+  const Operator* op = nullptr;
+  Values positional;
+  std::vector<NamedValue> named;
+  /// The tensors, as they appear in `args` and then `kwargs`.
+  Tensors inputs;
+
+  /// Runs the call with `tensors` in the places of `inputs`, and gives its flat results.
+  Values run(Context& context, const Values& tensors) const;
+};
+
+CallRecord read_call(Context& context, io::Json record);
+
+}  // namespace symshape::cli

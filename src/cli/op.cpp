@@ -1,0 +1,128 @@
+#include <algorithm>
+
+#include "cli/batch.hpp"
+#include "cli/op_transforms.hpp"
+#include "cli/output.hpp"
+#include "cli/symbols.hpp"
+
+namespace symshape::cli {
+namespace {
+
+/// How a result is related to the call's inputs: `is` or `aliases`, and which one.
+struct Kinship {
+  std::string_view word;
+  std::size_t input;
+};
+
+std::optional<Kinship> kinship(const Tensor& result, const Tensors& inputs) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (result == inputs[i]) return Kinship{"is", i};
+    if (result.shares_storage(inputs[i])) return Kinship{"aliases", i};
+  }
+  return std::nullopt;
+}
+
+void write_dims(io::JsonWriter& out, std::string_view key, const Dims& dims) {
+  out.key(key).begin_array();
+  for (const SymInt item : dims) write_int(out, item);
+  out.end_array();
+}
+
+void write_number(io::JsonWriter& out, const Value& number) {
+  if (number.kind() == Value::Kind::integer) {
+    write_int(out.field("type", "int").key("value"), number.as_int());
+  } else if (number.kind() == Value::Kind::boolean && number.as_bool().is_concrete()) {
+    out.field("type", "bool").field("value", number.as_bool().is(true));
+  } else if (number.kind() == Value::Kind::boolean) {
+    out.field("type", "bool").field("value", number.str());
+  } else if (number.kind() == Value::Kind::floating && number.as_float().is_concrete()) {
+    out.field("type", "float").field("value", number.as_float().concrete());
+  } else {
+    out.field("type", number.kind() == Value::Kind::floating ? "float" : "complex");
+    out.field("value", number.str());
+  }
+}
+
+void write_output(io::JsonWriter& out, const Value& output, const Tensors& inputs) {
+  if (output.is_none()) {
+    out.null();
+    return;
+  }
+  out.begin_object();
+  if (output.is_tensor()) {
+    const Tensor& tensor = output.as_tensor();
+    write_dims(out, "sizes", tensor.sizes());
+    write_dims(out, "strides", tensor.strides());
+    write_int(out.key("storage_offset"), tensor.storage_offset());
+    out.field("dtype", name(tensor.dtype()));
+    if (tensor.requires_grad()) out.field("requires_grad", true);
+    if (const auto kin = kinship(tensor, inputs)) out.field(kin->word, kin->input);
+  } else {
+    write_number(out, output);
+  }
+  out.end_object();
+}
+
+void write_conditions(io::JsonWriter& out, std::string_view key, const std::vector<Guard>& list) {
+  out.key(key).begin_array();
+  for (const Guard& guard : list) out.value(guard.text);
+  out.end_array();
+}
+
+void write_json(io::JsonWriter& out, ShapeEnv& env, const Values& outputs, const Tensors& inputs,
+                std::size_t declared) {
+  write_conditions(out, "guards", env.guards());
+  if (const auto asserts = env.asserts(); !asserts.empty())
+    write_conditions(out, "asserts", asserts);
+  if (env.symbols().size() > declared) write_symbols(out, env, declared);
+  out.key("outputs").begin_array();
+  for (const Value& output : outputs) write_output(out, output, inputs);
+  out.end_array();
+}
+
+void write_text(std::string& out, ShapeEnv& env, const Values& outputs, const Tensors& inputs) {
+  for (const Value& output : outputs) {
+    out += "output  " + output.str();
+    if (output.is_tensor()) {
+      const Tensor& tensor = output.as_tensor();
+      out += ", strides " + str(tensor.strides());
+      if (!tensor.storage_offset().is(0)) out += ", offset " + tensor.storage_offset().str();
+      if (const auto kin = kinship(tensor, inputs)) {
+        out += ", " + std::string(kin->word) + " input " + std::to_string(kin->input);
+      }
+    }
+    out += '\n';
+  }
+  for (const Guard& guard : env.guards()) out += "guard   " + guard.text + '\n';
+  for (const Guard& guard : env.asserts()) out += "assert  " + guard.text + '\n';
+}
+
+void answer(io::Json record, Reply& reply) {
+  ShapeEnv env;
+  Context context(env);
+  declare_symbols(env, record.find("symbols"));
+  const std::size_t declared = record.find("symbols").members().size();
+  const CallRecord call = read_call(context, record);
+  const Values outputs = run_transformed(context, call, record.find("transforms"));
+  if (reply.as_json) {
+    write_json(reply.json, env, outputs, call.inputs, declared);
+  } else {
+    write_text(reply.text, env, outputs, call.inputs);
+  }
+}
+
+}  // namespace
+
+Command op_command() {
+  return {
+      .name = "op",
+      .summary = "Give the results' metadata and the guards of operator calls",
+      .parameters = {{.name = "FILE",
+                      .help = "Calls as JSON Lines, or - for standard input",
+                      .required = true}},
+      .examples = "symshape op examples/calls.jsonl",
+      .run = [](const Arguments& arguments) { return run_batch(arguments, answer); },
+  };
+}
+
+}  // namespace symshape::cli

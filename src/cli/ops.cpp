@@ -1,0 +1,64 @@
+#include <fnmatch.h>
+
+#include <array>
+#include <symshape/registry.hpp>
+
+#include "cli/command.hpp"
+#include "cli/output.hpp"
+
+namespace symshape::cli {
+namespace {
+
+constexpr std::array kBatchingNames = {"general", "pointwise", "along_dims", "leading", "view"};
+
+bool matches(const std::string& pattern, const std::string& name) {
+  if (pattern.find_first_of("*?[") == std::string::npos) {
+    return name.find(pattern) != std::string::npos;
+  }
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+void write_operator(std::string& line, const Operator& op) {
+  const Traits& traits = op.traits();
+  io::JsonWriter out(line);
+  out.begin_object().field("name", op.name()).field("schema", op.schema());
+  out.field("batching", kBatchingNames.at(static_cast<std::size_t>(traits.batching)));
+  out.field("random", traits.random).field("data_dependent", traits.data_dependent);
+  if (const Operator* twin = op.functional_twin()) out.field("functional_twin", twin->name());
+  out.end_object();
+}
+
+int run(const Arguments& arguments) {
+  const std::string pattern = arguments.value("PATTERN").value_or("");
+  std::string text;
+  for (const Operator* op : Registry::aten().operators()) {
+    if (!matches(pattern, op->name())) continue;
+    if (arguments.has("--json")) {
+      write_operator(text, *op);
+    } else {
+      text += arguments.has("--schemas") ? "aten::" + op->schema() : op->name();
+    }
+    text += '\n';
+  }
+  if (text.empty()) {
+    print_error(Error(ErrorKind::unsupported, "no overload matches " + pattern));
+    return kFailure;
+  }
+  print(text);
+  return kSuccess;
+}
+
+}  // namespace
+
+Command ops_command() {
+  return {
+      .name = "ops",
+      .summary = "List the operator overloads that have a rule",
+      .parameters = {{.name = "PATTERN", .help = "A part of the name, or a pattern with * and ?"},
+                     {.name = "--schemas", .help = "Show each overload's schema"}},
+      .examples = "symshape ops 'aten.conv*' --schemas",
+      .run = run,
+  };
+}
+
+}  // namespace symshape::cli
