@@ -1,0 +1,3 @@
+project('doctest', 'cpp', version: '2.4.12')
+
+doctest_dep = declare_dependency(include_directories: '.')
