@@ -1,3 +1,4 @@
 sources += files(
   'source_test.cpp',
 )
+sources += files('dtype_test.cpp')

@@ -1,2 +1,3 @@
 sources += files(
 )
+sources += files('op_test.cpp')

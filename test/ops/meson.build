@@ -1,2 +1,3 @@
 sources += files(
 )
+sources += files('dispatcher_test.cpp', 'layout_parts_test.cpp', 'views_test.cpp')

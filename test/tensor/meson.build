@@ -1,2 +1,3 @@
 sources += files(
 )
+sources += files('tensor_test.cpp')
