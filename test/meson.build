@@ -14,6 +14,7 @@ test_main = static_library(
   'support/main.cpp',
   cpp_args: test_args,
   dependencies: doctest_dep,
+  override_options: 'optimization=0',
 )
 
 test_folders = layer_names
@@ -34,6 +35,7 @@ foreach name : test_folders
         sources,
         cpp_args: test_args,
         link_with: test_main,
+        override_options: 'optimization=0',
         dependencies: [layer_deps.get(name, layer_deps['io']), doctest_dep],
       ),
       depends: name == 'cli' ? symshape_command : [],
