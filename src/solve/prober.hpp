@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "expr/evaluate.hpp"
+#include "solve/answers.hpp"
+#include "solve/facts.hpp"
+#include "solve/ranges.hpp"
+
+namespace symshape::detail {
+
+/// Keeps one point at which the facts hold, at first the hints, and tries points near it. Moving a
+/// symbol rechecks only the statements that mention it.
+///
+/// Conditions must be simplified, for replaced symbols have no value here.
+class Prober {
+ public:
+  Prober(Facts& facts, Ranges& ranges) : facts_(facts), ranges_(ranges) {}
+
+  /// Moves the point until the facts hold there. Gives null, or a statement that it cannot meet.
+  const Statement* settle();
+  /// Moves the point to a model of some statements, and of all that are connected to them.
+  void move_to(const Model& model);
+
+  // These need a point that has settled.
+  std::optional<bool> truth(Expr condition);
+  /// Whether a nearby point gives `condition` this `value`. With `stay`, the point moves there.
+  bool reach(Expr condition, bool value, bool stay);
+  /// Moves large values towards 0 while `condition` stays true.
+  void shrink(Expr condition);
+  /// The value of `expr`, which stands for `symbol`.
+  std::optional<Binding> read(Expr symbol, Expr expr);
+
+ private:
+  /// What a move is for: a value of a condition, or meeting a statement.
+  struct Aim {
+    Expr node;
+    bool value;
+    const Statement* statement;
+  };
+
+  void place(std::span<const Expr> symbols);
+  void set(const Binding& binding);
+  Binding nearest(Expr symbol, bool to_hint);
+  bool is_met(const Statement& statement);
+  bool is_met(const Aim& aim);
+  bool attempt(const Aim& aim, std::span<const Binding> moves, bool stay);
+  bool pursue(const Aim& aim, std::span<const Expr> symbols, bool stay);
+  bool move_integer(const Aim& aim, Expr symbol, bool stay);
+  bool move_real(const Aim& aim, Expr symbol, bool stay);
+  void add_roots(Expr node, Wide level, Expr symbol, std::vector<Wide>& roots);
+
+  Facts& facts_;
+  Ranges& ranges_;
+  Evaluator evaluator_;
+  std::vector<Binding> point_;  // By `Node::index`; without a symbol until it is placed.
+  std::vector<Expr> symbols_;
+  std::vector<Binding> moves_;
+  std::vector<Binding> undo_;
+  std::vector<Wide> candidates_;
+};
+
+}  // namespace symshape::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "expr/arena.hpp"
+#include "solve/facts.hpp"
+#include "solve/node_table.hpp"
+
+namespace symshape::detail {
+
+/// Conditions that are to hold together, within the ranges of their symbols.
+struct Problem {
+  /// The goal comes first.
+  std::vector<Expr> conditions;
+  std::vector<Expr> symbols;
+};
+
+/// What `statement` says, as a condition.
+Expr as_condition(Arena& arena, const Statement& statement);
+/// That the integer `node` is in `range`.
+Expr membership(Arena& arena, Expr node, const Range& range);
+
+/// Finds the statements that shared symbols connect to a goal. The rest cannot matter to it, unless
+/// they contradict each other.
+class ProblemBuilder {
+ public:
+  ProblemBuilder(Arena& arena, const Facts& facts) : arena_(arena), facts_(facts) {}
+
+  /// The statements come nearest first. The result lasts until the next call.
+  const Problem& around(Expr goal);
+
+ private:
+  bool visit(Expr node);
+
+  Arena& arena_;
+  const Facts& facts_;
+  Problem problem_;
+  NodeTable<std::uint64_t> visits_;
+  std::uint64_t round_ = 0;
+};
+
+}  // namespace symshape::detail

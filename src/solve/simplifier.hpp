@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "expr/arena.hpp"
+#include "expr/evaluate.hpp"
+#include "solve/facts.hpp"
+#include "solve/node_table.hpp"
+#include "solve/ranges.hpp"
+
+namespace symshape::detail {
+
+/// Rewrites expressions under the facts. A result has the value of the original wherever the facts
+/// hold and the original has one.
+class Simplifier {
+ public:
+  Simplifier(Arena& arena, const Facts& facts, Ranges& ranges)
+      : arena_(arena), facts_(facts), ranges_(ranges) {}
+
+  Expr simplify(Expr node) {
+    if (node->is_constant()) return node;
+    Memo& memo = memos_[node];
+    if (!facts_.unchanged_since(memo.time, memo.consulted)) refresh(node, memo);
+    memo.time = facts_.now();
+    consulted_ |= memo.consulted;
+    return memo.result;
+  }
+  /// One round, which does not use the node's own statement. It is how a statement is kept simple
+  /// without proving itself.
+  Expr rewrite(Expr node);
+
+ private:
+  struct Memo {
+    Expr result = nullptr;
+    std::uint64_t time = 0;
+    std::uint64_t consulted = 0;  // The mask of the symbols whose facts the result rests on.
+  };
+
+  // simplifier.cpp. Each rule gives an expression of equal value, or null if it does not apply.
+  void refresh(Expr node, Memo& memo);
+  Expr replaced(Expr symbol);
+  Expr with_simple_operands(Expr node);
+  Expr apply_rules(Expr node);
+  Expr folded(Expr node);
+  Expr without_dominated(Expr extremum);
+  Expr without_common_factor(Expr comparison);
+  bool is_nonnegative(Expr integer);
+
+  // simplify_division.cpp
+  Expr with_exact_divisions_undone(Expr node);
+  Expr scaled_to_undo_division(Expr comparison);
+  Expr with_aligned_numerator(Expr division);
+  Expr symbolic_division(Expr node);
+  Expr without_multiples(Expr node);
+  Expr with_bounded_quotient(Expr node);
+  Expr without_common_factors(Expr node);
+  Expr with_smaller_divisor(Expr node);
+  Expr through_inner_division(Expr node);
+  Expr by_stated_divisibility(Expr mod);
+  Expr from_quotient(Expr node, Expr quotient);
+  std::optional<Integer> sample(Expr integer, Wide scale);
+
+  // simplify_reals.cpp
+  struct Ratio {
+    Expr numerator = nullptr;
+    Expr denominator = nullptr;
+  };
+  Expr rounding_as_integers(Expr node);
+  Expr comparison_as_integers(Expr node);
+  Ratio exact_value(Expr real, unsigned depth);
+  Ratio rounded_once(Expr real);
+  bool fits_double(Expr integer);
+
+  Arena& arena_;
+  const Facts& facts_;
+  Ranges& ranges_;
+  NodeTable<Memo> memos_;
+  Evaluator sampler_;
+  std::uint64_t consulted_ = 0;
+  unsigned nesting_ = 0;
+};
+
+}  // namespace symshape::detail

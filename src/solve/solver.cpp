@@ -1,0 +1,97 @@
+#include "solve/solver.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "solve/audit.hpp"
+#include "solve/tiers.hpp"
+
+namespace symshape::detail {
+
+Solver::Solver(Arena& arena, const SolverOptions& options)
+    : tiers_(std::make_unique<Tiers>(arena, options)) {}
+
+Solver::~Solver() = default;
+
+Arena& Solver::arena() { return tiers_->arena; }
+
+SolverOptions& Solver::options() { return tiers_->options; }
+
+const TierCounts& Solver::counts() const { return tiers_->counts; }
+
+void Solver::declare(Expr symbol, const Declaration& declaration) {
+  tiers_->facts.declare(symbol, declaration);
+}
+
+const Declaration& Solver::declaration(Expr symbol) const {
+  return tiers_->facts.declaration(symbol);
+}
+
+bool Solver::assume(Expr fact) { return tiers_->assume(fact); }
+
+std::span<const Expr> Solver::facts() const { return tiers_->facts.given(); }
+
+std::size_t Solver::mark() const { return tiers_->facts.mark(); }
+
+void Solver::roll_back(std::size_t mark) { tiers_->facts.roll_back(mark); }
+
+Expr Solver::simplify(Expr expr) { return tiers_->simplifier.simplify(expr); }
+
+Range Solver::range(Expr integer) { return tiers_->ranges.of(simplify(integer)); }
+
+RealRange Solver::real_range(Expr real) { return tiers_->ranges.of_real(simplify(real)); }
+
+Truth Solver::decide(Expr condition, Effort effort) {
+  return tiers_->decide(condition, effort, false);
+}
+
+bool Solver::implies(Expr condition, Effort effort) {
+  return tiers_->decide(condition, effort, true) == Truth::yes;
+}
+
+Finding Solver::find(Expr condition, Effort effort) { return tiers_->find(condition, effort); }
+
+Judgement Solver::prove(Expr query, Expr defined, Effort effort) {
+  if (!defined || defined->is_true()) return tiers_->prove(query, effort);
+  {
+    const Scope scope(*this);
+    if (assume(defined)) {
+      Judgement judgement = tiers_->prove(query, effort);
+      if (judgement.conclusion != Conclusion::contradiction) return judgement;
+    }
+  }
+  // The query has no value anywhere, so all that is left to ask is whether the facts can hold.
+  return tiers_->prove(arena().boolean(true), effort);
+}
+
+// Drops blocks of facts while the proof survives, and halves the blocks down to single facts.
+std::vector<std::size_t> Solver::facts_used(Expr theorem, Effort effort) {
+  Solver scratch(arena(), {.use_smt = options().use_smt, .cancelled = options().cancelled});
+  for (const Expr symbol : tiers_->facts.declared()) scratch.declare(symbol, declaration(symbol));
+  std::vector<std::size_t> kept(facts().size());
+  std::iota(kept.begin(), kept.end(), 0);
+  const auto survives_without = [&](std::size_t begin, std::size_t end) {
+    const Scope scope(scratch);
+    for (std::size_t i = 0; i < kept.size(); ++i) {
+      if ((i < begin || i >= end) && !scratch.assume(facts()[kept[i]])) return true;
+    }
+    return scratch.implies(theorem, effort);
+  };
+  for (std::size_t block = kept.size(); block > 0; block /= 2) {
+    for (std::size_t end = kept.size(); end > 0;) {
+      const std::size_t begin = end - std::min(block, end);
+      if (survives_without(begin, end)) {
+        kept.erase(kept.begin() + static_cast<std::ptrdiff_t>(begin),
+                   kept.begin() + static_cast<std::ptrdiff_t>(end));
+      }
+      end = begin;
+    }
+  }
+  return kept;
+}
+
+std::string Solver::smtlib(Expr theorem) {
+  return script_of(arena(), tiers_->facts, arena().logical_not(theorem)).text() + "(check-sat)\n";
+}
+
+}  // namespace symshape::detail

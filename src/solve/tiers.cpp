@@ -1,0 +1,272 @@
+#include "solve/tiers.hpp"
+
+#include <algorithm>
+#include <symshape/error.hpp>
+
+#include "expr/substitute.hpp"
+#include "solve/audit.hpp"
+#include "solve/descent.hpp"
+#include "solve/enumeration.hpp"
+#include "solve/z3_check.hpp"
+
+namespace symshape::detail {
+namespace {
+
+// A step is about one row of one round of elimination, or eight operations of an evaluation.
+constexpr std::int64_t kBuiltInSteps = 8'000;
+constexpr std::int64_t kFullSteps = 60'000;
+constexpr std::int64_t kStepsPerCondition = 100;
+constexpr std::int64_t kBuiltInEnumerationSteps = 1'000;
+constexpr std::int64_t kFullEnumerationSteps = 300'000;
+
+Truth truth_of(bool value) { return value ? Truth::yes : Truth::no; }
+
+}  // namespace
+
+bool Solver::Tiers::assume(Expr fact) {
+  const std::size_t mark = facts.mark();
+  try {
+    facts.add_given(fact);
+    if ((!fact->partial || learner_.learn(definedness(arena, fact))) && learner_.learn(fact)) {
+      return true;
+    }
+  } catch (...) {
+    facts.roll_back(mark);
+    throw;
+  }
+  facts.roll_back(mark);
+  validate(fact, Truth::no);
+  return false;
+}
+
+void Solver::Tiers::validate(Expr condition, Truth truth) {
+  if (!options.validate || truth == Truth::unknown) return;
+  confirm_impossible(arena, facts, truth == Truth::yes ? arena.logical_not(condition) : condition);
+}
+
+Truth Solver::Tiers::decide(Expr condition, Effort effort, bool only_yes) {
+  if (condition->is_constant()) {
+    ++counts.canonical;
+    return truth_of(condition->is_true());
+  }
+  const Answer& known = answers_[condition];
+  if (known.truth != Truth::unknown
+          ? facts.still_holds(known.time, known.mark)
+          : known.effort >= effort && facts.unchanged_since(known.time, known.connected)) {
+    ++counts.memo;
+    return known.truth;
+  }
+  return decide_afresh(condition, effort, only_yes);
+}
+
+Truth Solver::Tiers::decide_afresh(Expr condition, Effort effort, bool only_yes) {
+  const Expr simple = simplifier.simplify(condition);
+  Truth truth = Truth::unknown;
+  tier_ = &TierCounts::unknown;
+  if (simple->is_constant()) {
+    truth = truth_of(simple->is_true());
+    tier_ = &TierCounts::ranges;
+  } else if (effort != Effort::ranges) {
+    truth = decide_simple(simple, effort, only_yes);
+  }
+  validate(condition, truth);
+  ++(counts.*tier_);
+  if (truth == Truth::unknown && only_yes) return truth;
+  // No effort settles what is contingent.
+  const bool contingent = truth == Truth::unknown && tier_ != &TierCounts::unknown;
+  answers_[condition] = {facts.now(),
+                         truth == Truth::unknown ? facts.connected(condition->symbol_mask) : 0,
+                         static_cast<std::uint32_t>(facts.mark()), truth,
+                         contingent ? Effort::full : effort};
+  return truth;
+}
+
+Truth Solver::Tiers::decide_simple(Expr simple, Effort effort, bool only_yes) {
+  const bool settled = settle(Effort::built_in);
+  const std::optional<bool> seen = settled ? prober_.truth(simple) : std::nullopt;
+  tier_ = &TierCounts::probing;
+  if (only_yes && seen == false) return Truth::unknown;
+  bool both_occur = true;
+  for (const bool value : {true, false}) {
+    // Is it always `value`? Then the other value must be impossible.
+    if (seen == !value || (only_yes && !value)) continue;
+    if (holds_by_descent(simple, value, ranges)) {
+      tier_ = &TierCounts::linear;
+      return truth_of(value);
+    }
+    if (settled && prober_.reach(simple, !value, false)) continue;
+    const Outcome other = solve(goal_of(simple, !value), effort).outcome;
+    if (other == Outcome::impossible) return truth_of(value);
+    both_occur &= other == Outcome::found;
+  }
+  if (!both_occur) tier_ = &TierCounts::unknown;
+  return Truth::unknown;
+}
+
+Truth Solver::Tiers::by_descent(Expr condition) {
+  if (holds_by_descent(condition, true, ranges)) return Truth::yes;
+  return holds_by_descent(condition, false, ranges) ? Truth::no : Truth::unknown;
+}
+
+/// Whether the prober has a point at which the facts hold.
+bool Solver::Tiers::settle(Effort effort) {
+  if (unsettled_at_ == facts.now() && (contradictory_ || unsettled_effort_ >= effort)) return false;
+  contradictory_ = false;
+  for (const Statement* last = nullptr; const Statement* unmet = prober_.settle(); last = unmet) {
+    const Finding repair = unmet == last ? Finding() : solve(as_condition(arena, *unmet), effort);
+    if (repair.outcome != Outcome::found) {
+      unsettled_at_ = facts.now();
+      unsettled_effort_ = effort;
+      contradictory_ = repair.outcome == Outcome::impossible;
+      return false;
+    }
+    prober_.move_to(repair.model);
+  }
+  return true;
+}
+
+Expr Solver::Tiers::goal_of(Expr simple, bool value) {
+  const Expr goal = value ? simple : arena.logical_not(simple);
+  if (!simple->partial) return goal;
+  return arena.logical_and(simplifier.simplify(definedness(arena, simple)), goal);
+}
+
+Finding Solver::Tiers::solve(Expr goal, Effort effort) {
+  if (effort == Effort::ranges) return {Outcome::unknown, {}, Exhausted::built_in};
+  const bool full = effort == Effort::full;
+  const Problem& problem = problems_.around(goal);
+  if (!search_) search_ = std::make_unique<Search>(arena, ranges);
+  Budget budget((full ? kFullSteps : kBuiltInSteps) +
+                    kStepsPerCondition * static_cast<std::int64_t>(problem.conditions.size()),
+                options.cancelled);
+  Finding finding;
+  tier_ = &TierCounts::linear;
+  try {
+    finding = search_->solve(problem, budget);
+  } catch (const Error& error) {
+    // A lemma may be too large to build.
+    if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::arithmetic) throw;
+  }
+  if (finding.outcome != Outcome::unknown) return finding;
+  tier_ = &TierCounts::enumeration;
+  budget = Budget(full ? kFullEnumerationSteps : kBuiltInEnumerationSteps, options.cancelled);
+  finding = enumerate(problem, ranges, budget);
+  if (finding.outcome != Outcome::unknown || !full || !options.use_smt) return finding;
+  tier_ = &TierCounts::smt;
+  budget.spend(0);
+  return solve_with_z3(problem);
+}
+
+Finding Solver::Tiers::solve_with_z3(const Problem& problem) {
+  SmtScript script;
+  for (const Expr condition : problem.conditions) script.require(condition);
+  for (std::size_t i = 0; i < script.opaque().size(); ++i) {
+    const Expr node = script.opaque()[i];
+    script.require(membership(arena, node, ranges.of(node)));
+  }
+  for (const Expr symbol : problem.symbols) {
+    if (symbol->type != Type::integer) continue;
+    const Range& range = ranges.of(symbol);
+    script.require(membership(arena, symbol, {range.min, range.max}));
+    const Declaration& declared = facts.declaration(symbol);
+    if (declared.min) script.require(arena.ge(symbol, arena.integer(*declared.min)));
+    if (declared.max) script.require(arena.le(symbol, arena.integer(*declared.max)));
+  }
+  Finding finding = check_with_z3(script);
+  if (finding.outcome == Outcome::found && !holds_at(finding.model, problem.conditions)) {
+    return {Outcome::unknown, {}, Exhausted::smt};
+  }
+  return finding;
+}
+
+/// The prober's point, with all symbols, if it is a witness of `condition`.
+std::optional<Model> Solver::Tiers::read_model(Expr condition) {
+  std::vector<Expr> symbols(facts.declared().begin(), facts.declared().end());
+  if (symbols.size() < arena.symbols().size()) {
+    std::sort(symbols.begin(), symbols.end(), [](Expr a, Expr b) { return a->id < b->id; });
+    collect_symbols(condition, symbols);
+    for (const Expr fact : facts.given()) collect_symbols(fact, symbols);
+  }
+  Model model;
+  model.reserve(symbols.size());
+  for (const Expr symbol : symbols) {
+    const std::optional<Binding> binding = prober_.read(symbol, simplifier.simplify(symbol));
+    if (!binding) return std::nullopt;
+    model.push_back(*binding);
+  }
+  return is_witness(facts, model, condition) ? std::optional(std::move(model)) : std::nullopt;
+}
+
+Finding Solver::Tiers::witness(Expr original, Effort effort) {
+  const Expr simple = simplifier.simplify(original);
+  if (simple->is_false()) return {Outcome::impossible};
+  const bool settled = settle(effort);
+  if (contradictory_) return {Outcome::impossible};
+  // Simplifying can give a value where there was none, so the original says where it has one.
+  const Expr goal = original->partial
+                        ? arena.logical_and(simplifier.simplify(definedness(arena, original)), simple)
+                        : simple;
+  if (!settled || !prober_.reach(goal, true, true)) {
+    Finding finding = solve(goal, effort);
+    if (finding.outcome != Outcome::found) return finding;
+    prober_.move_to(finding.model);
+    unsettled_at_ = 0;
+  }
+  if (settle(effort)) {
+    prober_.shrink(goal);
+    if (std::optional<Model> model = read_model(original)) return {Outcome::found, std::move(*model)};
+  }
+  const bool used_smt = effort == Effort::full && options.use_smt;
+  return {Outcome::unknown, {}, used_smt ? Exhausted::smt : Exhausted::built_in};
+}
+
+Finding Solver::Tiers::find(Expr condition, Effort effort) {
+  tier_ = &TierCounts::probing;
+  Finding finding = witness(condition, effort);
+  if (finding.outcome == Outcome::impossible) validate(condition, Truth::no);
+  ++(counts.*(finding.outcome == Outcome::unknown ? &TierCounts::unknown : tier_));
+  return finding;
+}
+
+Judgement Solver::Tiers::prove(Expr query, Effort effort) {
+  Judgement judgement;
+  if (!settle(effort) && contradictory_) {
+    validate(arena.boolean(true), Truth::no);
+    return {Conclusion::contradiction};
+  }
+  Truth truth = Truth::unknown;
+  if (query->is_constant()) {
+    truth = truth_of(query->is_true());
+    tier_ = &TierCounts::canonical;
+  } else if (facts.mark() == 0 && (truth = by_descent(query)) != Truth::unknown) {
+    // With no facts to put in, this is quicker than simplifying first.
+    tier_ = &TierCounts::linear;
+  } else if (const Expr simple = simplifier.simplify(query); simple->is_constant()) {
+    truth = truth_of(simple->is_true());
+    tier_ = &TierCounts::ranges;
+  } else if ((simple != query || facts.mark() != 0) &&
+             (truth = by_descent(simple)) != Truth::unknown) {
+    tier_ = &TierCounts::linear;
+  } else {
+    tier_ = &TierCounts::probing;
+    Finding against = witness(arena.logical_not(query), effort);
+    Finding in_favour;
+    if (against.outcome != Outcome::impossible) in_favour = witness(query, effort);
+    if (against.outcome == Outcome::impossible || in_favour.outcome == Outcome::impossible) {
+      truth = truth_of(against.outcome == Outcome::impossible);
+    } else if (against.outcome == Outcome::found && in_favour.outcome == Outcome::found) {
+      judgement = {Conclusion::contingent, std::move(in_favour.model), std::move(against.model)};
+    } else {
+      judgement.exhausted = std::max(against.exhausted, in_favour.exhausted);
+      tier_ = &TierCounts::unknown;
+    }
+  }
+  validate(query, truth);
+  ++(counts.*tier_);
+  if (truth != Truth::unknown) {
+    judgement.conclusion = truth == Truth::yes ? Conclusion::always : Conclusion::never;
+  }
+  return judgement;
+}
+
+}  // namespace symshape::detail

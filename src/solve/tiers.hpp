@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "solve/facts.hpp"
+#include "solve/learner.hpp"
+#include "solve/node_table.hpp"
+#include "solve/prober.hpp"
+#include "solve/problem.hpp"
+#include "solve/ranges.hpp"
+#include "solve/search.hpp"
+#include "solve/simplifier.hpp"
+#include "solve/solver.hpp"
+
+namespace symshape::detail {
+
+/// Takes a question through the tiers, cheapest first.
+class Solver::Tiers {
+ public:
+  Tiers(Arena& nodes, const SolverOptions& settings) : arena(nodes), options(settings) {}
+
+  bool assume(Expr fact);
+  /// With `only_yes`, `no` is not told from `unknown`.
+  Truth decide(Expr condition, Effort effort, bool only_yes);
+  Finding find(Expr condition, Effort effort);
+  Judgement prove(Expr query, Effort effort);
+
+  Arena& arena;
+  SolverOptions options;
+  TierCounts counts;
+  Facts facts{arena};
+  Ranges ranges{arena, facts};
+  Simplifier simplifier{arena, facts, ranges};
+
+ private:
+  using Counter = std::uint64_t TierCounts::*;
+  /// An answer lasts until a fact of its time is undone, and `unknown` until a connected one comes.
+  struct Answer {
+    std::uint64_t time = 0;
+    std::uint64_t connected = 0;
+    std::uint32_t mark = 0;
+    Truth truth = Truth::unknown;
+    Effort effort = Effort::ranges;
+  };
+
+  Truth decide_afresh(Expr condition, Effort effort, bool only_yes);
+  Truth decide_simple(Expr simple, Effort effort, bool only_yes);
+  Truth by_descent(Expr condition);
+  bool settle(Effort effort);
+  Expr goal_of(Expr simple, bool value);
+  Finding solve(Expr goal, Effort effort);
+  Finding solve_with_z3(const Problem& problem);
+  Finding witness(Expr original, Effort effort);
+  std::optional<Model> read_model(Expr condition);
+  void validate(Expr condition, Truth truth);
+
+  Learner learner_{arena, facts, ranges, simplifier};
+  Prober prober_{facts, ranges};
+  ProblemBuilder problems_{arena, facts};
+  std::unique_ptr<Search> search_;
+  NodeTable<Answer> answers_;
+  /// The costliest tier that the present question has needed.
+  Counter tier_ = &TierCounts::canonical;
+  /// How the last try to settle the point failed.
+  std::uint64_t unsettled_at_ = 0;
+  Effort unsettled_effort_ = Effort::ranges;
+  bool contradictory_ = false;
+};
+
+}  // namespace symshape::detail
