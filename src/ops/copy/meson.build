@@ -1,3 +1,8 @@
 sources += files(
+  'clones.cpp',
   'families.cpp',
+  'joins.cpp',
+  'padding.cpp',
+  'patches.cpp',
+  'rearranging.cpp',
 )

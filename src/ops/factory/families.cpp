@@ -1,7 +1,13 @@
 #include "ops/families.hpp"
 
+#include "ops/factory/factories.hpp"
+
 namespace symshape::ops {
 
-void register_factory_rules(Registry&) {}
+void register_factory_rules(Registry& registry) {
+  register_filled_rules(registry);
+  register_sequence_rules(registry);
+  register_random_rules(registry);
+}
 
 }  // namespace symshape::ops

@@ -1,3 +1,7 @@
 sources += files(
+  'factories.cpp',
   'families.cpp',
+  'filled.cpp',
+  'random.cpp',
+  'sequences.cpp',
 )

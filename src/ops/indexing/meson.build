@@ -1,3 +1,10 @@
 sources += files(
+  'advanced.cpp',
+  'data_dependent.cpp',
+  'embeddings.cpp',
   'families.cpp',
+  'gathers.cpp',
+  'indexing.cpp',
+  'scalars.cpp',
+  'scatters.cpp',
 )

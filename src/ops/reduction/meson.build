@@ -1,3 +1,7 @@
 sources += files(
   'families.cpp',
+  'order.cpp',
+  'reductions.cpp',
+  'statistics.cpp',
+  'totals.cpp',
 )

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "ops/rule.hpp"
+
+// Checks of dtypes, numbers and dimension lists that many families share. `what` names the
+// argument in the error.
+
+namespace symshape::ops {
+
+/// The categories of dtype that a kernel takes, as bits in the order of `DTypeCategory`.
+enum class Domain : std::uint8_t {
+  boolean = 0b0001,
+  integer = 0b0010,
+  bits = 0b0011,
+  floating = 0b0100,
+  real = 0b0110,
+  ordered = 0b0111,
+  inexact = 0b1100,
+  number = 0b1110,
+  any = 0b1111,
+};
+
+void require_domain(OpContext& op, DType dtype, Domain domain, std::string_view what);
+void require_dtype_of(OpContext& op, const Tensor& tensor, DType dtype, std::string_view what);
+/// Requires `int64` or `int32`.
+void require_index_dtype(OpContext& op, const Tensor& index, std::string_view what);
+/// Requires that `number` converts to `dtype` without overflow, and keeps its imaginary part.
+void require_fits(OpContext& op, const Value& number, DType dtype, std::string_view what);
+/// Requires that no size is negative.
+void require_valid_sizes(OpContext& op, const Dims& sizes);
+void require_choice(OpContext& op, std::string_view given,
+                    std::initializer_list<std::string_view> choices, std::string_view what);
+
+/// The dtype of a tensor made from a Python number.
+DType dtype_of_number(const Value& number);
+/// `dtype` if it is floating or complex, else the default floating one.
+inline DType to_inexact(DType dtype) { return is_inexact(dtype) ? dtype : kDefaultFloat; }
+
+/// A set of dimensions of one tensor.
+class AxisSet {
+ public:
+  /// Refuses a dimension that is out of range or listed twice.
+  AxisSet(OpContext& op, const Ints& dims, int64_t rank);
+  static AxisSet all() { return AxisSet(~std::uint64_t{0}); }
+
+  bool contains(int64_t axis) const { return (bits_ >> axis & 1) != 0; }
+
+ private:
+  explicit AxisSet(std::uint64_t bits) : bits_(bits) {}
+
+  std::uint64_t bits_ = 0;
+};
+
+/// The size of `tensor` along the wrapped `axis`, where a 0-d tensor counts as one element.
+inline SymInt extent_along(const Tensor& tensor, int64_t axis) {
+  return tensor.rank() == 0 ? SymInt(1) : tensor.sizes()[axis];
+}
+
+}  // namespace symshape::ops

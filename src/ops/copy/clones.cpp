@@ -1,0 +1,110 @@
+// Whole copies, and copies with one view of them overwritten.
+
+#include "ops/copy/copies.hpp"
+#include "ops/factory/factories.hpp"
+#include "ops/view/views.hpp"
+
+namespace symshape::ops {
+
+Tensor clone(OpContext& op, const Tensor& self, std::optional<MemoryFormat> format) {
+  return op.empty_strided(like_layout(op, self.layout(), format.value_or(MemoryFormat::preserve)),
+                          self.dtype());
+}
+
+namespace {
+
+Tensor to_copy(OpContext& op, const Tensor& self, OptionalDType dtype, OptionalKind kind,
+               Unused device, Unused pin_memory, Unused, OptionalFormat format) {
+  return empty_like(op, self, dtype, kind, device, pin_memory, format);
+}
+
+Tensor lift_fresh_copy(OpContext& op, const Tensor& self) {
+  return op.empty(self.sizes(), self.dtype());
+}
+
+/// A copy of the whole storage under the same layout, gaps and offset included. An expanded tensor
+/// could not be written to, so it is cloned.
+Tensor clone_with_storage(OpContext& op, const Tensor& self) {
+  SymBool expanded = false;
+  for (int64_t dim = 0; dim < self.rank(); ++dim) {
+    expanded = expanded || (self.strides()[dim] == 0 && self.sizes()[dim] > 1);
+  }
+  if (op.guard(expanded && !is_empty(self.sizes()))) return clone(op, self);
+  return Tensor(Storage(self.storage().bytes()), self.layout(), self.dtype(), op.device());
+}
+
+Tensor copy_in_place(OpContext& op, const Tensor& self, const Tensor& source) {
+  if (self == source) return self;
+  require_broadcasts_to(op, source.sizes(), self.sizes(), "src");
+  require_writable(op, self);
+  return self;
+}
+
+Tensor copy(OpContext& op, const Tensor& self, const Tensor& source) {
+  require_broadcasts_to(op, source.sizes(), self.sizes(), "src");
+  return clone_with_storage(op, self);
+}
+
+void require_fills(OpContext& op, const Tensor& source, const Tensor& part) {
+  op.require(equal(source.sizes(), part.sizes()),
+             "src must have the sizes {} of the part that it replaces, but is {}", part.sizes(),
+             source);
+}
+
+Tensor select_scatter(OpContext& op, const Tensor& self, const Tensor& source, int64_t dim,
+                      SymInt index) {
+  require_fills(op, source, select_index(op, self, dim, index));
+  return clone_with_storage(op, self);
+}
+
+Tensor slice_scatter(OpContext& op, const Tensor& self, const Tensor& source, int64_t dim,
+                     std::optional<SymInt> start, std::optional<SymInt> end, SymInt step) {
+  require_fills(op, source, slice(op, self, dim, start, end, step));
+  return clone_with_storage(op, self);
+}
+
+Tensor diagonal_scatter(OpContext& op, const Tensor& self, const Tensor& source, int64_t offset,
+                        int64_t dim1, int64_t dim2) {
+  require_fills(op, source, diagonal(op, self, offset, dim1, dim2));
+  return clone_with_storage(op, self);
+}
+
+Tensor as_strided_scatter(OpContext& op, const Tensor& self, const Tensor& source,
+                          const Dims& sizes, const Dims& strides, std::optional<SymInt> offset) {
+  Tensor result = clone_with_storage(op, self);
+  const Tensor part = as_strided(op, result, sizes, strides, offset);
+  require_fills(op, source, part);
+  require_writable(op, part);
+  return result;
+}
+
+}  // namespace
+
+void register_clone_rules(Registry& registry) {
+  Family family(registry, "aten", kCopy);
+  family.def("clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", clone);
+  family.def(factory_schema("_to_copy(Tensor self, *",
+                            ", bool non_blocking=False, MemoryFormat? memory_format=None"),
+             to_copy);
+  family.def("lift_fresh_copy(Tensor self) -> Tensor", lift_fresh_copy)
+      .batching(Batching::pointwise);
+  family.def("copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor", copy);
+  family
+      .def("copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)",
+           copy_in_place)
+      .batching(Batching::pointwise)
+      .twin("aten.copy.default");
+  family.def("select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor",
+             select_scatter);
+  family.def("slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? "
+             "end=None, SymInt step=1) -> Tensor",
+             slice_scatter);
+  family.def("diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> "
+             "Tensor",
+             diagonal_scatter);
+  family.def("as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? "
+             "storage_offset=None) -> Tensor",
+             as_strided_scatter);
+}
+
+}  // namespace symshape::ops

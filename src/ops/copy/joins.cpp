@@ -1,0 +1,188 @@
+// Concatenation, and what is built on it.
+
+#include <algorithm>
+
+#include "ops/copy/copies.hpp"
+#include "ops/view/views.hpp"
+
+namespace symshape::ops {
+namespace {
+
+/// Whether a tensor of this rank can lie in a channels-last format.
+bool has_formats(int64_t rank) { return rank == 4 || rank == 5; }
+
+void require_some(OpContext& op, const Tensors& tensors) {
+  op.require(!tensors.empty(), "tensors must not be empty");
+  for (const Tensor& tensor : tensors) op.require(tensor.defined(), "tensors must not hold None");
+}
+
+}  // namespace
+
+Tensor cat(OpContext& op, const Tensors& tensors, int64_t dim) {
+  require_some(op, tensors);
+  // A tensor of sizes [0] is skipped whatever the others' rank, so it does not decide the rank.
+  const auto other_rank = std::find_if(tensors.begin(), tensors.end(),
+                                       [](const Tensor& tensor) { return tensor.rank() != 1; });
+  const Tensor& first = other_rank == tensors.end() ? tensors.front() : *other_rank;
+  const int64_t rank = first.rank();
+  op.require(rank > 0, "a 0-d tensor cannot be concatenated");
+  const bool lacks_dim = rank == 1 && dim != 0 && dim != -1;
+  const int64_t axis = lacks_dim ? 0 : op.axis(dim, rank);
+
+  Dims sizes = first.sizes();
+  sizes[axis] = 0;
+  bool skips = false;
+  for (const Tensor& tensor : tensors) {
+    if (lacks_dim) {
+      op.require(tensor.size(0) == 0, "dimension {} is out of range for {}", dim, tensor);
+    } else if (tensor.rank() != rank) {
+      op.require(tensor.rank() == 1 ? tensor.size(0) == 0 : false,
+                 "tensors must have one rank, but hold {} and {}", first, tensor);
+      skips = true;
+    } else {
+      for (int64_t other = 0; other < rank; ++other) {
+        op.require(other == axis ? true : tensor.sizes()[other] == sizes[other],
+                   "tensors may differ in dimension {} alone, but hold {} and {}", axis, first,
+                   tensor);
+      }
+      sizes[axis] += tensor.sizes()[axis];
+    }
+  }
+  const DType dtype = result_type(tensors);
+  if (skips || !has_formats(rank)) return op.empty(sizes, dtype);
+  return op.empty_strided(suggested_layout(op, sizes, tensors, Vote::all), dtype);
+}
+
+Tensor stack(OpContext& op, const Tensors& tensors, int64_t dim) {
+  require_some(op, tensors);
+  const Tensor& first = tensors.front();
+  const int64_t axis = op.axis(dim, first.rank() + 1);
+  for (const Tensor& tensor : tensors) {
+    op.require(equal(tensor.sizes(), first.sizes()), "tensors must have equal sizes, but hold {} and {}",
+               first, tensor);
+  }
+  Dims sizes = first.sizes();
+  sizes.insert_at(axis, tensors.size());
+
+  // The kernel concatenates along an existing dimension if it can, and else along a new one.
+  const bool appends = axis == first.rank();
+  if (!has_formats(first.rank() + appends)) return op.empty(sizes, result_type(tensors));
+  if (appends) {
+    Tensors columns;
+    for (const Tensor& tensor : tensors) columns.push_back(unsqueeze(op, tensor, axis));
+    return cat(op, columns, axis);
+  }
+  const Tensor joined = cat(op, tensors, axis);
+  Layout split = joined.layout();
+  split.insert(axis, sizes[axis], split.strides[axis] * max(sizes[axis + 1], 1));
+  split.sizes = sizes;
+  if (!identical(split.strides, dense_layout(sizes).strides)) {
+    split.exact = split.exact && has_no_unit_size(op, sizes);
+  }
+  return op.empty_strided(std::move(split), joined.dtype());
+}
+
+namespace {
+
+/// `tensors`, each with dimensions of size 1 added as `atleast_1d` and its kin add them.
+Tensors at_least(OpContext& op, Tensors tensors, int64_t rank) {
+  require_some(op, tensors);
+  for (Tensor& tensor : tensors) {
+    while (tensor.rank() < rank) tensor = unsqueeze(op, tensor, tensor.rank() == 2 ? 2 : 0);
+  }
+  return tensors;
+}
+
+Tensor hstack(OpContext& op, const Tensors& tensors) {
+  const Tensors raised = at_least(op, tensors, 1);
+  return cat(op, raised, raised.front().rank() == 1 ? 0 : 1);
+}
+
+Tensor vstack(OpContext& op, const Tensors& tensors) { return cat(op, at_least(op, tensors, 2), 0); }
+Tensor dstack(OpContext& op, const Tensors& tensors) { return cat(op, at_least(op, tensors, 3), 2); }
+
+Tensor column_stack(OpContext& op, const Tensors& tensors) {
+  Tensors columns = at_least(op, tensors, 1);
+  for (Tensor& column : columns) {
+    if (column.rank() == 1) column = unsqueeze(op, column, 1);
+  }
+  return cat(op, columns, 1);
+}
+
+/// `self` with `size` elements along `axis`. The offset is of no concern to its callers.
+Tensor part_of(const Tensor& self, int64_t axis, SymInt size) {
+  Layout layout = self.layout();
+  layout.sizes[axis] = size;
+  return self.view(std::move(layout));
+}
+
+/// Each shift concatenates two parts, which decides the memory format.
+Tensor roll(OpContext& op, const Tensor& self, const Dims& shifts, const Ints& dims) {
+  op.require(!shifts.empty(), "shifts must not be empty");
+  if (dims.empty() && shifts.size() == 1) return op.empty(self.sizes(), self.dtype());
+  op.require(shifts.size() == dims.size(), "shifts {} and dims {} differ in length", shifts, dims);
+  for (const int64_t dim : dims) {
+    if (dim >= -self.rank() && dim < self.rank()) continue;
+    op.require(is_empty(self.sizes()), "dimension {} is out of range for {}", dim, self);
+    return op.empty(self.sizes(), self.dtype());
+  }
+  if (!has_formats(self.rank()) || op.proves(is_contiguous(self.layout()))) {
+    return op.empty(self.sizes(), self.dtype());
+  }
+  Tensor rolled = self;
+  for (std::size_t i = 0; i < dims.size(); ++i) {
+    const int64_t axis = op.axis(dims[i], self.rank());
+    const SymInt size = self.sizes()[axis];
+    const SymInt start = -shifts[i] % max(size, 1);
+    const Layout layout = suggested_layout(
+        op, self.sizes(), {part_of(rolled, axis, size - start), part_of(rolled, axis, start)},
+        Vote::all);
+    rolled = op.empty_strided(layout, self.dtype());
+  }
+  return rolled;
+}
+
+Tensor diff(OpContext& op, const Tensor& self, int64_t n, int64_t dim, const Tensor& prepend,
+            const Tensor& append) {
+  op.require(self.rank() > 0, "self must not be 0-d");
+  op.require(n >= 0, "n must not be negative, but is {}", n);
+  const int64_t axis = op.axis(dim, self.rank());
+  Tensors parts;
+  for (const Tensor& part : {prepend, self, append}) {
+    if (!part.defined()) continue;
+    op.require(part.rank() == self.rank(), "prepend and append must have the rank of {}, unlike {}",
+               self, part);
+    parts.push_back(part);
+  }
+  const Tensor joined = parts.size() == 1 ? self : cat(op, parts, axis);
+  if (n == 0) return clone(op, self);
+  const SymInt size = joined.sizes()[axis];
+  if (joined == self && op.guard(size == 0)) return self;
+  const Tensor first = part_of(joined, axis, max(size - 1, 0));
+  const Tensor once = elementwise(op, {first}, joined.dtype());
+  if (n == 1) return once;
+  return elementwise(op, {part_of(once, axis, max(size - n, 0))}, joined.dtype());
+}
+
+}  // namespace
+
+void register_join_rules(Registry& registry) {
+  Family joining(registry, "aten", {.saves = Saves::nothing, .autocast = Autocast::widest});
+  for (const std::string name : {"cat", "concat", "concatenate"}) {
+    joining.def(name + "(Tensor[] tensors, int dim=0) -> Tensor", cat).out();
+  }
+  joining.def("stack(Tensor[] tensors, int dim=0) -> Tensor", stack);
+  joining.def("hstack(Tensor[] tensors) -> Tensor", hstack).out();
+  joining.def("vstack(Tensor[] tensors) -> Tensor", vstack).out();
+  joining.def("row_stack(Tensor[] tensors) -> Tensor", vstack).out();
+  joining.def("dstack(Tensor[] tensors) -> Tensor", dstack).out();
+  joining.def("column_stack(Tensor[] tensors) -> Tensor", column_stack).out();
+
+  Family family(registry, "aten", kCopy);
+  family.def("roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor", roll);
+  family.def("diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> "
+             "Tensor",
+             diff);
+}
+
+}  // namespace symshape::ops

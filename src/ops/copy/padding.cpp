@@ -1,0 +1,151 @@
+// Padding. `padding` holds a pair for each of the last dimensions, the very last first, and a
+// negative amount crops.
+
+#include "ops/copy/copies.hpp"
+
+namespace symshape::ops {
+namespace {
+
+/// What is added to one dimension.
+struct Margins {
+  int64_t axis;
+  SymInt size;
+  SymInt before;
+  SymInt after;
+
+  SymInt padded() const { return size + before + after; }
+  /// What cropping leaves of the input.
+  SymInt kept() const { return size + min(before, 0) + min(after, 0); }
+};
+
+InlineVector<Margins> margins_of(OpContext& op, const Tensor& self, const Dims& padding) {
+  op.require(padding.size() % 2 == 0, "the padding {} must consist of pairs", padding);
+  op.require(padding.ssize() <= 2 * self.rank(), "the padding {} has more pairs than {} has dimensions",
+             padding, self);
+  InlineVector<Margins> margins;
+  for (int64_t pair = 0; 2 * pair < padding.ssize(); ++pair) {
+    const int64_t axis = self.rank() - 1 - pair;
+    margins.push_back({axis, self.sizes()[axis], padding[2 * pair], padding[2 * pair + 1]});
+  }
+  return margins;
+}
+
+/// `padded` if cropping `self` would order the dimensions in the same way, so that the result does
+/// not depend on whether anything is added. Only the strides of dimensions of size 1 may differ.
+std::optional<Layout> shared_with_cropping(OpContext& op, const Tensor& self, const Dims& sizes) {
+  for (const MemoryFormat format : {MemoryFormat::contiguous, MemoryFormat::channels_last}) {
+    if (format == MemoryFormat::channels_last && self.rank() != 4) break;
+    if (!op.proves(is_contiguous(self.layout(), format))) continue;
+    Layout padded = suggested_layout(op, sizes, {self});
+    if (identical(padded.strides, dense_layout(sizes, format).strides)) return padded;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Tensor constant_pad(OpContext& op, const Tensor& self, const Dims& padding, Scalar value) {
+  Dims sizes = self.sizes();
+  Layout cropped = self.layout();
+  SymBool adds = false;
+  for (const Margins& margins : margins_of(op, self, padding)) {
+    op.require(margins.kept() >= 0, "the padding {} crops more than there is of {}", padding, self);
+    sizes[margins.axis] = margins.padded();
+    cropped.sizes[margins.axis] = margins.kept();
+    adds = adds || margins.before > 0 || margins.after > 0;
+  }
+  if (!adds.is_concrete()) {
+    if (std::optional<Layout> layout = shared_with_cropping(op, self, sizes)) {
+      require_fits(op, value, self.dtype(), "value");
+      layout->exact = layout->exact && (adds || has_no_unit_size(op, sizes));
+      return op.empty_strided(*std::move(layout), self.dtype());
+    }
+  }
+  if (!op.guard(adds)) return op.empty_strided(like_layout(op, cropped), self.dtype());
+  require_fits(op, value, self.dtype(), "value");
+  return op.empty_strided(suggested_layout(op, sizes, {self}), self.dtype());
+}
+
+namespace {
+
+enum class Edge : std::uint8_t { reflect, replicate };
+
+Tensor pad_from_edges(OpContext& op, const Tensor& self, const Dims& padding, int64_t spatial,
+                      Edge edge) {
+  op.require(padding.ssize() == 2 * spatial, "padding must have {} items, but is {}", 2 * spatial,
+             padding);
+  const int64_t leading = self.rank() - spatial;
+  op.require(leading == 1 || leading == 2, "self must have {} or {} dimensions, but is {}",
+             spatial + 1, spatial + 2, self);
+  for (int64_t axis = leading - 1; axis < self.rank(); ++axis) {
+    op.require(self.sizes()[axis] > 0, "only the batch of {} may be empty", self);
+  }
+  Dims sizes = self.sizes();
+  SymBool any_left = false;
+  for (const Margins& margins : margins_of(op, self, padding)) {
+    if (edge == Edge::reflect) {
+      op.require(margins.before < margins.size && margins.after < margins.size,
+                 "the padding {} must be less than dimension {} of {}", padding, margins.axis, self);
+    }
+    op.require(margins.padded() >= 0, "the padding {} crops more than there is of {}", padding, self);
+    sizes[margins.axis] = margins.padded();
+    any_left = any_left || margins.padded() > 0;
+  }
+  op.require(any_left, "the padding {} leaves nothing of {}", padding, self);
+  if (spatial == 1) return op.empty(sizes, self.dtype());
+  return op.empty_strided(suggested_layout(op, sizes, {self}), self.dtype());
+}
+
+template <int64_t kSpatial, Edge kEdge>
+Tensor edge_pad(OpContext& op, const Tensor& self, const Dims& padding) {
+  return pad_from_edges(op, self, padding, kSpatial, kEdge);
+}
+
+Tensor circular_pad(OpContext& op, const Tensor& self, const Dims& padding) {
+  const int64_t leading = self.rank() - padding.ssize() / 2;
+  op.require(leading == 1 || leading == 2,
+             "the padding {} must leave one or two leading dimensions of {}", padding, self);
+  Dims sizes = self.sizes();
+  for (const Margins& margins : margins_of(op, self, padding)) {
+    op.require(margins.before <= margins.size && margins.after <= margins.size,
+               "the padding {} wraps around dimension {} of {} more than once", padding,
+               margins.axis, self);
+    op.require(margins.padded() >= 0, "the padding {} crops more than there is of {}", padding, self);
+    sizes[margins.axis] = margins.padded();
+  }
+  return op.empty(sizes, self.dtype());
+}
+
+Tensor pad(OpContext& op, const Tensor& self, const Dims& padding, std::string_view mode,
+           Scalar value) {
+  require_choice(op, mode, {"constant", "reflect", "replicate", "circular"}, "mode");
+  if (mode == "constant") return constant_pad(op, self, padding, value);
+  op.require(value.is_none() ? true : value.as_float() == 0.0, "mode {} takes no value", mode);
+  if (mode == "circular") return circular_pad(op, self, padding);
+  const int64_t spatial = padding.ssize() / 2;
+  op.require(spatial >= 1 && spatial <= 3, "mode {} takes 1 to 3 pairs, not {}", mode, padding);
+  return pad_from_edges(op, self, padding, spatial,
+                        mode == "reflect" ? Edge::reflect : Edge::replicate);
+}
+
+}  // namespace
+
+void register_padding_rules(Registry& registry) {
+  Family family(registry, "aten", kCopy);
+  family.def("constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor", constant_pad)
+      .batching(Batching::leading);
+  family.def("pad(Tensor self, SymInt[] pad, str mode=\"constant\", float? value=None) -> Tensor",
+             pad);
+  family.def("_pad_circular(Tensor self, SymInt[] pad) -> Tensor", circular_pad);
+
+  Family edges(registry, "aten", {.autocast = Autocast::float32});
+  edges.def("reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor", edge_pad<1, Edge::reflect>);
+  edges.def("reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor", edge_pad<2, Edge::reflect>);
+  edges.def("reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor", edge_pad<3, Edge::reflect>)
+      .autocast(Autocast::none);
+  edges.def("replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor", edge_pad<1, Edge::replicate>);
+  edges.def("replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor", edge_pad<2, Edge::replicate>);
+  edges.def("replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor", edge_pad<3, Edge::replicate>);
+}
+
+}  // namespace symshape::ops

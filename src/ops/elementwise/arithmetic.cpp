@@ -1,0 +1,214 @@
+// Arithmetic on two or three operands that broadcast together.
+
+#include "ops/elementwise/pointwise.hpp"
+
+namespace symshape::ops {
+namespace {
+
+constexpr std::string_view kTensors = "(Tensor self, Tensor other) -> Tensor";
+constexpr std::string_view kTensorScalar = "(Tensor self, Scalar other) -> Tensor";
+
+Tensor add(OpContext& op, const Tensor& self, const Tensor& other, Scalar alpha) {
+  Tensor sum = promoting_kernel(op, {self, other});
+  const DType dtype = sum.dtype();
+  const bool suits = alpha.kind() == Value::Kind::boolean
+                         ? dtype == DType::boolean
+                         : alpha.kind() == Value::Kind::integer ||
+                               can_cast(dtype_of_number(alpha), dtype);
+  op.require(suits, "alpha is {}, which does not suit a result of dtype {}", alpha, dtype);
+  require_fits(op, alpha, dtype, "alpha");
+  return sum;
+}
+
+Tensor sub(OpContext& op, const Tensor& self, const Tensor& other, Scalar alpha) {
+  require_domain(op, self.dtype(), Domain::number, "the minuend");
+  require_domain(op, other.dtype(), Domain::number, "the subtrahend");
+  return add(op, self, other, alpha);
+}
+
+Tensor rsub(OpContext& op, const Tensor& self, const Tensor& other, Scalar alpha) {
+  return sub(op, other, self, alpha);
+}
+
+Tensor div_rounding(OpContext& op, const Tensor& self, const Tensor& other,
+                    std::optional<std::string_view> mode) {
+  if (!mode) return binary<Domain::any, Yields::inexact>(op, self, other);
+  require_choice(op, *mode, {"trunc", "floor"}, "rounding_mode");
+  return binary<Domain::real>(op, self, other);
+}
+
+Tensor pow_by_number(OpContext& op, const Tensor& self, const Tensor& exponent) {
+  const Value& number = op.arguments()[1];
+  if (!is_inexact(self.dtype()) && number.kind() == Value::Kind::integer) {
+    op.require(number.as_int() >= 0, "integers cannot be raised to the negative power {}", number);
+  }
+  const DType dtype = result_type({self, exponent});
+  return elementwise(op, {self}, dtype, dtype);
+}
+
+Tensor pow_of_number(OpContext& op, const Tensor& base, const Tensor& exponent) {
+  return op.empty(exponent.sizes(), result_type({base, exponent}));
+}
+
+Tensor addcmul(OpContext& op, const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
+               Scalar value) {
+  Tensor result = promoting_kernel(op, {self, tensor1, tensor2}, Domain::number);
+  require_fits(op, value, result.dtype(), "value");
+  return result;
+}
+
+Tensor addcdiv(OpContext& op, const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
+               Scalar value) {
+  op.require(is_inexact(tensor1.dtype()) || is_inexact(tensor2.dtype()),
+             "tensor1 or tensor2 must be floating or complex, but they are {} and {}", tensor1,
+             tensor2);
+  return addcmul(op, self, tensor1, tensor2, value);
+}
+
+Tensor lerp_by_number(OpContext& op, const Tensor& self, const Tensor& end, Scalar weight) {
+  require_dtype_of(op, end, self.dtype(), "end");
+  require_fits(op, weight, self.dtype(), "weight");
+  return promoting_kernel(op, {self, end}, Domain::inexact);
+}
+
+Tensor lerp(OpContext& op, const Tensor& self, const Tensor& end, const Tensor& weight) {
+  require_dtype_of(op, end, self.dtype(), "end");
+  if (weight.rank() > 0) require_dtype_of(op, weight, self.dtype(), "weight");
+  return promoting_kernel(op, {self, end, weight}, Domain::inexact);
+}
+
+Tensor heaviside(OpContext& op, const Tensor& self, const Tensor& values) {
+  require_dtype_of(op, values, self.dtype(), "values");
+  return binary<Domain::ordered>(op, self, values);
+}
+
+Tensor complex_from_parts(OpContext& op, const Tensor& first, const Tensor& second) {
+  const DType part = first.dtype();
+  op.require(part == DType::float16 || part == DType::float32 || part == DType::float64,
+             "the parts must be float16, float32 or float64, but the first is {}", first);
+  require_dtype_of(op, second, part, "the second part");
+  return elementwise(op, {first, second}, to_complex(part));
+}
+
+void register_sums(Family& family) {
+  constexpr std::string_view kTensor = ".Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor";
+  constexpr std::string_view kScalar = ".Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor";
+  family.def(schema("add", kTensor), add).saves(Saves::nothing).in_place().out();
+  family.def(schema("add", kScalar), add).saves(Saves::nothing).in_place();
+  for (const char* name : {"sub", "subtract"}) {
+    family.def(schema(name, kTensor), sub).saves(Saves::nothing).in_place().out();
+    family.def(schema(name, kScalar), sub).saves(Saves::nothing).in_place();
+  }
+  family.def(schema("rsub", kTensor), rsub).saves(Saves::nothing);
+  family.def(schema("rsub", kScalar), rsub).saves(Saves::nothing);
+}
+
+void register_products(Family& family) {
+  const auto product = [&](const std::string& name, auto rule, Saves saves) {
+    family.def(schema(name + ".Tensor", kTensors), rule).saves(saves).in_place().out();
+    family.def(schema(name + ".Scalar", kTensorScalar), rule).saves(Saves::nothing).in_place();
+  };
+  for (const char* name : {"mul", "multiply"}) {
+    product(name, binary<Domain::any>, Saves::other_inputs);
+  }
+  for (const char* name : {"div", "divide", "true_divide"}) {
+    product(name, binary<Domain::any, Yields::inexact>, Saves::inputs);
+  }
+  for (const char* name : {"div", "divide"}) {
+    family
+        .def(schema(name, ".Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor"),
+             div_rounding)
+        .in_place()
+        .out("out_mode");
+    family
+        .def(schema(name, ".Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor"),
+             div_rounding)
+        .saves(Saves::nothing)
+        .in_place();
+  }
+
+  constexpr auto kOfReals = binary<Domain::real>;
+  family.def(schema("floor_divide", kTensors), kOfReals).in_place("floor_divide_.Tensor").out();
+  family.def(schema("floor_divide.Scalar", kTensorScalar), kOfReals).in_place();
+  for (const std::string name : {"fmod", "remainder"}) {
+    family.def(schema(name + ".Tensor", kTensors), kOfReals).in_place().out("Tensor_out");
+    family.def(schema(name + ".Scalar", kTensorScalar), kOfReals)
+        .saves(Saves::nothing)
+        .in_place()
+        .out("Scalar_out");
+  }
+  family.def("remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor", kOfReals);
+
+  family.def("pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", binary<Domain::number>)
+      .saves(Saves::inputs_and_outputs)
+      .in_place("pow_.Tensor")
+      .out("Tensor_Tensor_out");
+  family.def("pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor", pow_by_number)
+      .in_place("pow_.Scalar")
+      .out_same_dtype("Tensor_Scalar_out");
+  family.def("pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pow_of_number)
+      .saves(Saves::inputs_and_outputs)
+      .out_same_dtype("Scalar_out");
+}
+
+void register_binary_functions(Family& family) {
+  constexpr auto kOfReals = binary<Domain::floating, Yields::inexact>;
+  for (const char* name : {"atan2", "arctan2"}) {
+    family.def(schema(name, kTensors), kOfReals).in_place().out();
+  }
+  for (const std::string name : {"copysign", "xlogy"}) {
+    family.def(schema(name + ".Tensor", kTensors), kOfReals)
+        .in_place()
+        .out(name == "xlogy" ? "OutTensor" : "out");
+  }
+  family.def(schema("copysign.Scalar", kTensorScalar), kOfReals).in_place().out("Scalar_out");
+  family.def(schema("xlogy.Scalar_Other", kTensorScalar), kOfReals).in_place().out("OutScalar_Other");
+  family.def("xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor", kOfReals).out("OutScalar_Self");
+  for (const char* name : {"special_xlog1py", "special_xlogy", "special_zeta"}) {
+    family.def(schema(name, kTensors), kOfReals).out();
+  }
+  for (const char* name : {"hypot", "igamma", "igammac", "nextafter"}) {
+    family.def(schema(name, kTensors), binary<Domain::floating>).in_place().out();
+  }
+  for (const char* name : {"gcd", "lcm"}) {
+    family.def(schema(name, kTensors), binary<Domain::integer>).in_place().out();
+  }
+  family.def(schema("logaddexp", kTensors), binary<Domain::inexact>).out();
+  family.def(schema("logaddexp2", kTensors), binary<Domain::floating>).out();
+  family.def("heaviside(Tensor self, Tensor values) -> Tensor", heaviside)
+      .in_place()
+      .out_same_dtype();
+  family.def("complex(Tensor real, Tensor imag) -> Tensor", complex_from_parts)
+      .saves(Saves::nothing)
+      .out_same_dtype();
+  family.def("polar(Tensor abs, Tensor angle) -> Tensor", complex_from_parts)
+      .saves(Saves::outputs)
+      .autocast(Autocast::float32)
+      .out_same_dtype();
+}
+
+void register_ternary_functions(Family& family) {
+  constexpr std::string_view kScaled =
+      "(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor";
+  family.def(schema("addcmul", kScaled), addcmul).saves(Saves::other_inputs).in_place().out();
+  family.def(schema("addcdiv", kScaled), addcdiv).in_place().out();
+  family.def("lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor", lerp_by_number)
+      .saves(Saves::nothing)
+      .in_place()
+      .out("Scalar_out");
+  family.def("lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", lerp)
+      .in_place()
+      .out("Tensor_out");
+}
+
+}  // namespace
+
+void register_arithmetic_rules(Registry& registry) {
+  Family family(registry, "aten", kPointwise);
+  register_sums(family);
+  register_products(family);
+  register_binary_functions(family);
+  register_ternary_functions(family);
+}
+
+}  // namespace symshape::ops

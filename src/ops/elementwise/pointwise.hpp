@@ -1,0 +1,47 @@
+#pragma once
+
+#include "ops/argument_checks.hpp"
+
+// What the elementwise families share. A `Scalar` parameter that a rule takes as a `Tensor` is a
+// wrapped number, so one rule serves both overloads.
+
+namespace symshape::ops {
+
+/// How the dtype of an elementwise result follows from the operands' common one.
+enum class Yields : std::uint8_t {
+  common,
+  inexact,  ///< Integers and booleans are computed in the default floating type.
+  boolean,
+};
+
+/// The result of a kernel that converts its operands to a common dtype, which must lie in `domain`.
+Tensor promoting_kernel(OpContext& op, Operands operands, Domain domain = Domain::any,
+                        Yields yields = Yields::common);
+
+template <Domain kDomain, Yields kYields = Yields::common>
+Tensor unary(OpContext& op, const Tensor& self) {
+  return promoting_kernel(op, {self}, kDomain, kYields);
+}
+
+template <Domain kDomain, Yields kYields = Yields::common>
+Tensor binary(OpContext& op, const Tensor& self, const Tensor& other) {
+  return promoting_kernel(op, {self, other}, kDomain, kYields);
+}
+
+/// The result of `empty_like(self, dtype=dtype)`, into which some kernels write.
+Tensor allocated_like(OpContext& op, const Tensor& self, DType dtype);
+
+/// `name` and `signature` joined, for operators that are defined from a list of names.
+inline std::string schema(std::string_view name, std::string_view signature) {
+  return std::string(name).append(signature);
+}
+
+inline constexpr Traits kPointwise{.batching = Batching::pointwise};
+
+void register_unary_rules(Registry& registry);
+void register_activation_rules(Registry& registry);
+void register_arithmetic_rules(Registry& registry);
+void register_logic_rules(Registry& registry);
+void register_selection_rules(Registry& registry);
+
+}  // namespace symshape::ops

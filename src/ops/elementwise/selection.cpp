@@ -1,0 +1,120 @@
+// Operators that pick each element from one of their operands.
+
+#include "ops/elementwise/pointwise.hpp"
+#include "ops/view/views.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor where(OpContext& op, const Tensor& condition, const Tensor& self, const Tensor& other) {
+  if (condition.dtype() != DType::uint8) {
+    require_dtype_of(op, condition, DType::boolean, "condition");
+  }
+  const DType dtype = result_type({self, other});
+  // A 0-d operand has no say in the layout, so its conversion need not be made.
+  const auto converted = [&](const Tensor& operand, DType to) {
+    return operand.rank() == 0 ? operand : to_dtype(op, operand, to);
+  };
+  return elementwise(
+      op, {converted(condition, DType::boolean), converted(self, dtype), converted(other, dtype)},
+      dtype);
+}
+
+Tensor clamp_between_numbers(OpContext& op, const Tensor& self, Scalar min, Scalar max) {
+  op.require(!min.is_none() || !max.is_none(), "min and max must not both be None");
+  require_domain(op, self.dtype(), Domain::ordered, "self");
+  DType dtype = self.dtype();
+  for (const Value* limit : {&min, &max}) {
+    if (limit->is_none()) continue;
+    const DType own = dtype_of_number(*limit);
+    require_domain(op, own, Domain::ordered, "a limit");
+    if (!can_cast(own, dtype)) dtype = own;
+  }
+  require_fits(op, min, dtype, "min");
+  require_fits(op, max, dtype, "max");
+  return elementwise(op, {self}, dtype, dtype);
+}
+
+Tensor clamp_at_number(OpContext& op, const Tensor& self, Scalar limit) {
+  return clamp_between_numbers(op, self, limit, limit);
+}
+
+Tensor clamp(OpContext& op, const Tensor& self, const Tensor& min, const Tensor& max) {
+  op.require(min.defined() || max.defined(), "min and max must not both be None");
+  return promoting_kernel(op, {self, min, max}, Domain::ordered);
+}
+
+void require_fill_value(OpContext& op, const Tensor& self, const Tensor& mask, Scalar value) {
+  require_dtype_of(op, mask, DType::boolean, "mask");
+  if (value.is_tensor()) {
+    op.require(value.as_tensor().rank() == 0, "value must be 0-d, but is {}", value);
+  }
+  require_fits(op, value, self.dtype(), "value");
+}
+
+Tensor masked_fill(OpContext& op, const Tensor& self, const Tensor& mask, Scalar value) {
+  require_fill_value(op, self, mask, value);
+  return op.empty(broadcast_sizes(op, self.sizes(), mask.sizes()), self.dtype());
+}
+
+/// Unlike other in-place kernels it may write to an expanded tensor.
+Tensor masked_fill_in_place(OpContext& op, const Tensor& self, const Tensor& mask, Scalar value) {
+  require_fill_value(op, self, mask, value);
+  require_broadcasts_to(op, mask.sizes(), self.sizes(), "mask");
+  return self;
+}
+
+void register_clamps(Family& family) {
+  for (const char* name : {"clamp", "clip"}) {
+    family
+        .def(schema(name, "(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor"),
+             clamp_between_numbers)
+        .in_place()
+        .out_same_dtype();
+    family.def(schema(name, ".Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor"), clamp)
+        .in_place()
+        .out("Tensor_out");
+  }
+  for (const std::string end : {"min", "max"}) {
+    family.def("clamp_" + end + "(Tensor self, Scalar " + end + ") -> Tensor", clamp_at_number)
+        .in_place()
+        .out_same_dtype();
+    family
+        .def("clamp_" + end + ".Tensor(Tensor self, Tensor " + end + ") -> Tensor",
+             binary<Domain::ordered>)
+        .in_place()
+        .out("Tensor_out");
+  }
+  for (const char* name : {"maximum", "minimum", "fmax", "fmin", "max.other", "min.other"}) {
+    family.def(schema(name, "(Tensor self, Tensor other) -> Tensor"), binary<Domain::ordered>).out();
+  }
+}
+
+}  // namespace
+
+void register_selection_rules(Registry& registry) {
+  Family family(registry, "aten", kPointwise);
+  register_clamps(family);
+
+  // Their gradients need the condition or the mask alone.
+  Family masked(registry, "aten", {.batching = Batching::pointwise, .saves = Saves::nothing});
+  masked.def("where.self(Tensor condition, Tensor self, Tensor other) -> Tensor", where)
+      .out_same_dtype("self_out");
+  masked.def("where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor", where);
+  masked.def("where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor", where);
+  masked.def("where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor", where);
+  masked.def("masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor", masked_fill);
+  masked.def("masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor", masked_fill)
+      .batching(Batching::general);
+  masked
+      .def("masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!)",
+           masked_fill_in_place)
+      .twin("aten.masked_fill.Scalar");
+  masked
+      .def("masked_fill_.Tensor(Tensor(a!) self, Tensor mask, Tensor value) -> Tensor(a!)",
+           masked_fill_in_place)
+      .batching(Batching::general)
+      .twin("aten.masked_fill.Tensor");
+}
+
+}  // namespace symshape::ops

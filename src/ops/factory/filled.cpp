@@ -1,0 +1,133 @@
+// Tensors that are uninitialised or hold one value.
+
+#include "ops/factory/factories.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor zeros(OpContext& op, const Dims& sizes, OptionalDType dtype, OptionalKind kind) {
+  return make_tensor(op, sizes, dtype.value_or(kDefaultFloat), kind);
+}
+
+Tensor full(OpContext& op, const Dims& sizes, Scalar value, OptionalDType dtype, OptionalKind kind) {
+  Tensor result = make_tensor(op, sizes, dtype.value_or(dtype_of_number(value)), kind);
+  require_fits(op, value, result.dtype(), "fill_value");
+  return result;
+}
+
+Tensor scalar_tensor(OpContext& op, Scalar value, OptionalDType dtype, OptionalKind kind) {
+  return full(op, {}, value, dtype.value_or(kDefaultFloat), kind);
+}
+
+Tensor empty(OpContext& op, const Dims& sizes, OptionalDType dtype, OptionalKind kind, Unused,
+             Unused, OptionalFormat format) {
+  require_strided(op, kind);
+  require_valid_sizes(op, sizes);
+  op.require(format != MemoryFormat::preserve, "memory_format has no input to preserve");
+  return op.empty(sizes, dtype.value_or(kDefaultFloat), format.value_or(MemoryFormat::contiguous));
+}
+
+Tensor empty_strided(OpContext& op, const Dims& sizes, const Dims& strides, OptionalDType dtype,
+                     OptionalKind kind) {
+  require_strided(op, kind);
+  op.require(sizes.size() == strides.size(), "size {} and stride {} differ in length", sizes,
+             strides);
+  require_valid_sizes(op, sizes);
+  for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
+    op.require(strides[dim] >= 0 || sizes[dim] == 1 || is_empty(sizes),
+               "no stride may be negative, but stride is {}", strides);
+  }
+  return op.empty_strided({.sizes = sizes, .strides = strides}, dtype.value_or(kDefaultFloat));
+}
+
+Tensor empty_permuted(OpContext& op, const Dims& sizes, const Ints& order, OptionalDType dtype,
+                      OptionalKind kind) {
+  require_strided(op, kind);
+  require_valid_sizes(op, sizes);
+  op.require(order.size() == sizes.size(), "size {} and physical_layout {} differ in length", sizes,
+             order);
+  for (const int64_t dim : order) {
+    op.require(dim >= 0, "physical_layout {} must not hold a negative dimension", order);
+  }
+  [[maybe_unused]] const AxisSet distinct(op, order, sizes.ssize());
+  return op.empty_strided(dense_layout(sizes, order), dtype.value_or(kDefaultFloat));
+}
+
+Tensor new_zeros(OpContext& op, const Tensor& self, const Dims& sizes, OptionalDType dtype,
+                 OptionalKind kind) {
+  return make_tensor(op, sizes, dtype.value_or(self.dtype()), kind);
+}
+
+Tensor new_full(OpContext& op, const Tensor& self, const Dims& sizes, Scalar value,
+                OptionalDType dtype, OptionalKind kind) {
+  return full(op, sizes, value, dtype.value_or(self.dtype()), kind);
+}
+
+Tensor new_empty_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Dims& strides,
+                         OptionalDType dtype, OptionalKind kind) {
+  return empty_strided(op, sizes, strides, dtype.value_or(self.dtype()), kind);
+}
+
+Tensor full_like(OpContext& op, const Tensor& self, Scalar value, OptionalDType dtype,
+                 OptionalKind kind, Unused device, Unused pin_memory, OptionalFormat format) {
+  require_fits(op, value, dtype.value_or(self.dtype()), "fill_value");
+  return empty_like(op, self, dtype, kind, device, pin_memory, format);
+}
+
+// Writing one value everywhere is well defined for an expanded tensor too.
+Tensor zero_in_place(OpContext&, const Tensor& self) { return self; }
+
+Tensor fill_in_place(OpContext& op, const Tensor& self, Scalar value) {
+  if (value.is_tensor()) {
+    op.require(value.as_tensor().rank() == 0, "value must be 0-d, but is {}", value);
+  }
+  require_fits(op, value, self.dtype(), "value");
+  return self;
+}
+
+Tensor zero(OpContext& op, const Tensor& self) {
+  return op.empty_strided(like_layout(op, self.layout()), self.dtype());
+}
+
+Tensor fill(OpContext& op, const Tensor& self, Scalar value) {
+  return zero(op, fill_in_place(op, self, value));
+}
+
+void register_fills(Registry& registry) {
+  Family family(registry, "aten", {.batching = Batching::pointwise, .saves = Saves::nothing});
+  family.def("zero(Tensor self) -> Tensor", zero);
+  family.def("zero_(Tensor(a!) self) -> Tensor(a!)", zero_in_place).twin("aten.zero.default");
+  family.def("fill.Scalar(Tensor self, Scalar value) -> Tensor", fill);
+  family.def("fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)", fill_in_place)
+      .twin("aten.fill.Scalar");
+  family.def("fill.Tensor(Tensor self, Tensor value) -> Tensor", fill).batching(Batching::general);
+  family.def("fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)", fill_in_place)
+      .batching(Batching::general)
+      .twin("aten.fill.Tensor");
+}
+
+}  // namespace
+
+void register_filled_rules(Registry& registry) {
+  Family family(registry, "aten", kFactory);
+  family.def(factory_schema("empty.memory_format(SymInt[] size, *", kFormatParameter), empty);
+  family.def(factory_schema("empty_strided(SymInt[] size, SymInt[] stride, *"), empty_strided);
+  family.def(factory_schema("empty_permuted(SymInt[] size, int[] physical_layout, *"),
+             empty_permuted);
+  family.def(factory_schema("zeros(SymInt[] size, *"), zeros);
+  family.def(factory_schema("ones(SymInt[] size, *"), zeros);
+  family.def(factory_schema("full(SymInt[] size, Scalar fill_value, *"), full);
+  family.def(factory_schema("scalar_tensor(Scalar s, *"), scalar_tensor);
+  for (const std::string content : {"empty", "zeros", "ones"}) {
+    family.def(factory_schema("new_" + content + "(Tensor self, SymInt[] size, *"), new_zeros);
+    family.def(factory_schema(content + "_like(Tensor self, *", kFormatParameter), empty_like);
+  }
+  family.def(factory_schema("new_full(Tensor self, SymInt[] size, Scalar fill_value, *"), new_full);
+  family.def(factory_schema("new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *"),
+             new_empty_strided);
+  family.def(factory_schema("full_like(Tensor self, Scalar fill_value, *", kFormatParameter),
+             full_like);
+  register_fills(registry);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,172 @@
+// NumPy's advanced indexing: `x[i, :, j]` and `x[mask]`.
+
+#include <algorithm>
+
+#include "ops/copy/copies.hpp"
+#include "ops/indexing/indexing.hpp"
+
+namespace symshape::ops {
+namespace {
+
+bool is_mask(const Tensor& index) {
+  return index.dtype() == DType::boolean || index.dtype() == DType::uint8;
+}
+
+/// What a list of indices picks from a tensor.
+struct Selection {
+  /// The dimensions that are not indexed, with their strides.
+  Layout rest;
+  /// Where in `rest` the indices' own dimensions go: in the place of the indexed ones if those are
+  /// adjacent, and else in front.
+  int64_t position = 0;
+  /// The sizes that the integer indices broadcast to. Each mask is one more 1-d index.
+  Dims picked;
+  /// The most elements that the masks can select, if there is a mask.
+  std::optional<SymInt> most_selected;
+  SymBool indexes_empty_dimension = false;
+  int64_t indexed = 0;
+
+  Dims sizes() const {
+    Dims sizes = rest.sizes.slice(0, position);
+    sizes.append(picked);
+    sizes.append(rest.sizes.begin() + position, rest.sizes.end());
+    return sizes;
+  }
+};
+
+Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
+  op.require(!indices.empty(), "indices must not be empty");
+  Selection selection;
+  selection.rest.exact = self.layout().exact;
+  int64_t dim = 0;
+  const auto keep = [&] {
+    selection.rest.insert(selection.rest.rank(), self.sizes()[dim], self.strides()[dim]);
+    ++dim;
+  };
+  for (const Tensor& index : indices) {
+    const bool mask = index.defined() && is_mask(index);
+    const int64_t covered = mask ? index.rank() : 1;
+    op.require(dim + covered <= self.rank() && std::ssize(indices) <= self.rank(),
+               "{} has too few dimensions for the indices {}", self, indices);
+    if (!index.defined()) {
+      keep();
+      continue;
+    }
+    if (covered == 0) op.unsupported("a 0-d mask among the indices is not modelled");
+    if (mask) {
+      op.require(equal(index.sizes(), self.sizes().slice(dim, dim + covered)),
+                 "the mask {} does not match {} from dimension {} on", index, self, dim);
+      selection.most_selected = max(selection.most_selected.value_or(0), index.numel());
+    } else {
+      require_index_dtype(op, index, "an index that is no mask");
+      selection.picked = broadcast_sizes(op, selection.picked, index.sizes());
+      selection.indexes_empty_dimension = selection.indexes_empty_dimension || self.sizes()[dim] == 0;
+    }
+    const bool adjacent = selection.indexed == 0 || selection.position == selection.rest.rank();
+    selection.position = adjacent ? selection.rest.rank() : 0;
+    selection.indexed += covered;
+    dim += covered;
+  }
+  op.require(selection.indexed > 0, "indices must hold a tensor");
+  while (dim < self.rank()) keep();
+  return selection;
+}
+
+/// Whether the masks decide the last picked size. Otherwise an integer index does, and each mask
+/// must select as many elements, or one.
+bool masks_decide(OpContext& op, Selection& selection) {
+  if (!selection.most_selected) return false;
+  if (selection.picked.empty()) selection.picked.push_back(1);
+  return op.guard(selection.picked.back() == 1);
+}
+
+void require_in_range(OpContext& op, const Selection& selection, const Tensor& self) {
+  op.require(!selection.indexes_empty_dimension || is_empty(selection.picked),
+             "an index picks from an empty dimension of {}", self);
+}
+
+/// The kernel iterates over the input, which does not move along the picked dimensions, and over
+/// the indices, which move along those alone.
+Layout indexed_layout(OpContext& op, const Selection& selection, const Tensor& self,
+                      const Tensors& indices) {
+  const Dims sizes = selection.sizes();
+  Layout source = selection.rest;
+  for (int64_t dim = 0; dim < selection.picked.ssize(); ++dim) {
+    source.insert(selection.position + dim, selection.picked[dim], 0);
+  }
+  Tensors operands{self.view(std::move(source))};
+  for (const Tensor& index : indices) {
+    if (!index.defined() || is_mask(index) || index.rank() < 2) continue;
+    Layout spread = expanded_layout(op, index.layout(), selection.picked);
+    for (int64_t dim = 0; dim < selection.rest.rank(); ++dim) {
+      spread.insert(dim < selection.position ? 0 : spread.rank(), 1, 0);
+    }
+    operands.push_back(index.view(std::move(spread)));
+  }
+  Layout layout = elementwise_layout(op, sizes, operands);
+  layout.exact = layout.exact && has_no_unit_size(op, sizes);
+  return layout;
+}
+
+Tensor index(OpContext& op, const Tensor& self, const Tensors& indices) {
+  Selection selection = select_by(op, self, indices);
+  if (masks_decide(op, selection)) {
+    selection.picked.back() = count_in_data(op, 0, *selection.most_selected);
+  }
+  require_in_range(op, selection, self);
+  return op.empty_strided(indexed_layout(op, selection, self, indices), self.dtype());
+}
+
+/// Like `masked_fill_`, it may write to an expanded tensor.
+Tensor index_put_in_place(OpContext& op, const Tensor& self, const Tensors& indices,
+                          const Tensor& values, bool accumulate) {
+  Selection selection = select_by(op, self, indices);
+  const bool lone_mask = selection.most_selected &&
+                         std::count_if(indices.begin(), indices.end(), [](const Tensor& index) {
+                           return index.defined();
+                         }) == 1;
+  // One value under one mask is a fill, whatever its rank and dtype.
+  const bool fits_plainly = values.dtype() == self.dtype() &&
+                            values.rank() <= selection.rest.rank() + 1;
+  if (lone_mask && !accumulate && !fits_plainly && op.guard(values.numel() == 1)) return self;
+
+  require_dtype_of(op, values, self.dtype(), "values");
+  if (masks_decide(op, selection)) {
+    // The masks are data, so any count of values that they could select passes.
+    const int64_t from_end = selection.rest.rank() - selection.position + 1;
+    const SymInt given = values.rank() < from_end ? SymInt(1) : values.size(-from_end);
+    op.require(given <= max(*selection.most_selected, 1),
+               "the mask cannot select as many elements as values {} holds", values);
+    selection.picked.back() = given;
+  } else {
+    require_in_range(op, selection, self);
+  }
+  require_broadcasts_to(op, values.sizes(), selection.sizes(), "values");
+  return self;
+}
+
+Tensor index_put(OpContext& op, const Tensor& self, const Tensors& indices, const Tensor& values,
+                 bool accumulate) {
+  return clone(op, index_put_in_place(op, self, indices, values, accumulate));
+}
+
+}  // namespace
+
+void register_advanced_index_rules(Registry& registry) {
+  Family family(registry, "aten", {.saves = Saves::nothing});
+  family.def("index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", index).data_dependent();
+  family.def("_unsafe_index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", index);
+
+  const std::string put = " self, Tensor?[] indices, Tensor values, bool accumulate=False";
+  family.def("index_put(Tensor" + put + ") -> Tensor", index_put);
+  family.def("_unsafe_index_put(Tensor" + put + ") -> Tensor", index_put);
+  family.def("_index_put_impl(Tensor" + put + ", bool unsafe=False) -> Tensor", index_put);
+  family.def("index_put_(Tensor(a!)" + put + ") -> Tensor(a!)", index_put_in_place)
+      .twin("aten.index_put.default");
+  family
+      .def("_index_put_impl_(Tensor(a!)" + put + ", bool unsafe=False) -> Tensor(a!)",
+           index_put_in_place)
+      .twin("aten._index_put_impl.default");
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,176 @@
+// Operators with a result whose size depends on tensor data.
+
+#include "ops/indexing/indexing.hpp"
+
+namespace symshape::ops {
+namespace {
+
+/// The CPU stores each coordinate's column in one piece.
+Tensor nonzero(OpContext& op, const Tensor& self) {
+  const SymInt count = count_in_data(op, 0, self.numel());
+  return op.empty_strided({.sizes = {count, self.rank()}, .strides = {1, count}}, DType::int64);
+}
+
+Tensors nonzero_columns(OpContext& op, const Tensor& self) {
+  const Tensor rows = nonzero(op, self.rank() == 0 ? op.empty({1}, self.dtype()) : self);
+  const SymInt count = rows.size(0);
+  Tensors columns;
+  for (int64_t dim = 0; dim < rows.size(1).concrete(); ++dim) {
+    columns.push_back(rows.view({.sizes = {count}, .strides = {1}, .offset = count * dim}));
+  }
+  return columns;
+}
+
+Tensor masked_select(OpContext& op, const Tensor& self, const Tensor& mask) {
+  require_dtype_of(op, mask, DType::boolean, "mask");
+  const SymInt most = product(broadcast_sizes(op, self.sizes(), mask.sizes()));
+  return op.empty({count_in_data(op, 0, most)}, self.dtype());
+}
+
+/// How many different values there can be among `count` of `dtype`.
+SymInt most_distinct(SymInt count, DType dtype) {
+  if (dtype == DType::boolean) return min(count, 2);
+  return is_integer(dtype) && item_size(dtype) == 1 ? min(count, 256) : count;
+}
+
+/// The values, the inverse and the counts. A result that was not asked for is empty.
+Tensors unique_elements(OpContext& op, const Tensor& self, SymInt most, bool inverse, bool counts) {
+  const SymInt count = count_in_data(op, min(self.numel(), 1), most);
+  return {op.empty({count}, self.dtype()), op.empty(inverse ? self.sizes() : Dims{0}, DType::int64),
+          op.empty({counts ? count : 0}, DType::int64)};
+}
+
+Tensors unique_with_counts(OpContext& op, const Tensor& self, Unused, bool inverse, bool counts) {
+  return unique_elements(op, self, most_distinct(self.numel(), self.dtype()), inverse, counts);
+}
+
+Tensors unique(OpContext& op, const Tensor& self, Unused sorted, bool inverse) {
+  Tensors results = unique_with_counts(op, self, sorted, inverse, false);
+  results.pop_back();
+  return results;
+}
+
+/// Along a dimension the CPU returns the inverse and the counts whether or not it is asked to.
+template <bool kConsecutive>
+Tensors unique_slices(OpContext& op, const Tensor& self, int64_t dim) {
+  op.require(self.rank() > 0, "a 0-d tensor has no dimension {}", dim);
+  const int64_t axis = op.axis(dim, self.rank());
+  Dims sizes = self.sizes();
+  Ints order{axis};
+  for (int64_t other = 0; other < self.rank(); ++other) {
+    if (other == axis) continue;
+    op.require(sizes[other] > 0, "{} may be empty in dimension {} alone", self, axis);
+    order.push_back(other);
+  }
+  const SymInt slices = sizes[axis];
+  const bool bounded_by_dtype = !kConsecutive && self.rank() == 1;
+  sizes[axis] = count_in_data(op, min(slices, 1),
+                              bounded_by_dtype ? most_distinct(slices, self.dtype()) : slices);
+  return {op.empty_strided(dense_layout(sizes, order), self.dtype()),
+          op.empty({slices}, DType::int64), op.empty({sizes[axis]}, DType::int64)};
+}
+
+Tensors unique_consecutive(OpContext& op, const Tensor& self, bool inverse, bool counts,
+                           std::optional<int64_t> dim) {
+  if (dim && (*dim != 0 || self.rank() != 1)) return unique_slices<true>(op, self, *dim);
+  return unique_elements(op, self, self.numel(), inverse, counts);
+}
+
+/// The sum of `count` numbers that are not negative.
+SymInt total_repeats(OpContext& op, SymInt count, std::optional<SymInt> stated) {
+  if (stated) {
+    op.require(*stated >= 0 || count == 0, "output_size must not be negative, but is {}", *stated);
+    return select(count == 0, 0, *stated);
+  }
+  if (count.is(0)) return 0;
+  const SymInt total = op.unbacked_size(0, std::nullopt);
+  op.env().promise(count > 0 || total == 0);
+  return total;
+}
+
+Tensor repeated_indices(OpContext& op, const Tensor& repeats, std::optional<SymInt> output_size) {
+  op.require(repeats.rank() == 1, "repeats must be 1-d, but is {}", repeats);
+  require_index_dtype(op, repeats, "repeats");
+  return op.empty({total_repeats(op, repeats.size(0), output_size)}, repeats.dtype());
+}
+
+Tensor repeat_interleave(OpContext& op, const Tensor& self, const Tensor& repeats,
+                         std::optional<int64_t> dim, std::optional<SymInt> output_size) {
+  Dims sizes = dim ? self.sizes() : Dims{self.numel()};
+  op.require(!sizes.empty(), "a 0-d tensor has no dimension to repeat along");
+  SymInt& repeated = sizes[op.axis(dim.value_or(0), sizes.ssize())];
+  require_index_dtype(op, repeats, "repeats");
+  op.require(repeats.rank() <= 1 && (repeats.numel() == 1 || repeats.numel() == repeated),
+             "repeats must be one number or {} of them, but is {}", repeated, repeats);
+  repeated = total_repeats(op, repeated, output_size);
+  return op.empty(sizes, self.dtype());
+}
+
+Tensor bincount(OpContext& op, const Tensor& self, const Tensor& weights, SymInt min_length) {
+  op.require(self.rank() == 1, "self must be 1-d, but is {}", self);
+  require_domain(op, self.dtype(), Domain::integer, "self");
+  op.require(min_length >= 0, "minlength must not be negative, but is {}", min_length);
+  const SymInt count = self.size(0);
+  // Without items the kernel returns int64 zeros before it looks at the weights.
+  if (weights.defined() ? op.guard(count == 0) : count.is(0)) {
+    return op.empty({min_length}, DType::int64);
+  }
+  DType dtype = DType::int64;
+  if (weights.defined()) {
+    op.require(equal(weights.sizes(), self.sizes()), "weights {} must have the sizes of {}", weights,
+               self);
+    dtype = weights.dtype() == DType::float32 ? DType::float32 : DType::float64;
+  }
+  const SymInt bins = op.unbacked_size(max(min_length, min(count, 1)), std::nullopt);
+  return op.empty({bins}, dtype);
+}
+
+Tensor one_hot(OpContext& op, const Tensor& self, SymInt classes) {
+  require_dtype_of(op, self, DType::int64, "self");
+  Dims sizes = self.sizes();
+  if (op.env().guard_or(classes == -1, false)) {
+    op.require(!is_empty(sizes), "num_classes cannot be inferred from the empty {}", self);
+    sizes.push_back(op.unbacked_size(1, std::nullopt));
+  } else {
+    op.require(classes > 0, "num_classes must be positive or -1, but is {}", classes);
+    sizes.push_back(classes);
+  }
+  return op.empty(sizes, DType::int64);
+}
+
+}  // namespace
+
+void register_data_dependent_rules(Registry& registry) {
+  Family family(registry, "aten",
+                {.saves = Saves::nothing, .differentiable = 0, .data_dependent = true});
+  family.def("nonzero(Tensor self) -> Tensor", nonzero);
+  family.def("argwhere(Tensor self) -> Tensor", nonzero);
+  family.def("nonzero_numpy(Tensor self) -> Tensor[]", nonzero_columns);
+  family.def("where(Tensor condition) -> Tensor[]", nonzero_columns);
+  family.def("masked_select(Tensor self, Tensor mask) -> Tensor", masked_select)
+      .saves(Saves::inputs)
+      .differentiable(1);
+
+  const std::string flags = "bool return_inverse=False, bool return_counts=False";
+  const std::string results = ") -> (Tensor, Tensor, Tensor)";
+  family.def("_unique(Tensor self, bool sorted=True, bool return_inverse=False) -> (Tensor, Tensor)",
+             unique);
+  family.def("_unique2(Tensor self, bool sorted=True, " + flags + results, unique_with_counts);
+  family.def("unique_dim(Tensor self, int dim, bool sorted=True, " + flags + results,
+             unique_slices<false>);
+  family.def("unique_consecutive(Tensor self, " + flags + ", int? dim=None" + results,
+             unique_consecutive);
+  family.def("unique_dim_consecutive(Tensor self, int dim, " + flags + results, unique_slices<true>);
+
+  family.def("repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor",
+             repeated_indices);
+  family
+      .def("repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? "
+           "output_size=None) -> Tensor",
+           repeat_interleave)
+      .differentiable(1);
+  family.def("bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor", bincount);
+  family.def("one_hot(Tensor self, int num_classes=-1) -> Tensor", one_hot);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,129 @@
+// Reading through an index, and searching for one.
+
+#include <algorithm>
+
+#include "ops/indexing/indexing.hpp"
+
+namespace symshape::ops {
+
+Tensor index_select(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index) {
+  const int64_t axis = op.axis(dim, self.rank());
+  op.require(index.rank() <= 1, "index must be 0-d or 1-d, but is {}", index);
+  require_index_dtype(op, index, "index");
+  Dims sizes = self.sizes();
+  if (sizes.empty()) {
+    op.require(index.numel() == 1, "a 0-d tensor takes one index, not {}", index);
+  } else {
+    require_indexable(op, index, sizes[axis]);
+    sizes[axis] = index.numel();
+  }
+  return op.empty(sizes, self.dtype());
+}
+
+Tensor gather(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index) {
+  const int64_t axis = op.axis(dim, self.rank());
+  // The kernel checks nothing about an empty index.
+  const SymBool unused = is_empty(index.sizes());
+  op.require(unused || index.dtype() == DType::int64 || index.dtype() == DType::int32,
+             "index must have dtype int64 or int32, but is {}", index);
+  const int64_t rank = std::max<int64_t>(self.rank(), 1);
+  SymBool fits = std::max<int64_t>(index.rank(), 1) == rank;
+  for (int64_t other = 0; other < rank && !fits.is(false); ++other) {
+    const SymInt size = extent_along(self, other);
+    fits = fits && (other == axis ? size > 0 : extent_along(index, other) <= size);
+  }
+  op.require(unused || fits, "index {} must have the rank of {}, and outside dimension {} fit in it",
+             index, self, axis);
+  return op.empty(index.sizes(), self.dtype());
+}
+
+namespace {
+
+Tensor take(OpContext& op, const Tensor& self, const Tensor& index) {
+  require_dtype_of(op, index, DType::int64, "index");
+  require_indexable(op, index, self.numel());
+  return op.empty(index.sizes(), self.dtype());
+}
+
+Tensor take_along_dim(OpContext& op, const Tensor& self, const Tensor& indices,
+                      std::optional<int64_t> dim) {
+  if (!dim) {
+    return gather(op, op.empty({self.numel()}, self.dtype()), 0,
+                  op.empty({indices.numel()}, indices.dtype()));
+  }
+  op.require(self.rank() == indices.rank() && self.rank() > 0,
+             "self and indices must have one rank, and not 0, but are {} and {}", self, indices);
+  require_dtype_of(op, indices, DType::int64, "indices");
+  const int64_t axis = op.axis(*dim, self.rank());
+  Dims sizes = self.sizes();
+  sizes[axis] = indices.sizes()[axis];
+  Tensor result = op.empty(broadcast_sizes(op, sizes, indices.sizes()), self.dtype());
+  require_indexable(op, result, self.sizes()[axis]);
+  return result;
+}
+
+Tensor searchsorted(OpContext& op, const Tensor& sorted, const Tensor& self, bool out_int32,
+                    bool right, std::optional<std::string_view> side, const Tensor& sorter) {
+  if (side) require_choice(op, *side, {"left", "right"}, "side");
+  op.require(!right || side != "left", "side is left, but right is True");
+  op.require(sorted.rank() > 0, "sorted_sequence must not be 0-d");
+  if (sorter.defined()) {
+    require_dtype_of(op, sorter, DType::int64, "sorter");
+    op.require(equal(sorter.sizes(), sorted.sizes()), "sorter {} must have the sizes of {}", sorter,
+               sorted);
+  }
+  if (const int64_t batch = sorted.rank() - 1; batch > 0) {
+    op.require(self.rank() == sorted.rank()
+                   ? equal(self.sizes().slice(0, batch), sorted.sizes().slice(0, batch))
+                   : false,
+               "self {} and sorted_sequence {} may differ in their last size alone", self, sorted);
+  }
+  return op.empty(self.sizes(), out_int32 ? DType::int32 : DType::int64);
+}
+
+Tensor bucketize(OpContext& op, const Tensor& self, const Tensor& boundaries, bool out_int32) {
+  op.require(boundaries.rank() == 1, "boundaries must be 1-d, but is {}", boundaries);
+  return op.empty(self.sizes(), out_int32 ? DType::int32 : DType::int64);
+}
+
+Tensor histc(OpContext& op, const Tensor& self, SymInt bins, Scalar min, Scalar max) {
+  op.require(bins > 0, "bins must be positive, but is {}", bins);
+  op.require(min.as_float() <= max.as_float(), "min {} must not exceed max {}", min, max);
+  return op.empty({bins}, self.dtype());
+}
+
+Tensor nonzero_static(OpContext& op, const Tensor& self, SymInt size) {
+  op.require(size >= 0, "size must not be negative, but is {}", size);
+  return op.empty({size, self.rank()}, DType::int64);
+}
+
+}  // namespace
+
+void register_gather_rules(Registry& registry) {
+  // Their gradients need the index alone.
+  Family family(registry, "aten", {.saves = Saves::nothing});
+  family.def("index_select(Tensor self, int dim, Tensor index) -> Tensor", index_select)
+      .out_same_dtype();
+  family.def("gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor", gather)
+      .saves(Saves::inputs)
+      .out_same_dtype();
+  family.def("take(Tensor self, Tensor index) -> Tensor", take).saves(Saves::inputs).out_same_dtype();
+  family.def("take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor", take_along_dim)
+      .saves(Saves::inputs);
+
+  Family searching(registry, "aten", {.saves = Saves::nothing, .differentiable = 0});
+  for (const std::string type : {"Tensor", "Scalar"}) {
+    searching.def("searchsorted." + type + "(Tensor sorted_sequence, " + type +
+                      " self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? "
+                      "sorter=None) -> Tensor",
+                  searchsorted);
+    searching.def("bucketize." + type + "(" + type +
+                      " self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor",
+                  bucketize);
+  }
+  searching.def("histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor", histc);
+  searching.def("nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor",
+                nonzero_static);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,172 @@
+// Python values read from tensor data, and the assertions that a graph makes about them.
+
+#include "ops/indexing/indexing.hpp"
+
+namespace symshape::ops {
+namespace {
+
+SymBool unknown_truth(OpContext& op) { return op.env().unbacked("", {.min = 0, .max = 1}) == 1; }
+
+/// The range of an integer dtype. That of `int64` would only be noise in every guard.
+SymbolSpec range_of(DType dtype) {
+  switch (dtype) {
+    case DType::uint8: return {.min = 0, .max = UINT8_MAX};
+    case DType::uint16: return {.min = 0, .max = UINT16_MAX};
+    case DType::uint32: return {.min = 0, .max = UINT32_MAX};
+    case DType::uint64: return {.min = 0};
+    case DType::int8: return {.min = INT8_MIN, .max = INT8_MAX};
+    case DType::int16: return {.min = INT16_MIN, .max = INT16_MAX};
+    case DType::int32: return {.min = INT32_MIN, .max = INT32_MAX};
+    default: return {};
+  }
+}
+
+Value first_element(OpContext& op, const Tensor& self) {
+  op.require(!is_empty(self.sizes()), "{} has no element", self);
+  switch (category(self.dtype())) {
+    case DTypeCategory::boolean: return unknown_truth(op);
+    case DTypeCategory::integer: return op.env().unbacked("", range_of(self.dtype()));
+    case DTypeCategory::floating: return op.env().float_symbol("");
+    case DTypeCategory::complex: break;
+  }
+  op.unsupported("there are no symbols for the complex element of {}", self);
+}
+
+void require_one_element(OpContext& op, const Tensor& self) {
+  op.require(equal(self.sizes(), Dims(self.rank(), 1)), "self must have one element, but is {}",
+             self);
+}
+
+Value item(OpContext& op, const Tensor& self) {
+  require_one_element(op, self);
+  return first_element(op, self);
+}
+
+SymBool is_nonzero(OpContext& op, const Tensor& self) {
+  require_one_element(op, self);
+  return unknown_truth(op);
+}
+
+SymBool same_size(OpContext&, const Tensor& self, const Tensor& other) {
+  return equal(self.sizes(), other.sizes());
+}
+
+SymBool equal_elements(OpContext& op, const Tensor& self, const Tensor& other) {
+  const SymBool same = equal(self.sizes(), other.sizes());
+  const SymBool empty = is_empty(self.sizes());
+  return same.is(false) || empty.is(true) ? same : same && (empty || unknown_truth(op));
+}
+
+SymBool allclose(OpContext& op, const Tensor& self, const Tensor& other) {
+  require_dtype_of(op, other, self.dtype(), "other");
+  return is_empty(broadcast_sizes(op, self.sizes(), other.sizes())) || unknown_truth(op);
+}
+
+void assert_scalar(OpContext& op, Scalar self, Unused message) {
+  const SymBool holds = self.kind() == Value::Kind::boolean   ? self.as_bool()
+                        : self.kind() == Value::Kind::integer ? self.as_int() != 0
+                                                              : self.as_float() != 0.0;
+  op.require(holds, "the assertion fails: {}", message);
+}
+
+void constrain_range(OpContext& op, Scalar size, std::optional<SymInt> min,
+                     std::optional<SymInt> max) {
+  const SymInt value = size.as_int();
+  if (min) op.require(value >= *min, "{} must be at least {}", value, *min);
+  if (max) op.require(value <= *max, "{} must be at most {}", value, *max);
+}
+
+void constrain_size(OpContext& op, Scalar size, std::optional<SymInt> min,
+                    std::optional<SymInt> max) {
+  if (max) op.require(*max > 2, "max must exceed 2, but is {}", *max);
+  constrain_range(op, size, min.value_or(0), max);
+}
+
+void assert_metadata(OpContext& op, const Tensor& a, const std::optional<Dims>& sizes,
+                     const std::optional<Dims>& strides, std::optional<DType> dtype,
+                     std::optional<Device> device, std::optional<TensorKind> kind) {
+  if (sizes) op.require(equal(a.sizes(), *sizes), "{} does not have the sizes {}", a, *sizes);
+  if (strides) {
+    op.require(equal(a.strides(), *strides), "the strides of {} are {}, not {}", a, a.strides(),
+               *strides);
+  }
+  if (dtype) require_dtype_of(op, a, *dtype, "a");
+  // As in PyTorch, a tensor on the meta device passes for one on any device.
+  if (device && a.device().type != DeviceType::meta) {
+    const Device actual = a.device();
+    op.require(actual.type == device->type &&
+                   (actual.index == device->index || actual.index < 0 || device->index < 0),
+               "{} is on {}, not on {}", a, actual, *device);
+  }
+  if (kind) op.require(a.kind() == *kind, "the layout of {} is {}, not {}", a, a.kind(), *kind);
+}
+
+/// The functional assertions pass a token on, which keeps them in order.
+Tensor next_token(OpContext& op) {
+  const Tensor& token = op.arguments().back().as_tensor();
+  return op.empty_strided(like_layout(op, token.layout()), token.dtype());
+}
+
+Tensor functional_assert_scalar(OpContext& op, Scalar self, Unused message) {
+  assert_scalar(op, self, message);
+  return next_token(op);
+}
+
+Tensor functional_assert_async(OpContext& op, const Tensor& self) {
+  require_one_element(op, self);
+  return next_token(op);
+}
+
+template <auto kConstrain>
+Tensor functional_constrain(OpContext& op, Scalar size, std::optional<SymInt> min,
+                            std::optional<SymInt> max) {
+  kConstrain(op, size, min, max);
+  return next_token(op);
+}
+
+Tensor make_token(OpContext& op, std::optional<DType> dtype) {
+  return op.empty({}, dtype.value_or(kDefaultFloat));
+}
+
+void register_assertions(Family& family) {
+  family.def("_assert_scalar(Scalar self, str assert_msg) -> ()", assert_scalar);
+  family.def("_assert_async(Tensor self) -> ()", require_one_element);
+  family.def("_assert_async.msg(Tensor self, str assert_msg) -> ()", require_one_element);
+  family.def("_assert_tensor_metadata(Tensor a, SymInt[]? size=None, SymInt[]? stride=None, "
+             "ScalarType? dtype=None, *, Device? device=None, Layout? layout=None) -> ()",
+             assert_metadata);
+  const std::string range = "(Scalar size, *, int? min=None, int? max=None) -> ()";
+  family.def("sym_constrain_range" + range, constrain_range);
+  family.def("sym_constrain_range_for_size" + range, constrain_size);
+
+  const std::string token = ", Tensor dep_token) -> Tensor";
+  family.def("_functional_assert_scalar(Scalar self, str assert_msg" + token, functional_assert_scalar);
+  family.def("_functional_assert_async.msg(Tensor self, str assert_msg" + token, functional_assert_async);
+  family.def("_functional_sym_constrain_range(Scalar size, int? min, int? max" + token,
+             functional_constrain<constrain_range>);
+  family.def("_functional_sym_constrain_range_for_size(Scalar size, int? min, int? max" + token,
+             functional_constrain<constrain_size>);
+  family.def("_make_dep_token(*, ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
+             "bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+             make_token);
+}
+
+}  // namespace
+
+void register_scalar_rules(Registry& registry) {
+  Family reading(registry, "aten",
+                 {.saves = Saves::nothing, .differentiable = 0, .data_dependent = true});
+  reading.def("_local_scalar_dense(Tensor self) -> Scalar", first_element);
+  reading.def("item(Tensor self) -> Scalar", item);
+  reading.def("is_nonzero(Tensor self) -> bool", is_nonzero);
+  reading.def("equal(Tensor self, Tensor other) -> bool", equal_elements);
+  reading.def("allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool "
+              "equal_nan=False) -> bool",
+              allclose);
+
+  Family family(registry, "aten", {.saves = Saves::nothing, .differentiable = 0});
+  family.def("is_same_size(Tensor self, Tensor other) -> bool", same_size);
+  register_assertions(family);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,138 @@
+// Operators that compare elements along dimensions: extremes, ranks and sorting.
+
+#include "ops/reduction/reductions.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensors with_indices(OpContext& op, const Tensor& values) {
+  return {values, op.empty_strided(values.layout(), DType::int64)};
+}
+
+Tensor amax(OpContext& op, const Tensor& self, const Ints& dims, bool keepdim) {
+  const AxisSet axes = reduced_axes(op, self, dims);
+  require_elements(op, self, axes);
+  return reduce(op, self, axes, keepdim, self.dtype());
+}
+
+Tensor max_all(OpContext& op, const Tensor& self) { return amax(op, self, {}, false); }
+
+Tensors max_along(OpContext& op, const Tensor& self, int64_t dim, bool keepdim) {
+  require_domain(op, self.dtype(), Domain::ordered, "self");
+  return with_indices(op, amax(op, self, {dim}, keepdim));
+}
+
+Tensors aminmax(OpContext& op, const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
+  const Tensor least = amax(op, self, dim ? Ints{*dim} : Ints{}, keepdim);
+  return {least, op.empty(least.sizes(), least.dtype())};
+}
+
+Tensor argmax(OpContext& op, const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
+  require_domain(op, self.dtype(), Domain::real, "self");
+  const AxisSet axes = reduced_axes(op, self, dim ? Ints{*dim} : Ints{});
+  require_elements(op, self, axes);
+  return reduce(op, self, axes, keepdim, DType::int64);
+}
+
+/// The median of no elements is NaN.
+Tensor median_all(OpContext& op, const Tensor& self) { return op.empty({}, self.dtype()); }
+
+Tensors median(OpContext& op, const Tensor& self, int64_t dim, bool keepdim) {
+  return with_indices(op, amax(op, self, {dim}, keepdim));
+}
+
+Tensors kthvalue(OpContext& op, const Tensor& self, SymInt k, int64_t dim, bool keepdim) {
+  op.require(k >= 1 && k <= extent_along(self, op.axis(dim, self.rank())),
+             "k is {}, which is out of range for dimension {} of {}", k, dim, self);
+  return median(op, self, dim, keepdim);
+}
+
+Tensors topk(OpContext& op, const Tensor& self, SymInt k, int64_t dim) {
+  require_domain(op, self.dtype(), Domain::real, "self");
+  const int64_t axis = op.axis(dim, self.rank());
+  op.require(k >= 0 && k <= extent_along(self, axis),
+             "k is {}, which is out of range for dimension {} of {}", k, dim, self);
+  Dims sizes = self.sizes();
+  if (!sizes.empty()) sizes[axis] = k;
+  return with_indices(op, op.empty(sizes, self.dtype()));
+}
+
+Tensors cummax(OpContext& op, const Tensor& self, int64_t dim) {
+  op.axis(dim, self.rank());
+  return with_indices(op, op.empty(self.sizes(), self.dtype()));
+}
+
+Tensors sort(OpContext& op, const Tensor& self, int64_t dim) {
+  require_domain(op, self.dtype(), Domain::ordered, "self");
+  op.axis(dim, self.rank());
+  return with_indices(op, op.empty_strided(like_layout(op, self.layout()), self.dtype()));
+}
+
+Tensors stable_sort(OpContext& op, const Tensor& self, Unused, int64_t dim) {
+  return sort(op, self, dim);
+}
+
+Tensor argsort(OpContext& op, const Tensor& self, int64_t dim) { return sort(op, self, dim)[1]; }
+
+Tensor stable_argsort(OpContext& op, const Tensor& self, Unused, int64_t dim) {
+  return argsort(op, self, dim);
+}
+
+Tensor msort(OpContext& op, const Tensor& self) { return sort(op, self, 0)[0]; }
+
+void register_values(Registry& registry) {
+  Family family(registry, "aten",
+                {.batching = Batching::along_dims, .saves = Saves::inputs_and_outputs});
+  for (const std::string name : {"max", "min"}) {
+    family.def(name + "(Tensor self) -> Tensor", max_all).batching(Batching::general);
+    family.def("a" + name + "(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amax)
+        .out_same_dtype();
+    family.def("arg" + name + "(Tensor self, int? dim=None, bool keepdim=False) -> Tensor", argmax)
+        .saves(Saves::nothing)
+        .out_same_dtype();
+  }
+  family
+      .def("aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)",
+           aminmax)
+      .out_same_dtype("out", "min,max");
+  family.def("median(Tensor self) -> Tensor", median_all).batching(Batching::general);
+  family.def("nanmedian(Tensor self) -> Tensor", median_all).batching(Batching::general);
+  family.def("msort(Tensor self) -> Tensor", msort).batching(Batching::general).saves(Saves::nothing);
+  family.def("argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor", argsort)
+      .saves(Saves::nothing);
+  family
+      .def("argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> Tensor",
+           stable_argsort)
+      .saves(Saves::nothing);
+}
+
+void register_values_with_indices(Registry& registry) {
+  // Their gradients need the indices alone.
+  Family family(registry, "aten",
+                {.batching = Batching::along_dims, .saves = Saves::nothing, .differentiable = 0b01});
+  const auto def = [&](const std::string& head, auto rule, std::string_view out,
+                       std::string_view parameters = "values,indices") {
+    family.def(head + ") -> (Tensor values, Tensor indices)", rule).out_same_dtype(out, parameters);
+  };
+  def("max.dim(Tensor self, int dim, bool keepdim=False", max_along, "dim_max", "max,max_values");
+  def("min.dim(Tensor self, int dim, bool keepdim=False", max_along, "dim_min", "min,min_indices");
+  def("median.dim(Tensor self, int dim, bool keepdim=False", median, "dim_values");
+  def("nanmedian.dim(Tensor self, int dim, bool keepdim=False", median, "dim_values");
+  def("mode(Tensor self, int dim=-1, bool keepdim=False", median, "values");
+  def("kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False", kthvalue, "values");
+  def("topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True", topk, "values");
+  def("cummax(Tensor self, int dim", cummax, "out");
+  def("cummin(Tensor self, int dim", cummax, "out");
+  def("sort(Tensor self, int dim=-1, bool descending=False", sort, "values");
+  def("sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False", stable_sort,
+      "values_stable");
+}
+
+}  // namespace
+
+void register_order_rules(Registry& registry) {
+  register_values(registry);
+  register_values_with_indices(registry);
+}
+
+}  // namespace symshape::ops

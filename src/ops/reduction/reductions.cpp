@@ -1,0 +1,32 @@
+#include "ops/reduction/reductions.hpp"
+
+namespace symshape::ops {
+
+AxisSet reduced_axes(OpContext& op, const Tensor& self, const Ints& dims) {
+  return dims.empty() ? AxisSet::all() : AxisSet(op, dims, self.rank());
+}
+
+Tensor reduce(OpContext& op, const Tensor& self, AxisSet axes, bool keepdim, DType dtype) {
+  Dims sizes;
+  for (int64_t axis = 0; axis < self.rank(); ++axis) {
+    if (!axes.contains(axis)) {
+      sizes.push_back(self.sizes()[axis]);
+    } else if (keepdim) {
+      sizes.push_back(1);
+    }
+  }
+  return op.empty(sizes, dtype);
+}
+
+void require_elements(OpContext& op, const Tensor& self, AxisSet axes) {
+  for (int64_t axis = 0; axis < self.rank(); ++axis) {
+    if (!axes.contains(axis)) continue;
+    op.require(self.sizes()[axis] > 0, "cannot reduce {} over its empty dimension {}", self, axis);
+  }
+}
+
+DType accumulated_dtype(const Tensor& self, std::optional<DType> given) {
+  return given.value_or(is_inexact(self.dtype()) ? self.dtype() : DType::int64);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,124 @@
+// Means, deviations and norms.
+
+#include <cmath>
+
+#include "ops/reduction/reductions.hpp"
+
+namespace symshape::ops {
+namespace {
+
+using OptionalDims = std::optional<Ints>;
+
+Tensor mean(OpContext& op, const Tensor& self, const OptionalDims& dims, bool keepdim,
+            std::optional<DType> given) {
+  const DType dtype = given.value_or(self.dtype());
+  require_domain(op, dtype, Domain::inexact, given ? "the result" : "self");
+  return reduce(op, self, reduced_axes(op, self, dims.value_or(Ints{})), keepdim, dtype);
+}
+
+Tensor mean_all(OpContext& op, const Tensor& self, std::optional<DType> dtype) {
+  return mean(op, self, std::nullopt, false, dtype);
+}
+
+Tensor var(OpContext& op, const Tensor& self, const OptionalDims& dims, Unused, bool keepdim) {
+  require_domain(op, self.dtype(), Domain::inexact, "self");
+  return mean(op, self, dims, keepdim, to_real(self.dtype()));
+}
+
+Tensor var_all(OpContext& op, const Tensor& self) { return var(op, self, std::nullopt, {}, false); }
+
+Tensors var_mean(OpContext& op, const Tensor& self, const OptionalDims& dims, Unused correction,
+                 bool keepdim) {
+  const Tensor spread = var(op, self, dims, correction, keepdim);
+  return {spread, op.empty(spread.sizes(), self.dtype())};
+}
+
+Tensors var_mean_all(OpContext& op, const Tensor& self) {
+  return var_mean(op, self, std::nullopt, {}, false);
+}
+
+Tensor vector_norm(OpContext& op, const Tensor& self, Scalar order, const OptionalDims& dims,
+                   bool keepdim, std::optional<DType> given) {
+  require_domain(op, self.dtype(), Domain::inexact, "self");
+  require_domain(op, dtype_of_number(order), Domain::ordered, "ord");
+  const DType dtype = given.value_or(self.dtype());
+  op.require(category(dtype) == category(self.dtype()) && promote(dtype, self.dtype()) == dtype,
+             "dtype {} must be of the kind of {} and at least as wide", dtype, self);
+  const AxisSet axes = reduced_axes(op, self, dims.value_or(Ints{}));
+  // These orders take a minimum or a maximum, which has no identity.
+  if (op.guard(order.as_float() < 0.0 || order.as_float() == HUGE_VAL)) {
+    require_elements(op, self, axes);
+  }
+  return reduce(op, self, axes, keepdim, to_real(dtype));
+}
+
+Tensor norm_as(OpContext& op, const Tensor& self, Unused, const Ints& dims, bool keepdim,
+               DType dtype) {
+  require_domain(op, dtype, Domain::inexact, "the operand");
+  return reduce(op, self, reduced_axes(op, self, dims), keepdim, to_real(dtype));
+}
+
+Tensor norm(OpContext& op, const Tensor& self, Unused order, const Ints& dims, bool keepdim) {
+  return norm_as(op, self, order, dims, keepdim, self.dtype());
+}
+
+Tensor norm_all(OpContext& op, const Tensor& self, Unused order) {
+  return norm(op, self, order, {}, false);
+}
+
+void register_deviations(Family& family) {
+  constexpr const char* kAll = "(Tensor self, bool unbiased=True) -> ";
+  constexpr const char* kDim =
+      ".dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> ";
+  constexpr const char* kCorrection =
+      ".correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) "
+      "-> ";
+  for (const std::string name : {"var", "std"}) {
+    const Saves saves = name == "var" ? Saves::inputs : Saves::inputs_and_outputs;
+    family.def(name + kAll + "Tensor", var_all).batching(Batching::general).saves(saves);
+    family.def(name + kDim + "Tensor", var).saves(saves);
+    family.def(name + kCorrection + "Tensor", var).saves(saves);
+    family.def(name + "_mean" + kAll + "(Tensor, Tensor)", var_mean_all)
+        .batching(Batching::general)
+        .saves(saves);
+    family.def(name + "_mean" + kDim + "(Tensor, Tensor)", var_mean).saves(saves);
+    family.def(name + "_mean" + kCorrection + "(Tensor, Tensor)", var_mean).saves(saves);
+  }
+}
+
+void register_norms(Registry& registry) {
+  Family family(registry, "aten",
+                {.batching = Batching::along_dims, .saves = Saves::inputs_and_outputs});
+  family
+      .def("linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
+           "ScalarType? dtype=None) -> Tensor",
+           vector_norm)
+      .out_same_dtype();
+  family.def("norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm_all).batching(Batching::general);
+  family.def("norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor",
+             norm);
+  family.def("norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, "
+             "ScalarType dtype) -> Tensor",
+             norm_as);
+}
+
+}  // namespace
+
+void register_statistic_rules(Registry& registry) {
+  Family family(registry, "aten", kAlongDims);
+  family.def("mean(Tensor self, *, ScalarType? dtype=None) -> Tensor", mean_all)
+      .batching(Batching::general)
+      .saves(Saves::nothing);
+  family
+      .def("mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
+           "Tensor",
+           mean)
+      .saves(Saves::nothing);
+  family.def("nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? "
+             "dtype=None) -> Tensor",
+             mean);
+  register_deviations(family);
+  register_norms(registry);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,137 @@
+// Sums, products and counts, whole or running.
+
+#include "ops/reduction/reductions.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor sum(OpContext& op, const Tensor& self, const std::optional<Ints>& dims, bool keepdim,
+           std::optional<DType> dtype) {
+  return reduce(op, self, reduced_axes(op, self, dims.value_or(Ints{})), keepdim,
+                accumulated_dtype(self, dtype));
+}
+
+Tensor sum_all(OpContext& op, const Tensor& self, std::optional<DType> dtype) {
+  return op.empty({}, accumulated_dtype(self, dtype));
+}
+
+Tensor prod(OpContext& op, const Tensor& self, int64_t dim, bool keepdim,
+            std::optional<DType> dtype) {
+  return sum(op, self, Ints{dim}, keepdim, dtype);
+}
+
+Tensor sum_to_size(OpContext& op, const Tensor& self, const Dims& sizes) {
+  require_broadcasts_to(op, sizes, self.sizes(), "size");
+  if (!sizes.empty() && op.guard(equal(sizes, self.sizes()))) return self;
+  return op.empty(sizes, accumulated_dtype(self, std::nullopt));
+}
+
+Tensor logsumexp(OpContext& op, const Tensor& self, const Ints& dims, bool keepdim) {
+  return reduce(op, self, reduced_axes(op, self, dims), keepdim, to_inexact(self.dtype()));
+}
+
+Tensor count_nonzero(OpContext& op, const Tensor& self, const Ints& dims) {
+  return reduce(op, self, reduced_axes(op, self, dims), false, DType::int64);
+}
+
+Tensor count_nonzero_along(OpContext& op, const Tensor& self, std::optional<int64_t> dim) {
+  return count_nonzero(op, self, dim ? Ints{*dim} : Ints{});
+}
+
+/// Unlike other reductions, `any` and `all` reduce nothing when the list is empty.
+Tensor any_over(OpContext& op, const Tensor& self, const std::optional<Ints>& dims, bool keepdim) {
+  return reduce(op, self, dims ? AxisSet(op, *dims, self.rank()) : AxisSet::all(), keepdim,
+                self.dtype() == DType::uint8 ? DType::uint8 : DType::boolean);
+}
+
+Tensor any_along(OpContext& op, const Tensor& self, int64_t dim, bool keepdim) {
+  return any_over(op, self, Ints{dim}, keepdim);
+}
+
+Tensor any(OpContext& op, const Tensor& self) { return any_over(op, self, std::nullopt, false); }
+
+Tensor cumsum(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
+  op.axis(dim, self.rank());
+  return op.empty(self.sizes(), accumulated_dtype(self, dtype));
+}
+
+Tensor cumsum_in_place(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
+  op.axis(dim, self.rank());
+  require_dtype_of(op, self, dtype.value_or(self.dtype()), "self");
+  require_writable(op, self);
+  return self;
+}
+
+Tensor logcumsumexp(OpContext& op, const Tensor& self, int64_t dim) {
+  return cumsum(op, self, dim, self.dtype());
+}
+
+void register_sums(Family& family) {
+  family.def("sum(Tensor self, *, ScalarType? dtype=None) -> Tensor", sum_all)
+      .batching(Batching::general)
+      .saves(Saves::nothing);
+  family
+      .def("sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? "
+           "dtype=None) -> Tensor",
+           sum)
+      .saves(Saves::nothing)
+      .out_same_dtype("IntList_out");
+  family.def("nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) "
+             "-> Tensor",
+             sum);
+  family.def("sum_to_size(Tensor self, SymInt[] size) -> Tensor", sum_to_size)
+      .batching(Batching::general)
+      .saves(Saves::nothing);
+  family.def("prod(Tensor self, *, ScalarType? dtype=None) -> Tensor", sum_all)
+      .batching(Batching::general)
+      .saves(Saves::inputs_and_outputs)
+      .autocast(Autocast::float32);
+  family
+      .def("prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
+           "Tensor",
+           prod)
+      .saves(Saves::inputs_and_outputs)
+      .autocast(Autocast::float32);
+  for (const std::string name : {"logsumexp", "special_logsumexp"}) {
+    family.def(name + "(Tensor self, int[1] dim, bool keepdim=False) -> Tensor", logsumexp)
+        .saves(Saves::inputs_and_outputs);
+  }
+}
+
+void register_running_totals(Family& family) {
+  for (const std::string name : {"cumsum", "cumprod"}) {
+    const Saves saves = name == "cumsum" ? Saves::nothing : Saves::inputs_and_outputs;
+    family.def(name + "(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", cumsum)
+        .saves(saves);
+    family
+        .def(name + "_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)",
+             cumsum_in_place)
+        .saves(saves)
+        .twin("aten." + name + ".default");
+  }
+  family.def("logcumsumexp(Tensor self, int dim) -> Tensor", logcumsumexp)
+      .saves(Saves::inputs_and_outputs);
+}
+
+void register_counts(Registry& registry) {
+  Family family(registry, "aten",
+                {.batching = Batching::along_dims, .saves = Saves::nothing, .differentiable = 0});
+  family.def("count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor", count_nonzero);
+  family.def("count_nonzero(Tensor self, int? dim=None) -> Tensor", count_nonzero_along);
+  for (const std::string name : {"any", "all"}) {
+    family.def(name + "(Tensor self) -> Tensor", any).batching(Batching::general);
+    family.def(name + ".dim(Tensor self, int dim, bool keepdim=False) -> Tensor", any_along);
+    family.def(name + ".dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor", any_over).batching(Batching::general);
+  }
+}
+
+}  // namespace
+
+void register_total_rules(Registry& registry) {
+  Family family(registry, "aten", kAlongDims);
+  register_sums(family);
+  register_running_totals(family);
+  register_counts(registry);
+}
+
+}  // namespace symshape::ops
