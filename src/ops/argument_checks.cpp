@@ -9,15 +9,24 @@ namespace {
 
 std::string_view describe(Domain domain) {
   switch (domain) {
-    case Domain::boolean: return "bool";
-    case Domain::integer: return "an integer type";
-    case Domain::bits: return "bool or an integer type";
-    case Domain::floating: return "a floating type";
-    case Domain::real: return "an integer or floating type";
-    case Domain::ordered: return "a type that is not complex";
-    case Domain::inexact: return "a floating or complex type";
-    case Domain::number: return "a type other than bool";
-    case Domain::any: break;
+    case Domain::boolean:
+      return "bool";
+    case Domain::integer:
+      return "an integer type";
+    case Domain::bits:
+      return "bool or an integer type";
+    case Domain::floating:
+      return "a floating type";
+    case Domain::real:
+      return "an integer or floating type";
+    case Domain::ordered:
+      return "a type that is not complex";
+    case Domain::inexact:
+      return "a floating or complex type";
+    case Domain::number:
+      return "a type other than bool";
+    case Domain::any:
+      break;
   }
   return "any type";
 }
@@ -33,10 +42,14 @@ double greatest(DType dtype) {
     return std::ldexp(1.0, static_cast<int>(8 * item_size(dtype)) - !is_unsigned(dtype)) - 1;
   }
   switch (to_real(dtype)) {
-    case DType::float16: return 65504;
-    case DType::bfloat16: return 0x1.fep127;
-    case DType::float32: return std::numeric_limits<float>::max();
-    default: return std::numeric_limits<double>::infinity();
+    case DType::float16:
+      return 65504;
+    case DType::bfloat16:
+      return 0x1.fep127;
+    case DType::float32:
+      return std::numeric_limits<float>::max();
+    default:
+      return std::numeric_limits<double>::infinity();
   }
 }
 
@@ -57,7 +70,8 @@ SymBool integer_fits(SymInt value, DType dtype) {
 SymBool fits(const Value& number, DType dtype) {
   if (dtype == DType::boolean) return true;
   switch (number.kind()) {
-    case Value::Kind::integer: return integer_fits(number.as_int(), dtype);
+    case Value::Kind::integer:
+      return integer_fits(number.as_int(), dtype);
     case Value::Kind::floating: {
       const std::optional<double> value = number.as_float().concrete();
       return !value || float_fits(*value, dtype);
@@ -67,7 +81,8 @@ SymBool fits(const Value& number, DType dtype) {
       return float_fits(value.real, dtype) &&
              (is_complex(dtype) ? float_fits(value.imag, dtype) : value.imag == 0);
     }
-    default: return true;
+    default:
+      return true;
   }
 }
 
@@ -106,10 +121,14 @@ void require_choice(OpContext& op, std::string_view given,
 
 DType dtype_of_number(const Value& number) {
   switch (number.kind()) {
-    case Value::Kind::boolean: return DType::boolean;
-    case Value::Kind::integer: return DType::int64;
-    case Value::Kind::complex: return to_complex(kDefaultFloat);
-    default: return kDefaultFloat;
+    case Value::Kind::boolean:
+      return DType::boolean;
+    case Value::Kind::integer:
+      return DType::int64;
+    case Value::Kind::complex:
+      return to_complex(kDefaultFloat);
+    default:
+      return kDefaultFloat;
   }
 }
 

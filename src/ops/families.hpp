@@ -13,5 +13,7 @@ void register_copy_rules(Registry& registry);
 void register_indexing_rules(Registry& registry);
 void register_nn_rules(Registry& registry);
 void register_linalg_rules(Registry& registry);
+/// These are made of other rules, and so come last.
+void register_foreach_rules(Registry& registry);
 
 }  // namespace symshape::ops

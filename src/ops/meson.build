@@ -11,6 +11,7 @@ subdir('linalg')
 subdir('parts')
 
 sources += files(
+  'argument_checks.cpp',
   'autocast.cpp',
   'autograd_flags.cpp',
   'context.cpp',

@@ -82,6 +82,7 @@ const Registry& Registry::aten() {
     ops::register_indexing_rules(*registry);
     ops::register_nn_rules(*registry);
     ops::register_linalg_rules(*registry);
+    ops::register_foreach_rules(*registry);
     return registry.release();
   }();
   return *kBuiltIn;

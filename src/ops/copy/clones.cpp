@@ -96,15 +96,18 @@ void register_clone_rules(Registry& registry) {
       .twin("aten.copy.default");
   family.def("select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor",
              select_scatter);
-  family.def("slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? "
-             "end=None, SymInt step=1) -> Tensor",
-             slice_scatter);
-  family.def("diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> "
-             "Tensor",
-             diagonal_scatter);
-  family.def("as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? "
-             "storage_offset=None) -> Tensor",
-             as_strided_scatter);
+  family.def(
+      "slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? "
+      "end=None, SymInt step=1) -> Tensor",
+      slice_scatter);
+  family.def(
+      "diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> "
+      "Tensor",
+      diagonal_scatter);
+  family.def(
+      "as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? "
+      "storage_offset=None) -> Tensor",
+      as_strided_scatter);
 }
 
 }  // namespace symshape::ops

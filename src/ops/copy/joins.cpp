@@ -58,8 +58,8 @@ Tensor stack(OpContext& op, const Tensors& tensors, int64_t dim) {
   const Tensor& first = tensors.front();
   const int64_t axis = op.axis(dim, first.rank() + 1);
   for (const Tensor& tensor : tensors) {
-    op.require(equal(tensor.sizes(), first.sizes()), "tensors must have equal sizes, but hold {} and {}",
-               first, tensor);
+    op.require(equal(tensor.sizes(), first.sizes()),
+               "tensors must have equal sizes, but hold {} and {}", first, tensor);
   }
   Dims sizes = first.sizes();
   sizes.insert_at(axis, tensors.size());
@@ -98,8 +98,12 @@ Tensor hstack(OpContext& op, const Tensors& tensors) {
   return cat(op, raised, raised.front().rank() == 1 ? 0 : 1);
 }
 
-Tensor vstack(OpContext& op, const Tensors& tensors) { return cat(op, at_least(op, tensors, 2), 0); }
-Tensor dstack(OpContext& op, const Tensors& tensors) { return cat(op, at_least(op, tensors, 3), 2); }
+Tensor vstack(OpContext& op, const Tensors& tensors) {
+  return cat(op, at_least(op, tensors, 2), 0);
+}
+Tensor dstack(OpContext& op, const Tensors& tensors) {
+  return cat(op, at_least(op, tensors, 3), 2);
+}
 
 Tensor column_stack(OpContext& op, const Tensors& tensors) {
   Tensors columns = at_least(op, tensors, 1);
@@ -180,9 +184,10 @@ void register_join_rules(Registry& registry) {
 
   Family family(registry, "aten", kCopy);
   family.def("roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor", roll);
-  family.def("diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> "
-             "Tensor",
-             diff);
+  family.def(
+      "diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> "
+      "Tensor",
+      diff);
 }
 
 }  // namespace symshape::ops

@@ -20,8 +20,8 @@ struct Margins {
 
 InlineVector<Margins> margins_of(OpContext& op, const Tensor& self, const Dims& padding) {
   op.require(padding.size() % 2 == 0, "the padding {} must consist of pairs", padding);
-  op.require(padding.ssize() <= 2 * self.rank(), "the padding {} has more pairs than {} has dimensions",
-             padding, self);
+  op.require(padding.ssize() <= 2 * self.rank(),
+             "the padding {} has more pairs than {} has dimensions", padding, self);
   InlineVector<Margins> margins;
   for (int64_t pair = 0; 2 * pair < padding.ssize(); ++pair) {
     const int64_t axis = self.rank() - 1 - pair;
@@ -85,9 +85,11 @@ Tensor pad_from_edges(OpContext& op, const Tensor& self, const Dims& padding, in
   for (const Margins& margins : margins_of(op, self, padding)) {
     if (edge == Edge::reflect) {
       op.require(margins.before < margins.size && margins.after < margins.size,
-                 "the padding {} must be less than dimension {} of {}", padding, margins.axis, self);
+                 "the padding {} must be less than dimension {} of {}", padding, margins.axis,
+                 self);
     }
-    op.require(margins.padded() >= 0, "the padding {} crops more than there is of {}", padding, self);
+    op.require(margins.padded() >= 0, "the padding {} crops more than there is of {}", padding,
+               self);
     sizes[margins.axis] = margins.padded();
     any_left = any_left || margins.padded() > 0;
   }
@@ -110,7 +112,8 @@ Tensor circular_pad(OpContext& op, const Tensor& self, const Dims& padding) {
     op.require(margins.before <= margins.size && margins.after <= margins.size,
                "the padding {} wraps around dimension {} of {} more than once", padding,
                margins.axis, self);
-    op.require(margins.padded() >= 0, "the padding {} crops more than there is of {}", padding, self);
+    op.require(margins.padded() >= 0, "the padding {} crops more than there is of {}", padding,
+               self);
     sizes[margins.axis] = margins.padded();
   }
   return op.empty(sizes, self.dtype());
@@ -139,13 +142,19 @@ void register_padding_rules(Registry& registry) {
   family.def("_pad_circular(Tensor self, SymInt[] pad) -> Tensor", circular_pad);
 
   Family edges(registry, "aten", {.autocast = Autocast::float32});
-  edges.def("reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor", edge_pad<1, Edge::reflect>);
-  edges.def("reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor", edge_pad<2, Edge::reflect>);
-  edges.def("reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor", edge_pad<3, Edge::reflect>)
+  edges.def("reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor",
+            edge_pad<1, Edge::reflect>);
+  edges.def("reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor",
+            edge_pad<2, Edge::reflect>);
+  edges
+      .def("reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor", edge_pad<3, Edge::reflect>)
       .autocast(Autocast::none);
-  edges.def("replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor", edge_pad<1, Edge::replicate>);
-  edges.def("replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor", edge_pad<2, Edge::replicate>);
-  edges.def("replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor", edge_pad<3, Edge::replicate>);
+  edges.def("replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor",
+            edge_pad<1, Edge::replicate>);
+  edges.def("replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor",
+            edge_pad<2, Edge::replicate>);
+  edges.def("replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor",
+            edge_pad<3, Edge::replicate>);
 }
 
 }  // namespace symshape::ops

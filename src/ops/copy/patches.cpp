@@ -14,7 +14,8 @@ struct Patches {
 
 /// How many patches an `image` of this height and width has.
 SymInt count_patches(OpContext& op, const Dims& image, const Patches& patches) {
-  for (const Dims* pair : {&image, &patches.kernel, &patches.dilation, &patches.padding, &patches.stride}) {
+  for (const Dims* pair :
+       {&image, &patches.kernel, &patches.dilation, &patches.padding, &patches.stride}) {
     op.require(pair->size() == 2, "{} must be a height and a width", *pair);
   }
   SymInt count = 1;
@@ -23,9 +24,10 @@ SymInt count_patches(OpContext& op, const Dims& image, const Patches& patches) {
                         .stride = patches.stride[dim],
                         .padding = patches.padding[dim],
                         .dilation = patches.dilation[dim]};
-    op.require(window.kernel > 0 && window.stride > 0 && window.dilation > 0 && window.padding >= 0,
-               "kernel_size {}, stride {} and dilation {} must be positive, and padding {} not negative",
-               patches.kernel, patches.stride, patches.dilation, patches.padding);
+    op.require(
+        window.kernel > 0 && window.stride > 0 && window.dilation > 0 && window.padding >= 0,
+        "kernel_size {}, stride {} and dilation {} must be positive, and padding {} not negative",
+        patches.kernel, patches.stride, patches.dilation, patches.padding);
     const SymInt places = window_count(image[dim], window);
     op.require(places > 0, "kernel_size {} with dilation {} does not fit in {} with padding {}",
                patches.kernel, patches.dilation, image, patches.padding);
@@ -39,8 +41,8 @@ Dims batch_of(OpContext& op, const Tensor& self, int64_t rank) {
   const int64_t batched = self.rank() - rank;
   op.require(batched == 0 || batched == 1, "self must have {} or {} dimensions, but is {}", rank,
              rank + 1, self);
-  op.require(!is_empty(self.sizes().slice(batched, self.rank())), "only the batch of {} may be empty",
-             self);
+  op.require(!is_empty(self.sizes().slice(batched, self.rank())),
+             "only the batch of {} may be empty", self);
   return self.sizes().slice(0, batched);
 }
 
@@ -57,7 +59,8 @@ Tensor col2im(OpContext& op, const Tensor& self, const Dims& image, const Dims& 
               const Dims& dilation, const Dims& padding, const Dims& stride) {
   Dims sizes = batch_of(op, self, 2);
   const SymInt count = count_patches(op, image, {kernel, dilation, padding, stride});
-  op.require(self.size(-1) == count, "output_size {} has {} patches, unlike {}", image, count, self);
+  op.require(self.size(-1) == count, "output_size {} has {} patches, unlike {}", image, count,
+             self);
   op.require(self.size(-2) % product(kernel) == 0,
              "the columns of {} must be a multiple of kernel_size {} long", self, kernel);
   require_valid_sizes(op, image);

@@ -103,7 +103,8 @@ Tensor pixel_unshuffle(OpContext& op, const Tensor& self, int64_t factor) {
 Tensor channel_shuffle(OpContext& op, const Tensor& self, SymInt groups) {
   op.require(self.rank() >= 3, "self must have at least 3 dimensions, but is {}", self);
   op.require(groups > 0, "groups must be positive, but is {}", groups);
-  op.require(self.size(1) % groups == 0, "the channels of {} must be a multiple of {}", self, groups);
+  op.require(self.size(1) % groups == 0, "the channels of {} must be a multiple of {}", self,
+             groups);
   if (op.guard(is_empty(self.sizes()))) return self.view(self.layout());
   return op.empty_strided(suggested_layout(op, self.sizes(), {self}), self.dtype());
 }
@@ -117,10 +118,12 @@ void register_rearranging_rules(Registry& registry) {
   family.def("fliplr(Tensor self) -> Tensor", flip_along<1>);
   family.def("repeat(Tensor self, SymInt[] repeats) -> Tensor", repeat);
   family.def("tile(Tensor self, SymInt[] dims) -> Tensor", tile);
-  family.def("repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? "
-             "output_size=None) -> Tensor",
-             repeat_interleave);
-  family.def("diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor", diag_embed);
+  family.def(
+      "repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? "
+      "output_size=None) -> Tensor",
+      repeat_interleave);
+  family.def("diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor",
+             diag_embed);
   family.def("diag(Tensor self, int diagonal=0) -> Tensor", diag);
   family.def("diagflat(Tensor self, int offset=0) -> Tensor", diagflat);
   family.def("channel_shuffle(Tensor self, SymInt groups) -> Tensor", channel_shuffle);

@@ -11,10 +11,10 @@ constexpr std::string_view kTensorScalar = "(Tensor self, Scalar other) -> Tenso
 Tensor add(OpContext& op, const Tensor& self, const Tensor& other, Scalar alpha) {
   Tensor sum = promoting_kernel(op, {self, other});
   const DType dtype = sum.dtype();
-  const bool suits = alpha.kind() == Value::Kind::boolean
-                         ? dtype == DType::boolean
-                         : alpha.kind() == Value::Kind::integer ||
-                               can_cast(dtype_of_number(alpha), dtype);
+  const bool suits =
+      alpha.kind() == Value::Kind::boolean
+          ? dtype == DType::boolean
+          : alpha.kind() == Value::Kind::integer || can_cast(dtype_of_number(alpha), dtype);
   op.require(suits, "alpha is {}, which does not suit a result of dtype {}", alpha, dtype);
   require_fits(op, alpha, dtype, "alpha");
   return sum;
@@ -91,8 +91,10 @@ Tensor complex_from_parts(OpContext& op, const Tensor& first, const Tensor& seco
 }
 
 void register_sums(Family& family) {
-  constexpr std::string_view kTensor = ".Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor";
-  constexpr std::string_view kScalar = ".Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor";
+  constexpr std::string_view kTensor =
+      ".Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor";
+  constexpr std::string_view kScalar =
+      ".Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor";
   family.def(schema("add", kTensor), add).saves(Saves::nothing).in_place().out();
   family.def(schema("add", kScalar), add).saves(Saves::nothing).in_place();
   for (const char* name : {"sub", "subtract"}) {
@@ -116,12 +118,14 @@ void register_products(Family& family) {
   }
   for (const char* name : {"div", "divide"}) {
     family
-        .def(schema(name, ".Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor"),
+        .def(schema(name,
+                    ".Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor"),
              div_rounding)
         .in_place()
         .out("out_mode");
     family
-        .def(schema(name, ".Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor"),
+        .def(schema(name,
+                    ".Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor"),
              div_rounding)
         .saves(Saves::nothing)
         .in_place();
@@ -162,8 +166,11 @@ void register_binary_functions(Family& family) {
         .out(name == "xlogy" ? "OutTensor" : "out");
   }
   family.def(schema("copysign.Scalar", kTensorScalar), kOfReals).in_place().out("Scalar_out");
-  family.def(schema("xlogy.Scalar_Other", kTensorScalar), kOfReals).in_place().out("OutScalar_Other");
-  family.def("xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor", kOfReals).out("OutScalar_Self");
+  family.def(schema("xlogy.Scalar_Other", kTensorScalar), kOfReals)
+      .in_place()
+      .out("OutScalar_Other");
+  family.def("xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor", kOfReals)
+      .out("OutScalar_Self");
   for (const char* name : {"special_xlog1py", "special_xlogy", "special_zeta"}) {
     family.def(schema(name, kTensors), kOfReals).out();
   }

@@ -39,9 +39,10 @@ void register_comparisons(Family& family) {
        {"lt", "le", "gt", "ge", "less", "less_equal", "greater", "greater_equal"}) {
     comparison(name, binary<Domain::ordered, Yields::boolean>);
   }
-  family.def("isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool "
-             "equal_nan=False) -> Tensor",
-             isclose);
+  family.def(
+      "isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool "
+      "equal_nan=False) -> Tensor",
+      isclose);
   constexpr std::string_view kFlags = ", *, bool assume_unique=False, bool invert=False) -> Tensor";
   for (const char* start : {"isin.Tensor_Tensor(Tensor elements, Tensor test_elements",
                             "isin.Tensor_Scalar(Tensor elements, Scalar test_element",

@@ -2,6 +2,7 @@ sources += files(
   'activations.cpp',
   'arithmetic.cpp',
   'families.cpp',
+  'foreach.cpp',
   'logic.cpp',
   'pointwise.cpp',
   'selection.cpp',

@@ -71,7 +71,9 @@ void register_clamps(Family& family) {
              clamp_between_numbers)
         .in_place()
         .out_same_dtype();
-    family.def(schema(name, ".Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor"), clamp)
+    family
+        .def(schema(name, ".Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor"),
+             clamp)
         .in_place()
         .out("Tensor_out");
   }
@@ -86,7 +88,8 @@ void register_clamps(Family& family) {
         .out("Tensor_out");
   }
   for (const char* name : {"maximum", "minimum", "fmax", "fmin", "max.other", "min.other"}) {
-    family.def(schema(name, "(Tensor self, Tensor other) -> Tensor"), binary<Domain::ordered>).out();
+    family.def(schema(name, "(Tensor self, Tensor other) -> Tensor"), binary<Domain::ordered>)
+        .out();
   }
 }
 

@@ -54,9 +54,9 @@ Tensor conj_physical(OpContext& op, const Tensor& self) {
 void register_inexact_functions(Family& family) {
   constexpr auto kOfComplex = unary<Domain::any, Yields::inexact>;
   constexpr auto kOfReal = unary<Domain::floating, Yields::inexact>;
-  for (const char* name : {"acos", "acosh", "asin", "asinh", "atan", "atanh", "arccos", "arccosh",
-                           "arcsin", "arcsinh", "arctan", "arctanh", "cos", "cosh", "sin", "sinh",
-                           "sinc", "log", "log10", "log1p", "log2"}) {
+  for (const char* name : {"acos",    "acosh",  "asin",    "asinh",  "atan",    "atanh", "arccos",
+                           "arccosh", "arcsin", "arcsinh", "arctan", "arctanh", "cos",   "cosh",
+                           "sin",     "sinh",   "sinc",    "log",    "log10",   "log1p", "log2"}) {
     family.def(schema(name, kUnary), kOfComplex).in_place().out();
   }
   for (const char* name :
@@ -118,9 +118,10 @@ void register_dtype_preserving_functions(Family& family) {
   family.def("square(Tensor self) -> Tensor", square).in_place().out();
   family.def("conj_physical(Tensor self) -> Tensor", conj_physical).saves(Saves::nothing);
   family
-      .def("nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> "
-           "Tensor",
-           nan_to_num)
+      .def(
+          "nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> "
+          "Tensor",
+          nan_to_num)
       .in_place()
       .out_same_dtype();
   family.def("frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent)", frexp)

@@ -9,7 +9,8 @@ Tensor zeros(OpContext& op, const Dims& sizes, OptionalDType dtype, OptionalKind
   return make_tensor(op, sizes, dtype.value_or(kDefaultFloat), kind);
 }
 
-Tensor full(OpContext& op, const Dims& sizes, Scalar value, OptionalDType dtype, OptionalKind kind) {
+Tensor full(OpContext& op, const Dims& sizes, Scalar value, OptionalDType dtype,
+            OptionalKind kind) {
   Tensor result = make_tensor(op, sizes, dtype.value_or(dtype_of_number(value)), kind);
   require_fits(op, value, result.dtype(), "fill_value");
   return result;

@@ -208,14 +208,14 @@ void register_distributions(Family& family) {
   family.def(drawing("normal.Tensor_float(Tensor mean, float std=1"), normal_around);
   family.def(drawing("normal.float_Tensor(float mean, Tensor std"), normal_scaled);
   family.def(drawing("normal.Tensor_Tensor(Tensor mean, Tensor std"), normal);
-  family.def("poisson(Tensor self, Generator? generator=None) -> Tensor",
-             drawn_by_element);
+  family.def("poisson(Tensor self, Generator? generator=None) -> Tensor", drawn_by_element);
   family.def(drawing("bernoulli(Tensor self"), drawn_by_element);
   family.def(drawing("bernoulli.p(Tensor self, float p"), bernoulli_by_number);
   family
-      .def("bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> "
-           "Tensor(a!)",
-           bernoulli_in_place)
+      .def(
+          "bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> "
+          "Tensor(a!)",
+          bernoulli_in_place)
       .twin("aten.bernoulli.p");
   family.def(drawing("bernoulli.Tensor(Tensor self, Tensor p"), bernoulli_by_tensor).in_place();
   family

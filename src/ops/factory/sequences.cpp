@@ -34,12 +34,14 @@ Tensor arange_by(OpContext& op, Scalar start, Scalar end, Scalar step, OptionalD
   const DType dtype = given.value_or(whole ? DType::int64 : kDefaultFloat);
   require_domain(op, dtype, Domain::real, "the result");
   require_strided(op, kind);
-  const SymInt count = whole ? count_steps(op, start.as_int(), end.as_int(), step.as_int())
-                             : count_steps(op, start.as_float(), end.as_float(), step.as_float(), dtype);
+  const SymInt count =
+      whole ? count_steps(op, start.as_int(), end.as_int(), step.as_int())
+            : count_steps(op, start.as_float(), end.as_float(), step.as_float(), dtype);
   return op.empty({count}, dtype);
 }
 
-Tensor arange_from(OpContext& op, Scalar start, Scalar end, OptionalDType dtype, OptionalKind kind) {
+Tensor arange_from(OpContext& op, Scalar start, Scalar end, OptionalDType dtype,
+                   OptionalKind kind) {
   return arange_by(op, start, end, 1, dtype, kind);
 }
 

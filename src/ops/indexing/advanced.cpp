@@ -60,7 +60,8 @@ Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
     } else {
       require_index_dtype(op, index, "an index that is no mask");
       selection.picked = broadcast_sizes(op, selection.picked, index.sizes());
-      selection.indexes_empty_dimension = selection.indexes_empty_dimension || self.sizes()[dim] == 0;
+      selection.indexes_empty_dimension =
+          selection.indexes_empty_dimension || self.sizes()[dim] == 0;
     }
     const bool adjacent = selection.indexed == 0 || selection.position == selection.rest.rank();
     selection.position = adjacent ? selection.rest.rank() : 0;
@@ -122,12 +123,11 @@ Tensor index_put_in_place(OpContext& op, const Tensor& self, const Tensors& indi
                           const Tensor& values, bool accumulate) {
   Selection selection = select_by(op, self, indices);
   const bool lone_mask = selection.most_selected &&
-                         std::count_if(indices.begin(), indices.end(), [](const Tensor& index) {
-                           return index.defined();
-                         }) == 1;
+                         std::count_if(indices.begin(), indices.end(),
+                                       [](const Tensor& index) { return index.defined(); }) == 1;
   // One value under one mask is a fill, whatever its rank and dtype.
-  const bool fits_plainly = values.dtype() == self.dtype() &&
-                            values.rank() <= selection.rest.rank() + 1;
+  const bool fits_plainly =
+      values.dtype() == self.dtype() && values.rank() <= selection.rest.rank() + 1;
   if (lone_mask && !accumulate && !fits_plainly && op.guard(values.numel() == 1)) return self;
 
   require_dtype_of(op, values, self.dtype(), "values");

@@ -117,8 +117,8 @@ Tensor bincount(OpContext& op, const Tensor& self, const Tensor& weights, SymInt
   }
   DType dtype = DType::int64;
   if (weights.defined()) {
-    op.require(equal(weights.sizes(), self.sizes()), "weights {} must have the sizes of {}", weights,
-               self);
+    op.require(equal(weights.sizes(), self.sizes()), "weights {} must have the sizes of {}",
+               weights, self);
     dtype = weights.dtype() == DType::float32 ? DType::float32 : DType::float64;
   }
   const SymInt bins = op.unbacked_size(max(min_length, min(count, 1)), std::nullopt);
@@ -153,21 +153,24 @@ void register_data_dependent_rules(Registry& registry) {
 
   const std::string flags = "bool return_inverse=False, bool return_counts=False";
   const std::string results = ") -> (Tensor, Tensor, Tensor)";
-  family.def("_unique(Tensor self, bool sorted=True, bool return_inverse=False) -> (Tensor, Tensor)",
-             unique);
+  family.def(
+      "_unique(Tensor self, bool sorted=True, bool return_inverse=False) -> (Tensor, Tensor)",
+      unique);
   family.def("_unique2(Tensor self, bool sorted=True, " + flags + results, unique_with_counts);
   family.def("unique_dim(Tensor self, int dim, bool sorted=True, " + flags + results,
              unique_slices<false>);
   family.def("unique_consecutive(Tensor self, " + flags + ", int? dim=None" + results,
              unique_consecutive);
-  family.def("unique_dim_consecutive(Tensor self, int dim, " + flags + results, unique_slices<true>);
+  family.def("unique_dim_consecutive(Tensor self, int dim, " + flags + results,
+             unique_slices<true>);
 
   family.def("repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor",
              repeated_indices);
   family
-      .def("repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? "
-           "output_size=None) -> Tensor",
-           repeat_interleave)
+      .def(
+          "repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? "
+          "output_size=None) -> Tensor",
+          repeat_interleave)
       .differentiable(1);
   family.def("bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor", bincount);
   family.def("one_hot(Tensor self, int num_classes=-1) -> Tensor", one_hot);

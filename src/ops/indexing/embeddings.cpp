@@ -85,9 +85,10 @@ Tensors unpadded_embedding_bag(OpContext& op, const Tensor& weight, const Tensor
 
 void register_embedding_rules(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::nothing, .differentiable = 0b0001});
-  family.def("embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
-             "scale_grad_by_freq=False, bool sparse=False) -> Tensor",
-             embedding);
+  family.def(
+      "embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
+      "scale_grad_by_freq=False, bool sparse=False) -> Tensor",
+      embedding);
 
   const std::string parameters =
       "(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, "
@@ -99,11 +100,12 @@ void register_embedding_rules(Registry& registry) {
            embedding_bag<false>)
       .differentiable(0);
   bags.def("embedding_bag" + parameters + results, unpadded_embedding_bag);
-  bags.def("embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool "
-           "scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool "
-           "include_last_offset, int? padding_idx" +
-               results,
-           padded_embedding_bag);
+  bags.def(
+      "embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool "
+      "scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool "
+      "include_last_offset, int? padding_idx" +
+          results,
+      padded_embedding_bag);
 }
 
 }  // namespace symshape::ops

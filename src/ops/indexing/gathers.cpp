@@ -32,8 +32,9 @@ Tensor gather(OpContext& op, const Tensor& self, int64_t dim, const Tensor& inde
     const SymInt size = extent_along(self, other);
     fits = fits && (other == axis ? size > 0 : extent_along(index, other) <= size);
   }
-  op.require(unused || fits, "index {} must have the rank of {}, and outside dimension {} fit in it",
-             index, self, axis);
+  op.require(unused || fits,
+             "index {} must have the rank of {}, and outside dimension {} fit in it", index, self,
+             axis);
   return op.empty(index.sizes(), self.dtype());
 }
 
@@ -104,10 +105,14 @@ void register_gather_rules(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::nothing});
   family.def("index_select(Tensor self, int dim, Tensor index) -> Tensor", index_select)
       .out_same_dtype();
-  family.def("gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor", gather)
+  family
+      .def("gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor",
+           gather)
       .saves(Saves::inputs)
       .out_same_dtype();
-  family.def("take(Tensor self, Tensor index) -> Tensor", take).saves(Saves::inputs).out_same_dtype();
+  family.def("take(Tensor self, Tensor index) -> Tensor", take)
+      .saves(Saves::inputs)
+      .out_same_dtype();
   family.def("take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor", take_along_dim)
       .saves(Saves::inputs);
 
@@ -117,9 +122,10 @@ void register_gather_rules(Registry& registry) {
                       " self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? "
                       "sorter=None) -> Tensor",
                   searchsorted);
-    searching.def("bucketize." + type + "(" + type +
-                      " self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor",
-                  bucketize);
+    searching.def(
+        "bucketize." + type + "(" + type +
+            " self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor",
+        bucketize);
   }
   searching.def("histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor", histc);
   searching.def("nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor",

@@ -10,24 +10,36 @@ SymBool unknown_truth(OpContext& op) { return op.env().unbacked("", {.min = 0, .
 /// The range of an integer dtype. That of `int64` would only be noise in every guard.
 SymbolSpec range_of(DType dtype) {
   switch (dtype) {
-    case DType::uint8: return {.min = 0, .max = UINT8_MAX};
-    case DType::uint16: return {.min = 0, .max = UINT16_MAX};
-    case DType::uint32: return {.min = 0, .max = UINT32_MAX};
-    case DType::uint64: return {.min = 0};
-    case DType::int8: return {.min = INT8_MIN, .max = INT8_MAX};
-    case DType::int16: return {.min = INT16_MIN, .max = INT16_MAX};
-    case DType::int32: return {.min = INT32_MIN, .max = INT32_MAX};
-    default: return {};
+    case DType::uint8:
+      return {.min = 0, .max = UINT8_MAX};
+    case DType::uint16:
+      return {.min = 0, .max = UINT16_MAX};
+    case DType::uint32:
+      return {.min = 0, .max = UINT32_MAX};
+    case DType::uint64:
+      return {.min = 0};
+    case DType::int8:
+      return {.min = INT8_MIN, .max = INT8_MAX};
+    case DType::int16:
+      return {.min = INT16_MIN, .max = INT16_MAX};
+    case DType::int32:
+      return {.min = INT32_MIN, .max = INT32_MAX};
+    default:
+      return {};
   }
 }
 
 Value first_element(OpContext& op, const Tensor& self) {
   op.require(!is_empty(self.sizes()), "{} has no element", self);
   switch (category(self.dtype())) {
-    case DTypeCategory::boolean: return unknown_truth(op);
-    case DTypeCategory::integer: return op.env().unbacked("", range_of(self.dtype()));
-    case DTypeCategory::floating: return op.env().float_symbol("");
-    case DTypeCategory::complex: break;
+    case DTypeCategory::boolean:
+      return unknown_truth(op);
+    case DTypeCategory::integer:
+      return op.env().unbacked("", range_of(self.dtype()));
+    case DTypeCategory::floating:
+      return op.env().float_symbol("");
+    case DTypeCategory::complex:
+      break;
   }
   op.unsupported("there are no symbols for the complex element of {}", self);
 }
@@ -45,10 +57,6 @@ Value item(OpContext& op, const Tensor& self) {
 SymBool is_nonzero(OpContext& op, const Tensor& self) {
   require_one_element(op, self);
   return unknown_truth(op);
-}
-
-SymBool same_size(OpContext&, const Tensor& self, const Tensor& other) {
-  return equal(self.sizes(), other.sizes());
 }
 
 SymBool equal_elements(OpContext& op, const Tensor& self, const Tensor& other) {
@@ -132,23 +140,27 @@ void register_assertions(Family& family) {
   family.def("_assert_scalar(Scalar self, str assert_msg) -> ()", assert_scalar);
   family.def("_assert_async(Tensor self) -> ()", require_one_element);
   family.def("_assert_async.msg(Tensor self, str assert_msg) -> ()", require_one_element);
-  family.def("_assert_tensor_metadata(Tensor a, SymInt[]? size=None, SymInt[]? stride=None, "
-             "ScalarType? dtype=None, *, Device? device=None, Layout? layout=None) -> ()",
-             assert_metadata);
+  family.def(
+      "_assert_tensor_metadata(Tensor a, SymInt[]? size=None, SymInt[]? stride=None, "
+      "ScalarType? dtype=None, *, Device? device=None, Layout? layout=None) -> ()",
+      assert_metadata);
   const std::string range = "(Scalar size, *, int? min=None, int? max=None) -> ()";
   family.def("sym_constrain_range" + range, constrain_range);
   family.def("sym_constrain_range_for_size" + range, constrain_size);
 
   const std::string token = ", Tensor dep_token) -> Tensor";
-  family.def("_functional_assert_scalar(Scalar self, str assert_msg" + token, functional_assert_scalar);
-  family.def("_functional_assert_async.msg(Tensor self, str assert_msg" + token, functional_assert_async);
+  family.def("_functional_assert_scalar(Scalar self, str assert_msg" + token,
+             functional_assert_scalar);
+  family.def("_functional_assert_async.msg(Tensor self, str assert_msg" + token,
+             functional_assert_async);
   family.def("_functional_sym_constrain_range(Scalar size, int? min, int? max" + token,
              functional_constrain<constrain_range>);
   family.def("_functional_sym_constrain_range_for_size(Scalar size, int? min, int? max" + token,
              functional_constrain<constrain_size>);
-  family.def("_make_dep_token(*, ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
-             "bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
-             make_token);
+  family.def(
+      "_make_dep_token(*, ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
+      "bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+      make_token);
 }
 
 }  // namespace
@@ -160,12 +172,12 @@ void register_scalar_rules(Registry& registry) {
   reading.def("item(Tensor self) -> Scalar", item);
   reading.def("is_nonzero(Tensor self) -> bool", is_nonzero);
   reading.def("equal(Tensor self, Tensor other) -> bool", equal_elements);
-  reading.def("allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool "
-              "equal_nan=False) -> bool",
-              allclose);
+  reading.def(
+      "allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool "
+      "equal_nan=False) -> bool",
+      allclose);
 
   Family family(registry, "aten", {.saves = Saves::nothing, .differentiable = 0});
-  family.def("is_same_size(Tensor self, Tensor other) -> bool", same_size);
   register_assertions(family);
 }
 

@@ -66,7 +66,8 @@ Tensor index_add(OpContext& op, const Tensor& self, int64_t dim, const Tensor& i
                  const Tensor& source) {
   const int64_t axis = op.axis(dim, self.rank());
   require_index_dtype(op, index, "index");
-  op.require(self.rank() == source.rank(), "self {} and source {} must have one rank", self, source);
+  op.require(self.rank() == source.rank(), "self {} and source {} must have one rank", self,
+             source);
   require_slices(op, self, axis, index, source);
   require_indexable(op, index, extent_along(self, axis));
   return op.empty(self.sizes(), self.dtype());
@@ -121,8 +122,8 @@ Tensor masked_scatter(OpContext& op, const Tensor& self, const Tensor& mask, con
 Tensor put(OpContext& op, const Tensor& self, const Tensor& index, const Tensor& source) {
   require_dtype_of(op, index, DType::int64, "index");
   require_dtype_of(op, source, self.dtype(), "source");
-  op.require(index.numel() == source.numel(), "index {} and source {} differ in their element count",
-             index, source);
+  op.require(index.numel() == source.numel(),
+             "index {} and source {} differ in their element count", index, source);
   require_indexable(op, index, self.numel());
   return clone(op, self);
 }
@@ -145,7 +146,8 @@ void register_elementwise_scatters(Family& family) {
       .out_same_dtype("value_reduce_out");
   family.def("scatter_add" + head + "Tensor src) -> Tensor", scatter).in_place().out_same_dtype();
   family
-      .def("scatter_reduce.two" + head + "Tensor src, str reduce, *, bool include_self=True) -> Tensor",
+      .def("scatter_reduce.two" + head +
+               "Tensor src, str reduce, *, bool include_self=True) -> Tensor",
            scatter_reduce)
       .saves(Saves::inputs_and_outputs)
       .in_place()
@@ -165,7 +167,9 @@ void register_slice_scatters(Family& family) {
       .autocast(Autocast::widest)
       .in_place()
       .out_same_dtype();
-  family.def("index_reduce" + head + ", str reduce, *, bool include_self=True) -> Tensor", index_reduce)
+  family
+      .def("index_reduce" + head + ", str reduce, *, bool include_self=True) -> Tensor",
+           index_reduce)
       .saves(Saves::inputs_and_outputs)
       .in_place()
       .out_same_dtype();

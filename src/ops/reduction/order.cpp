@@ -97,19 +97,24 @@ void register_values(Registry& registry) {
       .out_same_dtype("out", "min,max");
   family.def("median(Tensor self) -> Tensor", median_all).batching(Batching::general);
   family.def("nanmedian(Tensor self) -> Tensor", median_all).batching(Batching::general);
-  family.def("msort(Tensor self) -> Tensor", msort).batching(Batching::general).saves(Saves::nothing);
+  family.def("msort(Tensor self) -> Tensor", msort)
+      .batching(Batching::general)
+      .saves(Saves::nothing);
   family.def("argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor", argsort)
       .saves(Saves::nothing);
   family
-      .def("argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> Tensor",
-           stable_argsort)
+      .def(
+          "argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> "
+          "Tensor",
+          stable_argsort)
       .saves(Saves::nothing);
 }
 
 void register_values_with_indices(Registry& registry) {
   // Their gradients need the indices alone.
-  Family family(registry, "aten",
-                {.batching = Batching::along_dims, .saves = Saves::nothing, .differentiable = 0b01});
+  Family family(
+      registry, "aten",
+      {.batching = Batching::along_dims, .saves = Saves::nothing, .differentiable = 0b01});
   const auto def = [&](const std::string& head, auto rule, std::string_view out,
                        std::string_view parameters = "values,indices") {
     family.def(head + ") -> (Tensor values, Tensor indices)", rule).out_same_dtype(out, parameters);
@@ -120,7 +125,8 @@ void register_values_with_indices(Registry& registry) {
   def("nanmedian.dim(Tensor self, int dim, bool keepdim=False", median, "dim_values");
   def("mode(Tensor self, int dim=-1, bool keepdim=False", median, "values");
   def("kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False", kthvalue, "values");
-  def("topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True", topk, "values");
+  def("topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True", topk,
+      "values");
   def("cummax(Tensor self, int dim", cummax, "out");
   def("cummin(Tensor self, int dim", cummax, "out");
   def("sort(Tensor self, int dim=-1, bool descending=False", sort, "values");

@@ -90,16 +90,19 @@ void register_norms(Registry& registry) {
   Family family(registry, "aten",
                 {.batching = Batching::along_dims, .saves = Saves::inputs_and_outputs});
   family
-      .def("linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
-           "ScalarType? dtype=None) -> Tensor",
-           vector_norm)
+      .def(
+          "linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
+          "ScalarType? dtype=None) -> Tensor",
+          vector_norm)
       .out_same_dtype();
-  family.def("norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm_all).batching(Batching::general);
+  family.def("norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm_all)
+      .batching(Batching::general);
   family.def("norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor",
              norm);
-  family.def("norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, "
-             "ScalarType dtype) -> Tensor",
-             norm_as);
+  family.def(
+      "norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, "
+      "ScalarType dtype) -> Tensor",
+      norm_as);
 }
 
 }  // namespace
@@ -110,13 +113,15 @@ void register_statistic_rules(Registry& registry) {
       .batching(Batching::general)
       .saves(Saves::nothing);
   family
-      .def("mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
-           "Tensor",
-           mean)
+      .def(
+          "mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
+          "Tensor",
+          mean)
       .saves(Saves::nothing);
-  family.def("nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? "
-             "dtype=None) -> Tensor",
-             mean);
+  family.def(
+      "nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? "
+      "dtype=None) -> Tensor",
+      mean);
   register_deviations(family);
   register_norms(registry);
 }

@@ -71,14 +71,16 @@ void register_sums(Family& family) {
       .batching(Batching::general)
       .saves(Saves::nothing);
   family
-      .def("sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? "
-           "dtype=None) -> Tensor",
-           sum)
+      .def(
+          "sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? "
+          "dtype=None) -> Tensor",
+          sum)
       .saves(Saves::nothing)
       .out_same_dtype("IntList_out");
-  family.def("nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) "
-             "-> Tensor",
-             sum);
+  family.def(
+      "nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) "
+      "-> Tensor",
+      sum);
   family.def("sum_to_size(Tensor self, SymInt[] size) -> Tensor", sum_to_size)
       .batching(Batching::general)
       .saves(Saves::nothing);
@@ -87,9 +89,10 @@ void register_sums(Family& family) {
       .saves(Saves::inputs_and_outputs)
       .autocast(Autocast::float32);
   family
-      .def("prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
-           "Tensor",
-           prod)
+      .def(
+          "prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
+          "Tensor",
+          prod)
       .saves(Saves::inputs_and_outputs)
       .autocast(Autocast::float32);
   for (const std::string name : {"logsumexp", "special_logsumexp"}) {
@@ -121,7 +124,8 @@ void register_counts(Registry& registry) {
   for (const std::string name : {"any", "all"}) {
     family.def(name + "(Tensor self) -> Tensor", any).batching(Batching::general);
     family.def(name + ".dim(Tensor self, int dim, bool keepdim=False) -> Tensor", any_along);
-    family.def(name + ".dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor", any_over).batching(Batching::general);
+    family.def(name + ".dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor", any_over)
+        .batching(Batching::general);
   }
 }
 

@@ -1,0 +1,130 @@
+// The `_foreach_` operators of optimizers, which run another operator on each item of their lists.
+
+#include <memory>
+
+#include "ops/families.hpp"
+#include "ops/forms.hpp"
+#include "ops/rule.hpp"
+
+namespace symshape::ops {
+namespace {
+
+class ForEach final : public BoxedRule {
+ public:
+  explicit ForEach(const Operator& each) : each_(each) {}
+
+  Value operator()(OpContext& op, Arguments arguments) const override {
+    const std::size_t count = common_length(op, arguments);
+    Values call;
+    for (const Parameter& parameter : each_.parameters()) {
+      call.push_back(parameter.default_value.value_or(Value()));
+    }
+    Values results;
+    results.reserve(count);
+    for (std::size_t item = 0; item < count; ++item) {
+      Device device = op.device();
+      for (std::size_t i = arguments.size(); i-- > 0;) {
+        const Value& given = arguments[i].is_list() ? arguments[i].as_list()[item] : arguments[i];
+        call[each_.parameter_index(op.called().parameters()[i].name).value_or(i)] = given;
+        if (given.is_tensor()) device = given.as_tensor().device();
+      }
+      OpContext inner(op.env(), each_, call, device);
+      inner.set_layout_matters(op.layout_matters());
+      results.push_back(detail::run_rule(inner));
+    }
+    return results;
+  }
+
+ private:
+  static std::size_t common_length(OpContext& op, Arguments arguments) {
+    std::size_t length = 0;
+    for (const Value& argument : arguments) {
+      if (argument.is_tensor()) {
+        op.require(argument.as_tensor().rank() == 0, "a single tensor must be 0-d, but is {}",
+                   argument);
+      }
+      if (!argument.is_list()) continue;
+      const std::size_t own = argument.as_list().size();
+      op.require(own > 0, "a list must not be empty");
+      op.require(length == 0 || own == length, "the lists have {} and {} items", length, own);
+      length = own;
+    }
+    return length;
+  }
+
+  const Operator& each_;
+};
+
+class ForEachFamily {
+ public:
+  explicit ForEachFamily(Registry& registry) : registry_(registry), family_(registry, "aten") {}
+
+  /// Defines `_foreach_` + `head` as the operator `each` on each item.
+  Definition def(const std::string& head, const std::string& each) {
+    const Operator& op = registry_.at("aten." + each);
+    return family_.def("_foreach_" + head + ") -> Tensor[]", std::make_shared<ForEach>(op))
+        .saves(op.traits().saves);
+  }
+
+  /// The three overloads of a binary operator, whose second operand is a list of tensors, one
+  /// number, or a list of numbers.
+  void def_binary(const std::string& name, const std::string& of_tensors,
+                  const std::string& of_number, const std::string& keywords = "") {
+    def(name + ".List(Tensor[] self, Tensor[] other" + keywords, of_tensors).in_place();
+    def(name + ".Scalar(Tensor[] self, Scalar scalar", of_number).in_place();
+    def(name + ".ScalarList(Tensor[] self, Scalar[] scalars", of_number).in_place();
+  }
+
+ private:
+  Registry& registry_;
+  Family family_;
+};
+
+}  // namespace
+
+void register_foreach_rules(Registry& registry) {
+  ForEachFamily family(registry);
+  for (const std::string name :
+       {"abs",   "acos", "asin",  "atan",       "ceil",  "cos",    "cosh",    "erf",
+        "erfc",  "exp",  "expm1", "floor",      "frac",  "lgamma", "log",     "log10",
+        "log1p", "log2", "neg",   "reciprocal", "round", "rsqrt",  "sigmoid", "sign",
+        "sin",   "sinh", "sqrt",  "tan",        "tanh",  "trunc"}) {
+    family.def(name + "(Tensor[] self", name).in_place();
+  }
+  family.def("zero(Tensor[] self", "zero").in_place();
+  family.def("copy(Tensor[] self, Tensor[] src, bool non_blocking=False", "copy").in_place();
+  family.def("max(Tensor[] self", "max");
+  family.def("norm.Scalar(Tensor[] self, Scalar ord=2, ScalarType? dtype=None",
+             "linalg_vector_norm");
+
+  const std::string alpha = ", *, Scalar alpha=1";
+  for (const std::string name : {"add", "sub", "mul", "div"}) {
+    const std::string keywords = name == "add" || name == "sub" ? alpha : "";
+    family.def_binary(name, name + ".Tensor", name + ".Scalar", keywords);
+    if (name == "sub") continue;
+    family.def(name + ".Tensor(Tensor[] self, Tensor other" + keywords, name + ".Tensor")
+        .in_place();
+  }
+  for (const char* name : {"clamp_min", "maximum"}) {
+    family.def_binary(name, "clamp_min.Tensor", "clamp_min");
+  }
+  for (const char* name : {"clamp_max", "minimum"}) {
+    family.def_binary(name, "clamp_max.Tensor", "clamp_max");
+  }
+  family.def("pow.List(Tensor[] self, Tensor[] exponent", "pow.Tensor_Tensor").in_place();
+  family.def("pow.Scalar(Tensor[] self, Scalar exponent", "pow.Tensor_Scalar").in_place();
+  family.def("pow.ScalarList(Tensor[] self, Scalar[] exponent", "pow.Tensor_Scalar").in_place();
+  family.def("pow.ScalarAndTensor(Scalar self, Tensor[] exponent", "pow.Scalar");
+
+  for (const std::string name : {"addcmul", "addcdiv"}) {
+    const std::string lists = "(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, ";
+    family.def(name + ".Scalar" + lists + "Scalar value=1", name).in_place();
+    family.def(name + ".ScalarList" + lists + "Scalar[] scalars", name).in_place();
+  }
+  const std::string ends = "(Tensor[] self, Tensor[] tensors1, ";
+  family.def("lerp.List" + ends + "Tensor[] weights", "lerp.Tensor").in_place();
+  family.def("lerp.Scalar" + ends + "Scalar weight", "lerp.Scalar").in_place();
+  family.def("lerp.ScalarList" + ends + "Scalar[] weight", "lerp.Scalar").in_place();
+}
+
+}  // namespace symshape::ops
