@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +22,10 @@ struct InferOptions {
   bool keep_going = false;
   /// Bounds in place of the file's ranges, which then count among the exporter's guards.
   std::vector<SymbolBounds> bounds;
+  /// Runs the graph under `vmap`: each user input gains a leading dimension, whose size is the new
+  /// symbol `batch`, and so does each value that depends on one. Sources still name an example's
+  /// dimensions. Control flow and `keep_going` are `unsupported` with it.
+  bool vmap = false;
 };
 
 /// The branches that the model's Python took while it was traced. Where they fail the graph may

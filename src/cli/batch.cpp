@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <ctime>
 
+#include "cli/clock.hpp"
 #include "cli/output.hpp"
 #include "io/record_reader.hpp"
 #include "io/utf8.hpp"
@@ -14,12 +14,6 @@ namespace {
 
 constexpr std::size_t kFlushSize = std::size_t{1} << 16;
 constexpr double kTickSeconds = 0.25;
-
-double now() {
-  std::timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
 
 /// The id at the start of a record that is not JSON, if it is a plain string.
 std::string_view salvage_id(std::string_view text) {
@@ -47,7 +41,7 @@ std::string_view unquoted(std::string_view id) {
 Batch::Batch(const Arguments& arguments)
     : as_json_(arguments.has("--json")),
       shows_progress_(::isatty(STDERR_FILENO) != 0),
-      last_tick_(now()) {}
+      last_tick_(seconds_now()) {}
 
 void Batch::answer_records(io::Input& input, const RecordHandler& handler) {
   io::RecordReader reader(input);
@@ -141,8 +135,8 @@ void Batch::flush() {
 }
 
 void Batch::tick() {
-  if (!shows_progress_ || now() - last_tick_ < kTickSeconds) return;
-  last_tick_ = now();
+  if (!shows_progress_ || seconds_now() - last_tick_ < kTickSeconds) return;
+  last_tick_ = seconds_now();
   flush();
   std::fprintf(stderr, "%zu records, %zu errors", answers_, errors_);
   progress_visible_ = true;

@@ -15,6 +15,13 @@ void require(ShapeEnv& env, SymBool condition, const std::string& message) {
   if (!env.try_check(condition)) throw Error(ErrorKind::invalid_argument, message);
 }
 
+/// Merged and stacked results are made here, where no interpreter sees them.
+void refuse_transforms(const Runner& runner) {
+  if (!runner.context().stack().empty()) {
+    throw Error(ErrorKind::unsupported, "control flow is not modelled under a transform");
+  }
+}
+
 /// The tensors and numbers in `arguments`, which a file may group in lists.
 Values operands(Arguments arguments) {
   return flatten(Value(Values(arguments.begin(), arguments.end())));
@@ -88,6 +95,7 @@ std::optional<Values> run_branch(Runner& runner, SymBool condition, const Body& 
 }
 
 Value cond(Runner& runner, const Node& node, Arguments arguments) {
+  refuse_transforms(runner);
   const Values inputs = operands(arguments.subspan(1));
   const Value& flag = arguments[0];
   if (flag.is_tensor()) return cond_on_data(runner, node, flag.as_tensor(), inputs);
@@ -123,6 +131,7 @@ void require_steady(ShapeEnv& env, const Values& before, const Values& after) {
 }
 
 Value while_loop(Runner& runner, const Node& node, Arguments arguments) {
+  refuse_transforms(runner);
   ShapeEnv& env = runner.env();
   Values carried = flatten(arguments[0]);
   for (Value& value : carried) {
@@ -161,6 +170,7 @@ Rows rows_of(Runner& runner, const Value& tensors) {
 }
 
 Value map(Runner& runner, const Node& node, Arguments arguments) {
+  refuse_transforms(runner);
   const Rows rows = rows_of(runner, arguments[0]);
   Values results = runner.run(node.bodies[0], joined(rows.first, operands(arguments.subspan(1))));
   for (Value& result : results) {
@@ -176,6 +186,7 @@ Value map(Runner& runner, const Node& node, Arguments arguments) {
 }
 
 Value scan(Runner& runner, const Node& node, Arguments arguments) {
+  refuse_transforms(runner);
   const Values carried = flatten(arguments[0]);
   const Rows rows = rows_of(runner, arguments[1]);
   Values results = runner.run(node.bodies[0],

@@ -11,7 +11,7 @@ namespace {
 
 void add_slots(const Runner& runner, const Argument& argument, std::vector<NamedValue>& values) {
   for_each_slot(argument, [&](Slot slot) {
-    values.push_back({runner.program().slots[slot].name, runner.value(slot)});
+    values.push_back({runner.program().slots[slot].name, runner.whole_value(slot)});
   });
 }
 

@@ -1,2 +1,18 @@
 sources += files(
+  'bind.cpp',
+  'decode.cpp',
+  'exporter_guards.cpp',
+  'graph.cpp',
+  'higher_order.cpp',
+  'inference.cpp',
+  'input_symbols.cpp',
+  'merge.cpp',
+  'program.cpp',
+  'runner.cpp',
+  'scalar_operators.cpp',
+  'schema.cpp',
+  'signature.cpp',
+  'srepr.cpp',
+  'stored_values.cpp',
+  'verify.cpp',
 )

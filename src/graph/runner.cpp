@@ -1,6 +1,7 @@
 #include "graph/runner.hpp"
 
 #include <algorithm>
+#include <symshape/stack.hpp>
 #include <utility>
 
 #include "graph/bind.hpp"
@@ -71,12 +72,48 @@ void Runner::run_program() {
       defined_ = slot + 1;
     });
   }
-  run_nodes(program_->body);
+  if (options_.vmap) {
+    run_batched();
+  } else {
+    run_nodes(program_->body);
+  }
   if (!assumed_.empty()) {
     const ShapeEnv::Origin origin(env(), "the exporter, whose metadata was used");
     for (const Guard& guard : read_exporter_guards(*this).guards) env().check(guard.condition);
   }
   transaction.commit();
+}
+
+void Runner::run_batched() {
+  if (options_.keep_going) {
+    throw Error(ErrorKind::unsupported, "stored metadata does not say what vmap batches");
+  }
+  const SymInt batch = env().symbol("batch", {.min = 2, .hint = 2});
+  const VmapScope vmap(context_, batch, Randomness::different);
+  for (const UserInput& input : program_->user_inputs) {
+    for_each_slot(program_->body.inputs[input.position], [&](Slot slot) {
+      if (!slots_[slot].is_tensor()) return;
+      const Tensor example = slots_[slot].as_tensor();
+      Layout layout = example.layout();
+      layout.insert(0, batch, storage_extent(layout));
+      slots_[slot] = vmap.wrap(Tensor(layout, example.dtype(), example.device()), 0);
+    });
+  }
+  run_nodes(program_->body);
+
+  std::vector<bool> is_output(slots_.size());
+  for (const Argument& output : program_->body.outputs) {
+    for_each_slot(output, [&](Slot slot) { is_output[slot] = true; });
+  }
+  for (Slot slot = 0; slot < slots_.size(); ++slot) {
+    const Value example = value(slot);
+    const bool batched = example.is_tensor() && (is_output[slot] || example.as_tensor().wrapper());
+    batched_slots_.push_back(batched ? Value(vmap.unwrap(example.as_tensor(), 0)) : example);
+  }
+}
+
+Value Runner::whole_value(Slot slot) const {
+  return options_.vmap ? batched_slots_[slot] : value(slot);
 }
 
 Values Runner::run(const Body& body, Arguments inputs) {
@@ -164,6 +201,9 @@ void Runner::keep_former_layouts(const Node& node, Arguments arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (!node.op->parameters()[i].written) continue;
     for_each_tensor(arguments[i], [&](const Tensor& tensor) {
+      if (options_.vmap && tensor.wrapper() != nullptr) {
+        throw Error(ErrorKind::unsupported, "changing a layout in place is not modelled under vmap");
+      }
       former_layouts_[tensor.identity()].push_back(
           {defined_, tensor, Tensor(tensor.layout(), tensor.dtype(), tensor.device())});
     });

@@ -25,6 +25,9 @@ class Runner {
   Value value(const Argument& argument) const;
   Value value(Slot slot) const;
 
+  /// Like `value`, but under `vmap` all examples at once.
+  Value whole_value(Slot slot) const;
+
   Context& context() const { return context_; }
   ShapeEnv& env() const { return context_.env(); }
   const Program& program() const { return *program_; }
@@ -60,6 +63,7 @@ class Runner {
   };
 
   void declare_symbols();
+  void run_batched();
   void run_nodes(const Body& body);
   void run_node(const Node& node);
   void infer_node(const Node& node);
@@ -73,6 +77,7 @@ class Runner {
   InferOptions options_;
   Values slots_;
   Slot defined_ = 0;  // One past the highest slot that has been stored.
+  Values batched_slots_;
   Values arguments_;
   StoredValues stored_;
   std::vector<const Node*> assumed_;

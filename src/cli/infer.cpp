@@ -1,0 +1,115 @@
+#include <symshape/stored.hpp>
+
+#include "cli/clock.hpp"
+#include "cli/command.hpp"
+#include "cli/infer_questions.hpp"
+#include "cli/infer_report.hpp"
+#include "cli/output.hpp"
+
+namespace symshape::cli {
+namespace {
+
+void save_guards(const Arguments& arguments, const InferReport& report) {
+  const bool alone = arguments.has("--no-exporter-guards");
+  if (!alone && !report.exporter.unread.empty()) {
+    throw Error(ErrorKind::unsupported, "cannot store the exporter's guard `" +
+                                            report.exporter.unread.front() +
+                                            "`; --no-exporter-guards leaves them out");
+  }
+  save(report.env, *arguments.value("--save"),
+       alone ? std::vector<Guard>() : report.exporter.guards);
+}
+
+bool found_fault(const InferReport& report) {
+  return (report.at && !report.at->rejected_by.empty()) ||
+         (report.range && !report.range->graph.violations.empty()) ||
+         (report.verification && !report.verification->differences.empty());
+}
+
+int infer_file(const Arguments& arguments, int& error_status) {
+  const double start = seconds_now();
+  const Graph graph = Graph::load(*arguments.value("FILE"));
+  const double read_seconds = seconds_now() - start;
+  const SizeQuestions questions(arguments, graph);
+  const InferOptions options{.keep_going = arguments.has("--keep-going"),
+                             .bounds = questions.widened_bounds(),
+                             .vmap = arguments.has("--vmap")};
+  error_status = kFailure;
+
+  const double decoded = seconds_now();
+  ShapeEnv env;
+  Context context(env);
+  const Inference inference(context, graph, options);
+  InferReport report{env, graph, inference, env.guards(), env.asserts(), read_seconds};
+  report.infer_seconds = seconds_now() - decoded;
+
+  report.exporter = inference.exporter_guards();
+  report.all = arguments.has("--all");
+  report.why = arguments.has("--why");
+  questions.answer(report);
+  if (arguments.has("--verify")) report.verification = inference.verify();
+  error_status = kUnusable;
+  if (arguments.has("--save")) save_guards(arguments, report);
+  print(arguments.has("--json") ? to_json(report) : to_text(report));
+  return found_fault(report) ? kFailure : kSuccess;
+}
+
+int run(const Arguments& arguments) {
+  int error_status = kUnusable;
+  try {
+    return infer_file(arguments, error_status);
+  } catch (...) {
+    const Error error = current_error();
+    if (arguments.has("--json")) {
+      std::string text;
+      io::JsonWriter out(text);
+      write_error(out.begin_object(), error);
+      print(text + "}\n");
+    }
+    // An unsupported graph and a size that cannot be are answers; the call was fine.
+    const bool is_answer = error_status == kFailure || error.kind() == ErrorKind::unsupported ||
+                           error.kind() == ErrorKind::constraint_violation;
+    if (!arguments.has("--json") || !is_answer) print_error(error);
+    return is_answer && error.kind() != ErrorKind::invalid_file ? kFailure : kUnusable;
+  }
+}
+
+}  // namespace
+
+Command infer_command() {
+  return {
+      .name = "infer",
+      .summary = "Infer the shapes and guards of a program of torch.export",
+      .parameters =
+          {
+              {.name = "FILE",
+               .help = "A .pt2 archive or its model.json, or - for standard input",
+               .required = true},
+              {.name = "--all", .help = "Show every value, with its strides"},
+              {.name = "--at",
+               .help = "Show the shapes at these sizes, or what rejects them",
+               .value = "SIZE=N,...",
+               .repeated = true},
+              {.name = "--range",
+               .help = "Say whether the graph holds on these ranges, and if not, the fix",
+               .value = "SIZE=MIN..MAX,...",
+               .repeated = true},
+              {.name = "--why", .help = "Say where each guard comes from"},
+              {.name = "--verify", .help = "Compare with the metadata stored in the file"},
+              {.name = "--keep-going",
+               .help = "Past an operator without a rule, go on from the stored metadata"},
+              {.name = "--vmap", .help = "Map the graph over a new leading dimension of its inputs"},
+              {.name = "--save",
+               .help = "Store the symbols and guards, for `check` and `compare`",
+               .value = "PATH"},
+              {.name = "--no-exporter-guards", .help = "Leave the exporter's guards out of --save"},
+          },
+      .examples = "Examples:\n"
+                  "  symshape infer model.pt2 --why\n"
+                  "  symshape infer model.pt2 --at 'x.size(0)=1, x.size(2)=96'\n"
+                  "  symshape infer model.pt2 --range 'x.size(0)=1..64'",
+      .run = run,
+  };
+}
+
+}  // namespace symshape::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/infer_report.hpp"
+
+namespace symshape::cli {
+
+/// What `--at` and `--range` ask, in terms of the graph's symbols.
+class SizeQuestions {
+ public:
+  /// Throws `invalid_argument` for a malformed option, and `constraint_violation` for a size that
+  /// the inputs cannot have.
+  SizeQuestions(const Arguments& arguments, const Graph& graph);
+
+  /// The bounds to infer under. The exporter starts a range at 2 only because it treats 0 and 1
+  /// apart, and does not enforce that, so a question may reach below it.
+  std::vector<SymbolBounds> widened_bounds() const;
+  void answer(InferReport& report) const;
+
+ private:
+  AtAnswer answer_at(const InferReport& report) const;
+  RangeAnswer answer_range(const InferReport& report) const;
+
+  const Graph& graph_;
+  bool asks_at_;
+  bool asks_range_;
+  bool as_json_;
+  std::vector<SymbolBounds> at_;
+  std::vector<SymbolBounds> ranges_;
+};
+
+}  // namespace symshape::cli

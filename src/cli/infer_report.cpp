@@ -1,0 +1,45 @@
+#include "cli/infer_report.hpp"
+
+#include <algorithm>
+
+namespace symshape::cli {
+
+Value value_at(const ShapeEnv& env, const Value& value, const Assignment& sizes) {
+  std::vector<Replacement> numbers;
+  for (const SymbolValue& size : sizes) {
+    numbers.push_back({env.find_symbol(size.name)->value, std::get<std::int64_t>(size.value)});
+  }
+  switch (value.kind()) {
+    case Value::Kind::boolean:
+      return substitute(value.as_bool(), numbers);
+    case Value::Kind::integer:
+      return substitute(value.as_int(), numbers);
+    case Value::Kind::floating:
+      return substitute(value.as_float(), numbers);
+    case Value::Kind::tensor:
+      break;
+    default:
+      return value;
+  }
+  const Tensor& tensor = value.as_tensor();
+  Layout layout = tensor.layout();
+  for (SymInt& size : layout.sizes) size = substitute(size, numbers);
+  for (SymInt& stride : layout.strides) stride = substitute(stride, numbers);
+  layout.offset = substitute(layout.offset, numbers);
+  return Tensor(std::move(layout), tensor.dtype(), tensor.device());
+}
+
+std::vector<Guard> recorded_as(const std::vector<Guard>& recorded, const Guard& guard) {
+  const std::vector<std::string> ours = free_symbols(guard.condition);
+  std::vector<Guard> found;
+  for (const Guard& raw : recorded) {
+    if (raw.origin != guard.origin) continue;
+    const std::vector<std::string> theirs = free_symbols(raw.condition);
+    if (std::find_first_of(ours.begin(), ours.end(), theirs.begin(), theirs.end()) != ours.end()) {
+      found.push_back(raw);
+    }
+  }
+  return found;
+}
+
+}  // namespace symshape::cli

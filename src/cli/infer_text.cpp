@@ -1,0 +1,235 @@
+#include <algorithm>
+#include <utility>
+
+#include "cli/infer_report.hpp"
+
+namespace symshape::cli {
+namespace {
+
+using Row = std::pair<std::string, std::string>;
+
+std::string counted(std::size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+template <class Range, class Show>
+std::string joined(const Range& range, Show show) {
+  std::string text;
+  for (const auto& item : range) text.append(text.empty() ? "" : ", ").append(show(item));
+  return text;
+}
+
+std::string indented(std::string_view lines, std::size_t width) {
+  std::string text;
+  while (!lines.empty()) {
+    const std::string_view line = lines.substr(0, lines.find('\n'));
+    text.append(width, ' ').append(line).append("\n");
+    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
+  }
+  return text;
+}
+
+class TextReport {
+ public:
+  explicit TextReport(const InferReport& report) : report_(report), env_(report.env) {}
+
+  std::string write() {
+    const Inference& inference = report_.inference;
+    if (report_.at) {
+      at(*report_.at);
+    } else {
+      symbols();
+      shapes(nullptr);
+    }
+    guards("guards", report_.guards, false);
+    if (!report_.asserts.empty()) guards("run-time assertions", report_.asserts, true);
+    exporter_guards();
+    if (const std::vector<NodeReport> assumed = inference.assumed(); !assumed.empty()) {
+      std::vector<Row> rows;
+      for (const NodeReport& node : assumed) rows.emplace_back(node.name, node.target);
+      section("warning: without a rule, these took their results from the file's metadata", rows);
+    }
+    if (report_.range) range(*report_.range);
+    if (report_.verification) verification(*report_.verification);
+    return std::move(out_);
+  }
+
+ private:
+  void heading(const std::string& title) { out_ += (out_.empty() ? "" : "\n") + title + "\n"; }
+
+  void section(const std::string& title, const std::vector<Row>& rows) {
+    constexpr std::size_t kWidestColumn = 44;
+    heading(title);
+    std::size_t width = 0;
+    for (const Row& row : rows) {
+      if (row.first.size() <= kWidestColumn) width = std::max(width, row.first.size());
+    }
+    for (const auto& [left, right] : rows) {
+      out_ += "  " + left;
+      if (!right.empty()) out_.append(width - std::min(width, left.size()) + 2, ' ').append(right);
+      out_ += '\n';
+    }
+    if (rows.empty()) out_ += "  none\n";
+  }
+
+  template <class Symbolic>
+  std::string show(Symbolic value) const {
+    return env_.str(value, Naming::by_source);
+  }
+
+  std::string show_dims(const Dims& dims) const {
+    return "[" + joined(dims, [&](SymInt entry) { return show(entry); }) + "]";
+  }
+
+  std::string show_value(const Value& value, bool with_strides) const {
+    if (value.kind() == Value::Kind::boolean) return show(value.as_bool());
+    if (value.kind() == Value::Kind::integer) return show(value.as_int());
+    if (value.kind() == Value::Kind::floating) return show(value.as_float());
+    if (value.is_list()) {
+      const auto item = [&](const Value& entry) { return show_value(entry, with_strides); };
+      return "[" + joined(value.as_list(), item) + "]";
+    }
+    if (!value.is_tensor()) return value.str();
+    const Tensor& tensor = value.as_tensor();
+    std::string text = std::string(name(tensor.dtype())) + show_dims(tensor.sizes());
+    if (!with_strides) return text;
+    if (env_.known(is_contiguous(tensor.layout()), Effort::built_in) != Truth::yes) {
+      text += " strides " + show_dims(tensor.strides());
+    }
+    if (!tensor.storage_offset().is(0)) text += " offset " + show(tensor.storage_offset());
+    return text;
+  }
+
+  void symbols() {
+    std::vector<Row> rows;
+    for (const SymbolInfo& symbol : env_.symbols()) {
+      const SymbolSpec& spec = symbol.spec;
+      const Source& source = symbol.is_float ? symbol.float_spec.source : spec.source;
+      std::string text = symbol.is_float ? "any float" : "any integer";
+      if (spec.min && spec.max) {
+        text = show(*spec.min) + " to " + show(*spec.max);
+      } else if (spec.min || spec.max) {
+        text = spec.min ? "at least " + show(*spec.min) : "at most " + show(*spec.max);
+      }
+      if (spec.hint) {
+        text += ", traced at " + std::to_string(*spec.hint);
+      } else if (!symbol.origin.empty()) {
+        text += ", from the data of " + symbol.origin;
+      }
+      rows.emplace_back(source ? source.str() : symbol.name, text);
+    }
+    section("symbols", rows);
+  }
+
+  void values(const std::string& title, const std::vector<NamedValue>& all, const Assignment* at) {
+    std::vector<Row> rows;
+    for (const auto& [name, value] : all) {
+      rows.emplace_back(name.empty() ? "(constant)" : name,
+                        show_value(at != nullptr ? value_at(env_, value, *at) : value, report_.all));
+    }
+    section(title, rows);
+  }
+
+  void shapes(const Assignment* at) {
+    values("inputs", report_.inference.inputs(), at);
+    if (report_.all) values("values", report_.inference.values(), at);
+    values("outputs", report_.inference.outputs(), at);
+  }
+
+  std::vector<Row> rows_of(const std::vector<Guard>& guards, bool with_origins) const {
+    std::vector<Row> rows;
+    for (const Guard& guard : guards) {
+      rows.emplace_back(show(guard.condition), with_origins ? "from " + guard.origin : "");
+    }
+    return rows;
+  }
+
+  void explain(const NodeReport& node, bool innermost) {
+    const auto argument = [&](const NamedValue& entry) {
+      return (entry.name.empty() ? "" : entry.name + "=") + show_value(entry.value, true);
+    };
+    out_ += (innermost ? "    added by  " : "    inside    ") + node.name + " = " + node.target +
+            "(" + joined(node.arguments, argument) + ")\n";
+    if (!innermost) return;
+    if (!node.module.empty()) out_ += "    module    " + node.module + "\n";
+    out_ += indented(node.stack_trace, 6);
+  }
+
+  void guards(const std::string& title, const std::vector<Guard>& guards, bool at_run_time) {
+    if (!report_.why || guards.empty()) return section(title, rows_of(guards, true));
+    heading(title);
+    const std::vector<Guard> recorded =
+        at_run_time ? env_.recorded_asserts() : env_.recorded_guards();
+    for (const Guard& guard : guards) {
+      out_ += "  " + show(guard.condition) + "\n";
+      for (const Guard& raw : recorded_as(recorded, guard)) {
+        if (raw.text != guard.text) out_ += "    asked as  " + show(raw.condition) + "\n";
+      }
+      const std::vector<NodeReport> nodes = report_.inference.nodes_of(guard.origin);
+      if (nodes.empty()) out_ += "    added by  " + guard.origin + "\n";
+      for (const NodeReport& node : nodes) explain(node, &node == &nodes.front());
+    }
+  }
+
+  void exporter_guards() {
+    std::vector<Row> rows = rows_of(report_.exporter.guards, false);
+    for (const std::string& code : report_.exporter.unread) rows.emplace_back(code, "(not checked)");
+    section("the exporter's guards (outside them the graph may not be the model)", rows);
+  }
+
+  void at(const AtAnswer& answer) {
+    const std::string sizes = joined(answer.sizes, [&](const SymbolValue& size) {
+      return show(env_.find_symbol(size.name)->value) + " = " +
+             std::to_string(std::get<std::int64_t>(size.value));
+    });
+    const std::string place = sizes.empty() ? "at the traced sizes" : "at " + sizes;
+    if (!answer.rejected_by.empty()) {
+      return section("rejected " + place + " by", rows_of(answer.rejected_by, true));
+    }
+    heading(place);
+    shapes(&answer.sizes);
+    if (!answer.exporter_rejected_by.empty()) {
+      section("warning: the graph runs here, but may not be the model: the exporter needs",
+              rows_of(answer.exporter_rejected_by, false));
+    }
+  }
+
+  void range(const RangeAnswer& answer) {
+    if (!answer.graph.violations.empty()) {
+      heading("the graph does not hold on the whole range");
+      out_ += indented(answer.graph.text, 2);
+      return;
+    }
+    heading("the graph holds on the whole range");
+    if (!answer.exporter.violations.empty()) {
+      heading("warning: the exporter's guards do not, so in places it may not be the model");
+      out_ += indented(answer.exporter.text, 2);
+    }
+  }
+
+  void differences(const std::string& title, const std::vector<Verification::Difference>& all) {
+    std::vector<Row> rows;
+    for (const Verification::Difference& one : all) {
+      rows.emplace_back(one.value, one.part + " is " + one.inferred + ", stored as " + one.stored);
+    }
+    if (!rows.empty()) section(title, rows);
+  }
+
+  void verification(const Verification& result) {
+    if (result.compared == 0) return heading("the file stores no metadata to verify against");
+    heading("compared " + counted(result.compared, "value") + " with the file's metadata: " +
+            counted(result.differences.size(), "difference"));
+    differences("differences", result.differences);
+    differences("neither proved equal nor shown to differ", result.undecided);
+  }
+
+  const InferReport& report_;
+  ShapeEnv& env_;
+  std::string out_;
+};
+
+}  // namespace
+
+std::string to_text(const InferReport& report) { return TextReport(report).write(); }
+
+}  // namespace symshape::cli
