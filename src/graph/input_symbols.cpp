@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <symshape/inspect.hpp>
+#include <utility>
 
 #include "graph/srepr.hpp"
 

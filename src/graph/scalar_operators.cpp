@@ -90,7 +90,7 @@ constexpr auto kOperators = std::to_array<Builtin>({
     {"_operator.ne", 2, 0, binary<[](auto a, auto b) { return a != b; }>},
     {"_operator.lt", 2, 0, binary<[](auto a, auto b) { return a < b; }>},
     {"_operator.le", 2, 0, binary<[](auto a, auto b) { return a <= b; }>},
-    {"_operator.gt", 2, 0, binary<[](auto a, auto b) { return a > b; }>},
+    {"_operator.gt", 2, 0, binary<[](auto a, auto b) { return b < a; }>},
     {"_operator.ge", 2, 0, binary<[](auto a, auto b) { return a >= b; }>},
     {"_operator.neg", 1, 0, unary<[](auto a) { return -a; }>},
     {"_operator.pos", 1, 0, unary<[](auto a) { return a; }>},

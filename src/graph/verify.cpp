@@ -1,7 +1,5 @@
 #include "graph/verify.hpp"
 
-#include <symshape/prove.hpp>
-
 #include "graph/exporter_guards.hpp"
 #include "graph/runner.hpp"
 
@@ -80,11 +78,9 @@ class Verifier {
   }
 
   void settle(const std::string& part, SymBool same, const Value& ours, const Value& theirs) {
-    if (env_.known(same, Effort::built_in) == Truth::yes) return;
-    const Verdict verdict =
-        env_.hint(same) == false ? Verdict::contingent : prove(env_, same).verdict;
-    if (verdict == Verdict::always) return;
-    (verdict == Verdict::unknown ? result_.undecided : result_.differences)
+    const Truth truth = env_.known(same);
+    if (truth == Truth::yes) return;
+    (truth == Truth::no || env_.hint(same) == false ? result_.differences : result_.undecided)
         .push_back({name_, part, ours.str(), theirs.str()});
   }
 

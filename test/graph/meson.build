@@ -1,2 +1,5 @@
 sources += files(
+  'higher_order_test.cpp',
+  'inference_test.cpp',
+  'read_test.cpp',
 )
