@@ -33,7 +33,9 @@ class FirstOutput(torch.nn.Module):
 def transformer(kind, inputs, **config):
     transformers = pytest.importorskip("transformers")
     model = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(kind, **config))
-    sizes = [{0: AUTO, 2: AUTO, 3: AUTO} if x.ndim == 4 else {0: AUTO, 1: AUTO} for x in inputs.values()]
+    sizes = [
+        {0: AUTO, 2: AUTO, 3: AUTO} if x.ndim == 4 else {0: AUTO, 1: AUTO} for x in inputs.values()
+    ]
     return FirstOutput(model, list(inputs)), (list(inputs.values()),), (sizes,)
 
 

@@ -47,7 +47,10 @@ def export(function: Callable[..., Any], inputs: Any, sizes: Any, **named: Any) 
 def scalars(x: Tensor, k: int) -> Any:
     n = x.shape[0]
     sizes = [math.trunc(n / 3), torch.sym_max(n, k) % 5 + 1, (-n) ** 2 - (k << 1)]
-    sizes += [torch.sym_int(torch.sym_sqrt(torch.sym_float(n))), torch.sym_ite((n > 4) | (k < 2), n, k)]
+    sizes += [
+        torch.sym_int(torch.sym_sqrt(torch.sym_float(n))),
+        torch.sym_ite((n > 4) | (k < 2), n, k),
+    ]
     return x.new_zeros(sizes), n * 0.5
 
 
@@ -58,7 +61,9 @@ def branches(x: Tensor) -> Any:
 
 
 def loops(x: Tensor) -> Any:
-    count, grown = while_loop(lambda i, y: y.sum() < 99, lambda i, y: (i + 1, y * 2), (torch.tensor(0), x))
+    count, grown = while_loop(
+        lambda i, y: y.sum() < 99, lambda i, y: (i + 1, y * 2), (torch.tensor(0), x)
+    )
     mapped = map_rows(lambda row: torch.cat([row, row]), x)
     total, partial = scan(lambda total, row: (total + row, total.sum()), torch.zeros_like(x[0]), x)
     return count, grown, mapped, total, partial
@@ -103,7 +108,11 @@ def resnet18() -> ExportedProgram:
 def derived() -> ExportedProgram:
     half = Dim("half", min=2, max=50)
     inputs = randn(9), randn(12)
-    return export(lambda x, y: x[1:].view(-1, 2) + y.view(-1, 3)[:, :2], inputs, ({0: 2 * half + 1}, {0: 3 * half}))
+    return export(
+        lambda x, y: x[1:].view(-1, 2) + y.view(-1, 3)[:, :2],
+        inputs,
+        ({0: 2 * half + 1}, {0: 3 * half}),
+    )
 
 
 PROGRAMS: dict[Path, Callable[[], ExportedProgram]] = {
@@ -116,12 +125,21 @@ PROGRAMS: dict[Path, Callable[[], ExportedProgram]] = {
     HERE / "nested.json.gz": lambda: export(
         nested,
         ({"in put": [randn(2), randn(8)]}, randn(9)),
-        {"batch": {"in put": [None, {0: ANY}]}, "rest": ({0: ANY},), "scale": None, "Mask": {0: ANY}},
+        {
+            "batch": {"in put": [None, {0: ANY}]},
+            "rest": ({0: ANY},),
+            "scale": None,
+            "Mask": {0: ANY},
+        },
         scale=3,
         Mask=randn(10),
     ),
-    HERE / "custom.json.gz": lambda: export(lambda x: pick(halve(x).t()).relu(), (randn(10, 3),), ({0: ANY},)),
-    EXAMPLES / "patches.pt2": lambda: export(patches, (randn(2, 1, 16, 24),), ({0: ANY, 2: ANY, 3: ANY},)),
+    HERE / "custom.json.gz": lambda: export(
+        lambda x: pick(halve(x).t()).relu(), (randn(10, 3),), ({0: ANY},)
+    ),
+    EXAMPLES / "patches.pt2": lambda: export(
+        patches, (randn(2, 1, 16, 24),), ({0: ANY, 2: ANY, 3: ANY},)
+    ),
     EXAMPLES / "resnet18.json.gz": resnet18,
 }
 
