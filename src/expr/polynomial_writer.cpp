@@ -134,7 +134,7 @@ Draft PolynomialWriter::with_remainders(Draft sum) {
     const auto restores = [&](std::uint32_t factor) {
       return restore_remainder(sum, term, factor);
     };
-    if (std::any_of(factors.rbegin(), factors.rend(), restores)) term = sum.size();
+    if (std::any_of(factors.begin(), factors.end(), restores)) term = sum.size();
   }
   return sum;
 }

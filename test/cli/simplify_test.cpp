@@ -1,0 +1,40 @@
+#include <doctest/doctest.h>
+
+#include "support/command.hpp"
+
+namespace symshape::test {
+namespace {
+
+TEST_CASE("simplify answers each record, and goes on after a bad one") {
+  const CommandResult result = run_symshape({"simplify", "-", "--json"}, R"json(
+{"id": "a", "symbols": {"h": {"min": 2}}, "guards": ["h +"]}
+{"id": "b", "symbols": {"h": {"min": 2}}, "guards": ["1 + (h - 1) // 2 != 1", "h > 0"]}
+)json");
+  CHECK(result.status == 1);
+  CHECK(contains(result.out, "line 2: `guards[0]`: expected a value"));
+  CHECK(contains(result.out, R"(["h >= 3"])"));
+}
+
+TEST_CASE("simplify takes guards from the command line, and says why each went") {
+  const CommandResult result = run_symshape({"simplify", "(h + 1) // 2 != 1", "h * w > 1", "h * w >= 6",
+                                             "w <= 64", "--assume", "h >= 2 and w >= 2", "--explain"});
+  CHECK(result.status == 0);
+  CHECK(result.out ==
+        "h >= 3\n"
+        "w <= 64\n"
+        "why:\n"
+        "  `(h + 1) // 2 != 1` became `h >= 3`\n"
+        "  `h * w > 1` always holds\n"
+        "  `h * w >= 6` follows from `h >= 3`\n"
+        "  `w <= 64` is kept\n");
+}
+
+TEST_CASE("simplify refuses a missing file, and assumptions that cannot hold") {
+  CHECK(run_symshape({"simplify", "missing.jsonl"}).status == 2);
+  const CommandResult result = run_symshape({"simplify", "n > 0", "--assume", "n < 0 and n > 5"});
+  CHECK(result.status == 1);
+  CHECK(contains(result.out + result.err, "error[contradiction]"));
+}
+
+}  // namespace
+}  // namespace symshape::test
