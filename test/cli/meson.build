@@ -1,5 +1,6 @@
 sources += files(
   'frame_test.cpp',
   'infer_test.cpp',
+  'simplify_test.cpp',
 )
 sources += files('op_test.cpp')

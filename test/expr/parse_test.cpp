@@ -20,7 +20,9 @@ std::string error_kind_in(const std::string& text) {
   return test::error_kind_of([&] { test::Expressions().parse(text); });
 }
 
-std::string defined(std::string_view text) { return print(test::Expressions().parse(text).defined); }
+std::string defined(std::string_view text) {
+  return print(test::Expressions().parse(text).defined);
+}
 
 std::string repeated(std::string_view text, std::size_t count) {
   std::string result;
@@ -117,7 +119,7 @@ TEST_CASE("a syntax error gives its cause and its column") {
         "syntax: expected an operator, but found `b` at column 3\n  a b\n    ^");
 }
 
-TEST_CASE("text past a limit is refused, on a small stack") {
+TEST_CASE("text past a limit is refused, in a thread with a small stack") {
   on_a_small_stack([] {
     for (const char* opening : {"(", "-", "not ", "abs(", "2 ** ", "1 if a else ", "Piecewise((",
                                 "a or b and c < d | e ^ g & h << i + j * ("}) {
@@ -131,7 +133,7 @@ TEST_CASE("text past a limit is refused, on a small stack") {
   });
 }
 
-TEST_CASE("the deepest expression can be walked on a small stack") {
+TEST_CASE("the deepest expression can be walked in a thread with a small stack") {
   on_a_small_stack([] {
     test::Expressions read;
     const Expr deep = read("a" + repeated(" // b", kMaxDepth - 1));

@@ -1,2 +1,3 @@
 sources += files(
+  'minimise_test.cpp',
 )

@@ -36,14 +36,16 @@ bool is_improvement(Expr rewritten, Expr original) {
   if (rewritten->is_constant() || rewritten->kind == Kind::logical_and) return true;
   const Form form = form_of(rewritten);
   if (form != form_of(original)) return form < form_of(original);
-  if (form == Form::congruence) return rewritten->operand(0)->coefficient(1) > original->operand(0)->coefficient(1);
+  if (form == Form::congruence)
+    return rewritten->operand(0)->coefficient(1) > original->operand(0)->coefficient(1);
   if (form != Form::other) return false;
   if (std::max(rewritten->weight, original->weight) > kMaxCountedWeight) {
     return rewritten->weight < original->weight;
   }
   // On a tie, an inequality or an equation can stand for more other guards than `!=` can.
   const auto rank = [](Expr guard) {
-    return std::pair(operator_count(guard), guard->kind == Kind::eq ? 0 : (guard->kind == Kind::ne ? 2 : 1));
+    return std::pair(operator_count(guard),
+                     guard->kind == Kind::eq ? 0 : (guard->kind == Kind::ne ? 2 : 1));
   };
   return rank(rewritten) < rank(original);
 }
@@ -78,9 +80,11 @@ class Minimiser {
     if (refuted_) return {{arena_.boolean(false), *refuted_}};
     std::vector<MinimalGuard> result(std::make_move_iterator(guards_.begin()),
                                      std::make_move_iterator(guards_.end()));
-    std::stable_sort(result.begin(), result.end(), [](const MinimalGuard& a, const MinimalGuard& b) {
-      return a.inputs[0] < b.inputs[0];
-    });
+    std::stable_sort(result.begin(), result.end(),
+                     [](const MinimalGuard& a, const MinimalGuard& b) {
+                       return std::pair(a.condition->partial, a.inputs[0]) <
+                              std::pair(b.condition->partial, b.inputs[0]);
+                     });
     return result;
   }
 
@@ -215,14 +219,16 @@ class Minimiser {
 
 }  // namespace
 
-std::vector<MinimalGuard> minimise(Solver& solver, std::span<const Expr> conditions, Effort effort) {
+std::vector<MinimalGuard> minimise(Solver& solver, std::span<const Expr> conditions,
+                                   Effort effort) {
   if (conditions.empty()) return {};
   return Minimiser(solver, effort).run(conditions);
 }
 
 std::vector<std::size_t> guards_implying(Solver& solver, std::span<const MinimalGuard> guards,
                                          Expr condition, Effort effort) {
-  const Expr accepts = solver.arena().logical_and(definedness(solver.arena(), condition), condition);
+  const Expr accepts =
+      solver.arena().logical_and(definedness(solver.arena(), condition), condition);
   if (solver.implies(accepts, effort)) return {};
   std::vector<std::size_t> places;
   const Solver::Scope scope(solver);
