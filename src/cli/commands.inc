@@ -1,5 +1,6 @@
 // The subcommands, in the order of the help. A line `SYMSHAPE_COMMAND(name)` stands for the
 // function `Command name_command()`.
+SYMSHAPE_COMMAND(prove)
 SYMSHAPE_COMMAND(simplify)
 SYMSHAPE_COMMAND(op)
 SYMSHAPE_COMMAND(ops)

@@ -34,13 +34,13 @@ bool names_a_file(const std::string& argument) {
          argument.ends_with(".jsonl") || argument.ends_with(".gz") || argument.ends_with(".txt");
 }
 
-SymBool parse_declaring_names(ShapeEnv& env, std::string_view text) {
+SymBool parse_declaring_names(ShapeEnv& env, std::string_view text, const SymbolSpec& spec) {
   for (std::size_t start = 0; start < text.size();) {
     std::size_t end = start;
     while (end < text.size() && is_in_word(text[end])) ++end;
     const std::string_view word = text.substr(start, end - start);
     if (!word.empty() && is_symbol_name(word, text.substr(end)) && !env.find_symbol(word)) {
-      env.symbol(word);
+      env.symbol(word, spec);
     }
     start = end + 1;
   }

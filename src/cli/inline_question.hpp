@@ -11,7 +11,7 @@ namespace symshape::cli {
 /// Whether `argument` is meant as a file: `-`, a path that exists, or a name with a file's ending.
 bool names_a_file(const std::string& argument);
 
-/// Parses `text`, after making an unbounded integer symbol of each name that `env` lacks.
-SymBool parse_declaring_names(ShapeEnv& env, std::string_view text);
+/// Parses `text`, after making an integer symbol of each name that `env` lacks.
+SymBool parse_declaring_names(ShapeEnv& env, std::string_view text, const SymbolSpec& spec = {});
 
 }  // namespace symshape::cli

@@ -12,5 +12,7 @@ sources += files(
   'symbols.cpp',
   'inline_question.cpp',
   'simplify.cpp',
+  'counters.cpp',
+  'prove.cpp',
 )
 sources += files('call_record.cpp', 'op.cpp', 'op_transforms.cpp', 'ops.cpp')

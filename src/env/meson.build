@@ -1,4 +1,5 @@
 sources += files(
+  'prove.cpp',
   'declare.cpp',
   'env.cpp',
   'final_lists.cpp',
