@@ -1,4 +1,5 @@
 sources += files(
+  'operand_checks.cpp',
 )
 subdir('view')
 subdir('elementwise')

@@ -1,7 +1,11 @@
 #include "ops/families.hpp"
 
+#include "ops/linalg/families.hpp"
+
 namespace symshape::ops {
 
-void register_linalg_rules(Registry&) {}
+void register_linalg_rules(Registry& registry) {
+  register_products(registry);
+}
 
 }  // namespace symshape::ops

@@ -1,3 +1,4 @@
 sources += files(
   'families.cpp',
+  'products.cpp',
 )

@@ -1,0 +1,239 @@
+// Normalisations that keep running statistics of each channel: batch norm and instance norm.
+
+#include <utility>
+
+#include "ops/nn/families.hpp"
+#include "ops/nn/gradient_mask.hpp"
+#include "ops/nn/norm_parameters.hpp"
+
+namespace symshape::ops {
+namespace {
+
+/// Each has one value for each channel, or is undefined.
+struct Channelwise {
+  const Tensor& weight;
+  const Tensor& bias;
+  const Tensor& running_mean;
+  const Tensor& running_var;
+};
+
+/// Checks the operands, unless `skipped`, and gives the dtype of the statistics.
+DType check_operands(OpContext& op, const Tensor& input, const Channelwise& given, bool training,
+                     SymBool skipped = false) {
+  require_rank(op, input, "input", 2, kAnyRank);
+  const auto check = [&](const Tensor& values, std::string_view name) {
+    if (!values.defined()) return;
+    op.require(values.numel() == input.size(1) || skipped,
+               "{} {} must have one value for each channel of input {}", name, values, input);
+  };
+  check(given.weight, "weight");
+  check(given.bias, "bias");
+  check(given.running_mean, "running_mean");
+  check(given.running_var, "running_var");
+  op.require(given.running_mean.defined() == given.running_var.defined() || skipped,
+             "running_mean and running_var must be given together");
+  op.require(training || given.running_mean.defined() || skipped,
+             "evaluation needs running_mean and running_var");
+  return statistics_dtype(op, input,
+                          {given.weight, given.bias, given.running_mean, given.running_var});
+}
+
+MemoryFormat channels_last_of(const Tensor& input) {
+  return input.rank() == 4 ? MemoryFormat::channels_last : MemoryFormat::channels_last_3d;
+}
+
+SymBool is_dense_in_a_format(const Tensor& tensor) {
+  const SymBool plain = is_contiguous(tensor.layout());
+  if (plain.is(true) || tensor.rank() < 4 || tensor.rank() > 5) return plain;
+  return plain || is_contiguous(tensor.layout(), channels_last_of(tensor));
+}
+
+/// On the fast path, a dense input keeps its format even if its strides suggest another.
+Layout normalised_layout(OpContext& op, const Tensor& input, SymBool fast_path) {
+  if (input.rank() < 4 || input.rank() > 5) return dense_layout(input.sizes());
+  const SymBool plain = is_contiguous(input.layout());
+  if (fast_path.is(true) && plain.is(true)) return dense_layout(input.sizes());
+  if (!op.guard(fast_path && is_dense_in_a_format(input))) {
+    return suggested_layout(op, input.sizes(), {input});
+  }
+  return layout_if(op, input.sizes(), !plain, channels_last_of(input));
+}
+
+Tensor normalised(OpContext& op, const Tensor& input, const Channelwise& given) {
+  SymBool packed = true;
+  for (const Tensor* values : {&given.weight, &given.bias, &given.running_mean, &given.running_var}) {
+    if (values->defined()) packed = packed && is_contiguous(values->layout());
+  }
+  return op.empty_strided(normalised_layout(op, input, packed), input.dtype());
+}
+
+/// An empty input is only scaled by the first weight and shifted by the first bias.
+void require_first_values(OpContext& op, const Channelwise& given) {
+  for (const Tensor* values : {&given.weight, &given.bias}) {
+    if (!values->defined()) continue;
+    require_rank(op, *values, "each of weight and bias", 1, kAnyRank);
+    op.require(values->size(0) > 0, "weight and bias must not be empty");
+  }
+}
+
+Tensor batch_norm(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                  const Tensor& running_mean, const Tensor& running_var, bool training) {
+  const Channelwise given{weight, bias, running_mean, running_var};
+  check_operands(op, input, given, training, is_empty(input.sizes()));
+  require_first_values(op, given);
+  return normalised(op, input, given);
+}
+
+Tensors native_batch_norm(OpContext& op, const Tensor& input, const Tensor& weight,
+                          const Tensor& bias, const Tensor& running_mean, const Tensor& running_var,
+                          bool training) {
+  const Channelwise given{weight, bias, running_mean, running_var};
+  const DType dtype = check_operands(op, input, given, training);
+  if (training) require_filled(op, input, "input", 0);
+  const Dims saved{training ? input.size(1) : 0};
+  return {normalised(op, input, given), op.empty(saved, dtype), op.empty(saved, dtype)};
+}
+
+Tensors batch_norm_no_stats(OpContext& op, const Tensor& input, const Tensor& weight,
+                            const Tensor& bias, bool training) {
+  return native_batch_norm(op, input, weight, bias, {}, {}, training);
+}
+
+Tensors batch_norm_no_training(OpContext& op, const Tensor& input, const Tensor& weight,
+                               const Tensor& bias, const Tensor& running_mean,
+                               const Tensor& running_var) {
+  return native_batch_norm(op, input, weight, bias, running_mean, running_var, false);
+}
+
+/// `results`, followed by the updated copies of the running statistics.
+Tensors with_new_statistics(OpContext& op, Tensors results, const Tensor& running_mean,
+                            const Tensor& running_var) {
+  results.push_back(new_like(op, running_mean));
+  results.push_back(new_like(op, running_var));
+  return results;
+}
+
+Tensors batch_norm_functional(OpContext& op, const Tensor& input, const Tensor& weight,
+                              const Tensor& bias, const Tensor& running_mean,
+                              const Tensor& running_var, bool training) {
+  return with_new_statistics(
+      op, native_batch_norm(op, input, weight, bias, running_mean, running_var, training),
+      running_mean, running_var);
+}
+
+/// These also return a workspace, which is empty on the CPU.
+template <bool kTraining>
+Tensors batch_norm_with_reserve(OpContext& op, const Tensor& input, const Tensor& weight,
+                                const Tensor& bias, const Tensor& running_mean,
+                                const Tensor& running_var) {
+  Tensors results = native_batch_norm(op, input, weight, bias, running_mean, running_var, kTraining);
+  results.push_back(op.empty({0}, DType::uint8));
+  return results;
+}
+
+Tensors batch_norm_with_reserve_functional(OpContext& op, const Tensor& input, const Tensor& weight,
+                                           const Tensor& bias, const Tensor& running_mean,
+                                           const Tensor& running_var) {
+  return with_new_statistics(
+      op, batch_norm_with_reserve<true>(op, input, weight, bias, running_mean, running_var),
+      running_mean, running_var);
+}
+
+Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor& input,
+                            const Tensor& weight, const Tensor& running_mean,
+                            const Tensor& running_var, const Tensor& save_mean,
+                            const Tensor& save_invstd, bool train, Unused,
+                            const Value& output_mask) {
+  const GradientMask wanted(op, output_mask, 3);
+  check_operands(op, input, {weight, {}, train ? save_mean : running_mean,
+                             train ? save_invstd : running_var}, false);
+  const DType dtype =
+      statistics_dtype(op, input, {weight, running_mean, running_var, save_mean, save_invstd});
+  require_sizes(op, grad_out, "grad_out", input.sizes());
+  require_dtype(op, grad_out, "grad_out", input.dtype());
+  Tensors gradients(3);
+  if (wanted[0]) {
+    // Eager has a fast path as in the forward pass. It picks another format only where the
+    // strides of dimensions of size 1 mislead, and there it also wants grad_out to agree.
+    Layout layout = suggested_layout(op, input.sizes(), {input});
+    if (!identical(layout.strides, input.strides()) && op.guard(is_dense_in_a_format(input)) &&
+        op.guard(is_dense_in_a_format(grad_out)) &&
+        suggested_format(op, input.layout()) == suggested_format(op, grad_out.layout())) {
+      layout = normalised_layout(op, input, true);
+    } else if (input.rank() > 3) {
+      layout.exact = layout.exact && (!is_contiguous(input.layout()) ||
+                                      equal(layout.strides, dense_layout(layout.sizes).strides));
+    }
+    gradients[0] = op.empty_strided(std::move(layout), input.dtype());
+  }
+  if (wanted[1]) gradients[1] = op.empty({input.size(1)}, dtype);
+  if (wanted[2]) gradients[2] = op.empty({input.size(1)}, dtype);
+  return gradients;
+}
+
+Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                     const Tensor& running_mean, const Tensor& running_var, bool use_input_stats) {
+  const Channelwise given{weight, bias, running_mean, running_var};
+  op.require(use_input_stats || (running_mean.defined() && running_var.defined()),
+             "without use_input_stats, running_mean and running_var must be given");
+  // The running statistics are copied back even if the input is empty.
+  const bool keeps_statistics = running_mean.defined() || running_var.defined();
+  check_operands(op, input, given, use_input_stats, !keeps_statistics && is_empty(input.sizes()));
+  require_first_values(op, given);
+  for (const Tensor* values : {&weight, &bias, &running_mean, &running_var}) {
+    require_rank(op, *values, "each parameter and statistic", 0, 1);
+  }
+  op.require((!weight.defined() && !bias.defined()) || input.size(0) > 0,
+             "input {} must have samples", input);
+  for (const Tensor* updated : {&running_mean, &running_var}) {
+    if (updated->defined()) require_writable(op, *updated);
+  }
+  return op.empty(input.sizes(), input.dtype());
+}
+
+}  // namespace
+
+void register_batch_norms(Registry& registry) {
+  Family family(registry, "aten", {.differentiable = 0b1});
+  family.def("batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+             "Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) "
+             "-> Tensor", batch_norm);
+  family.def("native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+             "Tensor? running_var, bool training, float momentum, float eps) "
+             "-> (Tensor, Tensor, Tensor)", native_batch_norm);
+  family.def("_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, "
+             "Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, "
+             "float eps) -> (Tensor, Tensor, Tensor)", native_batch_norm).twin("aten._native_batch_norm_legit_functional.default");
+  family.def("_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, "
+             "bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)", batch_norm_no_stats);
+  family.def("_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, "
+             "Tensor running_mean, Tensor running_var, float momentum, float eps) "
+             "-> (Tensor, Tensor, Tensor)", batch_norm_no_training);
+  family.def("_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, "
+             "Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) "
+             "-> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)", batch_norm_functional);
+  family.def("_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, "
+             "Tensor? running_mean, Tensor? running_var, float momentum, float eps) "
+             "-> (Tensor, Tensor, Tensor, Tensor)", batch_norm_with_reserve<false>);
+  family.def("_batch_norm_with_update(Tensor input, Tensor? weight, Tensor? bias, "
+             "Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps) "
+             "-> (Tensor, Tensor, Tensor, Tensor)", batch_norm_with_reserve<true>).twin("aten._batch_norm_with_update_functional.default");
+  family.def("_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, "
+             "Tensor running_mean, Tensor running_var, float momentum, float eps) "
+             "-> (Tensor, Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)", batch_norm_with_reserve_functional);
+  family.def("instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+             "Tensor? running_var, bool use_input_stats, float momentum, float eps, "
+             "bool cudnn_enabled) -> Tensor", instance_norm);
+
+  Family gradients(registry, "aten");
+  gradients.def("native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, "
+                "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, "
+                "Tensor? save_invstd, bool train, float eps, bool[3] output_mask) "
+                "-> (Tensor, Tensor, Tensor)", batch_norm_backward);
+  gradients.def("batch_norm_backward(Tensor grad_out, Tensor input, Tensor weight, "
+                "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, "
+                "bool update, float eps, bool[3] output_mask, Tensor reserve) "
+                "-> (Tensor, Tensor, Tensor)", batch_norm_backward);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,285 @@
+// Convolutions in one to three dimensions, plain and transposed, and their gradients.
+
+#include <utility>
+
+#include "ops/nn/families.hpp"
+#include "ops/nn/gradient_mask.hpp"
+#include "ops/operand_checks.hpp"
+#include "ops/view/views.hpp"
+
+namespace symshape::ops {
+namespace {
+
+/// Each list has one item for each spatial dimension, or one for all until `checked`.
+struct Geometry {
+  Dims stride;
+  Dims padding;  ///< Of both sides together, as "same" padding may be lopsided.
+  Dims dilation;
+  SymInt groups;
+  bool transposed = false;
+  Dims output_padding{0};
+};
+
+Dims both_sides(Dims padding) {
+  for (SymInt& side : padding) side *= 2;
+  return padding;
+}
+
+Geometry checked(OpContext& op, const Geometry& given, const Tensor& input, const Tensor& weight) {
+  require_rank(op, weight, "weight", 3, 5);
+  require_rank(op, input, "input", weight.rank());
+  const int64_t count = weight.rank() - 2;
+  Geometry geometry{per_dimension(op, given.stride, "stride", count),
+                    per_dimension(op, given.padding, "the padding of both sides", count),
+                    per_dimension(op, given.dilation, "dilation", count),
+                    given.groups,
+                    given.transposed,
+                    per_dimension(op, given.output_padding, "output_padding", count)};
+  require_at_least(op, geometry.stride, "stride", 1);
+  require_at_least(op, geometry.padding, "the padding of both sides", 0);
+  require_at_least(op, geometry.dilation, "dilation", 1);
+  require_at_least(op, geometry.output_padding, "output_padding", 0);
+  op.require(geometry.groups > 0, "groups must be positive, but is {}", geometry.groups);
+  op.require(weight.size(0) > 0 && weight.size(0) % geometry.groups == 0,
+             "dimension 0 of weight {} must be a positive multiple of the {} groups", weight,
+             geometry.groups);
+  const SymInt channels = geometry.transposed ? weight.size(0) : weight.size(1) * geometry.groups;
+  op.require(input.size(1) == channels, "input {} must have {} channels for weight {} in {} groups",
+             input, channels, weight, geometry.groups);
+  require_dtype(op, weight, "weight", input.dtype());
+  return geometry;
+}
+
+SymInt output_channels(const Tensor& weight, const Geometry& geometry) {
+  return geometry.transposed ? weight.size(1) * geometry.groups : weight.size(0);
+}
+
+Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
+                  const Geometry& geometry) {
+  // Without samples or channels no kernel runs, and eager checks less.
+  const SymBool no_channels = input.size(1) == 0;
+  const SymBool skipped = input.size(0) == 0 || no_channels;
+  op.require(no_channels || !is_empty(weight.sizes()), "weight {} must not be empty", weight);
+  Dims sizes{input.size(0), select(no_channels, 0, output_channels(weight, geometry))};
+  for (int64_t i = 0; i < input.rank() - 2; ++i) {
+    const SymInt extent = input.size(i + 2);
+    const SymInt reach = geometry.dilation[i] * (weight.size(i + 2) - 1) + 1;
+    op.require(extent > 0 || skipped, "dimension {} of input {} must not be empty", i + 2, input);
+    if (geometry.transposed) {
+      const SymInt extra = geometry.output_padding[i];
+      op.require(extra < max(geometry.stride[i], geometry.dilation[i]) || skipped,
+                 "output_padding {} must be less than the stride or the dilation",
+                 geometry.output_padding);
+      const SymInt size = (extent - 1) * geometry.stride[i] + reach + extra - geometry.padding[i];
+      op.require(size > 0 || (size == 0 && skipped),
+                 "dimension {} of input {} would give an output of size {}", i + 2, input, size);
+      sizes.push_back(size);
+    } else {
+      const SymInt padded = extent + geometry.padding[i];
+      op.require(padded >= reach,
+                 "dimension {} of input {} is {} when padded, less than the kernel's reach of {}",
+                 i + 2, input, padded, reach);
+      sizes.push_back(floordiv(padded - reach, geometry.stride[i]) + 1);
+    }
+  }
+  return sizes;
+}
+
+/// That eager runs oneDNN rather than its own kernels, on the build that docs/layouts.md names.
+SymBool uses_onednn(const Tensor& input, const Tensor& weight, const Geometry& geometry) {
+  SymBool supported = true;
+  for (int64_t i = 0; geometry.transposed && i < geometry.stride.ssize(); ++i) {
+    supported = supported && geometry.output_padding[i] < geometry.stride[i];
+  }
+  if (is_half_precision(input.dtype())) return supported;
+  if (to_real(input.dtype()) != DType::float32) return false;
+  constexpr int64_t kSmallInput = 20480;
+  const SymInt volume = product(input.sizes().slice(0, input.rank() == 3 ? 3 : 4));
+  const SymBool large_kernel = input.rank() > 3 && weight.size(-1) > 3 && weight.size(-2) > 3;
+  return supported &&
+         (input.size(0) > 1 || geometry.groups > 1 || large_kernel || volume > kSmallInput);
+}
+
+/// Eager runs a convolution in one dimension as one of height 1, on a contiguous input.
+Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight) {
+  // A contiguous input can look channels-last only through the stride of a dimension of size 1.
+  const bool votes = !op.proves(input.size(1) != 1 && input.size(2) != 1);
+  const Tensor image =
+      votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
+  sizes.insert_at(2, 1);
+  Layout layout = suggested_layout(op, sizes, {unsqueeze(op, weight, 2), image});
+  layout.erase(2);
+  return layout;
+}
+
+/// The layout of a result or of a gradient.
+Layout result_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight,
+                     const Geometry& geometry) {
+  if (input.rank() == 3) return line_layout(op, sizes, input, weight);
+  if (input.rank() == 4) return suggested_layout(op, sizes, {weight, input});
+  // Only oneDNN has channels-last kernels in three dimensions.
+  const SymBool onednn = uses_onednn(input, weight, geometry);
+  if (onednn.is(false)) return dense_layout(sizes);
+  const Layout suggested = suggested_layout(op, sizes, {weight, input});
+  if (identical(suggested.strides, dense_layout(sizes).strides)) return suggested;
+  Layout layout = layout_if(op, sizes, onednn, MemoryFormat::channels_last_3d);
+  layout.exact = layout.exact && suggested.exact;
+  return layout;
+}
+
+Layout convolved(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                 const Geometry& given) {
+  const Geometry geometry = checked(op, given, input, weight);
+  op.require(input.dtype() != DType::boolean, "input must not be boolean");
+  require_sizes(op, bias, "bias", {output_channels(weight, geometry)});
+  require_dtype(op, bias, "bias", input.dtype());
+  return result_layout(op, output_sizes(op, input, weight, geometry), input, weight, geometry);
+}
+
+Tensor convolution(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                   const Dims& stride, const Dims& padding, const Dims& dilation, bool transposed,
+                   const Dims& output_padding, SymInt groups) {
+  const Geometry geometry{stride, both_sides(padding), dilation, groups, transposed, output_padding};
+  return op.empty_strided(convolved(op, input, weight, bias, geometry), input.dtype());
+}
+
+/// A convolution in `count` dimensions whose input may lack the batch dimension.
+Tensor convolve_samples(OpContext& op, int64_t count, const Tensor& input, const Tensor& weight,
+                        const Tensor& bias, const Geometry& geometry) {
+  require_rank(op, input, "input", count + 1, count + 2);
+  require_rank(op, weight, "weight", count + 2);
+  const bool batched = input.rank() == count + 2;
+  Layout layout = convolved(op, batched ? input : unsqueeze(op, input, 0), weight, bias, geometry);
+  // A complex result is put together from three real ones by elementwise kernels.
+  if (is_complex(input.dtype())) layout.exact = has_no_unit_size(op, layout.sizes);
+  if (!batched) layout.erase(0);
+  return op.empty_strided(std::move(layout), input.dtype());
+}
+
+template <int64_t kCount>
+Tensor conv(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+            const Dims& stride, const Dims& padding, const Dims& dilation, SymInt groups) {
+  return convolve_samples(op, kCount, input, weight, bias,
+                          {stride, both_sides(padding), dilation, groups});
+}
+
+/// The padding that the word `mode` stands for.
+Dims named_padding(OpContext& op, std::string_view mode, const Tensor& weight, const Dims& stride,
+                   const Dims& dilation) {
+  if (mode == "valid") return {0};
+  op.require(mode == "same", "padding must be 'valid' or 'same', but is '{}'", mode);
+  require_rank(op, weight, "weight", 3, 5);
+  for (const SymInt& step : stride) {
+    op.require(step == 1, "padding 'same' needs a stride of 1, but it is {}", stride);
+  }
+  Dims padding = per_dimension(op, dilation, "dilation", weight.rank() - 2);
+  for (int64_t i = 0; i < padding.ssize(); ++i) padding[i] *= weight.size(i + 2) - 1;
+  return padding;
+}
+
+template <int64_t kCount>
+Tensor conv_named_padding(OpContext& op, const Tensor& input, const Tensor& weight,
+                          const Tensor& bias, const Dims& stride, std::string_view padding,
+                          const Dims& dilation, SymInt groups) {
+  return convolve_samples(
+      op, kCount, input, weight, bias,
+      {stride, named_padding(op, padding, weight, stride, dilation), dilation, groups});
+}
+
+template <int64_t kCount>
+Tensor conv_transpose(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                      const Dims& stride, const Dims& padding, const Dims& output_padding,
+                      SymInt groups, const Dims& dilation) {
+  return convolve_samples(op, kCount, input, weight, bias,
+                          {stride, both_sides(padding), dilation, groups, true, output_padding});
+}
+
+Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Tensor& input,
+                             const Tensor& weight, const std::optional<Dims>& bias_sizes,
+                             const Dims& stride, const Dims& padding, const Dims& dilation,
+                             bool transposed, const Dims& output_padding, SymInt groups,
+                             const Value& output_mask) {
+  const GradientMask wanted(op, output_mask, 3);
+  const Geometry geometry = checked(
+      op, {stride, both_sides(padding), dilation, groups, transposed, output_padding}, input,
+      weight);
+  for (const SymInt& extra : output_padding) {
+    op.require(transposed || extra == 0, "only a transposed convolution takes output_padding");
+  }
+  const DType dtype = input.dtype();
+  const Dims sizes = output_sizes(op, input, weight, geometry);
+  if (is_degenerate(op, input.size(0) == 0 || input.size(1) == 0)) {
+    require_rank(op, grad_output, "grad_output", input.rank());
+    op.require(!wanted[2] || bias_sizes.has_value(), "an empty input needs bias_sizes");
+    if (wanted[2]) require_at_least(op, *bias_sizes, "bias_sizes", 0);
+    return {wanted[0] ? new_like(op, input) : Tensor(), wanted[1] ? new_like(op, weight) : Tensor(),
+            wanted[2] ? op.empty(*bias_sizes, dtype) : Tensor()};
+  }
+  require_sizes(op, grad_output, "grad_output", sizes);
+  require_dtype(op, grad_output, "grad_output", dtype);
+
+  const auto gradient_of = [&](const Tensor& operand) {
+    return op.empty_strided(result_layout(op, operand.sizes(), input, weight, geometry), dtype);
+  };
+  // oneDNN cannot compute the gradient of the bias without that of the weight.
+  const bool weight_too = wanted[1] || (wanted[2] && op.guard(uses_onednn(input, weight, geometry)));
+  return {wanted[0] ? gradient_of(input) : Tensor(), weight_too ? gradient_of(weight) : Tensor(),
+          wanted[2] ? op.empty({sizes[1]}, dtype) : Tensor()};
+}
+
+/// A convolution over an input of time, batch and channels.
+Tensor conv_tbc(OpContext& op, const Tensor& self, const Tensor& weight, const Tensor& bias,
+                SymInt pad) {
+  require_rank(op, self, "self", 3);
+  require_rank(op, weight, "weight", 3);
+  op.require(self.size(2) == weight.size(1), "self {} lacks the channels of weight {}", self,
+             weight);
+  require_sizes(op, bias, "bias", {weight.size(2)});
+  require_dtype(op, weight, "weight", self.dtype());
+  const SymInt length = self.size(0) - weight.size(0) + 1 + 2 * pad;
+  op.require(length >= 0, "weight {} is longer than the padded self {}", weight, self);
+  return op.empty({length, self.size(1), weight.size(2)}, self.dtype());
+}
+
+}  // namespace
+
+void register_convolutions(Registry& registry) {
+  Family general(registry, "aten");
+  general.def("convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
+              "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
+              "SymInt groups) -> Tensor", convolution);
+  general.def("_convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
+              "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
+              "SymInt groups, bool benchmark, bool deterministic, bool cudnn_enabled, "
+              "bool allow_tf32) -> Tensor", convolution);
+  general.def("convolution_backward(Tensor grad_output, Tensor input, Tensor weight, "
+              "SymInt[]? bias_sizes, SymInt[] stride, SymInt[] padding, SymInt[] dilation, "
+              "bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask) "
+              "-> (Tensor, Tensor, Tensor)", convolution_backward);
+
+  Family family(registry, "aten", {.autocast = Autocast::lower_precision});
+  family.def("conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
+             "SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor", conv<1>);
+  family.def("conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, "
+             "SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor", conv<2>);
+  family.def("conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, "
+             "SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor", conv<3>);
+  family.def("conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
+             "str padding=\"valid\", SymInt[1] dilation=1, SymInt groups=1) -> Tensor", conv_named_padding<1>);
+  family.def("conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, "
+             "str padding=\"valid\", SymInt[2] dilation=1, SymInt groups=1) -> Tensor", conv_named_padding<2>);
+  family.def("conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, "
+             "str padding=\"valid\", SymInt[3] dilation=1, SymInt groups=1) -> Tensor", conv_named_padding<3>);
+  family.def("conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, "
+             "SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, "
+             "SymInt groups=1, SymInt[1] dilation=1) -> Tensor", conv_transpose<1>);
+  family.def("conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, "
+             "SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, "
+             "SymInt groups=1, SymInt[2] dilation=1) -> Tensor", conv_transpose<2>);
+  family.def("conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, "
+             "SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, "
+             "SymInt groups=1, SymInt[3] dilation=1) -> Tensor", conv_transpose<3>);
+  family.def("conv_tbc(Tensor self, Tensor weight, Tensor bias, int pad=0) -> Tensor", conv_tbc);
+}
+
+}  // namespace symshape::ops

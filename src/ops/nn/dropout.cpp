@@ -1,0 +1,63 @@
+// Dropouts, which return their very input when they have nothing to drop.
+
+#include "ops/nn/families.hpp"
+#include "ops/operand_checks.hpp"
+
+namespace symshape::ops {
+namespace {
+
+enum class Dropped : std::uint8_t { elements, channels };
+
+Tensor dropped(OpContext& op, const Tensor& input, double p, bool train, Dropped unit) {
+  op.require(p >= 0 && p <= 1, "p must be a probability, but is {}", p);
+  if (p == 0 || !train || is_degenerate(op, is_empty(input.sizes()))) return input;
+  if (p == 1) return elementwise(op, {input, op.empty({}, input.dtype())}, input.dtype());
+  require_floating(op, input, "input");
+  if (unit == Dropped::elements) return elementwise(op, {input, new_like(op, input)}, input.dtype());
+  require_rank(op, input, "input", 2, kAnyRank);
+  const Dims noise = joined(input.sizes().slice(0, 2), Dims(input.rank() - 2, 1));
+  return elementwise(op, {input, op.empty(noise, input.dtype())}, input.dtype());
+}
+
+Tensor dropout(OpContext& op, const Tensor& input, double p, bool train) {
+  return dropped(op, input, p, train, Dropped::elements);
+}
+
+Tensor feature_dropout(OpContext& op, const Tensor& input, double p, bool train) {
+  return dropped(op, input, p, train, Dropped::channels);
+}
+
+Tensors native_dropout(OpContext& op, const Tensor& input, double p, std::optional<bool> train) {
+  if (is_degenerate(op, is_empty(input.sizes()))) return {input, new_like(op, input)};
+  const Tensor mask = op.empty(input.sizes(), DType::boolean);
+  if (!train.value_or(true)) return {new_like(op, input), mask};
+  op.require(p >= 0 && p <= 1, "p must be a probability, but is {}", p);
+  require_inexact(op, input, "input");
+  return {elementwise(op, {input, mask}, input.dtype(), input.dtype()), mask};
+}
+
+Tensor native_dropout_backward(OpContext& op, const Tensor& grad_output, const Tensor& mask) {
+  const DType dtype = result_type({grad_output, mask});
+  const Tensor masked = elementwise(op, {grad_output, mask}, dtype, dtype);
+  const DType scaled = is_inexact(dtype) ? dtype : kDefaultFloat;
+  return elementwise(op, {masked, op.empty({}, scaled)}, scaled, scaled);
+}
+
+}  // namespace
+
+void register_dropouts(Registry& registry) {
+  Family family(registry, "aten", {.saves = Saves::nothing, .random = true});
+  const auto define = [&](const std::string& name, auto* rule) {
+    family.def(name + "(Tensor input, float p, bool train) -> Tensor", rule).in_place();
+  };
+  define("dropout", dropout);
+  define("alpha_dropout", dropout);
+  define("feature_dropout", feature_dropout);
+  define("feature_alpha_dropout", feature_dropout);
+  family.def("native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)", native_dropout);
+
+  Family(registry, "aten", {.batching = Batching::pointwise})
+      .def("native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor", native_dropout_backward);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <symshape/registry.hpp>
+
+namespace symshape::ops {
+
+/// Each registers the rules of its file.
+void register_adaptive_pooling(Registry& registry);
+void register_attention(Registry& registry);
+void register_batch_norms(Registry& registry);
+void register_convolutions(Registry& registry);
+void register_dropouts(Registry& registry);
+void register_layer_norms(Registry& registry);
+void register_pooling(Registry& registry);
+void register_recurrent_layers(Registry& registry);
+void register_softmax(Registry& registry);
+void register_upsampling(Registry& registry);
+
+}  // namespace symshape::ops

@@ -1,0 +1,173 @@
+// Normalisations without running statistics: layer, RMS, group and weight norm.
+
+#include "ops/nn/families.hpp"
+#include "ops/nn/gradient_mask.hpp"
+#include "ops/nn/norm_parameters.hpp"
+#include "ops/view/views.hpp"
+
+namespace symshape::ops {
+namespace {
+
+void require_normalised_shape(OpContext& op, const Tensor& input, const Dims& shape,
+                              const Tensor& weight, const Tensor& bias) {
+  op.require(!shape.empty(), "normalized_shape must not be empty");
+  require_rank(op, input, "input", shape.ssize(), kAnyRank);
+  op.require(equal(take_last(input.sizes(), shape.ssize()), shape),
+             "input {} must end in normalized_shape {}", input, shape);
+  require_sizes(op, weight, "weight", shape);
+  require_sizes(op, bias, "bias", shape);
+}
+
+/// The sizes of `input`, with 1 for each dimension that is normalised.
+Dims statistics_sizes(const Tensor& input, const Dims& shape) {
+  return joined(drop_last(input.sizes(), shape.ssize()), Dims(shape.size(), 1));
+}
+
+Tensor layer_norm(OpContext& op, const Tensor& input, const Dims& shape, const Tensor& weight,
+                  const Tensor& bias) {
+  require_normalised_shape(op, input, shape, weight, bias);
+  statistics_dtype(op, input, {weight, bias});
+  return op.empty(input.sizes(), input.dtype());
+}
+
+Tensors native_layer_norm(OpContext& op, const Tensor& input, const Dims& shape,
+                          const Tensor& weight, const Tensor& bias) {
+  const Tensor output = layer_norm(op, input, shape, weight, bias);
+  const Dims sizes = statistics_sizes(input, shape);
+  const DType dtype = statistics_dtype(op, input, {weight, bias});
+  return {output, op.empty(sizes, dtype), op.empty(sizes, dtype)};
+}
+
+Tensors layer_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor& input,
+                            const Dims& shape, const Tensor& mean, const Tensor& rstd,
+                            const Tensor& weight, const Tensor& bias, const Value& output_mask) {
+  const GradientMask wanted(op, output_mask, 3);
+  require_normalised_shape(op, input, shape, weight, bias);
+  const DType dtype = statistics_dtype(op, input, {weight, bias, mean, rstd});
+  require_numel(op, grad_out, "grad_out", input.numel());
+  require_dtype(op, grad_out, "grad_out", input.dtype());
+  const SymInt rows = product(drop_last(input.sizes(), shape.ssize()));
+  require_numel(op, mean, "mean", rows);
+  require_numel(op, rstd, "rstd", rows);
+  op.require((!wanted[1] || weight.defined()) && (!wanted[2] || bias.defined()),
+             "output_mask asks for the gradient of a parameter that is not given");
+  return {wanted[0] ? op.empty(input.sizes(), input.dtype()) : Tensor(),
+          wanted[1] ? op.empty(shape, dtype) : Tensor(),
+          wanted[2] ? op.empty(shape, dtype) : Tensor()};
+}
+
+/// The CPU has no kernel for it: the input is multiplied by its inverse root and by the weight.
+Tensors fused_rms_norm(OpContext& op, const Tensor& input, const Dims& shape, const Tensor& weight) {
+  require_normalised_shape(op, input, shape, weight, {});
+  require_inexact(op, input, "input");
+  const Tensor wide = to_dtype(op, input, accumulated(input.dtype()));
+  const Tensor inverse_root = op.empty(statistics_sizes(input, shape), wide.dtype());
+  Tensor result = elementwise(op, {wide, inverse_root}, wide.dtype());
+  if (weight.defined()) result = elementwise(op, {result, weight}, result_type({result, weight}));
+  return {op.empty_strided(result.layout(), input.dtype()), inverse_root};
+}
+
+Tensor rms_norm(OpContext& op, const Tensor& input, const Dims& shape, const Tensor& weight) {
+  return fused_rms_norm(op, input, shape, weight).front();
+}
+
+void require_groups(OpContext& op, SymInt channels, SymInt groups, const Tensor& weight,
+                    const Tensor& bias) {
+  op.require(groups > 0, "the number of groups must be positive, but is {}", groups);
+  op.require(channels % groups == 0, "{} channels cannot be split into {} groups", channels, groups);
+  require_sizes(op, weight, "weight", {channels});
+  require_sizes(op, bias, "bias", {channels});
+}
+
+Tensor group_norm(OpContext& op, const Tensor& input, SymInt groups, const Tensor& weight,
+                  const Tensor& bias) {
+  require_rank(op, input, "input", 2, kAnyRank);
+  require_groups(op, input.size(1), groups, weight, bias);
+  statistics_dtype(op, input, {weight, bias});
+  return new_in_format_of(op, input, input.sizes());
+}
+
+Tensors native_group_norm(OpContext& op, const Tensor& input, const Tensor& weight,
+                          const Tensor& bias, SymInt batch, SymInt channels, SymInt area,
+                          SymInt groups) {
+  require_at_least(op, {batch, channels, area}, "each of N, C and HxW", 0);
+  require_groups(op, channels, groups, weight, bias);
+  require_numel(op, input, "input", batch * channels * area);
+  const DType dtype = statistics_dtype(op, input, {weight, bias});
+  return {new_in_format_of(op, input, input.sizes()), op.empty({batch, groups}, dtype),
+          op.empty({batch, groups}, dtype)};
+}
+
+Tensors group_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor& input,
+                            const Tensor& mean, const Tensor& rstd, const Tensor& weight,
+                            SymInt batch, SymInt channels, SymInt area, SymInt groups,
+                            const Value& output_mask) {
+  const GradientMask wanted(op, output_mask, 3);
+  require_at_least(op, {batch, channels, area}, "each of N, C and HxW", 0);
+  require_groups(op, channels, groups, {}, {});
+  require_numel(op, weight, "weight", channels);
+  require_numel(op, input, "input", batch * channels * area);
+  require_numel(op, grad_out, "grad_out", input.numel());
+  require_dtype(op, grad_out, "grad_out", input.dtype());
+  require_numel(op, mean, "mean", batch * groups);
+  require_numel(op, rstd, "rstd", batch * groups);
+  const DType dtype = statistics_dtype(op, input, {mean, rstd, weight});
+  op.require(weight.defined() || (!wanted[1] && !wanted[2]),
+             "output_mask asks for the gradients of parameters, but weight is not given");
+  return {wanted[0] ? new_in_format_of(op, input, input.sizes()) : Tensor(),
+          wanted[1] ? op.empty(weight.sizes(), dtype) : Tensor(),
+          wanted[2] ? op.empty(weight.sizes(), dtype) : Tensor()};
+}
+
+/// The fused kernel, which normalises all but the first or the last dimension.
+Tensors weight_norm_interface(OpContext& op, const Tensor& v, const Tensor& g, int64_t dim) {
+  require_floating(op, v, "v");
+  require_dtype(op, g, "g", v.dtype());
+  op.require(v.rank() > 0 && (dim == 0 || dim == v.rank() - 1),
+             "dim must be the first or the last dimension of v {}, but is {}", v, dim);
+  require_numel(op, g, "g", v.size(dim));
+  Layout norms = g.layout();
+  norms.offset = 0;
+  return {op.empty(v.sizes(), v.dtype()), op.empty_strided(norms, accumulated(g.dtype()))};
+}
+
+Tensor weight_norm(OpContext& op, const Tensor& v, const Tensor& g, int64_t dim) {
+  if (dim == 0 || dim == v.rank() - 1) return weight_norm_interface(op, v, g, dim).front();
+  require_inexact(op, v, "v");
+  // A dim of -1 stands for the norm of the whole tensor.
+  Dims kept(dim == -1 ? 0 : v.rank(), 1);
+  if (dim != -1) kept[op.axis(dim, v.rank())] = v.size(dim);
+  const Tensor norms = op.empty(kept, to_real(v.dtype()));
+  const Tensor scale = elementwise(op, {g, norms}, result_type({g, norms}));
+  return elementwise(op, {v, scale}, result_type({v, scale}));
+}
+
+}  // namespace
+
+void register_layer_norms(Registry& registry) {
+  Family family(registry, "aten", {.differentiable = 0b1});
+  family.def("layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
+             "Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor", layer_norm).batching(Batching::leading);
+  family.def("native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, "
+             "Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)", native_layer_norm).batching(Batching::leading);
+  family.def("rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
+             "float? eps=None) -> Tensor", rms_norm).batching(Batching::leading);
+  family.def("_fused_rms_norm(Tensor input, int[] normalized_shape, Tensor? weight, float? eps) "
+             "-> (Tensor, Tensor)", fused_rms_norm).batching(Batching::leading);
+  family.def("group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, "
+             "float eps=1e-05, bool cudnn_enabled=True) -> Tensor", group_norm);
+  family.def("native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, "
+             "SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)", native_group_norm);
+  family.def("_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor", weight_norm);
+  family.def("_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)", weight_norm_interface);
+
+  Family gradients(registry, "aten");
+  gradients.def("native_layer_norm_backward(Tensor grad_out, Tensor input, "
+                "SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, "
+                "Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", layer_norm_backward);
+  gradients.def("native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, "
+                "Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, "
+                "bool[3] output_mask) -> (Tensor, Tensor, Tensor)", group_norm_backward);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,57 @@
+// Softmax, its logarithm, and their gradients.
+
+#include "ops/nn/families.hpp"
+#include "ops/operand_checks.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor softmax(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
+  op.axis(dim, self.rank());
+  const DType result = dtype.value_or(self.dtype());
+  op.require(is_floating(result) || is_empty(self.sizes()),
+             "the result must be floating, but would be {}", result);
+  return op.empty(self.sizes(), result);
+}
+
+Tensor softmax_kernel(OpContext& op, const Tensor& self, int64_t dim, bool half_to_float) {
+  if (!half_to_float) return softmax(op, self, dim, std::nullopt);
+  op.require(op.device() != Device(), "the CPU has no half_to_float");
+  require_dtype(op, self, "self", DType::float16);
+  return softmax(op, self, dim, DType::float32);
+}
+
+Tensor safe_softmax(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
+  op.require(!is_complex(self.dtype()), "self must not be complex, but is {}", self);
+  return softmax(op, self, dim, dtype);
+}
+
+Tensor softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& output, int64_t dim,
+                        DType input_dtype) {
+  require_sizes(op, output, "output", grad_output.sizes());
+  require_dtype(op, output, "output", grad_output.dtype());
+  const bool narrows = grad_output.dtype() == DType::float32 && input_dtype == DType::float16;
+  op.require(!narrows || op.device() != Device(), "the CPU has no half_to_float");
+  return softmax(op, grad_output, dim, narrows ? input_dtype : grad_output.dtype());
+}
+
+}  // namespace
+
+void register_softmax(Registry& registry) {
+  Family family(registry, "aten", {.batching = Batching::along_dims, .saves = Saves::outputs});
+  family.def("softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax).out_same_dtype("int_out");
+  family.def("log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax).out_same_dtype("int_out");
+  family.def("special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax);
+  family.def("special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", softmax);
+  family.def("_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_kernel).out_same_dtype();
+  family.def("_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_kernel).out_same_dtype();
+  family.def("_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", safe_softmax);
+
+  Family gradients(registry, "aten");
+  gradients.def("_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
+                "ScalarType input_dtype) -> Tensor", softmax_backward).out_same_dtype("out", "grad_input");
+  gradients.def("_log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
+                "ScalarType input_dtype) -> Tensor", softmax_backward).out_same_dtype();
+}
+
+}  // namespace symshape::ops
