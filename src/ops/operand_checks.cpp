@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "ops/parts/facts.hpp"
+
 namespace symshape::ops {
 
 void require_rank(OpContext& op, const Tensor& tensor, std::string_view name, int64_t rank) {
@@ -62,9 +64,7 @@ Dims per_dimension(OpContext& op, const Dims& values, std::string_view name, int
 }
 
 bool is_special_case(OpContext& op, SymBool condition) {
-  if (condition.is_concrete()) return condition.is(true);
-  const std::optional<bool> hinted = op.env().hint(condition);
-  return hinted ? *hinted && op.guard(condition) : op.proves(condition);
+  return detail::holds_now(op, condition) && op.guard(condition);
 }
 
 bool is_degenerate(OpContext& op, SymBool condition) {
