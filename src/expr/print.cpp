@@ -167,9 +167,10 @@ class Printer {
 
   std::vector<Phrase> operand_phrases(Expr expr) {
     std::vector<Expr> operands(expr->operands().begin(), expr->operands().end());
-    if (expr->kind >= Kind::real_add && expr->kind <= Kind::real_pow) {
-      // Beside a float, Python converts an integer by itself.
-      Expr& converted = operands[operands[1]->kind == Kind::to_real ? 1 : 0];
+    if ((expr->kind >= Kind::real_add && expr->kind <= Kind::real_pow) ||
+        expr->kind == Kind::real_sqrt) {
+      // Beside a float, and under a root, Python converts an integer by itself.
+      Expr& converted = operands.back()->kind == Kind::to_real ? operands.back() : operands.front();
       if (converted->kind == Kind::to_real) converted = converted->operand(0);
     }
     if (expr->kind == Kind::min || expr->kind == Kind::max ||

@@ -28,7 +28,8 @@ struct Guards {
 
   Lines minimised() {
     Lines lines;
-    for (const MinimalGuard& guard : minimise(solver, inputs)) lines.push_back(print(guard.condition));
+    for (const MinimalGuard& guard : minimise(solver, inputs))
+      lines.push_back(print(guard.condition));
     return lines;
   }
 
@@ -54,7 +55,8 @@ Lines of_integers(const Lines& texts) { return Guards(texts, std::nullopt).minim
 
 TEST_CASE("monotone guards become bounds") {
   CHECK(of_sizes({"(a + 1) // 2 != 1"}) == Lines{"a >= 3"});
-  CHECK(of_sizes({"(a + 1) // 2 != 1", "(a + 3) // 4 != 1", "(a + 7) // 8 != 1"}) == Lines{"a >= 9"});
+  CHECK(of_sizes({"(a + 1) // 2 != 1", "(a + 3) // 4 != 1", "(a + 7) // 8 != 1"}) ==
+        Lines{"a >= 9"});
   CHECK(of_sizes({"a * a + a <= 110"}) == Lines{"a <= 10"});
   CHECK(of_sizes({"a + a // 2 >= 15"}) == Lines{"a >= 10"});
   CHECK(of_sizes({"math.trunc(0.75 * a) >= 3"}) == Lines{"a >= 4"});
@@ -86,6 +88,11 @@ TEST_CASE("a guard that divides by zero still rejects") {
   CHECK(of_integers({"a // 0 == 1"}) == Lines{"False"});
 }
 
+TEST_CASE("the domain of a power is stated, since Python does not raise outside it") {
+  CHECK(of_integers({"1 << a != b"}) == Lines{"a >= 0", "b != 2 ** a"});
+  CHECK(of_sizes({"1 << a != b"}) == Lines{"b != 2 ** a"});
+}
+
 TEST_CASE("a list that accepts everything is empty, and one that accepts nothing is False") {
   CHECK(of_sizes({"a * b != 1", "a % 8 < 8", "True"}).empty());
   CHECK(of_sizes({"b >= 3", "a % 2 == 0", "a % 4 == 1"}) == Lines{"False"});
@@ -114,20 +121,11 @@ TEST_CASE("each guard rewrite fires, and keeps the value") {
     const char* guard;
   };
   constexpr Case kCases[] = {
-      {"True", "(a + 1) % 4 == 0"},
-      {"a >= 0", "a * b + a > 0"},
-      {"a < 0", "a * b + a >= 0"},
-      {"True", "a * b != a"},
-      {"a >= 0", "a // 2 != 0"},
-      {"a <= b", "a >= b"},
-      {"a <= b", "a != b"},
-      {"True", "min(a, b) >= 1"},
-      {"True", "max(a, 1) > 1"},
-      {"True", "a == b * (a // b)"},
-      {"b >= 0", "1 % b != 0"},
-      {"b >= 0", "a // b >= 1"},
-      {"b >= 0", "3 // b <= 1"},
-      {"a <= 1", "a // 2 == 0"},
+      {"True", "(a + 1) % 4 == 0"},  {"a >= 0", "a * b + a > 0"}, {"a < 0", "a * b + a >= 0"},
+      {"True", "a * b != a"},        {"a >= 0", "a // 2 != 0"},   {"a <= b", "a >= b"},
+      {"a <= b", "a != b"},          {"True", "min(a, b) >= 1"},  {"True", "max(a, 1) > 1"},
+      {"True", "a == b * (a // b)"}, {"b >= 0", "1 % b != 0"},    {"b >= 0", "a // b >= 1"},
+      {"b >= 0", "3 // b <= 1"},     {"a <= 1", "a // 2 == 0"},
   };
   std::set<std::string_view> fired;
   for (const Case& example : kCases) {
@@ -141,7 +139,8 @@ TEST_CASE("each guard rewrite fires, and keeps the value") {
       INFO(rewrite.name, " on ", std::string(example.guard));
       guards.for_each_point(-4, 9, [&](const test::NamedValues&) {
         const std::optional<bool> before = guards.at.truth(guard);
-        if (before && *guards.at.truth(guards.inputs[0])) REQUIRE(guards.at.truth(result) == before);
+        if (before && *guards.at.truth(guards.inputs[0]))
+          REQUIRE(guards.at.truth(result) == before);
       });
     }
   }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <unordered_set>
 
 #include "expr/print.hpp"
 #include "expr/substitute.hpp"
@@ -29,6 +30,15 @@ struct Candidate : MinimalGuard {
 std::span<const Expr> conjuncts(const Expr& condition) {
   if (condition->is_true()) return {};
   return condition->kind == Kind::logical_and ? condition->operands() : std::span(&condition, 1);
+}
+
+bool has_partial_power(Expr expr, std::unordered_set<Expr>& seen) {
+  if (!expr->partial || !seen.insert(expr).second) return false;
+  if (expr->kind == Kind::real_pow) return true;
+  if (expr->kind == Kind::pow && !expr->operand(1)->is_constant()) return true;
+  const auto operands = expr->operands();
+  return std::any_of(operands.begin(), operands.end(),
+                     [&](Expr operand) { return has_partial_power(operand, seen); });
 }
 
 bool is_improvement(Expr rewritten, Expr original) {
@@ -78,6 +88,7 @@ class Minimiser {
       if (!rewrote_) break;
     }
     if (refuted_) return {{arena_.boolean(false), *refuted_}};
+    state_domains_of_powers();
     std::vector<MinimalGuard> result(std::make_move_iterator(guards_.begin()),
                                      std::make_move_iterator(guards_.end()));
     std::stable_sort(result.begin(), result.end(),
@@ -195,6 +206,32 @@ class Minimiser {
       if (rewritten->is_false()) refuted_ = guard.inputs;
       guard.condition = rewritten;
       rewrote_ = true;
+    }
+  }
+
+  // Where a power has no value for us, Python does not raise but gives a float or a complex number.
+  // So a guard with a power cannot be left to reject there by itself.
+  void state_domains_of_powers() {
+    std::vector<Candidate> with_powers;
+    for (const Candidate& guard : guards_) {
+      std::unordered_set<Expr> seen;
+      if (has_partial_power(guard.condition, seen)) with_powers.push_back(guard);
+    }
+    if (with_powers.empty()) return;
+    const Solver::Scope scope(solver_);
+    for (const Candidate& guard : guards_) {
+      if (!guard.condition->partial) solver_.assume(guard.condition);
+    }
+    for (const Candidate& guard : with_powers) {
+      const Expr defined = definedness(arena_, guard.condition);
+      for (const Expr part : conjuncts(defined)) {
+        const Expr plain = part->partial ? part : rewrite_guard(solver_, part);
+        if (solver_.implies(plain, effort_)) continue;
+        const auto is_same = [&](const Candidate& old) { return old.condition == plain; };
+        if (std::none_of(guards_.begin(), guards_.end(), is_same))
+          guards_.push_back({{plain, guard.inputs}});
+        if (!plain->partial) solver_.assume(plain);
+      }
     }
   }
 
