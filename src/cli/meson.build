@@ -1,7 +1,9 @@
 sources += files(
   'batch.cpp',
+  'check.cpp',
   'command.cpp',
   'command_line.cpp',
+  'compare.cpp',
   'infer.cpp',
   'infer_json.cpp',
   'infer_questions.cpp',
@@ -9,6 +11,7 @@ sources += files(
   'infer_text.cpp',
   'main.cpp',
   'output.cpp',
+  'replay.cpp',
   'symbols.cpp',
   'inline_question.cpp',
   'simplify.cpp',

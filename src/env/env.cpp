@@ -169,6 +169,12 @@ bool Env::record(Expr condition, Reason reason) {
   return true;
 }
 
+void Env::adopt(Record record) {
+  solver_.assume(record.condition);
+  records_.push_back(std::move(record));
+  final_lists_ = {};
+}
+
 bool Env::remember(Expr condition, bool value) {
   if (condition->id >= settled_.size()) settled_.resize(arena_.size() * 2, Truth::unknown);
   if (settled_[condition->id] == Truth::unknown) {

@@ -92,6 +92,8 @@ class Env {
   /// Checks that an operation has a value; `failure` says what is wrong where it has none.
   void require_defined(Expr condition, std::string_view failure);
   void promise(Expr condition);
+  /// Takes over a record of another environment, whether or not it holds at the hints.
+  void adopt(Record record);
   /// `expr`, or a form of it that the facts make equal, over hinted symbols alone; else null.
   Expr backed_form(Expr expr);
   Expr simplify(Expr expr);

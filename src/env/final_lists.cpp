@@ -6,12 +6,6 @@
 namespace symshape::detail {
 namespace {
 
-struct Condition {
-  Expr expr;
-  std::string_view origin;
-};
-using Conditions = std::vector<Condition>;
-
 Conditions conditions_of(Env& env, List list) {
   Conditions found;
   for (const Record& record : env.records()) {
@@ -51,14 +45,7 @@ Conditions minimised(Env& env, const Conditions& conditions, const Conditions& c
   copy_declarations(env, symbols, solver);
   for (const Condition& fact : context) solver.assume(fact.expr);
 
-  std::vector<Expr> nodes;
-  nodes.reserve(conditions.size());
-  for (const Condition& condition : conditions) nodes.push_back(condition.expr);
-  Conditions kept;
-  for (const MinimalGuard& guard : minimise(solver, nodes)) {
-    kept.push_back({guard.condition, conditions[guard.inputs[0]].origin});
-  }
-  return kept;
+  return minimised(solver, conditions);
 }
 
 /// Runs `action` with the ephemeral symbols settled, and then leaves them open again.
@@ -82,6 +69,17 @@ auto with_ephemerals_settled(Env& env, Action action) {
 
 void copy_declarations(Env& env, std::span<const Expr> symbols, Solver& solver) {
   for (const Expr symbol : symbols) solver.declare(symbol, env.solver().declaration(symbol));
+}
+
+Conditions minimised(Solver& solver, const Conditions& conditions) {
+  std::vector<Expr> nodes;
+  nodes.reserve(conditions.size());
+  for (const Condition& condition : conditions) nodes.push_back(condition.expr);
+  Conditions kept;
+  for (const MinimalGuard& guard : minimise(solver, nodes)) {
+    kept.push_back({guard.condition, conditions[guard.inputs[0]].origin});
+  }
+  return kept;
 }
 
 std::vector<Guard> recorded(Env& env, List list) {

@@ -12,6 +12,15 @@ namespace symshape::detail {
 
 enum class List : std::uint8_t { guards, asserts, promises };
 
+struct Condition {
+  Expr expr;
+  std::string_view origin;
+};
+using Conditions = std::vector<Condition>;
+
+/// Accepts what `conditions` do, wherever the bounds and facts of `solver` hold.
+Conditions minimised(Solver& solver, const Conditions& conditions);
+
 std::vector<Guard> recorded(Env& env, List list);
 const std::vector<Guard>& final_guards(Env& env);
 const std::vector<Guard>& final_asserts(Env& env);

@@ -176,26 +176,19 @@ GuardFailure ExactRun::header_failure(std::size_t pattern) const {
 
 std::optional<GuardFailure> ExactRun::field_failure(std::size_t pattern, bool in_words) const {
   const Pattern& wanted = program_.patterns[pattern];
-  const TensorRecord& tensor = call_.tensors[wanted.tensor];
-  const Source& source = program_.tensor_sources[pattern];
-  const auto differs = [&](std::int64_t found, Register expected) {
-    return !registers_[expected] || *registers_[expected] != found;
-  };
-  for (std::uint32_t d = 0; wanted.sizes != kNoRegister && d < wanted.rank; ++d) {
-    const Register expected = program_.expected[wanted.sizes + d];
-    if (!differs(tensor.sizes[d], expected)) continue;
-    return in_words ? mismatch(source.size(d), tensor.sizes[d], expected) : GuardFailure{};
-  }
-  for (std::uint32_t d = 0; wanted.strides != kNoRegister && d < wanted.rank; ++d) {
-    const Register expected = program_.expected[wanted.strides + d];
-    if (!differs(tensor.strides[d], expected)) continue;
-    return in_words ? mismatch(source.stride(d), tensor.strides[d], expected) : GuardFailure{};
-  }
-  if (wanted.offset == kNoRegister || !differs(tensor.storage_offset, wanted.offset)) {
-    return std::nullopt;
-  }
-  return in_words ? mismatch(source.storage_offset(), tensor.storage_offset, wanted.offset)
-                  : GuardFailure{};
+  const Source& tensor = program_.tensor_sources[pattern];
+  std::optional<GuardFailure> failure;
+  for_each_field(program_, wanted, [&](Op op, std::uint32_t dim, Register expected) {
+    const Integer found = *load({op, wanted.tensor, dim});
+    if (failure || registers_[expected] == found) return;
+    failure.emplace();
+    if (!in_words) return;
+    const Source field = op == Op::load_size     ? tensor.size(dim)
+                         : op == Op::load_stride ? tensor.stride(dim)
+                                                 : tensor.storage_offset();
+    failure = mismatch(field, found.small(), expected);
+  });
+  return failure;
 }
 
 GuardFailure ExactRun::mismatch(const Source& field, std::int64_t found, Register expected) const {

@@ -187,6 +187,18 @@ struct Program {
   std::vector<std::pair<Register, Note>> expected_notes;
 };
 
+/// Calls `visit(load, dim, expected)` for each number that `pattern` compares.
+template <class Visit>
+void for_each_field(const Program& program, const Pattern& pattern, Visit visit) {
+  for (std::uint32_t d = 0; pattern.sizes != kNoRegister && d < pattern.rank; ++d) {
+    visit(Op::load_size, d, program.expected[pattern.sizes + d]);
+  }
+  for (std::uint32_t d = 0; pattern.strides != kNoRegister && d < pattern.rank; ++d) {
+    visit(Op::load_stride, d, program.expected[pattern.strides + d]);
+  }
+  if (pattern.offset != kNoRegister) visit(Op::load_offset, 0, pattern.offset);
+}
+
 struct ProgramAccess {
   static const Program& program(const GuardProgram& program) { return *program.program_; }
   static GuardProgram make(Program program) {

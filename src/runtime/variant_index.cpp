@@ -134,20 +134,12 @@ std::vector<Requirement> KeyTable::requirements(const Program& program) {
     found.push_back({intern(std::move(slice)), window});
   }
   for (const Pattern& pattern : program.patterns) {
-    const auto require = [&](Op load, std::uint32_t dim, Register expected) {
-      if (expected == kNoRegister || program.code[expected].op != Op::constant) return;
-      found.push_back({intern({{load, pattern.tensor, dim}}), {program.code[expected].k, 0}});
-    };
     found.push_back({intern({{Op::load_header, pattern.tensor}}),
                      {static_cast<std::int64_t>(pattern.header), 0}});
-    for (std::uint32_t d = 0; d < pattern.rank; ++d) {
-      if (pattern.sizes != kNoRegister)
-        require(Op::load_size, d, program.expected[pattern.sizes + d]);
-      if (pattern.strides != kNoRegister) {
-        require(Op::load_stride, d, program.expected[pattern.strides + d]);
-      }
-    }
-    require(Op::load_offset, 0, pattern.offset);
+    for_each_field(program, pattern, [&](Op load, std::uint32_t dim, Register expected) {
+      if (program.code[expected].op != Op::constant) return;
+      found.push_back({intern({{load, pattern.tensor, dim}}), {program.code[expected].k, 0}});
+    });
   }
   std::stable_sort(found.begin(), found.end(), by_key);
   const auto same_key = [](const Requirement& a, const Requirement& b) { return a.key == b.key; };

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <symshape/error.hpp>
+#include <vector>
+
+// The stored form as plain text fields, and its JSON. An empty field is a missing one.
+
+namespace symshape::detail {
+
+struct StoredSymbol {
+  std::string name;
+  bool is_float = false;
+  std::string min;
+  std::string max;
+  std::string hint;
+  std::string source;
+  std::string origin;
+};
+
+struct StoredBinding {
+  std::string source;
+  std::string value;
+};
+
+struct StoredCondition {
+  std::string text;
+  std::string origin;
+};
+
+struct StoredForm {
+  std::vector<StoredSymbol> symbols;
+  std::vector<StoredBinding> bindings;
+  std::vector<StoredCondition> guards;
+  std::vector<StoredCondition> asserts;
+  std::vector<StoredCondition> promises;
+};
+
+std::string write_form(const StoredForm& form);
+/// Throws `invalid_file`.
+StoredForm read_form(std::string_view text);
+std::string cache_key(const StoredForm& form);
+Error damaged(std::string_view why);
+
+}  // namespace symshape::detail
