@@ -2,9 +2,9 @@
 
     torch_infer.py MODEL.json...
 
-`cpu_seconds` covers making the symbolic inputs, running every node, and `produce_guards`. Importing,
-reading and decoding are left out, and so is a warm-up on a small model of this script's own.
-The last line is JSON.
+`cpu_seconds` covers making the symbolic inputs, running every node, and `produce_guards`.
+Importing, reading and decoding are left out, and so is a warm-up on a small model of this script's
+own. The last line is JSON.
 """
 
 import functools
@@ -23,7 +23,7 @@ from typing import Any
 import torch
 from torch._dispatch.python import enable_python_dispatcher
 from torch._dynamo.source import LocalSource
-from torch._export.serde import serialize
+from torch._export.serde import schema, serialize
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv
 
@@ -211,7 +211,7 @@ def warm_up() -> None:
     meta = {
         "sizes": [symbolic("Symbol('b')"), {"as_int": 3}, symbolic("Symbol('n')")],
         "strides": [symbolic("Mul(3, Symbol('n'))"), symbolic("Symbol('n')"), {"as_int": 1}],
-        "dtype": serialize.ScalarType.FLOAT,
+        "dtype": schema.ScalarType.FLOAT,
     }
     free = {"min_val": 2, "max_val": None}
     propagate(model, [meta], {"b": 5, "n": 21}, {"b": free, "n": free})

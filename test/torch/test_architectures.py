@@ -27,7 +27,7 @@ class FirstOutput(torch.nn.Module):
         self.model, self.names = model, names
 
     def forward(self, inputs):
-        return self.model(**dict(zip(self.names, inputs)))[0]
+        return self.model(**dict(zip(self.names, inputs, strict=True)))[0]
 
 
 def transformer(kind, inputs, **config):
