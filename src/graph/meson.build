@@ -2,6 +2,7 @@ sources += files(
   'bind.cpp',
   'decode.cpp',
   'exporter_guards.cpp',
+  'fold_atoms.cpp',
   'graph.cpp',
   'higher_order.cpp',
   'inference.cpp',

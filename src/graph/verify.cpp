@@ -1,6 +1,9 @@
 #include "graph/verify.hpp"
 
+#include <symshape/prove.hpp>
+
 #include "graph/exporter_guards.hpp"
+#include "graph/fold_atoms.hpp"
 #include "graph/runner.hpp"
 
 namespace symshape::graph {
@@ -9,7 +12,7 @@ namespace {
 class Verifier {
  public:
   explicit Verifier(const Runner& runner)
-      : runner_(runner), env_(runner.env()), stored_(env_, runner.program()) {}
+      : runner_(runner), env_(runner.env()), stored_(env_, runner.program()), folder_(env_) {}
 
   Verification run() {
     const ShapeEnv::Transaction undone(env_);
@@ -44,8 +47,8 @@ class Verifier {
     if (ours.kind() != theirs.kind()) return settle("value", false, ours, theirs);
     if (ours.is_tensor()) return compare_tensors(ours.as_tensor(), theirs.as_tensor());
     if (ours.kind() == Value::Kind::floating) {
-      const SymFloat a = ours.as_float();
-      const SymFloat b = theirs.as_float();
+      const SymFloat a = folder_.fold(ours.as_float());
+      const SymFloat b = folder_.fold(theirs.as_float());
       if (!a.identical(b)) settle("value", a == b, ours, theirs);
     } else if (ours.is_number()) {
       settle("value", ours.as_int() == theirs.as_int(), ours, theirs);
@@ -77,16 +80,26 @@ class Verifier {
     if (!a.identical(b)) settle("storage_offset", a == b || empty, a, b);
   }
 
+  Verdict judge(SymBool same) {
+    if (env_.hint(same) == false) return Verdict::never;
+    if (env_.known(same, Effort::ranges) == Truth::yes) return Verdict::always;
+    const auto [entry, is_new] = verdicts_.try_emplace(same.str());
+    if (is_new) entry->second = prove(env_, folder_.fold(same)).verdict;
+    return entry->second;
+  }
+
   void settle(const std::string& part, SymBool same, const Value& ours, const Value& theirs) {
-    const Truth truth = env_.known(same);
-    if (truth == Truth::yes) return;
-    (truth == Truth::no || env_.hint(same) == false ? result_.differences : result_.undecided)
+    const Verdict verdict = judge(same);
+    if (verdict == Verdict::always) return;
+    (verdict == Verdict::unknown ? result_.undecided : result_.differences)
         .push_back({name_, part, ours.str(), theirs.str()});
   }
 
   const Runner& runner_;
   ShapeEnv& env_;
   StoredValues stored_;
+  AtomFolder folder_;
+  std::unordered_map<std::string, Verdict> verdicts_;
   Verification result_;
   std::string name_;
 };

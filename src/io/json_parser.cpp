@@ -56,6 +56,17 @@ bool read_atom(std::string_view token, JsonNode& node) {
   return !token.empty() && read_number(token, node);
 }
 
+/// Where the first string that holds a control character begins.
+std::size_t first_broken_string(std::string_view text) {
+  for (std::size_t at = 0; (at = text.find('"', at)) != std::string_view::npos; ++at) {
+    const std::size_t begin = at;
+    for (++at; at < text.size() && text[at] != '"'; at += text[at] == '\\' ? 2 : 1) {
+      if (static_cast<unsigned char>(text[at]) < ' ') return begin;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
 class JsonDocument::Parser {
@@ -163,6 +174,7 @@ class JsonDocument::Parser {
         offset_ = text_.find_last_not_of(" \t\r\n") + 1;
         broken("it is cut short, or a quote or a bracket is not closed");
       case simdjson::UNESCAPED_CHARS:
+        offset_ = first_broken_string(text_);
         broken("a string is not closed, or holds a line break or a control character");
       case simdjson::STRING_ERROR:
         broken("a string has a bad escape");

@@ -17,7 +17,7 @@ std::string complaint(const std::string& bytes) {
 TEST_CASE("a program reads the same from an archive, from JSON, and as people save those") {
   const std::string text = graph_text("mutation");
   for (const std::string& bytes :
-       {text, "\xEF\xBB\xBF\r\n" + edited(text, "}, ", "},\r\n"), gzip(text),
+       {text, "\xEF\xBB\xBF\r\n" + edited(text, "\"arg\": ", "\"arg\":\r\n"), gzip(text),
         zip({{"m/data/weights/w", "x"},
              {"m/models/other.json", "{}"},
              {"m/models/model.json", text}}),
