@@ -90,7 +90,7 @@ class Decoder {
   /// A name, a constant that stands in a name's place, or lists of these.
   Argument reference(io::Json json, Value::Kind kind, Use use) {
     if (!json.is_array()) {
-      if (const io::Json name = json.find("name")) return slot(name, kind, use);
+      if (const io::Json name = json.find("name"); !name.is_missing()) return slot(name, kind, use);
       const io::Json choice = alternative(json);
       if (choice.key() == "as_name") return slot(choice, kind, use);
       if (choice.key() == "as_tensor") return slot(choice.at("name"), kind, use);

@@ -1,6 +1,7 @@
 #include "io/json.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
 #include <symshape/error.hpp>
@@ -63,6 +64,15 @@ double Json::as_double() const {
     if (as_string() == "NaN") return std::numeric_limits<double>::quiet_NaN();
   }
   expected("a number");
+}
+
+std::int64_t Json::whole_real() const {
+  constexpr double kFirstInexact = 0x1p53;
+  if (!is_real() || node_->real != std::trunc(node_->real) ||
+      std::abs(node_->real) >= kFirstInexact) {
+    wrong_kind(JsonKind::integer);
+  }
+  return static_cast<std::int64_t>(node_->real);
 }
 
 std::string_view Json::raw() const {

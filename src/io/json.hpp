@@ -85,7 +85,8 @@ class Json {
   bool is_object() const { return kind() == JsonKind::object; }
 
   bool as_bool() const { return checked(JsonKind::boolean).integer != 0; }
-  std::int64_t as_int() const { return checked(JsonKind::integer).integer; }
+  /// Also takes `2.0`, as some tools write whole numbers.
+  std::int64_t as_int() const { return is_int() ? node_->integer : whole_real(); }
   /// Any number, or one of the strings `"NaN"`, `"Infinity"` and `"-Infinity"`.
   double as_double() const;
   std::string_view as_string() const {
@@ -125,6 +126,7 @@ class Json {
     return {{document_, node_ + 1}, {document_, node_ + node.span}, node.size};
   }
   [[noreturn]] void wrong_kind(JsonKind wanted) const;
+  std::int64_t whole_real() const;
   std::string path() const;
 
   const JsonDocument* document_ = nullptr;

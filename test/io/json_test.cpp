@@ -38,6 +38,8 @@ TEST_CASE("numbers are exact, and Python's bare words are floats") {
   CHECK(list.at(3).as_double() == -std::numeric_limits<double>::infinity());
   CHECK(std::isinf(list.at(4).as_double()));
   CHECK(list.at(5).is_real());
+  CHECK(list.at(5).as_int() == 2);
+  CHECK(error_kind_of([&] { list.at(2).as_int(); }) == "invalid_argument");
 }
 
 TEST_CASE("an accessor's error names the line, the path and the expected type") {
