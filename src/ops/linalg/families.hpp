@@ -5,6 +5,11 @@
 namespace symshape::ops {
 
 /// Each registers the rules of its file.
+void register_contractions(Registry& registry);
+void register_decompositions(Registry& registry);
+void register_distances(Registry& registry);
+void register_fourier_transforms(Registry& registry);
 void register_products(Registry& registry);
+void register_solvers(Registry& registry);
 
 }  // namespace symshape::ops

@@ -1,4 +1,11 @@
 sources += files(
+  'contractions.cpp',
+  'decompositions.cpp',
+  'distances.cpp',
+  'einsum_equation.cpp',
   'families.cpp',
+  'fourier.cpp',
+  'matrices.cpp',
   'products.cpp',
+  'solvers.cpp',
 )

@@ -1,0 +1,83 @@
+// Distances between vectors.
+
+#include "ops/linalg/families.hpp"
+#include "ops/operand_checks.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor cdist(OpContext& op, const Tensor& x1, const Tensor& x2, double p,
+             std::optional<int64_t> compute_mode) {
+  require_rank(op, x1, "x1", 2, kAnyRank);
+  require_rank(op, x2, "x2", 2, kAnyRank);
+  require_floating(op, x1, "x1");
+  require_dtype(op, x2, "x2", x1.dtype());
+  op.require(p >= 0, "p must not be negative, but is {}", p);
+  const int64_t mode = compute_mode.value_or(0);
+  op.require(mode >= 0 && mode <= 2, "compute_mode must be 0, 1 or 2, but is {}", mode);
+  op.require(x1.size(-1) == x2.size(-1), "x1 {} and x2 {} must have one last size", x1, x2);
+  const Dims batch = broadcast_sizes(op, drop_last(x1.sizes(), 2), drop_last(x2.sizes(), 2));
+  return op.empty(joined(batch, {x1.size(-2), x2.size(-2)}), x1.dtype());
+}
+
+Tensor pairs_of_rows(OpContext& op, const Tensor& self) {
+  require_floating(op, self, "self");
+  return op.empty({floordiv(self.size(0) * (self.size(0) - 1), 2)}, self.dtype());
+}
+
+Tensor pdist(OpContext& op, const Tensor& self, double p) {
+  require_rank(op, self, "self", 2);
+  op.require(p >= 0, "p must not be negative, but is {}", p);
+  return pairs_of_rows(op, self);
+}
+
+Tensor pdist_kernel(OpContext& op, const Tensor& self) {
+  require_rank(op, self, "self", 2, kAnyRank);
+  op.require(is_contiguous(self.layout()), "self must be contiguous");
+  return pairs_of_rows(op, self);
+}
+
+/// `sizes` after a reduction over `dims`, which must differ.
+Dims reduced(OpContext& op, const Dims& sizes, const Ints& dims, bool keepdim) {
+  InlineVector<bool> chosen(sizes.size() + 1, false);
+  for (const int64_t dim : dims) {
+    bool& seen = chosen[op.axis(dim, sizes.ssize())];
+    op.require(!seen, "dim {} names a dimension twice", dims);
+    seen = true;
+  }
+  Dims kept;
+  for (std::size_t d = 0; d < sizes.size(); ++d) {
+    if (!chosen[d] || keepdim) kept.push_back(chosen[d] ? 1 : sizes[d]);
+  }
+  return kept;
+}
+
+Tensor pairwise_distance(OpContext& op, const Tensor& x1, const Tensor& x2, Unused, Unused,
+                         bool keepdim) {
+  op.require(x1.dtype() != DType::boolean && x2.dtype() != DType::boolean,
+             "x1 and x2 must not be boolean");
+  const DType dtype = result_type({x1, x2});
+  return op.empty(reduced(op, broadcast_sizes(op, {x1, x2}), {-1}, keepdim),
+                  is_inexact(dtype) ? to_real(dtype) : kDefaultFloat);
+}
+
+Tensor cosine_similarity(OpContext& op, const Tensor& x1, const Tensor& x2, int64_t dim) {
+  const DType dtype = result_type({x1, x2});
+  op.require(is_floating(dtype), "x1 {} and x2 {} must promote to a floating dtype", x1, x2);
+  return op.empty(reduced(op, broadcast_sizes(op, {x1, x2}), {dim}, false), dtype);
+}
+
+}  // namespace
+
+void register_distances(Registry& registry) {
+  Family family(registry, "aten", {.saves = Saves::inputs_and_outputs});
+  family.def("cdist(Tensor x1, Tensor x2, float p=2, int? compute_mode=None) -> Tensor", cdist).autocast(Autocast::float32);
+  family.def("_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor", cdist);
+  family.def("pdist(Tensor self, float p=2) -> Tensor", pdist);
+  family.def("_pdist_forward(Tensor self, float p=2) -> Tensor", pdist_kernel);
+  family.def("pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, "
+             "bool keepdim=False) -> Tensor", pairwise_distance).saves(Saves::outputs);
+  family.def("cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor", cosine_similarity).saves(Saves::inputs);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,30 @@
+#include "ops/linalg/matrices.hpp"
+
+#include <numeric>
+#include <utility>
+
+namespace symshape::ops {
+
+Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name) {
+  require_rank(op, matrices, name, 2, kAnyRank);
+  const DType part = to_real(matrices.dtype());
+  op.require(part == DType::float32 || part == DType::float64,
+             "{} must be floating or complex, in single or double precision, but is {}", name,
+             matrices);
+  return drop_last(matrices.sizes(), 2);
+}
+
+Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name) {
+  Dims batch = matrix_batch(op, matrices, name);
+  op.require(matrices.size(-2) == matrices.size(-1), "{} must be square, but is {}", name, matrices);
+  return batch;
+}
+
+Tensor new_column_major(OpContext& op, const Dims& sizes, DType dtype) {
+  Ints order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[order.size() - 2], order.back());
+  return op.empty_strided(dense_layout(sizes, order), dtype);
+}
+
+}  // namespace symshape::ops

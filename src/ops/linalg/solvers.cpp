@@ -1,0 +1,97 @@
+// Inverses, and solutions of linear systems.
+
+#include "ops/linalg/families.hpp"
+#include "ops/linalg/matrices.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor inverse(OpContext& op, const Tensor& a) {
+  square_batch(op, a, "A");
+  return new_column_major(op, a.sizes(), a.dtype());
+}
+
+Tensors inverse_ex(OpContext& op, const Tensor& a) {
+  return {inverse(op, a), new_info(op, drop_last(a.sizes(), 2))};
+}
+
+/// The sizes of `X` in `A X = B`, or in `X A = B` if not `left`.
+Dims solution_sizes(OpContext& op, const Tensor& a, const Dims& b, bool left) {
+  const Dims batch = square_batch(op, a, "A");
+  op.require(b.size() >= 2 && b[b.size() - (left ? 2 : 1)] == a.size(-1),
+             "B of sizes {} does not fit A {}", b, a);
+  return joined(broadcast_sizes(op, batch, drop_last(b, 2)), take_last(b, 2));
+}
+
+Tensor solve_for_matrices(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
+  require_rank(op, b, "B", 2, kAnyRank);
+  require_dtype(op, b, "B", a.dtype());
+  return new_column_major(op, solution_sizes(op, a, b.sizes(), left), a.dtype());
+}
+
+Tensor solve(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
+  require_rank(op, a, "A", 2, kAnyRank);
+  require_rank(op, b, "B", 1, kAnyRank);
+  require_dtype(op, b, "B", a.dtype());
+  // B holds vectors if it is one, or has one for each matrix of A.
+  if (b.rank() == 1 || op.guard(equal(b.sizes(), drop_last(a.sizes(), 1)))) {
+    op.require(left, "B {} holds vectors, so left must be true", b);
+    return op.empty(drop_last(solution_sizes(op, a, joined(b.sizes(), {1}), true), 1), a.dtype());
+  }
+  if (left) return solve_for_matrices(op, a, b, true);
+  return op.empty(solution_sizes(op, a, b.sizes(), false), a.dtype());
+}
+
+Tensors solve_ex(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
+  return {solve(op, a, b, left), new_info(op, drop_last(a.sizes(), 2))};
+}
+
+Tensors solve_kernel(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
+  return {solve(op, a, b, left), inverse(op, a), op.empty(drop_last(a.sizes(), 1), DType::int32),
+          new_info(op, drop_last(a.sizes(), 2))};
+}
+
+Tensor solve_triangular(OpContext& op, const Tensor& self, const Tensor& b, Unused, bool left) {
+  require_rank(op, b, "B", 2, kAnyRank);
+  if (self.has(TensorFlag::conj)) op.unsupported("a lazily conjugated matrix is not modelled");
+  return new_column_major(op, solution_sizes(op, self, b.sizes(), left), self.dtype());
+}
+
+Tensor lu_solve(OpContext& op, const Tensor& lu, const Tensor& pivots, const Tensor& b, bool left) {
+  const Tensor solution = solve_for_matrices(op, lu, b, left);
+  require_dtype(op, pivots, "pivots", DType::int32);
+  require_sizes(op, pivots, "pivots", drop_last(lu.sizes(), 1));
+  return left ? solution : op.empty(solution.sizes(), solution.dtype());
+}
+
+Tensor cholesky_solve(OpContext& op, const Tensor& self, const Tensor& factor) {
+  return solve_for_matrices(op, factor, self, true);
+}
+
+/// Raises an error if a status code is not 0, which only the data can tell.
+void check_errors(OpContext& op, const Tensor& info) { require_dtype(op, info, "info", DType::int32); }
+
+}  // namespace
+
+void register_solvers(Registry& registry) {
+  Family inverses(registry, "aten", {.batching = Batching::leading, .saves = Saves::outputs, .autocast = Autocast::float32});
+  inverses.def("linalg_inv(Tensor A) -> Tensor", inverse).out_same_dtype();
+  inverses.def("inverse(Tensor self) -> Tensor", inverse).out_same_dtype();
+  inverses.def("linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info)", inverse_ex).out_same_dtype("inverse", "inverse,info");
+  inverses.def("cholesky_inverse(Tensor self, bool upper=False) -> Tensor", inverse).saves(Saves::inputs_and_outputs);
+
+  Family family(registry, "aten", {.saves = Saves::inputs_and_outputs, .differentiable = 0b1});
+  family.def("linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor", solve).autocast(Autocast::float32).out_same_dtype();
+  family.def("linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
+             "-> (Tensor result, Tensor info)", solve_ex).out_same_dtype("out", "result,info");
+  family.def("_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
+             "-> (Tensor result, Tensor LU, Tensor pivots, Tensor info)", solve_kernel);
+  family.def("linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, "
+             "bool unitriangular=False) -> Tensor", solve_triangular);
+  family.def("linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, "
+             "bool adjoint=False) -> Tensor", lu_solve).out_same_dtype();
+  family.def("cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor", cholesky_solve).autocast(Autocast::float32);
+  family.def("_linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) -> ()", check_errors);
+}
+
+}  // namespace symshape::ops

@@ -1,0 +1,119 @@
+// The gradients of operators that pick or repeat elements: each is scattered into zeros.
+
+#include "ops/nn/families.hpp"
+#include "ops/operand_checks.hpp"
+#include "ops/view/views.hpp"
+
+namespace symshape::ops {
+namespace {
+
+Tensor new_gradient(OpContext& op, const Tensor& grad_output, const Dims& input_sizes) {
+  op.require(input_sizes.ssize() <= kMaxRank, "input_sizes has too many items");
+  require_at_least(op, input_sizes, "input_sizes", 0);
+  return op.empty(input_sizes, grad_output.dtype());
+}
+
+Tensor select_backward(OpContext& op, const Tensor& grad_output, const Dims& input_sizes,
+                       int64_t dim, SymInt index) {
+  op.require(!input_sizes.empty(), "input_sizes must not be empty");
+  const int64_t axis = op.axis(dim, input_sizes.ssize());
+  op.require(-input_sizes[axis] <= index && index < input_sizes[axis],
+             "index {} is outside dimension {} of input_sizes {}", index, dim, input_sizes);
+  Dims selected = input_sizes;
+  selected.erase_at(axis);
+  require_broadcasts_to(op, grad_output.sizes(), selected, "grad_output");
+  return new_gradient(op, grad_output, input_sizes);
+}
+
+Tensor slice_backward(OpContext& op, const Tensor& grad_output, const Dims& input_sizes,
+                      int64_t dim, SymInt start, SymInt end, SymInt step) {
+  Tensor gradient = new_gradient(op, grad_output, input_sizes);
+  require_broadcasts_to(op, grad_output.sizes(), slice(op, gradient, dim, start, end, step).sizes(),
+                        "grad_output");
+  return gradient;
+}
+
+Tensor diagonal_backward(OpContext& op, const Tensor& grad_output, const Dims& input_sizes,
+                         int64_t offset, int64_t dim1, int64_t dim2) {
+  Tensor gradient = new_gradient(op, grad_output, input_sizes);
+  require_broadcasts_to(op, grad_output.sizes(), diagonal(op, gradient, offset, dim1, dim2).sizes(),
+                        "grad_output");
+  return gradient;
+}
+
+Tensor unfold_backward(OpContext& op, const Tensor& grad_in, const Dims& input_sizes, int64_t dim,
+                       SymInt size, SymInt step) {
+  const int64_t axis = op.axis(dim, input_sizes.ssize());
+  const SymInt extent = input_sizes.empty() ? 1 : input_sizes[axis];
+  op.require(step > 0, "step must be positive, but is {}", step);
+  op.require(size >= 0 && size <= extent, "a window of size {} must fit in input_sizes {}", size,
+             input_sizes);
+  Dims windows = joined(input_sizes, {size});
+  if (!input_sizes.empty()) windows[axis] = floordiv(extent - size, step) + 1;
+  require_sizes(op, grad_in, "grad_in", windows);
+  return new_gradient(op, grad_in, input_sizes);
+}
+
+Tensor embedding_dense_backward(OpContext& op, const Tensor& grad_output, const Tensor& indices,
+                                SymInt num_weights) {
+  op.require(indices.dtype() == DType::int64 || indices.dtype() == DType::int32,
+             "indices must be int32 or int64, but is {}", indices);
+  require_rank(op, grad_output, "grad_output", 1, kAnyRank);
+  require_numel(op, grad_output, "grad_output", indices.numel() * grad_output.size(-1));
+  op.require(num_weights >= 0, "num_weights must not be negative, but is {}", num_weights);
+  return op.empty({num_weights, grad_output.size(-1)}, grad_output.dtype());
+}
+
+Tensor embedding_backward(OpContext& op, const Tensor& grad, const Tensor& indices,
+                          SymInt num_weights, Unused, Unused, bool sparse) {
+  if (sparse) op.unsupported("a sparse gradient is not modelled");
+  return embedding_dense_backward(op, grad, indices, num_weights);
+}
+
+template <int64_t kCount>
+Tensor pad_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
+                    const Dims& padding) {
+  op.require(padding.ssize() == 2 * kCount, "padding must have {} items, but is {}", 2 * kCount,
+             padding);
+  require_rank(op, self, "self", kCount + 1, kCount + 2);
+  require_inexact(op, self, "self");
+  Dims padded = self.sizes();
+  for (int64_t i = 0; i < kCount; ++i) {
+    padded[self.rank() - 1 - i] += padding[2 * i] + padding[2 * i + 1];
+  }
+  require_sizes(op, grad_output, "grad_output", padded);
+  require_dtype(op, grad_output, "grad_output", self.dtype());
+  const bool keeps_format = kCount > 1 && self.rank() == kCount + 2;
+  return keeps_format ? new_in_format_of(op, self, self.sizes())
+                      : op.empty(self.sizes(), self.dtype());
+}
+
+template <int64_t kCount>
+void define_pad_gradients(Family& family) {
+  const std::string rest = "_pad" + std::to_string(kCount) +
+                           "d_backward(Tensor grad_output, Tensor self, SymInt[" +
+                           std::to_string(2 * kCount) + "] padding) -> Tensor";
+  family.def("reflection" + rest, pad_backward<kCount>);
+  family.def("replication" + rest, pad_backward<kCount>);
+}
+
+}  // namespace
+
+void register_indexing_gradients(Registry& registry) {
+  Family family(registry, "aten", {.saves = Saves::nothing});
+  family.def("select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor", select_backward);
+  family.def("slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, "
+             "SymInt end, SymInt step) -> Tensor", slice_backward);
+  family.def("diagonal_backward(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, "
+             "int dim2) -> Tensor", diagonal_backward);
+  family.def("unfold_backward(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step) -> Tensor", unfold_backward);
+  family.def("embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, "
+             "SymInt padding_idx, bool scale_grad_by_freq) -> Tensor", embedding_dense_backward).saves(Saves::other_inputs);
+  family.def("embedding_backward(Tensor grad, Tensor indices, SymInt num_weights, "
+             "SymInt padding_idx, bool scale_grad_by_freq, bool sparse) -> Tensor", embedding_backward).saves(Saves::other_inputs);
+  define_pad_gradients<1>(family);
+  define_pad_gradients<2>(family);
+  define_pad_gradients<3>(family);
+}
+
+}  // namespace symshape::ops
