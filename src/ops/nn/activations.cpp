@@ -158,65 +158,92 @@ Tensors prelu_kernel_backward(OpContext& op, const Tensor& grad_output, const Te
   return {first, op.empty_strided(first.layout(), self.dtype())};
 }
 
-void register_forward(Registry& registry) {
+void define_functions(Registry& registry) {
   Family family(registry, "aten", {.batching = Batching::pointwise});
   family.def("celu(Tensor self, Scalar alpha=1.0) -> Tensor", celu).in_place();
   family.def("selu(Tensor self) -> Tensor", activation).in_place();
   family.def("mish(Tensor self) -> Tensor", activation).in_place().out_same_dtype();
   family.def("relu6(Tensor self) -> Tensor", relu6).in_place();
-  family.def("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold).in_place().out();
+  family.def("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold)
+      .in_place()
+      .out();
   family.def("hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", activation).out_same_dtype();
   family.def("softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", softshrink).out_same_dtype();
   family.def("log_sigmoid(Tensor self) -> Tensor", log_sigmoid).out_same_dtype();
-  family.def("log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)", log_sigmoid_forward).differentiable(0b1);
+  family
+      .def("log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)",
+           log_sigmoid_forward)
+      .differentiable(0b1);
 
   Family others(registry, "aten");
-  others.def("prelu(Tensor self, Tensor weight) -> Tensor", prelu).autocast(Autocast::lower_precision);
+  others.def("prelu(Tensor self, Tensor weight) -> Tensor", prelu)
+      .autocast(Autocast::lower_precision);
   others.def("_prelu_kernel(Tensor self, Tensor weight) -> Tensor", prelu_kernel);
   others.def("glu(Tensor self, int dim=-1) -> Tensor", glu).batching(Batching::along_dims).out();
 
   Family random(registry, "aten", {.random = true});
-  const std::string bounds = "Scalar lower=0.125, Scalar upper=0.3333333333333333, "
-                             "bool training=False, Generator? generator=None) -> ";
+  const std::string bounds =
+      "Scalar lower=0.125, Scalar upper=0.3333333333333333, "
+      "bool training=False, Generator? generator=None) -> ";
   random.def("rrelu(Tensor self, " + bounds + "Tensor", rrelu).in_place();
-  random.def("rrelu_with_noise(Tensor self, Tensor(b!) noise, " + bounds + "Tensor", rrelu_with_noise).twin("aten.rrelu_with_noise_functional.default");
-  random.def("rrelu_with_noise_functional(Tensor self, Tensor noise, " + bounds + "(Tensor, Tensor noise_out)", rrelu_with_noise_functional).differentiable(0b1);
+  random
+      .def("rrelu_with_noise(Tensor self, Tensor(b!) noise, " + bounds + "Tensor", rrelu_with_noise)
+      .twin("aten.rrelu_with_noise_functional.default");
+  random
+      .def("rrelu_with_noise_functional(Tensor self, Tensor noise, " + bounds +
+               "(Tensor, Tensor noise_out)",
+           rrelu_with_noise_functional)
+      .differentiable(0b1);
 }
 
-void register_backward(Registry& registry) {
+void define_gradients(Registry& registry) {
   Family family(registry, "aten", {.batching = Batching::pointwise});
   const auto define = [&](std::string_view schema, auto* rule) {
     family.def(schema, rule).out("grad_input", "grad_input");
   };
-  define("threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor", threshold_backward);
-  define("gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor", gelu_backward);
+  define("threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
+         threshold_backward);
+  define("gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor",
+         gelu_backward);
   define("silu_backward(Tensor grad_output, Tensor self) -> Tensor", complex_gradient);
   define("sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor", complex_gradient);
   define("tanh_backward(Tensor grad_output, Tensor output) -> Tensor", complex_gradient);
   define("logit_backward(Tensor grad_output, Tensor self, float? eps=None) -> Tensor", gradient);
   define("hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor", gradient);
-  define("hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> Tensor", gradient);
+  define(
+      "hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> "
+      "Tensor",
+      gradient);
   define("hardshrink_backward(Tensor grad_out, Tensor self, Scalar lambd) -> Tensor", gradient);
   define("softshrink_backward(Tensor grad_output, Tensor self, Scalar lambd) -> Tensor", gradient);
-  define("softplus_backward(Tensor grad_output, Tensor self, Scalar beta, Scalar threshold) -> Tensor", gradient);
-  define("leaky_relu_backward(Tensor grad_output, Tensor self, Scalar negative_slope, "
-         "bool self_is_result) -> Tensor", leaky_relu_backward);
-  define("elu_backward(Tensor grad_output, Scalar alpha, Scalar scale, Scalar input_scale, "
-         "bool is_result, Tensor self_or_result) -> Tensor", elu_backward);
+  define(
+      "softplus_backward(Tensor grad_output, Tensor self, Scalar beta, Scalar threshold) -> Tensor",
+      gradient);
+  define(
+      "leaky_relu_backward(Tensor grad_output, Tensor self, Scalar negative_slope, "
+      "bool self_is_result) -> Tensor",
+      leaky_relu_backward);
+  define(
+      "elu_backward(Tensor grad_output, Scalar alpha, Scalar scale, Scalar input_scale, "
+      "bool is_result, Tensor self_or_result) -> Tensor",
+      elu_backward);
   family.def("hardswish_backward(Tensor grad_output, Tensor self) -> Tensor", gradient);
   family.def("mish_backward(Tensor grad_output, Tensor self) -> Tensor", gradient);
-  family.def("_prelu_kernel_backward(Tensor grad_output, Tensor self, Tensor weight) -> (Tensor, Tensor)", prelu_kernel_backward);
+  family.def(
+      "_prelu_kernel_backward(Tensor grad_output, Tensor self, Tensor weight) -> (Tensor, Tensor)",
+      prelu_kernel_backward);
 
   Family others(registry, "aten");
-  others.def("log_sigmoid_backward(Tensor grad_output, Tensor self, Tensor buffer) -> Tensor", log_sigmoid_backward);
+  others.def("log_sigmoid_backward(Tensor grad_output, Tensor self, Tensor buffer) -> Tensor",
+             log_sigmoid_backward);
   others.def("glu_backward(Tensor grad_output, Tensor self, int dim) -> Tensor", glu_backward);
 }
 
 }  // namespace
 
 void register_activations(Registry& registry) {
-  register_forward(registry);
-  register_backward(registry);
+  define_functions(registry);
+  define_gradients(registry);
 }
 
 }  // namespace symshape::ops

@@ -8,13 +8,11 @@ void register_nn_rules(Registry& registry) {
   register_activations(registry);
   register_adaptive_pooling(registry);
   register_attention(registry);
-  register_backward(registry);
   register_batch_norms(registry);
   register_class_losses(registry);
   register_convolutions(registry);
   register_dropouts(registry);
   register_elementwise_losses(registry);
-  register_forward(registry);
   register_grid_sampling(registry);
   register_indexing_gradients(registry);
   register_layer_norms(registry);

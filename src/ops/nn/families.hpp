@@ -8,13 +8,11 @@ namespace symshape::ops {
 void register_activations(Registry& registry);
 void register_adaptive_pooling(Registry& registry);
 void register_attention(Registry& registry);
-void register_backward(Registry& registry);
 void register_batch_norms(Registry& registry);
 void register_class_losses(Registry& registry);
 void register_convolutions(Registry& registry);
 void register_dropouts(Registry& registry);
 void register_elementwise_losses(Registry& registry);
-void register_forward(Registry& registry);
 void register_grid_sampling(Registry& registry);
 void register_indexing_gradients(Registry& registry);
 void register_layer_norms(Registry& registry);
