@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <symshape/context.hpp>
+
+#include "transform/batch/batch_plan.hpp"
+
+namespace symshape::transform {
+
+/// A call under vmap, as its rules see it.
+struct BatchedCall {
+  Context& context;
+  const Operator& op;
+  /// As they were given: each batched tensor is one example.
+  Arguments examples;
+  /// With each batched tensor unwrapped, and its batch in dimension 0. Rules edit them.
+  Values lowered;
+  /// For each tensor in the arguments, in order, whether it is batched.
+  InlineVector<bool> batched;
+  SymInt batch_size;
+};
+
+/// Makes the plain calls that `plan` prescribes. Each tensor of the result has its batch in
+/// dimension 0. Gives nothing, and calls nothing, where only the general rule is right; that rule
+/// also words most errors, in terms of one example.
+std::optional<Value> batch_by_class(BatchedCall& call, const BatchPlan& plan);
+
+}  // namespace symshape::transform

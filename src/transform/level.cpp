@@ -1,0 +1,63 @@
+#include "transform/level.hpp"
+
+#include <symshape/stack.hpp>
+
+#include "transform/refuse.hpp"
+
+namespace symshape::transform {
+namespace {
+
+/// Each level adds a few frames to every call and a wrapper to every tensor.
+constexpr std::int64_t kMaxLevels = 64;
+
+}  // namespace
+
+Level::Level(const Context& context, WrapperKind wrapper_kind)
+    : number_(current_level(context) + 1), wrapper_kind_(wrapper_kind) {
+  if (number_ > kMaxLevels) {
+    raise(ErrorKind::limit, "transforms nest at most {} deep", {kMaxLevels});
+  }
+}
+
+void Level::require_on_top(const Context& context) const {
+  if (peek(context) != this) {
+    raise(ErrorKind::misuse, "the {} of level {} is not on top of the stack", {kind(), number_});
+  }
+}
+
+Tensor Level::admit(Context& context, const Tensor& tensor) {
+  Tensor live = without_ended_levels(tensor, number_);
+  const Wrapper* wrapper = wrapper_of(live);
+  if (wrapper == nullptr || wrapper->level != number_ || membership_of(live) != nullptr) {
+    return live;
+  }
+  if (wrapper->kind != wrapper_kind_) return without_ended_levels(live, number_ - 1);
+  std::shared_ptr<Membership> membership = adopt(context, live);
+  membership->adopted = true;
+  detail::impl(live).extras->wrapper_state = std::move(membership);
+  return live;
+}
+
+Values Level::admit(Context& context, Arguments values) {
+  return map_all(values, [&](const Tensor& tensor) { return admit(context, tensor); });
+}
+
+Tensor Level::admit_content(Context& context, const Tensor& tensor) {
+  require_on_top(context);
+  Tensor live = admit(context, tensor);
+  if (owns(live)) raise(ErrorKind::misuse, "{} is already wrapped at level {}", {live, number_});
+  return live;
+}
+
+Value Level::call(Context& context, const Operator& op, Arguments arguments) {
+  bool settled = true;
+  visit_all(arguments, [&](const Tensor& tensor) {
+    if (wrapper_of(tensor) == nullptr) return;
+    const Membership* membership = membership_of(tensor);
+    settled = settled && membership != nullptr && !membership->level->ended;
+  });
+  return settled ? process(context, op, arguments)
+                 : process(context, op, admit(context, arguments));
+}
+
+}  // namespace symshape::transform
