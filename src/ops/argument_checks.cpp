@@ -89,7 +89,7 @@ SymBool fits(const Value& number, DType dtype) {
 }  // namespace
 
 void require_domain(OpContext& op, DType dtype, Domain domain, std::string_view what) {
-  if ((static_cast<unsigned>(domain) >> static_cast<unsigned>(category(dtype)) & 1) == 0) {
+  if (!in_domain(dtype, domain)) {
     op.fail("the dtype of {} must be {}, not {}", what, describe(domain), dtype);
   }
 }
@@ -117,6 +117,10 @@ void require_choice(OpContext& op, std::string_view given,
                     std::initializer_list<std::string_view> choices, std::string_view what) {
   if (std::find(choices.begin(), choices.end(), given) != choices.end()) return;
   op.fail("{} must be one of {}, not {}", what, Values(choices.begin(), choices.end()), given);
+}
+
+Tensor given_out(const OpContext& op) {
+  return op.called().form() == Form::out ? op.arguments().back().as_tensor() : Tensor();
 }
 
 DType dtype_of_number(const Value& number) {

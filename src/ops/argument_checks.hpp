@@ -20,6 +20,10 @@ enum class Domain : std::uint8_t {
   any = 0b1111,
 };
 
+inline bool in_domain(DType dtype, Domain domain) {
+  return (static_cast<unsigned>(domain) >> static_cast<unsigned>(category(dtype)) & 1) != 0;
+}
+
 void require_domain(OpContext& op, DType dtype, Domain domain, std::string_view what);
 void require_dtype_of(OpContext& op, const Tensor& tensor, DType dtype, std::string_view what);
 /// Requires `int64` or `int32`.
@@ -31,10 +35,18 @@ void require_valid_sizes(OpContext& op, const Dims& sizes);
 void require_choice(OpContext& op, std::string_view given,
                     std::initializer_list<std::string_view> choices, std::string_view what);
 
+/// The last `out` argument, or an undefined tensor if the called overload has none.
+Tensor given_out(const OpContext& op);
+
 /// The dtype of a tensor made from a Python number.
 DType dtype_of_number(const Value& number);
 /// `dtype` if it is floating or complex, else the default floating one.
 inline DType to_inexact(DType dtype) { return is_inexact(dtype) ? dtype : kDefaultFloat; }
+
+/// The dtype in which a kernel holds its numbers: `float32` for the narrower floating ones.
+inline DType math_dtype(DType dtype) {
+  return is_floating(dtype) && item_size(dtype) < 4 ? DType::float32 : dtype;
+}
 
 /// A set of dimensions of one tensor.
 class AxisSet {

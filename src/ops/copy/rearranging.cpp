@@ -43,9 +43,13 @@ Tensor repeat_interleave(OpContext& op, const Tensor& self, SymInt repeats,
   return op.empty(sizes, self.dtype());
 }
 
-Tensor triangle(OpContext& op, const Tensor& self) {
+Tensor triangle_in_place(OpContext& op, const Tensor& self) {
   op.require(self.rank() >= 2, "self must have at least 2 dimensions, but is {}", self);
-  return op.empty(self.sizes(), self.dtype());
+  return self;
+}
+
+Tensor triangle(OpContext& op, const Tensor& self) {
+  return op.empty(triangle_in_place(op, self).sizes(), self.dtype());
 }
 
 Tensor diag_embed(OpContext& op, const Tensor& self, SymInt offset, int64_t dim1, int64_t dim2) {
@@ -75,6 +79,8 @@ Tensor diagflat(OpContext& op, const Tensor& self, SymInt offset) {
 Dims image_sizes(OpContext& op, const Tensor& self, int64_t factor) {
   op.require(self.rank() >= 3, "self must have at least 3 dimensions, but is {}", self);
   op.require(factor > 0, "the factor must be positive, but is {}", factor);
+  op.require(self.rank() != 5 || suggested_format(op, self.layout()) == MemoryFormat::contiguous,
+             "self must not be channels_last_3d");
   return self.sizes();
 }
 
@@ -94,6 +100,9 @@ Tensor pixel_unshuffle(OpContext& op, const Tensor& self, int64_t factor) {
   SymInt* image = sizes.end() - 3;
   op.require(image[1] % factor == 0 && image[2] % factor == 0,
              "the height and width of {} must be multiples of {}", self, factor);
+  // Eager returns an empty tensor with its sizes unchanged.
+  if (factor > 1 && op.env().guard_or(is_empty(sizes), false)) return clone(op, self);
+  if (factor > 1) op.require(!is_empty(sizes), "{} must not be empty", self);
   image[0] *= SymInt(factor) * factor;
   image[1] = floordiv(image[1], factor);
   image[2] = floordiv(image[2], factor);
@@ -130,9 +139,9 @@ void register_rearranging_rules(Registry& registry) {
 
   Family leading(registry, "aten", {.batching = Batching::leading, .saves = Saves::nothing});
   for (const std::string name : {"tril", "triu"}) {
-    leading.def(name + "(Tensor self, SymInt diagonal=0) -> Tensor", triangle)
-        .in_place()
-        .out_same_dtype();
+    leading.def(name + "(Tensor self, SymInt diagonal=0) -> Tensor", triangle).out_same_dtype();
+    leading.def(name + "_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)", triangle_in_place)
+        .twin("aten." + name + ".default");
   }
   leading.def("pixel_shuffle(Tensor self, int upscale_factor) -> Tensor", pixel_shuffle);
   leading.def("pixel_unshuffle(Tensor self, int downscale_factor) -> Tensor", pixel_unshuffle);

@@ -21,7 +21,8 @@ Tensor parametrised(OpContext& op, const Tensor& self) {
 Tensor hardtanh(OpContext& op, const Tensor& self, Scalar min_val, Scalar max_val) {
   require_domain(op, self.dtype(), Domain::real, "self");
   for (const Value* limit : {&min_val, &max_val}) {
-    require_fits(op, *limit, is_integer(self.dtype()) ? DType::int64 : self.dtype(), "a limit");
+    const bool truncates = is_integer(self.dtype()) && limit->kind() == Value::Kind::floating;
+    require_fits(op, truncates ? trunc(limit->as_float()) : *limit, self.dtype(), "a limit");
     if (self.dtype() == DType::uint8) {
       op.require(limit->as_float() > -1.0, "a limit for uint8 must not be negative, but is {}",
                  *limit);

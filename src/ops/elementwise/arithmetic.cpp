@@ -30,11 +30,20 @@ Tensor rsub(OpContext& op, const Tensor& self, const Tensor& other, Scalar alpha
   return sub(op, other, self, alpha);
 }
 
+/// A division that keeps integers, for which a divisor of 0 is an error.
+Tensor floor_divide(OpContext& op, const Tensor& self, const Tensor& other) {
+  Tensor result = binary<Domain::real>(op, self, other);
+  if (const Value& divisor = op.arguments()[1]; divisor.is_number() && is_integer(result.dtype())) {
+    op.require(divisor.as_int() != 0 || is_empty(result.sizes()), "integer division by 0");
+  }
+  return result;
+}
+
 Tensor div_rounding(OpContext& op, const Tensor& self, const Tensor& other,
                     std::optional<std::string_view> mode) {
   if (!mode) return binary<Domain::any, Yields::inexact>(op, self, other);
   require_choice(op, *mode, {"trunc", "floor"}, "rounding_mode");
-  return binary<Domain::real>(op, self, other);
+  return floor_divide(op, self, other);
 }
 
 Tensor pow_by_number(OpContext& op, const Tensor& self, const Tensor& exponent) {
@@ -43,6 +52,7 @@ Tensor pow_by_number(OpContext& op, const Tensor& self, const Tensor& exponent) 
     op.require(number.as_int() >= 0, "integers cannot be raised to the negative power {}", number);
   }
   const DType dtype = result_type({self, exponent});
+  require_fits(op, number, dtype, "exponent");
   return elementwise(op, {self}, dtype, dtype);
 }
 
@@ -53,7 +63,7 @@ Tensor pow_of_number(OpContext& op, const Tensor& base, const Tensor& exponent) 
 Tensor addcmul(OpContext& op, const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
                Scalar value) {
   Tensor result = promoting_kernel(op, {self, tensor1, tensor2}, Domain::number);
-  require_fits(op, value, result.dtype(), "value");
+  require_fits(op, value, math_dtype(result.dtype()), "value");
   return result;
 }
 
@@ -67,13 +77,17 @@ Tensor addcdiv(OpContext& op, const Tensor& self, const Tensor& tensor1, const T
 
 Tensor lerp_by_number(OpContext& op, const Tensor& self, const Tensor& end, Scalar weight) {
   require_dtype_of(op, end, self.dtype(), "end");
-  require_fits(op, weight, self.dtype(), "weight");
+  require_fits(op, weight, math_dtype(self.dtype()), "weight");
   return promoting_kernel(op, {self, end}, Domain::inexact);
 }
 
 Tensor lerp(OpContext& op, const Tensor& self, const Tensor& end, const Tensor& weight) {
   require_dtype_of(op, end, self.dtype(), "end");
-  if (weight.rank() > 0) require_dtype_of(op, weight, self.dtype(), "weight");
+  if (weight.rank() > 0) {
+    require_dtype_of(op, weight, self.dtype(), "weight");
+    if (const Tensor out = given_out(op); out.defined())
+      require_dtype_of(op, out, self.dtype(), "out");
+  }
   return promoting_kernel(op, {self, end, weight}, Domain::inexact);
 }
 
@@ -131,17 +145,16 @@ void register_products(Family& family) {
         .in_place();
   }
 
-  constexpr auto kOfReals = binary<Domain::real>;
-  family.def(schema("floor_divide", kTensors), kOfReals).in_place("floor_divide_.Tensor").out();
-  family.def(schema("floor_divide.Scalar", kTensorScalar), kOfReals).in_place();
+  family.def(schema("floor_divide", kTensors), floor_divide).in_place("floor_divide_.Tensor").out();
+  family.def(schema("floor_divide.Scalar", kTensorScalar), floor_divide).in_place();
   for (const std::string name : {"fmod", "remainder"}) {
-    family.def(schema(name + ".Tensor", kTensors), kOfReals).in_place().out("Tensor_out");
-    family.def(schema(name + ".Scalar", kTensorScalar), kOfReals)
+    family.def(schema(name + ".Tensor", kTensors), floor_divide).in_place().out("Tensor_out");
+    family.def(schema(name + ".Scalar", kTensorScalar), floor_divide)
         .saves(Saves::nothing)
         .in_place()
         .out("Scalar_out");
   }
-  family.def("remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor", kOfReals);
+  family.def("remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor", floor_divide);
 
   family.def("pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", binary<Domain::number>)
       .saves(Saves::inputs_and_outputs)
@@ -149,10 +162,10 @@ void register_products(Family& family) {
       .out("Tensor_Tensor_out");
   family.def("pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor", pow_by_number)
       .in_place("pow_.Scalar")
-      .out_same_dtype("Tensor_Scalar_out");
+      .out("Tensor_Scalar_out");
   family.def("pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pow_of_number)
       .saves(Saves::inputs_and_outputs)
-      .out_same_dtype("Scalar_out");
+      .out("Scalar_out");
 }
 
 void register_binary_functions(Family& family) {

@@ -1,5 +1,6 @@
 // The `_foreach_` operators of optimizers, which run another operator on each item of their lists.
 
+#include <algorithm>
 #include <memory>
 
 #include "ops/families.hpp"
@@ -32,7 +33,7 @@ class ForEach final : public BoxedRule {
       inner.set_layout_matters(op.layout_matters());
       results.push_back(detail::run_rule(inner));
     }
-    return results;
+    return each_.mutates() ? Value() : Value(std::move(results));
   }
 
  private:
@@ -60,22 +61,42 @@ class ForEachFamily {
   explicit ForEachFamily(Registry& registry) : registry_(registry), family_(registry, "aten") {}
 
   /// Defines `_foreach_` + `head` as the operator `each` on each item.
-  Definition def(const std::string& head, const std::string& each) {
-    const Operator& op = registry_.at("aten." + each);
-    return family_.def("_foreach_" + head + ") -> Tensor[]", std::make_shared<ForEach>(op))
-        .saves(op.traits().saves);
+  void def_functional(const std::string& head, const std::string& each) {
+    define(head + ") -> Tensor[]", each);
+  }
+
+  /// Also defines the in-place form, whose name ends in `_` as that of `each` does.
+  void def(const std::string& head, const std::string& each) {
+    def_functional(head, each);
+    const std::string name = head.substr(0, head.find('('));
+    const std::string parameters = head.substr(head.find("[] self"));
+    // The overloads of `pow_` are named for the exponent alone.
+    const std::string written =
+        each.starts_with("pow.") ? "pow_." + each.substr(each.find('_') + 1) : in_place_name(each);
+    define(in_place_name(name) + "(Tensor(a!)" + parameters + ") -> ()", written)
+        .twin("aten._foreach_" + name);
   }
 
   /// The three overloads of a binary operator, whose second operand is a list of tensors, one
   /// number, or a list of numbers.
   void def_binary(const std::string& name, const std::string& of_tensors,
                   const std::string& of_number, const std::string& keywords = "") {
-    def(name + ".List(Tensor[] self, Tensor[] other" + keywords, of_tensors).in_place();
-    def(name + ".Scalar(Tensor[] self, Scalar scalar", of_number).in_place();
-    def(name + ".ScalarList(Tensor[] self, Scalar[] scalars", of_number).in_place();
+    def(name + ".List(Tensor[] self, Tensor[] other" + keywords, of_tensors);
+    def(name + ".Scalar(Tensor[] self, Scalar scalar", of_number);
+    def(name + ".ScalarList(Tensor[] self, Scalar[] scalars", of_number);
   }
 
  private:
+  static std::string in_place_name(std::string name) {
+    return name.insert(std::min(name.find('.'), name.size()), "_");
+  }
+
+  Definition define(const std::string& schema, const std::string& each) {
+    const Operator& op = registry_.at("aten." + each);
+    return family_.def("_foreach_" + schema, std::make_shared<ForEach>(op))
+        .saves(op.traits().saves);
+  }
+
   Registry& registry_;
   Family family_;
 };
@@ -89,21 +110,20 @@ void register_foreach_rules(Registry& registry) {
         "erfc",  "exp",  "expm1", "floor",      "frac",  "lgamma", "log",     "log10",
         "log1p", "log2", "neg",   "reciprocal", "round", "rsqrt",  "sigmoid", "sign",
         "sin",   "sinh", "sqrt",  "tan",        "tanh",  "trunc"}) {
-    family.def(name + "(Tensor[] self", name).in_place();
+    family.def(name + "(Tensor[] self", name);
   }
-  family.def("zero(Tensor[] self", "zero").in_place();
-  family.def("copy(Tensor[] self, Tensor[] src, bool non_blocking=False", "copy").in_place();
-  family.def("max(Tensor[] self", "max");
-  family.def("norm.Scalar(Tensor[] self, Scalar ord=2, ScalarType? dtype=None",
-             "linalg_vector_norm");
+  family.def("zero(Tensor[] self", "zero");
+  family.def("copy(Tensor[] self, Tensor[] src, bool non_blocking=False", "copy");
+  family.def_functional("max(Tensor[] self", "max");
+  family.def_functional("norm.Scalar(Tensor[] self, Scalar ord=2, ScalarType? dtype=None",
+                        "linalg_vector_norm");
 
   const std::string alpha = ", *, Scalar alpha=1";
   for (const std::string name : {"add", "sub", "mul", "div"}) {
     const std::string keywords = name == "add" || name == "sub" ? alpha : "";
     family.def_binary(name, name + ".Tensor", name + ".Scalar", keywords);
     if (name == "sub") continue;
-    family.def(name + ".Tensor(Tensor[] self, Tensor other" + keywords, name + ".Tensor")
-        .in_place();
+    family.def(name + ".Tensor(Tensor[] self, Tensor other" + keywords, name + ".Tensor");
   }
   for (const char* name : {"clamp_min", "maximum"}) {
     family.def_binary(name, "clamp_min.Tensor", "clamp_min");
@@ -111,20 +131,20 @@ void register_foreach_rules(Registry& registry) {
   for (const char* name : {"clamp_max", "minimum"}) {
     family.def_binary(name, "clamp_max.Tensor", "clamp_max");
   }
-  family.def("pow.List(Tensor[] self, Tensor[] exponent", "pow.Tensor_Tensor").in_place();
-  family.def("pow.Scalar(Tensor[] self, Scalar exponent", "pow.Tensor_Scalar").in_place();
-  family.def("pow.ScalarList(Tensor[] self, Scalar[] exponent", "pow.Tensor_Scalar").in_place();
-  family.def("pow.ScalarAndTensor(Scalar self, Tensor[] exponent", "pow.Scalar");
+  family.def("pow.List(Tensor[] self, Tensor[] exponent", "pow.Tensor_Tensor");
+  family.def("pow.Scalar(Tensor[] self, Scalar exponent", "pow.Tensor_Scalar");
+  family.def("pow.ScalarList(Tensor[] self, Scalar[] exponent", "pow.Tensor_Scalar");
+  family.def_functional("pow.ScalarAndTensor(Scalar self, Tensor[] exponent", "pow.Scalar");
 
   for (const std::string name : {"addcmul", "addcdiv"}) {
     const std::string lists = "(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, ";
-    family.def(name + ".Scalar" + lists + "Scalar value=1", name).in_place();
-    family.def(name + ".ScalarList" + lists + "Scalar[] scalars", name).in_place();
+    family.def(name + ".Scalar" + lists + "Scalar value=1", name);
+    family.def(name + ".ScalarList" + lists + "Scalar[] scalars", name);
   }
   const std::string ends = "(Tensor[] self, Tensor[] tensors1, ";
-  family.def("lerp.List" + ends + "Tensor[] weights", "lerp.Tensor").in_place();
-  family.def("lerp.Scalar" + ends + "Scalar weight", "lerp.Scalar").in_place();
-  family.def("lerp.ScalarList" + ends + "Scalar[] weight", "lerp.Scalar").in_place();
+  family.def("lerp.List" + ends + "Tensor[] weights", "lerp.Tensor");
+  family.def("lerp.Scalar" + ends + "Scalar weight", "lerp.Scalar");
+  family.def("lerp.ScalarList" + ends + "Scalar[] weight", "lerp.Scalar");
 }
 
 }  // namespace symshape::ops

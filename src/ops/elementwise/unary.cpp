@@ -9,6 +9,8 @@ constexpr std::string_view kUnary = "(Tensor self) -> Tensor";
 
 Tensor abs(OpContext& op, const Tensor& self) {
   if (is_complex(self.dtype())) return allocated_like(op, self, to_real(self.dtype()));
+  if (const Tensor out = given_out(op); out.defined())
+    require_dtype_of(op, out, self.dtype(), "out");
   return unary<Domain::real>(op, self);
 }
 
@@ -89,7 +91,7 @@ void register_inexact_functions(Family& family) {
   family.def("logit(Tensor self, float? eps=None) -> Tensor", kOfReal).in_place().out();
   family.def("special_logit(Tensor self, float? eps=None) -> Tensor", kOfReal).out();
   family.def("polygamma(int n, Tensor self) -> Tensor", polygamma).out();
-  family.def("angle(Tensor self) -> Tensor", angle).out();
+  family.def("angle(Tensor self) -> Tensor", angle);
 }
 
 void register_dtype_preserving_functions(Family& family) {
@@ -111,9 +113,9 @@ void register_dtype_preserving_functions(Family& family) {
       .saves(Saves::inputs_and_outputs)
       .in_place()
       .out_same_dtype();
-  family.def("abs(Tensor self) -> Tensor", abs).out_same_dtype();
+  family.def("abs(Tensor self) -> Tensor", abs).out();
   family.def("abs_(Tensor(a!) self) -> Tensor(a!)", abs_in_place).twin("aten.abs.default");
-  family.def("absolute(Tensor self) -> Tensor", abs).out_same_dtype();
+  family.def("absolute(Tensor self) -> Tensor", abs).out();
   family.def("absolute_(Tensor(a!) self) -> Tensor(a!)", abs_in_place).twin("aten.abs.default");
   family.def("square(Tensor self) -> Tensor", square).in_place().out();
   family.def("conj_physical(Tensor self) -> Tensor", conj_physical).saves(Saves::nothing);
@@ -122,8 +124,7 @@ void register_dtype_preserving_functions(Family& family) {
           "nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> "
           "Tensor",
           nan_to_num)
-      .in_place()
-      .out_same_dtype();
+      .in_place();
   family.def("frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent)", frexp)
       .saves(Saves::outputs)
       .out_same_dtype("Tensor_out", "mantissa,exponent");

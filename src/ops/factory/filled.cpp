@@ -1,9 +1,18 @@
 // Tensors that are uninitialised or hold one value.
 
+#include <algorithm>
+
 #include "ops/factory/factories.hpp"
 
 namespace symshape::ops {
 namespace {
+
+/// The shortcut that fills a single element checks no narrow floating type.
+void require_fill_fits(OpContext& op, Scalar value, const Dims& sizes, DType dtype) {
+  const bool single =
+      std::all_of(sizes.begin(), sizes.end(), [](SymInt size) { return size.is(1); });
+  require_fits(op, value, single ? math_dtype(dtype) : dtype, "the fill value");
+}
 
 Tensor zeros(OpContext& op, const Dims& sizes, OptionalDType dtype, OptionalKind kind) {
   return make_tensor(op, sizes, dtype.value_or(kDefaultFloat), kind);
@@ -12,7 +21,7 @@ Tensor zeros(OpContext& op, const Dims& sizes, OptionalDType dtype, OptionalKind
 Tensor full(OpContext& op, const Dims& sizes, Scalar value, OptionalDType dtype,
             OptionalKind kind) {
   Tensor result = make_tensor(op, sizes, dtype.value_or(dtype_of_number(value)), kind);
-  require_fits(op, value, result.dtype(), "fill_value");
+  require_fill_fits(op, value, sizes, result.dtype());
   return result;
 }
 
@@ -71,7 +80,7 @@ Tensor new_empty_strided(OpContext& op, const Tensor& self, const Dims& sizes, c
 
 Tensor full_like(OpContext& op, const Tensor& self, Scalar value, OptionalDType dtype,
                  OptionalKind kind, Unused device, Unused pin_memory, OptionalFormat format) {
-  require_fits(op, value, dtype.value_or(self.dtype()), "fill_value");
+  require_fill_fits(op, value, self.sizes(), dtype.value_or(self.dtype()));
   return empty_like(op, self, dtype, kind, device, pin_memory, format);
 }
 
@@ -82,7 +91,9 @@ Tensor fill_in_place(OpContext& op, const Tensor& self, Scalar value) {
   if (value.is_tensor()) {
     op.require(value.as_tensor().rank() == 0, "value must be 0-d, but is {}", value);
   }
-  require_fits(op, value, self.dtype(), "value");
+  require_fill_fits(op, value, self.sizes(), self.dtype());
+  // A tensor's value is copied, and a copy refuses an expanded target.
+  if (value.is_tensor()) require_writable(op, self);
   return self;
 }
 
@@ -91,7 +102,7 @@ Tensor zero(OpContext& op, const Tensor& self) {
 }
 
 Tensor fill(OpContext& op, const Tensor& self, Scalar value) {
-  return zero(op, fill_in_place(op, self, value));
+  return fill_in_place(op, zero(op, self), value);
 }
 
 void register_fills(Registry& registry) {

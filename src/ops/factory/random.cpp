@@ -5,9 +5,17 @@
 namespace symshape::ops {
 namespace {
 
+/// The kernels do not look at the dtype of an empty tensor.
+Tensor drawn_from(OpContext& op, Domain domain, const Tensor& result) {
+  if (!in_domain(result.dtype(), domain) && !op.guard(is_empty(result.sizes()))) {
+    require_domain(op, result.dtype(), domain, "the result");
+  }
+  return result;
+}
+
 Tensor rand(OpContext& op, const Dims& sizes, OptionalDType dtype, OptionalKind kind) {
-  require_domain(op, dtype.value_or(kDefaultFloat), Domain::inexact, "the result");
-  return make_tensor(op, sizes, dtype.value_or(kDefaultFloat), kind);
+  return drawn_from(op, Domain::inexact,
+                    make_tensor(op, sizes, dtype.value_or(kDefaultFloat), kind));
 }
 
 Tensor rand_with_generator(OpContext& op, const Dims& sizes, Unused, OptionalDType dtype,
@@ -17,19 +25,19 @@ Tensor rand_with_generator(OpContext& op, const Dims& sizes, Unused, OptionalDTy
 
 Tensor rand_like(OpContext& op, const Tensor& self, OptionalDType dtype, OptionalKind kind,
                  Unused device, Unused pin_memory, OptionalFormat format) {
-  require_domain(op, dtype.value_or(self.dtype()), Domain::inexact, "the result");
-  return empty_like(op, self, dtype, kind, device, pin_memory, format);
+  return drawn_from(op, Domain::inexact,
+                    empty_like(op, self, dtype, kind, device, pin_memory, format));
 }
 
 /// Requires that the integers from `low` up to `high` can be drawn into `result`.
 Tensor drawn_between(OpContext& op, SymInt low, SymInt high, const Tensor& result) {
   op.require(low < high, "low must be less than high, but they are {} and {}", low, high);
   const DType dtype = result.dtype();
-  const SymBool empty = is_empty(result.sizes());
+  require_domain(op, dtype, Domain::ordered, "the result");
   if (dtype == DType::boolean || dtype == DType::uint8) {
-    op.require(empty || (low >= 0 && high <= (dtype == DType::boolean ? 2 : 256)),
+    op.require(low >= 0 && high <= (dtype == DType::boolean ? 2 : 256),
                "{} cannot hold the integers from {} up to {}", dtype, low, high);
-  } else if (is_integer(dtype) && item_size(dtype) < 8 && !op.guard(empty)) {
+  } else {
     require_fits(op, low, dtype, "low");
     require_fits(op, high - 1, dtype, "high - 1");
   }
@@ -59,7 +67,7 @@ Tensor randint_like(OpContext& op, const Tensor& self, SymInt high, OptionalDTyp
 }
 
 Tensor randperm(OpContext& op, SymInt n, OptionalDType dtype, OptionalKind kind) {
-  return make_tensor(op, {n}, dtype.value_or(kDefaultFloat), kind);
+  return make_tensor(op, {n}, dtype.value_or(DType::int64), kind);
 }
 
 /// The result of a functional form such as `uniform`, which draws into a clone.
@@ -68,38 +76,34 @@ Tensor redrawn(OpContext& op, const Tensor& self) {
   return op.empty_strided(like_layout(op, self.layout()), self.dtype());
 }
 
-Tensor redrawn_in(OpContext& op, const Tensor& self, Domain domain) {
-  require_domain(op, self.dtype(), domain, "self");
-  return redrawn(op, self);
-}
-
 void require_deviation(OpContext& op, SymFloat deviation) {
   op.require(deviation >= 0.0, "std must not be negative, but is {}", deviation);
 }
 
 Tensor uniform(OpContext& op, const Tensor& self, SymFloat from, SymFloat to) {
-  op.require(from <= to, "from must not exceed to, but they are {} and {}", from, to);
-  return redrawn_in(op, self, Domain::inexact);
+  op.require(from <= to || (is_complex(self.dtype()) && is_empty(self.sizes())),
+             "from must not exceed to, but they are {} and {}", from, to);
+  return drawn_from(op, Domain::inexact, redrawn(op, self));
 }
 
 Tensor normal_functional(OpContext& op, const Tensor& self, Unused, SymFloat deviation) {
   require_deviation(op, deviation);
-  return redrawn_in(op, self, Domain::inexact);
+  return drawn_from(op, Domain::inexact, redrawn(op, self));
 }
 
 Tensor exponential(OpContext& op, const Tensor& self, SymFloat rate) {
   op.require(rate > 0.0, "lambd must be positive, but is {}", rate);
-  return redrawn_in(op, self, Domain::floating);
+  return drawn_from(op, Domain::floating, redrawn(op, self));
 }
 
 Tensor with_positive_scale(OpContext& op, const Tensor& self, Unused, SymFloat scale) {
   op.require(scale > 0.0, "the scale must be positive, but is {}", scale);
-  return redrawn_in(op, self, Domain::floating);
+  return drawn_from(op, Domain::floating, redrawn(op, self));
 }
 
 Tensor geometric(OpContext& op, const Tensor& self, SymFloat p) {
   op.require(p > 0.0 && p < 1.0, "p must lie strictly between 0 and 1, but is {}", p);
-  return redrawn_in(op, self, Domain::real);
+  return drawn_from(op, Domain::real, redrawn(op, self));
 }
 
 Tensor random_below(OpContext& op, const Tensor& self, SymInt to) {
@@ -112,19 +116,18 @@ Tensor random_from(OpContext& op, const Tensor& self, SymInt from, std::optional
 
 Tensor normal_around(OpContext& op, const Tensor& mean, SymFloat deviation) {
   require_deviation(op, deviation);
-  require_domain(op, mean.dtype(), Domain::inexact, "mean");
-  return op.empty(mean.sizes(), mean.dtype());
+  return drawn_from(op, Domain::inexact, op.empty(mean.sizes(), mean.dtype()));
 }
 
 Tensor normal_scaled(OpContext& op, Unused, const Tensor& deviation) {
-  require_domain(op, deviation.dtype(), Domain::floating, "std");
-  return op.empty(deviation.sizes(), deviation.dtype());
+  require_domain(op, deviation.dtype(), Domain::ordered, "std");
+  return drawn_from(op, Domain::inexact, op.empty(deviation.sizes(), deviation.dtype()));
 }
 
 Tensor normal(OpContext& op, const Tensor& mean, const Tensor& deviation) {
-  require_domain(op, mean.dtype(), Domain::inexact, "mean");
   require_domain(op, deviation.dtype(), Domain::ordered, "std");
-  return op.empty(broadcast_sizes(op, mean.sizes(), deviation.sizes()), mean.dtype());
+  return drawn_from(op, Domain::inexact,
+                    op.empty(broadcast_sizes(op, mean.sizes(), deviation.sizes()), mean.dtype()));
 }
 
 Tensor normal_of_size(OpContext& op, Unused, SymFloat deviation, const Dims& sizes, Unused,
@@ -150,7 +153,7 @@ Tensor bernoulli_in_place(OpContext& op, const Tensor& self, SymFloat p) {
 }
 
 Tensor bernoulli_by_tensor(OpContext& op, const Tensor& self, const Tensor& p) {
-  require_broadcasts_to(op, p.sizes(), self.sizes(), "p");
+  if (!is_empty(self.sizes()).is(true)) require_broadcasts_to(op, p.sizes(), self.sizes(), "p");
   return redrawn(op, self);
 }
 

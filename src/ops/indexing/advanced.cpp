@@ -68,7 +68,7 @@ Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
     selection.indexed += covered;
     dim += covered;
   }
-  op.require(selection.indexed > 0, "indices must hold a tensor");
+
   while (dim < self.rank()) keep();
   return selection;
 }

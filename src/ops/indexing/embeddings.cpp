@@ -45,6 +45,8 @@ Tensors embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices
   const SymInt bags = offsets.size(0) - static_cast<int>(include_last_offset);
   op.require(bags >= 0, "include_last_offset needs an offset");
 
+  require_indexable(op, indices, weight.size(0));
+
   SymInt mapped = indices.size(0);
   if (mode == kSum) {
     const SymBool direct = sums_directly(weight, scales, padding_index);

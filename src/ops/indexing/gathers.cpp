@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/indexing/indexing.hpp"
+#include "ops/view/views.hpp"
 
 namespace symshape::ops {
 
@@ -48,13 +49,12 @@ Tensor take(OpContext& op, const Tensor& self, const Tensor& index) {
 
 Tensor take_along_dim(OpContext& op, const Tensor& self, const Tensor& indices,
                       std::optional<int64_t> dim) {
+  require_dtype_of(op, indices, DType::int64, "indices");
   if (!dim) {
-    return gather(op, op.empty({self.numel()}, self.dtype()), 0,
-                  op.empty({indices.numel()}, indices.dtype()));
+    return gather(op, view(op, self, {self.numel()}), 0, view(op, indices, {indices.numel()}));
   }
   op.require(self.rank() == indices.rank() && self.rank() > 0,
              "self and indices must have one rank, and not 0, but are {} and {}", self, indices);
-  require_dtype_of(op, indices, DType::int64, "indices");
   const int64_t axis = op.axis(*dim, self.rank());
   Dims sizes = self.sizes();
   sizes[axis] = indices.sizes()[axis];
@@ -110,9 +110,7 @@ void register_gather_rules(Registry& registry) {
            gather)
       .saves(Saves::inputs)
       .out_same_dtype();
-  family.def("take(Tensor self, Tensor index) -> Tensor", take)
-      .saves(Saves::inputs)
-      .out_same_dtype();
+  family.def("take(Tensor self, Tensor index) -> Tensor", take).saves(Saves::inputs);
   family.def("take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor", take_along_dim)
       .saves(Saves::inputs);
 

@@ -65,7 +65,8 @@ SymBool equal_elements(OpContext& op, const Tensor& self, const Tensor& other) {
   return same.is(false) || empty.is(true) ? same : same && (empty || unknown_truth(op));
 }
 
-SymBool allclose(OpContext& op, const Tensor& self, const Tensor& other) {
+SymBool allclose(OpContext& op, const Tensor& self, const Tensor& other, double rtol, double atol) {
+  op.require(rtol >= 0 && atol >= 0, "rtol and atol must not be negative");
   require_dtype_of(op, other, self.dtype(), "other");
   return is_empty(broadcast_sizes(op, self.sizes(), other.sizes())) || unknown_truth(op);
 }

@@ -62,8 +62,8 @@ void require_slices(OpContext& op, const Tensor& self, int64_t axis, const Tenso
              index, source);
 }
 
-Tensor index_add(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
-                 const Tensor& source) {
+Tensor combine_slices(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
+                      const Tensor& source) {
   const int64_t axis = op.axis(dim, self.rank());
   require_index_dtype(op, index, "index");
   op.require(self.rank() == source.rank(), "self {} and source {} must have one rank", self,
@@ -73,10 +73,16 @@ Tensor index_add(OpContext& op, const Tensor& self, int64_t dim, const Tensor& i
   return op.empty(self.sizes(), self.dtype());
 }
 
+Tensor index_add(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
+                 const Tensor& source, Scalar alpha) {
+  if (!index.numel().is(0)) require_fits(op, alpha, self.dtype(), "alpha");
+  return combine_slices(op, self, dim, index, source);
+}
+
 Tensor index_reduce(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
                     const Tensor& source, std::string_view reduce) {
   require_choice(op, reduce, {"prod", "mean", "amax", "amin"}, "reduce");
-  return index_add(op, self, dim, index, source);
+  return combine_slices(op, self, dim, index, source);
 }
 
 Tensor index_copy(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,

@@ -25,7 +25,8 @@ void require_elements(OpContext& op, const Tensor& self, AxisSet axes) {
   }
 }
 
-DType accumulated_dtype(const Tensor& self, std::optional<DType> given) {
+DType accumulated_dtype(OpContext& op, const Tensor& self, std::optional<DType> given) {
+  if (const Tensor out = given_out(op); out.defined()) return given.value_or(out.dtype());
   return given.value_or(is_inexact(self.dtype()) ? self.dtype() : DType::int64);
 }
 

@@ -13,7 +13,7 @@ Tensor reduce(OpContext& op, const Tensor& self, AxisSet axes, bool keepdim, DTy
 /// Requires an element along each of `axes`, for a reduction that has no identity.
 void require_elements(OpContext& op, const Tensor& self, AxisSet axes);
 /// The dtype in which sums and products of `self` are returned.
-DType accumulated_dtype(const Tensor& self, std::optional<DType> given);
+DType accumulated_dtype(OpContext& op, const Tensor& self, std::optional<DType> given);
 
 inline constexpr Traits kAlongDims{.batching = Batching::along_dims};
 

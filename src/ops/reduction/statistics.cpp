@@ -16,6 +16,12 @@ Tensor mean(OpContext& op, const Tensor& self, const OptionalDims& dims, bool ke
   return reduce(op, self, reduced_axes(op, self, dims.value_or(Ints{})), keepdim, dtype);
 }
 
+Tensor nanmean(OpContext& op, const Tensor& self, const OptionalDims& dims, bool keepdim,
+               std::optional<DType> dtype) {
+  require_domain(op, self.dtype(), Domain::floating, "self");
+  return mean(op, self, dims, keepdim, dtype);
+}
+
 Tensor mean_all(OpContext& op, const Tensor& self, std::optional<DType> dtype) {
   return mean(op, self, std::nullopt, false, dtype);
 }
@@ -52,17 +58,16 @@ Tensor vector_norm(OpContext& op, const Tensor& self, Scalar order, const Option
   return reduce(op, self, axes, keepdim, to_real(dtype));
 }
 
-Tensor norm_as(OpContext& op, const Tensor& self, Unused, const Ints& dims, bool keepdim,
-               DType dtype) {
-  require_domain(op, dtype, Domain::inexact, "the operand");
-  return reduce(op, self, reduced_axes(op, self, dims), keepdim, to_real(dtype));
+Tensor norm_as(OpContext& op, const Tensor& self, Scalar order, const Ints& dims, bool keepdim,
+               std::optional<DType> dtype) {
+  return vector_norm(op, self, order.is_none() ? 2 : order, dims, keepdim, dtype);
 }
 
-Tensor norm(OpContext& op, const Tensor& self, Unused order, const Ints& dims, bool keepdim) {
-  return norm_as(op, self, order, dims, keepdim, self.dtype());
+Tensor norm(OpContext& op, const Tensor& self, Scalar order, const Ints& dims, bool keepdim) {
+  return norm_as(op, self, order, dims, keepdim, std::nullopt);
 }
 
-Tensor norm_all(OpContext& op, const Tensor& self, Unused order) {
+Tensor norm_all(OpContext& op, const Tensor& self, Scalar order) {
   return norm(op, self, order, {}, false);
 }
 
@@ -121,7 +126,7 @@ void register_statistic_rules(Registry& registry) {
   family.def(
       "nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? "
       "dtype=None) -> Tensor",
-      mean);
+      nanmean);
   register_deviations(family);
   register_norms(registry);
 }

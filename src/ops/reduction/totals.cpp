@@ -8,11 +8,17 @@ namespace {
 Tensor sum(OpContext& op, const Tensor& self, const std::optional<Ints>& dims, bool keepdim,
            std::optional<DType> dtype) {
   return reduce(op, self, reduced_axes(op, self, dims.value_or(Ints{})), keepdim,
-                accumulated_dtype(self, dtype));
+                accumulated_dtype(op, self, dtype));
+}
+
+Tensor nansum(OpContext& op, const Tensor& self, const std::optional<Ints>& dims, bool keepdim,
+              std::optional<DType> dtype) {
+  require_domain(op, self.dtype(), Domain::ordered, "self");
+  return sum(op, self, dims, keepdim, dtype);
 }
 
 Tensor sum_all(OpContext& op, const Tensor& self, std::optional<DType> dtype) {
-  return op.empty({}, accumulated_dtype(self, dtype));
+  return op.empty({}, accumulated_dtype(op, self, dtype));
 }
 
 Tensor prod(OpContext& op, const Tensor& self, int64_t dim, bool keepdim,
@@ -23,10 +29,12 @@ Tensor prod(OpContext& op, const Tensor& self, int64_t dim, bool keepdim,
 Tensor sum_to_size(OpContext& op, const Tensor& self, const Dims& sizes) {
   require_broadcasts_to(op, sizes, self.sizes(), "size");
   if (!sizes.empty() && op.guard(equal(sizes, self.sizes()))) return self;
-  return op.empty(sizes, accumulated_dtype(self, std::nullopt));
+  return op.empty(sizes, accumulated_dtype(op, self, std::nullopt));
 }
 
 Tensor logsumexp(OpContext& op, const Tensor& self, const Ints& dims, bool keepdim) {
+  op.require(!dims.empty() || keepdim || self.rank() == 0 || is_empty(self.sizes()),
+             "dim must not be empty unless keepdim is set");
   return reduce(op, self, reduced_axes(op, self, dims), keepdim, to_inexact(self.dtype()));
 }
 
@@ -52,7 +60,7 @@ Tensor any(OpContext& op, const Tensor& self) { return any_over(op, self, std::n
 
 Tensor cumsum(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
   op.axis(dim, self.rank());
-  return op.empty(self.sizes(), accumulated_dtype(self, dtype));
+  return op.empty(self.sizes(), accumulated_dtype(op, self, dtype));
 }
 
 Tensor cumsum_in_place(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
@@ -80,7 +88,7 @@ void register_sums(Family& family) {
   family.def(
       "nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) "
       "-> Tensor",
-      sum);
+      nansum);
   family.def("sum_to_size(Tensor self, SymInt[] size) -> Tensor", sum_to_size)
       .batching(Batching::general)
       .saves(Saves::nothing);
@@ -93,6 +101,7 @@ void register_sums(Family& family) {
           "prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
           "Tensor",
           prod)
+      .out_same_dtype("int_out")
       .saves(Saves::inputs_and_outputs)
       .autocast(Autocast::float32);
   for (const std::string name : {"logsumexp", "special_logsumexp"}) {
@@ -105,7 +114,8 @@ void register_running_totals(Family& family) {
   for (const std::string name : {"cumsum", "cumprod"}) {
     const Saves saves = name == "cumsum" ? Saves::nothing : Saves::inputs_and_outputs;
     family.def(name + "(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", cumsum)
-        .saves(saves);
+        .saves(saves)
+        .out_same_dtype();
     family
         .def(name + "_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)",
              cumsum_in_place)
