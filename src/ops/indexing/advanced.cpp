@@ -96,16 +96,23 @@ Layout indexed_layout(OpContext& op, const Selection& selection, const Tensor& s
     source.insert(selection.position + dim, selection.picked[dim], 0);
   }
   Tensors operands{self.view(std::move(source))};
+  // Only dimensions of size 1 are placed by a 1-d index, or by the reshaping of an index.
+  const bool places_units = selection.picked.size() >= 2 &&
+                            std::all_of(indices.begin(), indices.end(), [](const Tensor& index) {
+                              return !index.defined() || index.dtype() == DType::int64;
+                            });
   for (const Tensor& index : indices) {
-    if (!index.defined() || is_mask(index) || index.rank() < 2) continue;
-    Layout spread = expanded_layout(op, index.layout(), selection.picked);
+    if (!index.defined() || is_mask(index) || (index.rank() < 2 && !places_units)) continue;
+    const Layout expanded = expanded_layout(op, index.layout(), selection.picked);
+    Layout spread = expanded;
     for (int64_t dim = 0; dim < selection.rest.rank(); ++dim) {
       spread.insert(dim < selection.position ? 0 : spread.rank(), 1, 0);
     }
+    if (places_units) spread = view_layout(op, expanded, spread.sizes).value_or(spread);
     operands.push_back(index.view(std::move(spread)));
   }
   Layout layout = elementwise_layout(op, sizes, operands);
-  layout.exact = layout.exact && has_no_unit_size(op, sizes);
+  if (!places_units) layout.exact = layout.exact && has_no_unit_size(op, sizes);
   return layout;
 }
 
