@@ -1,3 +1,4 @@
 sources += files(
+  'index_layout_test.cpp',
 )
 sources += files('dispatcher_test.cpp', 'layout_parts_test.cpp', 'views_test.cpp')
