@@ -1,0 +1,34 @@
+#include "capi/handles.hpp"
+
+namespace symshape::capi {
+
+const Value& value_in(const symshape_env& env, const symshape_value* handle) {
+  if (need(handle).env.get() != &env) {
+    throw Error(ErrorKind::misuse, "the value " + handle->value.str() + " is of another environment");
+  }
+  return handle->value;
+}
+
+Values values_in(const symshape_env& env, symshape_value* const* handles, std::size_t count) {
+  Values values;
+  for (const symshape_value* handle : items_of(handles, count)) {
+    values.push_back(value_in(env, handle));
+  }
+  return values;
+}
+
+symshape_value* new_value(symshape_env& env, Value value) {
+  return new symshape_value{env.shared_from_this(), std::move(value)};
+}
+
+Value call_back(symshape_env& env, symshape_callback callback, void* data, Values inputs) {
+  const symshape_value list{env.shared_from_this(), std::move(inputs)};
+  symshape_value* output = nullptr;
+  symshape_fail(SYMSHAPE_OK, "a callback failed");
+  throw_status(callback(&env, &list, &output, data));
+  if (output == &list) return list.value;
+  const std::unique_ptr<symshape_value> owned(output);
+  return value_in(env, output);
+}
+
+}  // namespace symshape::capi

@@ -1,0 +1,12 @@
+sources += files(
+  'apply.cpp',
+  'environment.cpp',
+  'graphs.cpp',
+  'guards.cpp',
+  'handles.cpp',
+  'programs.cpp',
+  'status.cpp',
+  'tensors.cpp',
+  'transforms.cpp',
+  'values.cpp',
+)
