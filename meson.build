@@ -36,6 +36,7 @@ public_include = include_directories('include')
 internal_include = include_directories('include', 'src')
 
 subdir('src')
+subdir('src/install')
 if get_option('tests')
   subdir('test')
 endif

@@ -12,12 +12,14 @@ layer_names = [
   'convert',
   'crossref',
   'graph',
+  'capi',
 ]
 
 external_deps = [boost_dep, fmt_dep, minizip_dep, simdjson_dep, threads_dep, z3_dep, zlib_dep]
 
 # A layer's tests link that layer and those before it, so a call the wrong way cannot link.
 layer_libraries = []
+runtime_libraries = []
 layer_deps = {}
 foreach name : layer_names
   sources = []
@@ -33,6 +35,9 @@ foreach name : layer_names
       gnu_symbol_visibility: 'inlineshidden',
       pic: true,
     )
+    if name in ['base', 'runtime']
+      runtime_libraries += layer_libraries[-1]
+    endif
   endif
   layer_deps += {
     name: declare_dependency(
@@ -43,21 +48,37 @@ foreach name : layer_names
   }
 endforeach
 
-symshape_shared = shared_library(
-  'symshape',
-  link_whole: layer_libraries,
-  dependencies: external_deps,
-  version: meson.project_version(),
-  install: true,
-)
-symshape_static = static_library(
-  'symshape',
-  link_whole: layer_libraries,
-  dependencies: external_deps,
-  install: true,
-)
-symshape_dep = declare_dependency(link_with: symshape_shared, include_directories: public_include)
-meson.override_dependency('symshape', symshape_dep)
+# The standard library's templates would be exported in spite of the hidden visibility.
+exports = files('install/exports.map')
+export_args = []
+if host_machine.system() != 'darwin'
+  export_args = ['-Wl,--version-script=' + meson.current_source_dir() / 'install/exports.map']
+endif
+
+# `symshape-runtime` checks compiled guards, and links nothing but the standard library.
+products = {
+  'symshape': [layer_libraries, external_deps],
+  'symshape-runtime': [runtime_libraries, [threads_dep]],
+}
+foreach name, parts : products
+  shared = shared_library(
+    name,
+    link_whole: parts[0],
+    dependencies: parts[1],
+    link_args: export_args,
+    link_depends: exports,
+    version: meson.project_version(),
+    install: true,
+  )
+  static = static_library(name, link_whole: parts[0], dependencies: parts[1], install: true)
+  meson.override_dependency(
+    name,
+    declare_dependency(
+      link_with: get_option('default_library') == 'static' ? static : shared,
+      include_directories: public_include,
+    ),
+  )
+endforeach
 
 if get_option('command')
   sources = []

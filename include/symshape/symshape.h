@@ -103,12 +103,11 @@ symshape_status symshape_list(symshape_env* env, symshape_value* const* items, s
                               symshape_value** value);
 void symshape_value_free(symshape_value* value);
 
-/* Applies an operator or a function of the expression language, by its Python spelling, to as many
- * operands as it takes: `+`, `//`, `<=`, `and`, `not`, `min`, `abs`, `math.floor`; and `if` to a
- * condition and two numbers. */
-symshape_status symshape_apply(symshape_env* env, const char* spelling,
-                               symshape_value* const* operands, size_t count,
-                               symshape_value** value);
+/* Python's arithmetic, by the name that its modules `operator`, `math` or `builtins` give it: `add`,
+ * `floordiv`, `le`, `not_`, `min`, `floor`. There are also `and`, `or` and `select`. */
+symshape_status symshape_compute(symshape_env* env, const char* operation,
+                                 symshape_value* const* operands, size_t count,
+                                 symshape_value** value);
 
 symshape_status symshape_value_kind(const symshape_value* value, symshape_kind* kind);
 symshape_status symshape_value_text(const symshape_value* value, char** text);

@@ -1,5 +1,4 @@
 sources += files(
-  'apply.cpp',
   'environment.cpp',
   'graphs.cpp',
   'guards.cpp',

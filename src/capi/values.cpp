@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <symshape/arithmetic.hpp>
 #include <symshape/inspect.hpp>
 
 #include "capi/handles.hpp"
@@ -98,6 +99,14 @@ symshape_status symshape_list(symshape_env* env, symshape_value* const* items, s
 }
 
 void symshape_value_free(symshape_value* value) { delete value; }
+
+symshape_status symshape_compute(symshape_env* env, const char* operation,
+                                 symshape_value* const* operands, size_t count,
+                                 symshape_value** value) {
+  return give_value(env, value, [&] {
+    return compute(*env->shapes, parse_name(parse_arithmetic, operation, "operation"), values_in(*env, operands, count));
+  });
+}
 
 symshape_status symshape_value_kind(const symshape_value* value, symshape_kind* kind) {
   return give(kind, [&] { return static_cast<symshape_kind>(need(value).value.kind()); });

@@ -118,6 +118,11 @@ Values CallRecord::run(Context& context, const Values& tensors) const {
   return op->results().empty() ? Values{} : flatten(result);
 }
 
+Value read_argument(ShapeEnv& env, io::Json argument) {
+  Tensors inputs;
+  return ArgumentReader(env, inputs).read(argument);
+}
+
 CallRecord read_call(Context& context, io::Json record) {
   CallRecord call{.op = &context.registry().at(record.at("op").as_string())};
   ArgumentReader reader(context.env(), call.inputs);

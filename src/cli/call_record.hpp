@@ -18,6 +18,8 @@ struct CallRecord {
   Values run(Context& context, const Values& tensors) const;
 };
 
+/// One argument, in any of the forms that a record may give.
+Value read_argument(ShapeEnv& env, io::Json argument);
 CallRecord read_call(Context& context, io::Json record);
 
 }  // namespace symshape::cli

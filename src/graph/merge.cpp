@@ -1,5 +1,6 @@
 #include "graph/merge.hpp"
 
+#include <symshape/arithmetic.hpp>
 #include <algorithm>
 #include <numeric>
 
@@ -56,17 +57,6 @@ Layout merge_layouts(ShapeEnv& env, const std::optional<SymBool>& condition, con
 
 }  // namespace
 
-Value select_number(SymBool condition, const Value& then, const Value& otherwise) {
-  if (then.kind() != otherwise.kind()) disagree(then, otherwise);
-  if (then.kind() == Value::Kind::boolean) {
-    return (condition && then.as_bool()) || (!condition && otherwise.as_bool());
-  }
-  if (then.kind() == Value::Kind::floating) {
-    return select(condition, then.as_float(), otherwise.as_float());
-  }
-  return select(condition, then.as_int(), otherwise.as_int());
-}
-
 Value unknown_number(ShapeEnv& env, Value::Kind like) {
   if (like == Value::Kind::boolean) return env.unbacked("", {.min = 0, .max = 1}) == 1;
   if (like == Value::Kind::floating) return env.float_symbol("");
@@ -81,7 +71,7 @@ Value merge(ShapeEnv& env, const std::optional<SymBool>& condition, const Value&
     return merge_int(env, condition, then.as_int(), otherwise.as_int());
   }
   if (then.is_number()) {
-    return condition ? select_number(*condition, then, otherwise)
+    return condition ? compute(env, Arithmetic::select, Values{*condition, then, otherwise})
                      : unknown_number(env, then.kind());
   }
   const Tensor& a = then.as_tensor();

@@ -6,9 +6,6 @@
 
 namespace symshape::graph {
 
-/// `then if condition else otherwise`, for booleans, integers and floats.
-Value select_number(SymBool condition, const Value& then, const Value& otherwise);
-
 /// A number of the kind of `like` about which nothing is known.
 Value unknown_number(ShapeEnv& env, Value::Kind like);
 

@@ -13,6 +13,7 @@ subdir('parts')
 
 sources += files(
   'argument_checks.cpp',
+  'arithmetic.cpp',
   'autocast.cpp',
   'autograd_flags.cpp',
   'context.cpp',

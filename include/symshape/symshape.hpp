@@ -1,0 +1,42 @@
+#pragma once
+
+// The whole C++ API, but for dlpack.hpp, which needs DLPack. The C API is symshape.h.
+
+#include <symshape/arithmetic.hpp>
+#include <symshape/compare.hpp>
+#include <symshape/compile.hpp>
+#include <symshape/constraints.hpp>
+#include <symshape/context.hpp>
+#include <symshape/converter.hpp>
+#include <symshape/counters.hpp>
+#include <symshape/custom_function.hpp>
+#include <symshape/data_dependent.hpp>
+#include <symshape/describer.hpp>
+#include <symshape/description.hpp>
+#include <symshape/device.hpp>
+#include <symshape/dtype.hpp>
+#include <symshape/error.hpp>
+#include <symshape/graph.hpp>
+#include <symshape/guard_program.hpp>
+#include <symshape/inference.hpp>
+#include <symshape/inspect.hpp>
+#include <symshape/layout.hpp>
+#include <symshape/layout_questions.hpp>
+#include <symshape/metadata_difference.hpp>
+#include <symshape/op_context.hpp>
+#include <symshape/operator.hpp>
+#include <symshape/prove.hpp>
+#include <symshape/recorder.hpp>
+#include <symshape/registry.hpp>
+#include <symshape/rule_parts.hpp>
+#include <symshape/shape_env.hpp>
+#include <symshape/simplify.hpp>
+#include <symshape/source.hpp>
+#include <symshape/stack.hpp>
+#include <symshape/stored.hpp>
+#include <symshape/sym.hpp>
+#include <symshape/tensor.hpp>
+#include <symshape/transforms.hpp>
+#include <symshape/value.hpp>
+#include <symshape/variant_cache.hpp>
+#include <symshape/version.hpp>
