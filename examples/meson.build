@@ -1,0 +1,9 @@
+add_languages('c', native: false)
+symshape_dep = dependency('symshape')
+foreach name, source : {
+  'c_program': 'c_program/main.c',
+  'first_guard': 'first_guard.cpp',
+  'tracing_compiler': 'tracing_compiler.cpp',
+}
+  test(name, executable(name + '_example', source, dependencies: symshape_dep), suite: 'examples')
+endforeach

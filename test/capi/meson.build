@@ -1,0 +1,1 @@
+sources += files('c_api_test.cpp')
