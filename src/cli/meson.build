@@ -17,5 +17,8 @@ sources += files(
   'simplify.cpp',
   'counters.cpp',
   'prove.cpp',
+  'conversion.cpp',
+  'convert.cpp',
+  'trace_log.cpp',
 )
 sources += files('call_record.cpp', 'op.cpp', 'op_transforms.cpp', 'ops.cpp')

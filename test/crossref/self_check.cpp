@@ -1,0 +1,216 @@
+#include "crossref/self_check.hpp"
+
+#include <algorithm>
+#include <set>
+#include <symshape/registry.hpp>
+
+#include "crossref/agreement.hpp"
+
+namespace symshape::test {
+namespace {
+
+constexpr std::array<const char*, std::tuple_size_v<Sizes>> kNames = {"a", "b", "c", "d", "k"};
+constexpr std::int64_t kPoints = 16;
+/// A chain that splits a large size into its elements would only be slow.
+constexpr std::size_t kMostValues = 200;
+
+Assignment assignment_of(const Sizes& numbers) {
+  Assignment point;
+  for (std::size_t at = 0; at < numbers.size(); ++at) {
+    point.push_back({kNames.at(at), numbers.at(at).concrete().value_or(0)});
+  }
+  return point;
+}
+
+Sizes declare(ShapeEnv& env, std::int64_t least, const Sizes& hints) {
+  Sizes symbols;
+  for (std::size_t at = 0; at < hints.size(); ++at) {
+    symbols.at(at) = env.symbol(kNames.at(at), {.min = least, .hint = hints.at(at).concrete()});
+  }
+  return symbols;
+}
+
+/// Guards that pin one size are common, so most points stay near the hints.
+Sizes nearby(const Sizes& hints, std::int64_t least, Dice& dice) {
+  Sizes point = hints;
+  const std::int64_t percent = dice.pick({25, 25, 50, 100});
+  for (SymInt& size : point) {
+    if (dice.chance(percent)) size = std::max<std::int64_t>(least, dice.pick({0, 1, 1, 1, 2, 2, 3, 4, 7}));
+  }
+  return point;
+}
+
+/// A refusal without its numbers, which tells how far through its checks a rule got.
+std::string wording(const Error& error) {
+  std::string text = error.what();
+  std::erase_if(text, [](char letter) { return letter < 'a' || letter > 'z'; });
+  return text;
+}
+
+bool is_refusal(const Error& error) {
+  return error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::unsupported;
+}
+
+}  // namespace
+
+struct SelfCheck::Run {
+  /// The arguments and results of all calls.
+  Values values;
+  Tensor subject;
+  std::optional<Error> error;
+  /// The calls as they were made, one to a line; only on symbols.
+  std::string transcript;
+};
+
+SelfCheck::SelfCheck(void (*prepare)(Context&)) : prepare_(prepare) {
+  if (prepare_ != nullptr) prepare_(plain_);
+}
+
+SelfCheck::Example SelfCheck::random_example(Dice& dice) {
+  Example example{dice.pick({0, 1, 1, 2}), {}};
+  for (SymInt& hint : example.hints) {
+    hint = std::max<std::int64_t>(example.least, dice.pick({0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6, 8}));
+  }
+  return example;
+}
+
+SelfCheck::Run SelfCheck::run(Context& context, const Chain& chain, const Sizes& sizes) {
+  Run run;
+  try {
+    for (const RandomCall& call : chain) {
+      const Value arguments = call.arguments(sizes, run.subject);
+      if (!sizes[0].is_concrete()) run.transcript += "\n  " + call.op().name() + with_layouts(arguments);
+      const Values results = flatten(context.call(call.op(), arguments.as_list()));
+      for_each_tensor(arguments, [&](const Tensor& tensor) { run.values.emplace_back(tensor); });
+      run.values.insert(run.values.end(), results.begin(), results.end());
+      if (!results.empty() && results[0].is_tensor()) run.subject = results[0].as_tensor();
+    }
+  } catch (const Error& error) {
+    run.error = error;
+  }
+  return run;
+}
+
+// A climb: a change is kept if the refusal stays the same or is one not met before.
+bool SelfCheck::repair_last_call(Chain& chain, const Example& example, std::int64_t attempts,
+                                 Dice& dice) {
+  constexpr std::int64_t kPatience = 60;
+  std::set<std::string> met;
+  std::string current;
+  RandomCall kept = chain.back();
+  for (std::int64_t attempt = 0, stuck = 0; attempt < attempts; ++attempt, ++stuck) {
+    const Run trial = run(plain_, chain, example.hints);
+    if (!trial.error) return trial.values.size() <= kMostValues;
+    if (!is_refusal(*trial.error)) {
+      report(std::string("on numbers it throws: ") + trial.error->what(), chain, example);
+      return false;
+    }
+    const std::string refusal = wording(*trial.error);
+    if (met.insert(refusal).second) {
+      current = refusal;
+      stuck = 0;
+    }
+    if (refusal == current) kept = chain.back();
+    if (stuck > kPatience) {
+      kept = RandomCall(kept.op(), dice);
+      met.clear();
+    }
+    chain.back() = kept;
+    chain.back().mutate(dice);
+  }
+  return false;
+}
+
+void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) {
+  // Z3 only turns guards into facts, and has its own tests.
+  ShapeEnv env({.use_smt = false});
+  Context context(env);
+  if (prepare_ != nullptr) prepare_(context);
+  const Run symbolic = run(context, chain, declare(env, example.least, example.hints));
+  const Run at_hints = run(plain_, chain, example.hints);
+  if (symbolic.error || at_hints.error) {
+    const auto says = [](const Run& side) -> std::string {
+      return side.error ? side.error->what() : "runs";
+    };
+    const bool declines = symbolic.error && symbolic.error->kind() == ErrorKind::unsupported;
+    const bool both_refuse = symbolic.error && at_hints.error && is_refusal(*symbolic.error);
+    if (!declines && !both_refuse) {
+      report("on symbols: " + says(symbolic) + "; on numbers: " + says(at_hints), chain, example);
+    }
+    return;
+  }
+
+  const std::vector<Guard> guards = env.recorded_guards();
+  for (std::int64_t probe = 0; probe <= kPoints; ++probe) {
+    const Sizes numbers = probe == 0 ? example.hints : nearby(example.hints, example.least, dice);
+    const Assignment point = assignment_of(numbers);
+    std::string fault;
+    if (std::all_of(guards.begin(), guards.end(),
+                    [&](const Guard& guard) { return accepts(guard.condition, point); })) {
+      const Run real = probe == 0 ? at_hints : run(plain_, chain, numbers);
+      fault = real.error ? real.error->what() : impossibility(real.values);
+      if (fault.empty()) fault = disagreement(plain_env_, symbolic.values, point, real.values);
+      comparisons_ += point != assignment_of(example.hints) ? 1 : 0;
+    } else if (probe == 0) {
+      fault = "the guards reject the hints";
+    }
+    if (fault.empty()) continue;
+    report("at " + to_string(point) + ": " + fault, chain, example);
+    return;
+  }
+}
+
+void SelfCheck::report(const std::string& fault, const Chain& chain, const Example& example) {
+  ShapeEnv env({.use_smt = false});
+  Context context(env);
+  if (prepare_ != nullptr) prepare_(context);
+  const Run symbolic = run(context, chain, declare(env, example.least, example.hints));
+  std::string guards;
+  for (const Guard& guard : env.recorded_guards()) guards += "\n  guard " + guard.text;
+  faults_.push_back(chain.back().op().name() + ": " + fault + "\n  symbols of at least " +
+                    std::to_string(example.least) + ", hints " +
+                    to_string(assignment_of(example.hints)) + symbolic.transcript + guards);
+}
+
+std::int64_t SelfCheck::check_operator(const Operator& op, std::int64_t calls, Dice& dice) {
+  constexpr std::int64_t kAttempts = 400;
+  const std::size_t faults_before = faults_.size();
+  std::int64_t found = 0;
+  Chain chain = {RandomCall(op, dice)};
+  for (std::int64_t call = 0; call < calls && faults_.size() == faults_before; ++call) {
+    const Example example = random_example(dice);
+    if (repair_last_call(chain, example, kAttempts, dice)) {
+      ++found;
+      compare(chain, example, dice);
+      // One step away from a valid call is where a missing check shows.
+      chain.back().mutate(dice);
+      if (faults_.size() == faults_before) compare(chain, example, dice);
+    }
+    for (std::int64_t step = 0; step < 4; ++step) chain.back().mutate(dice);
+    if (dice.chance(50)) chain.back() = RandomCall(op, dice);
+  }
+  return found;
+}
+
+std::int64_t SelfCheck::check_chain(const std::vector<const Operator*>& operators,
+                                    std::int64_t length, Dice& dice) {
+  constexpr std::int64_t kAttempts = 12;
+  const Example example = random_example(dice);
+  const std::size_t faults_before = faults_.size();
+  Chain chain;
+  for (std::int64_t draw = 0; draw < 4 * length && std::ssize(chain) < length; ++draw) {
+    chain.emplace_back(*dice.among(operators), dice);
+    if (!repair_last_call(chain, example, kAttempts, dice)) chain.pop_back();
+  }
+  compare(chain, example, dice);
+  // The shortest chain that fails ends with the rule at fault.
+  for (Chain shorter = chain; faults_.size() > faults_before && shorter.size() > 1;) {
+    shorter.pop_back();
+    const std::size_t count = faults_.size();
+    compare(shorter, example, dice);
+    if (faults_.size() > count) faults_.erase(faults_.end() - 2);
+  }
+  return std::ssize(chain);
+}
+
+}  // namespace symshape::test
