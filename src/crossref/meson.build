@@ -1,2 +1,5 @@
 sources += files(
+  'aliasing.cpp',
+  'crossref.cpp',
+  'static_copies.cpp',
 )

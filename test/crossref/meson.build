@@ -1,2 +1,8 @@
 sources += files(
+  'agreement.cpp',
+  'crossref_test.cpp',
+  'random_call.cpp',
+  'random_tensor.cpp',
+  'self_check.cpp',
+  'self_check_test.cpp',
 )

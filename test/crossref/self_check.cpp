@@ -5,6 +5,7 @@
 #include <symshape/registry.hpp>
 
 #include "crossref/agreement.hpp"
+#include "crossref/random_tensor.hpp"
 
 namespace symshape::test {
 namespace {
@@ -80,7 +81,9 @@ SelfCheck::Run SelfCheck::run(Context& context, const Chain& chain, const Sizes&
     for (const RandomCall& call : chain) {
       const Value arguments = call.arguments(sizes, run.subject);
       if (!sizes[0].is_concrete()) run.transcript += "\n  " + call.op().name() + with_layouts(arguments);
-      const Values results = flatten(context.call(call.op(), arguments.as_list()));
+      Values results = flatten(context.call(call.op(), arguments.as_list()));
+      // An empty tensor's strides and offset are not promised, and these would show them.
+      if (mentions(call.op().name(), {"sym_stride", "sym_storage_offset"})) results.clear();
       for_each_tensor(arguments, [&](const Tensor& tensor) { run.values.emplace_back(tensor); });
       run.values.insert(run.values.end(), results.begin(), results.end());
       if (!results.empty() && results[0].is_tensor()) run.subject = results[0].as_tensor();
