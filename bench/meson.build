@@ -1,0 +1,1 @@
+executable('bench_convert', 'convert.cpp', dependencies: layer_deps['convert'])

@@ -9,6 +9,7 @@
 #include <symshape/context.hpp>
 #include <symshape/converter.hpp>
 #include <symshape/counters.hpp>
+#include <symshape/crossref.hpp>
 #include <symshape/custom_function.hpp>
 #include <symshape/data_dependent.hpp>
 #include <symshape/describer.hpp>

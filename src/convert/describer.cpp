@@ -60,14 +60,16 @@ class Describer::Impl {
     }
     const HostIdentity identity = part.tensor->identity();
     detail::WeakIds::Entry& entry = tensors.find_or_add(identity);
+    if (detail::is_sparse_array(part.role)) {
+      return describe(*part.tensor, entry, seen, depth, /*with_parts=*/false);
+    }
     if (const auto found = seen.find(entry.id); found != seen.end()) {
       if (found->second) return found->second;
       throw Error(ErrorKind::invalid_argument,
                   "tensor " + std::to_string(entry.id) + " is a part of itself");
     }
-    const bool with_parts = !detail::is_sparse_array(part.role);
-    SharedDescription tensor = describe(*part.tensor, entry, seen, depth, with_parts);
-    if (with_parts) seen[entry.id] = tensor;
+    SharedDescription tensor = describe(*part.tensor, entry, seen, depth, /*with_parts=*/true);
+    seen[entry.id] = tensor;
     return tensor;
   }
 

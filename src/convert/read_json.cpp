@@ -65,12 +65,16 @@ class Linker {
     entry.fail("repeats the id " + std::to_string(id));
   }
 
-  const Slot& resolve(std::int64_t id, io::Json mention) {
+  Slot& find(std::int64_t id, io::Json mention) {
     const auto found = tensors_.find(id);
     if (found == tensors_.end()) {
       mention.fail("names tensor " + std::to_string(id) + ", which is not described");
     }
-    Slot& slot = found->second;
+    return found->second;
+  }
+
+  const Slot& resolve(std::int64_t id, io::Json mention) {
+    Slot& slot = find(id, mention);
     if (!slot.built) {
       refuse_cycle(id, mention);
       open_.push_back(id);
@@ -94,17 +98,28 @@ class Linker {
                                       std::to_string(kMaxDescriptionDepth) + " links");
   }
 
-  void build(std::int64_t id, Slot& slot) {
-    limit_depth(id, static_cast<std::int64_t>(open_.size()) - 1);
+  std::shared_ptr<TensorDescription> without_parts(std::int64_t id, io::Json entry) const {
     auto tensor = std::make_shared<TensorDescription>();
     tensor->id = id;
     try {
-      tensor->metadata = detail::read_metadata(slot.entry);
+      tensor->metadata = detail::read_metadata(entry);
     } catch (const Error& error) {
       throw Error(error.kind(), "tensor " + std::to_string(id) + ": " + error.what());
     }
-    if (const io::Json storage = slot.entry.find("storage")) tensor->storage = storage_at(storage);
+    if (const io::Json storage = entry.find("storage")) tensor->storage = storage_at(storage);
+    return tensor;
+  }
+
+  void build(std::int64_t id, Slot& slot) {
+    limit_depth(id, static_cast<std::int64_t>(open_.size()) - 1);
+    std::shared_ptr<TensorDescription> tensor = without_parts(id, slot.entry);
     const auto add_part = [&](PartRole role, io::Json link, std::string_view name) {
+      if (detail::is_sparse_array(role)) {
+        // The values of a sparse tensor are a view of it, and that is no cycle.
+        const io::Json entry = find(link.as_int(), link).entry;
+        tensor->parts.push_back({role, without_parts(link.as_int(), entry), {}});
+        return;
+      }
       const Slot& part = resolve(link.as_int(), link);
       slot.height = std::max(slot.height, part.height + 1);
       tensor->parts.push_back({role, part.built, std::string(name)});

@@ -51,6 +51,7 @@ Storage Storages::find_or_add(const TensorDescription& tensor, const Source& sou
   StorageImpl& shared = impl(storage);
   undo_.push_back({described.id, false, before, shared.data});
   shared.bytes = after;
+  shared.unmeasured.reset();
   if (data && (!shared.data || data->size() > shared.data->size())) shared.data = data;
   return storage;
 }

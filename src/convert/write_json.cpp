@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <symshape/error.hpp>
+#include <utility>
 
 #include "convert/torch_names.hpp"
 
@@ -75,14 +75,17 @@ class Listing {
   void add(const SharedDescription& tensor, std::int64_t depth) {
     if (!tensor) throw Error(ErrorKind::invalid_argument, "an input or a part has no description");
     if (depth > kMaxDescriptionDepth) throw Error(ErrorKind::limit, "tensors nest too deeply");
-    if (!listed_.insert(tensor->id).second) return;
+    // The arrays of a sparse tensor are described without parts, so a fuller description wins.
+    const auto [place, is_new] = listed_.emplace(tensor->id, tensor.get());
+    if (!is_new && place->second->parts.size() >= tensor->parts.size()) return;
+    if (!is_new) std::erase(tensors_, std::exchange(place->second, tensor.get()));
     for (const DescribedPart& part : tensor->parts) add(part.tensor, depth + 1);
     tensors_.push_back(tensor.get());
   }
   const std::vector<const TensorDescription*>& tensors() const { return tensors_; }
 
  private:
-  std::set<std::int64_t> listed_;
+  std::map<std::int64_t, const TensorDescription*> listed_;
   std::vector<const TensorDescription*> tensors_;
 };
 

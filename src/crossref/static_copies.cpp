@@ -15,16 +15,21 @@ class Copier {
 
   Value copy(const Value& value) {
     switch (value.kind()) {
-      case Value::Kind::boolean: return hint(value.as_bool(), false);
-      case Value::Kind::integer: return copy(value.as_int());
-      case Value::Kind::floating: return hint(value.as_float(), 0.0);
-      case Value::Kind::tensor: return copy(value.as_tensor());
+      case Value::Kind::boolean:
+        return hint(value.as_bool(), false);
+      case Value::Kind::integer:
+        return copy(value.as_int());
+      case Value::Kind::floating:
+        return hint(value.as_float(), 0.0);
+      case Value::Kind::tensor:
+        return copy(value.as_tensor());
       case Value::Kind::list: {
         Values items;
         for (const Value& item : value.as_list()) items.push_back(copy(item));
         return items;
       }
-      default: return value;
+      default:
+        return value;
     }
   }
 

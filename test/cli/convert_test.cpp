@@ -38,10 +38,11 @@ TEST_CASE("convert prints tensors, symbols and guards for a person") {
 }
 
 TEST_CASE("convert takes every kind of tensor") {
-  const auto result = run_symshape({"convert", test::project_file("test/data/convert/kinds.jsonl")});
+  const auto result =
+      run_symshape({"convert", test::project_file("test/data/convert/kinds.jsonl")});
   CHECK(result.status == 0);
-  for (const char* part :
-       {"j245, ragged", "sparse_bsr", "sparse_coo", "_mkldnn", "level 1, bdim 1", "functional",
+  for (const std::string_view part :
+       {"size(1), ragged", "sparse_bsr", "sparse_coo", "_mkldnn", "level 1, bdim 1", "functional",
         "L['x'].scale._base", "L['x'].grad", "conj", "inference"}) {
     CAPTURE(part);
     CHECK(contains(result.out, part));
@@ -49,7 +50,8 @@ TEST_CASE("convert takes every kind of tensor") {
 }
 
 TEST_CASE("convert makes a record of each describer of a log") {
-  const auto result = run_symshape({"convert", test::project_file("test/data/convert/trace.log"), "--json"});
+  const auto result =
+      run_symshape({"convert", test::project_file("test/data/convert/trace.log"), "--json"});
   CHECK(result.status == 0);
   io::JsonDocument document;
   const io::Json second = document.parse(result.out.substr(result.out.find('\n')));

@@ -2,5 +2,6 @@ sources += files(
   'frame_test.cpp',
   'infer_test.cpp',
   'simplify_test.cpp',
+  'convert_test.cpp',
 )
 sources += files('op_test.cpp')

@@ -18,8 +18,11 @@ TEST_CASE_FIXTURE(Converting, "strides are products of sizes, and guards speak o
 }
 
 TEST_CASE_FIXTURE(Converting, "each dimension follows its policy") {
-  const TensorPolicy policy{.sizes = {SizePolicy::fixed, SizePolicy::duck, SizePolicy::duck,
-                                      {SizePolicy::dynamic, {.max = 8}}, SizePolicy::dynamic}};
+  const TensorPolicy policy{.sizes = {SizePolicy::fixed,
+                                      SizePolicy::duck,
+                                      SizePolicy::duck,
+                                      {SizePolicy::dynamic, {.max = 8}},
+                                      SizePolicy::dynamic}};
   const Tensor x = convert(strided({4, 4, 4, 4, 1}, {64, 16, 4, 1, 1}), "x", policy);
   CHECK(x.str() == "float32[4, s0, s0, s1, 1]");
   CHECK(env.bounds(x.size(3)).max == 8);
@@ -32,7 +35,8 @@ TEST_CASE_FIXTURE(Converting, "a marked dimension is dynamic by default") {
 }
 
 TEST_CASE_FIXTURE(Converting, "strides and the offset may have policies of their own") {
-  const TensorPolicy policy{.strides = {SizePolicy::dynamic, std::nullopt}, .offset = SizePolicy::dynamic};
+  const TensorPolicy policy{.strides = {SizePolicy::dynamic, std::nullopt},
+                            .offset = SizePolicy::dynamic};
   const Tensor x = convert(strided({4, 3}, {3, 1}), "x", policy);
   CHECK(str(x.strides()) == "[s0, 1]");
   CHECK(x.storage_offset().str() == "s1");
@@ -76,7 +80,8 @@ TEST_CASE_FIXTURE(Converting, "a view and its base have their own policies and o
   CHECK(x.storage().bytes().identical(4 * x.base().numel()));
 }
 
-TEST_CASE_FIXTURE(Converting, "a storage has its described size at the hints, and holds all its tensors") {
+TEST_CASE_FIXTURE(Converting,
+                  "a storage has its described size at the hints, and holds all its tensors") {
   const auto first = strided({4}, {1});
   const auto second = strided({6}, {1});
   first->memory = second->memory;
@@ -86,7 +91,8 @@ TEST_CASE_FIXTURE(Converting, "a storage has its described size at the hints, an
   CHECK(env.known(x.storage().bytes() >= 4 * max(x.numel(), y.numel())) == Truth::yes);
 }
 
-TEST_CASE_FIXTURE(Converting, "a replayed view is tied to its base, and the replay's symbols vanish") {
+TEST_CASE_FIXTURE(Converting,
+                  "a replayed view is tied to its base, and the replay's symbols vanish") {
   Context context(env);
   const auto view = view_of(strided({10, 6}, {6, 1}), {3, 6}, {6, 1});
   view->facts.replay = [&](const Tensor& base, ShapeEnv& replay_env) {
@@ -185,7 +191,8 @@ TEST_CASE("a description that no tensor has is refused") {
   CHECK(complaint([](Real& x) { x.facts.sizes[0] = -2; }) == "has the negative size -2");
   CHECK(complaint([](Real& x) { x.facts.strides.pop_back(); }) == "has 1 strides, but needs 2");
   CHECK(complaint([](Real& x) { x.memory = nullptr; }) == "is strided, but has no storage");
-  CHECK(complaint([](Real& x) { x.facts.wrapper.emplace(); }) == "is a wrapper, but has no `unwrapped`");
+  CHECK(complaint([](Real& x) { x.facts.wrapper.emplace(); }) ==
+        "is a wrapper, but has no `unwrapped`");
   CHECK(complaint([](Real& x) {
           x.facts.wrapper = {WrapperKind::functional, 0, 0};
           x.links.push_back({PartRole::unwrapped, strided({2}, {1}), {}});

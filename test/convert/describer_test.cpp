@@ -73,7 +73,8 @@ TEST_CASE("each description is logged once, and the log reads back") {
   REQUIRE(log.size() == 4);
   CHECK(log[0].starts_with(R"({"describe_storage")"));
   CHECK(log[1].starts_with(R"({"describe_tensor")"));
-  const auto inputs = parse_descriptions("[" + log[0] + "," + log[1] + "," + log[2] + "," + log[3] + "]");
+  const auto inputs =
+      parse_descriptions("[" + log[0] + "," + log[1] + "," + log[2] + "," + log[3] + "]");
   REQUIRE(inputs.size() == 2);
   CHECK(inputs[1].source == Source::local("y"));
   CHECK(inputs[1].tensor == inputs[0].tensor);
@@ -84,7 +85,8 @@ TEST_CASE("a tensor that is a part of itself is refused") {
   Describer describer;
   const auto x = strided({2}, {1});
   x->links.push_back({PartRole::grad, view_of(x, {2}, {1}), {}});
-  CHECK(error_of([&] { describer.describe(*x); }) == "invalid_argument: tensor 0 is a part of itself");
+  CHECK(error_of([&] { describer.describe(*x); }) ==
+        "invalid_argument: tensor 0 is a part of itself");
   x->links.clear();
   CHECK(describer.describe(*x)->id == 0);
 }
@@ -95,10 +97,14 @@ TEST_CASE("the values of a sparse tensor do not lead back to it") {
   const auto values = strided({4}, {1});
   values->facts.view = ViewCreation::normal;
   values->links.push_back({PartRole::base, sparse, {}});
-  sparse->links = {{PartRole::compressed_indices, strided({3}, {1}), {}}, {PartRole::values, values, {}}};
+  sparse->links = {{PartRole::compressed_indices, strided({3}, {1}), {}},
+                   {PartRole::values, values, {}}};
   Converting test;
   const Tensor meta = test.convert(values, "v");
   CHECK(meta.base().kind() == TensorKind::sparse_csr);
+  const std::string json = to_json({{Source::named("s"), test.describer.describe(*sparse)},
+                                    {Source::named("v"), test.describer.describe(*values)}});
+  CHECK(parse_descriptions(json).at(1).tensor->part(PartRole::base) != nullptr);
   sparse->links.clear();
 }
 
@@ -106,7 +112,8 @@ TEST_CASE("PyTorch's descriptions convert alike after they are written and read 
   const auto guards_of = [](const std::vector<DescribedInput>& inputs) {
     ShapeEnv env;
     Converter converter(env);
-    for (const DescribedInput& input : inputs) converter.convert(*input.tensor, input.source, all_dynamic);
+    for (const DescribedInput& input : inputs)
+      converter.convert(*input.tensor, input.source, all_dynamic);
     return env.source_guards();
   };
   std::ifstream file(project_file("test/data/convert/kinds.jsonl"));

@@ -12,9 +12,10 @@ using namespace symshape::test;
 namespace {
 
 struct Exporting : Converting {
-  std::shared_ptr<DLTensor> exported(std::int64_t* strides = nullptr, std::uint64_t byte_offset = 0) {
-    return std::make_shared<DLTensor>(
-        DLTensor{data.data(), {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape.data(), strides, byte_offset});
+  std::shared_ptr<DLTensor> exported(std::int64_t* strides = nullptr,
+                                     std::uint64_t byte_offset = 0) {
+    return std::make_shared<DLTensor>(DLTensor{
+        data.data(), {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape.data(), strides, byte_offset});
   }
   Tensor meta(const std::shared_ptr<DLTensor>& tensor, std::string_view name) {
     return converter.convert(*describer.describe(DLPackTensor(tensor)), Source::named(name));

@@ -28,7 +28,8 @@ class Real final : public HostTensor, public std::enable_shared_from_this<Real> 
 };
 
 /// A float32 tensor on a storage that just holds it.
-inline std::shared_ptr<Real> strided(const Ints& sizes, const Ints& strides, std::int64_t offset = 0) {
+inline std::shared_ptr<Real> strided(const Ints& sizes, const Ints& strides,
+                                     std::int64_t offset = 0) {
   auto tensor = std::make_shared<Real>();
   tensor->facts.sizes.assign(sizes.begin(), sizes.end());
   tensor->facts.strides.assign(strides.begin(), strides.end());
@@ -54,7 +55,8 @@ inline TensorPolicy all_dynamic(const TensorDescription&, const Source&) { retur
 
 struct Converting {
   template <class Policy = TensorPolicy>
-  Tensor convert(const std::shared_ptr<Real>& real, std::string_view name, const Policy& policy = {}) {
+  Tensor convert(const std::shared_ptr<Real>& real, std::string_view name,
+                 const Policy& policy = {}) {
     return converter.convert(*describer.describe(*real), Source::named(name), policy);
   }
 

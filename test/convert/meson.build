@@ -1,2 +1,5 @@
 sources += files(
+  'converter_test.cpp',
+  'describer_test.cpp',
+  'dlpack_test.cpp',
 )

@@ -44,7 +44,8 @@ std::string tensor_disagreement(ShapeEnv& env, const Tensor& symbolic, const Ass
   const bool both_exact = sized && real.exact.is(true) && is_backed(layout.exact, point) &&
                           accepts(layout.exact, point);
   if (both_exact && is_empty(real.sizes).is(false) && !identical(layout.strides, real.strides)) {
-    return "both claim exact strides, which are " + str(layout.strides) + " and " + str(real.strides);
+    return "both claim exact strides, which are " + str(layout.strides) + " and " +
+           str(real.strides);
   }
   return {};
 }
@@ -121,7 +122,8 @@ std::string with_layouts(const Value& value) {
   }
   if (!value.is_list()) return value.str();
   std::string items;
-  for (const Value& item : value.as_list()) items += (items.empty() ? "" : ", ") + with_layouts(item);
+  for (const Value& item : value.as_list())
+    items += (items.empty() ? "" : ", ") + with_layouts(item);
   return "[" + items + "]";
 }
 

@@ -43,7 +43,8 @@ Tensor matrix(SymInt rows, SymInt columns) {
 /// Checks overriding rules against the operators' own.
 struct Checking {
   Checking() {
-    Family(context.registry(), "test").def("copy(Tensor self) -> Tensor", std::make_shared<Rule>(fresh));
+    Family(context.registry(), "test")
+        .def("copy(Tensor self) -> Tensor", std::make_shared<Rule>(fresh));
   }
   void replace(std::string_view name, RuleBody body) {
     context.override_rule(context.registry().at(name), std::make_shared<Rule>(std::move(body)));
@@ -62,7 +63,8 @@ struct Checking {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Checking, "a copy whose rule transposes the strides is caught where that matters") {
+TEST_CASE_FIXTURE(Checking,
+                  "a copy whose rule transposes the strides is caught where that matters") {
   replace("test.copy", transposed);
   CHECK(run("test.copy", {matrix(3, 4)}) ==
         "mismatch: test.copy.default(float32[3, 4]): stride(0) of output 0 is 1 by its rule, "
@@ -93,14 +95,16 @@ TEST_CASE_FIXTURE(Checking, "each kind of difference is named") {
     const std::string text = run("test.copy", {matrix(3, 4)});
     return text.substr(text.find("): ") + 3);
   };
-  CHECK(complaint([](OpContext& op, const Tensor& x) { return list({fresh(op, x), 1}); }) ==
-        "the number of outputs is 2 by its rule, but 1 by the reference");
+  CHECK(complaint([](OpContext& op, const Tensor& x) {
+          return list({fresh(op, x), 1});
+        }) == "the number of outputs is 2 by its rule, but 1 by the reference");
   CHECK(complaint([](OpContext&, const Tensor&) { return Value(7); }) ==
         "output 0 is 7 by its rule, but float32[3, 4] by the reference");
   CHECK(complaint([](OpContext&, const Tensor&) { return matrix(3, 5); }) ==
         "size(1) of output 0 is 5 by its rule, but 4 by the reference");
-  CHECK(complaint([](OpContext& op, const Tensor& x) { return op.empty(x.sizes(), DType::int8); }) ==
-        "dtype of output 0 is int8 by its rule, but float32 by the reference");
+  CHECK(complaint([](OpContext& op, const Tensor& x) {
+          return op.empty(x.sizes(), DType::int8);
+        }) == "dtype of output 0 is int8 by its rule, but float32 by the reference");
   CHECK(complaint([](OpContext&, const Tensor& x) {
           return Tensor(Layout{x.sizes(), x.strides(), 2}, x.dtype());
         }) == "storage_offset() of output 0 is 2 by its rule, but 0 by the reference");
@@ -108,7 +112,8 @@ TEST_CASE_FIXTURE(Checking, "each kind of difference is named") {
 
 TEST_CASE_FIXTURE(Checking, "a refusal that only the rule makes is a mismatch") {
   replace("test.copy", [](OpContext& op, const Tensor&) -> Value { op.fail("never"); });
-  CHECK(run("test.copy", {matrix(3, 4)}).starts_with("mismatch: test.copy.default(float32[3, 4]) runs"));
+  CHECK(run("test.copy", {matrix(3, 4)})
+            .starts_with("mismatch: test.copy.default(float32[3, 4]) runs"));
   CHECK(run("aten.view", {matrix(3, 4), list({5})}).starts_with("invalid_argument"));
 }
 
@@ -127,7 +132,8 @@ TEST_CASE_FIXTURE(Checking, "symbolic calls are checked at the hints, and unback
   CHECK(run("test.copy", {matrix(env.symbol("n", {.min = 2, .hint = 3}), 4)}) == "no error");
   CHECK(result.str() == "float32[n, 4]");
   CHECK(env.guards().empty());
-  CHECK(run("test.copy", {matrix(env.symbol("m", {.min = 2, .hint = 5}), 4)}).starts_with("mismatch"));
+  CHECK(run("test.copy", {matrix(env.symbol("m", {.min = 2, .hint = 5}), 4)})
+            .starts_with("mismatch"));
   CHECK(run("test.copy", {matrix(env.unbacked("u", {.min = 5}), 4)}) == "no error");
   CHECK(check->skipped() == 1);
 }
@@ -147,7 +153,9 @@ TEST_CASE_FIXTURE(Checking, "a write reaches the arguments once") {
 
 TEST_CASE_FIXTURE(Checking, "scopes for overriding rules nest, and restore on any exit") {
   replace("test.copy", transposed);
-  const auto strides = [&] { return str(context.call("test.copy", {matrix(3, 4)}).as_tensor().strides()); };
+  const auto strides = [&] {
+    return str(context.call("test.copy", {matrix(3, 4)}).as_tensor().strides());
+  };
   {
     const OverrideScope off(context, false);
     CHECK(error_kind_of([&] {

@@ -32,7 +32,8 @@ Theme random_theme(const Operator& op, const Seeds& seeds, const Sizes& sizes) {
     theme.sizes.back() = theme.sizes[theme.sizes.size() - 2];
   }
   Dice types(seeds.dtype);
-  theme.dtype = types.chance(50) ? float32 : types.pick({float64, float16, int64, boolean, complex64});
+  theme.dtype =
+      types.chance(50) ? float32 : types.pick({float64, float16, int64, boolean, complex64});
   if (mentions(op.name(), {"lstm"})) theme.gates = 4;
   if (mentions(op.name(), {"gru"})) theme.gates = 3;
   return theme;
@@ -100,7 +101,8 @@ class ArgumentMaker {
   SymInt integer() {
     if (mentions(name_, {"dim", "axis"})) return dice_.below(2 * rank_) - rank_;
     if (mentions(name_, {"pad"})) return dice_.pick({0, 0, 0, 1, 1, 2});
-    if (mentions(name_, {"stride", "dilation", "step", "layers"})) return dice_.pick({1, 1, 1, 2, 3});
+    if (mentions(name_, {"stride", "dilation", "step", "layers"}))
+      return dice_.pick({1, 1, 1, 2, 3});
     if (mentions(name_, {"kernel"})) return dice_.pick({1, 1, 2, 3});
     if (mentions(name_, {"group"}) && dice_.chance(60)) return 1;
     if (name_ == "N" && rank_ > 0) return theme_.sizes[0];
@@ -149,7 +151,9 @@ class ArgumentMaker {
     if (is_shape && name_ == "output_size" && dice_.chance(50)) {
       items = theme_.sizes.slice(std::max<std::int64_t>(rank_ - list_length(), 0), rank_);
     } else if (is_shape && name_ != "output_size" && dice_.chance(85)) {
-      items = dice_.chance(40) ? reshaped() : random_sizes(theme_, name_ == "normalized_shape" ? "bias" : name_, dice_);
+      items = dice_.chance(40)
+                  ? reshaped()
+                  : random_sizes(theme_, name_ == "normalized_shape" ? "bias" : name_, dice_);
     } else {
       items.resize(list_length(), integer());
       if (!items.empty() && dice_.chance(30)) items.back() = integer();
@@ -164,7 +168,8 @@ class ArgumentMaker {
     if (name_ == "rounding_mode") return dice_.pick({"floor", "trunc"});
     if (name_ == "reduce") return dice_.pick({"sum", "prod", "mean", "amax", "add", "multiply"});
     if (name_ == "padding") return dice_.pick({"same", "valid"});
-    if (name_ == "mode") return dice_.pick({"constant", "reflect", "replicate", "circular", "reduced", "r"});
+    if (name_ == "mode")
+      return dice_.pick({"constant", "reflect", "replicate", "circular", "reduced", "r"});
     if (name_ == "equation") return dice_.pick({"ij,jk->ik", "...i->...", "bij,bik->bkj", "ii"});
     return dice_.pick({"ij", "xy", "L", "left", "ortho", "fro", "linear"});
   }
@@ -179,7 +184,8 @@ class ArgumentMaker {
     if (type == "Device") return Device();
     if (type == "Layout") return TensorKind::strided;
     if (type != "MemoryFormat") return {};
-    const MemoryFormat last = rank_ == 5 ? MemoryFormat::channels_last_3d : MemoryFormat::channels_last;
+    const MemoryFormat last =
+        rank_ == 5 ? MemoryFormat::channels_last_3d : MemoryFormat::channels_last;
     return dice_.pick({MemoryFormat::contiguous, MemoryFormat::preserve, last});
   }
 

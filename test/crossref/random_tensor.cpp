@@ -45,8 +45,10 @@ Fit random_fit(std::string_view name, Dice& dice) {
   if (mentions(name, {"mat2", "batch2", "vec", "tensor2"})) {
     return dice.pick({right_factor, trailing, same});
   }
-  if (mentions(name, {"ind", "target", "offsets"})) return dice.pick({same, one_size, other, without_one});
-  if (name.starts_with("grad")) return dice.pick({same, same, scalar, channels_replaced, last_replaced});
+  if (mentions(name, {"ind", "target", "offsets"}))
+    return dice.pick({same, one_size, other, without_one});
+  if (name.starts_with("grad"))
+    return dice.pick({same, same, scalar, channels_replaced, last_replaced});
   return dice.chance(75) ? same : dice.pick({broadcast, one_replaced, right_factor, scalar});
 }
 
@@ -70,32 +72,53 @@ Dims fitted(const Theme& theme, Fit fit, Dice& dice) {
     case Fit::broadcast:
       for (SymInt& size : sizes) size = dice.chance(40) ? 1 : size;
       return sizes.slice(dice.chance(50) ? dim : 0, rank);
-    case Fit::scalar: return {};
-    case Fit::empty: return {0};
-    case Fit::one_size: return {sizes[dim]};
-    case Fit::channels: return {sizes[channel_dim]};
-    case Fit::other: return {theme.other};
-    case Fit::leading: return sizes.slice(0, dim + 1);
-    case Fit::trailing: return sizes.slice(dice.chance(60) ? rank - 1 : dim, rank);
-    case Fit::without_one: sizes.erase_at(dice.pick({dim, channel_dim, rank - 1})); break;
-    case Fit::one_kept: sizes[dice.pick({dim, rank - 1})] = 1; break;
-    case Fit::one_replaced: sizes[dim] = theme.other; break;
-    case Fit::last_replaced: sizes.back() = theme.other; break;
-    case Fit::channels_replaced: sizes[channel_dim] = theme.other; break;
+    case Fit::scalar:
+      return {};
+    case Fit::empty:
+      return {0};
+    case Fit::one_size:
+      return {sizes[dim]};
+    case Fit::channels:
+      return {sizes[channel_dim]};
+    case Fit::other:
+      return {theme.other};
+    case Fit::leading:
+      return sizes.slice(0, dim + 1);
+    case Fit::trailing:
+      return sizes.slice(dice.chance(60) ? rank - 1 : dim, rank);
+    case Fit::without_one:
+      sizes.erase_at(dice.pick({dim, channel_dim, rank - 1}));
+      break;
+    case Fit::one_kept:
+      sizes[dice.pick({dim, rank - 1})] = 1;
+      break;
+    case Fit::one_replaced:
+      sizes[dim] = theme.other;
+      break;
+    case Fit::last_replaced:
+      sizes.back() = theme.other;
+      break;
+    case Fit::channels_replaced:
+      sizes[channel_dim] = theme.other;
+      break;
     case Fit::right_factor:
       if (rank > 1) sizes.erase_at(rank - 2);
       sizes.push_back(theme.other);
       break;
-    case Fit::linear_weight: return {theme.other, sizes.back()};
-    case Fit::kernel: return kernel_sizes(theme, sizes[channel_dim], dice);
+    case Fit::linear_weight:
+      return {theme.other, sizes.back()};
+    case Fit::kernel:
+      return kernel_sizes(theme, sizes[channel_dim], dice);
     case Fit::grid:
       sizes.erase_at(channel_dim);
       sizes.push_back(std::max<std::int64_t>(rank - 2, 0));
       break;
     case Fit::gate_weight:
       return dice.pick({Dims{gated, sizes.back()}, Dims{gated, theme.other}, Dims{gated}});
-    case Fit::state: return {1, sizes[dice.below(channel_dim + 1)], theme.other};
-    default: break;
+    case Fit::state:
+      return {1, sizes[dice.below(channel_dim + 1)], theme.other};
+    default:
+      break;
   }
   return sizes;
 }
@@ -114,8 +137,9 @@ Ints random_order(std::int64_t rank, Dice& dice) {
 }  // namespace
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](std::string_view part) { return name.find(part) != std::string_view::npos; });
+  return std::any_of(parts.begin(), parts.end(), [&](std::string_view part) {
+    return name.find(part) != std::string_view::npos;
+  });
 }
 
 Dims random_sizes(const Theme& theme, std::string_view name, Dice& dice) {

@@ -36,7 +36,8 @@ Sizes nearby(const Sizes& hints, std::int64_t least, Dice& dice) {
   Sizes point = hints;
   const std::int64_t percent = dice.pick({25, 25, 50, 100});
   for (SymInt& size : point) {
-    if (dice.chance(percent)) size = std::max<std::int64_t>(least, dice.pick({0, 1, 1, 1, 2, 2, 3, 4, 7}));
+    if (dice.chance(percent))
+      size = std::max<std::int64_t>(least, dice.pick({0, 1, 1, 1, 2, 2, 3, 4, 7}));
   }
   return point;
 }
@@ -70,7 +71,8 @@ SelfCheck::SelfCheck(void (*prepare)(Context&)) : prepare_(prepare) {
 SelfCheck::Example SelfCheck::random_example(Dice& dice) {
   Example example{dice.pick({0, 1, 1, 2}), {}};
   for (SymInt& hint : example.hints) {
-    hint = std::max<std::int64_t>(example.least, dice.pick({0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6, 8}));
+    hint =
+        std::max<std::int64_t>(example.least, dice.pick({0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6, 8}));
   }
   return example;
 }
@@ -80,7 +82,8 @@ SelfCheck::Run SelfCheck::run(Context& context, const Chain& chain, const Sizes&
   try {
     for (const RandomCall& call : chain) {
       const Value arguments = call.arguments(sizes, run.subject);
-      if (!sizes[0].is_concrete()) run.transcript += "\n  " + call.op().name() + with_layouts(arguments);
+      if (!sizes[0].is_concrete())
+        run.transcript += "\n  " + call.op().name() + with_layouts(arguments);
       Values results = flatten(context.call(call.op(), arguments.as_list()));
       // An empty tensor's strides and offset are not promised, and these would show them.
       if (mentions(call.op().name(), {"sym_stride", "sym_storage_offset"})) results.clear();

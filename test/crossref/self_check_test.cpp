@@ -39,8 +39,8 @@ std::vector<const Operator*> chain_operators() {
         op->results()[0].type != "Tensor") {
       continue;
     }
-    const bool is_sensitive = op->returns_view() ||
-                              mentions(op->name(), {"pool", "conv", "upsample", "cat.", "clone",
+    const bool is_sensitive =
+        op->returns_view() || mentions(op->name(), {"pool", "conv", "upsample", "cat.", "clone",
                                                     "_like", "norm", "pad", ".add.", ".index."});
     operators.insert(operators.end(), is_sensitive ? 6 : 1, op);
   }
@@ -97,7 +97,8 @@ TEST_CASE("so do chains of rules") {
 
 TEST_CASE("the self-check finds a rule that forgets a guard") {
   SelfCheck check([](Context& context) {
-    Family(context.registry(), "test").def("careless(Tensor(a) self) -> Tensor(a)", careless_squeeze);
+    Family(context.registry(), "test")
+        .def("careless(Tensor(a) self) -> Tensor(a)", careless_squeeze);
   });
   Dice dice(1);
   check.check_operator(check.registry().at("test.careless"), 20, dice);

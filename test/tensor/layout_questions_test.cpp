@@ -36,12 +36,15 @@ bool really_overlaps(const Layout& layout) {
 
 bool really_dense(const Layout& layout) {
   const std::multiset<std::int64_t> all = places(layout);
-  return all.empty() || (!really_overlaps(layout) && *all.rbegin() - *all.begin() + 1 == std::ssize(all));
+  return all.empty() ||
+         (!really_overlaps(layout) && *all.rbegin() - *all.begin() + 1 == std::ssize(all));
 }
 
 Layout random_layout(std::mt19937& random, SymInt n) {
   Layout layout{.offset = random() % 8};
-  const auto number = [&](unsigned below) { return random() % 3 == 0 ? n : SymInt(random() % below); };
+  const auto number = [&](unsigned below) {
+    return random() % 3 == 0 ? n : SymInt(random() % below);
+  };
   for (auto left = random() % 4; left > 0; --left) {
     const SymInt size = number(4);
     const SymInt stride = number(5);
@@ -72,7 +75,9 @@ TEST_CASE("layout questions are decided on unbacked sizes") {
   CHECK(guard(env, dense_layout({u, v}), contiguous));
   CHECK(known(env, last, fits_32_bits) == Truth::unknown);
   CHECK(test::error_kind_of([&] { guard(env, last, contiguous); }) == "data_dependent");
-  CHECK(test::error_kind_of([&] { guard_stride_order(env, {{2, 2}, {u, v}}); }) == "data_dependent");
+  CHECK(test::error_kind_of([&] {
+          guard_stride_order(env, {{2, 2}, {u, v}});
+        }) == "data_dependent");
   CHECK(env.guards().empty());
 }
 
@@ -129,19 +134,25 @@ TEST_CASE("answers about layouts agree with counting places, wherever their guar
       }
     };
     check([&] { return guard(env, layout, dense); },
-          [](bool answer, const Layout& real, const Layout&) { return answer == really_dense(real); });
+          [](bool answer, const Layout& real, const Layout&) {
+            return answer == really_dense(real);
+          });
     check([&] { return guard_overlap(env, layout); },
           [&](Truth answer, const Layout& real, const Layout&) {
             decided += answer != Truth::unknown ? 1 : 0;
             return answer == Truth::unknown || (answer == Truth::yes) == really_overlaps(real);
           });
-    check([&] { return guard_overlap(env, {storage, layout, DType::int32}, {storage, other, DType::int32}); },
-          [](Truth answer, const Layout& a, const Layout& b) {
-            const std::multiset<std::int64_t> first = places(a);
-            bool shared = false;
-            for (const std::int64_t place : places(b)) shared = shared || first.contains(place);
-            return answer == Truth::unknown || (answer == Truth::yes) == shared;
-          });
+    check(
+        [&] {
+          return guard_overlap(env, {storage, layout, DType::int32},
+                               {storage, other, DType::int32});
+        },
+        [](Truth answer, const Layout& a, const Layout& b) {
+          const std::multiset<std::int64_t> first = places(a);
+          bool shared = false;
+          for (const std::int64_t place : places(b)) shared = shared || first.contains(place);
+          return answer == Truth::unknown || (answer == Truth::yes) == shared;
+        });
     check([&] { return guard_stride_order(env, layout); },
           [](const Ints& order, const Layout& real, const Layout&) {
             SymBool falling = true;

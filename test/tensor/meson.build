@@ -1,3 +1,5 @@
 sources += files(
+  'layout_questions_test.cpp',
+  'metadata_difference_test.cpp',
 )
 sources += files('tensor_test.cpp')

@@ -8,7 +8,8 @@ namespace {
 
 struct Comparing {
   static Tensor tensor(Layout layout) { return {std::move(layout), DType::float32}; }
-  std::string difference(const Tensor& left, const Tensor& right, const MetadataChecks& checks = {}) {
+  std::string difference(const Tensor& left, const Tensor& right,
+                         const MetadataChecks& checks = {}) {
     const auto found = first_difference(env, left, right, checks);
     return found ? found->str() : "none";
   }
