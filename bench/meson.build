@@ -1,1 +1,2 @@
 executable('bench_convert', 'convert.cpp', dependencies: layer_deps['convert'])
+executable('guard_latency', 'guard_latency.cpp', dependencies: [layer_deps['env'], cpp.find_library('dl', required: false)])

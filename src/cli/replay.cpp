@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <charconv>
 #include <string>
-#include <symshape/counters.hpp>
 #include <symshape/inspect.hpp>
 #include <symshape/shape_env.hpp>
 #include <unordered_map>
@@ -9,12 +8,11 @@
 
 #include "cli/batch.hpp"
 #include "cli/command.hpp"
+#include "cli/counters.hpp"
 #include "cli/symbols.hpp"
 
 namespace symshape::cli {
 namespace {
-
-using Answer = std::variant<std::monostate, bool, std::int64_t, double>;
 
 bool is_name_part(char c) {
   return c == '_' || c < 0 || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
@@ -26,24 +24,31 @@ class Replay {
   explicit Replay(const EnvOptions& options) : env_(options) {}
   ShapeEnv& env() { return env_; }
 
-  Answer run(io::Json event) {
+  /// Writes the answer to `out`.
+  io::JsonWriter& run(io::Json event, io::JsonWriter& out) {
     const io::Json op_member = event.at("op");
     const std::string_view op = op_member.as_string();
-    if (op == "symbol") return declare(event);
+    if (op == "symbol") {
+      declare(event);
+      return out.null();
+    }
     if (op != "guard_or" && op != "known" && op != "guard" && op != "check") {
       op_member.expected("one of symbol, guard, known, guard_or and check");
     }
     const std::string_view text = event.at("expr").as_string();
-    if (op == "guard") return guard(text);
+    if (op == "guard") {
+      return std::visit([&](auto value) -> io::JsonWriter& { return out.value(env_.guard(value)); },
+                        read_value(text));
+    }
     const Question& question = read(text);
     if (op == "check") {
       env_.check(question.condition);
-      return {};
+      return out.null();
     }
-    if (op == "guard_or" && question.is_hinted) return env_.guard(question.condition);
+    if (op == "guard_or" && question.is_hinted) return out.value(env_.guard(question.condition));
     const Truth truth = env_.known(question.condition);
-    if (truth != Truth::unknown) return truth == Truth::yes;
-    return op == "known" ? Answer() : Answer(event.at("default").as_bool());
+    if (truth != Truth::unknown) return out.value(truth == Truth::yes);
+    return op == "known" ? out.null() : out.value(event.at("default").as_bool());
   }
 
  private:
@@ -52,17 +57,16 @@ class Replay {
     bool is_hinted;  // Goes by what is written, even if a symbol cancels.
   };
 
-  Answer declare(io::Json event) {
+  void declare(io::Json event) {
     const std::string_view name = event.at("name").as_string();
     declare_symbol(env_, name, event);
     if (!event.find("hint")) unbacked_.insert(name);
-    return {};
   }
 
-  Answer guard(std::string_view text) {
+  const SymValue& read_value(std::string_view text) {
     auto found = values_.find(text);
     if (found == values_.end()) found = values_.emplace(text, parse(env_, text)).first;
-    return std::visit([&](auto value) { return Answer(env_.guard(value)); }, found->second);
+    return found->second;
   }
 
   const Question& read(std::string_view text) {
@@ -86,81 +90,35 @@ class Replay {
   std::unordered_set<std::string_view> unbacked_;
 };
 
-void write_answer(io::JsonWriter& out, const Answer& answer) {
-  if (const auto* truth = std::get_if<bool>(&answer)) {
-    out.value(*truth);
-  } else if (const auto* integer = std::get_if<std::int64_t>(&answer)) {
-    out.value(*integer);
-  } else if (const auto* real = std::get_if<double>(&answer)) {
-    out.value(*real);
-  } else {
-    out.null();
-  }
-}
-
-std::vector<Answer> run_events(Replay& replay, io::Json events) {
+void run_events(Replay& replay, io::Json events, io::JsonWriter& answers) {
   constexpr std::string_view kPrefix = "event ";
-  std::vector<Answer> answers;
-  answers.reserve(events.items().size());
+  std::size_t index = 0;
   char label[32];
   char* const number = std::copy(kPrefix.begin(), kPrefix.end(), label);
   for (const io::Json event : events.items()) {
-    const std::string_view origin(label,
-                                  std::to_chars(number, std::end(label), answers.size()).ptr);
+    const std::string_view origin(label, std::to_chars(number, std::end(label), index++).ptr);
     try {
       const ShapeEnv::Origin scope(replay.env(), origin);
-      answers.push_back(replay.run(event));
+      replay.run(event, answers);
     } catch (const Error& error) {
       if (std::string_view(error.what()).find(origin) != std::string_view::npos) throw;
       throw Error(error.kind(), std::string(origin) + ": " + error.what());
     }
   }
-  return answers;
 }
 
-std::vector<std::pair<std::string_view, std::uint64_t>> named(const Counters& counters) {
-  return {{"questions", counters.questions},
-          {"repeated", counters.repeated},
-          {"guards_recorded", counters.guards_recorded},
-          {"asserts_recorded", counters.asserts_recorded},
-          {"canonical", counters.canonical},
-          {"memo", counters.memo},
-          {"ranges", counters.ranges},
-          {"probing", counters.probing},
-          {"linear", counters.linear},
-          {"enumeration", counters.enumeration},
-          {"smt", counters.smt},
-          {"unknown", counters.unknown}};
-}
-
-void write_json(io::JsonWriter& out, ShapeEnv& env, const std::vector<Answer>& answers,
-                bool counts) {
-  const auto write_list = [&](std::string_view key, const std::vector<Guard>& list) {
-    out.key(key).begin_array();
-    for (const Guard& guard : list) out.value(guard.text);
-    out.end_array();
-  };
-  out.key("answers").begin_array();
-  for (const Answer& answer : answers) write_answer(out, answer);
+void write_list(io::JsonWriter& out, std::string_view key, const std::vector<Guard>& list) {
+  out.key(key).begin_array();
+  for (const Guard& guard : list) out.value(guard.text);
   out.end_array();
-  write_list("guards", env.guards());
-  write_list("asserts", env.asserts());
-  if (!counts) return;
-  out.key("counters").begin_object();
-  for (const auto& [name, count] : named(env.counters())) out.field(name, count);
-  out.end_object();
 }
 
-void write_text(std::string& out, ShapeEnv& env, std::size_t events, bool counts) {
+void write_text(std::string& out, ShapeEnv& env, std::size_t events) {
   out += std::to_string(events) + (events == 1 ? " event\n" : " events\n");
   for (const Guard& guard : env.guards())
     out += "guard   " + guard.text + "  (" + guard.origin + ")\n";
   for (const Guard& guard : env.asserts())
     out += "assert  " + guard.text + "  (" + guard.origin + ")\n";
-  if (!counts) return;
-  for (const auto& [name, count] : named(env.counters())) {
-    out.append("count   ").append(name).append(" ").append(std::to_string(count)).append("\n");
-  }
 }
 
 int run(const Arguments& arguments) {
@@ -169,12 +127,18 @@ int run(const Arguments& arguments) {
   const bool counts = arguments.has("--counters");
   return run_batch(arguments, [&](io::Json record, Reply& reply) {
     Replay replay(options);
-    const std::vector<Answer> answers = run_events(replay, record.at("events"));
+    const io::Json events = record.at("events");
     if (reply.as_json) {
-      write_json(reply.json, replay.env(), answers, counts);
+      run_events(replay, events, reply.json.key("answers").begin_array());
+      write_list(reply.json.end_array(), "guards", replay.env().guards());
+      write_list(reply.json, "asserts", replay.env().asserts());
     } else {
-      write_text(reply.text, replay.env(), answers.size(), counts);
+      std::string unshown;
+      io::JsonWriter answers(unshown);
+      run_events(replay, events, answers);
+      write_text(reply.text, replay.env(), events.items().size());
     }
+    if (counts) write_counters(reply, replay.env().counters());
   });
 }
 

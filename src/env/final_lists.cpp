@@ -1,6 +1,7 @@
 #include "env/final_lists.hpp"
 
 #include "env/access.hpp"
+#include "expr/substitute.hpp"
 #include "solve/minimise/minimise.hpp"
 
 namespace symshape::detail {
@@ -29,7 +30,9 @@ std::vector<Guard> to_guards(Env& env, const Conditions& conditions) {
   std::vector<Guard> guards;
   guards.reserve(conditions.size());
   for (const auto& [expr, origin] : conditions) {
-    guards.push_back({SymAccess::make_bool(env, expr), env.print(expr), std::string(origin)});
+    // A minimised guard may reject by having no value, as its text does when it is parsed.
+    const SymBool condition = SymAccess::make_bool(env, expr, definedness(env.arena(), expr));
+    guards.push_back({condition, env.print(expr), std::string(origin)});
   }
   return guards;
 }
@@ -151,7 +154,7 @@ std::vector<std::string> source_guards(Env& env) {
                     " == " + (value->kind == Kind::select ? "(" + text + ")" : text));
   }
   for (const Guard& guard : final_guards(env)) {
-    lines.push_back(env.print(SymAccess::holds(env, guard.condition), Naming::by_source));
+    lines.push_back(env.print(SymAccess::node(env, guard.condition), Naming::by_source));
   }
   return lines;
 }

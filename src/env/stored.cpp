@@ -83,7 +83,7 @@ std::vector<Guard> adopt(Env& env, const std::vector<StoredCondition>& condition
     const detail::Parsed parsed = env.parse(text, detail::Type::boolean);
     const Expr holds = env.arena().logical_and(parsed.defined, parsed.value);
     env.adopt({holds, reason, origin});
-    guards.push_back({SymAccess::make_bool(env, holds), text, origin});
+    guards.push_back({SymAccess::make_bool(env, parsed.value, parsed.defined), text, origin});
   }
   return guards;
 }

@@ -4,6 +4,7 @@
 
 #include "io/json.hpp"
 #include "io/json_writer.hpp"
+#include "io/utf8.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -15,6 +16,10 @@ constexpr std::int64_t kVersion = 1;
 class Digest {
  public:
   void add(std::string_view field) {
+    // JSON could not give such a field back.
+    if (io::valid_utf8_prefix(field) != field.size()) {
+      throw Error(ErrorKind::invalid_argument, "cannot store a name or source that is not UTF-8");
+    }
     for (const char c : field) mix(static_cast<unsigned char>(c));
     mix(0);
   }

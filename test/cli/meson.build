@@ -1,4 +1,5 @@
 sources += files(
+  'guards_test.cpp',
   'frame_test.cpp',
   'infer_test.cpp',
   'simplify_test.cpp',
