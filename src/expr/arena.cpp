@@ -12,7 +12,13 @@ Expr Arena::symbol(std::string_view name, Type type) {
   return symbols_.back();
 }
 
-Expr Arena::integer(const Integer& value) { return store_.constant(Type::integer, value); }
+Expr Arena::integer(const Integer& value) {
+  const auto place = static_cast<std::uint64_t>(value.small());
+  if (place >= std::size(small_integers_)) return store_.constant(Type::integer, value);
+  Expr& known = small_integers_[place];
+  if (known == nullptr) known = store_.constant(Type::integer, value);
+  return known;
+}
 
 Expr Arena::real(double value) { return store_.real(value); }
 

@@ -38,7 +38,7 @@ class Arena {
  public:
   /// The number of nodes, and so a bound on their ids.
   std::size_t size() const { return store_.size(); }
-  std::size_t bytes() const { return store_.bytes(); }
+  NodeStore::Allowance allow(std::size_t bytes) { return {store_, bytes}; }
 
   /// A new symbol, whatever its name. Looking names up is the owner's job.
   Expr symbol(std::string_view name, Type type = Type::integer);
@@ -121,7 +121,7 @@ class Arena {
   template <class Build>
   Expr memoised(Memo operation, Expr a, Expr b, Build build) {
     if (recent_.empty()) {
-      if (size() < 48) return build();  // A small arena does not repay the table.
+      if (size() < 96) return build();  // A small arena does not repay the table.
       recent_.resize(kRecentResults);
     }
     // The operation only shifts the slot, so equal keys in one slot have equal operations.
@@ -140,6 +140,7 @@ class Arena {
   NodeStore store_;
   std::vector<Recent> recent_;
   Expr booleans_[2] = {};
+  Expr small_integers_[17] = {};
   std::vector<Expr> symbols_;
 };
 

@@ -24,6 +24,8 @@ Integer power_of(const Integer& base, const Integer& exponent) { return pow(base
 
 Expr Arena::add(Expr a, Expr b) {
   return memoised(Memo::add, a, b, [&] {
+    if (b->is_constant()) return add(a, b->value);
+    if (a->is_constant()) return add(b, a->value);
     SumBuilder total(*this);
     total.add(1, a);
     total.add(1, b);
@@ -33,14 +35,19 @@ Expr Arena::add(Expr a, Expr b) {
 
 Expr Arena::add(Expr a, const Integer& b) {
   if (b.is_zero()) return a;
-  SumBuilder total(*this);
-  total.add(1, a);
-  total.add(b);
-  return total.finish();
+  if (a->is_constant()) return integer(a->value + b);
+  if (a->kind != Kind::sum) {
+    const Integer one = 1;
+    return store_.sum({&a, 1}, &one, b);
+  }
+  const Integer constant = a->value + b;
+  if (constant.is_zero() && a->size == 1 && a->coefficient(0) == 1) return a->operand(0);
+  return store_.sum(a->operands(), a->coefficient_data, constant);
 }
 
 Expr Arena::sub(Expr a, Expr b) {
   return memoised(Memo::sub, a, b, [&] {
+    if (b->is_constant()) return add(a, -b->value);
     SumBuilder total(*this);
     total.add(1, a);
     total.add(-1, b);
@@ -59,6 +66,8 @@ Expr Arena::sum(std::span<const Term> terms, const Integer& constant) {
 
 Expr Arena::mul(Expr a, const Integer& b) {
   if (b == 1) return a;
+  if (a->is_constant() || b.is_zero()) return integer(a->value * b);
+  if (a->kind != Kind::sum) return store_.sum({&a, 1}, &b, 0);
   SumBuilder total(*this);
   total.add(b, a);
   return total.finish();
@@ -72,6 +81,11 @@ Expr Arena::mul(Expr a, Expr b) {
 }
 
 Expr Arena::expand_product(Expr a, Expr b) {
+  SumBuilder total(*this);
+  if (a->kind != Kind::sum && b->kind != Kind::sum) {
+    total.add_product(1, factors(a), factors(b));
+    return total.finish();
+  }
   const Terms left(a);
   const Terms right(b);
   const std::size_t left_count = count_terms(a);
@@ -79,8 +93,6 @@ Expr Arena::expand_product(Expr a, Expr b) {
   const bool stays_factored =
       (left_count > 1 && right_count > 1 && left_count * right_count > kMaxExpandedTerms) ||
       (left_count > 1 && is_factored(b)) || (right_count > 1 && is_factored(a));
-
-  SumBuilder total(*this);
   if (stays_factored) {
     const Term x = left_count > 1 ? Term{1, a} : Term{left.coefficient(0), left.monomial(0)};
     const Term y = right_count > 1 ? Term{1, b} : Term{right.coefficient(0), right.monomial(0)};

@@ -41,6 +41,15 @@ Expr connective(PythonOps& ops, Arguments x) {
   return ops.arena().connective(kind, conditions);
 }
 
+Expr total(PythonOps& ops, Arguments x) {
+  std::vector<Term> terms;
+  for (const Expr operand : x) {
+    if (operand->type != Type::integer) return fold<Token::plus>(ops, x);
+    terms.push_back({1, operand});
+  }
+  return ops.arena().sum(terms);
+}
+
 Expr negation(PythonOps& ops, Arguments x) { return ops.unary(Token::word_not, x[0]); }
 
 Expr absolute(PythonOps& ops, Arguments x) { return ops.absolute(x[0]); }
@@ -78,7 +87,7 @@ constexpr Function kFunctions[] = {
     {"math.sqrt", 1, 1, square_root},
 
     {"Integer", 1, 1, rounded<Kind::trunc>},
-    {"Add", 1, kMany, fold<Token::plus>},
+    {"Add", 1, kMany, total},
     {"Mul", 1, kMany, fold<Token::star>},
     {"FloorDiv", 2, 2, fold<Token::double_slash>},
     {"CleanDiv", 2, 2, fold<Token::double_slash>},

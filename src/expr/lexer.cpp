@@ -1,33 +1,64 @@
 #include "expr/lexer.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace symshape::detail {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
+enum class Class : std::uint8_t { other, space, digit, letter };
 
 // Every character beyond ASCII counts as a letter; an unknown name is refused later.
-bool is_letter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
-         static_cast<unsigned char>(c) >= 0x80;
-}
+constexpr auto kClasses = [] {
+  std::array<Class, 256> classes{};
+  for (std::size_t c = 0; c < classes.size(); ++c) {
+    if (c == ' ' || (c >= '\t' && c <= '\r')) classes[c] = Class::space;
+    if (c >= '0' && c <= '9') classes[c] = Class::digit;
+    if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c >= 0x80)
+      classes[c] = Class::letter;
+  }
+  return classes;
+}();
 
-bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+Class class_of(char c) { return kClasses[static_cast<unsigned char>(c)]; }
+bool is_space(char c) { return class_of(c) == Class::space; }
+bool is_digit(char c) { return class_of(c) == Class::digit; }
+bool is_letter(char c) { return class_of(c) == Class::letter; }
+bool is_in_word(char c) { return class_of(c) >= Class::digit; }
+
+// The operators of one character that start no longer one; `end` for any other character.
+constexpr auto kSingles = [] {
+  std::array<Token, 256> tokens{};
+  tokens['('] = Token::open;
+  tokens[')'] = Token::close;
+  tokens[','] = Token::comma;
+  tokens['+'] = Token::plus;
+  tokens['-'] = Token::minus;
+  tokens['%'] = Token::percent;
+  tokens['^'] = Token::caret;
+  tokens['~'] = Token::tilde;
+  return tokens;
+}();
 
 bool starts_character(char c) { return (static_cast<unsigned char>(c) & 0xC0) != 0x80; }
 
 }  // namespace
 
 void Lexer::advance() {
-  while (is_space(peek(end_))) ++end_;
-  start_ = end_;
-  const char c = peek(end_);
-  if (end_ == text_.size()) {
+  std::size_t at = consumed_ = end_;
+  while (at < text_.size() && is_space(text_[at])) ++at;
+  start_ = end_ = at;
+  if (at == text_.size()) {
     token_ = Token::end;
+    return;
+  }
+  const char c = text_[at];
+  token_ = kSingles[static_cast<unsigned char>(c)];
+  if (token_ != Token::end) {
+    ++end_;
   } else if (is_letter(c)) {
     token_ = scan_word();
-  } else if (is_digit(c) || (c == '.' && is_digit(peek(end_ + 1)))) {
+  } else if (is_digit(c) || (c == '.' && is_digit(peek(at + 1)))) {
     token_ = scan_number();
   } else {
     token_ = c == '\'' || c == '"' ? scan_string() : scan_operator();
@@ -35,10 +66,11 @@ void Lexer::advance() {
 }
 
 Token Lexer::scan_word() {
-  for (char c = peek(end_); is_letter(c) || is_digit(c) || (c == '.' && is_letter(peek(end_ + 1)));
-       c = peek(end_)) {
-    ++end_;
-  }
+  std::size_t at = end_ + 1;
+  while (at < text_.size() &&
+         (is_in_word(text_[at]) || (text_[at] == '.' && is_letter(peek(at + 1)))))
+    ++at;
+  end_ = at;
   const std::string_view word = spelling();
   switch (word[0]) {
     case 'a':
@@ -57,6 +89,9 @@ Token Lexer::scan_word() {
 }
 
 Token Lexer::scan_number() {
+  while (is_digit(peek(end_))) ++end_;
+  if (!is_in_word(peek(end_)) && peek(end_) != '.') return Token::integer;
+
   const auto skip_digits = [&] {
     while (is_digit(peek(end_)) || (peek(end_) == '_' && is_digit(peek(end_ + 1)))) ++end_;
   };
@@ -77,7 +112,7 @@ Token Lexer::scan_number() {
   }
   // This takes in `0x1F`, and also `2n`, which the parser then refuses as a whole.
   if (token == Token::integer) {
-    while (is_letter(peek(end_)) || is_digit(peek(end_))) ++end_;
+    while (is_in_word(peek(end_))) ++end_;
   }
   return token;
 }
@@ -97,22 +132,6 @@ Token Lexer::scan_operator() {
     return true;
   };
   switch (c) {
-    case '(':
-      return Token::open;
-    case ')':
-      return Token::close;
-    case ',':
-      return Token::comma;
-    case '+':
-      return Token::plus;
-    case '-':
-      return Token::minus;
-    case '%':
-      return Token::percent;
-    case '^':
-      return Token::caret;
-    case '~':
-      return Token::tilde;
     case '&':
       if (then('&')) fail(start_, "write `and` for `&&`");
       return Token::ampersand;

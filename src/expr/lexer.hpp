@@ -53,7 +53,16 @@ class Lexer {
   std::string_view spelling() const { return {text_.data() + start_, end_ - start_}; }
   /// Where the token starts, in bytes.
   std::size_t offset() const { return start_; }
+  /// The text from `offset` on.
+  std::string_view from(std::size_t offset) const { return text_.substr(offset); }
+  /// Where the token before this one ends.
+  std::size_t consumed() const { return consumed_; }
   void advance();
+  /// Moves to the first token at or after `offset`.
+  void skip_to(std::size_t offset) {
+    end_ = offset;
+    advance();
+  }
   /// Whether the token is followed by a lone `=`.
   bool is_keyword_argument() const;
 
@@ -71,6 +80,7 @@ class Lexer {
   Token scan_operator();
 
   std::string_view text_;
+  std::size_t consumed_ = 0;
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   Token token_ = Token::end;

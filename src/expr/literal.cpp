@@ -28,11 +28,12 @@ bool overflows(std::string_view text) {
 }  // namespace
 
 std::optional<Integer> read_integer(std::string_view text) {
-  std::int64_t small = 0;
-  const char* const end = text.data() + text.size();
-  if (text.size() == 1 || !text.starts_with('0')) {
-    const auto [stop, error] = std::from_chars(text.data(), end, small);
-    if (error == std::errc() && stop == end) return small;
+  if (text.size() <= 18 && (text.size() == 1 || !text.starts_with('0'))) {
+    std::int64_t small = 0;
+    std::size_t i = 0;
+    for (; i < text.size() && text[i] >= '0' && text[i] <= '9'; ++i)
+      small = small * 10 + (text[i] - '0');
+    if (i == text.size() && i > 0) return small;
   }
   if (text.ends_with('_') || text.find("__") != std::string_view::npos) return std::nullopt;
   const std::string digits = without_underscores(text);

@@ -56,6 +56,11 @@ bool can_fail(Kind kind, std::span<const Expr> operands) {
   }
 }
 
+[[noreturn]] void refuse_depth() {
+  throw Error(ErrorKind::limit,
+              "an expression nests deeper than " + std::to_string(kMaxDepth) + " operations");
+}
+
 void put(std::vector<Expr>& table, Expr node) {
   const std::size_t mask = table.size() - 1;
   std::size_t slot = node->hash & mask;
@@ -79,38 +84,36 @@ Expr NodeStore::find(std::uint32_t hash, Matches matches) const {
   }
 }
 
-void* NodeStore::allocate(std::size_t bytes) {
+void NodeStore::add_block(std::size_t bytes) {
+  const std::size_t size = std::max(bytes, std::clamp(bytes_, kFirstBlock, kLargestBlock));
+  if (bytes_ + size > ceiling_) throw Error(ErrorKind::limit, "the expression is too large");
+  blocks_.push_back(std::make_unique_for_overwrite<std::byte[]>(size));
+  next_ = blocks_.back().get();
+  room_ = size;
+  bytes_ += size;
+}
+
+inline void* NodeStore::allocate(std::size_t bytes) {
   bytes = (bytes + alignof(Node) - 1) / alignof(Node) * alignof(Node);
-  if (bytes > room_) {
-    const std::size_t size = std::max(bytes, std::clamp(bytes_, kFirstBlock, kLargestBlock));
-    blocks_.push_back(std::make_unique_for_overwrite<std::byte[]>(size));
-    next_ = blocks_.back().get();
-    room_ = size;
-    bytes_ += size;
-  }
+  if (bytes > room_) add_block(bytes);
   room_ -= bytes;
   return std::exchange(next_, next_ + bytes);
 }
 
-void NodeStore::place(Integer* at, const Integer& value) {
-  new (at) Integer();
-  if (!value.is_small()) {
-    big_integers_.push_back(at);
-    bytes_ += value.bit_length() / 8;
-  }
+inline void NodeStore::place(Integer* at, const Integer& value) {
+  new (at) Integer(value.small());
+  if (value.is_small()) return;
+  big_integers_.push_back(at);
+  bytes_ += value.bit_length() / 8;
   *at = value;
 }
 
 Node* NodeStore::create(Kind kind, Type type, std::uint32_t hash, std::span<const Expr> operands) {
   unsigned depth = 0;
   for (const Expr operand : operands) depth = std::max<unsigned>(depth, operand->depth);
-  if (depth >= kMaxDepth) {
-    throw Error(ErrorKind::limit,
-                "an expression nests deeper than " + std::to_string(kMaxDepth) + " operations");
-  }
+  if (depth >= kMaxDepth) refuse_depth();
   auto* const node = new (allocate(sizeof(Node) + operands.size_bytes())) Node{};
-  auto* const copies = reinterpret_cast<Expr*>(node + 1);
-  std::uninitialized_copy(operands.begin(), operands.end(), copies);
+  auto* copies = reinterpret_cast<Expr*>(node + 1);
   node->kind = kind;
   node->type = type;
   node->partial = can_fail(kind, operands);
@@ -123,6 +126,7 @@ Node* NodeStore::create(Kind kind, Type type, std::uint32_t hash, std::span<cons
 
   std::uint64_t weight = 1;
   for (const Expr operand : operands) {
+    *copies++ = operand;
     weight += operand->weight;
     node->partial |= operand->partial;
     node->has_real |= operand->has_real;
@@ -136,14 +140,16 @@ Node* NodeStore::create(Kind kind, Type type, std::uint32_t hash, std::span<cons
   return node;
 }
 
-Expr NodeStore::insert(Node* node) {
-  if (2 * std::size_t{count_} >= table_.size()) {
-    std::vector<Expr> larger(std::max(kFirstTable, std::bit_ceil(4 * std::size_t{count_})));
-    for (const Expr old : table_) {
-      if (old != nullptr) put(larger, old);
-    }
-    table_ = std::move(larger);
+void NodeStore::grow_table() {
+  std::vector<Expr> larger(std::max(kFirstTable, std::bit_ceil(4 * std::size_t{count_})));
+  for (const Expr old : table_) {
+    if (old != nullptr) put(larger, old);
   }
+  table_ = std::move(larger);
+}
+
+inline Expr NodeStore::insert(Node* node) {
+  if (2 * std::size_t{count_} >= table_.size()) grow_table();
   node->id = count_++;
   put(table_, node);
   return node;

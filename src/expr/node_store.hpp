@@ -21,7 +21,20 @@ class NodeStore {
   ~NodeStore();
 
   std::size_t size() const { return count_; }
-  std::size_t bytes() const { return bytes_; }
+
+  /// While it lives, the store growing by more than `bytes` is an error of kind `limit`.
+  class Allowance {
+   public:
+    Allowance(NodeStore& store, std::size_t bytes)
+        : store_(store), outer_(std::exchange(store.ceiling_, store.bytes_ + bytes)) {}
+    Allowance(const Allowance&) = delete;
+    Allowance& operator=(const Allowance&) = delete;
+    ~Allowance() { store_.ceiling_ = outer_; }
+
+   private:
+    NodeStore& store_;
+    std::size_t outer_;
+  };
 
   Expr symbol(std::string_view name, Type type, std::uint32_t index);
   /// An integer, or a boolean as 0 or 1.
@@ -35,6 +48,8 @@ class NodeStore {
   Expr find(std::uint32_t hash, Matches matches) const;
   Node* create(Kind kind, Type type, std::uint32_t hash, std::span<const Expr> operands);
   Expr insert(Node* node);
+  void grow_table();
+  void add_block(std::size_t bytes);
   void* allocate(std::size_t bytes);
   void place(Integer* at, const Integer& value);
 
@@ -44,6 +59,7 @@ class NodeStore {
   std::byte* next_ = nullptr;
   std::size_t room_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t ceiling_ = SIZE_MAX;
   std::uint32_t count_ = 0;
 };
 

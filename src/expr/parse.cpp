@@ -1,8 +1,10 @@
 // A precedence-climbing parser that builds canonical nodes as it reads.
 #include "expr/parse.hpp"
 
+#include <array>
 #include <limits>
 
+#include "expr/group_memo.hpp"
 #include "expr/lexer.hpp"
 #include "expr/literal.hpp"
 #include "expr/python_ops.hpp"
@@ -29,7 +31,7 @@ enum Level : std::uint8_t {
   kPower,
 };
 
-Level level_of(Token token) {
+constexpr Level find_level(Token token) {
   switch (token) {
     case Token::word_if:
       return kConditional;
@@ -61,6 +63,14 @@ Level level_of(Token token) {
   }
 }
 
+constexpr auto kLevels = [] {
+  std::array<Level, static_cast<std::size_t>(Token::word_else) + 1> levels{};
+  for (std::size_t i = 0; i < levels.size(); ++i) levels[i] = find_level(static_cast<Token>(i));
+  return levels;
+}();
+
+Level level_of(Token token) { return kLevels[static_cast<std::size_t>(token)]; }
+
 Level above(Level level) { return static_cast<Level>(level + 1); }
 
 std::string quoted(std::string_view name) {
@@ -74,7 +84,7 @@ class Parser {
         lookup_(lookup),
         lexer_(text),
         ops_(arena),
-        last_byte_(arena.bytes() + kMaxParsedBytes) {}
+        allowance_(arena.allow(kMaxParsedBytes)) {}
 
   Parsed run(std::optional<Type> wanted) {
     Expr value = expression(kConditional);
@@ -87,7 +97,6 @@ class Parser {
   // Runs a step of building, and gives its errors the column of `offset`.
   template <class Build>
   Expr at(std::size_t offset, Build build) {
-    if (arena_.bytes() > last_byte_) refuse(offset, "the expression is too large");
     try {
       return build();
     } catch (const Error& error) {
@@ -175,10 +184,12 @@ class Parser {
   }
 
   // What was read since `mark` runs only if all of `before` are true, or for `or` false.
-  void protect(std::size_t offset, std::size_t mark, Kind kind, const std::vector<Expr>& before) {
+  // They are joined into one, so that a long chain is not gone through again and again.
+  void protect(std::size_t offset, std::size_t mark, Kind kind, std::vector<Expr>& before) {
     if (ops_.mark() == mark) return;
     ops_.require(at(offset, [&] {
       const Expr outcome = arena_.connective(kind, before);
+      before.assign(1, outcome);
       const Expr skipped = kind == Kind::logical_or ? outcome : arena_.logical_not(outcome);
       return arena_.logical_or(skipped, ops_.take_conditions(mark));
     }));
@@ -206,16 +217,18 @@ class Parser {
     const Kind kind = level == kOr ? Kind::logical_or : Kind::logical_and;
     std::vector<Expr> values{first};
     std::vector<Expr> truths;
+    std::vector<Expr> before;
     bool all_boolean = first->type == Type::boolean;
     std::size_t offset = 0;
     while (level_of(lexer_.token()) == level) {
       offset = lexer_.offset();
       truths.push_back(at(offset, [&] { return ops_.as_type(values.back(), Type::boolean); }));
+      before.push_back(truths.back());
       const std::size_t mark = ops_.mark();
       lexer_.advance();
       values.push_back(expression(above(level)));
       all_boolean &= values.back()->type == Type::boolean;
-      protect(offset, mark, kind, truths);
+      protect(offset, mark, kind, before);
     }
     return at(offset, [&] {
       if (all_boolean) return arena_.connective(kind, values);
@@ -251,17 +264,13 @@ class Parser {
     switch (token) {
       case Token::name:
         lexer_.advance();
-        return accept(Token::open) ? call(word, offset) : named(word, offset);
+        return lexer_.token() == Token::open ? group(word, offset) : named(word, offset);
       case Token::integer:
       case Token::real:
         lexer_.advance();
         return number(token, word, offset);
-      case Token::open: {
-        lexer_.advance();
-        const Expr inner = nested(kConditional);
-        expect(Token::close, "`)`");
-        return inner;
-      }
+      case Token::open:
+        return group({}, offset);
       case Token::word_not:
         if (lowest > kNot) break;
         [[fallthrough]];
@@ -276,6 +285,29 @@ class Parser {
         break;
     }
     lexer_.fail_expecting("a value");
+  }
+
+  // A call of `function`, or without one a bracketed expression. The token is the bracket.
+  Expr group(std::string_view function, std::size_t offset) {
+    const std::string_view rest = lexer_.from(offset);
+    if (const GroupMemo::Group* const known = groups_.find(rest)) {
+      lexer_.skip_to(offset + known->size);
+      if (known->meaning.defined) ops_.require(known->meaning.defined);
+      return known->meaning.value;
+    }
+    const std::size_t mark = ops_.mark();
+    lexer_.advance();
+    const Expr value = function.empty() ? nested(kConditional) : call(function, offset);
+    if (function.empty()) expect(Token::close, "`)`");
+    if (const std::size_t size = lexer_.consumed() - offset; size >= GroupMemo::kShortest) {
+      Expr defined = nullptr;
+      if (ops_.mark() != mark) {
+        defined = at(offset, [&] { return ops_.take_conditions(mark); });
+        ops_.require(defined);
+      }
+      groups_.add(rest.substr(0, size), {value, defined});
+    }
+    return value;
   }
 
   Expr number(Token token, std::string_view word, std::size_t offset) {
@@ -369,7 +401,8 @@ class Parser {
   const NameLookup& lookup_;
   Lexer lexer_;
   PythonOps ops_;
-  std::size_t last_byte_;
+  GroupMemo groups_;
+  NodeStore::Allowance allowance_;
   unsigned nesting_ = 0;
 };
 

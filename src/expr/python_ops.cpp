@@ -26,6 +26,8 @@ Kind real_kind(Token op) {
   }
 }
 
+bool is_safe_divisor(Expr b) { return b->is_constant() && !b->value.is_zero(); }
+
 }  // namespace
 
 // An operation that never has a value makes the text undefined there, and any value will do.
@@ -84,6 +86,8 @@ Expr PythonOps::unary(Token op, Expr a) {
 }
 
 Expr PythonOps::binary(Token op, Expr a, Expr b) {
+  if (a->type == Type::integer && b->type == Type::integer && op <= Token::percent)
+    return on_integers(op, a, b);
   if (a->type == Type::boolean && b->type == Type::boolean) {
     if (op == Token::ampersand) return arena_.logical_and(a, b);
     if (op == Token::bar) return arena_.logical_or(a, b);
@@ -131,8 +135,10 @@ Expr PythonOps::on_integers(Token op, Expr a, Expr b) {
       return checked(Kind::truediv, a, b, Type::real,
                      [&] { return arena_.real_op(Kind::truediv, a, b); });
     case Token::double_slash:
+      if (is_safe_divisor(b)) return arena_.floordiv(a, b);
       return checked(Kind::floordiv, a, b, Type::integer, [&] { return arena_.floordiv(a, b); });
     case Token::percent:
+      if (is_safe_divisor(b)) return arena_.mod(a, b);
       return checked(Kind::mod, a, b, Type::integer, [&] { return arena_.mod(a, b); });
     case Token::double_star:
       return checked(Kind::pow, a, b, Type::integer, [&] { return arena_.pow(a, b); });

@@ -37,10 +37,10 @@ void SumBuilder::add_product(const Integer& coefficient, std::span<const Expr> a
   add_monomial(coefficient, arena_.store_.operation(Kind::product, Type::integer, as_span(merged)));
 }
 
-void SumBuilder::add_monomial(Integer coefficient, Expr monomial) {
+void SumBuilder::add_monomial(const Integer& coefficient, Expr monomial) {
   if (monomials_.empty() || monomials_.back()->id < monomial->id) {
     monomials_.push_back(monomial);
-    coefficients_.push_back(std::move(coefficient));
+    coefficients_.push_back(coefficient);
     return;
   }
   const auto place = std::lower_bound(monomials_.begin(), monomials_.end(), monomial, ByCreation());
@@ -51,7 +51,7 @@ void SumBuilder::add_monomial(Integer coefficient, Expr monomial) {
   }
   check_count(monomials_.size(), kMaxOperands, "a sum", "terms");
   monomials_.insert(place, monomial);
-  coefficients_.insert(beside, std::move(coefficient));
+  coefficients_.insert(beside, coefficient);
 }
 
 void SumBuilder::drop_zeros() {

@@ -40,7 +40,7 @@ class SumBuilder {
   Expr finish_comparison(Kind kind);
 
  private:
-  void add_monomial(Integer coefficient, Expr monomial);
+  void add_monomial(const Integer& coefficient, Expr monomial);
   void drop_zeros();
   Expr compare_one_atom(Kind kind);
 

@@ -97,6 +97,7 @@ TEST_CASE("parsing gives the condition under which the text has a value") {
   CHECK(defined("b != 0 and a // b > 1") == "True");
   CHECK(defined("b == 0 or a // b > 1") == "True");
   CHECK(defined("a // b if b else 0") == "True");
+  CHECK(defined("(b != 0 and (1 + a // b) > 1) == ((1 + a // b) > 2)") == "b != 0");
   CHECK(defined("a == 1 != 1 // 0") == "a != 1");
   CHECK(defined("10.0 ** 400 if a == 1 else 0.0") == "a != 1");
 }
