@@ -34,7 +34,8 @@ class Arguments:
         return self.draw.tensor(sizes, self.draw.choice(["int64"] * 8 + ["int32", "float32"]), fill=0)
 
     def mask(self, sizes):
-        return self.draw.tensor(sizes, self.draw.choice(["bool"] * 12 + ["uint8", "int64"]))
+        dtype = self.draw.choice(["bool"] * 12 + ["uint8", "int64"])
+        return self.draw.tensor(sizes, dtype, fill=int(dtype != "int64"))
 
     def integers(self, sizes):
         return [self.draw.integer(size) for size in sizes]
@@ -49,6 +50,9 @@ class Arguments:
             return self.mask(draw.broadcastable(self.sizes))
         if parameter.name in ("value", "start", "end") and "lerp" not in self.name:
             return self.like([] if draw.chance(0.9) else [1])
+        if first and parameter.alias_info and self.name.startswith(("nan_to_num", "tri")):
+            # Whether these notice an expanded target depends on which of their paths runs.
+            return draw.tensor(self.sizes, self.dtype, "permuted")
         if first and (parameter.alias_info or draw.chance(0.8)):
             return self.like(self.sizes, self.dtype)
         return self.like(draw.broadcastable(self.sizes))
@@ -130,7 +134,7 @@ def indexed(a):
     indices, dim, masked = [], 0, False
     while dim < a.rank and not (indices and draw.chance(0.3)):
         covered = 1
-        if draw.chance(0.35):
+        if draw.chance(0.35) or (masked and a.sizes[dim] not in range(1, 9)):
             indices.append(None)
         elif draw.chance(0.25) and not any(indices):
             covered, masked = draw.randint(1, 2), True
@@ -139,6 +143,8 @@ def indexed(a):
             # How many elements a mask selects is data, so nothing else may have to match it.
             indices.append(a.index([1] if masked else draw.broadcastable(picked)))
         dim += covered
+    if not any(indices):
+        indices[-1:] = [a.index(picked)]
     values = draw.choice([[], [1], a.sizes[dim:]] + ([] if masked else [picked + a.sizes[dim:]]))
     return {"indices": indices, "values": a.like(values if masked else draw.broadcastable(values))}
 
@@ -180,7 +186,7 @@ def differenced(a):
 
 def embedded(a):
     draw, count = a.draw, a.draw.size()
-    a.sizes, a.dtype = draw.sizes(2), draw.choice(["float32", "float32", "float64", "bfloat16"])
+    a.sizes, a.dtype = [draw.randint(1, 4), draw.size()], draw.choice(["float32", "float32", "float64", "bfloat16"])
     given = {"weight": a.like(a.sizes), "padding_idx": draw.choice([-1, -1, 0])}
     if "bag" not in a.name:
         return given | {"indices": a.index(draw.sizes())}

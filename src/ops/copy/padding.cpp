@@ -124,10 +124,10 @@ Tensor pad(OpContext& op, const Tensor& self, const Dims& padding, std::string_v
   require_choice(op, mode, {"constant", "reflect", "replicate", "circular"}, "mode");
   if (mode == "constant") return constant_pad(op, self, padding, value);
   op.require(value.is_none() ? true : value.as_float() == 0.0, "mode {} takes no value", mode);
-  op.require(!padding.empty(), "mode {} needs a pair of amounts", mode);
-  if (mode == "circular") return circular_pad(op, self, padding);
+
   const int64_t spatial = padding.ssize() / 2;
   op.require(spatial >= 1 && spatial <= 3, "mode {} takes 1 to 3 pairs, not {}", mode, padding);
+  if (mode == "circular") return circular_pad(op, self, padding);
   return pad_from_edges(op, self, padding, spatial,
                         mode == "reflect" ? Edge::reflect : Edge::replicate);
 }

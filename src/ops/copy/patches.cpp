@@ -63,7 +63,7 @@ Tensor col2im(OpContext& op, const Tensor& self, const Dims& image, const Dims& 
              self);
   op.require(self.size(-2) % product(kernel) == 0,
              "the columns of {} must be a multiple of kernel_size {} long", self, kernel);
-  require_valid_sizes(op, image);
+  op.require(image[0] > 0 && image[1] > 0, "output_size must be positive, but is {}", image);
   sizes.push_back(floordiv(self.size(-2), product(kernel)));
   sizes.append(image);
   return op.empty(sizes, self.dtype());

@@ -67,7 +67,10 @@ Tensor randint_like(OpContext& op, const Tensor& self, SymInt high, OptionalDTyp
 }
 
 Tensor randperm(OpContext& op, SymInt n, OptionalDType dtype, OptionalKind kind) {
-  return make_tensor(op, {n}, dtype.value_or(DType::int64), kind);
+  Tensor result = make_tensor(op, {n}, dtype.value_or(DType::int64), kind);
+  require_fits(op, max(n - 1, 0), result.dtype(), "n - 1");
+  op.require(dtype != DType::float16 || n <= 2049, "float16 cannot count up to {}", n);
+  return result;
 }
 
 /// The result of a functional form such as `uniform`, which draws into a clone.
@@ -96,9 +99,14 @@ Tensor exponential(OpContext& op, const Tensor& self, SymFloat rate) {
   return drawn_from(op, Domain::floating, redrawn(op, self));
 }
 
-Tensor with_positive_scale(OpContext& op, const Tensor& self, Unused, SymFloat scale) {
+Tensor log_normal(OpContext& op, const Tensor& self, Unused, SymFloat scale) {
   op.require(scale > 0.0, "the scale must be positive, but is {}", scale);
   return drawn_from(op, Domain::floating, redrawn(op, self));
+}
+
+Tensor cauchy(OpContext& op, const Tensor& self, Unused median, SymFloat sigma) {
+  require_domain(op, self.dtype(), Domain::floating, "self");
+  return log_normal(op, self, median, sigma);
 }
 
 Tensor geometric(OpContext& op, const Tensor& self, SymFloat p) {
@@ -199,10 +207,8 @@ void register_distributions(Family& family) {
   family.def(drawing("normal_functional(Tensor self, float mean=0, float std=1"), normal_functional)
       .in_place("normal_");
   family.def(drawing("exponential(Tensor self, float lambd=1"), exponential).in_place();
-  family.def(drawing("cauchy(Tensor self, float median=0, float sigma=1"), with_positive_scale)
-      .in_place();
-  family.def(drawing("log_normal(Tensor self, float mean=1, float std=2"), with_positive_scale)
-      .in_place();
+  family.def(drawing("cauchy(Tensor self, float median=0, float sigma=1"), cauchy).in_place();
+  family.def(drawing("log_normal(Tensor self, float mean=1, float std=2"), log_normal).in_place();
   family.def(drawing("geometric(Tensor self, float p"), geometric).in_place();
   family.def(drawing("random(Tensor self"), redrawn).in_place();
   family.def(drawing("random.to(Tensor self, int to"), random_below).in_place();

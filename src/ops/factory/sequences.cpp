@@ -25,7 +25,9 @@ SymInt count_steps(OpContext& op, SymFloat start, SymFloat end, SymFloat step, D
              "step {} does not lead from {} to {}", step, start, end);
   // Only for int64 does the kernel count with truncated bounds.
   if (dtype == DType::int64) return count_steps(op, trunc(start), trunc(end), trunc(step));
-  return ceil((end - start) / step);
+  const SymFloat steps = (end - start) / step;
+  op.require(steps.concrete().value_or(0) < 0x1p63, "{} elements are too many", steps);
+  return ceil(steps);
 }
 
 Tensor arange_by(OpContext& op, Scalar start, Scalar end, Scalar step, OptionalDType given,

@@ -4,6 +4,7 @@
 
 #include "ops/copy/copies.hpp"
 #include "ops/indexing/indexing.hpp"
+#include "ops/parts/stride_order.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -32,6 +33,17 @@ struct Selection {
     sizes.append(rest.sizes.begin() + position, rest.sizes.end());
     return sizes;
   }
+
+  /// `index`, which has the picked sizes, reshaped to the result's rank. The strides of the added
+  /// dimensions address nothing, but they take part in ordering the result.
+  Layout spread(Layout index) const {
+    if (index.rank() == 0) return dense_layout(Dims(rest.rank(), 1));
+    const SymInt outer = index.sizes.front() * index.strides.front();
+    const SymInt inner = index.strides.back();
+    for (int64_t dim = 0; dim < position; ++dim) index.insert(0, 1, outer);
+    for (int64_t dim = position; dim < rest.rank(); ++dim) index.insert(index.rank(), 1, inner);
+    return index;
+  }
 };
 
 Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
@@ -52,7 +64,7 @@ Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
       keep();
       continue;
     }
-    if (covered == 0) op.unsupported("a 0-d mask among the indices is not modelled");
+    if (covered == 0) continue;  // The kernel ignores a 0-d mask.
     if (mask) {
       op.require(equal(index.sizes(), self.sizes().slice(dim, dim + covered)),
                  "the mask {} does not match {} from dimension {} on", index, self, dim);
@@ -69,6 +81,7 @@ Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
     dim += covered;
   }
 
+  op.require(selection.indexed > 0 || is_empty(self.sizes()), "indices must hold a tensor");
   while (dim < self.rank()) keep();
   return selection;
 }
@@ -86,33 +99,47 @@ void require_in_range(OpContext& op, const Selection& selection, const Tensor& s
              "an index picks from an empty dimension of {}", self);
 }
 
+bool is_standard(OpContext& op, const Tensor& tensor) {
+  return !tensor.defined() ||
+         (tensor.layout().exact.is(true) &&
+          detail::has_standard_strides(op, tensor.layout(), MemoryFormat::contiguous));
+}
+
 /// The kernel iterates over the input, which does not move along the picked dimensions, and over
 /// the indices, which move along those alone.
-Layout indexed_layout(OpContext& op, const Selection& selection, const Tensor& self,
-                      const Tensors& indices) {
-  const Dims sizes = selection.sizes();
+Layout iterated_layout(OpContext& op, const Selection& selection, const Tensor& self,
+                       const Tensors& indices) {
   Layout source = selection.rest;
   for (int64_t dim = 0; dim < selection.picked.ssize(); ++dim) {
     source.insert(selection.position + dim, selection.picked[dim], 0);
   }
-  Tensors operands{self.view(std::move(source))};
-  // Only dimensions of size 1 are placed by a 1-d index, or by the reshaping of an index.
-  const bool places_units = selection.picked.size() >= 2 &&
-                            std::all_of(indices.begin(), indices.end(), [](const Tensor& index) {
-                              return !index.defined() || index.dtype() == DType::int64;
-                            });
+  Tensors operands{self.view(source)};
   for (const Tensor& index : indices) {
-    if (!index.defined() || is_mask(index) || (index.rank() < 2 && !places_units)) continue;
-    const Layout expanded = expanded_layout(op, index.layout(), selection.picked);
-    Layout spread = expanded;
-    for (int64_t dim = 0; dim < selection.rest.rank(); ++dim) {
-      spread.insert(dim < selection.position ? 0 : spread.rank(), 1, 0);
-    }
-    if (places_units) spread = view_layout(op, expanded, spread.sizes).value_or(spread);
-    operands.push_back(index.view(std::move(spread)));
+    if (!index.defined()) continue;
+    const Layout own = is_mask(index) ? dense_layout({selection.picked.back()}) : index.layout();
+    operands.push_back(index.view(selection.spread(expanded_layout(op, own, selection.picked))));
   }
-  Layout layout = elementwise_layout(op, sizes, operands);
-  if (!places_units) layout.exact = layout.exact && has_no_unit_size(op, sizes);
+  return elementwise_layout(op, source.sizes, operands);
+}
+
+Layout indexed_layout(OpContext& op, const Selection& selection, const Tensor& self,
+                      const Tensors& indices) {
+  const auto plain = [&](const Tensor& index) {
+    return is_standard(op, index) || index.rank() == 1 || is_mask(index);
+  };
+  if (is_standard(op, self) && std::all_of(indices.begin(), indices.end(), plain)) {
+    return dense_layout(selection.sizes());
+  }
+  Layout layout;
+  if (selection.position == 0 && selection.picked.size() == 1) {
+    // No operand moves a leading picked dimension inwards, so its size needs no guard.
+    const Dims& inner = selection.rest.sizes;
+    layout = elementwise_layout(op, inner, {self.view(selection.rest)});
+    layout.insert(0, selection.picked[0], product(inner));
+  } else {
+    layout = iterated_layout(op, selection, self, indices);
+  }
+  layout.exact = layout.exact && has_no_unit_size(op, layout.sizes);
   return layout;
 }
 
@@ -135,7 +162,13 @@ Tensor index_put_in_place(OpContext& op, const Tensor& self, const Tensors& indi
   // One value under one mask is a fill, whatever its rank and dtype.
   const bool fits_plainly =
       values.dtype() == self.dtype() && values.rank() <= selection.rest.rank() + 1;
-  if (lone_mask && !accumulate && !fits_plainly && op.guard(values.numel() == 1)) return self;
+  if (lone_mask && !accumulate) {
+    const bool of_bytes = std::any_of(indices.begin(), indices.end(), [](const Tensor& index) {
+      return index.defined() && index.dtype() == DType::uint8;
+    });
+    op.require(!of_bytes || values.numel() != 1, "a mask for one value must have dtype bool");
+    if (!fits_plainly && op.guard(values.numel() == 1)) return self;
+  }
 
   require_dtype_of(op, values, self.dtype(), "values");
   if (masks_decide(op, selection)) {

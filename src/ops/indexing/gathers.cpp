@@ -49,12 +49,12 @@ Tensor take(OpContext& op, const Tensor& self, const Tensor& index) {
 
 Tensor take_along_dim(OpContext& op, const Tensor& self, const Tensor& indices,
                       std::optional<int64_t> dim) {
-  require_dtype_of(op, indices, DType::int64, "indices");
   if (!dim) {
     return gather(op, view(op, self, {self.numel()}), 0, view(op, indices, {indices.numel()}));
   }
   op.require(self.rank() == indices.rank() && self.rank() > 0,
              "self and indices must have one rank, and not 0, but are {} and {}", self, indices);
+  require_dtype_of(op, indices, DType::int64, "indices");
   const int64_t axis = op.axis(*dim, self.rank());
   Dims sizes = self.sizes();
   sizes[axis] = indices.sizes()[axis];
@@ -88,6 +88,7 @@ Tensor bucketize(OpContext& op, const Tensor& self, const Tensor& boundaries, bo
 }
 
 Tensor histc(OpContext& op, const Tensor& self, SymInt bins, Scalar min, Scalar max) {
+  require_domain(op, self.dtype(), Domain::floating, "self");
   op.require(bins > 0, "bins must be positive, but is {}", bins);
   op.require(min.as_float() <= max.as_float(), "min {} must not exceed max {}", min, max);
   return op.empty({bins}, self.dtype());

@@ -69,19 +69,21 @@ Tensor combine_slices(OpContext& op, const Tensor& self, int64_t dim, const Tens
   op.require(self.rank() == source.rank(), "self {} and source {} must have one rank", self,
              source);
   require_slices(op, self, axis, index, source);
-  require_indexable(op, index, extent_along(self, axis));
   return op.empty(self.sizes(), self.dtype());
 }
 
 Tensor index_add(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
                  const Tensor& source, Scalar alpha) {
-  if (!index.numel().is(0)) require_fits(op, alpha, self.dtype(), "alpha");
+  if (!is_empty(source.sizes()).is(true)) require_fits(op, alpha, self.dtype(), "alpha");
+  // With more dimensions the kernel returns early from an empty tensor.
+  if (self.rank() == 1) require_indexable(op, index, self.size(0));
   return combine_slices(op, self, dim, index, source);
 }
 
 Tensor index_reduce(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
                     const Tensor& source, std::string_view reduce) {
   require_choice(op, reduce, {"prod", "mean", "amax", "amin"}, "reduce");
+  require_indexable(op, index, extent_along(self, op.axis(dim, self.rank())));
   return combine_slices(op, self, dim, index, source);
 }
 

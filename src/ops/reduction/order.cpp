@@ -1,5 +1,7 @@
 // Operators that compare elements along dimensions: extremes, ranks and sorting.
 
+#include <algorithm>
+
 #include "ops/reduction/reductions.hpp"
 
 namespace symshape::ops {
@@ -58,7 +60,10 @@ Tensors topk(OpContext& op, const Tensor& self, SymInt k, int64_t dim) {
 }
 
 Tensors cummax(OpContext& op, const Tensor& self, int64_t dim) {
-  op.axis(dim, self.rank());
+  // The kernel does not look at `dim` if there are no elements.
+  const int64_t rank = std::max<int64_t>(self.rank(), 1);
+  op.require((dim >= -rank && dim < rank) || is_empty(self.sizes()),
+             "dimension {} is out of range for {}", dim, self);
   return with_indices(op, op.empty(self.sizes(), self.dtype()));
 }
 

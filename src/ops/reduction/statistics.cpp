@@ -26,14 +26,16 @@ Tensor mean_all(OpContext& op, const Tensor& self, std::optional<DType> dtype) {
   return mean(op, self, std::nullopt, false, dtype);
 }
 
-Tensor var(OpContext& op, const Tensor& self, const OptionalDims& dims, Unused, bool keepdim) {
+Tensor var(OpContext& op, const Tensor& self, const OptionalDims& dims, Scalar correction,
+           bool keepdim) {
+  require_fits(op, correction, DType::float64, "correction");
   require_domain(op, self.dtype(), Domain::inexact, "self");
   return mean(op, self, dims, keepdim, to_real(self.dtype()));
 }
 
 Tensor var_all(OpContext& op, const Tensor& self) { return var(op, self, std::nullopt, {}, false); }
 
-Tensors var_mean(OpContext& op, const Tensor& self, const OptionalDims& dims, Unused correction,
+Tensors var_mean(OpContext& op, const Tensor& self, const OptionalDims& dims, Scalar correction,
                  bool keepdim) {
   const Tensor spread = var(op, self, dims, correction, keepdim);
   return {spread, op.empty(spread.sizes(), self.dtype())};
