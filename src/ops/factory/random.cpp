@@ -7,8 +7,8 @@ namespace {
 
 /// The kernels do not look at the dtype of an empty tensor.
 Tensor drawn_from(OpContext& op, Domain domain, const Tensor& result) {
-  if (!in_domain(result.dtype(), domain) && !op.guard(is_empty(result.sizes()))) {
-    require_domain(op, result.dtype(), domain, "the result");
+  if (!in_domain(result.dtype(), domain)) {
+    op.require(is_empty(result.sizes()), "this distribution has no values of dtype {}", result.dtype());
   }
   return result;
 }

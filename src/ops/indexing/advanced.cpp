@@ -34,17 +34,7 @@ struct Selection {
     return sizes;
   }
 
-  /// `index`, which has the picked sizes, reshaped to the result's rank. The strides of the added
-  /// dimensions address nothing, but they take part in ordering the result.
-  Layout spread(Layout index) const {
-    if (index.rank() == 0) return dense_layout(Dims(rest.rank(), 1));
-    const SymInt outer = index.sizes.front() * index.strides.front();
-    const SymInt inner = index.strides.back();
-    for (int64_t dim = 0; dim < position; ++dim) index.insert(0, 1, outer);
-    for (int64_t dim = position; dim < rest.rank(); ++dim) index.insert(index.rank(), 1, inner);
-    return index;
-  }
-};
+  };
 
 Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
   op.require(!indices.empty(), "indices must not be empty");
@@ -110,15 +100,20 @@ bool is_standard(OpContext& op, const Tensor& tensor) {
 Layout iterated_layout(OpContext& op, const Selection& selection, const Tensor& self,
                        const Tensors& indices) {
   Layout source = selection.rest;
+  Dims spread(source.rank(), 1);
   for (int64_t dim = 0; dim < selection.picked.ssize(); ++dim) {
     source.insert(selection.position + dim, selection.picked[dim], 0);
+    spread.insert_at(selection.position + dim, selection.picked[dim]);
   }
   Tensors operands{self.view(source)};
   for (const Tensor& index : indices) {
     if (!index.defined()) continue;
-    const Layout own = is_mask(index) ? dense_layout({selection.picked.back()}) : index.layout();
-    operands.push_back(index.view(selection.spread(expanded_layout(op, own, selection.picked))));
-  }
+    Layout own = is_mask(index) ? dense_layout({selection.picked.back()}) : index.layout();
+    own = expanded_layout(op, own, selection.picked);
+    if (index.dtype() == DType::int32) own = like_layout(op, own);
+    // The strides that this reshaping gives to sizes of 1 take part in ordering the result.
+    operands.push_back(index.view(view_layout(op, own, spread).value()));
+}
   return elementwise_layout(op, source.sizes, operands);
 }
 
@@ -130,16 +125,18 @@ Layout indexed_layout(OpContext& op, const Selection& selection, const Tensor& s
   if (is_standard(op, self) && std::all_of(indices.begin(), indices.end(), plain)) {
     return dense_layout(selection.sizes());
   }
-  Layout layout;
-  if (selection.position == 0 && selection.picked.size() == 1) {
-    // No operand moves a leading picked dimension inwards, so its size needs no guard.
-    const Dims& inner = selection.rest.sizes;
-    layout = elementwise_layout(op, inner, {self.view(selection.rest)});
-    layout.insert(0, selection.picked[0], product(inner));
-  } else {
-    layout = iterated_layout(op, selection, self, indices);
+  if (selection.position > 0 || selection.picked.size() != 1) {
+    return iterated_layout(op, selection, self, indices);
   }
-  layout.exact = layout.exact && has_no_unit_size(op, layout.sizes);
+  // No operand moves a leading picked dimension inwards, so its size needs no guard.
+  const Dims& inner = selection.rest.sizes;
+  Layout layout = elementwise_layout(op, inner, {self.view(selection.rest)});
+  SymInt outermost = 1;
+  for (const SymInt size : inner) outermost *= max(size, 1);
+  layout.insert(0, selection.picked[0], outermost);
+  if (inner.size() > 1 && !identical(layout.strides, dense_layout(layout.sizes).strides)) {
+    layout.exact = layout.exact && has_no_unit_size(op, inner);
+  }
   return layout;
 }
 

@@ -5,6 +5,7 @@
 
 #include "ops/parts/facts.hpp"
 #include "ops/parts/stride_order.hpp"
+#include "ops/parts/unbacked_cases.hpp"
 #include "tensor/memory_order.hpp"
 
 namespace symshape {
@@ -165,6 +166,16 @@ std::optional<Layout> shortcut_layout(OpContext& op, const Dims& sizes, const La
   return with_strides_of(*layouts[0], sizes, exact);
 }
 
+Layout sorted_layout(OpContext& op, const Dims& sizes, const Layouts& layouts) {
+  const Dims generic_sizes = detail::settled(op, sizes);
+  if (has_zero(generic_sizes)) return dense_layout(sizes);
+  DimensionSort sort(op, generic_sizes, layouts);
+  if (sort.orders().size() == layouts.size()) {
+    if (auto result = shortcut_layout(op, generic_sizes, layouts, sort)) return *result;
+  }
+  return sort.layout(false);
+}
+
 Layout layout_from(OpContext& op, const Dims& sizes, const Layouts& layouts) {
   if (!op.layout_matters() || sizes.size() <= 1) return dense_layout(sizes);
   const Layout* whole = nullptr;
@@ -176,13 +187,23 @@ Layout layout_from(OpContext& op, const Dims& sizes, const Layouts& layouts) {
   });
   if (all_standard) return whole ? with_strides_of(*whole, sizes, true) : dense_layout(sizes);
 
-  const Dims generic_sizes = detail::settled(op, sizes);
-  if (has_zero(generic_sizes)) return dense_layout(sizes);
-  DimensionSort sort(op, generic_sizes, layouts);
-  if (sort.orders().size() == layouts.size()) {
-    if (auto result = shortcut_layout(op, generic_sizes, layouts, sort)) return *result;
+  const auto sort = [&] { return sorted_layout(op, sizes, layouts); };
+  return detail::has_unbacked(op, sizes) ? detail::layout_by_cases(op, sizes, sizes, sort) : sort();
+}
+
+Layout preserved_layout(OpContext& op, const Layout& layout) {
+  const Dims sizes = detail::settled(op, layout.sizes);
+  if (has_zero(sizes)) return with_strides_of(layout, sizes, layout.exact);
+  DimensionSort sort(op, sizes, {&layout});
+  const StrideOrder& order = sort.orders()[0];
+  if (!order.dense) return sort.layout(true);
+  if (order.dense_when.is(true)) return with_strides_of(layout, sizes, layout.exact);
+  // Strides that merely happen to be dense at the hints are not kept, so that they need no guard.
+  Layout result = sort.layout(true);
+  for (std::size_t d = 0; d < sizes.size(); ++d) {
+    if (order.unit[d]) result.strides[d] = layout.strides[d];
   }
-  return sort.layout(false);
+  return result;
 }
 
 }  // namespace
@@ -220,18 +241,9 @@ Layout like_layout(OpContext& op, const Layout& layout, MemoryFormat format) {
   if (detail::has_standard_strides(op, layout, MemoryFormat::contiguous)) {
     return with_strides_of(layout, layout.sizes, layout.exact);
   }
-  const Dims sizes = detail::settled(op, layout.sizes);
-  if (has_zero(sizes)) return with_strides_of(layout, sizes, layout.exact);
-  DimensionSort sort(op, sizes, {&layout});
-  const StrideOrder& order = sort.orders()[0];
-  if (!order.dense) return sort.layout(true);
-  if (order.dense_when.is(true)) return with_strides_of(layout, sizes, layout.exact);
-  // Strides that merely happen to be dense at the hints are not kept, so that they need no guard.
-  Layout result = sort.layout(true);
-  for (std::size_t d = 0; d < sizes.size(); ++d) {
-    if (order.unit[d]) result.strides[d] = layout.strides[d];
-  }
-  return result;
+  const Dims& sizes = layout.sizes;
+  const auto preserve = [&] { return preserved_layout(op, layout); };
+  return detail::has_unbacked(op, sizes) ? detail::layout_by_cases(op, sizes, sizes, preserve) : preserve();
 }
 
 }  // namespace symshape

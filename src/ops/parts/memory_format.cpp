@@ -4,6 +4,7 @@
 
 #include "ops/parts/facts.hpp"
 #include "ops/parts/stride_order.hpp"
+#include "ops/parts/unbacked_cases.hpp"
 #include "tensor/memory_order.hpp"
 
 namespace symshape {
@@ -98,7 +99,13 @@ Layout suggested_layout(OpContext& op, const Dims& sizes, Operands operands, Vot
     total = any ? Verdict{total.yes || verdict.yes, total.no && verdict.no}
                 : Verdict{total.yes && verdict.yes, total.no || verdict.no};
   }
-  return chosen_layout(op, sizes, total, channels_last_of(sizes.ssize()));
+  const auto choose = [&] { return chosen_layout(op, sizes, total, channels_last_of(sizes.ssize())); };
+  if (total.yes.is(true) || total.no.is(true) || op.env().hint(total.yes)) return choose();
+  Dims watched;
+  for (const Tensor& operand : operands) {
+    if (operand.defined()) watched.append(operand.sizes());
+  }
+  return detail::layout_by_cases(op, sizes, watched, choose);
 }
 
 Layout layout_if(OpContext& op, const Dims& sizes, SymBool condition, MemoryFormat format) {

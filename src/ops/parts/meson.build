@@ -4,6 +4,7 @@ sources += files(
   'memory_format.cpp',
   'promotion.cpp',
   'stride_order.cpp',
+  'unbacked_cases.cpp',
   'view_layout.cpp',
   'window.cpp',
 )

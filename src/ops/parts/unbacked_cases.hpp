@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <symshape/op_context.hpp>
+
+// A layout can depend on whether a size is 0, 1 or more, and no guard can ask that of an unbacked
+// size. So each case is worked out in a scope of its own, and the strides are merged.
+
+namespace symshape::detail {
+
+bool has_unbacked(const OpContext& op, const Dims& sizes);
+
+/// What `compute` gives, which is a new layout of `sizes`. Where that cannot decide a question,
+/// the cases of the unbacked ones among `watched` are told apart.
+Layout layout_by_cases(OpContext& op, const Dims& sizes, const Dims& watched,
+                       const std::function<Layout()>& compute);
+
+}  // namespace symshape::detail
