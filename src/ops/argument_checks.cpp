@@ -119,6 +119,13 @@ void require_choice(OpContext& op, std::string_view given,
   op.fail("{} must be one of {}, not {}", what, Values(choices.begin(), choices.end()), given);
 }
 
+bool guard_corner(OpContext& op, SymBool condition) {
+  if (condition.is_concrete()) return condition.is(true);
+  if (op.env().guard_or(condition, false)) return true;
+  op.env().check(!condition);
+  return false;
+}
+
 Tensor given_out(const OpContext& op) {
   return op.called().form() == Form::out ? op.arguments().back().as_tensor() : Tensor();
 }

@@ -35,6 +35,10 @@ void require_valid_sizes(OpContext& op, const Dims& sizes);
 void require_choice(OpContext& op, std::string_view given,
                     std::initializer_list<std::string_view> choices, std::string_view what);
 
+/// Branches on `condition`, which marks a corner where eager behaves oddly. If unbacked symbols
+/// leave it open, it is asserted to be false.
+bool guard_corner(OpContext& op, SymBool condition);
+
 /// The last `out` argument, or an undefined tensor if the called overload has none.
 Tensor given_out(const OpContext& op);
 

@@ -43,7 +43,8 @@ class Arguments:
     def tensor(self, parameter, first):
         draw = self.draw
         if parameter.is_out:
-            sizes = draw.choice([[0], [0], self.sizes])
+            # Resizing an `out` that is not empty is deprecated, and with indices it is erratic.
+            sizes = [0] if "values" in self.name or draw.chance(0.6) else self.sizes
             dtype = draw.dtype() if draw.chance(0.2) else self.dtype
             return draw.tensor(sizes, "int64" if "ind" in parameter.name else dtype, "permuted")
         if parameter.name in ("mask", "condition"):

@@ -161,7 +161,7 @@ Tensor diff(OpContext& op, const Tensor& self, int64_t n, int64_t dim, const Ten
   const Tensor joined = parts.size() == 1 ? self : cat(op, parts, axis);
   if (n == 0) return clone(op, self);
   const SymInt size = joined.sizes()[axis];
-  if (joined == self && op.guard(size == 0)) return self;
+  if (joined == self && guard_corner(op, size == 0)) return self;
   const Tensor first = part_of(joined, axis, max(size - 1, 0));
   const Tensor once = elementwise(op, {first}, joined.dtype());
   if (n == 1) return once;

@@ -101,8 +101,8 @@ Tensor pixel_unshuffle(OpContext& op, const Tensor& self, int64_t factor) {
   op.require(image[1] % factor == 0 && image[2] % factor == 0,
              "the height and width of {} must be multiples of {}", self, factor);
   // Eager returns an empty tensor with its sizes unchanged.
-  if (factor > 1 && op.env().guard_or(is_empty(sizes), false)) return clone(op, self);
-  if (factor > 1) op.require(!is_empty(sizes), "{} must not be empty", self);
+  if (factor > 1 && guard_corner(op, is_empty(sizes))) return clone(op, self);
+
   image[0] *= SymInt(factor) * factor;
   image[1] = floordiv(image[1], factor);
   image[2] = floordiv(image[2], factor);
@@ -114,7 +114,7 @@ Tensor channel_shuffle(OpContext& op, const Tensor& self, SymInt groups) {
   op.require(groups > 0, "groups must be positive, but is {}", groups);
   op.require(self.size(1) % groups == 0, "the channels of {} must be a multiple of {}", self,
              groups);
-  if (op.guard(is_empty(self.sizes()))) return self.view(self.layout());
+  if (guard_corner(op, is_empty(self.sizes()))) return self.view(self.layout());
   return op.empty_strided(suggested_layout(op, self.sizes(), {self}), self.dtype());
 }
 

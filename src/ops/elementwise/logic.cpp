@@ -24,6 +24,9 @@ Tensor isclose(OpContext& op, const Tensor& self, const Tensor& other, double rt
 Tensor isin(OpContext& op, const Tensor& elements, const Tensor& test_elements) {
   require_domain(op, elements.dtype(), Domain::real, "elements");
   require_domain(op, test_elements.dtype(), Domain::real, "test_elements");
+  if (!view_layout(op, test_elements.layout(), {test_elements.numel()})) {
+    op.unsupported("one of eager's two kernels refuses the strides of test_elements");
+  }
   return op.empty(elements.sizes(), DType::boolean);
 }
 

@@ -11,6 +11,9 @@ Tensor where(OpContext& op, const Tensor& condition, const Tensor& self, const T
     require_dtype_of(op, condition, DType::boolean, "condition");
   }
   const DType dtype = result_type({self, other});
+  for (const Value& operand : op.arguments().subspan(1, 2)) {
+    require_fits(op, operand, math_dtype(dtype), "a number");
+  }
   // A 0-d operand has no say in the layout, so its conversion need not be made.
   const auto converted = [&](const Tensor& operand, DType to) {
     return operand.rank() == 0 ? operand : to_dtype(op, operand, to);

@@ -43,11 +43,16 @@ Tensor empty_strided(OpContext& op, const Dims& sizes, const Dims& strides, Opti
   op.require(sizes.size() == strides.size(), "size {} and stride {} differ in length", sizes,
              strides);
   require_valid_sizes(op, sizes);
+  Layout layout{.sizes = sizes, .strides = strides};
   for (std::size_t dim = 0; dim < sizes.size(); ++dim) {
-    op.require(strides[dim] >= 0 || sizes[dim] == 1 || is_empty(sizes),
-               "no stride may be negative, but stride is {}", strides);
+    if (!guard_corner(op, strides[dim] < 0)) continue;
+    op.require(sizes[dim] == 1 || is_empty(sizes), "no stride may be negative, but stride is {}",
+               strides);
+    // Eager puts a stride of its own in the place of one that addresses nothing.
+    layout.strides[dim] = 1;
+    layout.exact = false;
   }
-  return op.empty_strided({.sizes = sizes, .strides = strides}, dtype.value_or(kDefaultFloat));
+  return op.empty_strided(std::move(layout), dtype.value_or(kDefaultFloat));
 }
 
 Tensor empty_permuted(OpContext& op, const Dims& sizes, const Ints& order, OptionalDType dtype,

@@ -8,7 +8,8 @@ namespace {
 /// The kernels do not look at the dtype of an empty tensor.
 Tensor drawn_from(OpContext& op, Domain domain, const Tensor& result) {
   if (!in_domain(result.dtype(), domain)) {
-    op.require(is_empty(result.sizes()), "this distribution has no values of dtype {}", result.dtype());
+    op.require(is_empty(result.sizes()), "this distribution has no values of dtype {}",
+               result.dtype());
   }
   return result;
 }
@@ -127,7 +128,8 @@ Tensor normal_around(OpContext& op, const Tensor& mean, SymFloat deviation) {
   return drawn_from(op, Domain::inexact, op.empty(mean.sizes(), mean.dtype()));
 }
 
-Tensor normal_scaled(OpContext& op, Unused, const Tensor& deviation) {
+Tensor normal_scaled(OpContext& op, Scalar mean, const Tensor& deviation) {
+  require_fits(op, mean, deviation.dtype(), "mean");
   require_domain(op, deviation.dtype(), Domain::ordered, "std");
   return drawn_from(op, Domain::inexact, op.empty(deviation.sizes(), deviation.dtype()));
 }

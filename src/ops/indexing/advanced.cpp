@@ -33,8 +33,7 @@ struct Selection {
     sizes.append(rest.sizes.begin() + position, rest.sizes.end());
     return sizes;
   }
-
-  };
+};
 
 Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
   op.require(!indices.empty(), "indices must not be empty");
@@ -81,7 +80,7 @@ Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
 bool masks_decide(OpContext& op, Selection& selection) {
   if (!selection.most_selected) return false;
   if (selection.picked.empty()) selection.picked.push_back(1);
-  return op.guard(selection.picked.back() == 1);
+  return guard_corner(op, selection.picked.back() == 1);
 }
 
 void require_in_range(OpContext& op, const Selection& selection, const Tensor& self) {
@@ -113,7 +112,7 @@ Layout iterated_layout(OpContext& op, const Selection& selection, const Tensor& 
     if (index.dtype() == DType::int32) own = like_layout(op, own);
     // The strides that this reshaping gives to sizes of 1 take part in ordering the result.
     operands.push_back(index.view(view_layout(op, own, spread).value()));
-}
+  }
   return elementwise_layout(op, source.sizes, operands);
 }
 

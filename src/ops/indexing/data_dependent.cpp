@@ -112,7 +112,7 @@ Tensor bincount(OpContext& op, const Tensor& self, const Tensor& weights, SymInt
   op.require(min_length >= 0, "minlength must not be negative, but is {}", min_length);
   const SymInt count = self.size(0);
   // Without items the kernel returns int64 zeros before it looks at the weights.
-  if (weights.defined() ? op.guard(count == 0) : count.is(0)) {
+  if (weights.defined() ? guard_corner(op, count == 0) : count.is(0)) {
     return op.empty({min_length}, DType::int64);
   }
   DType dtype = DType::int64;
@@ -128,7 +128,7 @@ Tensor bincount(OpContext& op, const Tensor& self, const Tensor& weights, SymInt
 Tensor one_hot(OpContext& op, const Tensor& self, SymInt classes) {
   require_dtype_of(op, self, DType::int64, "self");
   Dims sizes = self.sizes();
-  if (op.env().guard_or(classes == -1, false)) {
+  if (guard_corner(op, classes == -1)) {
     op.require(!is_empty(sizes), "num_classes cannot be inferred from the empty {}", self);
     sizes.push_back(op.unbacked_size(1, std::nullopt));
   } else {

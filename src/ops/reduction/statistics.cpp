@@ -62,6 +62,7 @@ Tensor vector_norm(OpContext& op, const Tensor& self, Scalar order, const Option
 
 Tensor norm_as(OpContext& op, const Tensor& self, Scalar order, const Ints& dims, bool keepdim,
                std::optional<DType> dtype) {
+  if (dtype) require_domain(op, *dtype, Domain::floating, "the result");
   return vector_norm(op, self, order.is_none() ? 2 : order, dims, keepdim, dtype);
 }
 
