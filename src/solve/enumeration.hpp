@@ -7,8 +7,8 @@
 
 namespace symshape::detail {
 
-/// Evaluates `problem` at every point of its symbols' ranges, if the budget is enough for all. It is
-/// what settles arithmetic on doubles and on bits.
+/// Evaluates `problem` at every point of its symbols' ranges, which settles arithmetic on doubles
+/// and on bits. If the budget is too small for that, it looks for a model among the points near 0.
 Finding enumerate(const Problem& problem, Ranges& ranges, Budget& budget);
 
 }  // namespace symshape::detail

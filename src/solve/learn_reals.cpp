@@ -80,7 +80,8 @@ bool Learner::narrow_rounding(Expr node, const Range& range) {
   RealRange allowed{known.min, known.max, false};
   const auto too_low = [&](double x) { return rounded(node->kind, {x, x}).max < range.min; };
   const auto too_high = [&](double x) { return rounded(node->kind, {x, x}).min > range.max; };
-  if (too_low(known.min)) allowed.min = unrank(rank(last_excluded(known.min, known.max, too_low)) + 1);
+  if (too_low(known.min))
+    allowed.min = unrank(rank(last_excluded(known.min, known.max, too_low)) + 1);
   if (too_high(known.max)) {
     allowed.max = unrank(rank(last_excluded(known.max, known.min, too_high)) - 1);
   }
@@ -107,7 +108,7 @@ bool Learner::narrow_real(Expr node, const RealRange& range) {
 
 // Cuts from each end of an operand's range the longest piece whose results all miss `range`.
 bool Learner::narrow_real_operands(Expr node, const RealRange& range) {
-  if (!passes_nan_on(node->kind) || node->depth > kMaxDepth / 8) return true;
+  if (!passes_nan_on(node->kind) || node->depth > kMaxDepth / 8 || --steps_ < 0) return true;
   if (node->kind == Kind::to_real) {
     // Past 2**53 an integer can round across a bound.
     const auto exact = [](double end) { return std::fabs(end) < 0x1p53; };
@@ -121,7 +122,8 @@ bool Learner::narrow_real_operands(Expr node, const RealRange& range) {
     const RealRange other = ranges_.of_real(node->operand(node->size - 1 - i));
     const auto misses = [&](double min, double max) {
       const RealRange piece{min, max, false};
-      const RealRange result = i == 0 ? apply(node->kind, piece, other) : apply(node->kind, other, piece);
+      const RealRange result =
+          i == 0 ? apply(node->kind, piece, other) : apply(node->kind, other, piece);
       return result.max < range.min || result.min > range.max;
     };
     const auto low = [&](double x) { return misses(known.min, x); };

@@ -8,6 +8,7 @@ namespace {
 /// Bounds can chase each other for ever, and a search finds what is left undone.
 constexpr std::size_t kMaxRevisits = 48;
 constexpr unsigned kMaxNesting = 60;
+constexpr int kMaxSteps = 4000;
 constexpr std::size_t kMaxTermsForResidues = 8;
 
 }  // namespace
@@ -16,6 +17,7 @@ bool Learner::learn(Expr fact) {
   urgent_.clear();
   waiting_.clear();
   nesting_ = 0;
+  steps_ = kMaxSteps;
   if (!affirm(fact)) return false;
   for (std::size_t next = 0; !urgent_.empty() || next < waiting_.size();) {
     const Expr node = urgent_.empty() ? waiting_[next++] : urgent_.back();
@@ -26,7 +28,8 @@ bool Learner::learn(Expr fact) {
 }
 
 void Learner::wake(Expr changed, bool urgent) {
-  const Expr symbol = changed->kind == Kind::symbol ? changed : facts_.statement(changed)->symbols[0];
+  const Expr symbol =
+      changed->kind == Kind::symbol ? changed : facts_.statement(changed)->symbols[0];
   const std::span<const Expr> mentions = facts_.mentions(symbol);
   const std::size_t looked_at = urgent ? mentions.size() : std::min(mentions.size(), kMaxRevisits);
   for (const Expr node : mentions.last(looked_at)) {
@@ -119,12 +122,13 @@ bool Learner::narrow(Expr node, const Range& range) {
     if (simple != node) return narrow(simple, range);
   }
   if (node->kind == Kind::sum) {
-    const ScaledSum parts =
-        node->size == 1 ? ScaledSum{node->coefficient(0), node->operand(0)} : scaled_core(arena_, node);
+    const ScaledSum parts = node->size == 1 ? ScaledSum{node->coefficient(0), node->operand(0)}
+                                            : scaled_core(arena_, node);
     if (parts.core != node) {
       const Wide scale = saturate(parts.scale);
       if (!is_finite(scale)) return true;
-      const Range inner = unscale((after.is_point() ? after : range) - Range::of(node->value), scale);
+      const Range inner =
+          unscale((after.is_point() ? after : range) - Range::of(node->value), scale);
       return !inner.is_empty() && narrow(parts.core, inner);
     }
     const Expr symbol = after.is_point() ? replaceable(node) : nullptr;
@@ -148,7 +152,7 @@ void Learner::record(Expr node, const Range& range) {
 }
 
 bool Learner::narrow_operands(Expr node, const Range& range) {
-  if (nesting_ >= kMaxNesting) return true;
+  if (nesting_ >= kMaxNesting || --steps_ < 0) return true;
   ++nesting_;
   bool possible = true;
   switch (node->kind) {
@@ -270,8 +274,8 @@ Expr Learner::replaceable(Expr core) const {
     const Expr symbol = core->operand(i);
     if (symbol->kind != Kind::symbol || abs(core->coefficient(i)) != 1) continue;
     const Declaration& declared = facts_.declaration(symbol);
-    const bool bounds_carry_over =
-        is_finite(saturate(declared.min.value_or(0))) && is_finite(saturate(declared.max.value_or(0)));
+    const bool bounds_carry_over = is_finite(saturate(declared.min.value_or(0))) &&
+                                   is_finite(saturate(declared.max.value_or(0)));
     if (bounds_carry_over && declared.has_hint() == all_hinted &&
         std::find(inner.begin(), inner.end(), symbol) == inner.end()) {
       return symbol;

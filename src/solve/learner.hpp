@@ -49,6 +49,8 @@ class Learner {
   std::vector<Expr> urgent_;  // Statements about a symbol that is gone.
   std::vector<Expr> waiting_;
   unsigned nesting_ = 0;
+  /// How many more nodes may pass a range on to their operands. The others get a statement.
+  int steps_ = 0;
 };
 
 }  // namespace symshape::detail

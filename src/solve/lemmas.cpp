@@ -1,6 +1,9 @@
 #include "solve/lemmas.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "expr/substitute.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -8,6 +11,7 @@ namespace {
 /// A bound past this makes coefficients that linear reasoning cannot carry far.
 constexpr Wide kMaxUsefulBound = Wide(1) << 20;
 constexpr std::size_t kMaxFullySplitDegree = 3;
+constexpr std::int64_t kMaxResidues = 8;
 
 Expr nonnegative(Arena& arena, Expr p) { return arena.compare_to_zero(Kind::ge, p); }
 
@@ -81,14 +85,21 @@ void division_identity(LemmaContext& context, Expr division) {
   if (d->is_constant()) return;
   const Expr r = arena.mod(x, d);
   const Expr zero = arena.integer(0);
-  const Expr identity = arena.eq(x, arena.add(arena.mul(d, arena.floordiv(x, d)), r));
+  Expr q = arena.floordiv(x, d);
+  // Simplifying is only sure to keep a value where there is one.
+  if (q != division && context.simplifier.simplify(definedness(arena, q))->is_true()) {
+    q = context.simplifier.simplify(q);
+  }
+  const Expr identity = arena.eq(x, arena.add(arena.mul(d, q), r));
   const Range divisor = context.ranges.of(d);
   Cases cases;
   if (divisor.max > 0) {
-    cases.push_back(all_of(arena, {arena.gt(d, zero), identity, arena.ge(r, zero), arena.lt(r, d)}));
+    cases.push_back(
+        all_of(arena, {arena.gt(d, zero), identity, arena.ge(r, zero), arena.lt(r, d)}));
   }
   if (divisor.min < 0) {
-    cases.push_back(all_of(arena, {arena.lt(d, zero), identity, arena.le(r, zero), arena.gt(r, d)}));
+    cases.push_back(
+        all_of(arena, {arena.lt(d, zero), identity, arena.le(r, zero), arena.gt(r, d)}));
   }
   if (divisor.contains(Wide(0))) cases.push_back(arena.eq(d, zero));
   context.stated.push_back(cases);
@@ -106,12 +117,86 @@ void quotient_scales_divisor(LemmaContext& context, Expr division) {
   }
 }
 
+// A polynomial's remainder depends only on that of its variable: `n*n % 4` is 0 or 1.
+void split_by_residue(LemmaContext& context, Expr division) {
+  Arena& arena = context.arena;
+  const Expr x = division->operand(0);
+  const Integer& divisor = division->operand(1)->value;
+  if (!division->is_constant_division() || divisor > kMaxResidues) return;
+  const Terms terms(x);
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Expr monomial = terms.monomial(i);
+    const std::span<const Expr> parts = factors(monomial);
+    const auto repeated = std::adjacent_find(parts.begin(), parts.end());
+    if (repeated == parts.end()) continue;
+    Cases cases;
+    for (std::int64_t residue = 0; residue < divisor; ++residue) {
+      const Expr constant = arena.integer(residue);
+      const Expr reduced = substitute(arena, x, [&](Expr node) -> Expr {
+        if (node == *repeated) return constant;
+        return node->kind == Kind::sum || node->kind == Kind::product ? nullptr : node;
+      });
+      cases.push_back(
+          arena.logical_and(arena.eq(arena.mod(*repeated, divisor), constant),
+                            arena.eq(arena.mod(x, divisor), arena.mod(reduced, divisor))));
+    }
+    context.stated.push_back(cases);
+    return;
+  }
+}
+
+/// `real` is `n` times `factor`, but for at most three roundings. `n` is null if it is not.
+struct Scaling {
+  Expr n = nullptr;
+  double factor = 1;
+};
+
+Scaling as_scaling(Expr real) {
+  if (real->size != 2) return {};
+  const bool divides = real->kind == Kind::truediv || real->kind == Kind::real_div;
+  const bool swapped = real->kind == Kind::real_mul && real->operand(0)->is_constant();
+  const Expr scaled = real->operand(swapped ? 1 : 0);
+  const Expr by = real->operand(swapped ? 0 : 1);
+  if ((!divides && real->kind != Kind::real_mul) || !by->is_constant()) return {};
+  if (scaled->type != Type::integer && scaled->kind != Kind::to_real) return {};
+  const double constant = by->type == Type::real ? by->real : by->value.to_double();
+  return {scaled->kind == Kind::to_real ? scaled->operand(0) : scaled,
+          divides ? 1 / constant : constant};
+}
+
+// However large `n` is, `int(0.75 * n)` lies between two lines of nearly that slope.
+void scaling_is_nearly_linear(LemmaContext& context, Expr rounded) {
+  constexpr std::int64_t kUnit = 1 << 16;
+  const Scaling scaling = as_scaling(rounded->operand(0));
+  if (!scaling.n || context.ranges.of(scaling.n).min < 0) return;
+  if (!(scaling.factor > 0x1p-20 && scaling.factor < 0x1p20)) return;
+  Arena& arena = context.arena;
+  const auto line = [&](double slope) { return arena.mul(scaling.n, Integer::from_double(slope)); };
+  const Expr low = line(std::floor(scaling.factor * kUnit * (1 - 0x1p-48)));
+  const Expr high = line(std::ceil(scaling.factor * kUnit * (1 + 0x1p-48)));
+  // How far rounding to an integer can go down.
+  const std::int64_t down = rounded->kind == Kind::ceil    ? 0
+                            : rounded->kind == Kind::round ? kUnit / 2
+                                                           : kUnit;
+  const Expr value = arena.mul(rounded, kUnit);
+  context.stated.push_back({arena.ge(arena.add(value, down), low)});
+  context.stated.push_back({arena.le(arena.add(value, down - kUnit), high)});
+}
+
 void power_grows(LemmaContext& context, Expr power) {
   const Expr base = power->operand(0);
   const Expr exponent = power->operand(1);
   const Range exponents = context.ranges.of(exponent);
   if (context.ranges.of(base).min < 2 || exponents.min < 0) return;
   context.stated.push_back({context.arena.gt(power, exponent)});
+  const Integer& shift = exponent->value;
+  if (exponent->kind == Kind::sum && shift > 0 && shift <= kMaxResidues &&
+      exponents.min >= shift.small()) {
+    Arena& arena = context.arena;
+    const Expr split = arena.mul(arena.pow(base, arena.add(exponent, -shift)),
+                                 arena.pow(base, arena.integer(shift)));
+    context.stated.push_back({arena.eq(power, split)});
+  }
   if (exponents.min > 0) context.stated.push_back({context.arena.ge(power, base)});
 }
 
@@ -137,6 +222,11 @@ constexpr Lemma kLemmas[] = {
     {"quotient-identity", Kind::floordiv, division_identity},
     {"quotient-scales-divisor", Kind::floordiv, quotient_scales_divisor},
     {"remainder-identity", Kind::mod, division_identity},
+    {"split-by-residue", Kind::floordiv, split_by_residue},
+    {"floor-of-scaling", Kind::floor, scaling_is_nearly_linear},
+    {"ceil-of-scaling", Kind::ceil, scaling_is_nearly_linear},
+    {"trunc-of-scaling", Kind::trunc, scaling_is_nearly_linear},
+    {"round-of-scaling", Kind::round, scaling_is_nearly_linear},
     {"power-grows", Kind::pow, power_grows},
     {"and-is-smaller", Kind::bit_and, bits_add_up},
     {"or-adds-up", Kind::bit_or, bits_add_up},
@@ -147,42 +237,33 @@ constexpr Lemma kLemmas[] = {
 
 std::span<const Lemma> lemmas() { return kLemmas; }
 
-void state_scaled(LemmaContext& context, Expr known, Expr atom) {
+void state_scaled(LemmaContext& context, Expr known, Expr multiplier) {
   Arena& arena = context.arena;
-  const Terms terms(known->operand(0));
-  const Wide least = known->kind == Kind::eq ? 0 : context.ranges.of(atom).min;
+  const Wide least = known->kind == Kind::eq ? 0 : context.ranges.of(multiplier).min;
   if (magnitude(least) >= kMaxUsefulBound) return;
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    if (!context.has(arena.mul(terms.monomial(i), atom))) return;
-  }
-  const Expr scaled = arena.mul(known->operand(0), arena.add(atom, -to_integer(least)));
+  const Expr scaled = arena.mul(known->operand(0), arena.add(multiplier, -to_integer(least)));
   context.stated.push_back({arena.compare_to_zero(known->kind, scaled)});
 }
 
-Cases cases_around(LemmaContext& context, Expr factor, const Integer& value,
-                   std::span<const Expr> products) {
+Cases cases_of_sign(LemmaContext& context, Expr p, std::span<const Expr> multipliers) {
   Arena& arena = context.arena;
-  const Expr offset = arena.add(factor, -value);
-  const Expr above = arena.add(offset, -1);
-  const Expr below = arena.add(arena.neg(offset), -1);
-  std::vector<Expr> parts[] = {{arena.compare_to_zero(Kind::eq, offset)},
-                               {nonnegative(arena, below)},
-                               {nonnegative(arena, above)}};
-  for (const Expr product : products) {
-    const Expr rest = without(arena, product, factor);
-    parts[0].push_back(arena.eq(product, arena.mul(rest, value)));
-    std::vector<Expr> known = margins(context, rest);
-    for (std::size_t side = 1; side < 3; ++side) {
-      const Expr distance = side == 1 ? below : above;
-      for (const Expr margin : known) {
-        parts[side].push_back(nonnegative(arena, arena.mul(distance, margin)));
-      }
-      if (rest == factor) parts[side].push_back(nonnegative(arena, arena.mul(distance, distance)));
-    }
+  const Expr distances[] = {arena.add(arena.neg(p), -1), arena.add(p, -1)};
+  std::vector<Expr> parts{arena.compare_to_zero(Kind::eq, p)};
+  for (const Expr multiplier : multipliers) {
+    parts.push_back(arena.compare_to_zero(Kind::eq, arena.mul(p, multiplier)));
   }
-  Cases cases;
-  for (const std::vector<Expr>& part : parts) {
-    cases.push_back(arena.connective(Kind::logical_and, part));
+  Cases cases{arena.connective(Kind::logical_and, parts)};
+  for (const Expr distance : distances) {
+    parts.assign(1, nonnegative(arena, distance));
+    for (const Expr multiplier : multipliers) {
+      for (const Expr margin : margins(context, multiplier)) {
+        parts.push_back(nonnegative(arena, arena.mul(distance, margin)));
+      }
+      if (Terms(p).size() == 1 && Terms(p).monomial(0) == multiplier) {
+        parts.push_back(nonnegative(arena, arena.mul(distance, distance)));
+      }
+    }
+    cases.push_back(arena.connective(Kind::logical_and, parts));
   }
   return cases;
 }

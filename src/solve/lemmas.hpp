@@ -1,13 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "expr/arena.hpp"
 #include "solve/ranges.hpp"
+#include "solve/simplifier.hpp"
 
 // What linear reasoning is told about the monomials that are not linear.
 
@@ -19,6 +19,7 @@ using Cases = std::vector<Expr>;
 struct LemmaContext {
   Arena& arena;
   Ranges& ranges;
+  Simplifier& simplifier;
   /// Whether the problem already has this monomial. A lemma that brings in others seldom helps.
   std::function<bool(Expr monomial)> has;
   /// Where lemmas put what they state.
@@ -36,12 +37,10 @@ struct Lemma {
 /// Each is used once on each monomial of its kind, when a problem turns out not to be linear.
 std::span<const Lemma> lemmas();
 
-/// Multiplies the comparison `known`, which holds, by `atom` less its lower bound, if the problem
-/// has the monomials of the result.
-void state_scaled(LemmaContext& context, Expr known, Expr atom);
-/// The cases of `factor` being `value`, above it or below it, with what each means for `products`,
-/// which all have that factor.
-Cases cases_around(LemmaContext& context, Expr factor, const Integer& value,
-                   std::span<const Expr> products);
+/// States the comparison `known`, which holds, multiplied by `multiplier` less its lower bound.
+void state_scaled(LemmaContext& context, Expr known, Expr multiplier);
+/// The cases of `p` being 0, below it and above it, with what each means for `p` times each of
+/// `multipliers`.
+Cases cases_of_sign(LemmaContext& context, Expr p, std::span<const Expr> multipliers);
 
 }  // namespace symshape::detail

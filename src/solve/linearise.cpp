@@ -46,7 +46,6 @@ void Search::define(Expr monomial) {
   if (range.has_max() && kind != Kind::min) eliminator_.add({&own, 1}, range.max, false, 0);
   if (range.modulus > 1 && kind != Kind::symbol && !is_extremum) {
     Eliminator::Entry multiple[] = {own, {eliminator_.add_variable(), range.modulus}};
-    monomials_.push_back(arena_.boolean(true));
     eliminator_.add(multiple, range.residue, true, 0);
   }
   if (is_extremum) {
@@ -56,10 +55,10 @@ void Search::define(Expr monomial) {
     }
   } else if (kind == Kind::select) {
     const Expr test = monomial->operand(0);
-    require_one_of({arena_.logical_and(test, arena_.eq(monomial, monomial->operand(1))),
-                    arena_.logical_and(arena_.logical_not(test),
-                                       arena_.eq(monomial, monomial->operand(2)))},
-                   0);
+    require_one_of(
+        {arena_.logical_and(test, arena_.eq(monomial, monomial->operand(1))),
+         arena_.logical_and(arena_.logical_not(test), arena_.eq(monomial, monomial->operand(2)))},
+        0);
   } else if (monomial->type == Type::integer) {
     for (const Expr operand : monomial->operands()) {
       if (operand->type == Type::integer) prepare(operand);
@@ -71,6 +70,7 @@ void Search::define(Expr monomial) {
 void Search::prepare(Expr node) {
   if (node->is_constant() || std::exchange(variables_[node].prepared, round_) == round_) return;
   if (node->kind == Kind::sum || is_connective(node) || is_integer_comparison(node)) {
+    if (is_integer_comparison(node)) polynomials_.push_back(node->operand(0));
     for (const Expr operand : node->operands()) prepare(operand);
   } else {
     variable(node);
@@ -127,7 +127,8 @@ void Search::require_one_of(Cases cases, Reasons reasons) {
   }
   if (cases.size() <= 1) return require(cases.empty() ? arena_.boolean(false) : cases[0], reasons);
   for (const Expr option : cases) prepare(option);
-  (reasons == 0 ? lasting_choices_ : assumed_choices_).push_back({nullptr, std::move(cases), reasons});
+  (reasons == 0 ? lasting_choices_ : assumed_choices_)
+      .push_back({nullptr, std::move(cases), reasons});
 }
 
 /// In the solution of the rows. It saturates, which can only mislead the choice of a split.
@@ -135,7 +136,8 @@ Wide Search::value(Expr integer) {
   const Terms terms(integer);
   Wide total = saturate(terms.constant());
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    const Wide coefficient = std::clamp<Wide>(terms.coefficient(i).small(), -(Wide(1) << 44), Wide(1) << 44);
+    const Wide coefficient =
+        std::clamp<Wide>(terms.coefficient(i).small(), -(Wide(1) << 44), Wide(1) << 44);
     total += coefficient * eliminator_.value(variables_[terms.monomial(i)].index);
     total = std::clamp(total, -kInfinity, kInfinity);
   }

@@ -19,6 +19,7 @@ sources += files(
   'ranges.cpp',
   'real_range.cpp',
   'search.cpp',
+  'search_nonlinear.cpp',
   'shifted_polynomial.cpp',
   'simplifier.cpp',
   'simplify_division.cpp',

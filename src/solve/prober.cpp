@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t kMaxMovedSymbols = 8;
 constexpr std::size_t kMaxRoots = 4;
+constexpr std::uint32_t kMaxWalkedWeight = 1000;
 constexpr std::size_t kMaxRealCandidates = 40;
 /// Long enough to see the slope through divisions by constants.
 constexpr std::int64_t kSecantStep = 1 << 12;
@@ -15,7 +16,7 @@ constexpr Wide kFar = 1 << 20;
 constexpr Wide kSmallEnough = 4;
 
 void add_constants(Expr node, std::vector<double>& values) {
-  if (values.size() >= kMaxRealCandidates || node->weight > 1000) return;
+  if (values.size() >= kMaxRealCandidates || node->weight > kMaxWalkedWeight) return;
   if (node->is_constant() && node->type != Type::boolean) {
     const double value = node->type == Type::real ? node->real : node->value.to_double();
     values.insert(values.end(), {value, value + 1, value - 1, std::nextafter(value, HUGE_VAL)});
@@ -143,7 +144,8 @@ bool Prober::pursue(const Aim& aim, std::span<const Expr> symbols, bool stay) {
   // The newest symbols first, for fewer facts hold them.
   const std::span<const Expr> moved = symbols.last(std::min(symbols.size(), kMaxMovedSymbols));
   return std::any_of(moved.rbegin(), moved.rend(), [&](Expr symbol) {
-    return symbol->type == Type::real ? move_real(aim, symbol, stay) : move_integer(aim, symbol, stay);
+    return symbol->type == Type::real ? move_real(aim, symbol, stay)
+                                      : move_integer(aim, symbol, stay);
   });
 }
 
@@ -151,8 +153,10 @@ bool Prober::pursue(const Aim& aim, std::span<const Expr> symbols, bool stay) {
 void Prober::add_roots(Expr node, Wide level, Expr symbol, std::vector<Wide>& roots) {
   if ((node->symbol_mask & symbol->symbol_mask) == 0 || node->type == Type::real) return;
   if (node->type == Type::boolean) {
-    for (const Expr operand : node->operands().first(std::min<std::size_t>(node->size, kMaxRoots))) {
-      if (node->depth < 16 || operand->type == Type::integer) add_roots(operand, 0, symbol, roots);
+    for (const Expr operand :
+         node->operands().first(std::min<std::size_t>(node->size, kMaxRoots))) {
+      if (node->weight < kMaxWalkedWeight || operand->type == Type::integer)
+        add_roots(operand, 0, symbol, roots);
     }
     return;
   }
@@ -163,7 +167,8 @@ void Prober::add_roots(Expr node, Wide level, Expr symbol, std::vector<Wide>& ro
   const std::optional<Integer> far = evaluator_.integer(node);
   evaluator_.assign(symbol, here);
   if (!near || !far || *near == *far || near->bit_length() > 120) return;
-  const Wide root = saturate(here + floordiv((to_integer(level) - *near) * kSecantStep, *far - *near));
+  const Wide root =
+      saturate(here + floordiv((to_integer(level) - *near) * kSecantStep, *far - *near));
   const Wide step = ranges_.of(symbol).modulus;
   roots.insert(roots.end(), {root, root + step, root - step});
 }
@@ -204,7 +209,8 @@ bool Prober::move_real(const Aim& aim, Expr symbol, bool stay) {
   std::vector<double> values{here + 1, here - 1, here + 0.5, here / 2, 0.1, 1e6, -1e6};
   values.insert(values.end(), {range.min, range.max, range.min / 2 + range.max / 2});
   add_constants(aim.node, values);
-  if (aim.statement) values.insert(values.end(), {aim.statement->real.min, aim.statement->real.max});
+  if (aim.statement)
+    values.insert(values.end(), {aim.statement->real.min, aim.statement->real.max});
   return std::any_of(values.begin(), values.end(), [&](double value) {
     const Binding move{symbol, 0, value};
     return std::isfinite(value) && range.contains(value) && attempt(aim, {&move, 1}, stay);

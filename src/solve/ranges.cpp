@@ -198,11 +198,13 @@ Range Ranges::of_comparison(Expr node) {
     // A declared bound can be too large for a range, and is then compared exactly.
     const Declaration& declared = facts_.declaration(p->operand(0));
     const bool rising = p->coefficient(0).sign() > 0;
-    const auto at = [&](const Integer& end) { return saturate(end * p->coefficient(0) + p->value); };
+    const auto at = [&](const Integer& end) {
+      return saturate(end * p->coefficient(0) + p->value);
+    };
     const std::optional<Integer>& low = rising ? declared.min : declared.max;
     const std::optional<Integer>& high = rising ? declared.max : declared.min;
-    range = refined(range,
-                    Range::between(low ? at(*low) : -kInfinity, high ? at(*high) : kInfinity));
+    range =
+        refined(range, Range::between(low ? at(*low) : -kInfinity, high ? at(*high) : kInfinity));
   }
   if (node->kind == Kind::ge) return verdict(range.min >= 0, range.max < 0);
   const bool zero = range.min == 0 && range.max == 0;
@@ -263,6 +265,12 @@ RealRange Ranges::derived_real(Expr node) {
       constexpr double kLargest = std::numeric_limits<double>::max();
       return meet(of_real(node->operand(0)), {-kLargest, kLargest, false});
     }
+    case Kind::real_mul:
+      if (node->operand(0) == node->operand(1)) {
+        const RealRange size = apply(Kind::real_abs, of_real(node->operand(0)), {});
+        return apply(Kind::real_mul, size, size);
+      }
+      [[fallthrough]];
     default:
       return apply(node->kind, of_real(node->operand(0)), of_real(node->operand(node->size - 1)));
   }

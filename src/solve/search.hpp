@@ -19,14 +19,17 @@ namespace symshape::detail {
 /// Solves a problem by linear reasoning, with each monomial as a variable.
 ///
 /// It starts from what is linear. If that has a solution which is no true one, it repairs the first
-/// thing that the solution gets wrong: it splits a `min`, a `max`, an `or` or a `!=` into its cases,
-/// brings in lemmas, or splits a factor around its value. So it pays only for what matters.
+/// thing that the solution gets wrong: it splits a `min`, a `max`, an `or` or a `!=` into its
+/// cases, brings in lemmas, or splits a factor around its value. So it pays only for what matters.
 class Search {
  public:
-  Search(Arena& arena, Ranges& ranges) : arena_(arena), ranges_(ranges) {}
+  Search(Arena& arena, Ranges& ranges, Simplifier& simplifier)
+      : arena_(arena), ranges_(ranges), simplifier_(simplifier) {}
 
   /// A model binds the problem's symbols, and has been checked by evaluation.
   Finding solve(const Problem& problem, Budget& budget);
+  /// Whether the last problem had no product and no symbolic divisor.
+  bool was_linear() const;
 
  private:
   using Reasons = Eliminator::Reasons;
@@ -64,14 +67,21 @@ class Search {
   Outcome split(const Cases& cases, Reasons reasons, unsigned level);
   Outcome split_choice(Choice choice, unsigned level);
   Outcome split_extremum(Expr atom, unsigned level);
+
+  // search_nonlinear.cpp
   bool add_lemmas();
-  bool add_scaled_facts();
+  bool adopt(LemmaContext& context);
+  std::vector<Expr> multipliers_of(Expr p, std::size_t new_terms);
+  std::vector<Expr> pivotal_polynomials();
+  void state_scaled_facts(LemmaContext& context);
+  void state_sign_cases(LemmaContext& context);
   Cases cases_of_wrong_product();
   Cases cases_of_wrong_operation();
   LemmaContext lemma_context();
 
   Arena& arena_;
   Ranges& ranges_;
+  Simplifier& simplifier_;
   Eliminator eliminator_;
   Evaluator evaluator_;
   NodeTable<Variable> variables_;
@@ -79,13 +89,15 @@ class Search {
 
   const Problem* problem_ = nullptr;
   Budget* budget_ = nullptr;
-  std::vector<Expr> monomials_;  // By variable. A comparison of reals is one too, of 0 or 1.
+  std::vector<Expr>
+      monomials_;  // Those with a variable. A comparison of reals is one too, of 0 or 1.
   std::vector<Expr> comparisons_;  // Those that hold in every case.
+  std::vector<Expr> polynomials_;  // Those that choices compare with 0.
   std::vector<Choice> lasting_choices_;
   std::vector<Choice> assumed_choices_;
   std::vector<Eliminator::Entry> row_;
   std::size_t lemmas_up_to_ = 0;  // In `monomials_`.
-  bool scaled_facts_ = false;
+  unsigned scalings_ = 0;         // The batches of scaled comparisons so far.
   unsigned value_splits_ = 0;
   Reasons conflict_ = 0;
   Model model_;

@@ -12,6 +12,8 @@ namespace {
 
 /// Rules simplify what they build, so nesting can pass the depth of any one expression.
 constexpr unsigned kMaxNesting = kMaxDepth + 100;
+/// Bounds the rules that build and simplify trial expressions, which could multiply.
+constexpr int kMaxCostlyRules = 2000;
 /// Up to this many operands of a `min` or `max` are compared in pairs.
 constexpr std::size_t kMaxCompared = 6;
 
@@ -36,6 +38,7 @@ class Frame {
 }  // namespace
 
 void Simplifier::refresh(Expr node, Memo& memo) {
+  if (nesting_ == 0) costly_rules_ = kMaxCostlyRules;
   const Frame frame(nesting_, consulted_, node->symbol_mask);
   // A rule that leads back to this node finds it unchanged.
   memo = {node, facts_.now(), node->symbol_mask};
@@ -63,6 +66,7 @@ Expr Simplifier::folded(Expr node) {
 
 Expr Simplifier::rewrite(Expr node) {
   if (node->kind == Kind::symbol) return replaced(node);
+  if (nesting_ == 0) costly_rules_ = kMaxCostlyRules;
   try {
     const Expr rebuilt = with_simple_operands(node);
     if (rebuilt != node) return rebuilt;
@@ -159,6 +163,7 @@ Expr Simplifier::apply_rules(Expr node) {
 }
 
 bool Simplifier::is_nonnegative(Expr integer) {
+  if (--costly_rules_ < 0) return false;
   const Expr claim = simplify(arena_.compare_to_zero(Kind::ge, integer));
   return holds_by_descent(claim, true, ranges_);
 }
@@ -180,10 +185,12 @@ Expr Simplifier::without_dominated(Expr extremum) {
   const Wide floor = oriented(strongest).min;
   const auto beats = [&](Expr winner, Expr loser) {
     if (winner == strongest && oriented(loser).max <= floor) return true;
-    if (extremum->size > kMaxCompared || winner->is_constant() || loser->is_constant()) return false;
+    if (extremum->size > kMaxCompared || winner->is_constant() || loser->is_constant())
+      return false;
     const bool related = (winner->symbol_mask & loser->symbol_mask) != 0 ||
                          facts_.may_relate(winner->symbol_mask | loser->symbol_mask);
-    return related && is_nonnegative(is_max ? arena_.sub(winner, loser) : arena_.sub(loser, winner));
+    return related &&
+           is_nonnegative(is_max ? arena_.sub(winner, loser) : arena_.sub(loser, winner));
   };
   std::vector<Expr> losers;
   const auto has_lost = [&](Expr operand) {

@@ -57,7 +57,9 @@ class Simplifier {
   Expr without_common_factors(Expr node);
   Expr with_smaller_divisor(Expr node);
   Expr through_inner_division(Expr node);
-  Expr by_stated_divisibility(Expr mod);
+  Expr by_stated_divisibility(Expr node);
+  Expr known_quotient(Expr x, Expr node);
+  Expr with_multiple(Expr node, Expr times, Expr rest);
   Expr from_quotient(Expr node, Expr quotient);
   std::optional<Integer> sample(Expr integer, Wide scale);
 
@@ -79,6 +81,7 @@ class Simplifier {
   Evaluator sampler_;
   std::uint64_t consulted_ = 0;
   unsigned nesting_ = 0;
+  int costly_rules_ = 0;  // How many more may be tried for the outermost node.
 };
 
 }  // namespace symshape::detail

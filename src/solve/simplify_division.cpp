@@ -11,6 +11,7 @@ namespace symshape::detail {
 namespace {
 
 constexpr std::size_t kMaxTermsTried = 16;
+constexpr unsigned kMaxFactorings = 4;
 
 /// The first of `count` things at which `attempt` gives an expression.
 template <class Attempt>
@@ -46,7 +47,8 @@ Expr Simplifier::with_exact_divisions_undone(Expr node) {
       if (d->is_constant()) {
         if (!d->value.is_small() || ranges_.of(x).modulus < d->value.small()) continue;
         if (!(terms.coefficient(i) % d->value).is_zero()) continue;
-        if (const auto known = ranges_.of(x).remainder(d->value.small())) rest = Range::point(*known);
+        if (const auto known = ranges_.of(x).remainder(d->value.small()))
+          rest = Range::point(*known);
       } else if (monomial->kind == Kind::product) {
         rest = ranges_.of(simplify(arena_.mod(x, d)));
       }
@@ -78,7 +80,8 @@ Expr Simplifier::scaled_to_undo_division(Expr comparison) {
   }
   if (scale == 1) return nullptr;
   const Expr scaled = simplify(arena_.mul(p, scale));
-  return Terms(scaled).size() < p->size ? arena_.compare_to_zero(comparison->kind, scaled) : nullptr;
+  return Terms(scaled).size() < p->size ? arena_.compare_to_zero(comparison->kind, scaled)
+                                        : nullptr;
 }
 
 // With `n` a multiple of 4, `(n + 3) // 8` is `n // 8`.
@@ -92,7 +95,7 @@ Expr Simplifier::with_aligned_numerator(Expr division) {
 }
 
 Expr Simplifier::symbolic_division(Expr node) {
-  if (node->operand(1)->is_constant()) return nullptr;
+  if (--costly_rules_ < 0) return nullptr;
   for (const auto rule : {&Simplifier::without_common_factors, &Simplifier::without_multiples,
                           &Simplifier::through_inner_division, &Simplifier::with_bounded_quotient,
                           &Simplifier::with_smaller_divisor, &Simplifier::by_stated_divisibility}) {
@@ -100,6 +103,13 @@ Expr Simplifier::symbolic_division(Expr node) {
     if (result && result != node) return result;
   }
   return nullptr;
+}
+
+/// The value of `node`, given that its numerator is `times * d + rest`.
+Expr Simplifier::with_multiple(Expr node, Expr times, Expr rest) {
+  const Expr d = node->operand(1);
+  return node->kind == Kind::mod ? arena_.mod(rest, d)
+                                 : arena_.add(times, arena_.floordiv(rest, d));
 }
 
 Expr Simplifier::from_quotient(Expr node, Expr quotient) {
@@ -151,25 +161,31 @@ Expr Simplifier::without_multiples(Expr node) {
   if (multiples.empty()) return nullptr;
   const Expr k = arena_.sum(multiples);
   const Expr rest = arena_.sub(node->operand(0), arena_.mul(k, d));
-  if (Terms(rest).size() >= x.size()) return nullptr;
-  return node->kind == Kind::mod ? arena_.mod(rest, d) : arena_.add(k, arena_.floordiv(rest, d));
+  return Terms(rest).size() < x.size() ? with_multiple(node, k, rest) : nullptr;
 }
 
-// `x // a // d` is `x // (a*d)` for a positive `d`, and `x % (k*d) % d` is `x % d`.
+// `x // a // d` is `x // (a*d)` for a positive `d`, and `x % (k*d)` is `x` less a multiple of `d`.
 Expr Simplifier::through_inner_division(Expr node) {
   const Expr x = node->operand(0);
   const Expr d = node->operand(1);
-  if (node->kind == Kind::floordiv) {
-    if (x->kind != Kind::floordiv || ranges_.of(d).min < 0) return nullptr;
+  if (node->kind == Kind::floordiv && x->kind == Kind::floordiv && ranges_.of(d).min >= 0) {
     return arena_.floordiv(x->operand(0), arena_.mul(x->operand(1), d));
   }
   const Terms terms(x);
-  return first_result(terms.size(), [&](std::size_t i) -> Expr {
-    const Expr inner = terms.monomial(i);
-    if (inner->kind != Kind::mod || !arena_.exact_quotient(inner->operand(1), d)) return nullptr;
-    const Expr change = arena_.mul(arena_.sub(inner->operand(0), inner), terms.coefficient(i));
-    return arena_.mod(arena_.add(x, change), d);
-  });
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Expr monomial = terms.monomial(i);
+    for (const Expr inner : factors(monomial)) {
+      const Expr k =
+          inner->kind == Kind::mod ? arena_.exact_quotient(inner->operand(1), d) : nullptr;
+      const Expr others = k ? arena_.exact_quotient(monomial, inner) : nullptr;
+      if (!others) continue;
+      const Expr times = arena_.mul(others, terms.coefficient(i));
+      const Expr whole = arena_.add(x, arena_.mul(times, arena_.sub(inner->operand(0), inner)));
+      const Expr wraps = arena_.floordiv(inner->operand(0), inner->operand(1));
+      return with_multiple(node, arena_.neg(arena_.mul(times, arena_.mul(k, wraps))), whole);
+    }
+  }
+  return nullptr;
 }
 
 /// The value where each symbol is near `scale`, and they differ. The facts need not hold there.
@@ -207,38 +223,78 @@ Expr Simplifier::with_bounded_quotient(Expr node) {
   return bounded ? from_quotient(node, arena_.integer(*k)) : nullptr;
 }
 
-// Where 4 divides a positive `d`, `x // d` is `(x // 4) // (d // 4)`.
+// Where `c` divides a positive `d`, `x // d` is `(x // c) // (d // c)`, which may be simpler.
 Expr Simplifier::with_smaller_divisor(Expr node) {
   const Expr x = node->operand(0);
   const Expr d = node->operand(1);
   const Range range = ranges_.of(d);
-  const Integer content = Terms(x).content();
+  if (node->kind != Kind::floordiv || range.min < 0) return nullptr;
+  const auto through = [&](Expr part) -> Expr {
+    if (part->is(1) || part == d || ranges_.of(part).min <= 0) return nullptr;
+    const Expr top = simplify(arena_.floordiv(x, part));
+    if (top->weight > x->weight || top == x || top->kind == Kind::floordiv) return nullptr;
+    return arena_.floordiv(top, arena_.floordiv(d, part));
+  };
   Integer common = std::gcd(range.modulus, range.residue);
-  if (node->kind != Kind::floordiv || range.min < 0 || common == 1) return nullptr;
-  if (content != 1) common = gcd(common, content);
-  const Expr top = simplify(arena_.floordiv(x, common));
-  return top->weight <= x->weight && top != x ? arena_.floordiv(top, arena_.floordiv(d, common))
-                                              : nullptr;
+  if (const Integer content = Terms(x).content(); content != 1) common = gcd(common, content);
+  if (const Expr result = through(arena_.integer(common))) return result;
+  if (d->kind != Kind::product || x->kind != Kind::sum) return nullptr;
+  return first_result(d->size, [&](std::size_t i) { return through(d->operand(i)); });
 }
 
-// `d` divides `x` if a fact says that `e` divides a factor of `x`, and `d` divides `e`.
-Expr Simplifier::by_stated_divisibility(Expr mod) {
-  if (mod->kind != Kind::mod) return nullptr;
-  const Expr x = mod->operand(0);
+/// `x / d`, if that is a polynomial once each `t` that is known to be `e * (t // e)` is written so.
+/// It does not use the statement on `node`.
+Expr Simplifier::known_quotient(Expr x, Expr node) {
+  const Expr d = node->operand(1);
+  std::vector<Expr> remainders;
+  const Expr first = Terms(d).monomial(0);
+  for (const Expr factor : factors(first)) {
+    if (factor->kind == Kind::floordiv) remainders.push_back(factor);
+  }
   std::vector<Expr> symbols;
-  collect_symbols(x, symbols);
-  for (const Expr symbol : symbols) {
-    for (const Expr known : facts_.mentions(symbol)) {
-      const Statement& statement = *facts_.statement(known);
-      if (known->kind != Kind::mod || known == mod || statement.retired) continue;
-      const Expr times = arena_.exact_quotient(x, known->operand(0));
-      if (!times || ranges_.of(known) != Range::point(0)) continue;
-      consulted_ |= known->symbol_mask;
-      const Expr part = arena_.mul(times, known->operand(1));
-      if (simplify(arena_.mod(part, mod->operand(1)))->is(0)) return arena_.integer(0);
+  std::size_t next = 0;
+  for (unsigned round = 0; round < kMaxFactorings; ++round) {
+    collect_symbols(x, symbols);
+    for (const Expr symbol : symbols) {
+      for (const Expr known : facts_.mentions(symbol)) {
+        if (known->kind == Kind::mod && known != node && !facts_.statement(known)->retired &&
+            std::find(remainders.begin(), remainders.end(), known) == remainders.end()) {
+          remainders.push_back(known);
+        }
+      }
     }
+    Expr factored = nullptr;
+    for (std::size_t i = next; i < remainders.size() && !factored; ++i) {
+      const Expr t = remainders[i]->operand(0);
+      const Expr e = remainders[i]->operand(1);
+      const Expr times = t->is_constant() ? nullptr : arena_.exact_quotient(x, t);
+      if (!times) continue;
+      const Expr rest = arena_.mod(t, e);
+      consulted_ |= rest->symbol_mask;
+      if (rest == node || ranges_.of(rest) != Range::point(0)) continue;
+      factored = arena_.mul(times, arena_.mul(e, arena_.floordiv(t, e)));
+      std::swap(remainders[i], remainders[next++]);
+    }
+    if (!factored) return nullptr;
+    x = factored;
+    if (const Expr quotient = arena_.exact_quotient(x, d)) return quotient;
   }
   return nullptr;
+}
+
+// With `a % c == 0`, `(a*b + r) // c` is `a // c * b + r // c`.
+Expr Simplifier::by_stated_divisibility(Expr node) {
+  const Expr x = node->operand(0);
+  if (facts_.mark() == 0 || x->is_constant()) return nullptr;
+  if (const Expr quotient = known_quotient(x, node)) {
+    return with_multiple(node, quotient, arena_.integer(0));
+  }
+  if (x->kind != Kind::sum || x->size > kMaxTermsTried) return nullptr;
+  return first_result(x->size, [&](std::size_t i) -> Expr {
+    const Expr term = arena_.mul(x->operand(i), x->coefficient(i));
+    const Expr quotient = known_quotient(term, node);
+    return quotient ? with_multiple(node, quotient, arena_.sub(x, term)) : nullptr;
+  });
 }
 
 }  // namespace symshape::detail

@@ -1,12 +1,46 @@
 #include "solve/solver.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "solve/audit.hpp"
 #include "solve/tiers.hpp"
 
 namespace symshape::detail {
+
+namespace {
+
+struct Explanation {
+  Solver& solver;
+  std::span<const Expr> facts;
+  Expr theorem;
+  Effort effort;
+};
+
+// Finds which facts of `[begin, end)` must join those that the solver has. Each half is cut down
+// while the other is assumed, as in Junker's QuickXplain.
+void add_needed(const Explanation& task, std::size_t begin, std::size_t end,
+                std::vector<std::size_t>& needed) {
+  if (begin == end || task.solver.implies(task.theorem, task.effort)) return;
+  if (end - begin == 1) return needed.push_back(begin);
+  const std::size_t middle = (begin + end) / 2;
+  const std::size_t known = needed.size();
+  // Facts that contradict each other prove anything, and need no others.
+  bool consistent = true;
+  {
+    const Solver::Scope scope(task.solver);
+    for (std::size_t i = begin; consistent && i < middle; ++i) {
+      consistent = task.solver.assume(task.facts[i]);
+    }
+    if (consistent) add_needed(task, middle, end, needed);
+  }
+  const Solver::Scope scope(task.solver);
+  for (std::size_t i = known; i < needed.size(); ++i) {
+    if (!task.solver.assume(task.facts[needed[i]])) return;
+  }
+  add_needed(task, begin, middle, needed);
+}
+
+}  // namespace
 
 Solver::Solver(Arena& arena, const SolverOptions& options)
     : tiers_(std::make_unique<Tiers>(arena, options)) {}
@@ -64,30 +98,13 @@ Judgement Solver::prove(Expr query, Expr defined, Effort effort) {
   return tiers_->prove(arena().boolean(true), effort);
 }
 
-// Drops blocks of facts while the proof survives, and halves the blocks down to single facts.
 std::vector<std::size_t> Solver::facts_used(Expr theorem, Effort effort) {
   Solver scratch(arena(), {.use_smt = options().use_smt, .cancelled = options().cancelled});
   for (const Expr symbol : tiers_->facts.declared()) scratch.declare(symbol, declaration(symbol));
-  std::vector<std::size_t> kept(facts().size());
-  std::iota(kept.begin(), kept.end(), 0);
-  const auto survives_without = [&](std::size_t begin, std::size_t end) {
-    const Scope scope(scratch);
-    for (std::size_t i = 0; i < kept.size(); ++i) {
-      if ((i < begin || i >= end) && !scratch.assume(facts()[kept[i]])) return true;
-    }
-    return scratch.implies(theorem, effort);
-  };
-  for (std::size_t block = kept.size(); block > 0; block /= 2) {
-    for (std::size_t end = kept.size(); end > 0;) {
-      const std::size_t begin = end - std::min(block, end);
-      if (survives_without(begin, end)) {
-        kept.erase(kept.begin() + static_cast<std::ptrdiff_t>(begin),
-                   kept.begin() + static_cast<std::ptrdiff_t>(end));
-      }
-      end = begin;
-    }
-  }
-  return kept;
+  std::vector<std::size_t> needed;
+  add_needed({scratch, facts(), theorem, effort}, 0, facts().size(), needed);
+  std::sort(needed.begin(), needed.end());
+  return needed;
 }
 
 std::string Solver::smtlib(Expr theorem) {

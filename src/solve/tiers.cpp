@@ -74,10 +74,9 @@ Truth Solver::Tiers::decide_afresh(Expr condition, Effort effort, bool only_yes)
   if (truth == Truth::unknown && only_yes) return truth;
   // No effort settles what is contingent.
   const bool contingent = truth == Truth::unknown && tier_ != &TierCounts::unknown;
-  answers_[condition] = {facts.now(),
-                         truth == Truth::unknown ? facts.connected(condition->symbol_mask) : 0,
-                         static_cast<std::uint32_t>(facts.mark()), truth,
-                         contingent ? Effort::full : effort};
+  answers_[condition] = {
+      facts.now(), truth == Truth::unknown ? facts.connected(condition->symbol_mask) : 0,
+      static_cast<std::uint32_t>(facts.mark()), truth, contingent ? Effort::full : effort};
   return truth;
 }
 
@@ -135,7 +134,7 @@ Finding Solver::Tiers::solve(Expr goal, Effort effort) {
   if (effort == Effort::ranges) return {Outcome::unknown, {}, Exhausted::built_in};
   const bool full = effort == Effort::full;
   const Problem& problem = problems_.around(goal);
-  if (!search_) search_ = std::make_unique<Search>(arena, ranges);
+  if (!search_) search_ = std::make_unique<Search>(arena, ranges, simplifier);
   Budget budget((full ? kFullSteps : kBuiltInSteps) +
                     kStepsPerCondition * static_cast<std::int64_t>(problem.conditions.size()),
                 options.cancelled);
@@ -148,10 +147,13 @@ Finding Solver::Tiers::solve(Expr goal, Effort effort) {
     if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::arithmetic) throw;
   }
   if (finding.outcome != Outcome::unknown) return finding;
+  // What stopped a linear search within its budget is as opaque to Z3.
+  const bool z3_may_help = !search_->was_linear() || budget.left() <= 0;
   tier_ = &TierCounts::enumeration;
   budget = Budget(full ? kFullEnumerationSteps : kBuiltInEnumerationSteps, options.cancelled);
   finding = enumerate(problem, ranges, budget);
-  if (finding.outcome != Outcome::unknown || !full || !options.use_smt) return finding;
+  if (finding.outcome != Outcome::unknown || !full || !options.use_smt || !z3_may_help)
+    return finding;
   tier_ = &TierCounts::smt;
   budget.spend(0);
   return solve_with_z3(problem);
@@ -203,9 +205,10 @@ Finding Solver::Tiers::witness(Expr original, Effort effort) {
   const bool settled = settle(effort);
   if (contradictory_) return {Outcome::impossible};
   // Simplifying can give a value where there was none, so the original says where it has one.
-  const Expr goal = original->partial
-                        ? arena.logical_and(simplifier.simplify(definedness(arena, original)), simple)
-                        : simple;
+  const Expr goal =
+      original->partial
+          ? arena.logical_and(simplifier.simplify(definedness(arena, original)), simple)
+          : simple;
   if (!settled || !prober_.reach(goal, true, true)) {
     Finding finding = solve(goal, effort);
     if (finding.outcome != Outcome::found) return finding;
@@ -214,7 +217,8 @@ Finding Solver::Tiers::witness(Expr original, Effort effort) {
   }
   if (settle(effort)) {
     prober_.shrink(goal);
-    if (std::optional<Model> model = read_model(original)) return {Outcome::found, std::move(*model)};
+    if (std::optional<Model> model = read_model(original))
+      return {Outcome::found, std::move(*model)};
   }
   const bool used_smt = effort == Effort::full && options.use_smt;
   return {Outcome::unknown, {}, used_smt ? Exhausted::smt : Exhausted::built_in};

@@ -15,9 +15,24 @@ namespace {
 using detail::Expr;
 
 /// A new lemma needs a monomial here on which it fires.
-constexpr const char* kMonomials[] = {"a * b",  "a * b * c",    "a * a", "b * c * d * d",
-                                      "a // b", "c // (d + 1)", "a % b", "c % d",
-                                      "d ** c", "a & c",        "a | b", "a ^ b"};
+constexpr const char* kMonomials[] = {"a * b",
+                                      "a * b * c",
+                                      "a * a",
+                                      "b * c * d * d",
+                                      "a // b",
+                                      "c // (d + 1)",
+                                      "a % b",
+                                      "c % d",
+                                      "d ** c",
+                                      "a & c",
+                                      "a | b",
+                                      "a ^ b",
+                                      "(a * a + a * b) // 4",
+                                      "d ** (c + 1)",
+                                      "math.floor(c / 3)",
+                                      "math.ceil(0.3 * d)",
+                                      "int(d * 1.5)",
+                                      "round(c / 2.0)"};
 constexpr std::pair<int, int> kBounds[] = {{-3, 3}, {-2, 3}, {0, 3}, {2, 4}};
 
 struct Setting {
@@ -53,7 +68,8 @@ struct Setting {
   Expressions read;
   detail::Facts facts{read.arena};
   detail::Ranges ranges{read.arena, facts};
-  detail::LemmaContext context{read.arena, ranges, [](Expr) { return true; }, {}};
+  detail::Simplifier simplifier{read.arena, facts, ranges};
+  detail::LemmaContext context{read.arena, ranges, simplifier, [](Expr) { return true; }, {}};
 };
 
 TEST_CASE("each lemma fires, and all that it states is true") {
@@ -75,12 +91,12 @@ TEST_CASE("each lemma fires, and all that it states is true") {
   }
 }
 
-TEST_CASE("the cases around a factor's value leave no point out") {
+TEST_CASE("the cases of a polynomial's sign leave no point out") {
   Setting setting;
-  const Expr products[] = {setting.read("a * b"), setting.read("a * a"), setting.read("a * c * d")};
-  for (const int value : {-3, 0, 2}) {
-    setting.check(cases_around(setting.context, setting.read("a"), value, products), products[0],
-                  true);
+  const Expr multipliers[] = {setting.read("b"), setting.read("a"), setting.read("c * d")};
+  for (const char* text : {"a + 3", "a", "a - 2 * b + 1"}) {
+    const Expr p = setting.read(text);
+    setting.check(cases_of_sign(setting.context, p, multipliers), p, true);
   }
 }
 

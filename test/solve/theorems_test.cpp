@@ -47,6 +47,10 @@ TEST_CASE("products are monotone") {
   CHECK(follows("max(1, a) * max(1, b) == a * b", {"a >= 0", "b >= 0", "a * b != 0"}));
   CHECK(follows("a * c <= b * c", {"a <= b", "c >= 0"}));
   CHECK(follows("a * a >= a"));
+  CHECK(follows("(i * w + j) * c + k < h * w * c", {"0 <= i < h", "0 <= j < w", "0 <= k < c"}));
+  CHECK(follows("i == p", {"i * w + j == p * w + q", "0 <= j < w", "0 <= q < w"}));
+  CHECK(follows("min(a * c, b * c) == c * min(a, b)", {"c >= 0"}));
+  CHECK(follows("n * (n + 1) % 2 == 0"));
   CHECK(is_contingent("a * b > a + b", {"a >= 2", "b >= 2"}));
 }
 
@@ -61,7 +65,13 @@ TEST_CASE("symbolic divisors have lemmas of their own") {
   CHECK(follows("x // a // b == x // (a * b)", {"a > 0", "b > 0"}));
   CHECK(follows("i // w < h", {"0 <= i < h * w", "w >= 1"}));
   CHECK(follows("(n + d - 1) // d * d >= n", {"d >= 1"}));
+  CHECK(follows("-(-x // d) == (x + d - 1) // d", {"d >= 1"}));
+  CHECK(follows("(a + b) // c == a // c + b // c", {"a % c == 0"}));
+  CHECK(follows("n // (n // k) == k", {"n % k == 0"}));
+  CHECK(follows("x % (a * b) // a == x // a % b", {"a > 0", "b > 0"}));
+  CHECK(follows("(a * c + r) // (b * c) == a // b", {"0 <= r < c", "b > 0"}));
   CHECK(is_contingent("p // (p // 2) == 2", {"p >= 2"}));
+  CHECK(is_contingent("x // a // b == x // (a * b)"));
 }
 
 TEST_CASE("a protected division says nothing of its divisor") {
@@ -74,6 +84,7 @@ TEST_CASE("floats round as doubles do") {
   CHECK(follows("math.ceil(n / 2) == (n + 1) // 2", {"0 <= n <= 10**9"}));
   CHECK(follows("int(0.75 * n) == 3 * n // 4", {"0 <= n <= 10**9"}));
   CHECK(follows("n >= 4", {"n >= 0", "int(0.75 * n) >= 3"}));
+  CHECK(follows("int(0.3 * n) <= n", {"n >= 0"}));
   CHECK(follows("f * 2.0 <= 3.0", {"0.0 <= f <= 1.5"}));
   CHECK(is_contingent("math.floor(n / 3) == n // 3", {"0 <= n <= 2**62"}));
   CHECK(is_contingent("math.floor(n * (1 / n)) == 1", {"1 <= n <= 100"}));
