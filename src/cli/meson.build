@@ -22,3 +22,4 @@ sources += files(
   'trace_log.cpp',
 )
 sources += files('call_record.cpp', 'op.cpp', 'op_transforms.cpp', 'ops.cpp')
+sources += files('transform.cpp')

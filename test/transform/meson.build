@@ -1,2 +1,8 @@
 sources += files(
+  'functionalize_test.cpp',
+  'grad_test.cpp',
+  'recorded_test.cpp',
+  'recorder_test.cpp',
+  'stack_test.cpp',
+  'vmap_test.cpp',
 )

@@ -14,7 +14,7 @@ struct BatchedCall {
   const Operator& op;
   /// As they were given: each batched tensor is one example.
   Arguments examples;
-  /// With each batched tensor unwrapped, and its batch in dimension 0. Rules edit them.
+  /// With each batched tensor unwrapped, and its batch in dimension 0.
   Values lowered;
   /// For each tensor in the arguments, in order, whether it is batched.
   InlineVector<bool> batched;
@@ -22,8 +22,8 @@ struct BatchedCall {
 };
 
 /// Makes the plain calls that `plan` prescribes. Each tensor of the result has its batch in
-/// dimension 0. Gives nothing, and calls nothing, where only the general rule is right; that rule
+/// dimension 0. Gives nothing where only the general rule is right; that rule
 /// also words most errors, in terms of one example.
-std::optional<Value> batch_by_class(BatchedCall& call, const BatchPlan& plan);
+std::optional<Value> batch_by_class(const BatchedCall& call, const BatchPlan& plan);
 
 }  // namespace symshape::transform

@@ -13,7 +13,14 @@ namespace {
 using Result = std::optional<Value>;
 using Rule = BatchPlan::Rule;
 
-Value run(BatchedCall& call) { return call.context.call(call.op, call.lowered); }
+Value run(const BatchedCall& call) { return call.context.call(call.op, call.lowered); }
+
+/// Runs the call with another argument at `index`.
+Value run_with(const BatchedCall& call, std::size_t index, Value argument) {
+  Values arguments = call.lowered;
+  arguments[index] = std::move(argument);
+  return call.context.call(call.op, arguments);
+}
 
 const Tensor& first_example(const BatchedCall& call) { return call.examples[0].as_tensor(); }
 
@@ -38,7 +45,7 @@ Tensor pad_rank(Context& context, Tensor batch, std::int64_t example_rank) {
   return batch;
 }
 
-Result pointwise(BatchedCall& call) {
+Result pointwise(const BatchedCall& call) {
   std::int64_t rank = 0;
   bool batched_scalar = false;
   bool mixed = false;
@@ -55,12 +62,10 @@ Result pointwise(BatchedCall& call) {
   if (call.op.mutates() && first->rank() < rank) return std::nullopt;
 
   index = 0;
-  for (Value& operand : call.lowered) {
-    if (operand.is_tensor() && call.batched[index++] && operand.as_tensor().rank() <= rank) {
-      operand = pad_rank(call.context, operand.as_tensor(), rank);
-    }
-  }
-  return run(call);
+  return call.context.call(call.op, map_all(call.lowered, [&](const Tensor& operand) {
+                             return call.batched[index++] ? pad_rank(call.context, operand, rank)
+                                                          : operand;
+                           }));
 }
 
 std::optional<std::int64_t> shifted(const Value& dim, std::int64_t rank) {
@@ -85,7 +90,7 @@ Result shifted_dims(const Value& dims, std::int64_t rank, Ints moved = {}) {
   return moved;
 }
 
-Result shift_dims(BatchedCall& call, const Ints& parameters) {
+Result shift_dims(const BatchedCall& call, const Ints& parameters) {
   if (call.batched.size() != 1) return std::nullopt;
   const std::string_view name = aten_name(call.op);
   const std::int64_t rank = first_example(call).rank() + (name.starts_with("unsqueeze") ? 1 : 0);
@@ -98,21 +103,18 @@ Result shift_dims(BatchedCall& call, const Ints& parameters) {
   return call.context.call(call.op, arguments);
 }
 
-Result all_dims(BatchedCall& call, const Ints& parameters) {
+Result all_dims(const BatchedCall& call, const Ints& parameters) {
   const Value given = parameters.empty() ? Value() : call.examples[parameters[0]];
   if (given.is_list() && !given.as_list().empty()) return shift_dims(call, parameters);
   if (first_example(call).rank() == 0) return std::nullopt;
   Ints dims;
   for (std::int64_t dim = 1; dim <= first_example(call).rank(); ++dim) dims.push_back(dim);
-  if (!parameters.empty()) {
-    call.lowered[parameters[0]] = dims;
-    return run(call);
-  }
+  if (!parameters.empty()) return run_with(call, parameters[0], dims);
   return call.context.call(aten_name(call.op) == "sum" ? "aten.sum.dim_IntList" : "aten.mean.dim",
                            {call.lowered[0], dims}, {{"dtype", call.lowered[1]}});
 }
 
-Result leading(BatchedCall& call) {
+Result leading(const BatchedCall& call) {
   if (call.op.mutates() || call.op.traits().data_dependent) return std::nullopt;
   // The batch dimension would hide that an example has too few of its own.
   const Values plain = map_all(call.examples, [](const Tensor& example) {
@@ -127,36 +129,32 @@ OpContext example_context(const BatchedCall& call) {
   return {call.context.env(), call.op, call.examples, first_example(call).device()};
 }
 
-Result reshape(BatchedCall& call) {
+Result reshape(const BatchedCall& call) {
   // A -1 has no solution in an empty batch, so it is solved for one example.
   OpContext op = example_context(call);
   const Dims given = detail::unbox(op, call.examples[1], detail::As<Dims>{});
   Dims sizes = resolve_sizes(op, given, first_example(call).sizes());
   sizes.insert_at(0, call.batch_size);
-  call.lowered[1] = sizes;
-  return run(call);
+  return run_with(call, 1, sizes);
 }
 
-Result expand(BatchedCall& call) {
+Result expand(const BatchedCall& call) {
   OpContext op = example_context(call);
   const Dims given = detail::unbox(op, call.examples[1], detail::As<Dims>{});
   Dims sizes = expanded_layout(op, first_example(call).layout(), given).sizes;
-  call.lowered[0] = pad_rank(call.context, call.lowered[0].as_tensor(), sizes.ssize());
+  Values arguments = call.lowered;
+  arguments[0] = pad_rank(call.context, arguments[0].as_tensor(), sizes.ssize());
   sizes.insert_at(0, call.batch_size);
-  call.lowered[1] = sizes;
-  return run(call);
+  arguments[1] = sizes;
+  return call.context.call(call.op, arguments);
 }
 
-Result transpose_matrix(BatchedCall& call) {
+Result transpose_matrix(const BatchedCall& call) {
   if (first_example(call).rank() != 2) return std::nullopt;
   return call.context.call("aten.transpose.int", {call.lowered[0], 1, 2});
 }
 
-}  // namespace
-
-std::optional<Value> batch_by_class(BatchedCall& call, const BatchPlan& plan) {
-  if (plan.rule == Rule::general || names_channels_last(call)) return std::nullopt;
-  if (plan.rule != Rule::pointwise && !only_first_is_batched(call)) return std::nullopt;
+Result apply_rule(const BatchedCall& call, const BatchPlan& plan) {
   switch (plan.rule) {
     case Rule::general:
       break;
@@ -176,6 +174,20 @@ std::optional<Value> batch_by_class(BatchedCall& call, const BatchPlan& plan) {
       return transpose_matrix(call);
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Value> batch_by_class(const BatchedCall& call, const BatchPlan& plan) {
+  if (plan.rule == Rule::general || names_channels_last(call)) return std::nullopt;
+  if (plan.rule != Rule::pointwise && !only_first_is_batched(call)) return std::nullopt;
+  try {
+    return apply_rule(call, plan);
+  } catch (const Error& error) {
+    // The order of a batch's strides can be open where that of one example's is not.
+    if (error.kind() != ErrorKind::data_dependent && error.kind() != ErrorKind::unsupported) throw;
+    return std::nullopt;
+  }
 }
 
 }  // namespace symshape::transform

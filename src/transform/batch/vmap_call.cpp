@@ -10,7 +10,7 @@
 namespace symshape::transform {
 namespace {
 
-constexpr std::string_view kName = "symshape.vmap_call";
+constexpr std::string_view kName = "symshape.vmap_call.default";
 
 /// The number of elements of `layout`, if its strides plainly leave no gaps.
 std::optional<SymInt> dense_extent(const Layout& layout) {

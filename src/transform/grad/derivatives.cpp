@@ -76,7 +76,7 @@ Values run_grad(Context& context, const Function& function, const Values& inputs
   Tensor one;
   if (is_floating(loss.dtype())) {
     const LowerScope lower(context);
-    one = transform::call_for_tensor(context, "aten.ones.default", {Values()},
+    one = transform::call_for_tensor(context, "aten.ones.default", {Dims()},
                                      {{"dtype", loss.dtype()}, {"device", loss.device()}});
   }
   Values results =

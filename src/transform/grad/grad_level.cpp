@@ -184,7 +184,19 @@ void GradLevel::rebase(const Tensor& tensor, History history) const {
   base.aliases.clear();
 }
 
+Value GradLevel::detach_in_place(Context& context, const Operator& op, const Tensor& self) const {
+  check_write(op.name(), self, false);
+  Tracked& state = tracked(self);
+  if (state.base) refuse("{}: a view cannot be detached in place", {op.name()});
+  context.call(op, Values{unwrap(self)});
+  state.dual = state.protected_leaf = false;
+  self.set(TensorFlag::requires_grad, false);
+  self.set(TensorFlag::leaf);
+  return self;
+}
+
 Value GradLevel::process(Context& context, const Operator& op, Arguments arguments) {
+  if (aten_name(op) == "detach_") return detach_in_place(context, op, arguments[0].as_tensor());
   const bool tracking = is_tracking(context);
   int tracked_count = 0;
   const Values inner = map_all(arguments, [&](const Tensor& tensor) -> const Tensor& {
