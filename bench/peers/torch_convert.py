@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from typing import Any
 
 import torch
 from torch._dynamo.source import LocalSource
@@ -14,7 +15,7 @@ TENSORS_PER_RUN = 128
 
 def microseconds_per_tensor(count: int) -> float:
     inputs = [(torch.empty(8, 3, 32, 64), LocalSource(f"x{at}")) for at in range(count)]
-    dynamic = StatelessSymbolicContext(dynamic_sizes=[DimDynamic.DYNAMIC] * 4)
+    dynamic: Any = StatelessSymbolicContext(dynamic_sizes=[DimDynamic.DYNAMIC] * 4)
     environments = max(1, TENSORS_PER_RUN // count)
     start = time.process_time()
     for _ in range(environments):

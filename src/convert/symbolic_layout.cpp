@@ -121,7 +121,8 @@ class LayoutMaker {
       if (steps[place].hint != hint) continue;
       // A dimension of size 0 steps as one of size 1 does.
       const SymInt size = layout.sizes[inner];
-      return (metadata_.sizes[inner].ragged ? size : max(size, 1)) * layout.strides[inner];
+      const bool positive = metadata_.sizes[inner].ragged || env_.bounds(size).min > 0;
+      return (positive ? size : max(size, 1)) * layout.strides[inner];
     }
     if (real.ragged) return real.value * ragged_size(*real.ragged, source);
     return hint <= 1 ? hint : number(loose_numbers_, hint, source);

@@ -165,7 +165,7 @@ Layout random_layout(const Dims& sizes, Dice& dice) {
   Layout layout = dense_layout(whole, order);
   layout.sizes = sizes;
   if (change == 0) {
-    layout.offset = layout.strides[dim];
+    layout.offset = sizes[dim] + 1;
   } else {
     layout.strides[dim] *= change == 1 ? 2 : 0;
   }

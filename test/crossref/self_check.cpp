@@ -23,12 +23,17 @@ Assignment assignment_of(const Sizes& numbers) {
   return point;
 }
 
-Sizes declare(ShapeEnv& env, std::int64_t least, const Sizes& hints) {
-  Sizes symbols;
-  for (std::size_t at = 0; at < hints.size(); ++at) {
-    symbols.at(at) = env.symbol(kNames.at(at), {.min = least, .hint = hints.at(at).concrete()});
+/// The guards and the run-time assertions, but for those on sizes that an operator made.
+std::vector<Guard> conditions_of(ShapeEnv& env) {
+  std::vector<Guard> conditions = env.recorded_guards();
+  for (const Guard& assertion : env.recorded_asserts()) {
+    const std::vector<std::string> names = free_symbols(assertion.condition);
+    const auto is_given = [](const std::string& name) {
+      return std::find(kNames.begin(), kNames.end(), name) != kNames.end();
+    };
+    if (std::all_of(names.begin(), names.end(), is_given)) conditions.push_back(assertion);
   }
-  return symbols;
+  return conditions;
 }
 
 /// Guards that pin one size are common, so most points stay near the hints.
@@ -74,7 +79,17 @@ SelfCheck::Example SelfCheck::random_example(Dice& dice) {
     hint =
         std::max<std::int64_t>(example.least, dice.pick({0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6, 8}));
   }
+  if (dice.chance(25)) example.unbacked = dice.next() % (1U << example.hints.size());
   return example;
+}
+
+Sizes SelfCheck::Example::declare(ShapeEnv& env) const {
+  Sizes symbols;
+  for (std::size_t at = 0; at < hints.size(); ++at) {
+    const auto hint = ((unbacked >> at) & 1U) != 0 ? std::nullopt : hints.at(at).concrete();
+    symbols.at(at) = env.symbol(kNames.at(at), {.min = least, .hint = hint});
+  }
+  return symbols;
 }
 
 SelfCheck::Run SelfCheck::run(Context& context, const Chain& chain, const Sizes& sizes) {
@@ -132,9 +147,15 @@ void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) 
   ShapeEnv env({.use_smt = false});
   Context context(env);
   if (prepare_ != nullptr) prepare_(context);
-  const Run symbolic = run(context, chain, declare(env, example.least, example.hints));
+  const Run symbolic = run(context, chain, example.declare(env));
   const Run at_hints = run(plain_, chain, example.hints);
-  if (symbolic.error || at_hints.error) {
+  // Without hints a rule may give up, or assert what only some valid inputs meet.
+  const bool has_hints = example.unbacked == 0;
+  if (!has_hints && symbolic.error &&
+      (is_refusal(*symbolic.error) || symbolic.error->kind() == ErrorKind::data_dependent)) {
+    return;
+  }
+  if (symbolic.error || (at_hints.error && has_hints)) {
     const auto says = [](const Run& side) -> std::string {
       return side.error ? side.error->what() : "runs";
     };
@@ -146,7 +167,7 @@ void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) 
     return;
   }
 
-  const std::vector<Guard> guards = env.recorded_guards();
+  const std::vector<Guard> guards = conditions_of(env);
   for (std::int64_t probe = 0; probe <= kPoints; ++probe) {
     const Sizes numbers = probe == 0 ? example.hints : nearby(example.hints, example.least, dice);
     const Assignment point = assignment_of(numbers);
@@ -157,7 +178,7 @@ void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) 
       fault = real.error ? real.error->what() : impossibility(real.values);
       if (fault.empty()) fault = disagreement(plain_env_, symbolic.values, point, real.values);
       comparisons_ += point != assignment_of(example.hints) ? 1 : 0;
-    } else if (probe == 0) {
+    } else if (probe == 0 && has_hints) {
       fault = "the guards reject the hints";
     }
     if (fault.empty()) continue;
@@ -170,9 +191,12 @@ void SelfCheck::report(const std::string& fault, const Chain& chain, const Examp
   ShapeEnv env({.use_smt = false});
   Context context(env);
   if (prepare_ != nullptr) prepare_(context);
-  const Run symbolic = run(context, chain, declare(env, example.least, example.hints));
+  const Run symbolic = run(context, chain, example.declare(env));
   std::string guards;
-  for (const Guard& guard : env.recorded_guards()) guards += "\n  guard " + guard.text;
+  for (const Guard& guard : conditions_of(env)) guards += "\n  guard " + guard.text;
+  for (const SymbolInfo& symbol : env.symbols()) {
+    if (!symbol.spec.hint) guards += "\n  unbacked " + symbol.name;
+  }
   faults_.push_back(chain.back().op().name() + ": " + fault + "\n  symbols of at least " +
                     std::to_string(example.least) + ", hints " +
                     to_string(assignment_of(example.hints)) + symbolic.transcript + guards);

@@ -38,6 +38,10 @@ class SelfCheck {
   struct Example {
     std::int64_t least = 0;
     Sizes hints;
+    /// A bit for each symbol that is declared without its hint.
+    std::uint64_t unbacked = 0;
+
+    Sizes declare(ShapeEnv& env) const;
   };
 
   static Example random_example(Dice& dice);

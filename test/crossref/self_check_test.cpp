@@ -77,7 +77,10 @@ TEST_CASE("every rule gives on symbols what it gives on numbers, wherever its gu
     }
   }
   require_no_faults(check);
-  INFO("no valid call was found for", unreached);
+  if (rounds() > 1) {
+    MESSAGE(check.comparisons(), " comparisons on ", reached, " of ", operators.size(),
+            " operators; no valid call was found for", unreached);
+  }
   CHECK(reached * 10 >= operators.size() * 8);
 }
 
