@@ -6,7 +6,7 @@ namespace symshape::detail {
 namespace {
 
 // A longer sum is written term by term, as the search for a better form is not linear.
-constexpr std::size_t kMaxSearchedTerms = 128;
+constexpr std::size_t kMaxSearchedTerms = 256;
 constexpr int kMaxFactoringDepth = 10;
 
 bool is_positive(const DraftTerm& term) { return term.coefficient.sign() > 0; }
@@ -54,8 +54,9 @@ std::optional<std::uint32_t> commonest_factor(const Draft& sum) {
 }  // namespace
 
 std::uint32_t PolynomialWriter::add_factor(Phrase phrase) {
-  factors_.push_back({std::move(phrase)});
-  return static_cast<std::uint32_t>(factors_.size() - 1);
+  const auto number = static_cast<std::uint32_t>(factors_.size());
+  factors_.push_back({std::move(phrase), number});
+  return number;
 }
 
 std::uint32_t PolynomialWriter::add_division(Draft dividend, const Integer& divisor) {
@@ -66,7 +67,8 @@ std::uint32_t PolynomialWriter::add_division(Draft dividend, const Integer& divi
   return factor;
 }
 
-std::uint32_t PolynomialWriter::remainder(Draft dividend, const Integer& modulus) {
+std::uint32_t PolynomialWriter::remainder(Draft dividend, const Integer& modulus,
+                                          std::uint32_t quotient) {
   const Integer constant = constant_of(dividend);
   add_constant(dividend, constant % modulus - constant);
   for (std::uint32_t i = 0; i < factors_.size(); ++i) {
@@ -76,6 +78,7 @@ std::uint32_t PolynomialWriter::remainder(Draft dividend, const Integer& modulus
       add_factor(best(dividend, 0).infix("%", Binding::division, Phrase::number(modulus)));
   factors_[factor].reduced = std::move(dividend);
   factors_[factor].modulus = modulus;
+  factors_[factor].place = quotient;
   return factor;
 }
 
@@ -96,8 +99,9 @@ bool PolynomialWriter::replace_quotient(Draft& sum, std::size_t term, std::uint3
   Draft mirrored = negated(reduced);
   add_constant(mirrored, -1);
   Draft direct = rest;
-  add_multiple(direct, multiplier, {{-1, {remainder(reduced, modulus)}}});
-  add_multiple(rest, multiplier, {{1, {remainder(mirrored, modulus)}}, {1 - modulus, {}}});
+  add_multiple(direct, multiplier, {{-1, {remainder(reduced, modulus, quotient)}}});
+  add_multiple(rest, multiplier,
+               {{1, {remainder(mirrored, modulus, quotient)}}, {1 - modulus, {}}});
   sum = flat(rest).operators < flat(direct).operators ? std::move(rest) : std::move(direct);
   return true;
 }
@@ -166,10 +170,14 @@ Phrase PolynomialWriter::flat(const Draft& sum, const DraftTerm* special, const 
     if (term->factors.empty()) return is_positive(*term) && !adds_a_variable ? 0 : 3;
     return is_positive(*term) ? 1 : 2;
   };
+  const auto is_earlier = [&](std::uint32_t a, std::uint32_t b) {
+    return std::pair(factors_[a].place, a) < std::pair(factors_[b].place, b);
+  };
   std::sort(order.begin(), order.end(), [&](const DraftTerm* a, const DraftTerm* b) {
     if (rank(a) != rank(b)) return rank(a) < rank(b);
     if (a->factors.size() != b->factors.size()) return a->factors.size() > b->factors.size();
-    return a->factors < b->factors;
+    return std::lexicographical_compare(a->factors.begin(), a->factors.end(), b->factors.begin(),
+                                        b->factors.end(), is_earlier);
   });
 
   std::optional<Phrase> result;

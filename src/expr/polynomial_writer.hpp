@@ -30,7 +30,8 @@ class PolynomialWriter {
  private:
   struct Factor {
     Phrase phrase;
-    Draft dividend;  // Empty unless this is a division.
+    std::uint32_t place = 0;  // Among the terms of a sum. A remainder takes its quotient's.
+    Draft dividend;           // Empty unless this is a division.
     Integer divisor;
     // If this is a remainder `x % modulus`: `x`.
     Draft reduced;
@@ -41,7 +42,7 @@ class PolynomialWriter {
   bool restore_remainder(Draft& sum, std::size_t term, std::uint32_t quotient);
   bool replace_quotient(Draft& sum, std::size_t term, std::uint32_t quotient, const Draft& dividend,
                         const Integer& modulus);
-  std::uint32_t remainder(Draft dividend, const Integer& modulus);
+  std::uint32_t remainder(Draft dividend, const Integer& modulus, std::uint32_t quotient);
 
   Phrase best(Draft sum, int depth);
   Phrase flat(const Draft& sum, const DraftTerm* special = nullptr,

@@ -17,6 +17,7 @@ TEST_CASE("what a person would write is printed as it was written") {
            "a * b % 8 == 0",
            "(a + b) % 3 % 2",
            "a * (n % 7)",
+           "a % 2 + b % 3",
            "(a % 2) * (b % 2)",
            "(h + 31) // 32",
            "(h - 1) // 2",

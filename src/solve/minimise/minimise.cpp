@@ -158,6 +158,9 @@ class Minimiser {
         inputs.push_back(guard.inputs[0]);
       }
     }
+    if (symbols.empty()) return;
+    std::unordered_set<Expr> present;
+    for (const Candidate& guard : guards_) present.insert(guard.condition);
     for (const Expr symbol : symbols) {
       std::vector<std::size_t>& inputs = inputs_by_symbol[symbol->index];
       std::sort(inputs.begin(), inputs.end());
@@ -166,8 +169,7 @@ class Minimiser {
       const Range before = Range::between(declared.min ? saturate(*declared.min) : -kInfinity,
                                           declared.max ? saturate(*declared.max) : kInfinity);
       for (const Expr consequence : plain_consequences(solver_, symbol, before)) {
-        const auto is_same = [&](const Candidate& old) { return old.condition == consequence; };
-        if (std::any_of(guards_.begin(), guards_.end(), is_same)) continue;
+        if (present.contains(consequence)) continue;
         guards_.push_back({{consequence, inputs}, true});
       }
     }
