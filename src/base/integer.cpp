@@ -197,7 +197,7 @@ std::partial_ordering Integer::compare_to_double(const Integer& a, double b) {
   if (!std::isfinite(b)) return 0.0 <=> b;
   const double whole = std::trunc(b);
   const std::strong_ordering order = a <=> from_double(whole);
-  return order == 0 ? whole <=> b : std::partial_ordering(order);
+  return std::is_eq(order) ? whole <=> b : std::partial_ordering(order);
 }
 
 }  // namespace symshape::detail

@@ -67,7 +67,7 @@ Expr Arena::compare_reals(Kind kind, Expr a, Expr b) {
     const Expr operand = *side;
     const Expr other = side == &a ? b : a;
     if (operand->is_constant() && operand->type == Type::integer && !other->is_constant() &&
-        compare_exactly(operand->value, operand->value.to_double()) == 0) {
+        std::is_eq(compare_exactly(operand->value, operand->value.to_double()))) {
       *side = real(operand->value.to_double());
     }
   }

@@ -14,6 +14,11 @@ Integer from_real(double value) { return std::bit_cast<std::int64_t>(value); }
 
 double as_real(const Integer& bits) { return std::bit_cast<double>(bits.small()); }
 
+std::partial_ordering reversed(std::partial_ordering order) {
+  if (std::is_lt(order)) return std::partial_ordering::greater;
+  return std::is_gt(order) ? std::partial_ordering::less : order;
+}
+
 Failure deliver(std::optional<double> value, Integer& result) {
   if (!value) return Failure::undefined;
   result = from_real(*value);
@@ -192,7 +197,7 @@ Failure Evaluator::compute_with_reals(Expr expr, Integer& result) {
   }
   std::partial_ordering order = as_real(*a) <=> as_real(*b);
   if (expr->operand(0)->type == Type::integer) order = compare_exactly(*a, as_real(*b));
-  if (expr->operand(1)->type == Type::integer) order = 0 <=> compare_exactly(*b, as_real(*a));
+  if (expr->operand(1)->type == Type::integer) order = reversed(compare_exactly(*b, as_real(*a)));
   result = order_satisfies(expr->kind, order) ? 1 : 0;
   return Failure::none;
 }

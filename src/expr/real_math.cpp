@@ -48,7 +48,8 @@ std::optional<double> divide_to_real(const Integer& a, const Integer& b) {
 }
 
 bool order_satisfies(Kind kind, std::partial_ordering order) {
-  return kind == Kind::real_lt ? order < 0 : (kind == Kind::real_le ? order <= 0 : order == 0);
+  return kind == Kind::real_lt ? std::is_lt(order)
+                               : (kind == Kind::real_le ? std::is_lteq(order) : std::is_eq(order));
 }
 
 }  // namespace symshape::detail

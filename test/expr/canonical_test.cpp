@@ -116,6 +116,7 @@ TEST_CASE("floats are evaluated as Python does") {
   CHECK(at.real(read("a / 3")) == 3002399751580331.0);
   CHECK(at.real(read("float(a) / 3")) == 3002399751580330.5);
   CHECK(at.truth(read("a > float(a)")) == true);
+  CHECK(at.truth(read("a < float(a)")) == false);
   CHECK_FALSE(at.real(read("math.sqrt(-f)")));
   CHECK_FALSE(at.real(read("(-f) ** 0.5")));
   CHECK_FALSE(at.integer(read("int(f * 1e308)")));
