@@ -54,6 +54,11 @@ std::string wording(const Error& error) {
   return text;
 }
 
+/// These copy where unbacked sizes leave open whether they could return a view.
+bool copies_in_doubt(const RandomCall& call) {
+  return mentions(call.op().name(), {".reshape", ".flatten", ".ravel", ".contiguous"});
+}
+
 bool is_refusal(const Error& error) {
   return error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::unsupported;
 }
@@ -143,6 +148,8 @@ bool SelfCheck::repair_last_call(Chain& chain, const Example& example, std::int6
 }
 
 void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) {
+  const bool has_hints = example.unbacked == 0;
+  if (!has_hints && std::any_of(chain.begin(), chain.end(), copies_in_doubt)) return;
   // Z3 only turns guards into facts, and has its own tests.
   ShapeEnv env({.use_smt = false});
   Context context(env);
@@ -150,7 +157,6 @@ void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) 
   const Run symbolic = run(context, chain, example.declare(env));
   const Run at_hints = run(plain_, chain, example.hints);
   // Without hints a rule may give up, or assert what only some valid inputs meet.
-  const bool has_hints = example.unbacked == 0;
   if (!has_hints && symbolic.error &&
       (is_refusal(*symbolic.error) || symbolic.error->kind() == ErrorKind::data_dependent)) {
     return;
