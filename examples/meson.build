@@ -2,6 +2,7 @@ add_languages('c', native: false)
 symshape_dep = dependency('symshape')
 foreach name, source : {
   'c_program': 'c_program/main.c',
+  'custom_operator': 'custom_operator.cpp',
   'first_guard': 'first_guard.cpp',
   'tracing_compiler': 'tracing_compiler.cpp',
 }

@@ -103,8 +103,9 @@ void require_index_dtype(OpContext& op, const Tensor& index, std::string_view wh
              "{} must have dtype int64 or int32, but is {}", what, index);
 }
 
-void require_fits(OpContext& op, const Value& number, DType dtype, std::string_view what) {
-  op.require(fits(number, dtype), "{} is {}, which {} cannot hold", what, number, dtype);
+void require_fits(OpContext& op, const Value& number, DType dtype, std::string_view what,
+                  SymBool unless) {
+  op.require(fits(number, dtype) || unless, "{} is {}, which {} cannot hold", what, number, dtype);
 }
 
 void require_valid_sizes(OpContext& op, const Dims& sizes) {

@@ -29,7 +29,9 @@ void require_dtype_of(OpContext& op, const Tensor& tensor, DType dtype, std::str
 /// Requires `int64` or `int32`.
 void require_index_dtype(OpContext& op, const Tensor& index, std::string_view what);
 /// Requires that `number` converts to `dtype` without overflow, and keeps its imaginary part.
-void require_fits(OpContext& op, const Value& number, DType dtype, std::string_view what);
+/// `unless` is where the kernel never converts it.
+void require_fits(OpContext& op, const Value& number, DType dtype, std::string_view what,
+                  SymBool unless = false);
 /// Requires that no size is negative.
 void require_valid_sizes(OpContext& op, const Dims& sizes);
 void require_choice(OpContext& op, std::string_view given,

@@ -2,3 +2,10 @@ sources += files(
   'index_layout_test.cpp',
 )
 sources += files('dispatcher_test.cpp', 'layout_parts_test.cpp', 'views_test.cpp')
+sources += files(
+  'copies_test.cpp',
+  'elementwise_test.cpp',
+  'factories_test.cpp',
+  'indexing_test.cpp',
+  'reductions_test.cpp',
+)

@@ -7,10 +7,20 @@ together. `SPECIAL` has the operators whose arguments must fit more closely.
 from eager import overload
 
 NUMBERS = [0, 1, 1, 2, 2, 3, -1, 0.5, 0.5, 2.5, -1.5, True, 300, 1e6, {"complex": [1.0, 2.0]}]
-FORMATS = ["contiguous_format", "preserve_format", "preserve_format", "channels_last", "channels_last_3d"]
-WORDS = {"approximate": ["none", "tanh"], "rounding_mode": ["floor", "trunc"], "side": ["left", "right"],
-         "reduce": ["sum", "prod", "mean", "amax", "add", "multiply"],
-         "mode": ["constant", "constant", "reflect", "replicate", "circular"]}
+FORMATS = [
+    "contiguous_format",
+    "preserve_format",
+    "preserve_format",
+    "channels_last",
+    "channels_last_3d",
+]
+WORDS = {
+    "approximate": ["none", "tanh"],
+    "rounding_mode": ["floor", "trunc"],
+    "side": ["left", "right"],
+    "reduce": ["sum", "prod", "mean", "amax", "add", "multiply"],
+    "mode": ["constant", "constant", "reflect", "replicate", "circular"],
+}
 
 
 class Arguments:
@@ -31,7 +41,9 @@ class Arguments:
         return self.draw.tensor(sizes, dtype)
 
     def index(self, sizes):
-        return self.draw.tensor(sizes, self.draw.choice(["int64"] * 8 + ["int32", "float32"]), fill=0)
+        return self.draw.tensor(
+            sizes, self.draw.choice(["int64"] * 8 + ["int32", "float32"]), fill=0
+        )
 
     def mask(self, sizes):
         dtype = self.draw.choice(["bool"] * 12 + ["uint8", "int64"])
@@ -69,7 +81,11 @@ class Arguments:
         kind = str(parameter.real_type)
         if kind.startswith("Optional["):
             kind = kind[9:-1]
-            if draw.chance(0.3) or kind in ("Generator", "Layout", "Device") or name == "pin_memory":
+            if (
+                draw.chance(0.3)
+                or kind in ("Generator", "Layout", "Device")
+                or name == "pin_memory"
+            ):
                 return None
         makers = {
             "Tensor": lambda: self.tensor(parameter, first),
@@ -79,7 +95,9 @@ class Arguments:
             "float": lambda: draw.choice([0.0, 0.25, 0.5, 0.5, 1.0, 2.0, -1.0]),
             "bool": lambda: draw.chance(0.5),
             "int": lambda: self.integer(name),
-            "List[int]": lambda: [self.integer(name) for _ in range(draw.choice([0, 1, 1, 2, 2, self.rank]))],
+            "List[int]": lambda: [
+                self.integer(name) for _ in range(draw.choice([0, 1, 1, 2, 2, self.rank]))
+            ],
             "str": lambda: "other" if draw.chance(0.05) else draw.choice(WORDS.get(name, ["text"])),
             "ScalarType": lambda: {"dtype": draw.dtype()},
             "MemoryFormat": lambda: {"memory_format": draw.choice(FORMATS)},
@@ -89,43 +107,68 @@ class Arguments:
 
 def joined(a):
     dim = a.draw.dim(a.rank)
+
     def part():
         sizes = a.draw.nearly(a.sizes)
         if a.name.startswith(("cat", "conc")) and -a.rank <= dim < a.rank:
             sizes[dim] = a.draw.size()
-        return a.draw.tensor([0] if a.draw.chance(0.05) else sizes, a.dtype if a.draw.chance(0.9) else "int64", layout)
+        return a.draw.tensor(
+            [0] if a.draw.chance(0.05) else sizes,
+            a.dtype if a.draw.chance(0.9) else "int64",
+            layout,
+        )
+
     layout = a.draw.choice([None, "channels_last"])
     return {"tensors": [part() for _ in range(a.draw.choice([0, 1, 2, 2, 2, 2, 3, 3]))], "dim": dim}
 
 
 def rolled(a):
     count = a.draw.choice([1, 1, 2])
-    return {"shifts": [a.draw.randint(-3, 3) for _ in range(count)],
-            "dims": [a.draw.dim(a.rank) for _ in range(a.draw.choice([0, count, count, count]))]}
+    return {
+        "shifts": [a.draw.randint(-3, 3) for _ in range(count)],
+        "dims": [a.draw.dim(a.rank) for _ in range(a.draw.choice([0, count, count, count]))],
+    }
 
 
 def padded(a):
-    pairs = int(a.name[a.name.index("pad") + 3]) if a.name.startswith("re") else a.draw.randint(0, 3)
+    pairs = (
+        int(a.name[a.name.index("pad") + 3]) if a.name.startswith("re") else a.draw.randint(0, 3)
+    )
     a.sizes = a.draw.sizes(pairs + a.draw.choice([0, 1, 1, 2, 2, 2, 2]))
-    amounts = [a.draw.choice([-1, -2]) if a.draw.chance(0.2) else a.draw.integer(a.draw.size([0, 0, 1, 1, 2]))
-               for _ in range(2 * pairs)]
+    amounts = [
+        a.draw.choice([-1, -2])
+        if a.draw.chance(0.2)
+        else a.draw.integer(a.draw.size([0, 0, 1, 1, 2]))
+        for _ in range(2 * pairs)
+    ]
     return {"pad": amounts, "padding": amounts}
 
 
 def shuffled(a):
     factor = a.draw.choice([0, 1, 2, 2, 2, 3])
-    a.sizes = [a.draw.size([0, 1, 2, 4, 4, 4, 6, 8, 18]) for _ in range(a.draw.choice([2, 3, 4, 4, 4, 5]))]
+    a.sizes = [
+        a.draw.size([0, 1, 2, 4, 4, 4, 6, 8, 18]) for _ in range(a.draw.choice([2, 3, 4, 4, 4, 5]))
+    ]
     return {"upscale_factor": factor, "downscale_factor": factor, "groups": factor}
 
 
 def patched(a):
     def pair(*choices):
         return [a.draw.choice(choices), a.draw.choice(choices)]
-    given = {"kernel_size": pair(1, 2, 2), "dilation": pair(1, 1, 2), "padding": pair(0, 0, 1), "stride": pair(1, 2)}
+
+    given = {
+        "kernel_size": pair(1, 2, 2),
+        "dilation": pair(1, 1, 2),
+        "padding": pair(0, 0, 1),
+        "stride": pair(1, 2),
+    }
     a.sizes = a.draw.sizes(a.draw.choice([3, 4, 4]))
     if a.name.startswith("col2im"):
         given["output_size"] = pair(0, 2, 3, 4, 5)
-        counts = [(n + 2 * p - d * (k - 1) - 1) // s + 1 for k, d, p, s, n in zip(*given.values())]
+        counts = [
+            (n + 2 * p - d * (k - 1) - 1) // s + 1
+            for k, d, p, s, n in zip(*given.values(), strict=False)
+        ]
         a.sizes[-3:] = [a.draw.size([4, 4, 8, 2]), a.draw.size([abs(counts[0] * counts[1])])]
     return given
 
@@ -139,7 +182,7 @@ def indexed(a):
             indices.append(None)
         elif draw.chance(0.25) and not any(indices):
             covered, masked = draw.randint(1, 2), True
-            indices.append(a.mask(draw.nearly(a.sizes[dim:dim + covered])))
+            indices.append(a.mask(draw.nearly(a.sizes[dim : dim + covered])))
         else:
             # How many elements a mask selects is data, so nothing else may have to match it.
             indices.append(a.index([1] if masked else draw.broadcastable(picked)))
@@ -163,68 +206,115 @@ def sliced_by_index(a):
     sizes = a.draw.nearly(a.sizes) if a.draw.chance(0.9) else a.draw.sizes(a.draw.randint(0, 2))
     if -len(sizes) <= dim < len(sizes):
         sizes[dim] = count
-    return {"dim": dim, "index": a.index(a.draw.choice([[count]] * 8 + [[], [1, count]])), "source": a.like(sizes)}
+    return {
+        "dim": dim,
+        "index": a.index(a.draw.choice([[count]] * 8 + [[], [1, count]])),
+        "source": a.like(sizes),
+    }
 
 
 def scattered_view(a):
     dim = a.draw.dim(a.rank)
     sizes = a.draw.nearly(a.sizes)
     if -a.rank <= dim < a.rank:
-        sizes[dim % a.rank:dim % a.rank + 1] = [] if a.name.startswith("select") else [1]
+        sizes[dim % a.rank : dim % a.rank + 1] = [] if a.name.startswith("select") else [1]
     if a.name.startswith("diagonal"):
-        return {"src": a.like(a.sizes[2:] + [a.draw.size([1, 2, 3])]), "offset": a.draw.randint(-1, 1), "dim1": 0, "dim2": 1}
+        return {
+            "src": a.like(a.sizes[2:] + [a.draw.size([1, 2, 3])]),
+            "offset": a.draw.randint(-1, 1),
+            "dim1": 0,
+            "dim2": 1,
+        }
     if a.name.startswith("as_strided"):
         return {"src": a.like(a.draw.nearly([2])), "size": [2], "stride": [a.draw.randint(0, 3)]}
-    return {"src": a.like(sizes), "dim": dim, "index": a.draw.randint(-2, 1), "start": 0, "end": 1, "step": 1}
+    return {
+        "src": a.like(sizes),
+        "dim": dim,
+        "index": a.draw.randint(-2, 1),
+        "start": 0,
+        "end": 1,
+        "step": 1,
+    }
 
 
 def differenced(a):
     dim = a.draw.dim(a.rank)
+
     def end():
-        return None if a.draw.chance(0.6) else a.like([1 if a.rank and d == dim % a.rank else n for d, n in enumerate(a.sizes)])
+        return (
+            None
+            if a.draw.chance(0.6)
+            else a.like([1 if a.rank and d == dim % a.rank else n for d, n in enumerate(a.sizes)])
+        )
+
     return {"dim": dim, "n": a.draw.randint(-1, 3), "prepend": end(), "append": end()}
 
 
 def embedded(a):
     draw, count = a.draw, a.draw.size()
-    a.sizes, a.dtype = [draw.randint(1, 4), draw.size()], draw.choice(["float32", "float32", "float64", "bfloat16"])
+    a.sizes, a.dtype = (
+        [draw.randint(1, 4), draw.size()],
+        draw.choice(["float32", "float32", "float64", "bfloat16"]),
+    )
     given = {"weight": a.like(a.sizes), "padding_idx": draw.choice([-1, -1, 0])}
     if "bag" not in a.name:
         return given | {"indices": a.index(draw.sizes())}
     # The bag kernels read indices and offsets as if they were contiguous, and need one bag.
-    indices, offsets = (draw.tensor([n], draw.choice(["int64", "int32"]), "contiguous", fill=0)
-                        for n in (count, draw.choice([2, 3])))
-    return given | {"indices": indices, "offsets": offsets, "mode": draw.choice([0, 0, 1, 2]),
-                    "per_sample_weights": a.like([count]) if draw.chance(0.3) else None}
+    indices, offsets = (
+        draw.tensor([n], draw.choice(["int64", "int32"]), "contiguous", fill=0)
+        for n in (count, draw.choice([2, 3]))
+    )
+    return given | {
+        "indices": indices,
+        "offsets": offsets,
+        "mode": draw.choice([0, 0, 1, 2]),
+        "per_sample_weights": a.like([count]) if draw.chance(0.3) else None,
+    }
 
 
 def searched(a):
     sizes = a.draw.choice([a.sizes[:-1], []]) + [a.draw.size()]
     sequence = a.like(a.draw.nearly(sizes))
-    return {"sorted_sequence": sequence, "boundaries": sequence, "sorter": a.index(sizes) if a.draw.chance(0.3) else None}
+    return {
+        "sorted_sequence": sequence,
+        "boundaries": sequence,
+        "sorter": a.index(sizes) if a.draw.chance(0.3) else None,
+    }
 
 
 def counted(a):
-    a.sizes, a.dtype = a.draw.sizes(a.draw.choice([1, 1, 1, 1, 2])), a.draw.choice(["int64"] * 5 + ["int32", "bool", "float32"])
-    return {"weights": a.like(a.draw.nearly(a.sizes), a.draw.dtype()) if a.draw.chance(0.5) else None,
-            "num_classes": a.draw.choice([-1, -1, -2, 0, 3])}
+    a.sizes, a.dtype = (
+        a.draw.sizes(a.draw.choice([1, 1, 1, 1, 2])),
+        a.draw.choice(["int64"] * 5 + ["int32", "bool", "float32"]),
+    )
+    return {
+        "weights": a.like(a.draw.nearly(a.sizes), a.draw.dtype()) if a.draw.chance(0.5) else None,
+        "num_classes": a.draw.choice([-1, -1, -2, 0, 3]),
+    }
 
 
 def repeated(a):
     sizes = a.draw.choice([[], [1], a.sizes[:1], a.sizes[:1]])
-    return {"repeats": a.draw.tensor(sizes, a.draw.choice(["int64", "int64", "int32", "float32"])), "output_size": None}
+    return {
+        "repeats": a.draw.tensor(sizes, a.draw.choice(["int64", "int64", "int32", "float32"])),
+        "output_size": None,
+    }
 
 
 def strided(a):
     order = a.draw.sample(range(a.rank), a.rank)
-    return {"size": a.integers(a.sizes), "stride": [a.integer("stride") for _ in a.sizes], "physical_layout": order}
+    return {
+        "size": a.integers(a.sizes),
+        "stride": [a.integer("stride") for _ in a.sizes],
+        "physical_layout": order,
+    }
 
 
 SPECIAL = {
     joined: "cat concat concatenate stack hstack vstack dstack row_stack column_stack",
     rolled: "roll",
     padded: "pad constant_pad_nd _pad_circular reflection_pad1d reflection_pad2d reflection_pad3d "
-            "replication_pad1d replication_pad2d replication_pad3d",
+    "replication_pad1d replication_pad2d replication_pad3d",
     shuffled: "pixel_shuffle pixel_unshuffle channel_shuffle",
     patched: "im2col col2im",
     indexed: "index index_put _index_put_impl _unsafe_index_put",

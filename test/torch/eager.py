@@ -13,8 +13,12 @@ from collections import Counter
 
 import torch
 
-DTYPES = ["float32"] * 6 + ["int64"] * 3 + ["bool"] * 2 + [
-    "float64", "bfloat16", "float16", "int32", "uint8", "complex64"]
+DTYPES = (
+    ["float32"] * 6
+    + ["int64"] * 3
+    + ["bool"] * 2
+    + ["float64", "bfloat16", "float16", "int32", "uint8", "complex64"]
+)
 LAYOUTS = ["contiguous"] * 3 + ["channels_last"] * 2 + ["permuted", "permuted", "gaps", "expanded"]
 # What eager says when a call is valid but the CPU has no kernel for its dtype.
 NO_KERNEL = ("not implemented for", "not supported on CPU", "Unsupported dtype", "nsupported input")
@@ -22,8 +26,13 @@ NO_KERNEL = ("not implemented for", "not supported on CPU", "Unsupported dtype",
 
 def symshape(*arguments, stdin=""):
     """The JSON lines that the command prints."""
-    done = subprocess.run([os.environ["SYMSHAPE_COMMAND"], *arguments], input=stdin, text=True,
-                          capture_output=True, check=False)
+    done = subprocess.run(
+        [os.environ["SYMSHAPE_COMMAND"], *arguments],
+        input=stdin,
+        text=True,
+        capture_output=True,
+        check=False,
+    )
     assert done.returncode in (0, 1), f"exit status {done.returncode}: {done.stderr}"
     return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -67,7 +76,7 @@ class Draw(random.Random):
         return [self.size() if self.chance(slip / max(len(sizes), 1)) else n for n in sizes]
 
     def broadcastable(self, sizes):
-        kept = sizes[self.randint(0, len(sizes)):] if self.chance(0.3) else sizes
+        kept = sizes[self.randint(0, len(sizes)) :] if self.chance(0.3) else sizes
         return self.nearly([1 if self.chance(0.15) else n for n in kept])
 
     def dim(self, rank):
@@ -95,7 +104,12 @@ class Draw(random.Random):
             strides[dim] = stride if "s" in stride else value_at(stride, {})
             stride += f" * {sizes[dim] or 1}"
         offset = self.randint(0, 3) if layout == "gaps" else 0
-        described = {"sizes": list(sizes), "strides": strides, "storage_offset": offset, "dtype": dtype}
+        described = {
+            "sizes": list(sizes),
+            "strides": strides,
+            "storage_offset": offset,
+            "dtype": dtype,
+        }
         return {"tensor": described if fill is None else described | {"fill": fill}}
 
     def integer(self, size):
@@ -104,7 +118,13 @@ class Draw(random.Random):
 
     def call(self, op, args, kwargs=None):
         symbols = {name: {"min": 0, "hint": hint} for name, hint in self.hints.items()}
-        return {"op": op, "args": args, "kwargs": kwargs or {}, "symbols": symbols, "mode": self.mode}
+        return {
+            "op": op,
+            "args": args,
+            "kwargs": kwargs or {},
+            "symbols": symbols,
+            "mode": self.mode,
+        }
 
 
 def real_argument(argument, at, inputs):
@@ -112,16 +132,26 @@ def real_argument(argument, at, inputs):
         return [real_argument(item, at, inputs) for item in argument]
     if not isinstance(argument, dict):
         return argument
-    (kind, value), = argument.items()
+    ((kind, value),) = argument.items()
     if kind == "tensor":
         sizes, strides = ([value_at(n, at) for n in value[key]] for key in ("sizes", "strides"))
         offset = value_at(value["storage_offset"], at)
-        extent = 0 if 0 in sizes else offset + 1 + sum((n - 1) * s for n, s in zip(sizes, strides))
+        extent = (
+            0
+            if 0 in sizes
+            else offset + 1 + sum((n - 1) * s for n, s in zip(sizes, strides, strict=False))
+        )
         data = torch.full([extent], value.get("fill", 1), dtype=getattr(torch, value["dtype"]))
-        inputs.append(torch.empty(0, dtype=data.dtype).set_(data.untyped_storage(), offset, sizes, strides))
+        inputs.append(
+            torch.empty(0, dtype=data.dtype).set_(data.untyped_storage(), offset, sizes, strides)
+        )
         return inputs[-1]
-    makers = {"sym": lambda: value_at(value, at), "float": lambda: float(value),
-              "complex": lambda: complex(*value), "device": lambda: torch.device(value)}
+    makers = {
+        "sym": lambda: value_at(value, at),
+        "float": lambda: float(value),
+        "complex": lambda: complex(*value),
+        "device": lambda: torch.device(value),
+    }
     return makers.get(kind, lambda: getattr(torch, value))()
 
 
@@ -149,16 +179,25 @@ def difference(want, got, at, inputs):
         return None if got.get("type") == type(want).__name__ else f"is {got}, should be {want}"
     same = next((n for n, x in enumerate(inputs) if x is want), None)
     shared = next((n for n, x in enumerate(inputs) if torch._C._is_alias_of(x, want)), None)
-    pairs = {"dtype": (got["dtype"], str(want.dtype).removeprefix("torch.")),
-             "sizes": ([value_at(n, at) for n in got["sizes"]], list(want.shape)),
-             "is": (got.get("is"), same),
-             "aliases": (got.get("aliases", got.get("is")), shared)}
+    pairs = {
+        "dtype": (got["dtype"], str(want.dtype).removeprefix("torch.")),
+        "sizes": ([value_at(n, at) for n in got["sizes"]], list(want.shape)),
+        "is": (got.get("is"), same),
+        "aliases": (got.get("aliases", got.get("is")), shared),
+    }
     if want.numel() > 0 and len(got["strides"]) == want.dim():
+
         def addressing(strides):
-            return [None if n == 1 else value_at(s, at) for n, s in zip(want.shape, strides)]
+            return [
+                None if n == 1 else value_at(s, at)
+                for n, s in zip(want.shape, strides, strict=False)
+            ]
+
         pairs["strides"] = addressing(got["strides"]), addressing(want.stride())
         pairs["offset"] = value_at(got["storage_offset"], at), want.storage_offset()
-    return next((f"has {key} {a}, should have {b}" for key, (a, b) in pairs.items() if a != b), None)
+    return next(
+        (f"has {key} {a}, should have {b}" for key, (a, b) in pairs.items() if a != b), None
+    )
 
 
 def accepts(conditions, at):
@@ -181,14 +220,18 @@ def fault_at(call, answer, at):
     outputs = answer["outputs"]
     if len(outputs) != len(wanted):
         return f"gives {len(outputs)} outputs, should give {len(wanted)}"
-    counts = {name: size for want, got in zip(wanted, outputs) if isinstance(want, torch.Tensor) and got
-              for name, size in zip(got["sizes"], want.shape)
-              if name in answer.get("symbols", {}) and name not in at}
+    counts = {
+        name: size
+        for want, got in zip(wanted, outputs, strict=False)
+        if isinstance(want, torch.Tensor) and got
+        for name, size in zip(got["sizes"], want.shape, strict=False)
+        if name in answer.get("symbols", {}) and name not in at
+    }
     for name, count in counts.items():
         low, high = (value_at(answer["symbols"][name].get(end), at) for end in ("min", "max"))
         if (low is not None and count < low) or (high is not None and count > high):
             return f"bounds {name} by {low} and {high}, but it is {count}"
-    for n, (want, got) in enumerate(zip(wanted, outputs)):
+    for n, (want, got) in enumerate(zip(wanted, outputs, strict=False)):
         if reason := difference(want, got, at | counts, inputs):
             return f"output {n} {reason}"
     return None
@@ -206,8 +249,10 @@ def judge(call, answer):
     if call["mode"] != "unbacked" and not accepts(conditions, hints):
         return "wrong", f"the guards {conditions} reject the hints"
     rng = random.Random(call["id"])
-    probes = [hints] + [{name: rng.choice([hint, hint, hint, 0, 1, 1, 2, 3, 7]) for name, hint in hints.items()}
-                        for _ in range(8 if hints and kind is None else 0)]
+    probes = [hints] + [
+        {name: rng.choice([hint, hint, hint, 0, 1, 1, 2, 3, 7]) for name, hint in hints.items()}
+        for _ in range(8 if hints and kind is None else 0)
+    ]
     for at in probes:
         if accepts(conditions, at) and (reason := fault_at(call, answer, at)):
             return "wrong", f"{reason} (at {at}, guards {conditions})" if at else reason
@@ -224,7 +269,9 @@ def judge_in_children(calls, answers):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Kernels warn from C++.
             torch.set_num_threads(1)
             with os.fdopen(writing, "w", buffering=1) as pipe:
-                for call, answer in zip(calls[len(verdicts):], answers[len(verdicts):]):
+                for call, answer in zip(
+                    calls[len(verdicts) :], answers[len(verdicts) :], strict=False
+                ):
                     try:
                         verdict = judge(call, answer)
                     except (ArithmeticError, LookupError, NameError, TypeError) as error:
@@ -256,12 +303,17 @@ def describe(call):
 
 def record(call):
     """The call as the command reads it."""
+
     def plain(part):
         if isinstance(part, dict):
             hidden = ("fill", "mode", "hint") if call["mode"] == "unbacked" else ("fill", "mode")
-            return {key: plain(value)
-                    for key, value in part.items() if key not in hidden or part is call["kwargs"]}
+            return {
+                key: plain(value)
+                for key, value in part.items()
+                if key not in hidden or part is call["kwargs"]
+            }
         return [plain(item) for item in part] if isinstance(part, list) else part
+
     return json.dumps(plain(call))
 
 
@@ -271,8 +323,10 @@ def compare(calls):
     calls = [call | {"id": str(n)} for n, call in enumerate(calls)]
     answers = symshape("op", "--json", "-", stdin="".join(record(call) + "\n" for call in calls))
     assert len(answers) == len(calls)
-    return [(verdict, f"{describe(call)}\n    {reason}")
-            for call, (verdict, reason) in zip(calls, judge_in_children(calls, answers))]
+    return [
+        (verdict, f"{describe(call)}\n    {reason}")
+        for call, (verdict, reason) in zip(calls, judge_in_children(calls, answers), strict=False)
+    ]
 
 
 def faults(calls):

@@ -38,7 +38,9 @@ def overloads(family):
 
 
 def draw_calls(names, mode, count, seed=0):
-    return [draw_call(Draw(f"{name} {seed + n}", mode), name) for name in names for n in range(count)]
+    return [
+        draw_call(Draw(f"{name} {seed + n}", mode), name) for name in names for n in range(count)
+    ]
 
 
 @pytest.mark.parametrize("mode", ["concrete", "symbolic", "unbacked"])

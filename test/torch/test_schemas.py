@@ -6,12 +6,15 @@ from eager import overload, symshape
 
 def signature(schema):
     """All but the names of results, which no caller can observe."""
+
     def part(argument):
         alias = argument.alias_info
         return str(argument.real_type), alias and (alias.is_write, sorted(alias.before_set))
 
-    parameters = [(a.name, a.N, a.kwarg_only, a.has_default_value(), a.default_value, part(a))
-                  for a in schema.arguments]
+    parameters = [
+        (a.name, a.N, a.kwarg_only, a.has_default_value(), a.default_value, part(a))
+        for a in schema.arguments
+    ]
     return parameters, [part(result) for result in schema.returns]
 
 
@@ -32,6 +35,9 @@ def test_each_schema_is_that_of_pytorch():
 
 
 def test_each_operator_that_draws_random_numbers_says_so():
-    faults = [op["name"] for op in symshape("ops", "--json")
-              if op["random"] and torch.Tag.nondeterministic_seeded not in overload(op["name"]).tags]
+    faults = [
+        op["name"]
+        for op in symshape("ops", "--json")
+        if op["random"] and torch.Tag.nondeterministic_seeded not in overload(op["name"]).tags
+    ]
     assert not faults

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/copy/copies.hpp"
+#include "ops/parts/stride_order.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -162,6 +163,10 @@ Tensor diff(OpContext& op, const Tensor& self, int64_t n, int64_t dim, const Ten
   if (n == 0) return clone(op, self);
   const SymInt size = joined.sizes()[axis];
   if (joined == self && guard_corner(op, size == 0)) return self;
+  if (joined.layout().exact.is(true) &&
+      detail::has_standard_strides(op, joined.layout(), MemoryFormat::contiguous)) {
+    return op.empty(part_of(joined, axis, max(size - n, 0)).sizes(), joined.dtype());
+  }
   const Tensor first = part_of(joined, axis, max(size - 1, 0));
   const Tensor once = elementwise(op, {first}, joined.dtype());
   if (n == 1) return once;

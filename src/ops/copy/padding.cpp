@@ -56,7 +56,7 @@ Tensor constant_pad(OpContext& op, const Tensor& self, const Dims& padding, Scal
   }
   if (!adds.is_concrete()) {
     if (std::optional<Layout> layout = shared_with_cropping(op, self, sizes)) {
-      require_fits(op, value, self.dtype(), "value");
+      require_fits(op, value, self.dtype(), "value", !adds);
       layout->exact = layout->exact && (adds || has_no_unit_size(op, sizes));
       return op.empty_strided(*std::move(layout), self.dtype());
     }

@@ -1,7 +1,5 @@
 // Tensors that are uninitialised or hold one value.
 
-#include <algorithm>
-
 #include "ops/factory/factories.hpp"
 
 namespace symshape::ops {
@@ -9,9 +7,9 @@ namespace {
 
 /// The shortcut that fills a single element checks no narrow floating type.
 void require_fill_fits(OpContext& op, Scalar value, const Dims& sizes, DType dtype) {
-  const bool single =
-      std::all_of(sizes.begin(), sizes.end(), [](SymInt size) { return size.is(1); });
-  require_fits(op, value, single ? math_dtype(dtype) : dtype, "the fill value");
+  require_fits(op, value, math_dtype(dtype), "the fill value");
+  if (math_dtype(dtype) != dtype)
+    require_fits(op, value, dtype, "the fill value", product(sizes) == 1);
 }
 
 Tensor zeros(OpContext& op, const Dims& sizes, OptionalDType dtype, OptionalKind kind) {

@@ -1,6 +1,7 @@
 // Random tensors. A generator does not change their metadata, so no rule reads it.
 
 #include "ops/factory/factories.hpp"
+#include "ops/parts/facts.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -163,7 +164,10 @@ Tensor bernoulli_in_place(OpContext& op, const Tensor& self, SymFloat p) {
 }
 
 Tensor bernoulli_by_tensor(OpContext& op, const Tensor& self, const Tensor& p) {
-  if (!is_empty(self.sizes()).is(true)) require_broadcasts_to(op, p.sizes(), self.sizes(), "p");
+  // The kernel returns from an empty tensor before it looks at `p`.
+  const SymBool empty = is_empty(self.sizes());
+  if (!detail::holds_now(op, empty) || !op.guard(empty))
+    require_broadcasts_to(op, p.sizes(), self.sizes(), "p");
   return redrawn(op, self);
 }
 

@@ -59,10 +59,8 @@ Tensor linspace(OpContext& op, const Tensor& start, const Tensor& end, SymInt st
   const bool complex = is_complex(start.dtype()) || is_complex(end.dtype());
   const DType result = dtype.value_or(complex ? to_complex(kDefaultFloat) : kDefaultFloat);
   op.require(!complex || is_complex(result), "complex bounds need a complex dtype, not {}", result);
-  if (!steps.is(0) && !steps.is(1)) {
-    require_fits(op, op.arguments()[0], result, "start");
-    require_fits(op, op.arguments()[1], result, "end");
-  }
+  require_fits(op, op.arguments()[0], result, "start", steps <= 1);
+  require_fits(op, op.arguments()[1], result, "end", steps <= 1);
   return make_tensor(op, {steps}, result, kind);
 }
 

@@ -32,8 +32,8 @@ Tensor scatter(OpContext& op, const Tensor& self, int64_t dim, const Tensor& ind
     require_dtype_of(op, source.as_tensor(), self.dtype(), "src");
     op.require(unused || fits_in(source.as_tensor(), -1),
                "index {} must have the rank of src {}, and fit in it", index, source);
-  } else if (!unused.is(true)) {
-    require_fits(op, source, self.dtype(), "value");
+  } else {
+    require_fits(op, source, self.dtype(), "value", unused);
   }
   return op.empty(self.sizes(), self.dtype());
 }
@@ -74,7 +74,7 @@ Tensor combine_slices(OpContext& op, const Tensor& self, int64_t dim, const Tens
 
 Tensor index_add(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
                  const Tensor& source, Scalar alpha) {
-  if (!is_empty(source.sizes()).is(true)) require_fits(op, alpha, self.dtype(), "alpha");
+  require_fits(op, alpha, self.dtype(), "alpha", is_empty(source.sizes()));
   // With more dimensions the kernel returns early from an empty tensor.
   if (self.rank() == 1) require_indexable(op, index, self.size(0));
   return combine_slices(op, self, dim, index, source);
