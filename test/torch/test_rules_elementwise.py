@@ -7,6 +7,8 @@ from calls import SPECIAL_BY_NAME, draw_call
 from eager import Draw, faults, symshape
 
 CALLS_PER_OVERLOAD = int(os.environ.get("SYMSHAPE_CALLS", "8"))
+# These and the backward operators are pointwise too, but belong to the rules of neural networks.
+NN_ACTIVATIONS = ("threshold", "hardshrink", "softshrink")
 FAMILIES = {
     "elementwise": "isin masked_fill fill",
     "reduction": """sum nansum sum_to_size prod logsumexp special_logsumexp cumsum cumprod
@@ -30,6 +32,8 @@ FAMILIES = {
 def overloads(family):
     def belongs(op):
         packet = op["name"].split(".")[1]
+        if "_backward" in packet or packet.rstrip("_") in NN_ACTIVATIONS:
+            return False
         if family == "elementwise" and (op["batching"] == "pointwise" or "_foreach_" in packet):
             return True
         return packet.rstrip("_") in FAMILIES[family].split()

@@ -198,9 +198,7 @@ void register_binary_functions(Family& family) {
   family.def("heaviside(Tensor self, Tensor values) -> Tensor", heaviside)
       .in_place()
       .out_same_dtype();
-  family.def("complex(Tensor real, Tensor imag) -> Tensor", complex_from_parts)
-      .saves(Saves::nothing)
-      .out_same_dtype();
+  family.def("complex(Tensor real, Tensor imag) -> Tensor", complex_from_parts).out_same_dtype();
   family.def("polar(Tensor abs, Tensor angle) -> Tensor", complex_from_parts)
       .saves(Saves::outputs)
       .autocast(Autocast::float32)

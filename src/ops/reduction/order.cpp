@@ -116,13 +116,14 @@ void register_values(Registry& registry) {
 }
 
 void register_values_with_indices(Registry& registry) {
-  // Their gradients need the indices alone.
+  // Most of their gradients need the indices alone.
   Family family(
       registry, "aten",
       {.batching = Batching::along_dims, .saves = Saves::nothing, .differentiable = 0b01});
   const auto def = [&](const std::string& head, auto rule, std::string_view out,
                        std::string_view parameters = "values,indices") {
-    family.def(head + ") -> (Tensor values, Tensor indices)", rule).out_same_dtype(out, parameters);
+    return family.def(head + ") -> (Tensor values, Tensor indices)", rule)
+        .out_same_dtype(out, parameters);
   };
   def("max.dim(Tensor self, int dim, bool keepdim=False", max_along, "dim_max", "max,max_values");
   def("min.dim(Tensor self, int dim, bool keepdim=False", max_along, "dim_min", "min,min_indices");
@@ -132,8 +133,8 @@ void register_values_with_indices(Registry& registry) {
   def("kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False", kthvalue, "values");
   def("topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True", topk,
       "values");
-  def("cummax(Tensor self, int dim", cummax, "out");
-  def("cummin(Tensor self, int dim", cummax, "out");
+  def("cummax(Tensor self, int dim", cummax, "out").saves(Saves::inputs);
+  def("cummin(Tensor self, int dim", cummax, "out").saves(Saves::inputs);
   def("sort(Tensor self, int dim=-1, bool descending=False", sort, "values");
   def("sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False", stable_sort,
       "values_stable");
