@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import common
-from peers.guard_records import Record, kind_of, operators, read_records
+
+sys.path.insert(0, str(common.PEERS))
+from guard_records import Record, kind_of, operators, read_records
 
 Figures = dict[str, Any]
 

@@ -49,7 +49,9 @@ def matrix_sum(names: list[str], entries: int) -> Any:
     """A function whose compilations differ in one shape guard."""
     total = " + ".join(names)
     lines = [f"def f({', '.join(names)}):"]
-    lines += [f"  if x0.size(0) % {entries} == {i}: return {total} + {i}" for i in range(entries - 1)]
+    lines += [
+        f"  if x0.size(0) % {entries} == {i}: return {total} + {i}" for i in range(entries - 1)
+    ]
     scope: dict[str, Any] = {"__name__": "workload"}
     exec("\n".join([*lines, f"  return {total}"]), scope)
     return scope["f"]

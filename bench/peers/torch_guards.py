@@ -1,4 +1,4 @@
-"""PyTorch's ShapeEnv on the `prove`, `simplify` or `replay` records of a file: torch_guards.py FILE.
+"""PyTorch's ShapeEnv on `prove`, `simplify` or `replay` records: torch_guards.py FILE.
 
 Each record gets a new ShapeEnv. The clock covers making it, its calls, and simplifying the final
 guards; it leaves out the imports and turning text into SymPy's expressions. To prove, symbols have
@@ -44,7 +44,9 @@ def factors(node: ast.expr) -> list[ast.expr]:
 def typed_operation(op: ast.operator, a: Any, b: Any) -> Any:
     """PyTorch has a class for each kind of operand."""
     if isinstance(op, ast.Mod):
-        return (functions.Mod if a.is_nonnegative and b.is_nonnegative else functions.PythonMod)(a, b)
+        return (functions.Mod if a.is_nonnegative and b.is_nonnegative else functions.PythonMod)(
+            a, b
+        )
     if isinstance(op, ast.Div):
         whole = a.is_integer and b.is_integer
         return (functions.IntTrueDiv if whole else functions.FloatTrueDiv)(a, b)
@@ -125,7 +127,7 @@ class Trace:
         return self.env.guard_or_defer_runtime_assert(expr, "benchmark")
 
     def run(self, events: list[Record]) -> Any:
-        """The last answer. Calls are timed in runs, since reading the clock costs as much as some."""
+        """The last answer. Calls are timed in runs, since reading the clock is slow."""
         last = None
         start = 0
         for end in range(len(events) + 1):
@@ -157,7 +159,8 @@ def answer(record: Record, clock: Stopwatch) -> Record:
     for name, symbol in record.get("symbols", {}).items():
         trace.declare(name, symbol | {"hint": None} if kind == "prove" else symbol)
     checks = [
-        {"op": "check", "expr": text} for text in record.get("assume", []) + record.get("guards", [])
+        {"op": "check", "expr": text}
+        for text in record.get("assume", []) + record.get("guards", [])
     ]
     question = [{"op": "known", "expr": record["query"]}] if kind == "prove" else []
     try:

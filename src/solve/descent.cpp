@@ -1,14 +1,16 @@
 #include "solve/descent.hpp"
 
-#include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstdlib>
 #include <numeric>
 
 namespace symshape::detail {
 namespace {
 
-constexpr std::size_t kMaxTerms = 24;
-constexpr int kMaxSteps = 400;
+constexpr std::size_t kNoTerm = SIZE_MAX;
+/// Enough for each operand of the largest `min`.
+constexpr int kMaxSteps = 600;
+constexpr std::size_t kMaxTerms = 1024;
 constexpr int kMaxNesting = 40;
 /// Two products of numbers below this add up inside 64 bits.
 constexpr std::int64_t kMaxNumber = std::int64_t{1} << 30;
@@ -23,8 +25,7 @@ struct Inequality {
     Expr monomial;
     std::int64_t coefficient;
   };
-  std::array<Entry, kMaxTerms> terms;
-  std::size_t size = 0;
+  boost::container::small_vector<Entry, 12> terms;
   std::int64_t constant = 0;
 
   /// Becomes `scale * base + factor * (added + offset)`, leaving out term `skipped` of `base`, and
@@ -34,17 +35,17 @@ struct Inequality {
     const Terms extra(added);
     if (!is_modest(extra.constant())) return false;
     constant = scale * base.constant + factor * (extra.constant().small() + offset);
-    size = 0;
     std::int64_t divisor = 0;
-    for (std::size_t i = 0, j = 0; i < base.size || j < extra.size();) {
+    for (std::size_t i = 0, j = 0; i < base.terms.size() || j < extra.size();) {
       if (i == skipped) {
         ++i;
         continue;
       }
       const bool mine_first =
-          j == extra.size() || (i < base.size && base.terms[i].monomial->id < extra.monomial(j)->id);
+          j == extra.size() ||
+          (i < base.terms.size() && base.terms[i].monomial->id < extra.monomial(j)->id);
       Entry next{mine_first ? base.terms[i].monomial : extra.monomial(j), 0};
-      if (i < base.size && base.terms[i].monomial == next.monomial) {
+      if (i < base.terms.size() && base.terms[i].monomial == next.monomial) {
         next.coefficient = scale * base.terms[i++].coefficient;
       }
       if (!mine_first) {
@@ -52,12 +53,12 @@ struct Inequality {
         next.coefficient += factor * extra.coefficient(j++).small();
       }
       if (next.coefficient == 0) continue;
-      if (size == kMaxTerms || !is_modest(next.coefficient)) return false;
-      terms[size++] = next;
+      if (terms.size() == kMaxTerms || !is_modest(next.coefficient)) return false;
+      terms.push_back(next);
       if (divisor != 1) divisor = std::gcd(divisor, next.coefficient);
     }
     if (divisor > 1) {
-      for (std::size_t i = 0; i < size; ++i) terms[i].coefficient /= divisor;
+      for (Entry& term : terms) term.coefficient /= divisor;
       constant = static_cast<std::int64_t>(floor_quotient(constant, divisor));
     }
     return is_modest(constant);
@@ -99,13 +100,13 @@ class Descent {
   bool refutes(Expr p, std::int64_t sign, std::int64_t offset) {
     Inequality nothing;
     Inequality start;
-    return start.combine(nothing, kMaxTerms, 1, p, sign, offset) && refutes(start, 0);
+    return start.combine(nothing, kNoTerm, 1, p, sign, offset) && refutes(start, 0);
   }
 
   bool refutes(const Inequality& claim, int nesting) {
     if (--steps_ < 0 || nesting > kMaxNesting) return false;
     // An atom is younger than all that is in it, so like terms meet before they are replaced.
-    for (std::size_t i = claim.size; i-- > 0;) {
+    for (std::size_t i = claim.terms.size(); i-- > 0;) {
       const Expr atom = claim.terms[i].monomial;
       const std::int64_t coefficient = claim.terms[i].coefficient;
       const auto refutes_with = [&](std::int64_t scale, Expr bound, std::int64_t factor,
@@ -140,7 +141,7 @@ class Descent {
 
   bool exceeds_ranges(const Inequality& claim) {
     Wide most = claim.constant;
-    for (std::size_t i = 0; i < claim.size; ++i) {
+    for (std::size_t i = 0; i < claim.terms.size(); ++i) {
       const Range& range = ranges_.of(claim.terms[i].monomial);
       const Wide end = claim.terms[i].coefficient > 0 ? range.max : range.min;
       if (!fits_int64(end)) return false;

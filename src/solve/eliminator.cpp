@@ -31,7 +31,11 @@ void Eliminator::add(std::span<Entry> entries, Wide constant, bool equality, Rea
   const auto is_large = [](const Entry& entry) {
     return magnitude(entry.coefficient) > kMaxCoefficient;
   };
-  if (entries.size() > kMaxEntries || std::any_of(entries.begin(), entries.end(), is_large)) return;
+  if (entries.size() > kMaxEntries || magnitude(constant) > kMaxConstant ||
+      std::any_of(entries.begin(), entries.end(), is_large)) {
+    if (reasons != 0) ++dropped_;
+    return;
+  }
   std::sort(entries.begin(), entries.end(),
             [](const Entry& a, const Entry& b) { return a.variable < b.variable; });
   const auto begin = static_cast<std::uint32_t>(pool_.size());
@@ -107,7 +111,7 @@ Outcome Eliminator::run(Rows& rows, unsigned nesting) {
   const std::size_t first_step = steps_.size();
   Outcome outcome = Outcome::found;
   while (!rows.empty()) {
-    if (nesting > kMaxNesting || !budget_->spend(rows.size())) {
+    if (nesting > kMaxNesting || !budget_->spend(rows.size() + values_.size() / 8)) {
       outcome = Outcome::unknown;
     } else if (!merge_parallel(rows)) {
       outcome = Outcome::impossible;
@@ -124,7 +128,8 @@ Outcome Eliminator::run(Rows& rows, unsigned nesting) {
   return outcome;
 }
 
-/// Keeps the tightest of parallel rows, and makes an equality of two that meet. False if some clash.
+/// Keeps the tightest of parallel rows, and makes an equality of two that meet. False if some
+/// clash.
 bool Eliminator::merge_parallel(Rows& rows) {
   const std::size_t mask = std::bit_ceil(4 * rows.size()) - 1;
   table_.assign(mask + 1, 0);
@@ -154,8 +159,15 @@ bool Eliminator::merge_parallel(Rows& rows) {
       }
       // What `row` comes to where `other` is 0.
       const Wide slack = row.constant - sign * other.constant;
-      if (row.equality || other.equality) continue;
-      if (sign > 0) {
+      if (row.equality || other.equality) {
+        const bool both = row.equality && other.equality;
+        if (both ? slack != 0 : (other.equality ? slack : -sign * slack) < 0) {
+          conflict_ = row.reasons | other.reasons;
+          return false;
+        }
+        if (!other.equality) other = row;
+        absorbed = true;
+      } else if (sign > 0) {
         if (slack < 0) other = row;
         absorbed = true;
       } else if (slack < 0) {
@@ -302,7 +314,8 @@ Outcome Eliminator::eliminate_inexact(const Rows& rows, unsigned nesting) {
     return Outcome::unknown;
   }
   const std::uint32_t count = usage_[variable].lower + usage_[variable].upper;
-  const Step step = save(variable, {occurrences_.data() + usage_[variable].next - count, count}, rows);
+  const Step step =
+      save(variable, {occurrences_.data() + usage_[variable].next - count, count}, rows);
   for (const bool dark : {false, true}) {
     Rows shadow;
     shadow.reserve(rows.size() + 8);

@@ -14,8 +14,9 @@ namespace symshape::detail {
 /// Decides linear constraints over the integers by eliminating variables, as in Pugh's Omega test.
 ///
 /// A variable goes by pairing each lower bound with each upper bound, and each new row is divided
-/// by the gcd of its coefficients. If no rows are left, values are found in reverse order. Where the
-/// pairing is not exact for integers and leaves a gap, the dark shadow and the splinters settle it.
+/// by the gcd of its coefficients. If no rows are left, values are found in reverse order. Where
+/// the pairing is not exact for integers and leaves a gap, the dark shadow and the splinters settle
+/// it.
 class Eliminator {
  public:
   struct Entry {
@@ -32,7 +33,8 @@ class Eliminator {
   void add(std::span<Entry> entries, Wide constant, bool equality, Reasons reasons);
   std::size_t mark() const { return assumed_.size(); }
   void retract(std::size_t mark) { assumed_.resize(mark); }
-  std::size_t size() const { return lasting_.size() + assumed_.size(); }
+  /// How many rows with reasons were too large to add.
+  std::size_t dropped() const { return dropped_; }
 
   /// `found` leaves out any row whose numbers were too large, so its values need checking.
   Outcome solve(Budget& budget);
@@ -68,7 +70,9 @@ class Eliminator {
     std::int64_t growth() const { return std::int64_t{lower} * upper - lower - upper; }
   };
 
-  std::span<const Entry> entries(const Row& row) const { return {pool_.data() + row.begin, row.size}; }
+  std::span<const Entry> entries(const Row& row) const {
+    return {pool_.data() + row.begin, row.size};
+  }
   std::int64_t coefficient(const Row& row, std::uint32_t variable) const;
   void finish(Row row, Rows& into);
   void combine(const Row& a, std::int64_t times_a, const Row& b, std::int64_t times_b, Wide offset,
@@ -85,6 +89,7 @@ class Eliminator {
   bool choose_value(const Step& step);
 
   std::uint32_t variables_ = 0;
+  std::size_t dropped_ = 0;
   std::vector<Entry> pool_;
   Rows lasting_;
   Rows assumed_;

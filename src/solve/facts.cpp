@@ -35,6 +35,7 @@ Statement& Facts::open(Expr node) {
     Statement& old = stated(node);
     trail_.push_back({Action::narrowed, node, clock_, old.range, old.real, old.retired});
     old.retired = false;
+    old.condition = nullptr;
     announce(old);
     return old;
   }
@@ -74,9 +75,9 @@ void Facts::announce(Statement& statement) {
   statement.is_news = true;
 }
 
-void Facts::clear_news() {
-  for (const Expr node : news_) stated(node).is_news = false;
-  news_.clear();
+void Facts::dismiss_news() {
+  stated(news_.back()).is_news = false;
+  news_.pop_back();
 }
 
 void Facts::roll_back(std::size_t mark) {
@@ -104,6 +105,7 @@ void Facts::undo(const Change& change) {
     case Action::narrowed:
       stated(node).range = change.range;
       stated(node).real = change.real;
+      stated(node).condition = nullptr;
       stated(node).retired = change.was_retired;
       break;
     case Action::retired:

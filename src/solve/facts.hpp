@@ -20,6 +20,8 @@ struct Statement {
   Range range;
   RealRange real;
   std::vector<Expr> symbols;
+  /// The same as a condition, once a search has needed that.
+  mutable Expr condition = nullptr;
   /// It still holds, but simpler statements say the same.
   bool retired = false;
   bool is_news = false;
@@ -57,9 +59,9 @@ class Facts {
   Expr replacement(Expr symbol) const { return state(symbol).replacement; }
   void replace(Expr symbol, Expr value);
 
-  /// The nodes whose statements began, changed or came back since `clear_news`.
-  std::span<const Expr> news() const { return news_; }
-  void clear_news();
+  /// A statement that began, changed or came back and has not been dismissed since, or null.
+  const Statement* latest_news() const { return news_.empty() ? nullptr : statement(news_.back()); }
+  void dismiss_news();
 
   std::size_t mark() const { return trail_.size(); }
   void roll_back(std::size_t mark);

@@ -85,8 +85,9 @@ void Search::add_row(Expr p, int sign, Wide offset, bool equality, Reasons reaso
   for (std::size_t i = 0; i < terms.size(); ++i) variable(terms.monomial(i));
   row_.clear();
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    const std::int64_t coefficient = terms.coefficient(i).small();
-    if (!fits_int64(Wide(coefficient) * 2)) return;
+    // The eliminator drops a row long before a coefficient is this large.
+    const std::int64_t coefficient =
+        std::max(terms.coefficient(i).small(), -(std::int64_t{1} << 62));
     row_.push_back({variable(terms.monomial(i)), sign * coefficient});
   }
   if (extra) row_.push_back({variable(extra), times});

@@ -76,14 +76,11 @@ bool Prober::is_met(const Aim& aim) {
 }
 
 const Statement* Prober::settle() {
-  for (const Expr node : facts_.news()) {
-    const Statement& statement = *facts_.statement(node);
-    if (statement.retired || (node->kind == Kind::symbol && facts_.replacement(node))) continue;
-    if (!is_met(statement) && !pursue({node, true, &statement}, statement.symbols, true)) {
-      return &statement;
-    }
+  for (; const Statement* news = facts_.latest_news(); facts_.dismiss_news()) {
+    const Expr node = news->node;
+    if (news->retired || (node->kind == Kind::symbol && facts_.replacement(node))) continue;
+    if (!is_met(*news) && !pursue({node, true, news}, news->symbols, true)) return news;
   }
-  facts_.clear_news();
   return nullptr;
 }
 

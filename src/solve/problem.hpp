@@ -15,6 +15,8 @@ struct Problem {
   /// The goal comes first.
   std::vector<Expr> conditions;
   std::vector<Expr> symbols;
+  /// If not, some connected statements were left out, and a solution shows nothing.
+  bool is_whole = true;
 };
 
 /// What `statement` says, as a condition.
@@ -28,8 +30,8 @@ class ProblemBuilder {
  public:
   ProblemBuilder(Arena& arena, const Facts& facts) : arena_(arena), facts_(facts) {}
 
-  /// The statements come nearest first. The result lasts until the next call.
-  const Problem& around(Expr goal);
+  /// Takes the nearest `limit` statements. The result lasts until the next call.
+  const Problem& around(Expr goal, std::size_t limit);
 
  private:
   bool visit(Expr node);

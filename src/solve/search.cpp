@@ -83,8 +83,11 @@ Outcome Search::split(std::size_t count, Reasons reasons, unsigned level, Assume
   const std::size_t choices = assumed_choices_.size();
   Outcome result = Outcome::impossible;
   for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t dropped = eliminator_.dropped();
     assume(i, own);
-    const Outcome outcome = explore(level + 1);
+    // Without its rows, the case would only come to the same split again.
+    const Outcome outcome =
+        eliminator_.dropped() == dropped ? explore(level + 1) : Outcome::unknown;
     eliminator_.retract(rows);
     assumed_choices_.resize(choices);
     if (outcome == Outcome::found) return outcome;

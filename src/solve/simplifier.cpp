@@ -16,6 +16,7 @@ constexpr unsigned kMaxNesting = kMaxDepth + 100;
 constexpr int kMaxCostlyRules = 2000;
 /// Up to this many operands of a `min` or `max` are compared in pairs.
 constexpr std::size_t kMaxCompared = 6;
+constexpr std::size_t kMaxStatementsTried = 8;
 
 /// Counts a level of nesting, and gathers what is consulted in it.
 class Frame {
@@ -165,7 +166,27 @@ Expr Simplifier::apply_rules(Expr node) {
 bool Simplifier::is_nonnegative(Expr integer) {
   if (--costly_rules_ < 0) return false;
   const Expr claim = simplify(arena_.compare_to_zero(Kind::ge, integer));
-  return holds_by_descent(claim, true, ranges_);
+  return holds_by_descent(claim, true, ranges_) ||
+         (claim->kind == Kind::ge && follows_from_one_statement(claim->operand(0)));
+}
+
+// `n - a >= 0` where `n - a - b >= 0` is stated, and `b` is not negative.
+bool Simplifier::follows_from_one_statement(Expr p) {
+  if (p->kind != Kind::sum || p->size < 2 || !facts_.may_relate(p->symbol_mask)) return false;
+  const Expr pivot = p->operand(p->size - 1);
+  if (!pivot->sole_symbol) return false;
+  const std::span<const Expr> mentions = facts_.mentions(pivot->sole_symbol);
+  for (const Expr core : mentions.last(std::min(mentions.size(), kMaxStatementsTried))) {
+    // A deeper statement may be the one that this is simplifying.
+    if (core->kind != Kind::sum || core->depth > p->depth) continue;
+    const Integer theirs = Terms(core).coefficient_of(pivot);
+    if (abs(theirs) != 1) continue;
+    const Integer times = theirs * p->coefficient(p->size - 1);
+    const Expr rest = arena_.sub(p, arena_.mul(core, times));
+    consulted_ |= core->symbol_mask;
+    if ((ranges_.of(rest) + ranges_.of(core) * Range::of(times)).min >= 0) return true;
+  }
+  return false;
 }
 
 Expr Simplifier::without_dominated(Expr extremum) {

@@ -46,6 +46,7 @@ class Simplifier {
   Expr without_dominated(Expr extremum);
   Expr without_common_factor(Expr comparison);
   bool is_nonnegative(Expr integer);
+  bool follows_from_one_statement(Expr p);
 
   // simplify_division.cpp
   Expr with_exact_divisions_undone(Expr node);

@@ -62,13 +62,22 @@ std::string SmtScript::applied(const char* function, Expr node) {
 }
 
 std::string SmtScript::extremum(Expr node) {
-  std::string best = term(node->operand(0));
-  for (std::size_t i = 1; i < node->size; ++i) {
-    if (i > 1) best = defined("t$" + std::to_string(node->id) + '.' + std::to_string(i), node, best);
-    const std::string& next = term(node->operand(i));
-    best = call("ite", {call(node->kind == Kind::min ? "<=" : ">=", {best, next}), best, next});
+  const char* const beats = node->kind == Kind::min ? "<=" : ">=";
+  if (node->size == 2) {
+    const std::string& a = term(node->operand(0));
+    const std::string& b = term(node->operand(1));
+    return call("ite", {call(beats, {a, b}), a, b});
   }
-  return best;
+  // Z3 unfolds a long chain of `ite` without counting the steps.
+  std::string name = declared("t$" + std::to_string(node->id), node);
+  std::string options;
+  for (const Expr operand : node->operands()) {
+    const std::string& value = term(operand);
+    text_ += call("assert", {call(beats, {name, value})}) + '\n';
+    (options += options.empty() ? "" : " ") += call("=", {name, value});
+  }
+  text_ += call("assert", {call("or", {options})}) + '\n';
+  return name;
 }
 
 std::string SmtScript::operation(Expr node) {
@@ -86,7 +95,8 @@ std::string SmtScript::operation(Expr node) {
       for (std::size_t i = 0; i < node->size; ++i) {
         const std::string& monomial = term(node->operand(i));
         const Integer& times = node->coefficient(i);
-        (text += i == 0 ? "" : " ") += times == 1 ? monomial : call("*", {numeral(times), monomial});
+        (text += i == 0 ? "" : " ") +=
+            times == 1 ? monomial : call("*", {numeral(times), monomial});
       }
       if (!node->value.is_zero()) return call("+", {text, numeral(node->value)});
       return node->size == 1 ? text : call("+", {text});

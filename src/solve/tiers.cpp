@@ -18,6 +18,8 @@ constexpr std::int64_t kFullSteps = 60'000;
 constexpr std::int64_t kStepsPerCondition = 100;
 constexpr std::int64_t kBuiltInEnumerationSteps = 1'000;
 constexpr std::int64_t kFullEnumerationSteps = 300'000;
+/// Below full effort a question costs the same however many facts are connected to it.
+constexpr std::size_t kNearStatements = 32;
 
 Truth truth_of(bool value) { return value ? Truth::yes : Truth::no; }
 
@@ -81,7 +83,7 @@ Truth Solver::Tiers::decide_afresh(Expr condition, Effort effort, bool only_yes)
 }
 
 Truth Solver::Tiers::decide_simple(Expr simple, Effort effort, bool only_yes) {
-  const bool settled = settle(Effort::built_in);
+  const bool settled = settle(std::min(reach_of(effort), Reach::whole));
   const std::optional<bool> seen = settled ? prober_.truth(simple) : std::nullopt;
   tier_ = &TierCounts::probing;
   if (only_yes && seen == false) return Truth::unknown;
@@ -94,7 +96,7 @@ Truth Solver::Tiers::decide_simple(Expr simple, Effort effort, bool only_yes) {
       return truth_of(value);
     }
     if (settled && prober_.reach(simple, !value, false)) continue;
-    const Outcome other = solve(goal_of(simple, !value), effort).outcome;
+    const Outcome other = solve(goal_of(simple, !value), reach_of(effort)).outcome;
     if (other == Outcome::impossible) return truth_of(value);
     both_occur &= other == Outcome::found;
   }
@@ -107,15 +109,20 @@ Truth Solver::Tiers::by_descent(Expr condition) {
   return holds_by_descent(condition, false, ranges) ? Truth::no : Truth::unknown;
 }
 
+Solver::Tiers::Reach Solver::Tiers::reach_of(Effort effort) const {
+  if (effort == Effort::full) return options.use_smt ? Reach::smt : Reach::whole;
+  return effort == Effort::built_in ? Reach::near : Reach::none;
+}
+
 /// Whether the prober has a point at which the facts hold.
-bool Solver::Tiers::settle(Effort effort) {
-  if (unsettled_at_ == facts.now() && (contradictory_ || unsettled_effort_ >= effort)) return false;
+bool Solver::Tiers::settle(Reach reach) {
+  if (unsettled_at_ == facts.now() && (contradictory_ || unsettled_reach_ >= reach)) return false;
   contradictory_ = false;
   for (const Statement* last = nullptr; const Statement* unmet = prober_.settle(); last = unmet) {
-    const Finding repair = unmet == last ? Finding() : solve(as_condition(arena, *unmet), effort);
+    const Finding repair = unmet == last ? Finding() : solve(as_condition(arena, *unmet), reach);
     if (repair.outcome != Outcome::found) {
       unsettled_at_ = facts.now();
-      unsettled_effort_ = effort;
+      unsettled_reach_ = reach;
       contradictory_ = repair.outcome == Outcome::impossible;
       return false;
     }
@@ -130,10 +137,10 @@ Expr Solver::Tiers::goal_of(Expr simple, bool value) {
   return arena.logical_and(simplifier.simplify(definedness(arena, simple)), goal);
 }
 
-Finding Solver::Tiers::solve(Expr goal, Effort effort) {
-  if (effort == Effort::ranges) return {Outcome::unknown, {}, Exhausted::built_in};
-  const bool full = effort == Effort::full;
-  const Problem& problem = problems_.around(goal);
+Finding Solver::Tiers::solve(Expr goal, Reach reach) {
+  if (reach == Reach::none) return {Outcome::unknown, {}, Exhausted::built_in};
+  const bool full = reach >= Reach::whole;
+  const Problem& problem = problems_.around(goal, full ? SIZE_MAX : kNearStatements);
   if (!search_) search_ = std::make_unique<Search>(arena, ranges, simplifier);
   Budget budget((full ? kFullSteps : kBuiltInSteps) +
                     kStepsPerCondition * static_cast<std::int64_t>(problem.conditions.size()),
@@ -146,14 +153,16 @@ Finding Solver::Tiers::solve(Expr goal, Effort effort) {
     // A lemma may be too large to build.
     if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::arithmetic) throw;
   }
+  if (!problem.is_whole && finding.outcome != Outcome::impossible) {
+    return {Outcome::unknown, {}, Exhausted::built_in};
+  }
   if (finding.outcome != Outcome::unknown) return finding;
   // What stopped a linear search within its budget is as opaque to Z3.
   const bool z3_may_help = !search_->was_linear() || budget.left() <= 0;
   tier_ = &TierCounts::enumeration;
   budget = Budget(full ? kFullEnumerationSteps : kBuiltInEnumerationSteps, options.cancelled);
   finding = enumerate(problem, ranges, budget);
-  if (finding.outcome != Outcome::unknown || !full || !options.use_smt || !z3_may_help)
-    return finding;
+  if (finding.outcome != Outcome::unknown || reach != Reach::smt || !z3_may_help) return finding;
   tier_ = &TierCounts::smt;
   budget.spend(0);
   return solve_with_z3(problem);
@@ -199,10 +208,10 @@ std::optional<Model> Solver::Tiers::read_model(Expr condition) {
   return is_witness(facts, model, condition) ? std::optional(std::move(model)) : std::nullopt;
 }
 
-Finding Solver::Tiers::witness(Expr original, Effort effort) {
+Finding Solver::Tiers::witness(Expr original, Reach reach) {
   const Expr simple = simplifier.simplify(original);
   if (simple->is_false()) return {Outcome::impossible};
-  const bool settled = settle(effort);
+  const bool settled = settle(reach);
   if (contradictory_) return {Outcome::impossible};
   // Simplifying can give a value where there was none, so the original says where it has one.
   const Expr goal =
@@ -210,23 +219,22 @@ Finding Solver::Tiers::witness(Expr original, Effort effort) {
           ? arena.logical_and(simplifier.simplify(definedness(arena, original)), simple)
           : simple;
   if (!settled || !prober_.reach(goal, true, true)) {
-    Finding finding = solve(goal, effort);
+    Finding finding = solve(goal, reach);
     if (finding.outcome != Outcome::found) return finding;
     prober_.move_to(finding.model);
     unsettled_at_ = 0;
   }
-  if (settle(effort)) {
+  if (settle(reach)) {
     prober_.shrink(goal);
     if (std::optional<Model> model = read_model(original))
       return {Outcome::found, std::move(*model)};
   }
-  const bool used_smt = effort == Effort::full && options.use_smt;
-  return {Outcome::unknown, {}, used_smt ? Exhausted::smt : Exhausted::built_in};
+  return {Outcome::unknown, {}, reach == Reach::smt ? Exhausted::smt : Exhausted::built_in};
 }
 
 Finding Solver::Tiers::find(Expr condition, Effort effort) {
   tier_ = &TierCounts::probing;
-  Finding finding = witness(condition, effort);
+  Finding finding = witness(condition, reach_of(effort));
   if (finding.outcome == Outcome::impossible) validate(condition, Truth::no);
   ++(counts.*(finding.outcome == Outcome::unknown ? &TierCounts::unknown : tier_));
   return finding;
@@ -234,7 +242,7 @@ Finding Solver::Tiers::find(Expr condition, Effort effort) {
 
 Judgement Solver::Tiers::prove(Expr query, Effort effort) {
   Judgement judgement;
-  if (!settle(effort) && contradictory_) {
+  if (!settle(reach_of(effort)) && contradictory_) {
     validate(arena.boolean(true), Truth::no);
     return {Conclusion::contradiction};
   }
@@ -253,9 +261,9 @@ Judgement Solver::Tiers::prove(Expr query, Effort effort) {
     tier_ = &TierCounts::linear;
   } else {
     tier_ = &TierCounts::probing;
-    Finding against = witness(arena.logical_not(query), effort);
+    Finding against = witness(arena.logical_not(query), reach_of(effort));
     Finding in_favour;
-    if (against.outcome != Outcome::impossible) in_favour = witness(query, effort);
+    if (against.outcome != Outcome::impossible) in_favour = witness(query, reach_of(effort));
     if (against.outcome == Outcome::impossible || in_favour.outcome == Outcome::impossible) {
       truth = truth_of(against.outcome == Outcome::impossible);
     } else if (against.outcome == Outcome::found && in_favour.outcome == Outcome::found) {

@@ -35,6 +35,8 @@ class Solver::Tiers {
 
  private:
   using Counter = std::uint64_t TierCounts::*;
+  /// How far a search goes: not at all, to the nearest facts, to all connected ones, or on to Z3.
+  enum class Reach : std::uint8_t { none, near, whole, smt };
   /// An answer lasts until a fact of its time is undone, and `unknown` until a connected one comes.
   struct Answer {
     std::uint64_t time = 0;
@@ -47,11 +49,12 @@ class Solver::Tiers {
   Truth decide_afresh(Expr condition, Effort effort, bool only_yes);
   Truth decide_simple(Expr simple, Effort effort, bool only_yes);
   Truth by_descent(Expr condition);
-  bool settle(Effort effort);
+  Reach reach_of(Effort effort) const;
+  bool settle(Reach reach);
   Expr goal_of(Expr simple, bool value);
-  Finding solve(Expr goal, Effort effort);
+  Finding solve(Expr goal, Reach reach);
   Finding solve_with_z3(const Problem& problem);
-  Finding witness(Expr original, Effort effort);
+  Finding witness(Expr original, Reach reach);
   std::optional<Model> read_model(Expr condition);
   void validate(Expr condition, Truth truth);
 
@@ -64,7 +67,7 @@ class Solver::Tiers {
   Counter tier_ = &TierCounts::canonical;
   /// How the last try to settle the point failed.
   std::uint64_t unsettled_at_ = 0;
-  Effort unsettled_effort_ = Effort::ranges;
+  Reach unsettled_reach_ = Reach::none;
   bool contradictory_ = false;
 };
 

@@ -9,6 +9,8 @@ namespace symshape::detail {
 namespace {
 
 constexpr unsigned kResourceLimit = 200'000;
+/// One of Z3's steps takes longer the larger the problem is.
+constexpr std::size_t kMaxScriptBytes = 32'000;
 
 /// Z3's budget gives the same answer only after the same history, so each check has a new context.
 class Session {
@@ -82,6 +84,7 @@ class Session {
 
 Finding check_with_z3(const SmtScript& script) {
   const Finding gave_up{Outcome::unknown, {}, Exhausted::smt};
+  if (script.text().size() > kMaxScriptBytes) return gave_up;
   Session session;
   const Z3_lbool answer = session.check(script.text());
   if (answer != Z3_L_TRUE) return answer == Z3_L_FALSE ? Finding{Outcome::impossible} : gave_up;

@@ -6,3 +6,4 @@ sources += files(
   'convert_test.cpp',
 )
 sources += files('op_test.cpp')
+sources += files('prove_test.cpp')

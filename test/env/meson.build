@@ -10,3 +10,4 @@ sources += files(
   'unbacked_test.cpp',
   'variant_cache_test.cpp',
 )
+sources += files('prove_test.cpp')

@@ -101,10 +101,28 @@ TEST_CASE("a long chain of facts is followed in any order") {
       Knowledge known;
       for (int i = 0; i <= kLength; ++i) known.declare("u" + std::to_string(i), {.min = 0});
       for (int i = 0; i < kLength; ++i) REQUIRE(known.assume(link(i * stride % kLength, relation)));
-      CHECK(known.decide("abs(u1000 - u0) >= 1000") == Truth::yes);
-      CHECK(known.decide("abs(u1000 - u0) > 1000") != Truth::yes);
+      CHECK(known.decide("abs(u1000 - u0) >= 1000", Effort::full) == Truth::yes);
+      CHECK(known.decide("abs(u1000 - u0) > 1000", Effort::full) != Truth::yes);
     }
   }
+}
+
+TEST_CASE("a stated sum settles the bounds of a slice") {
+  Knowledge known{"a >= 0", "b >= 1", "a + b <= n"};
+  CHECK(known.simplified("max(0, min(a + b, n) - min(n, a))") == "b");
+}
+
+TEST_CASE("a maximum of hundreds of terms needs no search") {
+  std::string list = "u0";
+  std::string sum = "u0";
+  Knowledge known;
+  for (int i = 0; i < 300; ++i) {
+    const std::string name = "u" + std::to_string(i);
+    known.declare(name, {.min = 0});
+    list += ", " + name;
+    sum += " + " + name;
+  }
+  CHECK(known.proves("max(" + list + ") <= " + sum));
 }
 
 TEST_CASE("a proof names the facts that it needs") {
