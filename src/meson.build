@@ -91,3 +91,7 @@ if get_option('command')
     install: true,
   )
 endif
+
+if get_option('python')
+  subdir('python')
+endif

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "python/values.hpp"
+
+namespace symshape::python {
+
+using namespace pybind11::literals;
+using SessionClass = py::class_<Session, SharedSession>;
+
+void bind_errors();
+void bind_numbers(py::module_& module);
+void bind_environment(SessionClass& session);
+void bind_proofs(SessionClass& session);
+void bind_scopes(py::module_& module, SessionClass& session);
+void bind_tensors(py::module_& module, SessionClass& session);
+void bind_transforms(py::module_& module, SessionClass& session);
+void bind_programs(py::module_& module, SessionClass& session);
+void bind_graphs(SessionClass& session);
+
+}  // namespace symshape::python

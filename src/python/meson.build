@@ -1,0 +1,48 @@
+python = import('python').find_installation(get_option('python_executable'), pure: false)
+
+python_core = python.extension_module(
+  '_core',
+  files(
+    'environment.cpp',
+    'errors.cpp',
+    'graphs.cpp',
+    'module.cpp',
+    'numbers.cpp',
+    'programs.cpp',
+    'proofs.cpp',
+    'scopes.cpp',
+    'session.cpp',
+    'tensors.cpp',
+    'transforms.cpp',
+    'values.cpp',
+  ),
+  implicit_include_directories: false,
+  dependencies: [
+    layer_deps[layer_names[-1]],
+    python.dependency(),
+    dependency('pybind11', include_type: 'system'),
+  ],
+  # Another copy of the library, or of what it links, may be in the same process.
+  link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  gnu_symbol_visibility: 'inlineshidden',
+  subdir: 'symshape',
+  install: true,
+  install_tag: 'python-runtime',
+)
+
+install_subdir(
+  'symshape',
+  install_dir: python.get_install_dir(),
+  exclude_directories: ['__pycache__', 'torch/__pycache__'],
+  install_tag: 'python-runtime',
+)
+
+# With this folder on PYTHONPATH, `import symshape` works without installing.
+python_staged = custom_target(
+  'staged',
+  input: python_core,
+  output: 'staged.stamp',
+  command: [python, files('stage.py'), meson.current_source_dir() / 'symshape', '@INPUT@', '@OUTPUT@'],
+  build_always_stale: true,
+  build_by_default: true,
+)

@@ -1,0 +1,67 @@
+"""The plain records that calls return."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from symshape._core import ShapeEnv, SymBool, SymFloat, SymInt
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A condition of a final list, and the call or graph node that added it."""
+
+    text: str
+    origin: str
+    condition: SymBool | bool = field(compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, eq=False)
+class Symbol:
+    """A symbol as it was declared."""
+
+    name: str
+    value: SymInt | SymFloat = field(repr=False)
+    min: SymInt | float | None
+    max: SymInt | float | None
+    hint: float | None
+    source: str | None
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A verdict. A contingent one has a value for each symbol on either side."""
+
+    verdict: Literal["true", "false", "contingent", "unknown"]
+    true_at: dict[str, float] | None
+    false_at: dict[str, float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """An exported program's values. `guards` say where the graph runs; outside `exporter_guards`
+    it may not be the model."""
+
+    env: ShapeEnv = field(repr=False)
+    inputs: dict[str, Any]
+    outputs: list[Any]
+    values: dict[str, Any] = field(repr=False)
+    guards: list[Guard]
+    asserts: list[Guard]
+    exporter_guards: list[Guard]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """The plain operators that a function became, for a person and as JSON."""
+
+    text: str
+    json: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.text
