@@ -12,6 +12,7 @@ layer_names = [
   'convert',
   'crossref',
   'graph',
+  'frontend',
   'capi',
 ]
 

@@ -25,8 +25,10 @@ py::list symbols(Session& self) {
     const Text text = source ? Text(source.str()) : std::nullopt;
     const FloatSymbolSpec& real = info.float_spec;
     list.append(info.is_float
-                    ? make(info.name, to_python(self, info.float_value), real.min, real.max, real.hint, text)
-                    : make(info.name, to_python(self, info.value), optional_to_python(self, info.spec.min),
+                    ? make(info.name, to_python(self, info.float_value), real.min, real.max,
+                           real.hint, text)
+                    : make(info.name, to_python(self, info.value),
+                           optional_to_python(self, info.spec.min),
                            optional_to_python(self, info.spec.max), info.spec.hint, text));
   }
   return list;
@@ -44,84 +46,137 @@ py::object simplify(Session& self, py::handle object) {
   const Use use(self);
   const Value value = expression(use, object);
   if (value.kind() == Value::Kind::boolean) return to_python(self, use->simplify(value.as_bool()));
-  if (value.kind() == Value::Kind::floating) return to_python(self, use->simplify(value.as_float()));
+  if (value.kind() == Value::Kind::floating)
+    return to_python(self, use->simplify(value.as_float()));
   return to_python(self, use->simplify(value.as_int()));
 }
 
 void bind_symbols(SessionClass& session) {
   session
-      .def("symbol", [](Session& self, const std::string& name, py::handle min, py::handle max,
-                        std::optional<std::int64_t> hint, const Text& source) {
-        const Use use(self);
-        const SymbolSpec spec{bound_of(use, min), bound_of(use, max), hint, source_of(source)};
-        return to_python(self, hint ? use->symbol(name, spec) : use->unbacked(name, spec));
-      }, "name"_a = "", py::kw_only(), "min"_a = py::none(), "max"_a = py::none(), "hint"_a = py::none(),
-         "source"_a = py::none(), "A new integer symbol. Bounds are inclusive. Without a hint it is unbacked.")
-      .def("float_symbol", [](Session& self, const std::string& name, std::optional<double> min,
-                              std::optional<double> max, std::optional<double> hint, const Text& source) {
-        return to_python(self, Use(self)->float_symbol(name, {min, max, hint, source_of(source)}));
-      }, "name"_a = "", py::kw_only(), "min"_a = py::none(), "max"_a = py::none(), "hint"_a = py::none(),
-         "source"_a = py::none(), "A new float symbol.")
+      .def(
+          "symbol",
+          [](Session& self, const std::string& name, py::handle min, py::handle max,
+             std::optional<std::int64_t> hint, const Text& source) {
+            const Use use(self);
+            const SymbolSpec spec{bound_of(use, min), bound_of(use, max), hint, source_of(source)};
+            return to_python(self, hint ? use->symbol(name, spec) : use->unbacked(name, spec));
+          },
+          "name"_a = "", py::kw_only(), "min"_a = py::none(), "max"_a = py::none(),
+          "hint"_a = py::none(), "source"_a = py::none(),
+          "A new integer symbol. Bounds are inclusive. Without a hint it is unbacked.")
+      .def(
+          "float_symbol",
+          [](Session& self, const std::string& name, std::optional<double> min,
+             std::optional<double> max, std::optional<double> hint, const Text& source) {
+            return to_python(self,
+                             Use(self)->float_symbol(name, {min, max, hint, source_of(source)}));
+          },
+          "name"_a = "", py::kw_only(), "min"_a = py::none(), "max"_a = py::none(),
+          "hint"_a = py::none(), "source"_a = py::none(), "A new float symbol.")
       .def("symbols", symbols, "All symbols, in order of creation.")
-      .def("parse", [](Session& self, const py::str& text) { return to_python(self, expression(Use(self), text)); },
-           "text"_a, "Reads Python's syntax, or SymPy's srepr, over this environment's symbols.")
-      .def("compute", [](Session& self, const std::string& operation, const py::args& operands) {
-        const Use use(self);
-        return to_python(self, compute(use.env(), parse_name(parse_arithmetic, operation, "operation"), from_python_list(use, operands)));
-      }, "operation"_a, "Arithmetic by name, for what has no operator: min, max, sqrt, float, select.")
+      .def(
+          "parse",
+          [](Session& self, const py::str& text) {
+            return to_python(self, expression(Use(self), text));
+          },
+          "text"_a, "Reads Python's syntax, or SymPy's srepr, over this environment's symbols.")
+      .def(
+          "compute",
+          [](Session& self, const std::string& operation, const py::args& operands) {
+            const Use use(self);
+            return to_python(
+                self, compute(use.env(), parse_name(parse_arithmetic, operation, "operation"),
+                              from_python_list(use, operands)));
+          },
+          "operation"_a,
+          "Arithmetic by name, for what has no operator: min, max, sqrt, float, select.")
       .def("simplify", simplify, "value"_a, "The value with what the facts settle folded away.")
-      .def("bounds", [](Session& self, py::handle value) {
-        const Use use(self);
-        const Bounds bounds = use->bounds(expression(use, value).as_int());
-        return std::pair(bounds.min, bounds.max);
-      }, "value"_a, "An interval that holds under the facts. None is no bound.");
+      .def(
+          "bounds",
+          [](Session& self, py::handle value) {
+            const Use use(self);
+            const Bounds bounds = use->bounds(expression(use, value).as_int());
+            return std::pair(bounds.min, bounds.max);
+          },
+          "value"_a, "An interval that holds under the facts. None is no bound.");
 }
 
 void bind_guards(SessionClass& session) {
   session
-      .def("guard", guard, "value"_a, "The value at the hints. Records a guard unless the facts decide it.")
-      .def("guard_or", [](Session& self, py::handle condition, bool fallback) {
-        const Use use(self);
-        return use->guard_or(expression(use, condition).as_bool(), fallback);
-      }, "condition"_a, "default"_a, "Like guard, but gives the default where unbacked symbols leave it open.")
-      .def("guard_size_oblivious", [](Session& self, py::handle condition) {
-        const Use use(self);
-        return use->guard_size_oblivious(expression(use, condition).as_bool());
-      }, "condition"_a, "Like guard, but takes unbacked sizes to be at least 2 where that decides it.")
-      .def("known", [](Session& self, py::handle condition, const std::string& effort) {
-        const Use use(self);
-        const Truth truth = use->known(expression(use, condition).as_bool(), effort_of(effort));
-        return truth == Truth::unknown ? std::nullopt : std::optional(truth == Truth::yes);
-      }, "condition"_a, py::kw_only(), "effort"_a = "full", "What the facts say: True, False or None. Records nothing.")
-      .def("check", [](Session& self, py::handle condition) {
-        const Use use(self);
-        use->check(expression(use, condition).as_bool());
-      }, "condition"_a, "It must hold: a guard, or a run-time assertion if it has unbacked symbols.")
-      .def("guards", [](Session& self) { return to_python_guards(self, Use(self)->guards()); },
-           "The minimised guards, read against the declared bounds.")
-      .def("asserts", [](Session& self) { return to_python_guards(self, Use(self)->asserts()); },
-           "The minimised run-time assertions.")
-      .def("bind", [](Session& self, const std::string& source, py::handle value) {
-        const Use use(self);
-        use->bind(Source::parse(source), expression(use, value).as_int());
-      }, "source"_a, "value"_a, "States that the number read from a source, such as x.stride(0), is this value.")
-      .def("source_guards", [](Session& self) { return Use(self)->source_guards(); }, "The bindings and guards, written over sources.")
-      .def("freeze", [](Session& self) { Use(self)->freeze(); }, "Makes any further guard an error.");
+      .def("guard", guard, "value"_a,
+           "The value at the hints. Records a guard unless the facts decide it.")
+      .def(
+          "guard_or",
+          [](Session& self, py::handle condition, bool fallback) {
+            const Use use(self);
+            return use->guard_or(expression(use, condition).as_bool(), fallback);
+          },
+          "condition"_a, "default"_a,
+          "Like guard, but gives the default where unbacked symbols leave it open.")
+      .def(
+          "guard_size_oblivious",
+          [](Session& self, py::handle condition) {
+            const Use use(self);
+            return use->guard_size_oblivious(expression(use, condition).as_bool());
+          },
+          "condition"_a,
+          "Like guard, but takes unbacked sizes to be at least 2 where that decides it.")
+      .def(
+          "known",
+          [](Session& self, py::handle condition, const std::string& effort) {
+            const Use use(self);
+            const Truth truth = use->known(expression(use, condition).as_bool(), effort_of(effort));
+            return truth == Truth::unknown ? std::nullopt : std::optional(truth == Truth::yes);
+          },
+          "condition"_a, py::kw_only(), "effort"_a = "full",
+          "What the facts say: True, False or None. Records nothing.")
+      .def(
+          "check",
+          [](Session& self, py::handle condition) {
+            const Use use(self);
+            use->check(expression(use, condition).as_bool());
+          },
+          "condition"_a,
+          "It must hold: a guard, or a run-time assertion if it has unbacked symbols.")
+      .def(
+          "guards", [](Session& self) { return to_python_guards(self, Use(self)->guards()); },
+          "The minimised guards, read against the declared bounds.")
+      .def(
+          "asserts", [](Session& self) { return to_python_guards(self, Use(self)->asserts()); },
+          "The minimised run-time assertions.")
+      .def(
+          "bind",
+          [](Session& self, const std::string& source, py::handle value) {
+            const Use use(self);
+            use->bind(Source::parse(source), expression(use, value).as_int());
+          },
+          "source"_a, "value"_a,
+          "States that the number read from a source, such as x.stride(0), is this value.")
+      .def(
+          "source_guards", [](Session& self) { return Use(self)->source_guards(); },
+          "The bindings and guards, written over sources.")
+      .def(
+          "freeze", [](Session& self) { Use(self)->freeze(); },
+          "Makes any further guard an error.");
 }
 
 }  // namespace
 
 void bind_environment(SessionClass& session) {
   session
-      .def(py::init([](bool use_smt, bool validate) {
-             return std::make_shared<Session>(std::make_unique<ShapeEnv>(EnvOptions{.use_smt = use_smt, .validate = validate}));
-           }), py::kw_only(), "use_smt"_a = true, "validate"_a = false)
-      .def_static("load", [](py::handle path) { return std::make_shared<Session>(load(path_of(path))); }, "path"_a, "Reads the stored form.")
-      .def("save", [](Session& self, py::handle path) {
-        const std::string file = path_of(path);
-        save(Use(self).env(), file);
-      }, "path"_a, "Writes the stored form, whole or not at all.")
-      .def("stable_hash", [](Session& self) { return stable_hash(Use(self).env()); }, "A cache key for its symbols and guards.");
+      .def_static(
+          "load", [](py::handle path) { return std::make_shared<Session>(load(path_of(path))); },
+          "path"_a, "Reads the stored form.")
+      .def(
+          "save",
+          [](Session& self, py::handle path) {
+            const std::string file = path_of(path);
+            save(Use(self).env(), file);
+          },
+          "path"_a, "Writes the stored form, whole or not at all.")
+      .def(
+          "stable_hash", [](Session& self) { return stable_hash(Use(self).env()); },
+          "A cache key for its symbols and guards.");
   bind_symbols(session);
   bind_guards(session);
 }

@@ -10,7 +10,8 @@ class Scope {
  public:
   using Begin = std::function<std::shared_ptr<void>(const Session::Use&)>;
 
-  Scope(Session& session, Begin begin) : session_(session.shared_from_this()), begin_(std::move(begin)) {}
+  Scope(Session& session, Begin begin)
+      : session_(session.shared_from_this()), begin_(std::move(begin)) {}
 
   void enter() {
     const Session::Use use(*session_);
@@ -20,7 +21,7 @@ class Scope {
     session_->open(std::move(scope));
   }
 
-  void exit(const py::args&) {
+  void exit() {
     const Session::Use use(*session_);
     if (!open_.expired()) session_->close(open_);
   }
@@ -33,7 +34,9 @@ class Scope {
 
 Scope assume(Session& self, py::handle condition) {
   const SymBool fact = expression(Session::Use(self), condition).as_bool();
-  return {self, [fact](const Session::Use& use) { return std::make_shared<ShapeEnv::Assume>(use.env(), fact); }};
+  return {self, [fact](const Session::Use& use) {
+            return std::make_shared<ShapeEnv::Assume>(use.env(), fact);
+          }};
 }
 
 template <class Kind>
@@ -41,27 +44,34 @@ Scope plain_scope(Session& self) {
   return {self, [](const Session::Use& use) { return std::make_shared<Kind>(use.env()); }};
 }
 
-Scope modes(Session& self, std::optional<bool> grad, std::optional<bool> inference, const std::optional<std::string>& autocast) {
+Scope modes(Session& self, std::optional<bool> grad, std::optional<bool> inference,
+            const std::optional<std::string>& autocast) {
   return {self, [=](const Session::Use& use) {
-    Modes modes = use.context().modes();
-    modes.grad = grad.value_or(modes.grad);
-    modes.inference = inference.value_or(modes.inference);
-    if (autocast) modes.autocast = *autocast == "off" ? std::nullopt : std::optional(parse_name(parse_dtype, *autocast, "dtype"));
-    return std::make_shared<Context::ModeScope>(use.context(), modes);
-  }};
+            Modes modes = use.context().modes();
+            modes.grad = grad.value_or(modes.grad);
+            modes.inference = inference.value_or(modes.inference);
+            if (autocast)
+              modes.autocast = *autocast == "off"
+                                   ? std::nullopt
+                                   : std::optional(parse_name(parse_dtype, *autocast, "dtype"));
+            return std::make_shared<Context::ModeScope>(use.context(), modes);
+          }};
 }
 
 }  // namespace
 
 void bind_scopes(py::module_& module, SessionClass& session) {
-  py::class_<Scope>(module, "Scope", py::is_final(), "A block that changes an environment until it ends.")
-      .def("__enter__", &Scope::enter)
-      .def("__exit__", &Scope::exit);
+  py::class_<Scope>(module, "Scope", py::is_final(),
+                    "A block that changes an environment until it ends.")
+      .def("__enter__", [](Scope& self) { self.enter(); })
+      .def("__exit__", [](Scope& self, const py::args&) { self.exit(); });
   session.def("assume", assume, "condition"_a, "A block in which the condition is a fact.")
-      .def("suppress_guards", plain_scope<ShapeEnv::SuppressGuards>, "A block that records no guards.")
-      .def("trial", plain_scope<ShapeEnv::Transaction>, "A block whose symbols, facts and guards are undone at its end.")
-      .def("modes", modes, py::kw_only(), "grad"_a = py::none(), "inference"_a = py::none(), "autocast"_a = py::none(),
-           "A block with other modes. autocast is a dtype or 'off'.");
+      .def("suppress_guards", plain_scope<ShapeEnv::SuppressGuards>,
+           "A block that records no guards.")
+      .def("trial", plain_scope<ShapeEnv::Transaction>,
+           "A block whose symbols, facts and guards are undone at its end.")
+      .def("modes", modes, py::kw_only(), "grad"_a = py::none(), "inference"_a = py::none(),
+           "autocast"_a = py::none(), "A block with other modes. autocast is a dtype or 'off'.");
 }
 
 }  // namespace symshape::python

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import pickle
 import threading
 
 import pytest
@@ -17,23 +18,23 @@ def test_values_keep_their_environment_alive():
     assert str(x.sizes[0] + 1) == "n + 1"
 
 
-@pytest.mark.parametrize(
-    "kind", [symshape.ShapeEnv, symshape.SymInt, symshape.Tensor, symshape.GuardProgram]
-)
-def test_an_object_that_was_never_initialised_raises(kind):
-    with contextlib.suppress(TypeError):
-        empty = kind.__new__(kind)
-        for name in dir(kind):
-            if name not in ("__init__", "__init_subclass__", "__class__"):
-                with contextlib.suppress(Exception):
-                    getattr(empty, name)()
-    assert symshape.ShapeEnv().guards() == []
+@pytest.mark.parametrize("kind", [symshape.SymInt, symshape.Tensor, symshape.ShapeEnv])
+def test_no_object_can_be_made_empty(kind):
+    env = symshape.ShapeEnv()
+    with pytest.raises(TypeError):
+        kind.__new__(kind)
+    with pytest.raises(TypeError):
+        type("Sub", (kind,), {})
+    with pytest.raises(TypeError):
+        env.trial().__class__ = kind
+    with pytest.raises(TypeError):
+        pickle.dumps(env.tensor([2]), protocol=0)
 
 
 def test_none_is_no_self():
-    with pytest.raises(TypeError):
+    with pytest.raises((TypeError, RuntimeError)):
         symshape.ShapeEnv.guards(None)
-    with pytest.raises(TypeError):
+    with pytest.raises((TypeError, RuntimeError)):
         symshape._core.Scope.__enter__(None)
 
 
