@@ -36,7 +36,8 @@ Tensor solve(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
   // B holds vectors if it is one, or has one for each matrix of A.
   if (b.rank() == 1 || op.guard(equal(b.sizes(), drop_last(a.sizes(), 1)))) {
     op.require(left, "B {} holds vectors, so left must be true", b);
-    return op.empty(drop_last(solution_sizes(op, a, joined(b.sizes(), {1}), true), 1), a.dtype());
+    const Dims sizes = drop_last(solution_sizes(op, a, joined(b.sizes(), {1}), true), 1);
+return sizes.size() == 1 ? op.empty(sizes, a.dtype()) : new_column_major(op, sizes, a.dtype());
   }
   if (left) return solve_for_matrices(op, a, b, true);
   return op.empty(solution_sizes(op, a, b.sizes(), false), a.dtype());

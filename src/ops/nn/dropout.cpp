@@ -29,7 +29,7 @@ Tensor feature_dropout(OpContext& op, const Tensor& input, double p, bool train)
 
 Tensors native_dropout(OpContext& op, const Tensor& input, double p, std::optional<bool> train) {
   if (is_degenerate(op, is_empty(input.sizes()))) return {input, new_like(op, input)};
-  const Tensor mask = op.empty(input.sizes(), DType::boolean);
+  const Tensor mask = op.empty_strided(like_layout(op, input.layout()), DType::boolean);
   if (!train.value_or(true)) return {new_like(op, input), mask};
   op.require(p >= 0 && p <= 1, "p must be a probability, but is {}", p);
   require_inexact(op, input, "input");

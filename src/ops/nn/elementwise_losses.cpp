@@ -149,8 +149,8 @@ Tensor hinge_embedding_loss(OpContext& op, const Tensor& self, const Tensor& tar
 /// The gradient is computed into a contiguous tensor that grows to the operands' sizes.
 Tensor pointwise_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                                const Tensor& target) {
-  require_floating(op, self, "self");
-  const Dims sizes = broadcast_sizes(op, {self, target, grad_output});
+  op.require(is_floating(self.dtype()) || is_integer(self.dtype()), "self must be floating or integral, but is {}", self);
+const Dims sizes = broadcast_sizes(op, {self, target, grad_output});
   if (op.guard(equal(sizes, self.sizes()))) return op.empty(self.sizes(), self.dtype());
   return elementwise(op, {self, target, grad_output}, self.dtype());
 }

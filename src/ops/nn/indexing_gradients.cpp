@@ -44,14 +44,22 @@ Tensor diagonal_backward(OpContext& op, const Tensor& grad_output, const Dims& i
 Tensor unfold_backward(OpContext& op, const Tensor& grad_in, const Dims& input_sizes, int64_t dim,
                        SymInt size, SymInt step) {
   const int64_t axis = op.axis(dim, input_sizes.ssize());
-  const SymInt extent = input_sizes.empty() ? 1 : input_sizes[axis];
   op.require(step > 0, "step must be positive, but is {}", step);
-  op.require(size >= 0 && size <= extent, "a window of size {} must fit in input_sizes {}", size,
-             input_sizes);
-  Dims windows = joined(input_sizes, {size});
-  if (!input_sizes.empty()) windows[axis] = floordiv(extent - size, step) + 1;
-  require_sizes(op, grad_in, "grad_in", windows);
-  return new_gradient(op, grad_in, input_sizes);
+Tensor gradient = new_gradient(op, grad_in, input_sizes);
+if (op.guard(step >= size)) {
+ const SymInt extent = input_sizes.empty() ? 1 : input_sizes[axis];
+ op.require(size >= 0 && size <= extent, "a window of size {} must fit in input_sizes {}", size, input_sizes);
+ Dims windows = joined(input_sizes, {size});
+ if (!input_sizes.empty()) windows[axis] = floordiv(extent - size, step) + 1;
+ require_broadcasts_to(op, grad_in.sizes(), windows, "grad_in");
+ return gradient;
+}
+// The kernel for overlapping windows takes their number and size on trust.
+require_rank(op, grad_in, "grad_in", input_sizes.ssize() + 1);
+Dims others = drop_last(grad_in.sizes(), 1);
+if (!others.empty()) others[axis] = 1;
+require_broadcasts_to(op, others, input_sizes, "grad_in");
+return gradient;
 }
 
 Tensor embedding_dense_backward(OpContext& op, const Tensor& grad_output, const Tensor& indices,

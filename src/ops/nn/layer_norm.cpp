@@ -3,6 +3,7 @@
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
+#include "ops/parts/stride_order.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -60,9 +61,14 @@ Tensors layer_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
 Tensors fused_rms_norm(OpContext& op, const Tensor& input, const Dims& shape, const Tensor& weight) {
   require_normalised_shape(op, input, shape, weight, {});
   require_inexact(op, input, "input");
-  const Tensor wide = to_dtype(op, input, accumulated(input.dtype()));
-  const Tensor inverse_root = op.empty(statistics_sizes(input, shape), wide.dtype());
-  Tensor result = elementwise(op, {wide, inverse_root}, wide.dtype());
+  const Tensor inverse_root = op.empty(statistics_sizes(input, shape), accumulated(input.dtype()));
+// The product is made contiguous, unless the input looks channels-last.
+if (input.layout().exact.is(true) && detail::has_standard_strides(op, input.layout(), MemoryFormat::contiguous) && (!weight.defined() || weight.rank() == 1)) {
+return {op.empty(input.sizes(), input.dtype()), inverse_root};
+}
+if (op.proves(is_contiguous(input.layout())) || suggested_format(op, input.layout()) == MemoryFormat::contiguous) { return {new_inexact(op, input.sizes(), input.dtype()), inverse_root}; }
+const Tensor wide = to_dtype(op, input, inverse_root.dtype());
+Tensor result = elementwise(op, {wide, inverse_root}, wide.dtype());
   if (weight.defined()) result = elementwise(op, {result, weight}, result_type({result, weight}));
   return {op.empty_strided(result.layout(), input.dtype()), inverse_root};
 }
