@@ -29,18 +29,15 @@ void require_numel(OpContext& op, const Tensor& tensor, std::string_view name, S
 }
 
 void require_dtype(OpContext& op, const Tensor& tensor, std::string_view name, DType dtype) {
-  op.require(!tensor.defined() || tensor.dtype() == dtype, "{} must have dtype {}, but is {}", name,
-             dtype, tensor);
+  if (tensor.defined()) require_dtype_of(op, tensor, dtype, name);
 }
 
 void require_floating(OpContext& op, const Tensor& tensor, std::string_view name) {
-  op.require(!tensor.defined() || is_floating(tensor.dtype()), "{} must be floating, but is {}",
-             name, tensor);
+  if (tensor.defined()) require_domain(op, tensor.dtype(), Domain::floating, name);
 }
 
 void require_inexact(OpContext& op, const Tensor& tensor, std::string_view name) {
-  op.require(!tensor.defined() || is_inexact(tensor.dtype()),
-             "{} must be floating or complex, but is {}", name, tensor);
+  if (tensor.defined()) require_domain(op, tensor.dtype(), Domain::inexact, name);
 }
 
 void require_filled(OpContext& op, const Tensor& tensor, std::string_view name, int64_t first) {

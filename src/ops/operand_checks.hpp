@@ -1,8 +1,6 @@
 #pragma once
 
-#include <initializer_list>
-
-#include "ops/rule.hpp"
+#include "ops/argument_checks.hpp"
 
 // What the kernels of neural networks and of linear algebra ask of their operands. `name` is the
 // parameter's, and an undefined tensor meets every requirement.

@@ -62,7 +62,7 @@ def spatial_rank(draw, name):
 
 
 # Whether half precision runs on oneDNN depends on the processor.
-@makes(r"_?conv(?!_tbc).*", ["float32"] * 3 + ["float64"])
+@makes(r"_?conv.*", ["float32"] * 3 + ["float64"])
 def convolution(draw, name):
     count, groups = spatial_rank(draw, name), draw.choice([1, 1, 2])
     transposed = "transpose" in name or ("convolution" in name and draw.chance(0.3))
@@ -82,12 +82,6 @@ def convolution(draw, name):
             "stride": stride, "padding": padding, "dilation": dilation, "groups": groups,
             "transposed": transposed, "output_padding": extra, "bias_sizes": Sizes([outs]),
             "grad_output": T([*batch, outs, *(max(n, 0) for n in result)])}
-
-
-@makes("conv_tbc")
-def time_first_convolution(draw, _):
-    time, batch, ins, outs = sizes(draw, 4)
-    return {"self": T([time, batch, ins]), "weight": T([2, ins, outs]), "bias": T([outs])}
 
 
 @makes(r"(max|avg)_pool.*")
@@ -136,7 +130,7 @@ def batch_norm(draw, name):
     statistics = ["running_mean", "running_var", "save_mean", "save_invstd", "save_var"]
     return {"input": T(shape), "grad_out": T(shape), "reserve": T([0], "uint8"), "bias": maybe(draw, values()),
             "weight": values() if "backward" in name else maybe(draw, values()),
-            **{statistic: values() for statistic in statistics}}
+            **{statistic: values() for statistic in statistics}, **({"training": True} if "no_stats" in name else {})}
 
 
 @makes(r".*(layer|rms)_norm.*")
@@ -153,7 +147,7 @@ def layer_norm(draw, name):
 def group_norm(draw, name):
     groups, batch, rest = draw.choice([1, 2, 3]), size(draw), sizes(draw, 0, 1, 2, 2, 3)
     channels, dtype = groups * size(draw), "float32" if draw.chance(0.2) else ""
-    image = T([batch, channels, *rest], layout=draw.choice(["contiguous", "channels_last"]) if "native" in name else "")
+    image = T([batch, channels, *rest], layout=draw.choice(["contiguous", "channels_last", ""]))
     return {"input": image, "grad_out": image, "num_groups": groups, "group": groups, "N": batch, "C": channels,
             "HxW": math.prod(rest), "weight": T([channels], dtype), "bias": maybe(draw, T([channels], dtype)),
             "mean": T([batch, groups], dtype), "rstd": T([batch, groups], dtype)}
@@ -264,7 +258,7 @@ def gated(draw, _):
     return {"self": T(doubled), "dim": dim, "grad_output": T(shape), "weight": T(draw.choice([[], [1], doubled[1:2]]))}
 
 
-@makes(r"_?(add|badd|int_)?b?m[mv]_?|_addmm_activation|v?dot", FLOATS + ["int64", "complex64"])
+@makes(r"_?(add|badd|int_)?b?m[mv]_?|v?dot", FLOATS + ["int64", "complex64"])
 def fixed_product(draw, name):
     batch, (rows, inner, columns) = sizes(draw, int("bmm" in name)), sizes(draw, 3)
     rows, columns = [] if "dot" in name else [rows], [columns] if "mm" in name else []
@@ -346,7 +340,7 @@ def matrices(draw, name):
     return {"A": matrix, "LU": matrix, "input2": matrix, "B": T(draw.choice(shapes)), "left": left,
             "self": T([*batch, side, other]) if "cholesky_solve" in name else matrix, "pivot": True, "driver": None,
             "mode": draw.choice(["reduced", "complete", "r"]), "UPLO": "L", "check_errors": False,
-            "pivots": T([*batch, side], "int32"), "info": T([], "int32", 0), "api_name": "inv", "is_matrix": True}
+            "pivots": T([*batch, side], "int32"), "info": T([], "int32", 0, "contiguous"), "api_name": "inv", "is_matrix": True}
 
 
 @makes(r".*dropout.*|.*softmax.*|[cs]elu_?|mish_?|r?relu6_?|rrelu.*|threshold_?|.*shrink|log_sigmoid.*|_prelu.*"
@@ -390,8 +384,9 @@ def spoiled(draw, value):
         shape[place:place + (change != "more")] = [] if change == "fewer" else [draw.choice([0, 1, 2, 7])]
         return replace(value, sizes=shape)
     if isinstance(value, list) and value:
-        place = draw.randrange(len(value))
-        return type(value)(value[:place] + [spoiled(draw, value[place])] * draw.choice([0, 1, 1, 1, 1, 2]) + value[place + 1:])
+        # The command reads a list of one number as that number for each dimension.
+        place, copies = draw.randrange(len(value)), draw.choice([1, 1, 1, 1, 2] + [0] * (len(value) != 2))
+        return type(value)(value[:place] + [spoiled(draw, value[place])] * copies + value[place + 1:])
     return draw.choice([-1, 0, value + 1, value + 5]) if type(value) is int else value
 
 
@@ -405,6 +400,11 @@ def draw_call(draw, op, spoil=False):
     if spoil:
         name = draw.choice([p.name for p in parameters if not p.is_out and type(values[p.name]) in (T, Sizes, list, int)])
         values[name] = spoiled(draw, values[name])
+
+    if parameters[0].alias_info:
+        # A few in-place kernels write to overlapping elements, which the rules refuse.
+        written = parameters[0].name
+        values[written] = replace(values[written], layout=draw.choice(["contiguous", "permuted", "gaps"]))
 
     symbols = {}
     def symbol(n):

@@ -163,15 +163,11 @@ Tensor einsum(OpContext& op, std::string_view text, const Tensors& tensors,
 
 /// The sizes of the dimensions of `operand` that `dims` do not name.
 Dims free_sizes(OpContext& op, const Tensor& operand, const Ints& dims) {
-  InlineVector<bool> contracted(operand.rank(), false);
-  for (const int64_t dim : dims) {
-    require_rank(op, operand, "an operand with dimensions to contract", 1, kAnyRank);
-    op.require(!std::exchange(contracted[op.axis(dim, operand.rank())], true),
-               "dimension {} of {} is contracted twice", dim, operand);
-  }
+  if (!dims.empty()) require_rank(op, operand, "an operand that is contracted", 1, kAnyRank);
+const AxisSet contracted(op, dims, operand.rank());
   Dims sizes;
   for (int64_t dim = 0; dim < operand.rank(); ++dim) {
-    if (!contracted[dim]) sizes.push_back(operand.size(dim));
+    if (!contracted.contains(dim)) sizes.push_back(operand.size(dim));
   }
   return sizes;
 }

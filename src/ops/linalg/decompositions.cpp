@@ -65,8 +65,7 @@ Tensors slogdet_kernel(OpContext& op, const Tensor& a) { return with_lu(op, slog
 
 Tensors qr(OpContext& op, const Tensor& a, std::string_view mode) {
   matrix_batch(op, a, "A");
-  op.require(mode == "reduced" || mode == "complete" || mode == "r",
-             "mode must be 'reduced', 'complete' or 'r', but is '{}'", mode);
+  require_choice(op, mode, {"reduced", "complete", "r"}, "mode");
   const SymInt inner = mode == "complete" ? a.size(-2) : shorter_side(a);
   return {mode == "r" ? placeholder(op, a) : new_matrices(op, a, a.size(-2), inner),
           new_matrices(op, a, inner, a.size(-1))};
@@ -95,8 +94,7 @@ Tensors svd(OpContext& op, const Tensor& a, bool full_matrices,
 
 Tensor eigvalsh(OpContext& op, const Tensor& self, std::string_view uplo) {
   square_batch(op, self, "the input");
-  op.require(uplo == "L" || uplo == "U" || uplo == "l" || uplo == "u",
-             "UPLO must be 'L' or 'U', but is '{}'", uplo);
+  require_choice(op, uplo, {"L", "U", "l", "u"}, "UPLO");
   return op.empty(drop_last(self.sizes(), 1), to_real(self.dtype()));
 }
 

@@ -37,19 +37,13 @@ Tensor pdist_kernel(OpContext& op, const Tensor& self) {
   return pairs_of_rows(op, self);
 }
 
-/// `sizes` after a reduction over `dims`, which must differ.
-Dims reduced(OpContext& op, const Dims& sizes, const Ints& dims, bool keepdim) {
-  InlineVector<bool> chosen(sizes.size() + 1, false);
-  for (const int64_t dim : dims) {
-    bool& seen = chosen[op.axis(dim, sizes.ssize())];
-    op.require(!seen, "dim {} names a dimension twice", dims);
-    seen = true;
-  }
-  Dims kept;
-  for (std::size_t d = 0; d < sizes.size(); ++d) {
-    if (!chosen[d] || keepdim) kept.push_back(chosen[d] ? 1 : sizes[d]);
-  }
-  return kept;
+/// `sizes` after a reduction along `dim`.
+Dims reduced(OpContext& op, Dims sizes, int64_t dim, bool keepdim) {
+  const int64_t axis = op.axis(dim, sizes.ssize());
+  if (sizes.empty()) return sizes;
+  sizes.erase_at(axis);
+  if (keepdim) sizes.insert_at(axis, 1);
+  return sizes;
 }
 
 Tensor pairwise_distance(OpContext& op, const Tensor& x1, const Tensor& x2, Unused, Unused,
@@ -57,14 +51,14 @@ Tensor pairwise_distance(OpContext& op, const Tensor& x1, const Tensor& x2, Unus
   op.require(x1.dtype() != DType::boolean && x2.dtype() != DType::boolean,
              "x1 and x2 must not be boolean");
   const DType dtype = result_type({x1, x2});
-  return op.empty(reduced(op, broadcast_sizes(op, {x1, x2}), {-1}, keepdim),
-                  is_inexact(dtype) ? to_real(dtype) : kDefaultFloat);
+  return op.empty(reduced(op, broadcast_sizes(op, {x1, x2}), -1, keepdim),
+                  to_real(to_inexact(dtype)));
 }
 
 Tensor cosine_similarity(OpContext& op, const Tensor& x1, const Tensor& x2, int64_t dim) {
   const DType dtype = result_type({x1, x2});
   op.require(is_floating(dtype), "x1 {} and x2 {} must promote to a floating dtype", x1, x2);
-  return op.empty(reduced(op, broadcast_sizes(op, {x1, x2}), {dim}, false), dtype);
+  return op.empty(reduced(op, broadcast_sizes(op, {x1, x2}), dim, false), dtype);
 }
 
 }  // namespace

@@ -93,8 +93,8 @@ Ints checked_dims(OpContext& op, const Tensor& self, Ints dims) {
   return dims;
 }
 
-Ints kernel_dims(OpContext& op, const Tensor& self, const Ints& dims, int64_t least) {
-  op.require(dims.ssize() >= least, "dim must name a dimension");
+Ints kernel_dims(OpContext& op, const Tensor& self, const Ints& dims) {
+op.require(!dims.empty(), "dim must name a dimension");
   for (const int64_t dim : dims) op.require(dim >= 0, "dim {} must count from the front", dims);
   return checked_dims(op, self, dims);
 }
@@ -102,20 +102,22 @@ Ints kernel_dims(OpContext& op, const Tensor& self, const Ints& dims, int64_t le
 Tensor c2c_kernel(OpContext& op, const Tensor& self, const Ints& dim) {
   op.require(is_complex(self.dtype()), "self must be complex, but is {}", self);
   if (dim.empty()) return new_like(op, self);
-  return new_result(op, complex_to_complex(signal_of(op, self), kernel_dims(op, self, dim, 1)));
+  return new_result(op, complex_to_complex(signal_of(op, self), kernel_dims(op, self, dim)));
 }
 
 Tensor r2c_kernel(OpContext& op, const Tensor& self, const Ints& dim, Unused, bool onesided) {
   require_floating(op, self, "self");
-  const Ints dims = kernel_dims(op, self, dim, 1);
+  const Ints dims = kernel_dims(op, self, dim);
   return new_result(op, real_to_complex(signal_of(op, self), dims, onesided));
 }
 
 Tensor c2r_kernel(OpContext& op, const Tensor& self, const Ints& dim, Unused, SymInt last_size) {
   op.require(is_complex(self.dtype()), "self must be complex, but is {}", self);
-  const Ints dims = kernel_dims(op, self, dim, 1);
-  op.require(last_size > 0 && floordiv(last_size, 2) < self.size(dims.back()),
-             "self {} has too few frequencies for a last_dim_size of {}", self, last_size);
+  const Ints dims = kernel_dims(op, self, dim);
+  // MKL takes the larger of the two for the signal's length, and the other for it or for its half.
+const SymInt given = self.size(dims.back());
+op.require(last_size > 0 && (given == last_size || min(given, last_size) == floordiv(max(given, last_size), 2) + 1),
+ "self {} is no spectrum of a signal with a last_dim_size of {}", self, last_size);
   return new_result(op, complex_to_real(signal_of(op, self), dims, last_size));
 }
 
@@ -126,7 +128,7 @@ constexpr bool gives_real(Kind kind) { return kind == Kind::irfft || kind == Kin
 constexpr bool takes_real(Kind kind) { return kind == Kind::rfft || kind == Kind::ihfft; }
 
 Tensor promoted(OpContext& op, const Tensor& self, bool to_complex_input) {
-  const DType dtype = is_inexact(self.dtype()) ? self.dtype() : kDefaultFloat;
+  const DType dtype = to_inexact(self.dtype());
   return to_dtype(op, self, to_complex_input ? to_complex(dtype) : dtype);
 }
 
@@ -153,8 +155,7 @@ Signal resized(OpContext& op, const Tensor& input, const Ints& dims, const Dims&
 /// `lengths` has one item for each of `dims`.
 Tensor transform(OpContext& op, Kind kind, const Tensor& input, const Ints& dims, Dims lengths,
                  std::optional<std::string_view> norm) {
-  op.require(!norm || norm == "backward" || norm == "forward" || norm == "ortho",
-             "norm must be 'backward', 'forward' or 'ortho', but is '{}'", norm.value_or(""));
+  if (norm) require_choice(op, *norm, {"backward", "forward", "ortho"}, "norm");
   if (dims.empty()) {
     op.require(!gives_real(kind) && !takes_real(kind), "dim must name a dimension");
     return new_like(op, input);

@@ -45,6 +45,12 @@ Tensor multiply_add(OpContext& op, const Tensor& self, const Tensor& left, const
   return added_to(op, self, product_sizes(op, left, kLeftRank, right, kRightRank), left.dtype());
 }
 
+Tensor addmv(OpContext& op, const Tensor& self, const Tensor& mat, const Tensor& vec) {
+  Tensor sum = multiply_add<2, 1>(op, self, mat, vec);
+  // Eager leaves a 0-d addend as it is if the product is empty.
+  return self.rank() == 0 && is_degenerate(op, sum.size(0) == 0) ? new_like(op, self) : sum;
+}
+
 Tensor addbmm(OpContext& op, const Tensor& self, const Tensor& batch1, const Tensor& batch2) {
   return added_to(op, self, take_last(product_sizes(op, batch1, 3, batch2, 3), 2), batch1.dtype());
 }
@@ -109,8 +115,9 @@ Tensor bilinear(OpContext& op, const Tensor& input1, const Tensor& input2, const
   require_sizes(op, input1, "input1", joined(batch, {weight.size(1)}));
   require_sizes(op, input2, "input2", joined(batch, {weight.size(2)}));
   require_sizes(op, bias, "bias", {weight.size(0)});
-  const Tensor output = op.empty(joined(batch, {weight.size(0)}), weight.dtype());
-  return bias.defined() ? elementwise(op, {output, bias}, result_type({output, bias})) : output;
+  require_dtype(op, bias, "bias", weight.dtype());
+require_filled(op, weight, "weight", 1);
+return new_inexact(op, joined(batch, {weight.size(0)}), weight.dtype());
 }
 
 Tensor outer(OpContext& op, const Tensor& self, const Tensor& vec2) {
@@ -198,8 +205,7 @@ void register_products(Registry& registry) {
   cast.def("mm(Tensor self, Tensor mat2) -> Tensor", multiply<2, 2>).out_same_dtype();
   cast.def("bmm(Tensor self, Tensor mat2) -> Tensor", multiply<3, 3>).out_same_dtype();
   cast.def("addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor", multiply_add<2, 2>).in_place().out_same_dtype();
-  cast.def("_addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, "
-           "Scalar alpha=1, bool use_gelu=False) -> Tensor", multiply_add<2, 2>).out_same_dtype();
+  
   cast.def("baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
            "-> Tensor", multiply_add<3, 3>).in_place().out_same_dtype();
   cast.def("addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
@@ -213,7 +219,7 @@ void register_products(Registry& registry) {
   family.def("mv(Tensor self, Tensor vec) -> Tensor", multiply<2, 1>).out_same_dtype();
   family.def("dot(Tensor self, Tensor tensor) -> Tensor", multiply<1, 1>).out_same_dtype();
   family.def("vdot(Tensor self, Tensor other) -> Tensor", multiply<1, 1>).out_same_dtype();
-  family.def("addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor", multiply_add<2, 1>).in_place().out_same_dtype();
+  family.def("addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor", addmv).in_place().out_same_dtype();
   family.def("_int_mm(Tensor self, Tensor mat2) -> Tensor", int_mm);
   family.def("bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear);
   family.def("outer(Tensor self, Tensor vec2) -> Tensor", outer).out();

@@ -21,18 +21,13 @@ Tensor softshrink(OpContext& op, const Tensor& self, SymFloat lambd) {
   return activation(op, self);
 }
 
-void require_real_number(OpContext& op, const Tensor& self) {
-  op.require(is_floating(self.dtype()) || is_integer(self.dtype()),
-             "self must be floating or integral, but is {}", self);
-}
-
 Tensor threshold(OpContext& op, const Tensor& self) {
-  require_real_number(op, self);
+  require_domain(op, self.dtype(), Domain::real, "self");
   return elementwise(op, {self}, self.dtype());
 }
 
 Tensor relu6(OpContext& op, const Tensor& self) {
-  require_real_number(op, self);
+  require_domain(op, self.dtype(), Domain::real, "self");
   return new_like(op, self);
 }
 
@@ -57,7 +52,8 @@ Tensor rrelu_with_noise(OpContext& op, const Tensor& self, const Tensor& noise) 
 }
 
 Tensors rrelu_with_noise_functional(OpContext& op, const Tensor& self, const Tensor& noise) {
-  return {rrelu_with_noise(op, self, noise), new_like(op, noise)};
+  rrelu_with_noise(op, self, noise);
+return {new_like(op, self), new_like(op, noise)};
 }
 
 Tensor prelu_kernel(OpContext& op, const Tensor& self, const Tensor& weight) {
@@ -118,14 +114,18 @@ Tensor complex_gradient(OpContext& op, const Tensor& grad_output, const Tensor& 
 
 Tensor gelu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                      std::string_view approximate) {
-  op.require(approximate == "none" || approximate == "tanh",
-             "approximate must be 'none' or 'tanh', but is '{}'", approximate);
+  require_choice(op, approximate, {"none", "tanh"}, "approximate");
   return gradient(op, grad_output, self);
+}
+
+Tensor mish_backward(OpContext& op, const Tensor& grad_output, const Tensor& self) {
+  require_floating(op, self, "self");
+  return op.empty_strided(gradient(op, grad_output, self).layout(), self.dtype());
 }
 
 Tensor threshold_backward(OpContext& op, const Tensor& grad_output, const Tensor& self) {
   Tensor result = promoted(op, self, grad_output);
-  require_real_number(op, result);
+  require_domain(op, result.dtype(), Domain::real, "the gradient");
   return result;
 }
 
@@ -228,7 +228,7 @@ void define_gradients(Registry& registry) {
       "bool is_result, Tensor self_or_result) -> Tensor",
       elu_backward);
   family.def("hardswish_backward(Tensor grad_output, Tensor self) -> Tensor", gradient);
-  family.def("mish_backward(Tensor grad_output, Tensor self) -> Tensor", gradient);
+  family.def("mish_backward(Tensor grad_output, Tensor self) -> Tensor", mish_backward);
   family.def(
       "_prelu_kernel_backward(Tensor grad_output, Tensor self, Tensor weight) -> (Tensor, Tensor)",
       prelu_kernel_backward);

@@ -7,6 +7,11 @@
 namespace symshape::ops {
 namespace {
 
+/// The kernels for volumes have no channels-last form.
+Tensor new_adapted(OpContext& op, const Tensor& self, const Dims& sizes, int64_t count) {
+  return count == 3 ? op.empty(sizes, self.dtype()) : new_pooled(op, self, sizes, count);
+}
+
 Dims adapted_sizes(OpContext& op, const Tensor& self, const Dims& output_size, int64_t count) {
   op.require(output_size.ssize() == count, "output_size must have {} items, but is {}", count,
              output_size);
@@ -29,7 +34,7 @@ Tensor adaptive_avg_kernel(OpContext& op, const Tensor& self, const Dims& output
   const Dims sizes = adapted_sizes(op, self, output_size, kCount);
   require_averageable(op, self, kCount, false);
   op.require(is_floating(self.dtype()) || is_empty(sizes), "self must be floating, but is {}", self);
-  return kCount == 3 ? op.empty(sizes, self.dtype()) : new_pooled(op, self, sizes, kCount);
+  return new_adapted(op, self, sizes, kCount);
 }
 
 /// Pooling to one element is a `mean`, which takes more ranks and dtypes than the kernel does.
@@ -56,8 +61,7 @@ Tensor adaptive_avg_backward(OpContext& op, const Tensor& grad_output, const Ten
   require_dtype(op, grad_output, "grad_output", self.dtype());
   op.require(equal(drop_last(grad_output.sizes(), kCount), drop_last(self.sizes(), kCount)),
              "grad_output {} must have the batch and the channels of self {}", grad_output, self);
-  return kCount == 3 ? op.empty(self.sizes(), self.dtype())
-                     : new_pooled(op, self, self.sizes(), kCount);
+  return new_adapted(op, self, self.sizes(), kCount);
 }
 
 void require_maximisable(OpContext& op, const Tensor& self, int64_t count) {
@@ -70,7 +74,7 @@ template <int64_t kCount>
 Tensors adaptive_max_pool(OpContext& op, const Tensor& self, const Dims& output_size) {
   require_maximisable(op, self, kCount);
   const Dims sizes = adapted_sizes(op, self, output_size, kCount);
-  const Tensor values = new_pooled(op, self, sizes, kCount);
+  const Tensor values = new_adapted(op, self, sizes, kCount);
   return {values, op.empty_strided(values.layout(), DType::int64)};
 }
 
@@ -79,12 +83,7 @@ Tensor adaptive_max_backward(OpContext& op, const Tensor& grad_output, const Ten
                              const Tensor& indices) {
   require_sizes(op, indices, "indices", grad_output.sizes());
   require_dtype(op, indices, "indices", DType::int64);
-  require_maximisable(op, grad_output, kCount);
-  require_rank(op, self, "self", grad_output.rank());
-  require_dtype(op, self, "self", grad_output.dtype());
-  op.require(equal(drop_last(grad_output.sizes(), kCount), drop_last(self.sizes(), kCount)),
-             "grad_output {} must have the batch and the channels of self {}", grad_output, self);
-  return new_pooled(op, self, self.sizes(), kCount);
+  return adaptive_avg_backward<kCount>(op, grad_output, self);
 }
 
 template <int64_t kCount>

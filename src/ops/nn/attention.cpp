@@ -6,6 +6,7 @@
 #include "ops/linalg/products.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/parts/facts.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -84,9 +85,8 @@ Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Te
   for (const Tensor* operand : {&query, &key, &value}) {
     require_rank(op, *operand, "each of query, key and value", 2, kAnyRank);
   }
-  // With an empty operand, eager returns zeros at once and broadcasts nothing.
-  const SymBool no_keys = is_empty(key.sizes()) || is_empty(value.sizes());
-  const SymBool skipped = no_keys || is_empty(query.sizes());
+  // Without queries or values, eager returns zeros at once and broadcasts nothing.
+  const SymBool skipped = detail::folded(op, query.size(-2) == 0) || detail::may_be_empty(op, value.sizes());
   const Dims unbroadcast = joined(drop_last(query.sizes(), 1), {value.size(-1)});
   if (is_special_case(op, skipped)) return op.empty(unbroadcast, query.dtype());
 
@@ -109,8 +109,8 @@ Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Te
     if (!op.guard(exact || agree)) {
       op.unsupported("the result's layout depends on a stride that is not modelled");
     }
-    if (op.guard((fused && !no_keys) || agree)) {
-      like_query.exact = like_query.exact && fused && exact && !no_keys;
+    if (op.guard((fused && !skipped) || agree)) {
+      like_query.exact = like_query.exact && fused && exact && !skipped;
       return op.empty_strided(std::move(like_query), query.dtype());
     }
   }

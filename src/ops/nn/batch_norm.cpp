@@ -5,6 +5,8 @@
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
+#include "ops/parts/facts.hpp"
+#include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -30,6 +32,9 @@ DType check_operands(OpContext& op, const Tensor& input, const Channelwise& give
   check(given.bias, "bias");
   check(given.running_mean, "running_mean");
   check(given.running_var, "running_var");
+  for (const Tensor* values : {&given.running_mean, &given.running_var}) {
+    op.require(!values->defined() || values->rank() == 1 || skipped, "a running statistic must have rank 1, but is {}", *values);
+  }
   op.require(given.running_mean.defined() == given.running_var.defined() || skipped,
              "running_mean and running_var must be given together");
   op.require(training || given.running_mean.defined() || skipped,
@@ -64,23 +69,27 @@ Tensor normalised(OpContext& op, const Tensor& input, const Channelwise& given) 
   for (const Tensor* values : {&given.weight, &given.bias, &given.running_mean, &given.running_var}) {
     if (values->defined()) packed = packed && is_contiguous(values->layout());
   }
+  for (const Tensor* values : {&given.weight, &given.bias}) {
+    if (!values->defined() || values->rank() == 1) continue;
+    op.require(packed && is_dense_in_a_format(input), "weight and bias must have rank 1, unless all operands are contiguous");
+  }
   return op.empty_strided(normalised_layout(op, input, packed), input.dtype());
 }
 
 /// An empty input is only scaled by the first weight and shifted by the first bias.
-void require_first_values(OpContext& op, const Channelwise& given) {
+void require_first_values(OpContext& op, const Channelwise& given, SymBool is_used) {
   for (const Tensor* values : {&given.weight, &given.bias}) {
     if (!values->defined()) continue;
-    require_rank(op, *values, "each of weight and bias", 1, kAnyRank);
-    op.require(values->size(0) > 0, "weight and bias must not be empty");
+    op.require(!is_used || (values->rank() > 0 ? values->size(0) > 0 : false), "weight and bias must have a first value, but one is {}", *values);
   }
 }
 
 Tensor batch_norm(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
                   const Tensor& running_mean, const Tensor& running_var, bool training) {
   const Channelwise given{weight, bias, running_mean, running_var};
-  check_operands(op, input, given, training, is_empty(input.sizes()));
-  require_first_values(op, given);
+  const SymBool empty = detail::may_be_empty(op, input.sizes());
+check_operands(op, input, given, training, empty);
+require_first_values(op, given, empty);
   return normalised(op, input, given);
 }
 
@@ -149,7 +158,10 @@ Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
                              train ? save_invstd : running_var}, false);
   const DType dtype =
       statistics_dtype(op, input, {weight, running_mean, running_var, save_mean, save_invstd});
-  require_sizes(op, grad_out, "grad_out", input.sizes());
+  for (const Tensor* values : {&weight, &running_mean, &running_var, &save_mean, &save_invstd}) {
+ require_rank(op, *values, "each of weight and the statistics", 1);
+}
+require_sizes(op, grad_out, "grad_out", input.sizes());
   require_dtype(op, grad_out, "grad_out", input.dtype());
   Tensors gradients(3);
   if (wanted[0]) {
@@ -173,18 +185,21 @@ Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
 
 Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
                      const Tensor& running_mean, const Tensor& running_var, bool use_input_stats) {
-  const Channelwise given{weight, bias, running_mean, running_var};
+  // The running statistics are first converted to the dtype of the weight, or else of the input.
+  const DType dtype = (weight.defined() ? weight : input).dtype();
+  const Tensor mean = running_mean.defined() ? to_dtype(op, running_mean, dtype) : Tensor();
+  const Tensor var = running_var.defined() ? to_dtype(op, running_var, dtype) : Tensor();
+  const Channelwise given{weight, bias, mean, var};
   op.require(use_input_stats || (running_mean.defined() && running_var.defined()),
              "without use_input_stats, running_mean and running_var must be given");
   // The running statistics are copied back even if the input is empty.
   const bool keeps_statistics = running_mean.defined() || running_var.defined();
   check_operands(op, input, given, use_input_stats, !keeps_statistics && is_empty(input.sizes()));
-  require_first_values(op, given);
-  for (const Tensor* values : {&weight, &bias, &running_mean, &running_var}) {
-    require_rank(op, *values, "each parameter and statistic", 0, 1);
+  for (const Tensor* values : {&weight, &bias}) {
+    if (!values->defined()) continue;
+    require_rank(op, *values, "each of weight and bias", 0, 1);
+    op.require(input.size(0) > 0 && values->numel() > 0, "input {} must have samples, and weight and bias values", input);
   }
-  op.require((!weight.defined() && !bias.defined()) || input.size(0) > 0,
-             "input {} must have samples", input);
   for (const Tensor* updated : {&running_mean, &running_var}) {
     if (updated->defined()) require_writable(op, *updated);
   }

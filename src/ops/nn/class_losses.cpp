@@ -7,6 +7,10 @@
 namespace symshape::ops {
 namespace {
 
+Tensor new_loss(OpContext& op, const Dims& sizes, DType dtype, int64_t reduction) {
+  return op.empty(reduction == kNoReduction ? sizes : Dims(), dtype);
+}
+
 /// Classes lie along dimension 1, or along the only one.
 int64_t class_axis(const Tensor& scores) { return scores.rank() == 1 ? 0 : 1; }
 
@@ -66,7 +70,10 @@ Tensor nll_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor&
   require_dtype(op, grad_output, "grad_output", self.dtype());
   require_numel(op, total_weight, "total_weight", 1);
   require_dtype(op, total_weight, "total_weight", self.dtype());
-  return op.empty(self.sizes(), self.dtype());
+if (kMost == 2) return op.empty(self.sizes(), self.dtype());
+Tensor gradient = new_like(op, self);
+op.require(is_contiguous(gradient.layout()), "self must be laid out in the order of its dimensions");
+return gradient;
 }
 
 Tensor cross_entropy_loss(OpContext& op, const Tensor& self, const Tensor& target,
@@ -75,8 +82,10 @@ Tensor cross_entropy_loss(OpContext& op, const Tensor& self, const Tensor& targe
   op.require(label_smoothing <= 1, "label_smoothing must be at most 1, but is {}", label_smoothing);
   const bool has_probabilities = op.guard(equal(self.sizes(), target.sizes()));
   if (has_probabilities || label_smoothing > 0) {
-    op.require(reduction >= 0 && reduction <= 2, "reduction must be 0, 1 or 2, but is {}", reduction);
-  }
+ require_known_reduction(op, reduction);
+ require_rank(op, weight, "weight", 1);
+ if (!has_probabilities) require_rank(op, target, "target", self.rank() - 1);
+}
   if (!has_probabilities) return nll_loss_nd(op, self, target, weight, reduction);
   require_floating(op, self, "self");
   require_floating(op, target, "a target of the sizes of self");
@@ -132,8 +141,8 @@ Tensor cosine_embedding_loss(OpContext& op, const Tensor& input1, const Tensor& 
     require_floating(op, *input, "each input");
   }
   const Dims samples = drop_last(broadcast_sizes(op, {input1, input2}), 1);
-  return new_loss(op, broadcast_sizes(op, samples, target.sizes()), result_type({input1, input2}),
-                  reduction);
+  const Dims sizes = broadcast_sizes(op, samples, target.sizes());
+return op.empty(reduces(reduction) ? Dims() : sizes, result_type({input1, input2}));
 }
 
 Tensor triplet_margin_loss(OpContext& op, const Tensor& anchor, const Tensor& positive,
@@ -148,7 +157,7 @@ Tensor triplet_margin_loss(OpContext& op, const Tensor& anchor, const Tensor& po
   };
   if (swap) distances(positive, negative);
   const Dims samples = broadcast_sizes(op, distances(anchor, positive), distances(anchor, negative));
-  return new_loss(op, samples, result_type({anchor, positive, negative}), reduction);
+  return op.empty(reduces(reduction) ? Dims() : samples, result_type({anchor, positive, negative}));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/parts/facts.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -54,6 +55,21 @@ SymInt output_channels(const Tensor& weight, const Geometry& geometry) {
   return geometry.transposed ? weight.size(1) * geometry.groups : weight.size(0);
 }
 
+/// That eager runs oneDNN rather than its own kernels, on the build that docs/layouts.md names.
+SymBool uses_onednn(const Tensor& input, const Tensor& weight, const Geometry& geometry) {
+  SymBool supported = true;
+  for (int64_t i = 0; geometry.transposed && i < geometry.stride.ssize(); ++i) {
+    supported = supported && geometry.output_padding[i] < geometry.stride[i];
+  }
+  if (is_half_precision(input.dtype())) return supported;
+  if (to_real(input.dtype()) != DType::float32) return false;
+  constexpr int64_t kSmallInput = 20480;
+  const SymInt volume = product(input.sizes().slice(0, input.rank() == 3 ? 3 : 4));
+  const SymBool large_kernel = input.rank() > 3 && weight.size(-1) > 3 && weight.size(-2) > 3;
+  return supported &&
+         (input.size(0) > 1 || geometry.groups > 1 || large_kernel || volume > kSmallInput);
+}
+
 Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
                   const Geometry& geometry) {
   // Without samples or channels no kernel runs, and eager checks less.
@@ -71,7 +87,8 @@ Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
                  "output_padding {} must be less than the stride or the dilation",
                  geometry.output_padding);
       const SymInt size = (extent - 1) * geometry.stride[i] + reach + extra - geometry.padding[i];
-      op.require(size > 0 || (size == 0 && skipped),
+      const SymBool filled = detail::folded(op, size > 0);
+op.require(filled.is(true) ? filled : filled || (size == 0 && (skipped || uses_onednn(input, weight, geometry))),
                  "dimension {} of input {} would give an output of size {}", i + 2, input, size);
       sizes.push_back(size);
     } else {
@@ -85,25 +102,10 @@ Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
   return sizes;
 }
 
-/// That eager runs oneDNN rather than its own kernels, on the build that docs/layouts.md names.
-SymBool uses_onednn(const Tensor& input, const Tensor& weight, const Geometry& geometry) {
-  SymBool supported = true;
-  for (int64_t i = 0; geometry.transposed && i < geometry.stride.ssize(); ++i) {
-    supported = supported && geometry.output_padding[i] < geometry.stride[i];
-  }
-  if (is_half_precision(input.dtype())) return supported;
-  if (to_real(input.dtype()) != DType::float32) return false;
-  constexpr int64_t kSmallInput = 20480;
-  const SymInt volume = product(input.sizes().slice(0, input.rank() == 3 ? 3 : 4));
-  const SymBool large_kernel = input.rank() > 3 && weight.size(-1) > 3 && weight.size(-2) > 3;
-  return supported &&
-         (input.size(0) > 1 || geometry.groups > 1 || large_kernel || volume > kSmallInput);
-}
-
 /// Eager runs a convolution in one dimension as one of height 1, on a contiguous input.
 Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight) {
   // A contiguous input can look channels-last only through the stride of a dimension of size 1.
-  const bool votes = !op.proves(input.size(1) != 1 && input.size(2) != 1);
+  const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1);
   const Tensor image =
       votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
   sizes.insert_at(2, 1);
@@ -221,24 +223,15 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
   const auto gradient_of = [&](const Tensor& operand) {
     return op.empty_strided(result_layout(op, operand.sizes(), input, weight, geometry), dtype);
   };
-  // oneDNN cannot compute the gradient of the bias without that of the weight.
-  const bool weight_too = wanted[1] || (wanted[2] && op.guard(uses_onednn(input, weight, geometry)));
-  return {wanted[0] ? gradient_of(input) : Tensor(), weight_too ? gradient_of(weight) : Tensor(),
-          wanted[2] ? op.empty({sizes[1]}, dtype) : Tensor()};
+  Tensors gradients(3);
+if (wanted[0]) gradients[0] = gradient_of(input);
+if (wanted[1]) gradients[1] = gradient_of(weight);
+if (wanted[2]) gradients[2] = op.empty({sizes[1]}, dtype);
+// oneDNN gives the gradient of the weight along with that of the bias, and as that of an image.
+if (wanted[2] && !wanted[1] && op.guard(uses_onednn(input, weight, geometry))) {
+ gradients[1] = weight.rank() == 3 ? unsqueeze(op, gradient_of(weight), 2) : gradient_of(weight);
 }
-
-/// A convolution over an input of time, batch and channels.
-Tensor conv_tbc(OpContext& op, const Tensor& self, const Tensor& weight, const Tensor& bias,
-                SymInt pad) {
-  require_rank(op, self, "self", 3);
-  require_rank(op, weight, "weight", 3);
-  op.require(self.size(2) == weight.size(1), "self {} lacks the channels of weight {}", self,
-             weight);
-  require_sizes(op, bias, "bias", {weight.size(2)});
-  require_dtype(op, weight, "weight", self.dtype());
-  const SymInt length = self.size(0) - weight.size(0) + 1 + 2 * pad;
-  op.require(length >= 0, "weight {} is longer than the padded self {}", weight, self);
-  return op.empty({length, self.size(1), weight.size(2)}, self.dtype());
+return gradients;
 }
 
 }  // namespace
@@ -279,7 +272,7 @@ void register_convolutions(Registry& registry) {
   family.def("conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, "
              "SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, "
              "SymInt groups=1, SymInt[3] dilation=1) -> Tensor", conv_transpose<3>);
-  family.def("conv_tbc(Tensor self, Tensor weight, Tensor bias, int pad=0) -> Tensor", conv_tbc);
+  
 }
 
 }  // namespace symshape::ops

@@ -8,23 +8,27 @@ namespace {
 
 enum class Dropped : std::uint8_t { elements, channels };
 
-Tensor dropped(OpContext& op, const Tensor& input, double p, bool train, Dropped unit) {
+bool is_idle(OpContext& op, const Tensor& input, double p, bool train) {
   op.require(p >= 0 && p <= 1, "p must be a probability, but is {}", p);
-  if (p == 0 || !train || is_degenerate(op, is_empty(input.sizes()))) return input;
+  return p == 0 || !train || is_degenerate(op, is_empty(input.sizes()));
+}
+
+template <Dropped kUnit>
+Tensor dropout(OpContext& op, const Tensor& input, double p, bool train) {
+  if (is_idle(op, input, p, train)) return input;
   if (p == 1) return elementwise(op, {input, op.empty({}, input.dtype())}, input.dtype());
   require_floating(op, input, "input");
-  if (unit == Dropped::elements) return elementwise(op, {input, new_like(op, input)}, input.dtype());
+  if (kUnit == Dropped::elements) return elementwise(op, {input, new_like(op, input)}, input.dtype());
   require_rank(op, input, "input", 2, kAnyRank);
   const Dims noise = joined(input.sizes().slice(0, 2), Dims(input.rank() - 2, 1));
   return elementwise(op, {input, op.empty(noise, input.dtype())}, input.dtype());
 }
 
-Tensor dropout(OpContext& op, const Tensor& input, double p, bool train) {
-  return dropped(op, input, p, train, Dropped::elements);
-}
-
-Tensor feature_dropout(OpContext& op, const Tensor& input, double p, bool train) {
-  return dropped(op, input, p, train, Dropped::channels);
+template <Dropped kUnit>
+Tensor dropout_in_place(OpContext& op, const Tensor& self, double p, bool train) {
+  op.set_layout_matters(false);
+  if (dropout<kUnit>(op, self, p, train) != self) require_writable(op, self);
+  return self;
 }
 
 Tensors native_dropout(OpContext& op, const Tensor& input, double p, std::optional<bool> train) {
@@ -39,21 +43,24 @@ Tensors native_dropout(OpContext& op, const Tensor& input, double p, std::option
 Tensor native_dropout_backward(OpContext& op, const Tensor& grad_output, const Tensor& mask) {
   const DType dtype = result_type({grad_output, mask});
   const Tensor masked = elementwise(op, {grad_output, mask}, dtype, dtype);
-  const DType scaled = is_inexact(dtype) ? dtype : kDefaultFloat;
+  const DType scaled = to_inexact(dtype);
   return elementwise(op, {masked, op.empty({}, scaled)}, scaled, scaled);
+}
+
+template <Dropped kUnit>
+void define(Family& family, const std::string& name) {
+  family.def(name + "(Tensor input, float p, bool train) -> Tensor", dropout<kUnit>);
+  family.def(name + "_(Tensor(a!) self, float p, bool train) -> Tensor(a!)", dropout_in_place<kUnit>).twin("aten." + name + ".default");
 }
 
 }  // namespace
 
 void register_dropouts(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::nothing, .random = true});
-  const auto define = [&](const std::string& name, auto* rule) {
-    family.def(name + "(Tensor input, float p, bool train) -> Tensor", rule).in_place();
-  };
-  define("dropout", dropout);
-  define("alpha_dropout", dropout);
-  define("feature_dropout", feature_dropout);
-  define("feature_alpha_dropout", feature_dropout);
+  define<Dropped::elements>(family, "dropout");
+define<Dropped::elements>(family, "alpha_dropout");
+define<Dropped::channels>(family, "feature_dropout");
+define<Dropped::channels>(family, "feature_alpha_dropout");
   family.def("native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)", native_dropout);
 
   Family(registry, "aten", {.batching = Batching::pointwise})

@@ -11,7 +11,7 @@ namespace {
 class Reduction {
  public:
   Reduction(OpContext& op, int64_t reduction)
-      : op_(op), reduces_(reduction != kNoReduction), mattered_(op.layout_matters()) {
+      : op_(op), reduces_(reduces(reduction)), mattered_(op.layout_matters()) {
     if (reduces_) op.set_layout_matters(false);
   }
   Reduction(const Reduction&) = delete;
@@ -51,7 +51,7 @@ void require_absorbed(OpContext& op, const Tensor& operand, std::string_view nam
 }
 
 Tensor mse_loss(OpContext& op, const Tensor& self, const Tensor& target, int64_t reduction) {
-  op.require(reduction >= 0 && reduction <= 2, "reduction must be 0, 1 or 2, but is {}", reduction);
+  require_known_reduction(op, reduction);
   const Reduction reduced(op, reduction);
   return reduced(binary(op, self, target));
 }
@@ -67,8 +67,8 @@ Tensor l1_loss(OpContext& op, const Tensor& self, const Tensor& target, int64_t 
              "self and target must not be boolean");
   const Tensor difference = binary(op, self, target);
   const DType dtype = to_real(difference.dtype());
-  if (reduction == kNoReduction) return elementwise(op, {difference}, dtype);
-  op.require(reduction != 1 || is_floating(dtype), "the mean of {} is not defined", difference);
+  if (!reduces(reduction)) return elementwise(op, {difference}, dtype);
+  op.require(reduction != kMean || is_floating(dtype), "the mean of {} is not defined", difference);
   return op.empty({}, is_floating(dtype) ? dtype : DType::int64);
 }
 
@@ -83,8 +83,8 @@ Tensor huber_loss(OpContext& op, const Tensor& self, const Tensor& target, int64
 Tensor soft_margin_loss(OpContext& op, const Tensor& self, const Tensor& target,
                         int64_t reduction) {
   require_absorbed(op, target, "target", self);
-  const Reduction reduced(op, reduction);
-  return reduced(unary(op, self));
+  const Reduction reduced(op, reduction == kNoReduction ? kNoReduction : kSum);
+return reduced(unary(op, self));
 }
 
 Tensor binary_cross_entropy(OpContext& op, const Tensor& self, const Tensor& target,
@@ -149,13 +149,15 @@ Tensor hinge_embedding_loss(OpContext& op, const Tensor& self, const Tensor& tar
 /// The gradient is computed into a contiguous tensor that grows to the operands' sizes.
 Tensor pointwise_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                                const Tensor& target) {
-  op.require(is_floating(self.dtype()) || is_integer(self.dtype()), "self must be floating or integral, but is {}", self);
+  const DType dtype = result_type({self, target, grad_output});
+require_domain(op, dtype, Domain::real, "the gradient");
+op.require(can_cast(dtype, self.dtype()), "a gradient of dtype {} cannot be cast to that of self {}", dtype, self);
 const Dims sizes = broadcast_sizes(op, {self, target, grad_output});
   if (op.guard(equal(sizes, self.sizes()))) return op.empty(self.sizes(), self.dtype());
   return elementwise(op, {self, target, grad_output}, self.dtype());
 }
 
-Tensor unpromoted_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
+Tensor huber_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                                 const Tensor& target) {
   require_dtype(op, target, "target", self.dtype());
   require_dtype(op, grad_output, "grad_output", self.dtype());
@@ -192,9 +194,9 @@ void register_elementwise_losses(Registry& registry) {
 
   Family gradients(registry, "aten");
   gradients.def("mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) "
-                "-> Tensor", unpromoted_loss_backward);
+                "-> Tensor", pointwise_loss_backward);
   gradients.def("huber_loss_backward(Tensor grad_output, Tensor self, Tensor target, "
-                "int reduction, float delta) -> Tensor", unpromoted_loss_backward);
+                "int reduction, float delta) -> Tensor", huber_loss_backward);
   gradients.def("smooth_l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, "
                 "int reduction, float beta) -> Tensor", pointwise_loss_backward);
   gradients.def("binary_cross_entropy_backward(Tensor grad_output, Tensor self, Tensor target, "

@@ -8,8 +8,7 @@ namespace symshape::ops {
 namespace {
 
 Tensor new_gradient(OpContext& op, const Tensor& grad_output, const Dims& input_sizes) {
-  op.require(input_sizes.ssize() <= kMaxRank, "input_sizes has too many items");
-  require_at_least(op, input_sizes, "input_sizes", 0);
+  require_valid_sizes(op, input_sizes);
   return op.empty(input_sizes, grad_output.dtype());
 }
 
@@ -56,6 +55,7 @@ if (op.guard(step >= size)) {
 }
 // The kernel for overlapping windows takes their number and size on trust.
 require_rank(op, grad_in, "grad_in", input_sizes.ssize() + 1);
+op.require(!is_empty(grad_in.sizes()) || is_empty(input_sizes), "grad_in must not be empty");
 Dims others = drop_last(grad_in.sizes(), 1);
 if (!others.empty()) others[axis] = 1;
 require_broadcasts_to(op, others, input_sizes, "grad_in");
@@ -64,8 +64,7 @@ return gradient;
 
 Tensor embedding_dense_backward(OpContext& op, const Tensor& grad_output, const Tensor& indices,
                                 SymInt num_weights) {
-  op.require(indices.dtype() == DType::int64 || indices.dtype() == DType::int32,
-             "indices must be int32 or int64, but is {}", indices);
+  require_index_dtype(op, indices, "indices");
   require_rank(op, grad_output, "grad_output", 1, kAnyRank);
   require_numel(op, grad_output, "grad_output", indices.numel() * grad_output.size(-1));
   op.require(num_weights >= 0, "num_weights must not be negative, but is {}", num_weights);
@@ -78,7 +77,7 @@ Tensor embedding_backward(OpContext& op, const Tensor& grad, const Tensor& indic
   return embedding_dense_backward(op, grad, indices, num_weights);
 }
 
-template <int64_t kCount>
+template <int64_t kCount, bool kReflects>
 Tensor pad_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                     const Dims& padding) {
   op.require(padding.ssize() == 2 * kCount, "padding must have {} items, but is {}", 2 * kCount,
@@ -87,13 +86,12 @@ Tensor pad_backward(OpContext& op, const Tensor& grad_output, const Tensor& self
   require_inexact(op, self, "self");
   Dims padded = self.sizes();
   for (int64_t i = 0; i < kCount; ++i) {
-    padded[self.rank() - 1 - i] += padding[2 * i] + padding[2 * i + 1];
+    op.require(!kReflects || max(padding[2 * i], padding[2 * i + 1]) < self.size(-1 - i), "padding {} must be less than the sizes of self {}", padding, self);
+padded[self.rank() - 1 - i] += padding[2 * i] + padding[2 * i + 1];
   }
   require_sizes(op, grad_output, "grad_output", padded);
   require_dtype(op, grad_output, "grad_output", self.dtype());
-  const bool keeps_format = kCount > 1 && self.rank() == kCount + 2;
-  return keeps_format ? new_in_format_of(op, self, self.sizes())
-                      : op.empty(self.sizes(), self.dtype());
+  return new_in_format_of(op, self, self.sizes());
 }
 
 template <int64_t kCount>
@@ -101,8 +99,8 @@ void define_pad_gradients(Family& family) {
   const std::string rest = "_pad" + std::to_string(kCount) +
                            "d_backward(Tensor grad_output, Tensor self, SymInt[" +
                            std::to_string(2 * kCount) + "] padding) -> Tensor";
-  family.def("reflection" + rest, pad_backward<kCount>);
-  family.def("replication" + rest, pad_backward<kCount>);
+  family.def("reflection" + rest, pad_backward<kCount, true>);
+  family.def("replication" + rest, pad_backward<kCount, false>);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
+#include "ops/parts/memory_format.hpp"
 #include "ops/parts/stride_order.hpp"
 #include "ops/view/views.hpp"
 
@@ -93,13 +94,22 @@ Tensor group_norm(OpContext& op, const Tensor& input, SymInt groups, const Tenso
   return new_in_format_of(op, input, input.sizes());
 }
 
+void require_dense_in_its_format(OpContext& op, const Tensor& tensor, std::string_view name) {
+  const SymBool plain = is_contiguous(tensor.layout());
+  if (plain.is(true)) return;
+  const MemoryFormat last = tensor.rank() == 5 ? MemoryFormat::channels_last_3d : MemoryFormat::channels_last;
+  op.require(plain || (is_contiguous(tensor.layout(), last) && detail::looks_channels_last(op, tensor.layout())),
+             "{} must be contiguous or channels-last", name);
+}
+
 Tensors native_group_norm(OpContext& op, const Tensor& input, const Tensor& weight,
                           const Tensor& bias, SymInt batch, SymInt channels, SymInt area,
                           SymInt groups) {
   require_at_least(op, {batch, channels, area}, "each of N, C and HxW", 0);
   require_groups(op, channels, groups, weight, bias);
   require_numel(op, input, "input", batch * channels * area);
-  const DType dtype = statistics_dtype(op, input, {weight, bias});
+require_dense_in_its_format(op, input, "input");
+const DType dtype = statistics_dtype(op, input, {weight, bias});
   return {new_in_format_of(op, input, input.sizes()), op.empty({batch, groups}, dtype),
           op.empty({batch, groups}, dtype)};
 }
@@ -110,7 +120,7 @@ Tensors group_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
                             const Value& output_mask) {
   const GradientMask wanted(op, output_mask, 3);
   require_at_least(op, {batch, channels, area}, "each of N, C and HxW", 0);
-  require_groups(op, channels, groups, {}, {});
+  op.require(groups > 0, "group must be positive, but is {}", groups);
   require_numel(op, weight, "weight", channels);
   require_numel(op, input, "input", batch * channels * area);
   require_numel(op, grad_out, "grad_out", input.numel());
@@ -143,9 +153,8 @@ Tensor weight_norm(OpContext& op, const Tensor& v, const Tensor& g, int64_t dim)
   // A dim of -1 stands for the norm of the whole tensor.
   Dims kept(dim == -1 ? 0 : v.rank(), 1);
   if (dim != -1) kept[op.axis(dim, v.rank())] = v.size(dim);
-  const Tensor norms = op.empty(kept, to_real(v.dtype()));
-  const Tensor scale = elementwise(op, {g, norms}, result_type({g, norms}));
-  return elementwise(op, {v, scale}, result_type({v, scale}));
+  const Dims sizes = broadcast_sizes(op, v.sizes(), broadcast_sizes(op, g.sizes(), kept));
+return new_inexact(op, sizes, result_type({v, g}));
 }
 
 }  // namespace

@@ -4,11 +4,16 @@
 
 namespace symshape::ops {
 
-/// The `reduction` that keeps a loss for each element. Every other value gives a single number.
 inline constexpr int64_t kNoReduction = 0;
+inline constexpr int64_t kMean = 1;
+inline constexpr int64_t kSum = 2;
 
-inline Tensor new_loss(OpContext& op, const Dims& sizes, DType dtype, int64_t reduction) {
-  return op.empty(reduction == kNoReduction ? sizes : Dims(), dtype);
+/// A loss that is composed of other operators keeps its elements for an unknown `reduction`, while
+/// one with a kernel of its own sums them.
+inline bool reduces(int64_t reduction) { return reduction == kMean || reduction == kSum; }
+
+inline void require_known_reduction(OpContext& op, int64_t reduction) {
+  op.require(reduction == kNoReduction || reduces(reduction), "reduction must be 0, 1 or 2, but is {}", reduction);
 }
 
 }  // namespace symshape::ops

@@ -6,6 +6,7 @@
 
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/parts/memory_format.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -47,10 +48,26 @@ Dims pooled_sizes(OpContext& op, const Tensor& self, const Pooling& pooling) {
   return sizes;
 }
 
+/// Whether a single volume is held with its channels last. The kernel keeps that layout, but
+/// refuses one that looks like a batch of channels-last images.
+bool is_channels_last_volume(OpContext& op, const Tensor& volume) {
+  const SymBool last = is_contiguous(unsqueeze(op, volume, 0).layout(), MemoryFormat::channels_last_3d);
+  if (op.guard(last && !is_contiguous(volume.layout()))) return true;
+  op.require(!detail::looks_channels_last(op, volume.layout()), "the volume {} must not be laid out as channels-last images", volume);
+  return false;
+}
+
+Tensor new_channels_last_volume(OpContext& op, const Dims& sizes, DType dtype) {
+  return op.empty_strided(dense_layout(sizes, {1, 2, 3, 0}), dtype);
+}
+
 Tensor maxima(OpContext& op, const Tensor& self, const Pooling& pooling) {
-  op.require(is_floating(self.dtype()) || is_integer(self.dtype()),
-             "self must be floating or integral, but is {}", self);
-  return new_pooled(op, self, pooled_sizes(op, self, pooling), pooling.count);
+  require_domain(op, self.dtype(), Domain::real, "self");
+  const Dims sizes = pooled_sizes(op, self, pooling);
+  if (pooling.count == 3 && self.rank() == 4 && is_channels_last_volume(op, self)) {
+    return new_channels_last_volume(op, sizes, self.dtype());
+  }
+  return new_pooled(op, self, sizes, pooling.count);
 }
 
 template <int64_t kCount>
@@ -85,7 +102,10 @@ Tensor max_pool_backward(OpContext& op, const Tensor& grad_output, const Tensor&
   require_dtype(op, grad_output, "grad_output", self.dtype());
   require_sizes(op, indices, "indices", sizes);
   require_dtype(op, indices, "indices", DType::int64);
-  return new_pooled(op, self, self.sizes(), kCount);
+  if (kCount == 3 && self.rank() == 4 && is_channels_last_volume(op, grad_output)) {
+ return new_channels_last_volume(op, self.sizes(), self.dtype());
+}
+return new_in_format_of(op, self, self.sizes());
 }
 
 Dims averaged_sizes(OpContext& op, const Tensor& self, const Pooling& pooling,
@@ -93,7 +113,13 @@ Dims averaged_sizes(OpContext& op, const Tensor& self, const Pooling& pooling,
   op.require(is_floating(self.dtype()) || self.dtype() == DType::int64,
              "self must be floating or int64, but is {}", self);
   if (divisor) op.require(*divisor != 0, "divisor_override must not be 0");
-  return pooled_sizes(op, self, pooling);
+Dims sizes = pooled_sizes(op, self, pooling);
+if (pooling.count < 3) return sizes;
+const Dims kernel = per_dimension(op, pooling.kernel_size, "kernel_size", 3);
+for (int64_t i = 0; i < 3; ++i) {
+ op.require(self.size(i - 3) >= kernel[i], "kernel_size {} must fit in the unpadded self {}", kernel, self);
+}
+return sizes;
 }
 
 Tensor avg_pool1d(OpContext& op, const Tensor& self, const Dims& kernel_size, const Dims& stride,
@@ -114,11 +140,7 @@ Tensor avg_pool3d(OpContext& op, const Tensor& self, const Dims& kernel_size, co
                   const Dims& padding, bool ceil_mode, Unused, std::optional<SymInt> divisor) {
   const Dims sizes =
       averaged_sizes(op, self, {3, kernel_size, stride, padding, {1}, ceil_mode}, divisor);
-  const Dims kernel = per_dimension(op, kernel_size, "kernel_size", 3);
-  for (int64_t i = 0; i < 3; ++i) {
-    op.require(self.size(i - 3) >= kernel[i], "kernel_size {} must fit in the unpadded self {}",
-               kernel, self);
-  }
+  
   return op.empty(sizes, self.dtype());
 }
 
@@ -142,10 +164,7 @@ Dims unpooled_sizes(OpContext& op, const Tensor& self, const Tensor& indices,
   require_dtype(op, indices, "indices", DType::int64);
   op.require(output_size.ssize() == count, "output_size must have {} items, but is {}", count,
              output_size);
-  // Every index must point into the output.
   require_at_least(op, output_size, "output_size", 0);
-  op.require(self.size(0) == 0 || !is_empty(output_size), "output_size {} has no room for self {}",
-             output_size, self);
   return joined(drop_last(self.sizes(), count), output_size);
 }
 

@@ -114,7 +114,11 @@ Tensors over_packed(OpContext& op, const Tensor& data, const Tensor& batch_sizes
   const Tensors states = states_of(hx);
   op.require(!states.empty() && states[0].defined(), "hx must hold the hidden state");
   require_rank(op, states[0], "hx", 3);
-  const SymInt features = output_features(op, data, states[0].size(1), states,
+  // The first step has the whole batch, and each later one from one sequence up to all.
+const SymInt steps = batch_sizes.size(0);
+const SymInt batch = states[0].size(1);
+op.require(data.size(0) >= steps + batch - 1 && data.size(0) <= steps * batch, "data {} cannot hold {} sequences of up to {} steps", data, batch, steps);
+const SymInt features = output_features(op, data, batch, states,
                                           {kGates, params, has_biases, layers, bidirectional});
   return with_final_states(op, new_inexact(op, {data.size(0), features}, data.dtype()), states);
 }

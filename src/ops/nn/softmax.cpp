@@ -26,13 +26,18 @@ Tensor safe_softmax(OpContext& op, const Tensor& self, int64_t dim, std::optiona
   return softmax(op, self, dim, dtype);
 }
 
-Tensor softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& output, int64_t dim,
-                        DType input_dtype) {
-  require_sizes(op, output, "output", grad_output.sizes());
+Tensor log_softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& output, int64_t dim, DType input_dtype) {
+// The kernel takes the sizes of output on trust, and would read past a smaller one.
+op.require(output.numel() >= grad_output.numel(), "output {} must have the sizes of grad_output {}", output, grad_output);
   require_dtype(op, output, "output", grad_output.dtype());
   const bool narrows = grad_output.dtype() == DType::float32 && input_dtype == DType::float16;
   op.require(!narrows || op.device() != Device(), "the CPU has no half_to_float");
   return softmax(op, grad_output, dim, narrows ? input_dtype : grad_output.dtype());
+}
+
+Tensor softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& output, int64_t dim, DType input_dtype) {
+  require_sizes(op, output, "output", grad_output.sizes());
+  return log_softmax_backward(op, grad_output, output, dim, input_dtype);
 }
 
 }  // namespace
@@ -51,7 +56,7 @@ void register_softmax(Registry& registry) {
   gradients.def("_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
                 "ScalarType input_dtype) -> Tensor", softmax_backward).out_same_dtype("out", "grad_input");
   gradients.def("_log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
-                "ScalarType input_dtype) -> Tensor", softmax_backward).out_same_dtype();
+                "ScalarType input_dtype) -> Tensor", log_softmax_backward).out_same_dtype();
 }
 
 }  // namespace symshape::ops

@@ -1,0 +1,37 @@
+"""The rules of neural networks and of linear algebra agree with eager PyTorch."""
+
+import os
+import re
+
+import pytest
+from eager import Draw, faults, symshape
+from nn_calls import draw_call, maker_of
+
+CALLS_PER_OVERLOAD = int(os.environ.get("SYMSHAPE_CALLS", "8"))
+# Eager refuses these for the values of the elements, which a rule does not see.
+DATA_ERRORS = re.compile("singular|positive-definite|is zero and using it")
+
+
+def draw_calls(mode, spoil=False):
+    names = [op["name"] for op in symshape("ops", "--json") if maker_of(op["name"])]
+    if spoil or mode != "concrete":
+        # Whether a packed sequence is valid depends on the values of its batch sizes.
+        names = [name for name in names if not name.endswith(".data")]
+    return [draw_call(Draw(f"{name} {n}", mode), name, spoil) for name in names for n in range(CALLS_PER_OVERLOAD)]
+
+
+def faults_of_rules(calls):
+    return [fault for fault in faults(calls) if not DATA_ERRORS.search(fault)]
+
+
+@pytest.mark.parametrize("mode", ["concrete", "symbolic", "unbacked"])
+def test_rules_agree_with_eager(mode):
+    found = faults_of_rules(draw_calls(mode))
+    assert not found, "\n".join(found[:20])
+
+
+def test_rules_refuse_what_eager_refuses():
+    # Some kernels take sizes on trust and read out of bounds, so a rule may refuse more.
+    found = [fault for fault in faults_of_rules(draw_calls("concrete", spoil=True))
+             if "refuses what eager runs" not in fault]
+    assert not found, "\n".join(found[:20])
