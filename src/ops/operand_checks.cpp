@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ops/parts/facts.hpp"
+#include "ops/parts/stride_order.hpp"
 
 namespace symshape::ops {
 
@@ -67,6 +68,10 @@ bool is_special_case(OpContext& op, SymBool condition) {
 bool is_degenerate(OpContext& op, SymBool condition) {
   if (condition.is_concrete()) return condition.is(true);
   return !op.env().try_check(!condition) && op.guard(condition);
+}
+
+bool is_standard(OpContext& op, const Tensor& tensor) {
+return tensor.layout().exact.is(true) && detail::has_standard_strides(op, tensor.layout(), MemoryFormat::contiguous);
 }
 
 Tensor new_like(OpContext& op, const Tensor& self) {

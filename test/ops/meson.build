@@ -8,4 +8,8 @@ sources += files(
   'factories_test.cpp',
   'indexing_test.cpp',
   'reductions_test.cpp',
+  'convolution_test.cpp',
+  'layers_test.cpp',
+  'linalg_test.cpp',
+  'pooling_test.cpp',
 )

@@ -142,10 +142,7 @@ Signal resized(OpContext& op, const Tensor& input, const Ints& dims, const Dims&
     cut.sizes[dims[i]] = min(lengths[i], sizes[dims[i]]);
     sizes[dims[i]] = lengths[i];
   }
-  const bool stays_in_order =
-      input.layout().exact.is(true) &&
-      detail::has_standard_strides(op, input.layout(), MemoryFormat::contiguous);
-  if (stays_in_order) return signal_of(op, op.empty(sizes, input.dtype()));
+  if (is_standard(op, input)) return signal_of(op, op.empty(sizes, input.dtype()));
   if (op.guard(pads)) return signal_of(op, new_in_format_of(op, input.view(cut), sizes));
   Signal signal = signal_of(op, input);
   signal.sizes = sizes;
@@ -216,10 +213,13 @@ Tensor along_many(OpContext& op, const Tensor& self, const std::optional<Dims>& 
 
 template <Kind kKind>
 void define(Family& family, const std::string& name) {
-  const std::string rest = ", str? norm=None) -> Tensor";
-  family.def(name + "(Tensor self, SymInt? n=None, int dim=-1" + rest, along_one<kKind>);
-  family.def(name + "2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2, -1]" + rest, along_many<kKind>);
-  family.def(name + "n(Tensor self, SymInt[1]? s=None, int[1]? dim=None" + rest, along_many<kKind>);
+  // Only the kernel for a real input saves it, and the many-dimensional `fft`s make theirs complex.
+const Saves one = gives_real(kKind) ? Saves::nothing : Saves::inputs;
+const Saves many = takes_real(kKind) ? Saves::inputs : Saves::nothing;
+const std::string rest = ", str? norm=None) -> Tensor";
+  family.def(name + "(Tensor self, SymInt? n=None, int dim=-1" + rest, along_one<kKind>).saves(one);
+  family.def(name + "2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2, -1]" + rest, along_many<kKind>).saves(many);
+  family.def(name + "n(Tensor self, SymInt[1]? s=None, int[1]? dim=None" + rest, along_many<kKind>).saves(many);
 }
 
 }  // namespace
@@ -230,7 +230,7 @@ void register_fourier_transforms(Registry& registry) {
   kernels.def("_fft_r2c(Tensor self, int[] dim, int normalization, bool onesided) -> Tensor", r2c_kernel).saves(Saves::inputs);
   kernels.def("_fft_c2r(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor", c2r_kernel);
 
-  Family family(registry, "aten", {.saves = Saves::nothing, .autocast = Autocast::float32});
+  Family family(registry, "aten", {.autocast = Autocast::float32});
   define<Kind::fft>(family, "fft_fft");
   define<Kind::ifft>(family, "fft_ifft");
   define<Kind::rfft>(family, "fft_rfft");

@@ -45,10 +45,12 @@ Tensor multiply_add(OpContext& op, const Tensor& self, const Tensor& left, const
   return added_to(op, self, product_sizes(op, left, kLeftRank, right, kRightRank), left.dtype());
 }
 
-Tensor addmv(OpContext& op, const Tensor& self, const Tensor& mat, const Tensor& vec) {
+Tensor addmv(OpContext& op, const Tensor& self, const Tensor& mat, const Tensor& vec, const Value& beta) {
   Tensor sum = multiply_add<2, 1>(op, self, mat, vec);
-  // Eager leaves a 0-d addend as it is if the product is empty.
-  return self.rank() == 0 && is_degenerate(op, sum.size(0) == 0) ? new_like(op, self) : sum;
+  // For an empty matrix eager only scales the addend, and forgets to broadcast it.
+  const bool scales = beta.kind() == Value::Kind::complex || op.guard(beta.as_float() != 0.0);
+  const SymBool unbroadcast = is_empty(mat.sizes()) && !equal(self.sizes(), sum.sizes());
+  return scales && is_degenerate(op, unbroadcast) ? op.empty(self.sizes(), self.dtype()) : sum;
 }
 
 Tensor addbmm(OpContext& op, const Tensor& self, const Tensor& batch1, const Tensor& batch2) {

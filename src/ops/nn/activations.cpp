@@ -6,6 +6,14 @@
 namespace symshape::ops {
 namespace {
 
+/// The kernels convert each `Scalar` to the dtype that they compute in.
+void require_numbers_fit(OpContext& op, DType dtype) {
+  const auto& parameters = op.called().parameters();
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].type == "Scalar") require_fits(op, op.arguments()[i], dtype, parameters[i].name);
+  }
+}
+
 Tensor activation(OpContext& op, const Tensor& self) {
   require_floating(op, self, "self");
   return elementwise(op, {self}, self.dtype());
@@ -16,14 +24,27 @@ Tensor celu(OpContext& op, const Tensor& self, SymFloat alpha) {
   return activation(op, self);
 }
 
+Tensor hardshrink(OpContext& op, const Tensor& self) {
+  require_numbers_fit(op, self.dtype());
+  return activation(op, self);
+}
+
 Tensor softshrink(OpContext& op, const Tensor& self, SymFloat lambd) {
   op.require(lambd >= 0.0, "lambd must not be negative, but is {}", lambd);
-  return activation(op, self);
+return hardshrink(op, self);
 }
 
 Tensor threshold(OpContext& op, const Tensor& self) {
   require_domain(op, self.dtype(), Domain::real, "self");
-  return elementwise(op, {self}, self.dtype());
+require_numbers_fit(op, accumulated(self.dtype()));
+return elementwise(op, {self}, self.dtype());
+}
+
+/// It is idempotent, so eager lets it write to elements that overlap.
+Tensor threshold_in_place(OpContext& op, const Tensor& self) {
+  op.set_layout_matters(false);
+  threshold(op, self);
+  return self;
 }
 
 Tensor relu6(OpContext& op, const Tensor& self) {
@@ -97,7 +118,8 @@ Tensor glu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self
 /// The result of a kernel whose `first` operand has the first say in the layout.
 Tensor promoted(OpContext& op, const Tensor& first, const Tensor& second) {
   const DType dtype = result_type({first, second});
-  return elementwise(op, {first, second}, dtype, dtype);
+  require_numbers_fit(op, accumulated(dtype));
+return elementwise(op, {first, second}, dtype, dtype);
 }
 
 Tensor gradient(OpContext& op, const Tensor& grad_output, const Tensor& saved) {
@@ -164,10 +186,9 @@ void define_functions(Registry& registry) {
   family.def("selu(Tensor self) -> Tensor", activation).in_place();
   family.def("mish(Tensor self) -> Tensor", activation).in_place().out_same_dtype();
   family.def("relu6(Tensor self) -> Tensor", relu6).in_place();
-  family.def("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold)
-      .in_place()
-      .out();
-  family.def("hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", activation).out_same_dtype();
+  family.def("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold).out();
+family.def("threshold_(Tensor(a!) self, Scalar threshold, Scalar value) -> Tensor(a!)", threshold_in_place).twin("aten.threshold.default");
+  family.def("hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", hardshrink).out_same_dtype();
   family.def("softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", softshrink).out_same_dtype();
   family.def("log_sigmoid(Tensor self) -> Tensor", log_sigmoid).out_same_dtype();
   family

@@ -1,7 +1,5 @@
 // Normalisations that keep running statistics of each channel: batch norm and instance norm.
 
-#include <utility>
-
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
@@ -114,20 +112,14 @@ Tensors batch_norm_no_training(OpContext& op, const Tensor& input, const Tensor&
   return native_batch_norm(op, input, weight, bias, running_mean, running_var, false);
 }
 
-/// `results`, followed by the updated copies of the running statistics.
-Tensors with_new_statistics(OpContext& op, Tensors results, const Tensor& running_mean,
-                            const Tensor& running_var) {
-  results.push_back(new_like(op, running_mean));
-  results.push_back(new_like(op, running_var));
-  return results;
-}
-
+/// Runs on copies of the running statistics, and returns those too.
 Tensors batch_norm_functional(OpContext& op, const Tensor& input, const Tensor& weight,
                               const Tensor& bias, const Tensor& running_mean,
                               const Tensor& running_var, bool training) {
-  return with_new_statistics(
-      op, native_batch_norm(op, input, weight, bias, running_mean, running_var, training),
-      running_mean, running_var);
+  const Tensors copies{new_like(op, running_mean), new_like(op, running_var)};
+  Tensors results = native_batch_norm(op, input, weight, bias, copies[0], copies[1], training);
+  results.insert(results.end(), copies.begin(), copies.end());
+  return results;
 }
 
 /// These also return a workspace, which is empty on the CPU.
@@ -143,9 +135,23 @@ Tensors batch_norm_with_reserve(OpContext& op, const Tensor& input, const Tensor
 Tensors batch_norm_with_reserve_functional(OpContext& op, const Tensor& input, const Tensor& weight,
                                            const Tensor& bias, const Tensor& running_mean,
                                            const Tensor& running_var) {
-  return with_new_statistics(
-      op, batch_norm_with_reserve<true>(op, input, weight, bias, running_mean, running_var),
-      running_mean, running_var);
+  Tensors results = batch_norm_functional(op, input, weight, bias, running_mean, running_var, true);
+results.insert(results.begin() + 3, op.empty({0}, DType::uint8));
+return results;
+}
+
+/// The fast path also wants `grad_out` dense and in the input's format. It picks another layout than
+/// the slow one only where the strides of dimensions of size 1 mislead.
+Layout gradient_layout(OpContext& op, const Tensor& grad_out, const Tensor& input) {
+  if (input.rank() < 4 || input.rank() > 5 || is_standard(op, input)) return dense_layout(input.sizes());
+  Layout layout = suggested_layout(op, input.sizes(), {input});
+  if (identical(layout.strides, input.strides())) {
+    layout.exact = layout.exact && !is_contiguous(input.layout());
+    return layout;
+  }
+  const bool fast_path = op.guard(is_dense_in_a_format(input) && is_dense_in_a_format(grad_out)) &&
+      suggested_format(op, input.layout()) == suggested_format(op, grad_out.layout());
+  return fast_path ? normalised_layout(op, input, true) : layout;
 }
 
 Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor& input,
@@ -164,20 +170,7 @@ Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
 require_sizes(op, grad_out, "grad_out", input.sizes());
   require_dtype(op, grad_out, "grad_out", input.dtype());
   Tensors gradients(3);
-  if (wanted[0]) {
-    // Eager has a fast path as in the forward pass. It picks another format only where the
-    // strides of dimensions of size 1 mislead, and there it also wants grad_out to agree.
-    Layout layout = suggested_layout(op, input.sizes(), {input});
-    if (!identical(layout.strides, input.strides()) && op.guard(is_dense_in_a_format(input)) &&
-        op.guard(is_dense_in_a_format(grad_out)) &&
-        suggested_format(op, input.layout()) == suggested_format(op, grad_out.layout())) {
-      layout = normalised_layout(op, input, true);
-    } else if (input.rank() > 3) {
-      layout.exact = layout.exact && (!is_contiguous(input.layout()) ||
-                                      equal(layout.strides, dense_layout(layout.sizes).strides));
-    }
-    gradients[0] = op.empty_strided(std::move(layout), input.dtype());
-  }
+  if (wanted[0]) gradients[0] = op.empty_strided(gradient_layout(op, grad_out, input), input.dtype());
   if (wanted[1]) gradients[1] = op.empty({input.size(1)}, dtype);
   if (wanted[2]) gradients[2] = op.empty({input.size(1)}, dtype);
   return gradients;
@@ -185,11 +178,12 @@ require_sizes(op, grad_out, "grad_out", input.sizes());
 
 Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
                      const Tensor& running_mean, const Tensor& running_var, bool use_input_stats) {
-  // The running statistics are first converted to the dtype of the weight, or else of the input.
-  const DType dtype = (weight.defined() ? weight : input).dtype();
-  const Tensor mean = running_mean.defined() ? to_dtype(op, running_mean, dtype) : Tensor();
-  const Tensor var = running_var.defined() ? to_dtype(op, running_var, dtype) : Tensor();
-  const Channelwise given{weight, bias, mean, var};
+  // A running mean of another dtype than the weight, or else the input, has both statistics cast.
+const DType dtype = (weight.defined() ? weight : input).dtype();
+const bool casts = running_mean.defined() && running_var.defined() && running_mean.dtype() != dtype;
+const Tensor mean = casts ? to_dtype(op, running_mean, dtype) : running_mean;
+const Tensor var = casts ? to_dtype(op, running_var, dtype) : running_var;
+const Channelwise given{weight, bias, mean, var};
   op.require(use_input_stats || (running_mean.defined() && running_var.defined()),
              "without use_input_stats, running_mean and running_var must be given");
   // The running statistics are copied back even if the input is empty.

@@ -31,7 +31,7 @@ Dims labelled_samples(OpContext& op, const Tensor& self, const Tensor& target,
   require_sizes(op, target, "target", self.rank() == 1 && target.rank() == 1 ? Dims{1} : samples);
   const SymInt classes = self.size(class_axis(self));
   op.require(classes > 0 || is_empty(samples), "self {} has no class for target to name", self);
-  if (self.rank() <= 2) require_rank(op, weight, "weight", 0, 1);
+  if (self.rank() <= 2) require_rank(op, weight, "weight", 1);
   require_numel(op, weight, "weight", classes);
   require_dtype(op, weight, "weight", self.dtype());
   return samples;
@@ -169,7 +169,7 @@ void register_class_losses(Registry& registry) {
   family.def("nll_loss" + labelled + ") -> Tensor", nll_loss<1, 2>).out_same_dtype();
   family.def("nll_loss2d" + labelled + ") -> Tensor", nll_loss<4, 4>).out_same_dtype();
   family.def("nll_loss_nd" + labelled + ") -> Tensor", nll_loss_nd);
-  family.def("cross_entropy_loss" + labelled + ", float label_smoothing=0.0) -> Tensor", cross_entropy_loss);
+  family.def("cross_entropy_loss" + labelled + ", float label_smoothing=0.0) -> Tensor", cross_entropy_loss).saves(Saves::other_inputs);
   family.def("multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, "
              "Tensor? weight=None, int reduction=1) -> Tensor", multi_margin_loss).out_same_dtype();
   family.def("multilabel_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", multilabel_margin_loss).out_same_dtype();
@@ -188,7 +188,7 @@ void register_class_losses(Registry& registry) {
   kernels.def("nll_loss" + forward, nll_loss_forward<1, 2>).out_same_dtype("output", "output,total_weight");
   kernels.def("nll_loss2d" + forward, nll_loss_forward<4, 4>).out_same_dtype("output", "output,total_weight");
   kernels.def("nll_loss" + backward, nll_loss_backward<1, 2>).out_same_dtype("grad_input", "grad_input");
-  kernels.def("nll_loss2d" + backward, nll_loss_backward<4, 4>).out_same_dtype("grad_input", "grad_input");
+  kernels.def("nll_loss2d" + backward, nll_loss_backward<4, 4>);
 }
 
 }  // namespace symshape::ops

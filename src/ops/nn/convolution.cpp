@@ -102,23 +102,39 @@ op.require(filled.is(true) ? filled : filled || (size == 0 && (skipped || uses_o
   return sizes;
 }
 
+Layout image_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight, const Geometry& geometry) {
+  Layout layout = suggested_layout(op, sizes, {weight, input});
+  if (geometry.groups.is(1) || !input.defined() || !layout.strides[1].is(1) || !uses_onednn(input, weight, geometry).is(false)) {
+    return layout;
+  }
+  // Eager's own kernels take one group at a time, and a group of one element has no format.
+  if (op.guard(equal(take_last(input.sizes(), 3), {geometry.groups, 1, 1}))) {
+layout = suggested_layout(op, sizes, {contiguous(op, weight, MemoryFormat::channels_last)});
+}
+  layout.exact = layout.exact && has_no_unit_size(op, sizes);
+  return layout;
+}
+
 /// Eager runs a convolution in one dimension as one of height 1, on a contiguous input.
-Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight) {
-  // A contiguous input can look channels-last only through the stride of a dimension of size 1.
-  const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1);
-  const Tensor image =
-      votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
+Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight, const Geometry& geometry) {
+  // That input can look channels-last only through the stride of a dimension of size 1, and not
+  // at all if it is a copy with lopsided padding.
+  const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1) &&
+     !is_standard(op, input) && op.guard(geometry.padding[0] % 2 == 0);
+  const Tensor image = votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
   sizes.insert_at(2, 1);
-  Layout layout = suggested_layout(op, sizes, {unsqueeze(op, weight, 2), image});
+  Layout layout = image_layout(op, sizes, image, unsqueeze(op, weight, 2), geometry);
+  const bool channels_last = !identical(layout.strides, dense_layout(sizes).strides);
   layout.erase(2);
+  if (channels_last) layout.exact = layout.exact && has_no_unit_size(op, layout.sizes);
   return layout;
 }
 
 /// The layout of a result or of a gradient.
 Layout result_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight,
                      const Geometry& geometry) {
-  if (input.rank() == 3) return line_layout(op, sizes, input, weight);
-  if (input.rank() == 4) return suggested_layout(op, sizes, {weight, input});
+  if (input.rank() == 3) return line_layout(op, sizes, input, weight, geometry);
+  if (input.rank() == 4) return image_layout(op, sizes, input, weight, geometry);
   // Only oneDNN has channels-last kernels in three dimensions.
   const SymBool onednn = uses_onednn(input, weight, geometry);
   if (onednn.is(false)) return dense_layout(sizes);

@@ -20,7 +20,11 @@ class Reduction {
 
   Tensor operator()(const Tensor& losses) const {
     require_floating(op_, losses, "the loss");
-    return reduces_ ? op_.empty({}, losses.dtype()) : losses;
+    if (reduces_) return op_.empty({}, losses.dtype());
+// The rules follow the steps that decide the order of the dimensions, and no others.
+Layout layout = losses.layout();
+layout.exact = layout.exact && has_no_unit_size(op_, layout.sizes);
+return op_.empty_strided(layout, losses.dtype());
   }
 
  private:

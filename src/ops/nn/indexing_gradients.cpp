@@ -55,10 +55,11 @@ if (op.guard(step >= size)) {
 }
 // The kernel for overlapping windows takes their number and size on trust.
 require_rank(op, grad_in, "grad_in", input_sizes.ssize() + 1);
-op.require(!is_empty(grad_in.sizes()) || is_empty(input_sizes), "grad_in must not be empty");
+
 Dims others = drop_last(grad_in.sizes(), 1);
 if (!others.empty()) others[axis] = 1;
 require_broadcasts_to(op, others, input_sizes, "grad_in");
+op.require(is_empty(others) || !(is_empty(grad_in.sizes()) || is_empty(input_sizes)), "there must be windows in both grad_in {} and input_sizes {}", grad_in, input_sizes);
 return gradient;
 }
 
@@ -84,6 +85,7 @@ Tensor pad_backward(OpContext& op, const Tensor& grad_output, const Tensor& self
              padding);
   require_rank(op, self, "self", kCount + 1, kCount + 2);
   require_inexact(op, self, "self");
+require_filled(op, self, "self", self.rank() - kCount - 1);
   Dims padded = self.sizes();
   for (int64_t i = 0; i < kCount; ++i) {
     op.require(!kReflects || max(padding[2 * i], padding[2 * i + 1]) < self.size(-1 - i), "padding {} must be less than the sizes of self {}", padding, self);

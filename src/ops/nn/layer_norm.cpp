@@ -4,7 +4,6 @@
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
 #include "ops/parts/memory_format.hpp"
-#include "ops/parts/stride_order.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -64,7 +63,7 @@ Tensors fused_rms_norm(OpContext& op, const Tensor& input, const Dims& shape, co
   require_inexact(op, input, "input");
   const Tensor inverse_root = op.empty(statistics_sizes(input, shape), accumulated(input.dtype()));
 // The product is made contiguous, unless the input looks channels-last.
-if (input.layout().exact.is(true) && detail::has_standard_strides(op, input.layout(), MemoryFormat::contiguous) && (!weight.defined() || weight.rank() == 1)) {
+if (is_standard(op, input) && (!weight.defined() || weight.rank() == 1)) {
 return {op.empty(input.sizes(), input.dtype()), inverse_root};
 }
 if (op.proves(is_contiguous(input.layout())) || suggested_format(op, input.layout()) == MemoryFormat::contiguous) { return {new_inexact(op, input.sizes(), input.dtype()), inverse_root}; }

@@ -48,13 +48,17 @@ Dims pooled_sizes(OpContext& op, const Tensor& self, const Pooling& pooling) {
   return sizes;
 }
 
+void require_unlike_images(OpContext& op, const Tensor& volume) {
+op.require(!detail::looks_channels_last(op, volume.layout()), "the volume {} must not be laid out as channels-last images", volume);
+}
+
 /// Whether a single volume is held with its channels last. The kernel keeps that layout, but
 /// refuses one that looks like a batch of channels-last images.
 bool is_channels_last_volume(OpContext& op, const Tensor& volume) {
   const SymBool last = is_contiguous(unsqueeze(op, volume, 0).layout(), MemoryFormat::channels_last_3d);
   if (op.guard(last && !is_contiguous(volume.layout()))) return true;
-  op.require(!detail::looks_channels_last(op, volume.layout()), "the volume {} must not be laid out as channels-last images", volume);
-  return false;
+require_unlike_images(op, volume);
+return false;
 }
 
 Tensor new_channels_last_volume(OpContext& op, const Dims& sizes, DType dtype) {
@@ -102,10 +106,13 @@ Tensor max_pool_backward(OpContext& op, const Tensor& grad_output, const Tensor&
   require_dtype(op, grad_output, "grad_output", self.dtype());
   require_sizes(op, indices, "indices", sizes);
   require_dtype(op, indices, "indices", DType::int64);
-  if (kCount == 3 && self.rank() == 4 && is_channels_last_volume(op, grad_output)) {
- return new_channels_last_volume(op, self.sizes(), self.dtype());
+  if (kCount == 3 && self.rank() == 4) {
+ require_unlike_images(op, self);
+if (is_channels_last_volume(op, grad_output)) {
+return new_channels_last_volume(op, self.sizes(), self.dtype());
 }
-return new_in_format_of(op, self, self.sizes());
+}
+return new_pooled(op, self, self.sizes(), kCount);
 }
 
 Dims averaged_sizes(OpContext& op, const Tensor& self, const Pooling& pooling,
