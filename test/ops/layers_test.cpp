@@ -78,6 +78,11 @@ TEST_CASE_FIXTURE(Calls, "the gradient of a threshold is laid out like the saved
   CHECK(str(run("threshold_backward", {tensor({2, 3}), strided({2, 3}, {1, 2}), 0}).strides()) == "[1, 2]");
 }
 
+TEST_CASE_FIXTURE(Calls, "the gradient of gelu broadcasts only off oneDNN") {
+  CHECK(refusal("gelu_backward", {tensor({3}), tensor({2, 3})}).starts_with("invalid_argument"));
+  CHECK(run("gelu_backward", {tensor({3}), tensor({2, 3})}, {{"approximate", "tanh"}}).rank() == 2);
+}
+
 TEST_CASE_FIXTURE(Calls, "cross entropy takes classes or probabilities") {
   const Tensor scores = tensor({symbol("n", 4), 10, 7});
   CHECK(run("cross_entropy_loss", {scores, tensor({scores.size(0), 7}, DType::int64), {}, 0}).str() == "float32[n, 7]");

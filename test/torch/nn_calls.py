@@ -32,6 +32,7 @@ def makes(pattern, dtypes=FLOATS):
     def register(maker):
         MAKERS.append((re.compile(pattern), maker, dtypes))
         return maker
+
     return register
 
 
@@ -53,7 +54,7 @@ def maybe(draw, value):
 
 def stretched(draw, shape):
     """Sizes that broadcast to `shape`."""
-    return [1 if draw.chance(0.2) else n for n in shape[draw.choice([0, 0, 0, 1, 2]):]]
+    return [1 if draw.chance(0.2) else n for n in shape[draw.choice([0, 0, 0, 1, 2]) :]]
 
 
 def spatial_rank(draw, name):
@@ -70,18 +71,33 @@ def convolution(draw, name):
     if count != 2 or "backward" in name:
         kernel[-1] = max(kernel[-1], 2)  # Else the choice of oneDNN depends on the threads.
     stride, padding = some(draw, count, 1, 1, 2), some(draw, count, 0, 1, 2)
-    extra = [draw.randrange(max(s, d)) if transposed else 0 for s, d in zip(stride, dilation)]
+    extra = [
+        draw.randrange(max(s, d)) if transposed else 0
+        for s, d in zip(stride, dilation, strict=True)
+    ]
     ins, outs, extents = groups * size(draw), groups * size(draw), sizes(draw, count)
-    result = [(n - 1) * s - 2 * p + d * (k - 1) + e + 1 if transposed else (n + 2 * p - d * (k - 1) - 1) // s + 1
-              for n, k, s, p, d, e in zip(extents, kernel, stride, padding, dilation, extra)]
+    result = [
+        (n - 1) * s - 2 * p + d * (k - 1) + e + 1
+        if transposed
+        else (n + 2 * p - d * (k - 1) - 1) // s + 1
+        for n, k, s, p, d, e in zip(extents, kernel, stride, padding, dilation, extra, strict=True)
+    ]
     batch = sizes(draw, 1) if "convolution" in name else sizes(draw, 0, 1, 1, 1)
     if name.endswith("padding"):
         stride, padding = [1], draw.choice(["same", "same", "valid"])
-    return {"input": T([*batch, ins, *extents]), "bias": maybe(draw, T([outs])),
-            "weight": T(([ins, outs // groups] if transposed else [outs, ins // groups]) + kernel),
-            "stride": stride, "padding": padding, "dilation": dilation, "groups": groups,
-            "transposed": transposed, "output_padding": extra, "bias_sizes": Sizes([outs]),
-            "grad_output": T([*batch, outs, *(max(n, 0) for n in result)])}
+    return {
+        "input": T([*batch, ins, *extents]),
+        "bias": maybe(draw, T([outs])),
+        "weight": T(([ins, outs // groups] if transposed else [outs, ins // groups]) + kernel),
+        "stride": stride,
+        "padding": padding,
+        "dilation": dilation,
+        "groups": groups,
+        "transposed": transposed,
+        "output_padding": extra,
+        "bias_sizes": Sizes([outs]),
+        "grad_output": T([*batch, outs, *(max(n, 0) for n in result)]),
+    }
 
 
 @makes(r"(max|avg)_pool.*")
@@ -89,14 +105,28 @@ def pooling(draw, name):
     count, ceil_mode = spatial_rank(draw, name), draw.chance(0.4)
     kernel, stride = some(draw, count, 1, 2, 2, 3), some(draw, count, 1, 2, 3)
     dilation = some(draw, count, 1, 1, 2) if "max" in name else [1] * count
-    padding, planes, extents = [draw.randint(0, k // 2) for k in kernel], sizes(draw, 1, 2, 2), sizes(draw, count)
+    padding, planes, extents = (
+        [draw.randint(0, k // 2) for k in kernel],
+        sizes(draw, 1, 2, 2),
+        sizes(draw, count),
+    )
+
     def windows(n, k, s, p, d):
         fitting = (n + 2 * p - d * (k - 1) - 1 + ceil_mode * (s - 1)) // s + 1
         return max(fitting - (ceil_mode and (fitting - 1) * s >= n + p), 0)
+
     result = planes + list(map(windows, extents, kernel, stride, padding, dilation))
-    return {"self": T(planes + extents), "kernel_size": kernel, "stride": stride, "padding": padding,
-            "dilation": dilation, "ceil_mode": ceil_mode, "divisor_override": maybe(draw, 2),
-            "grad_output": T(result), "indices": T(result, "int64", 0)}
+    return {
+        "self": T(planes + extents),
+        "kernel_size": kernel,
+        "stride": stride,
+        "padding": padding,
+        "dilation": dilation,
+        "ceil_mode": ceil_mode,
+        "divisor_override": maybe(draw, 2),
+        "grad_output": T(result),
+        "indices": T(result, "int64", 0),
+    }
 
 
 @makes(r"(_?adaptive|fractional|max_unpool).*")
@@ -105,10 +135,16 @@ def adaptive_pooling(draw, name):
     extents, target = sizes(draw, count), [1] * count if draw.chance(0.3) else sizes(draw, count)
     if "fractional" in name:
         extents = [n + draw.randint(0, 3) for n in target]
-    return {"self": T(planes + extents), "output_size": Sizes(target), "grad_output": T(planes + target),
-            "indices": T(planes + (extents if "unpool" in name else target), "int64", 0),
-            "kernel_size": some(draw, count, 1, 2), "stride": [1] * count, "padding": [0] * count,
-            "random_samples": T([1, *planes, count][-3:], fill=0)}
+    return {
+        "self": T(planes + extents),
+        "output_size": Sizes(target),
+        "grad_output": T(planes + target),
+        "indices": T(planes + (extents if "unpool" in name else target), "int64", 0),
+        "kernel_size": some(draw, count, 1, 2),
+        "stride": [1] * count,
+        "padding": [0] * count,
+        "random_samples": T([1, *planes, count][-3:], fill=0),
+    }
 
 
 @makes(r"_?upsample.*", ["float32", "float64"])
@@ -116,31 +152,53 @@ def upsampling(draw, name):
     count, planes = spatial_rank(draw, name), sizes(draw, 2)
     source, target = planes + sizes(draw, count), sizes(draw, count)
     scaled = name.endswith("vec") and draw.chance(0.6)
-    return {"self": T(source), "input": T(source), "input_size": Sizes(source), "grad_output": T(planes + target),
-            "output_size": None if scaled else Sizes(target),
-            "scale_factors": some(draw, count, 2.0, 1.5, 0.5, 1.7, 0.6) if scaled else None,
-            **dict.fromkeys(["scales", "scales_d", "scales_h", "scales_w"])}
+    return {
+        "self": T(source),
+        "input": T(source),
+        "input_size": Sizes(source),
+        "grad_output": T(planes + target),
+        "output_size": None if scaled else Sizes(target),
+        "scale_factors": some(draw, count, 2.0, 1.5, 0.5, 1.7, 0.6) if scaled else None,
+        **dict.fromkeys(["scales", "scales_d", "scales_h", "scales_w"]),
+    }
 
 
 @makes(r".*(batch|instance)_norm.*")
 def batch_norm(draw, name):
     shape, dtype = sizes(draw, 2, 3, 4, 4, 4, 5), "float32" if draw.chance(0.2) else ""
+
     def values():
         return T([shape[1]], dtype, layout=draw.choice(["contiguous"] * 8 + ["gaps"]))
+
     statistics = ["running_mean", "running_var", "save_mean", "save_invstd", "save_var"]
-    return {"input": T(shape), "grad_out": T(shape), "reserve": T([0], "uint8"), "bias": maybe(draw, values()),
-            "weight": values() if "backward" in name else maybe(draw, values()),
-            **{statistic: values() for statistic in statistics}, **({"training": True} if "no_stats" in name else {})}
+    return {
+        "input": T(shape),
+        "grad_out": T(shape),
+        "reserve": T([0], "uint8"),
+        "bias": maybe(draw, values()),
+        "weight": values() if "backward" in name else maybe(draw, values()),
+        **{statistic: values() for statistic in statistics},
+        **({"training": True} if "no_stats" in name else {}),
+    }
 
 
 @makes(r".*(layer|rms)_norm.*")
 def layer_norm(draw, name):
     rows, shape = sizes(draw, 0, 1, 2, 3), sizes(draw, 1, 1, 2)
     dtype = "float32" if draw.chance(0.2) else ""
-    weight, bias = (T(shape, dtype) if "backward" in name else maybe(draw, T(shape, dtype)) for _ in range(2))
+    weight, bias = (
+        T(shape, dtype) if "backward" in name else maybe(draw, T(shape, dtype)) for _ in range(2)
+    )
     statistic = T(rows + [1] * len(shape), dtype)
-    return {"input": T(rows + shape), "grad_out": T(rows + shape), "normalized_shape": Sizes(shape),
-            "weight": weight, "bias": bias, "mean": statistic, "rstd": statistic}
+    return {
+        "input": T(rows + shape),
+        "grad_out": T(rows + shape),
+        "normalized_shape": Sizes(shape),
+        "weight": weight,
+        "bias": bias,
+        "mean": statistic,
+        "rstd": statistic,
+    }
 
 
 @makes(r".*group_norm.*")
@@ -148,9 +206,19 @@ def group_norm(draw, name):
     groups, batch, rest = draw.choice([1, 2, 3]), size(draw), sizes(draw, 0, 1, 2, 2, 3)
     channels, dtype = groups * size(draw), "float32" if draw.chance(0.2) else ""
     image = T([batch, channels, *rest], layout=draw.choice(["contiguous", "channels_last", ""]))
-    return {"input": image, "grad_out": image, "num_groups": groups, "group": groups, "N": batch, "C": channels,
-            "HxW": math.prod(rest), "weight": T([channels], dtype), "bias": maybe(draw, T([channels], dtype)),
-            "mean": T([batch, groups], dtype), "rstd": T([batch, groups], dtype)}
+    return {
+        "input": image,
+        "grad_out": image,
+        "num_groups": groups,
+        "group": groups,
+        "N": batch,
+        "C": channels,
+        "HxW": math.prod(rest),
+        "weight": T([channels], dtype),
+        "bias": maybe(draw, T([channels], dtype)),
+        "mean": T([batch, groups], dtype),
+        "rstd": T([batch, groups], dtype),
+    }
 
 
 @makes("_weight_norm.*")
@@ -168,14 +236,31 @@ def attention(draw, name):
         batch, heads, length, keys, width = (max(n, 1) for n in (batch, heads, length, keys, width))
     query = [batch, heads * (1 + grouped), length, width]
     key = [batch if fused or draw.chance(0.9) else 1, heads, keys, width]
+
     def operand(shape):
-        return T(shape if fused or draw.chance(0.9) else shape[1:], layout=draw.choice(["", "contiguous", "permuted"]))
-    mask = T([1 if draw.chance(0.2) else n for n in [*query[:3], keys]][draw.choice([0, 2] if fused else [0, 1, 2]):],
-             "" if fused else draw.choice(["", "bool"]))
-    return {"query": operand(query), "key": operand(key), "grad_out": T(query), "out": T(query),
-            "value": operand(key if fused or draw.chance(0.8) else [*key[:3], size(draw)]),
-            "attn_mask": maybe(draw, mask), "is_causal": draw.chance(0.2), "enable_gqa": grouped,
-            "dropout_p": 0.0 if fused or draw.chance(0.9) else 0.5, "logsumexp": T(query[:3])}
+        return T(
+            shape if fused or draw.chance(0.9) else shape[1:],
+            layout=draw.choice(["", "contiguous", "permuted"]),
+        )
+
+    mask = T(
+        [1 if draw.chance(0.2) else n for n in [*query[:3], keys]][
+            draw.choice([0, 2] if fused else [0, 1, 2]) :
+        ],
+        "" if fused else draw.choice(["", "bool"]),
+    )
+    return {
+        "query": operand(query),
+        "key": operand(key),
+        "grad_out": T(query),
+        "out": T(query),
+        "value": operand(key if fused or draw.chance(0.8) else [*key[:3], size(draw)]),
+        "attn_mask": maybe(draw, mask),
+        "is_causal": draw.chance(0.2),
+        "enable_gqa": grouped,
+        "dropout_p": 0.0 if fused or draw.chance(0.9) else 0.5,
+        "logsumexp": T(query[:3]),
+    }
 
 
 @makes("(rnn|gru|lstm).*", ["float32", "float64"])
@@ -184,70 +269,143 @@ def recurrent(draw, name):
     time, batch, features, cell = (max(n, 1) for n in sizes(draw, 4))
     if "cell" in name:
         state, bias = T([batch, cell]), maybe(draw, T([gates * cell]))
-        return {"input": T([batch, features]), "hx": [state, state] if gates == 4 else state, "b_ih": bias,
-                "b_hh": bias, "w_ih": T([gates * cell, features]), "w_hh": T([gates * cell, cell])}
-    layers, directions, biased, batch_first = draw.randint(1, 2), draw.randint(1, 2), draw.chance(0.5), draw.chance(0.5)
+        return {
+            "input": T([batch, features]),
+            "hx": [state, state] if gates == 4 else state,
+            "b_ih": bias,
+            "b_hh": bias,
+            "w_ih": T([gates * cell, features]),
+            "w_hh": T([gates * cell, cell]),
+        }
+    layers, directions, biased, batch_first = (
+        draw.randint(1, 2),
+        draw.randint(1, 2),
+        draw.chance(0.5),
+        draw.chance(0.5),
+    )
     hidden = cell + 1 if gates == 4 and draw.chance(0.3) else cell
     params = []
     for n in range(layers * directions):
-        params += [T([gates * cell, features if n < directions else directions * hidden]), T([gates * cell, hidden])]
+        params += [
+            T([gates * cell, features if n < directions else directions * hidden]),
+            T([gates * cell, hidden]),
+        ]
         params += [T([gates * cell])] * (2 * biased) + [T([hidden, cell])] * (hidden != cell)
     states = [T([layers * directions, batch, width]) for width in (hidden, cell)]
-    return {"input": T([batch, time, features] if batch_first else [time, batch, features]),
-            "hx": states if gates == 4 else states[0], "params": params, "has_biases": biased, "num_layers": layers,
-            "bidirectional": directions == 2, "batch_first": batch_first, "data": T([time * batch, features]),
-            "batch_sizes": T([time], "int64", batch, "contiguous")}
+    return {
+        "input": T([batch, time, features] if batch_first else [time, batch, features]),
+        "hx": states if gates == 4 else states[0],
+        "params": params,
+        "has_biases": biased,
+        "num_layers": layers,
+        "bidirectional": directions == 2,
+        "batch_first": batch_first,
+        "data": T([time * batch, features]),
+        "batch_sizes": T([time], "int64", batch, "contiguous"),
+    }
 
 
 @makes("nll_loss.*|cross_entropy_loss")
 def class_loss(draw, name):
-    shape = sizes(draw, *([4] if "2d" in name else [1, 2, 2, 3, 4, 5] if name.startswith(("nll_loss_nd", "cross")) else [1, 2, 2]))
+    shape = sizes(
+        draw,
+        *(
+            [4]
+            if "2d" in name
+            else [1, 2, 2, 3, 4, 5]
+            if name.startswith(("nll_loss_nd", "cross"))
+            else [1, 2, 2]
+        ),
+    )
     axis, reduction = min(len(shape) - 1, 1), draw.randint(0, 2)
-    samples = shape[:axis] + shape[axis + 1:]
+    samples = shape[:axis] + shape[axis + 1 :]
     probabilities = "cross" in name and draw.chance(0.4)
-    return {"self": T(shape), "target": T(shape) if probabilities else T(samples, "int64", 0),
-            "weight": maybe(draw, T([shape[axis]])), "reduction": reduction, "ignore_index": -100,
-            "grad_output": T([] if reduction else samples), "total_weight": T([])}
+    return {
+        "self": T(shape),
+        "target": T(shape) if probabilities else T(samples, "int64", 0),
+        "weight": maybe(draw, T([shape[axis]])),
+        "reduction": reduction,
+        "ignore_index": -100,
+        "grad_output": T([] if reduction else samples),
+        "total_weight": T([]),
+    }
 
 
 @makes("multi(label)?_margin_loss.*|cosine_embedding_loss")
 def sample_loss(draw, name):
     shape = sizes(draw, 1, 2, 2)
-    return {"self": T(shape), "input1": T(shape), "input2": T(shape), "p": draw.randint(1, 2),
-            "target": T(shape if "label" in name else shape[:-1], "int64", 0), "weight": maybe(draw, T(shape[-1:]))}
+    return {
+        "self": T(shape),
+        "input1": T(shape),
+        "input2": T(shape),
+        "p": draw.randint(1, 2),
+        "target": T(shape if "label" in name else shape[:-1], "int64", 0),
+        "weight": maybe(draw, T(shape[-1:])),
+    }
 
 
 @makes("(grid_sampler|affine_grid).*", ["float32", "float64"])
 def grid(draw, name):
     count = max(spatial_rank(draw, name), 2)
     (batch, channels), points = sizes(draw, 2), sizes(draw, count)
-    return {"input": T([batch, channels, *sizes(draw, count)]), "grid": T([batch, *points, count], fill=0),
-            "grad_output": T([batch, channels, *points]), "interpolation_mode": draw.randint(0, 1), "padding_mode": 0,
-            "theta": T([batch, count, count + 1]), "size": Sizes([batch, channels, *points])}
+    return {
+        "input": T([batch, channels, *sizes(draw, count)]),
+        "grid": T([batch, *points, count], fill=0),
+        "grad_output": T([batch, channels, *points]),
+        "interpolation_mode": draw.randint(0, 1),
+        "padding_mode": 0,
+        "theta": T([batch, count, count + 1]),
+        "size": Sizes([batch, channels, *points]),
+    }
 
 
 @makes("(select|slice|diagonal|unfold)_backward")
 def view_gradient(draw, name):
     shape = [max(n, 1) for n in sizes(draw, 2, 3, 4)]
-    picked = {"sel": shape[1:], "sli": [(shape[0] + 1) // 2, *shape[1:]], "dia": [*shape[2:], min(shape[:2])]}
+    picked = {
+        "sel": shape[1:],
+        "sli": [(shape[0] + 1) // 2, *shape[1:]],
+        "dia": [*shape[2:], min(shape[:2])],
+    }
     window, step = draw.randint(1, shape[0]), draw.randint(1, 3) if "unfold" in name else 2
-    return {"grad_output": T(stretched(draw, picked.get(name[:3], []))), "input_sizes": Sizes(shape), "dim": 0,
-            "index": -1, "start": 0, "end": 2**63 - 1, "step": step, "offset": 0, "dim1": 0, "dim2": 1,
-            "size": window, "grad_in": T([(shape[0] - window) // step + 1, *shape[1:], window])}
+    return {
+        "grad_output": T(stretched(draw, picked.get(name[:3], []))),
+        "input_sizes": Sizes(shape),
+        "dim": 0,
+        "index": -1,
+        "start": 0,
+        "end": 2**63 - 1,
+        "step": step,
+        "offset": 0,
+        "dim1": 0,
+        "dim2": 1,
+        "size": window,
+        "grad_in": T([(shape[0] - window) // step + 1, *shape[1:], window]),
+    }
 
 
 @makes("embedding_(dense_)?backward")
 def embedding_gradient(draw, _):
     shape = sizes(draw, 1, 2, 3)
-    return {"grad_output": T(shape), "grad": T(shape), "indices": T(shape[:-1], "int64", 0), "sparse": False,
-            "num_weights": draw.randint(1, 4), "padding_idx": -1}
+    return {
+        "grad_output": T(shape),
+        "grad": T(shape),
+        "indices": T(shape[:-1], "int64", 0),
+        "sparse": False,
+        "num_weights": draw.randint(1, 4),
+        "padding_idx": -1,
+    }
 
 
 @makes("re.*_pad.d_backward")
 def padding_gradient(draw, name):
     count = spatial_rank(draw, name)
     planes, extents = [max(n, 1) for n in sizes(draw, 1, 2, 2)], some(draw, count, 2, 3, 4)
-    return {"self": T(planes + extents), "padding": [1, 0] * count, "grad_output": T(planes + [n + 1 for n in extents])}
+    return {
+        "self": T(planes + extents),
+        "padding": [1, 0] * count,
+        "grad_output": T(planes + [n + 1 for n in extents]),
+    }
 
 
 @makes("prelu|glu.*")
@@ -255,7 +413,12 @@ def gated(draw, _):
     shape = sizes(draw, 1, 2, 3, 4)
     dim = draw.randrange(len(shape))
     doubled = [n * (1 + (d == dim)) for d, n in enumerate(shape)]
-    return {"self": T(doubled), "dim": dim, "grad_output": T(shape), "weight": T(draw.choice([[], [1], doubled[1:2]]))}
+    return {
+        "self": T(doubled),
+        "dim": dim,
+        "grad_output": T(shape),
+        "weight": T(draw.choice([[], [1], doubled[1:2]])),
+    }
 
 
 @makes(r"_?(add|badd|int_)?b?m[mv]_?|v?dot", FLOATS + ["int64", "complex64"])
@@ -266,20 +429,34 @@ def fixed_product(draw, name):
     left, right = T([*batch, *rows, inner], dtype), T([*batch, inner, *columns], dtype)
     result = ([] if name.startswith("addbmm") else batch) + rows + columns
     addend = T(result if "_." in name else stretched(draw, result))
-    return {"self": addend if "add" in name else left, **dict.fromkeys(["mat1", "batch1", "mat"], left),
-            **dict.fromkeys(["mat2", "batch2", "vec", "tensor", "other"], right)}
+    return {
+        "self": addend if "add" in name else left,
+        **dict.fromkeys(["mat1", "batch1", "mat"], left),
+        **dict.fromkeys(["mat2", "batch2", "vec", "tensor", "other"], right),
+    }
 
 
-@makes("(linalg_)?matmul|(bi)?linear|inner|tensordot|linalg_multi_dot", FLOATS + ["int64", "complex64"])
+@makes(
+    "(linalg_)?matmul|(bi)?linear|inner|tensordot|linalg_multi_dot", FLOATS + ["int64", "complex64"]
+)
 def product(draw, name):
     batch, (rows, inner, columns) = sizes(draw, 0, 0, 1, 2), sizes(draw, 3)
     left = T([inner] if draw.chance(0.15) else [*stretched(draw, batch), rows, inner])
     right = T([inner] if draw.chance(0.15) else [*stretched(draw, batch), inner, columns])
-    return {"self": left, "input": left, "other": T([columns, inner]) if "inner" in name else right,
-            "weight": T([columns, inner, rows] if "bilinear" in name else [columns, inner]),
-            "bias": maybe(draw, T([columns])), "input1": T([*batch, inner]), "input2": T([*batch, rows]),
-            "dims_self": [-1], "dims_other": [max(len(right.sizes) - 2, 0)],
-            "tensors": [T([rows, inner][draw.randint(0, 1):]), T([inner, inner]), T([inner, columns])][:draw.randint(2, 3)]}
+    return {
+        "self": left,
+        "input": left,
+        "other": T([columns, inner]) if "inner" in name else right,
+        "weight": T([columns, inner, rows] if "bilinear" in name else [columns, inner]),
+        "bias": maybe(draw, T([columns])),
+        "input1": T([*batch, inner]),
+        "input2": T([*batch, rows]),
+        "dims_self": [-1],
+        "dims_other": [max(len(right.sizes) - 2, 0)],
+        "tensors": [T([rows, inner][draw.randint(0, 1) :]), T([inner, inner]), T([inner, columns])][
+            : draw.randint(2, 3)
+        ],
+    }
 
 
 @makes("outer|ger|addr_?|kron|trace|(linalg_)?cross", FLOATS + ["int64"])
@@ -288,8 +465,13 @@ def outer_product(draw, name):
     shapes = {"add": [rows, columns], "tra": [rows, columns], "kro": sizes(draw, 0, 1, 2, 3)}
     shape = [rows, columns, 3] if "cross" in name else shapes.get(name[:3], [rows])
     layout = "contiguous" if "kron" in name else ""
-    return {"self": T(shape, layout=layout), "vec1": T([rows]), "vec2": T([columns]), "dim": -1,
-            "other": T(shape if "cross" in name else sizes(draw, 0, 1, 2), layout=layout)}
+    return {
+        "self": T(shape, layout=layout),
+        "vec1": T([rows]),
+        "vec2": T([columns]),
+        "dim": -1,
+        "other": T(shape if "cross" in name else sizes(draw, 0, 1, 2), layout=layout),
+    }
 
 
 @makes("einsum", FLOATS + ["int64"])
@@ -298,32 +480,51 @@ def einsum(draw, _):
     batch, terms, tensors = sizes(draw, 0, 1, 2), [], []
     for _ in range(draw.choice([1, 2, 2, 2, 2, 3])):
         letters = draw.sample("abcdE", draw.randint(0, 4))
-        letters += letters[:draw.chance(0.1)]
+        letters += letters[: draw.chance(0.1)]
         ellipsis = draw.chance(0.2)
         terms.append("..." * ellipsis + "".join(letters))
-        tensors.append(T((stretched(draw, batch) if ellipsis else []) + [extent[letter] for letter in letters]))
+        tensors.append(
+            T((stretched(draw, batch) if ellipsis else []) + [extent[letter] for letter in letters])
+        )
     used = sorted(set("".join(terms)) - {"."})
-    result = "->" + "..." * draw.chance(0.5) + "".join(draw.sample(used, draw.randint(0, len(used))))
-    return {"equation": ",".join(terms) + result * draw.chance(0.8), "tensors": tensors,
-            "path": [1, 2, 0, 1] if len(terms) == 3 and draw.chance(0.5) else None}
+    result = (
+        "->" + "..." * draw.chance(0.5) + "".join(draw.sample(used, draw.randint(0, len(used))))
+    )
+    return {
+        "equation": ",".join(terms) + result * draw.chance(0.8),
+        "tensors": tensors,
+        "path": [1, 2, 0, 1] if len(terms) == 3 and draw.chance(0.5) else None,
+    }
 
 
 @makes("_?[cp]dist.*", ["float32", "float64"])
 def distances(draw, name):
     batch, (rows, others, features) = sizes(draw, 0, 1, 2), sizes(draw, 3)
-    return {"x1": T([*batch, rows, features]), "x2": T([*stretched(draw, batch), others, features]), "p": 2.0,
-            "self": T([rows, features], layout="contiguous" * ("forward" in name)),
-            "compute_mode": draw.choice([None, 1, 2])}
+    return {
+        "x1": T([*batch, rows, features]),
+        "x2": T([*stretched(draw, batch), others, features]),
+        "p": 2.0,
+        "self": T([rows, features], layout="contiguous" * ("forward" in name)),
+        "compute_mode": draw.choice([None, 1, 2]),
+    }
 
 
 @makes("_?fft.*", ["float32", "float64", "complex64", "complex64", "int64"])
 def fourier(draw, name):
     shape = [max(n, 1) for n in sizes(draw, 1, 2, 3, 3, 4, 5)]
     dims = draw.sample(range(len(shape)), draw.randint(1, len(shape)))
-    dtype = "complex64" if "_c2" in name else "float32" if re.search("r2c|_rfft|ihfft", name) else ""
-    return {"self": T(shape, dtype), "dim": dims[0] if re.search(r"fft\.", name) else dims, "norm": maybe(draw, "ortho"),
-            "n": maybe(draw, size(draw)), "s": maybe(draw, some(draw, len(dims), -1, 1, 2, 3, 4, 7)),
-            "normalization": 0, "last_dim_size": 2 * shape[dims[-1]] - draw.randint(1, 2)}
+    dtype = (
+        "complex64" if "_c2" in name else "float32" if re.search("r2c|_rfft|ihfft", name) else ""
+    )
+    return {
+        "self": T(shape, dtype),
+        "dim": dims[0] if re.search(r"fft\.", name) else dims,
+        "norm": maybe(draw, "ortho"),
+        "n": maybe(draw, size(draw)),
+        "s": maybe(draw, some(draw, len(dims), -1, 1, 2, 3, 4, 7)),
+        "normalization": 0,
+        "last_dim_size": 2 * shape[dims[-1]] - draw.randint(1, 2),
+    }
 
 
 @makes(r"_?linalg_(?!vec|norm|matrix|diagonal).*|(s?log)?det|inverse|cholesky_.*", LAPACK)
@@ -332,34 +533,62 @@ def matrices(draw, name):
     # A matrix of ones is singular unless it has one element.
     if not re.search("_ex|qr|svd|eig|det|triangular|lu[._]s|lu.d|cholesky_solve", name):
         side = min(side, 1)
-    matrix = T([*batch, other if re.search("qr|svd|lu(?!_solve)", name) and side > 1 else side, side])
+    matrix = T(
+        [*batch, other if re.search("qr|svd|lu(?!_solve)", name) and side > 1 else side, side]
+    )
     left = draw.chance(0.7)
     shapes = [stretched(draw, batch) + ([side, other] if left else [other, side])]
     if left and re.search("linalg_solve(_ex)?\\.", name):
         shapes += [[side], [*batch, side]]
-    return {"A": matrix, "LU": matrix, "input2": matrix, "B": T(draw.choice(shapes)), "left": left,
-            "self": T([*batch, side, other]) if "cholesky_solve" in name else matrix, "pivot": True, "driver": None,
-            "mode": draw.choice(["reduced", "complete", "r"]), "UPLO": "L", "check_errors": False,
-            "pivots": T([*batch, side], "int32"), "info": T([], "int32", 0, "contiguous"), "api_name": "inv", "is_matrix": True}
+    return {
+        "A": matrix,
+        "LU": matrix,
+        "input2": matrix,
+        "B": T(draw.choice(shapes)),
+        "left": left,
+        "self": T([*batch, side, other]) if "cholesky_solve" in name else matrix,
+        "pivot": True,
+        "driver": None,
+        "mode": draw.choice(["reduced", "complete", "r"]),
+        "UPLO": "L",
+        "check_errors": False,
+        "pivots": T([*batch, side], "int32"),
+        "info": T([], "int32", 0, "contiguous"),
+        "api_name": "inv",
+        "is_matrix": True,
+    }
 
 
-@makes(r".*dropout.*|.*softmax.*|[cs]elu_?|mish_?|r?relu6_?|rrelu.*|threshold_?|.*shrink|log_sigmoid.*|_prelu.*"
-       r"|.*_loss|.*_backward|binary_cross.*|kl_div|pairwise_distance|cosine_similarity|linalg_vecdot")
+@makes(
+    r".*dropout.*|.*softmax.*|[cs]elu_?|mish_?|r?relu6_?|rrelu.*|threshold_?|.*shrink|log_sigmoid.*"
+    r"|_prelu.*"
+    r"|.*_loss|.*_backward|binary_cross.*|kl_div|pairwise_distance|cosine_similarity|linalg_vecdot"
+)
 def elementwise(draw, name):
     shape = sizes(draw, 0, 1, 2, 2, 3, 3, 4, 4, 5)
-    tensors = """self input grad_output grad_out output target mask buffer noise self_or_result input1 input2
-        anchor positive negative x1 x2 x y"""
-    return {**{tensor: T(shape) for tensor in tensors.split()}, "dim": draw.dim(len(shape)), "half_to_float": False,
-            "weight": T(stretched(draw, shape)) if "prelu" in name or draw.chance(0.5) else None,
-            "pos_weight": maybe(draw, T(shape[-1:])), "approximate": "tanh", "lower": 0.1, "upper": 0.3,
-            "p": draw.choice([0.0, 0.5, 0.5, 1.0]), "input_dtype": {"dtype": "float32"},
-            "dtype": maybe(draw, {"dtype": "float64"})}
+    tensors = """self input grad_output grad_out output target mask buffer noise self_or_result
+        input1 input2 anchor positive negative x1 x2 x y"""
+    return {
+        **{tensor: T(shape) for tensor in tensors.split()},
+        "dim": draw.dim(len(shape)),
+        "half_to_float": False,
+        "weight": T(stretched(draw, shape)) if "prelu" in name or draw.chance(0.5) else None,
+        "pos_weight": maybe(draw, T(shape[-1:])),
+        "approximate": "tanh",
+        "lower": 0.1,
+        "upper": 0.3,
+        "p": draw.choice([0.0, 0.5, 0.5, 1.0]),
+        "input_dtype": {"dtype": "float32"},
+        "dtype": maybe(draw, {"dtype": "float64"}),
+    }
 
 
 def maker_of(op):
     """The function that makes the arguments of `op` and the dtypes that it takes, or None."""
     packet = op.split(".")[1]
-    return next(((maker, dtypes) for pattern, maker, dtypes in MAKERS if pattern.fullmatch(packet)), None)
+    return next(
+        ((maker, dtypes) for pattern, maker, dtypes in MAKERS if pattern.fullmatch(packet)), None
+    )
 
 
 def from_schema(draw, parameter):
@@ -379,14 +608,23 @@ def spoiled(draw, value):
         shape = list(value.sizes)
         change = draw.choice(["size"] * 4 + ["fewer", "more", "dtype"]) if shape else "more"
         if change == "dtype":
-            return replace(value, dtype=draw.choice(["int64", "float64", "float16", "bool", "complex64"]))
+            return replace(
+                value, dtype=draw.choice(["int64", "float64", "float16", "bool", "complex64"])
+            )
         place = draw.randrange(len(shape) + (change == "more"))
-        shape[place:place + (change != "more")] = [] if change == "fewer" else [draw.choice([0, 1, 2, 7])]
+        shape[place : place + (change != "more")] = (
+            [] if change == "fewer" else [draw.choice([0, 1, 2, 7])]
+        )
         return replace(value, sizes=shape)
     if isinstance(value, list) and value:
         # The command reads a list of one number as that number for each dimension.
-        place, copies = draw.randrange(len(value)), draw.choice([1, 1, 1, 1, 2] + [0] * (len(value) != 2))
-        return type(value)(value[:place] + [spoiled(draw, value[place])] * copies + value[place + 1:])
+        place, copies = (
+            draw.randrange(len(value)),
+            draw.choice([1, 1, 1, 1, 2] + [0] * (len(value) != 2)),
+        )
+        return type(value)(
+            value[:place] + [spoiled(draw, value[place])] * copies + value[place + 1 :]
+        )
     return draw.choice([-1, 0, value + 1, value + 5]) if type(value) is int else value
 
 
@@ -395,18 +633,35 @@ def draw_call(draw, op, spoil=False):
     maker, dtypes = maker_of(op)
     given, dtype = maker(draw, op.removeprefix("aten.")), draw.choice(dtypes)
     parameters = overload(op)._schema.arguments
-    values = {p.name: T([0], "int64" if p.name == "indices" else "int32" if p.name in ("info", "pivots") else "")
-              if p.is_out else given[p.name] if p.name in given else from_schema(draw, p) for p in parameters}
+    values = {
+        p.name: T(
+            [0], "int64" if p.name == "indices" else "int32" if p.name in ("info", "pivots") else ""
+        )
+        if p.is_out
+        else given[p.name]
+        if p.name in given
+        else from_schema(draw, p)
+        for p in parameters
+    }
     if spoil:
-        name = draw.choice([p.name for p in parameters if not p.is_out and type(values[p.name]) in (T, Sizes, list, int)])
+        name = draw.choice(
+            [
+                p.name
+                for p in parameters
+                if not p.is_out and type(values[p.name]) in (T, Sizes, list, int)
+            ]
+        )
         values[name] = spoiled(draw, values[name])
 
     if parameters[0].alias_info:
         # A few in-place kernels write to overlapping elements, which the rules refuse.
         written = parameters[0].name
-        values[written] = replace(values[written], layout=draw.choice(["contiguous", "permuted", "gaps"]))
+        values[written] = replace(
+            values[written], layout=draw.choice(["contiguous", "permuted", "gaps"])
+        )
 
     symbols = {}
+
     def symbol(n):
         if n >= 0 and (n not in symbols or draw.chance(0.15)):
             symbols[n] = draw.size([n])
@@ -414,10 +669,15 @@ def draw_call(draw, op, spoil=False):
 
     def argument(value):
         if isinstance(value, T):
-            return draw.tensor([*map(symbol, value.sizes)], value.dtype or dtype, value.layout, value.fill)
+            return draw.tensor(
+                [*map(symbol, value.sizes)], value.dtype or dtype, value.layout, value.fill
+            )
         if isinstance(value, Sizes):
             return [draw.integer(symbol(n)) for n in value]
         return [*map(argument, value)] if isinstance(value, list) else value
 
-    return draw.call(op, [argument(values[p.name]) for p in parameters if not p.kwarg_only],
-                     {p.name: argument(values[p.name]) for p in parameters if p.kwarg_only})
+    return draw.call(
+        op,
+        [argument(values[p.name]) for p in parameters if not p.kwarg_only],
+        {p.name: argument(values[p.name]) for p in parameters if p.kwarg_only},
+    )

@@ -17,7 +17,11 @@ def draw_calls(mode, spoil=False):
     if spoil or mode != "concrete":
         # Whether a packed sequence is valid depends on the values of its batch sizes.
         names = [name for name in names if not name.endswith(".data")]
-    return [draw_call(Draw(f"{name} {n}", mode), name, spoil) for name in names for n in range(CALLS_PER_OVERLOAD)]
+    return [
+        draw_call(Draw(f"{name} {n}", mode), name, spoil)
+        for name in names
+        for n in range(CALLS_PER_OVERLOAD)
+    ]
 
 
 def faults_of_rules(calls):
@@ -32,6 +36,9 @@ def test_rules_agree_with_eager(mode):
 
 def test_rules_refuse_what_eager_refuses():
     # Some kernels take sizes on trust and read out of bounds, so a rule may refuse more.
-    found = [fault for fault in faults_of_rules(draw_calls("concrete", spoil=True))
-             if "refuses what eager runs" not in fault]
+    found = [
+        fault
+        for fault in faults_of_rules(draw_calls("concrete", spoil=True))
+        if "refuses what eager runs" not in fault
+    ]
     assert not found, "\n".join(found[:20])

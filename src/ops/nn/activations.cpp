@@ -137,7 +137,14 @@ Tensor complex_gradient(OpContext& op, const Tensor& grad_output, const Tensor& 
 Tensor gelu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                      std::string_view approximate) {
   require_choice(op, approximate, {"none", "tanh"}, "approximate");
-  return gradient(op, grad_output, self);
+if (approximate == "none" && accumulated(self.dtype()) == DType::float32) {
+ // oneDNN takes a contiguous input of several elements, and broadcasts nothing.
+ const bool narrow = accumulated(grad_output.dtype()) == DType::float32 || grad_output.dtype() == DType::int8;
+ const SymBool fits = narrow && equal(grad_output.sizes(), self.sizes());
+ op.require(fits.is(true) ? fits : fits || self.numel() <= 1 || !is_contiguous(self.layout()),
+   "grad_output {} must have the sizes and the precision of self {}", grad_output, self);
+}
+return gradient(op, grad_output, self);
 }
 
 Tensor mish_backward(OpContext& op, const Tensor& grad_output, const Tensor& self) {
