@@ -6,6 +6,7 @@ and at other sizes, and returns what is wrong.
 """
 
 import json
+import math
 import os
 import random
 import subprocess
@@ -44,7 +45,8 @@ def overload(name):
 
 
 def value_at(expression, at):
-    return eval(expression, {}, dict(at)) if isinstance(expression, str) else expression
+    names = {"math": math}
+    return eval(expression, names, dict(at)) if isinstance(expression, str) else expression
 
 
 class Draw(random.Random):

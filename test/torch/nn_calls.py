@@ -68,9 +68,10 @@ def convolution(draw, name):
     count, groups = spatial_rank(draw, name), draw.choice([1, 1, 2])
     transposed = "transpose" in name or ("convolution" in name and draw.chance(0.3))
     kernel, dilation = some(draw, count, 1, 2, 3, 4), some(draw, count, 1, 1, 1, 2)
-    if count != 2 or "backward" in name:
-        kernel[-1] = max(kernel[-1], 2)  # Else the choice of oneDNN depends on the threads.
     stride, padding = some(draw, count, 1, 1, 2), some(draw, count, 0, 1, 2)
+    if count != 2 or "backward" in name:
+        # Else, for a kernel that shrinks to 1, the choice of oneDNN depends on the threads.
+        (dilation if name.endswith("padding") or draw.chance(0.5) else stride)[-1] = 2
     extra = [
         draw.randrange(max(s, d)) if transposed else 0
         for s, d in zip(stride, dilation, strict=True)
@@ -635,7 +636,9 @@ def draw_call(draw, op, spoil=False):
     parameters = overload(op)._schema.arguments
     values = {
         p.name: T(
-            [0], "int64" if p.name == "indices" else "int32" if p.name in ("info", "pivots") else ""
+            [0],
+            "int64" if p.name == "indices" else "int32" if p.name in ("info", "pivots") else "",
+            layout="gaps",
         )
         if p.is_out
         else given[p.name]

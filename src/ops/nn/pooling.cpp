@@ -49,16 +49,18 @@ Dims pooled_sizes(OpContext& op, const Tensor& self, const Pooling& pooling) {
 }
 
 void require_unlike_images(OpContext& op, const Tensor& volume) {
-op.require(!detail::looks_channels_last(op, volume.layout()), "the volume {} must not be laid out as channels-last images", volume);
+  op.require(!detail::looks_channels_last(op, volume.layout()),
+             "the volume {} must not be laid out as channels-last images", volume);
 }
 
 /// Whether a single volume is held with its channels last. The kernel keeps that layout, but
 /// refuses one that looks like a batch of channels-last images.
 bool is_channels_last_volume(OpContext& op, const Tensor& volume) {
-  const SymBool last = is_contiguous(unsqueeze(op, volume, 0).layout(), MemoryFormat::channels_last_3d);
+  const SymBool last =
+      is_contiguous(unsqueeze(op, volume, 0).layout(), MemoryFormat::channels_last_3d);
   if (op.guard(last && !is_contiguous(volume.layout()))) return true;
-require_unlike_images(op, volume);
-return false;
+  require_unlike_images(op, volume);
+  return false;
 }
 
 Tensor new_channels_last_volume(OpContext& op, const Dims& sizes, DType dtype) {
@@ -107,12 +109,12 @@ Tensor max_pool_backward(OpContext& op, const Tensor& grad_output, const Tensor&
   require_sizes(op, indices, "indices", sizes);
   require_dtype(op, indices, "indices", DType::int64);
   if (kCount == 3 && self.rank() == 4) {
- require_unlike_images(op, self);
-if (is_channels_last_volume(op, grad_output)) {
-return new_channels_last_volume(op, self.sizes(), self.dtype());
-}
-}
-return new_pooled(op, self, self.sizes(), kCount);
+    require_unlike_images(op, self);
+    if (is_channels_last_volume(op, grad_output)) {
+      return new_channels_last_volume(op, self.sizes(), self.dtype());
+    }
+  }
+  return new_pooled(op, self, self.sizes(), kCount);
 }
 
 Dims averaged_sizes(OpContext& op, const Tensor& self, const Pooling& pooling,
@@ -120,13 +122,14 @@ Dims averaged_sizes(OpContext& op, const Tensor& self, const Pooling& pooling,
   op.require(is_floating(self.dtype()) || self.dtype() == DType::int64,
              "self must be floating or int64, but is {}", self);
   if (divisor) op.require(*divisor != 0, "divisor_override must not be 0");
-Dims sizes = pooled_sizes(op, self, pooling);
-if (pooling.count < 3) return sizes;
-const Dims kernel = per_dimension(op, pooling.kernel_size, "kernel_size", 3);
-for (int64_t i = 0; i < 3; ++i) {
- op.require(self.size(i - 3) >= kernel[i], "kernel_size {} must fit in the unpadded self {}", kernel, self);
-}
-return sizes;
+  Dims sizes = pooled_sizes(op, self, pooling);
+  if (pooling.count < 3) return sizes;
+  const Dims kernel = per_dimension(op, pooling.kernel_size, "kernel_size", 3);
+  for (int64_t i = 0; i < 3; ++i) {
+    op.require(self.size(i - 3) >= kernel[i], "kernel_size {} must fit in the unpadded self {}",
+               kernel, self);
+  }
+  return sizes;
 }
 
 Tensor avg_pool1d(OpContext& op, const Tensor& self, const Dims& kernel_size, const Dims& stride,
@@ -147,7 +150,7 @@ Tensor avg_pool3d(OpContext& op, const Tensor& self, const Dims& kernel_size, co
                   const Dims& padding, bool ceil_mode, Unused, std::optional<SymInt> divisor) {
   const Dims sizes =
       averaged_sizes(op, self, {3, kernel_size, stride, padding, {1}, ceil_mode}, divisor);
-  
+
   return op.empty(sizes, self.dtype());
 }
 
@@ -201,44 +204,92 @@ Tensor new_pooled(OpContext& op, const Tensor& self, const Dims& sizes, int64_t 
 
 void register_pooling(Registry& registry) {
   Family family(registry, "aten");
-  family.def("max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, "
-             "int[1] dilation=1, bool ceil_mode=False) -> Tensor", max_pool<1>);
-  family.def("max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, "
-             "int[2] dilation=1, bool ceil_mode=False) -> Tensor", max_pool<2>);
-  family.def("max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, "
-             "int[3] dilation=1, bool ceil_mode=False) -> Tensor", max_pool<3>).autocast(Autocast::float32);
-  family.def("max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], "
-             "int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)", max_pool_with_indices<1>);
-  family.def("max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], "
-             "int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)", max_pool_with_indices<2>).out_same_dtype("out", "out,indices");
-  family.def("max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], "
-             "int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)", max_pool_with_indices<3>).out_same_dtype("out", "out,indices");
-  family.def("max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, "
-             "int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, "
-             "bool ceil_mode, Tensor indices) -> Tensor", max_pool_backward<2>).out_same_dtype("grad_input", "grad_input");
-  family.def("max_pool3d_with_indices_backward(Tensor grad_output, Tensor self, "
-             "int[3] kernel_size, int[3] stride, int[3] padding, int[3] dilation, "
-             "bool ceil_mode, Tensor indices) -> Tensor", max_pool_backward<3>).out_same_dtype("grad_input", "grad_input");
+  family.def(
+      "max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, "
+      "int[1] dilation=1, bool ceil_mode=False) -> Tensor",
+      max_pool<1>);
+  family.def(
+      "max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, "
+      "int[2] dilation=1, bool ceil_mode=False) -> Tensor",
+      max_pool<2>);
+  family
+      .def(
+          "max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, "
+          "int[3] dilation=1, bool ceil_mode=False) -> Tensor",
+          max_pool<3>)
+      .autocast(Autocast::float32);
+  family.def(
+      "max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], "
+      "int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)",
+      max_pool_with_indices<1>);
+  family
+      .def(
+          "max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], "
+          "int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)",
+          max_pool_with_indices<2>)
+      .out_same_dtype("out", "out,indices");
+  family
+      .def(
+          "max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], "
+          "int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)",
+          max_pool_with_indices<3>)
+      .out_same_dtype("out", "out,indices");
+  family
+      .def(
+          "max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, "
+          "int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, "
+          "bool ceil_mode, Tensor indices) -> Tensor",
+          max_pool_backward<2>)
+      .out_same_dtype("grad_input", "grad_input");
+  family
+      .def(
+          "max_pool3d_with_indices_backward(Tensor grad_output, Tensor self, "
+          "int[3] kernel_size, int[3] stride, int[3] padding, int[3] dilation, "
+          "bool ceil_mode, Tensor indices) -> Tensor",
+          max_pool_backward<3>)
+      .out_same_dtype("grad_input", "grad_input");
 
-  family.def("avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, "
-             "bool ceil_mode=False, bool count_include_pad=True) -> Tensor", avg_pool1d);
-  family.def("avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, "
-             "bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) "
-             "-> Tensor", avg_pool2d).out_same_dtype();
-  family.def("avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, "
-             "bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) "
-             "-> Tensor", avg_pool3d).autocast(Autocast::float32).out_same_dtype();
-  family.def("avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, "
-             "int[2] stride, int[2] padding, bool ceil_mode, bool count_include_pad, "
-             "int? divisor_override) -> Tensor", avg_pool_backward<2>).out_same_dtype("grad_input", "grad_input");
-  family.def("avg_pool3d_backward(Tensor grad_output, Tensor self, int[3] kernel_size, "
-             "int[3] stride, int[3] padding, bool ceil_mode, bool count_include_pad, "
-             "int? divisor_override) -> Tensor", avg_pool_backward<3>).out_same_dtype("grad_input", "grad_input");
+  family.def(
+      "avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, "
+      "bool ceil_mode=False, bool count_include_pad=True) -> Tensor",
+      avg_pool1d);
+  family
+      .def(
+          "avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, "
+          "bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) "
+          "-> Tensor",
+          avg_pool2d)
+      .out_same_dtype();
+  family
+      .def(
+          "avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, "
+          "bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) "
+          "-> Tensor",
+          avg_pool3d)
+      .autocast(Autocast::float32)
+      .out_same_dtype();
+  family
+      .def(
+          "avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, "
+          "int[2] stride, int[2] padding, bool ceil_mode, bool count_include_pad, "
+          "int? divisor_override) -> Tensor",
+          avg_pool_backward<2>)
+      .out_same_dtype("grad_input", "grad_input");
+  family
+      .def(
+          "avg_pool3d_backward(Tensor grad_output, Tensor self, int[3] kernel_size, "
+          "int[3] stride, int[3] padding, bool ceil_mode, bool count_include_pad, "
+          "int? divisor_override) -> Tensor",
+          avg_pool_backward<3>)
+      .out_same_dtype("grad_input", "grad_input");
 
   Family unpooling(registry, "aten", {.saves = Saves::other_inputs, .autocast = Autocast::float32});
-  unpooling.def("max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor", max_unpool2d).out_same_dtype();
-  unpooling.def("max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, "
-                "int[3] padding) -> Tensor", max_unpool3d).out_same_dtype();
+  unpooling.def("max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor",
+                max_unpool2d);
+  unpooling.def(
+      "max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, "
+      "int[3] padding) -> Tensor",
+      max_unpool3d);
 }
 
 }  // namespace symshape::ops
