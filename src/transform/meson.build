@@ -18,6 +18,7 @@ sources += files(
   'grad/grad_custom.cpp',
   'grad/grad_level.cpp',
   'grad/grad_scopes.cpp',
+  'grad/saved.cpp',
   'grad/tape.cpp',
   'jacobians.cpp',
   'level.cpp',

@@ -11,6 +11,10 @@ namespace symshape::transform {
 /// The `transpose` of `aten.transpose.int`; empty for an operator that is not ATen's.
 std::string_view aten_name(const Operator& op);
 
+inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
 /// The argument of the parameter `name`, or null if there is no such parameter.
 const Value* argument_named(const Operator& op, Arguments arguments, std::string_view name);
 

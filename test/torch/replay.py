@@ -50,7 +50,10 @@ def vmap_call(op, batches, args, kwargs):
     results = []
     for n in range(size):
         examples = (x[n] if flag else x for x, flag in zip(tensors, batched))
-        results.append(vmap_call(op, inner, *with_tensors([args, kwargs], examples)))
+        example_args, example_kwargs = with_tensors([args, kwargs], examples)
+        if op.__name__.startswith("as_strided") and batched[0] and args[-1] is not None:
+            example_args[-1] += n * tensors[0].stride(0)
+        results.append(vmap_call(op, inner, example_args, example_kwargs))
     return [stack_examples(column, tensors) for column in zip(*results)]
 
 

@@ -115,7 +115,7 @@ def chained_views():
     f = Builder([4, 6], [3], [1])
     x, y, z = f.values
     sibling = f("t.default", x)
-    rows = f("slice.Tensor", f("view.default", x, [2, 4, 3]), 1, 1, 4, 2)
+    rows = f("slice.Tensor", f("view.default", x, [4, 2, 3]), 0, 1, 4, 2)
     f("add_.Tensor", f("select.int", rows, 0, 1), y)
     f("mul_.Tensor", f("diagonal.default", sibling), z)
     return f, [f("add.Tensor", sibling, 1), f("sin.default", rows)]
@@ -185,7 +185,7 @@ def random_call(draw, f, x):
         lambda: f("mul_.Scalar", x, 0.5),
         lambda: f("fill_.Scalar", x, draw.random()),
         lambda: f("cumsum_.default", x, dim()),
-        lambda: f("tril_.default", x),
+        lambda: f("tril_.default" if all(x.stride()) else "tril.default", x),
         lambda: f("cos.default", x),
         lambda: f("transpose_.default", f("alias.default", x), dim(), dim()),
     ]

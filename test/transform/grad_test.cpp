@@ -78,6 +78,21 @@ TEST_CASE_FIXTURE(Calls, "a write through a detached tensor spoils a saved one")
         "by an in-place operation: it is at version 1, and was saved at version 0");
 }
 
+TEST_CASE_FIXTURE(Calls, "indices are saved for the backward pass, and a bias is not") {
+  const GradScope scope(context);
+  const Tensor x = scope.wrap(tensor({3, 3}), true);
+  const auto after_writing = [&](const Tensor& written, const Tensor& output) {
+    run("zero_", {written});
+    return error_kind_of([&] { scope.gradients({output}, {tensor(output.sizes())}, {x}); });
+  };
+  const Tensor index = scope.wrap(tensor({2}, DType::int64), false);
+  CHECK(after_writing(index, run("embedding", {x, index})) == "invalid_argument");
+  const Values sorted = flatten(call("sort", {x}));
+  CHECK(after_writing(sorted[1].as_tensor(), sorted[0].as_tensor()) == "invalid_argument");
+  const Tensor bias = scope.wrap(tensor({3}), false);
+  CHECK(after_writing(bias, run("linear", {x, x, bias})) == "no error");
+}
+
 TEST_CASE_FIXTURE(Calls, "a backward pass and a forward one are one opaque call each") {
   const Values inputs{tensor({3, 2})};
   CHECK(operators_of(record(context, grad(chain({"sin", "exp", "sum"})), inputs)) ==

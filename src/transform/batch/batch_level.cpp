@@ -91,8 +91,7 @@ Tensor BatchLevel::lower(Context& context, const Tensor& tensor) const {
 }
 
 void BatchLevel::check_call(const Operator& called, Arguments arguments, bool draws) const {
-  const Operator* batched = batched_operator(called);
-  const Operator& op = batched != nullptr ? *batched : called;
+  const Operator& op = underlying(called);
   arguments = arguments.first(op.parameters().size());
   if (op.form() == Form::out) {
     raise(ErrorKind::unsupported, "vmap has no rule for an out= overload such as {}", {op.name()});
@@ -131,12 +130,10 @@ Value BatchLevel::process(Context& context, const Operator& op, Arguments argume
   BatchedCall call{context, op, arguments, {}, {}, batch_size_};
   visit_all(arguments, [&](const Tensor& tensor) { call.batched.push_back(owns(tensor)); });
   const bool any_batched = std::count(call.batched.begin(), call.batched.end(), true) > 0;
-  const Operator* batched = op.traits().random ? batched_operator(op) : nullptr;
-  const Operator& plain = batched != nullptr ? *batched : op;
-  const bool draws = draws_random(plain, arguments);
+  const bool draws = op.traits().random && draws_random(underlying(op), arguments);
   if (draws && randomness_ == Randomness::error) {
     refuse("vmap: {} draws random numbers; set randomness to `different` or `same`",
-           {plain.name()});
+           {underlying(op).name()});
   }
   if (!any_batched && !(draws && randomness_ == Randomness::different)) {
     return context.call(op, arguments);

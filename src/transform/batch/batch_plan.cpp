@@ -10,10 +10,6 @@ namespace {
 
 using Rule = BatchPlan::Rule;
 
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 Ints parameters_named(const Operator& op, std::initializer_list<std::string_view> names) {
   Ints found;
   for (std::size_t n = 0; n < op.parameters().size(); ++n) {
@@ -27,7 +23,7 @@ BatchPlan shifting(Ints dims) { return {dims.empty() ? Rule::general : Rule::shi
 BatchPlan plan_view(const Operator& op) {
   const std::string_view name = aten_name(op);
   if (name.empty()) return {};
-  if (op.name() == "aten.view.dtype" ||
+  if (is_one_of(op.name(), {"aten.view.dtype", "aten.view_copy.dtype"}) ||
       is_one_of(name, {"alias", "detach", "view_as_real", "view_as_complex", "real", "imag", "conj",
                        "_conj", "_neg_view", "resolve_conj", "resolve_neg", "mT", "mH", "adjoint",
                        "to", "type_as", "lift_fresh"})) {

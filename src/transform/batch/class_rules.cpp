@@ -106,12 +106,15 @@ Result shift_dims(const BatchedCall& call, const Ints& parameters) {
 Result all_dims(const BatchedCall& call, const Ints& parameters) {
   const Value given = parameters.empty() ? Value() : call.examples[parameters[0]];
   if (given.is_list() && !given.as_list().empty()) return shift_dims(call, parameters);
-  if (first_example(call).rank() == 0) return std::nullopt;
-  Ints dims;
-  for (std::int64_t dim = 1; dim <= first_example(call).rank(); ++dim) dims.push_back(dim);
+  const std::int64_t rank = first_example(call).rank();
+  if (rank == 0 && !parameters.empty()) return std::nullopt;
+  // An empty list would reduce the batch too, so an example without dimensions is given one.
+  Ints dims{1};
+  for (std::int64_t dim = 2; dim <= rank; ++dim) dims.push_back(dim);
   if (!parameters.empty()) return run_with(call, parameters[0], dims);
+  const Tensor batch = pad_rank(call.context, call.lowered[0].as_tensor(), 1);
   return call.context.call(aten_name(call.op) == "sum" ? "aten.sum.dim_IntList" : "aten.mean.dim",
-                           {call.lowered[0], dims}, {{"dtype", call.lowered[1]}});
+                           {batch, dims}, {{"dtype", call.lowered[1]}});
 }
 
 Result leading(const BatchedCall& call) {

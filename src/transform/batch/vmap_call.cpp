@@ -168,15 +168,14 @@ Value call_for_each_example(BatchedCall& call, Randomness randomness) {
 }
 
 TwinCall twin_call(Context& context, const Operator& op, Arguments arguments) {
-  const Operator* batched = batched_operator(op);
-  const Operator& plain = batched != nullptr ? *batched : op;
+  const Operator& plain = underlying(op);
   TwinCall twin{plain.functional_twin()};
   if (twin.op == nullptr) return twin;
   for (std::size_t n = 0; n < plain.parameters().size(); ++n) {
     const Parameter& parameter = plain.parameters()[n];
     if (!parameter.written || !parameter.keyword_only) twin.arguments.push_back(arguments[n]);
   }
-  if (batched == nullptr) return twin;
+  if (&plain == &op) return twin;
   twin.arguments.emplace_back(twin.op->name());
   twin.arguments.push_back(arguments.back());
   twin.op = &vmap_call_of(context, *twin.op);

@@ -17,6 +17,12 @@ Value call_for_each_example(BatchedCall& call, Randomness randomness);
 /// The operator that `op` runs for each example, or null if it is no `vmap_call`.
 const Operator* batched_operator(const Operator& op);
 
+/// `batched_operator(op)`, or else `op` itself.
+inline const Operator& underlying(const Operator& op) {
+  const Operator* batched = batched_operator(op);
+  return batched != nullptr ? *batched : op;
+}
+
 /// A call of the functional twin of `op`, which may be a `vmap_call`. Its `op` is null if there is
 /// no twin.
 struct TwinCall {

@@ -49,7 +49,9 @@ Tensor copy_for(Context& context, const Operator& op, Arguments arguments, const
     return call_for_tensor(context, "aten._unsafe_view.default",
                            {contiguous_copy(context, source), result.sizes()});
   }
-  const Value* format = argument_named(op, arguments, "memory_format");
+  // The format of a `vmap_call` speaks of one example.
+  const Value* format =
+      batched_operator(op) ? nullptr : argument_named(op, arguments, "memory_format");
   return call_for_tensor(context, "aten._to_copy.default", {source},
                          {{"dtype", result.dtype()},
                           {"device", result.device()},
@@ -63,9 +65,18 @@ bool aliases_any(const Tensor& tensor, Arguments arguments) {
   return aliases;
 }
 
-/// A plain tensor like `tensor`, whose storage nothing else has.
-Tensor private_copy(const Tensor& tensor, SymInt bytes) {
-  return stand_in(tensor, Storage(bytes), tensor.layout());
+/// A storage of the same size, so that a rehearsed write counts against no real one.
+Storage private_copy(const Storage& storage) {
+  Storage copy(0);
+  if (storage) detail::impl(copy) = detail::impl(storage);
+  return copy;
+}
+
+bool has_stretched_dim(const Tensor& tensor) {
+  for (std::int64_t dim = 0; dim < tensor.rank(); ++dim) {
+    if (is_stretched(tensor.layout(), dim)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -149,11 +160,9 @@ FunctionalLevel::Rehearsal FunctionalLevel::rehearse(Context& context, const Ope
   Rehearsal rehearsal;
   rehearsal.arguments = map_all(arguments, [&](const Tensor& tensor) {
     const Tensor& owner = owns(tensor) ? state_of(tensor).shared->owner() : innermost(tensor);
-    // Only views look at the size of a storage, and working it out takes time.
-    const bool measured = op.returns_view() && owner.storage();
     rehearsal.given.push_back(tensor);
     return rehearsal.stand_ins.emplace_back(
-        private_copy(tensor, measured ? owner.storage().bytes() : 0));
+        stand_in(tensor, private_copy(owner.storage()), tensor.layout()));
   });
   rehearsal.result = context.call_rule(op, rehearsal.arguments);
   return rehearsal;
@@ -193,8 +202,8 @@ Value FunctionalLevel::compute(Context& context, const Operator& op, Arguments a
   const auto compute_result = [&](std::size_t index) {
     if (computed.empty()) {
       lowered = lower(context, arguments);
-      const bool copies = op.returns_view() && !aten_name(op).empty() && results.size() == 1 &&
-                          rehearsal.viewed_by(results[0]) == nullptr;
+      const bool copies = op.returns_view() && !aten_name(underlying(op)).empty() &&
+                          results.size() == 1 && rehearsal.viewed_by(results[0]) == nullptr;
       const Value result =
           copies ? copy_for(context, op, lowered, results[0]) : context.call(op, lowered);
       computed = tensors_in({&result, 1});
@@ -253,14 +262,20 @@ void FunctionalLevel::write(Context& context, const Tensor& wrapper, const Tenso
 
 Value FunctionalLevel::mutate(Context& context, const Operator& op, Arguments arguments,
                               const Rehearsal& rehearsal) const {
+  const Tensors written = written_tensors(op, rehearsal.arguments);
+  if (!is_one_of(aten_name(underlying(op)), {"fill_", "zero_"}) &&
+      std::any_of(written.begin(), written.end(), has_stretched_dim)) {
+    raise(ErrorKind::unsupported, "functionalize: {} would write several values to one place",
+          {underlying(op).name()});
+  }
   const TwinCall twin = twin_call(context, op, lower(context, arguments));
   if (twin.op == nullptr) {
-    raise(ErrorKind::unsupported, "functionalize knows no functional twin of {}", {op.name()});
+    raise(ErrorKind::unsupported, "functionalize knows no functional twin of {}",
+          {underlying(op).name()});
   }
   // A twin gives the results that are no arguments, and then the written arguments' new contents.
   const Value result = context.call(*twin.op, twin.arguments);
   const Tensors computed = tensors_in({&result, 1});
-  const Tensors written = written_tensors(op, rehearsal.arguments);
   if (computed.size() < written.size()) {
     raise(ErrorKind::mismatch, "{} has no result for each tensor that {} writes",
           {twin.op->name(), op.name()});

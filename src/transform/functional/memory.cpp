@@ -82,13 +82,20 @@ Tensor Memory::read(Context& context, const SharedPath& path, Removal removal) {
 void Memory::write(Context& context, SharedPath path, const Tensor& view, Tensor contents,
                    Removal removal) {
   // Undoing a view that overlaps itself, such as an `expand`, would write some elements twice. The
-  // written view does not overlap, so its strides say just which elements change.
+  // written view's strides say just which elements change.
   if (path && !path->invertible) {
     if (!reads_alike(view, owner_)) {
       raise(ErrorKind::unsupported, "functionalize cannot carry a write from {} back to {}",
             {view, owner_});
     }
-    path = std::make_shared<const ViewPath>(nullptr, strided_step(context, view.layout()), true);
+    // Only a fill gets here with a stretched dimension, along which its values are all the same.
+    Layout distinct = view.layout();
+    for (std::int64_t dim = 0; dim < distinct.rank(); ++dim) {
+      if (!is_stretched(distinct, dim)) continue;
+      contents = call_for_tensor(context, "aten.slice_copy.Tensor", {contents, dim, 0, 1});
+      distinct.sizes[dim] = contents.size(dim);
+    }
+    path = std::make_shared<const ViewPath>(nullptr, strided_step(context, distinct), true);
   }
   const std::vector<const ViewStep*> steps = steps_of(path);
   std::size_t needed = steps.size();

@@ -53,6 +53,11 @@ class Memory {
   std::int64_t generation_ = 0;
 };
 
+/// Whether several elements along `dim` may lie at one place, as after `expand`.
+inline bool is_stretched(const Layout& layout, std::int64_t dim) {
+  return layout.strides[dim].is(0) && !layout.sizes[dim].is(1) && !is_empty(layout.sizes).is(true);
+}
+
 /// Whether the two are read from their memory in the same way.
 bool reads_alike(const Tensor& a, const Tensor& b);
 /// Whether the two are evidently the same but for strides that address nothing.

@@ -1,6 +1,5 @@
 #include "transform/functional/view_step.hpp"
 
-#include <algorithm>
 #include <symshape/registry.hpp>
 
 #include "transform/batch/vmap_call.hpp"
@@ -10,10 +9,6 @@
 
 namespace symshape::transform {
 namespace {
-
-bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 /// Restates one result of one call.
 class Restatement {
@@ -81,8 +76,7 @@ class Restatement {
     if ((name == "real" || name == "imag") && is_complex(source_.dtype())) {
       return taking_part(name == "imag");
     }
-    const Operator* batched = batched_operator(call_.op);
-    const Operator& plain = batched != nullptr ? *batched : call_.op;
+    const Operator& plain = underlying(call_.op);
     const bool addresses_storage = is_one_of(aten_name(plain), {"as_strided", "_reshape_alias"});
     if (plain.functional_twin() == nullptr || addresses_storage || call_.results.size() != 1 ||
         tensors_in(call_.arguments).size() != 1 || !call_.arguments[0].is_tensor()) {

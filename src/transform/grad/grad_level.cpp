@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "transform/calls.hpp"
+#include "transform/grad/saved.hpp"
 #include "transform/opaque.hpp"
 #include "transform/refuse.hpp"
 #include "transform/signature.hpp"
@@ -158,7 +159,6 @@ Tensor GradLevel::wrap_result(const Context& context, const Operator& op, Argume
 }
 
 void GradLevel::note_inputs(const Operator& op, Arguments arguments, int tracked_count) {
-  const Saves saves = op.traits().saves;
   for (std::size_t n = 0; n < arguments.size(); ++n) {
     for_each_tensor(arguments[n], [&](const Tensor& tensor) {
       if (!owns(tensor)) return;
@@ -166,10 +166,7 @@ void GradLevel::note_inputs(const Operator& op, Arguments arguments, int tracked
       if (flows && tensor.view_creation() != ViewCreation::no_grad_mode) {
         tape_.depend_on(history_of(tensor));
       }
-      const bool saved = saves == Saves::inputs || saves == Saves::inputs_and_outputs ||
-                         (saves == Saves::other_inputs && tracked_count > (flows ? 1 : 0));
-      // An operator that needs what it overwrites saves a copy.
-      if (saved && !op.parameters()[n].written) tape_.save(counter_of(tensor));
+      if (saves_argument(op, n, tracked_count > (flows ? 1 : 0))) tape_.save(counter_of(tensor));
     });
   }
 }
@@ -234,11 +231,8 @@ Value GradLevel::process(Context& context, const Operator& op, Arguments argumen
   const bool taped = differentiated && mode_ == Mode::reverse;
   if (taped) note_inputs(op, arguments, tracked_count);
   for (const Tensor& tensor : written) count_write(tensor);
-  if (taped &&
-      (op.traits().saves == Saves::outputs || op.traits().saves == Saves::inputs_and_outputs)) {
-    for (const Tensor& output : outputs) {
-      if (owns(output)) tape_.save(counter_of(output));
-    }
+  for (std::size_t n = 0; taped && n < outputs.size(); ++n) {
+    if (owns(outputs[n]) && saves_result(op, n)) tape_.save(counter_of(outputs[n]));
   }
   if (differentiated) {
     const History history = taped ? tape_.finish(op.name()) : kNoHistory;
