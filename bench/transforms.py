@@ -4,7 +4,8 @@
 
 The function has four blocks, a symbolic batch size and a symbolic length. Each figure is the median
 CPU time of one trace in a new environment. Under grad, PyTorch traces each backward formula where
-symshape makes one opaque call, so `vmap` alone compares equal work.
+symshape makes one opaque call, so `vmap` alone compares equal work. PyTorch may also specialise
+sizes there: `torch_input_sizes` shows which it kept symbolic.
 """
 
 import sys

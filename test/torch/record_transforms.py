@@ -92,6 +92,7 @@ def batched_hessian(b, n, m):
 def both_jacobians(b, n, m):
     def function(x, y):
         return torch.outer(x, y), y.sum()
+
     return [jacobian(function, (0, 1))(ones(n), ones(m)) for jacobian in (jacrev, jacfwd)]
 
 
@@ -113,7 +114,9 @@ def tangent_of_gradient(b, n, m):
 
 @recorded
 def views_of_a_batch(b, n, m):
-    return vmap(lambda x: (x.t()[1:].unsqueeze(0).select(2, 1), x.expand(2, n, m)), 1, 1)(ones(n, b, m))
+    return vmap(lambda x: (x.t()[1:].unsqueeze(0).select(2, 1), x.expand(2, n, m)), 1, 1)(
+        ones(n, b, m)
+    )
 
 
 def write_through(x):
@@ -138,6 +141,7 @@ def gradient_through_written_view(b, n, m):
         buffer = torch.zeros(n, m)
         buffer[0].add_(x)
         return buffer.t().sin().sum()
+
     return grad(function)(ones(m))
 
 
@@ -153,6 +157,7 @@ def write_to_saved_input_through_view(b, n, m):
         z = y.sin()
         y[0].zero_()
         return z.sum()
+
     return grad(function)(ones(n))
 
 
@@ -161,6 +166,7 @@ def write_to_saved_tensor_of_unused_branch(b, n, m):
     def function(x):
         x.exp().add_(1)
         return (x + 1).mul_(2).sum()
+
     return grad(function)(ones(n))
 
 
@@ -180,6 +186,7 @@ def write_to_leaf_without_grad(b, n, m):
         with torch.no_grad():
             x.add_(1)
         return x.sum()
+
     return grad(function)(ones(n))
 
 
@@ -229,6 +236,7 @@ def custom_under_vmap_of_grad(b, n, m):
 def custom_under_grad_of_vmap(b, n, m):
     def function(x, w):
         return vmap(Scale.apply, (1, None))(x, w).sum()
+
     return grad(function, (0, 1))(ones(n, b), ones(n))
 
 
@@ -253,7 +261,9 @@ def describe(output, with_strides):
         return " ".join(describe(item, with_strides) for item in output)
     text = f"{str(output.dtype).removeprefix('torch.')}{list(output.shape)}"
     if with_strides:
-        strides = [0 if size == 1 else s for size, s in zip(output.shape, output.stride())]
+        strides = [
+            0 if size == 1 else s for size, s in zip(output.shape, output.stride(), strict=False)
+        ]
         text += f" by {strides} at {output.storage_offset()}"
     return text
 

@@ -1,4 +1,4 @@
-"""Runs the functions that `symshape transform` reads, and the programs that it records, in PyTorch."""
+"""Runs in PyTorch the functions that `symshape transform` reads, and what it records."""
 
 import json
 
@@ -21,6 +21,7 @@ def resolve_call(call, values, at):
 
 def as_function(record, at):
     """The record's function, without its transforms."""
+
     def function(*inputs):
         values = list(inputs)
         for call in record["calls"]:
@@ -29,6 +30,7 @@ def as_function(record, at):
             result = op(*args, **kwargs)
             values += flatten(result) if op._schema.returns else []
         return tuple(resolve(record["outputs"], values, at))
+
     return function
 
 
@@ -49,12 +51,12 @@ def vmap_call(op, batches, args, kwargs):
     tensors = [x for x in flatten([args, list(kwargs.values())]) if isinstance(x, torch.Tensor)]
     results = []
     for n in range(size):
-        examples = (x[n] if flag else x for x, flag in zip(tensors, batched))
+        examples = (x[n] if flag else x for x, flag in zip(tensors, batched, strict=False))
         example_args, example_kwargs = with_tensors([args, kwargs], examples)
         if op.__name__.startswith("as_strided") and batched[0] and args[-1] is not None:
             example_args[-1] += n * tensors[0].stride(0)
         results.append(vmap_call(op, inner, example_args, example_kwargs))
-    return [stack_examples(column, tensors) for column in zip(*results)]
+    return [stack_examples(column, tensors) for column in zip(*results, strict=False)]
 
 
 def stack_examples(examples, arguments):
@@ -63,8 +65,9 @@ def stack_examples(examples, arguments):
         return first
     if first.numel() > 0 and any(torch._C._is_alias_of(first, x) for x in arguments):
         step = examples[-1].storage_offset() - first.storage_offset()
-        return first.as_strided([len(examples), *first.shape],
-                                [step // max(len(examples) - 1, 1), *first.stride()])
+        return first.as_strided(
+            [len(examples), *first.shape], [step // max(len(examples) - 1, 1), *first.stride()]
+        )
     return torch.stack(examples)
 
 
@@ -78,7 +81,7 @@ def laid_out(tensor, described, at, arguments):
 
 def replay(program, inputs, at):
     """The program's outputs. It checks each result's sizes and dtype against the recorded ones."""
-    values = {given["ref"]: real for given, real in zip(program["inputs"], inputs)}
+    values = {given["ref"]: real for given, real in zip(program["inputs"], inputs, strict=False)}
     for call in program["calls"]:
         args, kwargs = resolve_call(call, values, at)
         general = call["op"].startswith("symshape.vmap_call")
@@ -86,7 +89,7 @@ def replay(program, inputs, at):
             results = vmap_call(overload(kwargs.pop("op")), kwargs.pop("batches"), args, kwargs)
         else:
             results = flatten(overload(call["op"])(*args, **kwargs))
-        for recorded, real in zip(flatten(call["result"]), results):
+        for recorded, real in zip(flatten(call["result"]), results, strict=False):
             if not isinstance(recorded, dict) or "ref" not in recorded or recorded["ref"] in values:
                 continue
             described = program["tensors"][recorded["ref"]]
@@ -108,7 +111,13 @@ def random_inputs(record, at, seed=0):
             data = torch.empty(0, dtype=tensor.dtype).set_(tensor.untyped_storage())
             numbers = torch.rand(data.shape, generator=generator)
             inexact = data.is_floating_point() or data.is_complex()
-            data.copy_(numbers if inexact else numbers > 0.5 if data.dtype == torch.bool else numbers * 3 + 1)
+            data.copy_(
+                numbers
+                if inexact
+                else numbers > 0.5
+                if data.dtype == torch.bool
+                else numbers * 3 + 1
+            )
         inputs.append(tensor)
     return inputs
 
@@ -123,7 +132,13 @@ def transform(records):
 
 def assert_same(found, expected, context=""):
     assert len(found) == len(expected), context
-    for ours, theirs in zip(found, expected):
+    for ours, theirs in zip(found, expected, strict=False):
         rough = theirs.dtype in (torch.float16, torch.bfloat16)
-        torch.testing.assert_close(ours, theirs, equal_nan=True, rtol=5e-2 if rough else 1e-3,
-                                   atol=5e-2 if rough else 1e-4, msg=lambda text: f"{text}\n{context}")
+        torch.testing.assert_close(
+            ours,
+            theirs,
+            equal_nan=True,
+            rtol=5e-2 if rough else 1e-3,
+            atol=5e-2 if rough else 1e-4,
+            msg=lambda text: f"{text}\n{context}",
+        )

@@ -25,8 +25,11 @@ def as_record(call):
             return {"ref": len(inputs) - 1}
         return argument
 
-    step = {"op": call["op"], "args": lift(call["args"]),
-            "kwargs": {name: lift(value) for name, value in call["kwargs"].items()}}
+    step = {
+        "op": call["op"],
+        "args": lift(call["args"]),
+        "kwargs": {name: lift(value) for name, value in call["kwargs"].items()},
+    }
     record = {"inputs": inputs, "calls": [step], "outputs": []}
     results = []
     try:
@@ -44,7 +47,11 @@ def as_record(call):
 def drawn_records(wanted):
     records = []
     for op in symshape("ops", "--json"):
-        if op["random"] or op["data_dependent"] or any(word in op["name"] for word in UNINITIALISED):
+        if (
+            op["random"]
+            or op["data_dependent"]
+            or any(word in op["name"] for word in UNINITIALISED)
+        ):
             continue
         for n in range(CALLS_PER_OVERLOAD if wanted(op, overload(op["name"])._schema) else 0):
             try:
@@ -53,7 +60,11 @@ def drawn_records(wanted):
                 break
     # Where a rule itself is stricter than eager, a transform is not to blame.
     records = [record for record in records if record]
-    return [record for record, answer in zip(records, transform(records)) if "program" in answer]
+    return [
+        record
+        for record, answer in zip(records, transform(records), strict=False)
+        if "program" in answer
+    ]
 
 
 def batched(record, seed):
@@ -62,9 +73,13 @@ def batched(record, seed):
     inputs, in_dims = [], []
     for n, given in enumerate(record["inputs"]):
         tensor = given["tensor"]
-        in_dims.append(draw.randint(0, len(tensor["sizes"])) if n == 0 or draw.chance(0.5) else None)
+        in_dims.append(
+            draw.randint(0, len(tensor["sizes"])) if n == 0 or draw.chance(0.5) else None
+        )
         if in_dims[-1] is not None:
-            extent = 2 + 2 * sum(max(n - 1, 0) * s for n, s in zip(tensor["sizes"], tensor["strides"]))
+            extent = 2 + 2 * sum(
+                max(n - 1, 0) * s for n, s in zip(tensor["sizes"], tensor["strides"], strict=False)
+            )
             tensor = tensor | {"sizes": list(tensor["sizes"]), "strides": list(tensor["strides"])}
             tensor["sizes"].insert(in_dims[-1], 2)
             tensor["strides"].insert(in_dims[-1], 8 * extent)
@@ -74,7 +89,7 @@ def batched(record, seed):
 
 def faults(records):
     found = []
-    for record, answer in zip(records, transform(records)):
+    for record, answer in zip(records, transform(records), strict=False):
         ours, theirs = random_inputs(record, {}), random_inputs(record, {})
         try:
             expected = by_definition(as_function(record, {}), record["transforms"][0])(*theirs)
@@ -85,14 +100,20 @@ def faults(records):
                 assert "program" in answer, answer
                 assert_same([*replay(answer["program"], ours, {}), *ours], [*expected, *theirs])
         except (AssertionError, RuntimeError, IndexError) as error:
-            found.append(f"{record['calls'][0]['op']}: {' '.join(str(error).split())[:200]}: {record}")
+            found.append(
+                f"{record['calls'][0]['op']}: {' '.join(str(error).split())[:200]}: {record}"
+            )
     return found
 
 
 def test_each_batching_class_keeps_the_examples_apart():
-    records = drawn_records(lambda op, schema: op["batching"] != "general"
-                            and not any(parameter.is_out for parameter in schema.arguments)
-                            and torch.Tag.inplace_view not in overload(op["name"]).tags)
+    records = drawn_records(
+        lambda op, schema: (
+            op["batching"] != "general"
+            and not any(parameter.is_out for parameter in schema.arguments)
+            and torch.Tag.inplace_view not in overload(op["name"]).tags
+        )
+    )
     assert len(records) > 300
     found = faults([batched(record, n) for n, record in enumerate(records)])
     assert not found, "\n".join(found[:20])

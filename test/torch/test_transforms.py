@@ -39,15 +39,20 @@ class Builder:
             if step["kind"] == "vmap":
                 size = f"b{len(symbols)}"
                 symbols[size] = {"min": 2, "hint": 2 + len(symbols)}
-                for shape, dim in zip(shapes, step["in_dims"]):
+                for shape, dim in zip(shapes, step["in_dims"], strict=False):
                     if dim is not None:
                         shape.insert(dim, size)
-        return {"symbols": symbols, "inputs": [dense(shape) for shape in shapes],
-                "calls": self.calls, "outputs": self.ref(outputs), "transforms": transforms}
+        return {
+            "symbols": symbols,
+            "inputs": [dense(shape) for shape in shapes],
+            "calls": self.calls,
+            "outputs": self.ref(outputs),
+            "transforms": transforms,
+        }
 
 
 def dense(sizes):
-    strides = [" * ".join(map(str, [1, *sizes[dim + 1:]])) for dim in range(len(sizes))]
+    strides = [" * ".join(map(str, [1, *sizes[dim + 1 :]])) for dim in range(len(sizes))]
     return {"tensor": {"sizes": sizes, "strides": strides, "storage_offset": 0, "dtype": "float32"}}
 
 
@@ -63,12 +68,23 @@ def with_torch_func(function, step):
 
 def by_definition(function, step):
     """vmap is a loop, and functionalize changes nothing that can be seen."""
+
     def looped(*inputs):
         dims = step["in_dims"]
-        size = next(x.size(dim) for x, dim in zip(inputs, dims) if dim is not None)
-        results = [function(*(x if dim is None else x.select(dim, n) for x, dim in zip(inputs, dims)))
-                   for n in range(size)]
-        return tuple(torch.stack(column, step["out_dims"]) for column in zip(*results))
+        size = next(x.size(dim) for x, dim in zip(inputs, dims, strict=False) if dim is not None)
+        results = [
+            function(
+                *(
+                    x if dim is None else x.select(dim, n)
+                    for x, dim in zip(inputs, dims, strict=False)
+                )
+            )
+            for n in range(size)
+        ]
+        return tuple(
+            torch.stack(column, step["out_dims"]) for column in zip(*results, strict=False)
+        )
+
     return looped if step["kind"] == "vmap" else function
 
 
@@ -84,7 +100,9 @@ def check(record, answer, reference):
         for step in reversed(record["transforms"]):
             function = reference(function, step)
         ours, theirs = random_inputs(record, at), random_inputs(record, at)
-        assert_same([*replay(answer["program"], ours, at), *ours], [*function(*theirs), *theirs], record)
+        assert_same(
+            [*replay(answer["program"], ours, at), *ours], [*function(*theirs), *theirs], record
+        )
     check_is_functional(record, answer["program"])
 
 
@@ -94,7 +112,11 @@ def check_is_functional(record, program):
     if outermost["kind"] != "functionalize":
         return
     calls = list(program["calls"])
-    while calls and calls[-1]["op"] == "aten.copy_.default" and calls[-1]["args"][0] in program["inputs"]:
+    while (
+        calls
+        and calls[-1]["op"] == "aten.copy_.default"
+        and calls[-1]["args"][0] in program["inputs"]
+    ):
         calls.pop()
     for call in calls:
         schema = overload(call["kwargs"].get("op", call["op"]))._schema
@@ -146,7 +168,7 @@ STACKS = [
 def test_a_recorded_program_gives_the_values_of_torch_func(build):
     f, outputs = build()
     records = [f.record(outputs, stack) for stack in STACKS]
-    for record, answer in zip(records, transform(records)):
+    for record, answer in zip(records, transform(records), strict=False):
         assert not answer.get("guards")
         check(record, answer, with_torch_func)
 
@@ -160,7 +182,14 @@ def random_call(draw, f, x):
 
     views = [
         lambda: f("select.int", x, dim(), draw.choice([0, 1, -1])),
-        lambda: f("slice.Tensor", x, dim(), draw.choice([None, 1, -2]), draw.choice([None, 3, -1]), draw.choice([1, 2])),
+        lambda: f(
+            "slice.Tensor",
+            x,
+            dim(),
+            draw.choice([None, 1, -2]),
+            draw.choice([None, 3, -1]),
+            draw.choice([1, 2]),
+        ),
         lambda: f("narrow.default", x, dim(), draw.choice([0, 1, -2]), 2),
         lambda: f("transpose.int", x, dim(), dim()),
         lambda: f("movedim.int", x, dim(), dim()),
@@ -198,18 +227,31 @@ def random_function(seed):
     f = Builder([4, 6], [2, 3, 4])
     while len(f.calls) < 12:
         try:
-            random_call(draw, f, draw.choice([x for x in f.values[-4:] + f.values[:2] if x.numel()] or f.values))
+            random_call(
+                draw,
+                f,
+                draw.choice([x for x in f.values[-4:] + f.values[:2] if x.numel()] or f.values),
+            )
         except (RuntimeError, IndexError):
             continue
     return f
 
 
-@pytest.mark.parametrize("stack", [
-    [KEEP_VIEWS], [NO_VIEWS], [vmap(0, 0)], [vmap(0, 0), NO_VIEWS], [NO_VIEWS, vmap(0, 0, out_dims=-1)],
-    [KEEP_VIEWS, vmap(0, 0), vmap(0, 0)], [KEEP_VIEWS, NO_VIEWS],
-], ids=lambda stack: "-".join(step.get("remove", "vmap") for step in stack))
+@pytest.mark.parametrize(
+    "stack",
+    [
+        [KEEP_VIEWS],
+        [NO_VIEWS],
+        [vmap(0, 0)],
+        [vmap(0, 0), NO_VIEWS],
+        [NO_VIEWS, vmap(0, 0, out_dims=-1)],
+        [KEEP_VIEWS, vmap(0, 0), vmap(0, 0)],
+        [KEEP_VIEWS, NO_VIEWS],
+    ],
+    ids=lambda stack: "-".join(step.get("remove", "vmap") for step in stack),
+)
 def test_random_views_and_writes_keep_their_meaning(stack):
     functions = [random_function(seed) for seed in range(120)]
     records = [f.record(f.values[2:], stack) for f in functions]
-    for record, answer in zip(records, transform(records)):
+    for record, answer in zip(records, transform(records), strict=False):
         check(record, answer, by_definition)
