@@ -89,7 +89,7 @@ def by_definition(function, step):
 
 
 def check(record, answer, reference):
-    """Compares outputs and changed inputs, at the hints and at larger sizes that the guards take."""
+    """Compares outputs and changed inputs, at the hints and at larger accepted sizes."""
     assert "program" in answer, (answer, record)
     hints = {name: symbol["hint"] for name, symbol in record["symbols"].items()}
     assert accepts(answer["guards"], hints)
