@@ -41,15 +41,26 @@ class JsonReport {
   }
 
  private:
+  // A few expressions make up most of a graph's layouts, and printing one is slow.
+  void integer(SymInt value) {
+    constexpr std::size_t kRemembered = 64;
+    if (value.is_concrete()) return write_int(out_, value);
+    for (const auto& [known, text] : printed_) {
+      if (known.identical(value)) return void(out_.value(text));
+    }
+    if (printed_.size() == kRemembered) printed_.clear();
+    out_.value(printed_.emplace_back(value, value.str()).second);
+  }
+
   void dims(std::string_view key, const Dims& dims) {
     out_.key(key).begin_array();
-    for (const SymInt entry : dims) write_int(out_, entry);
+    for (const SymInt entry : dims) integer(entry);
     out_.end_array();
   }
 
   void scalar(const Value& value) {
     if (value.kind() == Value::Kind::integer) {
-      write_int(out_, value.as_int());
+      integer(value.as_int());
     } else if (value.kind() == Value::Kind::floating && value.as_float().is_concrete()) {
       out_.value(value.as_float().concrete());
     } else if (value.kind() == Value::Kind::boolean && value.as_bool().is_concrete()) {
@@ -69,7 +80,8 @@ class JsonReport {
         const Tensor& tensor = value.as_tensor();
         dims("sizes", tensor.sizes());
         dims("strides", tensor.strides());
-        write_int(out_.key("storage_offset"), tensor.storage_offset());
+        out_.key("storage_offset");
+        integer(tensor.storage_offset());
         out_.field("dtype", symshape::name(tensor.dtype()));
       } else {
         out_.key("value");
@@ -178,6 +190,7 @@ class JsonReport {
 
   const InferReport& report_;
   io::JsonWriter out_;
+  std::vector<std::pair<SymInt, std::string>> printed_;
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ class Decoder {
     const io::Json::Children nodes = graph.at("nodes").items();
     const io::Json::Children inputs = graph.at("inputs").items();
     scope_.reserve(inputs.size() + nodes.size());
-    if (top_level) program_.slots.reserve(inputs.size() + nodes.size());
+    if (top_level) program_.slots.reserve(inputs.size() + 2 * nodes.size());
 
     Body body;
     body.inputs.reserve(inputs.size());

@@ -2,7 +2,9 @@
 
 #include <simdjson.h>
 
+#include <bit>
 #include <charconv>
+#include <cstring>
 #include <limits>
 #include <symshape/error.hpp>
 #include <vector>
@@ -54,6 +56,26 @@ bool read_atom(std::string_view token, JsonNode& node) {
     return true;
   }
   return !token.empty() && read_number(token, node);
+}
+
+/// A string without escapes is used where it stands, which saves a copy and fresh pages for it.
+/// simdjson has made sure that it is closed, and the padding lets it be read in whole words.
+bool read_plain_string(const char* begin, std::string_view& string) {
+  if constexpr (std::endian::native != std::endian::little) return false;
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  for (const char* at = begin;; at += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, sizeof(word));
+    const auto matches = [&](char c) {
+      const std::uint64_t difference = word ^ (kOnes * static_cast<unsigned char>(c));
+      return (difference - kOnes) & ~difference & (kOnes << 7);
+    };
+    if (const std::uint64_t found = matches('"') | matches('\\')) {
+      const char* end = at + std::countr_zero(found) / 8;
+      string = {begin, end};
+      return *end == '"';
+    }
+  }
 }
 
 /// Where the first string that holds a control character begins.
@@ -112,10 +134,12 @@ class JsonDocument::Parser {
     const char first = text_[offset_];
     if (first == '"') {
       std::string_view string;
-      check(value.get_string().get(string));
+      if (!read_plain_string(token.data() + 1, string)) check(value.get_string().get(string));
       node.kind = JsonKind::string;
       node.text = string.data();
       node.size = static_cast<std::uint32_t>(string.size());
+      // Skipping a string, simdjson takes it for a key if a colon follows.
+      if (token.data()[token.size()] == ':') broken("a colon is out of place");
     } else if (first == '{' || first == '[') {
       if (depth == kMaxJsonDepth) too_large("is nested more than 256 deep");
       node.kind = first == '{' ? JsonKind::object : JsonKind::array;
@@ -137,7 +161,7 @@ class JsonDocument::Parser {
       ondemand::field field;
       check(std::move(result).get(field));
       std::string_view key;
-      check(field.unescaped_key().get(key));
+      if (!read_plain_string(field.key().raw(), key)) check(field.unescaped_key().get(key));
       add(field.value(), key, depth);
       ++count;
     }
