@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <symshape/registry.hpp>
 
 #include "support/command.hpp"
@@ -20,8 +21,9 @@ TEST_CASE("ResNet-18 needs no guard, though its exporter had some") {
   Inferred resnet(read_file(project_file("examples/models/resnet18.json.gz")));
   CHECK(resnet.guards().empty());
   CHECK(resnet["linear"].as_tensor().size(1).is(1000));
-  CHECK(resnet.by_source(resnet.inference.exporter_guards().guards) ==
-        Texts{"x.size(2) >= 33", "x.size(3) >= 33"});
+  Texts theirs = resnet.by_source(resnet.inference.exporter_guards().guards);
+  std::sort(theirs.begin(), theirs.end());
+  CHECK(theirs == Texts{"x.size(2) >= 33", "x.size(3) >= 33"});
   CHECK(resnet.verifies());
 }
 

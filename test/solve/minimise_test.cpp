@@ -121,11 +121,22 @@ TEST_CASE("each guard rewrite fires, and keeps the value") {
     const char* guard;
   };
   constexpr Case kCases[] = {
-      {"True", "(a + 1) % 4 == 0"},  {"a >= 0", "a * b + a > 0"}, {"a < 0", "a * b + a >= 0"},
-      {"True", "a * b != a"},        {"a >= 0", "a // 2 != 0"},   {"a <= b", "a >= b"},
-      {"a <= b", "a != b"},          {"True", "min(a, b) >= 1"},  {"True", "max(a, 1) > 1"},
-      {"True", "a == b * (a // b)"}, {"b >= 0", "1 % b != 0"},    {"b >= 0", "a // b >= 1"},
-      {"b >= 0", "3 // b <= 1"},     {"a <= 1", "a // 2 == 0"},
+      {"True", "(a + 1) % 4 == 0"},
+      {"a >= 0", "a * b + a > 0"},
+      {"a < 0", "a * b + a >= 0"},
+      {"True", "a * b != a"},
+      {"a >= 0", "a // 2 != 0"},
+      {"a <= b", "a >= b"},
+      {"a <= b", "a != b"},
+      {"True", "min(a, b) >= 1"},
+      {"True", "max(a, 1) > 1"},
+      {"True", "a == b * (a // b)"},
+      {"b >= 0", "1 % b != 0"},
+      {"b >= 0", "a // b >= 1"},
+      {"b >= 0", "3 // b <= 1"},
+      {"a <= 1", "a // 2 == 0"},
+      {"a >= 1 and b >= 1", "a * b == 6 * (a // 2) * (b // 3)"},
+      {"a >= 0 and b >= 1", "a * b == 6 * (a // 2) * (b // 3)"},
   };
   std::set<std::string_view> fired;
   for (const Case& example : kCases) {

@@ -1,7 +1,9 @@
 #include "solve/minimise/rewrites.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "expr/substitute.hpp"
 #include "expr/sum_builder.hpp"
 #include "solve/minimise/forms.hpp"
 #include "solve/minimise/periodic.hpp"
@@ -150,8 +152,8 @@ Expr split_extremum(Solver& solver, Expr comparison) {
       const Expr change = arena.mul(arena.sub(operand, atom), terms.coefficient(i));
       cases.push_back(solver.simplify(arena.compare_to_zero(Kind::ge, arena.add(p, change))));
     }
-    const auto open = std::count_if(cases.begin(), cases.end(),
-                                    [](Expr part) { return !part->is_constant(); });
+    const auto open =
+        std::count_if(cases.begin(), cases.end(), [](Expr part) { return !part->is_constant(); });
     const bool are_plain = std::all_of(cases.begin(), cases.end(), [](Expr part) {
       return part->is_constant() || form_of(part) == Form::bound;
     });
@@ -194,7 +196,8 @@ Expr remainder_of_one(Solver& solver, Expr comparison) {
 Expr clear_divisor(Solver& solver, Expr comparison) {
   const Terms terms(comparison->operand(0));
   const Expr atom = terms.monomial(0);
-  if (comparison->kind != Kind::ge || terms.size() != 1 || atom->kind != Kind::floordiv) return nullptr;
+  if (comparison->kind != Kind::ge || terms.size() != 1 || atom->kind != Kind::floordiv)
+    return nullptr;
   const bool is_lower = terms.coefficient(0) == 1;
   const Integer k = is_lower ? -terms.constant() : terms.constant() + 1;
   const bool is_shorter = k == 0 || k == 1 || atom->operand(0)->is_constant();
@@ -221,9 +224,71 @@ Expr periodic_to_remainder(Solver& solver, Expr comparison) {
   return is_done ? nullptr : as_remainder_test(solver, comparison);
 }
 
+// The factors of `monomial` whose only symbol is `symbol`.
+Expr factors_of_symbol(Arena& arena, const Expr& monomial, Expr symbol) {
+  Expr product = arena.integer(1);
+  for (const Expr factor : factors(monomial)) {
+    if (factor->sole_symbol == symbol) product = arena.mul(product, factor);
+  }
+  return product;
+}
+
+// `h * w == 64 * (h // 8) * (w // 8)` is `h == 8 * (h // 8) and w == 8 * (w // 8)`. If no factor of
+// one side passes its positive partner on the other, the products are equal just if each pair is.
+Expr pair_factors(Solver& solver, Expr comparison) {
+  // The partners' ratios are guessed at a size that the usual tiles divide, and then proved.
+  constexpr std::int64_t kRoundSize = std::int64_t{4096} * 27 * 25 * 49;
+  const Expr p = comparison->operand(0);
+  const Terms terms(p);
+  if (comparison->kind != Kind::eq || terms.size() != 2 || !p->value.is_zero() || p->partial ||
+      p->sole_symbol != nullptr) {
+    return nullptr;
+  }
+  const std::array sides = {terms.monomial(0), terms.monomial(1)};
+  const auto is_separable = [](const Expr& side) {
+    return side->kind == Kind::product &&
+           std::all_of(side->operands().begin(), side->operands().end(), [](Expr factor) {
+             return factor->sole_symbol != nullptr && !factor->has_real;
+           });
+  };
+  if (!is_separable(sides[0]) || !is_separable(sides[1])) return nullptr;
+
+  Arena& arena = solver.arena();
+  std::vector<Expr> symbols;
+  collect_symbols(p, symbols);
+  std::array scales = {terms.coefficient(0), -terms.coefficient(1)};
+  std::vector<std::array<Expr, 2>> pairs;
+  for (const Expr symbol : symbols) {
+    std::array<Expr, 2> parts{};
+    std::array<Expr, 2> samples{};
+    for (const int side : {0, 1}) {
+      parts[side] = factors_of_symbol(arena, sides[side], symbol);
+      samples[side] = substitute(arena, parts[side], symbol, arena.integer(kRoundSize));
+      if (parts[side]->is_constant() || !samples[side] || samples[side]->value.sign() <= 0) {
+        return nullptr;
+      }
+      scales[side] = scales[side] * samples[side]->value;
+    }
+    pairs.push_back({arena.mul(parts[0], samples[1]), arena.mul(parts[1], samples[0])});
+  }
+  if (scales[0] != scales[1]) return nullptr;
+  for (const int low : {0, 1}) {
+    const auto is_ordered = [&](const std::array<Expr, 2>& pair) {
+      return solver.range(pair[low]).min >= 0 && solver.range(pair[1 - low]).min > 0 &&
+             solver.implies(arena.le(pair[low], pair[1 - low]), Effort::built_in);
+    };
+    if (!std::all_of(pairs.begin(), pairs.end(), is_ordered)) continue;
+    Expr all = arena.boolean(true);
+    for (const auto& pair : pairs) all = arena.logical_and(all, arena.eq(pair[0], pair[1]));
+    return all;
+  }
+  return nullptr;
+}
+
 constexpr GuardRewrite kRewrites[] = {
     {"periodic-to-remainder", periodic_to_remainder},
     {"split-product", split_product},
+    {"pair-factors", pair_factors},
     {"edge-to-inequality", edge_to_inequality},
     {"inequality-to-equation", inequality_to_equation},
     {"disequality-to-inequality", disequality_to_inequality},
@@ -259,12 +324,14 @@ class Rewriter {
     ExprList operands;
     for (const Expr operand : condition->operands()) {
       // Only `and` is split into guards that the solver weighs one by one.
-      const Truth truth = is_or && steps_ > 0 ? solver_.decide(operand, Effort::built_in) : Truth::unknown;
+      const Truth truth =
+          is_or && steps_ > 0 ? solver_.decide(operand, Effort::built_in) : Truth::unknown;
       operands.push_back(truth == Truth::unknown ? rewrite(operand, depth + 1)
                                                  : arena_.boolean(truth == Truth::yes));
     }
     const Expr result = arena_.connective(condition->kind, as_span(operands));
-    const Expr test = result->kind == Kind::logical_or ? as_remainder_test(solver_, result) : nullptr;
+    const Expr test =
+        result->kind == Kind::logical_or ? as_remainder_test(solver_, result) : nullptr;
     return test ? test : result;
   }
 
