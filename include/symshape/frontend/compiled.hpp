@@ -1,0 +1,162 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <symshape/frontend/host.hpp>
+#include <vector>
+
+// What a trace leaves, as plain data: a graph, recipes and effects.
+
+namespace symshape::frontend {
+
+/// Names a value of a graph. It is unique across the graph and all its subgraphs.
+using ValueId = std::int32_t;
+
+struct Operand {
+  enum class Kind : std::uint8_t {
+    value,     ///< `id`
+    constant,  ///< `constant`, which is concrete.
+    host,      ///< `host`, a constant that is no `Value`.
+    list,      ///< `items`
+    tuple,     ///< `items`
+    slice,     ///< Three `items`.
+  };
+  Kind kind = Kind::constant;
+  ValueId id = -1;
+  Value constant;
+  HostValue host;
+  std::vector<Operand> items;
+};
+
+struct Node;
+
+/// Nodes to run in order.
+struct Block {
+  /// Of a subgraph. The top block has `Compiled::arguments` instead.
+  std::vector<ValueId> parameters;
+  /// The values from outside that a subgraph reads.
+  std::vector<ValueId> captures;
+  std::vector<Node> nodes;
+  std::vector<Operand> outputs;
+};
+
+struct Node {
+  enum class Kind : std::uint8_t {
+    op,          ///< The operator `target`, such as `aten.add.Tensor`.
+    arithmetic,  ///< On numbers; `target` is the name of an `Arithmetic`.
+    getitem,     ///< A sequence and an index.
+    getattr,     ///< The attribute `target` of the one argument.
+    host,        ///< `callee`, or whatever the host means by `target`.
+    /// `blocks` are forward and backward. Forward takes the arguments and gives the results, of
+    /// which the node's value is the list. Backward takes a gradient for each result and gives one
+    /// for each argument; its `captures`, which may be values of forward, are what must be saved.
+    /// `named` has the lists of indices `dirty` (arguments) and `non_differentiable` (results). A
+    /// third block is the class's `vmap` rule, with `in_dims` and `out_dims`.
+    autograd_function,
+    higher_order,  ///< The operator `target`, with a block for each function that it was given.
+  };
+  Kind kind = Kind::op;
+  ValueId id = -1;
+  std::string target;
+  HostValue callee;
+  std::vector<Operand> arguments;
+  std::vector<std::pair<std::string, Operand>> named;
+  std::vector<Block> blocks;
+  Modes modes;
+  Value meta;
+};
+
+struct GraphArgument {
+  ValueId id = -1;
+  /// For a size symbol, such as `L['x'].size(0)`.
+  Source source;
+  /// Empty for a size, and after `release_examples`.
+  WeakHostValue example;
+  Value meta;
+  /// A float, which the graph takes as a float64 tensor without dimensions.
+  bool as_tensor = false;
+  /// An array, which the graph takes as a tensor.
+  bool from_array = false;
+};
+
+struct GraphConstant {
+  ValueId id = -1;
+  HostValue tensor;
+  Value meta;
+};
+
+/// How to make a value after the graph has run. `parts` are places in `Compiled::recipes`, all
+/// before this one. Each recipe is made once, so what was one object stays one.
+struct Recipe {
+  enum class Kind : std::uint8_t {
+    output,     ///< The graph's output number `output`.
+    source,     ///< What `source` fetched before any effect.
+    constant,   ///< `constant`
+    host,       ///< `host`
+    array,      ///< The one part, a tensor, as an array.
+    list,       ///< Of the parts.
+    tuple,      ///< Of the parts. `host` is its type, if that is not the plain one.
+    dict,       ///< The parts are key, value, key, value.
+    slice,      ///< Three parts.
+    range,      ///< Three parts.
+    iterator,   ///< Over the parts.
+    object,     ///< A bare instance of the one part. Effects then set its attributes.
+    cell,       ///< An empty one. An effect then sets its `cell_contents`.
+    closure,    ///< A function of the code `host`, with the parts as its cells.
+    method,     ///< The first part bound to the second.
+    attribute,  ///< The attribute `names[0]` of the one part.
+    super,      ///< Of a class and an object.
+    call,       ///< The first part called on the rest, of which the last have the `names`.
+  };
+  Kind kind = Kind::constant;
+  std::size_t output = 0;
+  Source source;
+  Value constant;
+  HostValue host;
+  std::vector<std::size_t> parts;
+  std::vector<std::string> names;
+};
+
+/// Something to do after the graph. `operands` are places in `Compiled::recipes`.
+struct Effect {
+  enum class Kind : std::uint8_t {
+    set_attribute,     ///< An object and a value, with `name`.
+    delete_attribute,  ///< An object, with `name`.
+    set_item,          ///< A container, a key and a value.
+    delete_item,       ///< A container and a key.
+    set_global,        ///< A value, with `name`.
+    call_method,       ///< An object and arguments, with `name`: `append`, `save_for_backward`.
+    call,              ///< A function and arguments, of which the last have the `keywords`.
+  };
+  Kind kind = Kind::set_attribute;
+  std::string name;
+  std::vector<std::size_t> operands;
+  std::vector<std::string> keywords;
+};
+
+/// To run it: fetch the arguments, run `graph`, make all recipes in order, then do the effects.
+struct SYMSHAPE_API Compiled {
+  /// Owns the symbols of all meta values, and has the run-time assertions.
+  std::shared_ptr<ShapeEnv> env;
+  std::vector<GraphArgument> arguments;
+  std::vector<GraphConstant> constants;
+  Block graph;
+  std::vector<Recipe> recipes;
+  std::vector<Effect> effects;
+  /// The recipe of what the function returns.
+  std::size_t result = 0;
+
+  void release_examples();
+  /// The graph, with a line for each node.
+  std::string str() const;
+};
+
+/// Runs the graph on meta values, one for each argument, through the interpreters of `context`.
+/// So a `Recorder` sees the plain operators of its transforms and autograd functions. Throws
+/// `unsupported` for a node that only the host understands.
+SYMSHAPE_API Values evaluate(Context& context, const Compiled& compiled, const Values& arguments);
+
+}  // namespace symshape::frontend
