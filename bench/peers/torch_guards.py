@@ -55,6 +55,11 @@ def typed_operation(op: ast.operator, a: Any, b: Any) -> Any:
     return (functions.PowByNatural if a.is_integer else functions.FloatPow)(a, b)
 
 
+def compare(op: ast.cmpop, a: Any, b: Any) -> Any:
+    """Leaves the work to the ShapeEnv, which expects two equal sides to be folded already."""
+    return OPERATIONS[type(op)](a, b, evaluate=a == b)
+
+
 class Trace:
     def __init__(self, clock: Stopwatch) -> None:
         self.clock = clock
@@ -81,10 +86,7 @@ class Trace:
             case ast.BoolOp():
                 return OPERATIONS[type(node.op)](*map(self.build, node.values))
             case ast.Compare():
-                parts = [
-                    OPERATIONS[type(op)](self.build(a), self.build(b), evaluate=False)
-                    for a, op, b in links(node)
-                ]
+                parts = [compare(op, self.build(a), self.build(b)) for a, op, b in links(node)]
                 return parts[0] if len(parts) == 1 else sympy.And(*parts)
             case ast.Call() if ast.unparse(node.func) in CALLS:
                 return CALLS[ast.unparse(node.func)](*map(self.build, node.args))
