@@ -10,6 +10,8 @@
 #include <array>
 #include <ctime>
 #include <deque>
+#include <functional>
+#include <map>
 #include <stdexcept>
 #include <symshape/compile.hpp>
 #include <symshape/variant_cache.hpp>
@@ -26,20 +28,43 @@ double cpu_nanoseconds() {
   return 1e9 * static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec);
 }
 
-/// The best time of one call of `action`, which must give true.
-template <class Action>
-double best_nanoseconds(Action action) {
-  constexpr int kCalls = 64 * 512;
-  double best = 1e18;
-  for (int round = 0; round < 100; ++round) {
-    int successes = 0;
-    const double start = cpu_nanoseconds();
-    for (int call = 0; call < kCalls; ++call) successes += action(call) ? 1 : 0;
-    best = std::min(best, (cpu_nanoseconds() - start) / kCalls);
-    if (successes != kCalls) throw std::runtime_error("a call was not accepted");
+/// Times rounds of calls. Each case gets a round in turn, so that all meet the same load.
+class Stopwatch {
+ public:
+  /// `action` must give true.
+  template <class Action>
+  void add(std::string name, Action action) {
+    const auto round = [action] {
+      int successes = 0;
+      const double start = cpu_nanoseconds();
+      for (int call = 0; call < kCalls; ++call) successes += action(call) ? 1 : 0;
+      const double each = (cpu_nanoseconds() - start) / kCalls;
+      if (successes != kCalls) throw std::runtime_error("a call was not accepted");
+      return each;
+    };
+    cases_.push_back({std::move(name), round});
   }
-  return best;
-}
+
+  /// The best nanoseconds a call for each case, as members of a JSON object.
+  std::string run() {
+    for (int round = 0; round < 400; ++round) {
+      for (Case& timed : cases_) timed.best = std::min(timed.best, timed.round());
+    }
+    std::string json;
+    for (const Case& timed : cases_)
+      json += fmt::format(R"(, "{}_ns": {:.1f})", timed.name, timed.best);
+    return json;
+  }
+
+ private:
+  static constexpr int kCalls = 64 * 256;
+  struct Case {
+    std::string name;
+    std::function<double()> round;
+    double best = 1e18;
+  };
+  std::vector<Case> cases_;
+};
 
 /// A sum of contiguous matrices, traced at `rows` by 5.
 struct Workload {
@@ -65,18 +90,16 @@ struct Workload {
   std::vector<TensorRecord> records;
 };
 
-/// Calls `visit(name, workload)` for each that is checked alone.
-template <class Visit>
-void for_each_check(Visit visit) {
-  for (const int tensors : {2, 20}) {
-    Workload sum(tensors, 16);
-    visit(fmt::format("tensors_{}", tensors), sum);
-  }
-  Workload windows(2, 48);
+/// The workloads that are checked alone.
+std::map<std::string, Workload> checks() {
+  std::map<std::string, Workload> all;
+  all.try_emplace("tensors_2", 2, 16);
+  all.try_emplace("tensors_20", 20, 16);
+  Workload& windows = all.try_emplace("arithmetic", 2, 48).first->second;
   windows.env.guard(windows.height % 8 == 0);
   windows.env.guard(floordiv(windows.height + 6, 7) % 2 == 1);
   windows.env.guard(windows.height * windows.width <= 2147483647);
-  visit("arithmetic", windows);
+  return all;
 }
 
 double compile_microseconds(int tensors) {
@@ -92,46 +115,54 @@ double compile_microseconds(int tensors) {
 
 /// Variants differ in a chain of branches on `rows % count`, or in static sizes. The calls take
 /// each variant in turn.
-double look_up_nanoseconds(int count, SizePolicy policy) {
-  VariantCache cache(count);
-  std::deque<Workload> workloads;
-  std::vector<Call> calls;
-  for (int i = 0; i < count; ++i) {
-    Workload& variant = workloads.emplace_back(2, 64 + i, policy);
-    for (int branch = 0;
-         branch < count - 1 && !variant.env.guard(variant.height % count == branch);)
-      ++branch;
-    cache.add(compile_guards(variant.env, variant.signature));
-    calls.push_back({variant.records});
+struct LookUps {
+  LookUps(int count, SizePolicy policy) : cache(count) {
+    for (int i = 0; i < count; ++i) {
+      Workload& variant = workloads.emplace_back(2, 64 + i, policy);
+      int branch = 0;
+      while (branch < count - 1 && !variant.env.guard(variant.height % count == branch)) ++branch;
+      cache.add(compile_guards(variant.env, variant.signature));
+      calls.push_back({variant.records});
+    }
   }
-  return best_nanoseconds([&](int call) {
-    const std::size_t wanted = call & (count - 1);
+
+  /// The number of variants is a power of two.
+  bool finds(int call) const {
+    const std::size_t wanted = call & (calls.size() - 1);
     const Variant* found = cache.find(calls[wanted]);
     return found != nullptr && found->index == wanted;
-  });
-}
+  }
+
+  VariantCache cache;
+  std::deque<Workload> workloads;
+  std::vector<Call> calls;
+};
 
 void measure(const char* library_path) {
   using Emitted = int (*)(const TensorRecord*, const std::int64_t*, const double*);
   void* library = dlopen(library_path, RTLD_NOW);
   if (library == nullptr) throw std::runtime_error(dlerror());
-  std::string json = fmt::format(R"({{"compile_20_us": {:.1f})", compile_microseconds(20));
-  for_each_check([&](const std::string& name, Workload& workload) {
+  Stopwatch stopwatch;
+  std::map<std::string, Workload> workloads = checks();
+  for (auto& [name, workload] : workloads) {
     const auto emitted = reinterpret_cast<Emitted>(dlsym(library, name.c_str()));
     if (emitted == nullptr) throw std::runtime_error("the library lacks " + name);
     const GuardProgram program = compile_guards(workload.env, workload.signature);
     const Call call{workload.records};
-    json += fmt::format(
-        R"(, "{}": {{"check_ns": {:.1f}, "emitted_c_ns": {:.1f}}})", name,
-        best_nanoseconds([&](int) { return program.accepts(call); }),
-        best_nanoseconds([&](int) { return emitted(call.tensors.data(), nullptr, nullptr) != 0; }));
-  });
-  for (const int count : {1, 8, 64}) {
-    json += fmt::format(R"(, "cache_{}": {{"check_ns": {:.1f}, "static_ns": {:.1f}}})", count,
-                        look_up_nanoseconds(count, SizePolicy::duck),
-                        look_up_nanoseconds(count, SizePolicy::fixed));
+    stopwatch.add(name, [=](int) { return program.accepts(call); });
+    stopwatch.add(name + "_c",
+                  [=](int) { return emitted(call.tensors.data(), nullptr, nullptr) != 0; });
   }
-  fmt::print("{}}}\n", json);
+  std::deque<LookUps> caches;
+  for (const SizePolicy policy : {SizePolicy::duck, SizePolicy::fixed}) {
+    for (const int count : {1, 8, 64}) {
+      const LookUps* look_ups = &caches.emplace_back(count, policy);
+      stopwatch.add(
+          fmt::format("{}_{}", policy == SizePolicy::duck ? "cache" : "static_cache", count),
+          [=](int call) { return look_ups->finds(call); });
+    }
+  }
+  fmt::print("{{\"compile_20_us\": {:.1f}{}}}\n", compile_microseconds(20), stopwatch.run());
 }
 
 }  // namespace
@@ -141,7 +172,6 @@ int main(int argc, char** argv) {
     measure(argv[1]);
     return 0;
   }
-  for_each_check([](const std::string& name, Workload& workload) {
+  for (auto& [name, workload] : checks())
     fmt::print("{}", emit_c(workload.env, workload.signature, name));
-  });
 }

@@ -31,16 +31,15 @@ def measure_ours(build: Path) -> Any:
 def ratios(ours: Any, torch: Any) -> list[tuple[str, float, float]]:
     """Each ratio with its name and the most that it may be."""
     rows = [
-        (f"{name} / emitted C", ours[name]["check_ns"] / ours[name]["emitted_c_ns"], 3.0)
-        for name in CHECKS
+        (f"{name} / emitted C", ours[f"{name}_ns"] / ours[f"{name}_c_ns"], 3.0) for name in CHECKS
     ]
-    for key, kind in (("check_ns", "dynamic"), ("static_ns", "static")):
-        rows.append((f"64 {kind} variants / one", ours["cache_64"][key] / ours["cache_1"][key], 3))
+    for name in ("cache", "static_cache"):
+        rows.append((f"{name}_64 / {name}_1", ours[f"{name}_64_ns"] / ours[f"{name}_1_ns"], 3.0))
     if torch is None:
         return rows
     for name in ("tensors_2", "tensors_20", "cache_8"):
         best = min(mode["check_ns"] for mode in torch[name].values() if mode)
-        rows.append((f"{name} / PyTorch", ours[name]["check_ns"] / best, 1 / 20))
+        rows.append((f"{name} / PyTorch", ours[f"{name}_ns"] / best, 1 / 20))
     if cpp := torch["tensors_20"]["cpp"]:
         share = ours["compile_20_us"] / (1e6 * cpp["extra_compile_s"])
         rows.append(("compiling / PyTorch's C++ compile", share, 1 / 5000))

@@ -1,6 +1,7 @@
 #include "env/lower.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 #include "env/code_builder.hpp"
@@ -28,6 +29,7 @@ class Lowering {
       close(pattern, pattern.sizes, Op::load_size);
       close(pattern, pattern.strides, Op::load_stride);
     }
+    group_patterns();
     program_.guard_code_size = program_.code.size();
     for (const Expr output : plan.outputs) program_.outputs.push_back(code_.value_of(output));
     return std::move(program_);
@@ -36,6 +38,7 @@ class Lowering {
  private:
   void add_signature() {
     pattern_of_.resize(signature_.tensors.size());
+    program_.tensor_sources.resize(signature_.tensors.size());
     for (std::uint32_t i = 0; i < signature_.tensors.size(); ++i) {
       const auto& [source, rank, tag] = signature_.tensors[i];
       if (!source) continue;
@@ -44,7 +47,7 @@ class Lowering {
       const auto dims = static_cast<std::uint32_t>(rank);
       program_.patterns.push_back({runtime::header_of(rank, tag), i, dims, start, start + dims});
       program_.expected.resize(start + std::size_t{2} * dims, kNoRegister);
-      program_.tensor_sources.push_back(source);
+      program_.tensor_sources[i] = source;
       program_.arity.tensors = i + 1;
     }
     for (std::uint32_t i = 0; i < signature_.ints.size(); ++i) {
@@ -130,6 +133,29 @@ class Lowering {
     }
     for (std::uint32_t dim = 0; dim < pattern.rank; ++dim) {
       if (list[dim] == kNoRegister) list[dim] = code_.emit(load, pattern.tensor, dim);
+    }
+  }
+
+  /// Puts patterns that differ only in their tensor side by side.
+  void group_patterns() {
+    std::map<std::vector<std::uint64_t>, std::size_t> group_of;
+    std::vector<std::vector<runtime::Pattern>> groups;
+    std::vector<std::uint64_t> layout;
+    for (const runtime::Pattern& pattern : program_.patterns) {
+      layout = {pattern.header};
+      for_each_field(program_, pattern, [&](Op load, std::uint32_t, Register expected) {
+        layout.push_back(static_cast<std::uint64_t>(load) << 32 | expected);
+      });
+      const auto [group, is_new] = group_of.try_emplace(layout, groups.size());
+      if (is_new) groups.emplace_back();
+      groups[group->second].push_back(pattern);
+    }
+    program_.patterns.clear();
+    for (const std::vector<runtime::Pattern>& group : groups) {
+      for (std::size_t i = 0; i < group.size(); ++i) {
+        program_.patterns.emplace_back(group[i]).alike =
+            static_cast<std::uint32_t>(group.size() - i);
+      }
     }
   }
 

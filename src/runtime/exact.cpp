@@ -164,7 +164,7 @@ std::optional<GuardFailure> ExactRun::first_failure(bool in_words) const {
 GuardFailure ExactRun::header_failure(std::size_t pattern) const {
   const Pattern& wanted = program_.patterns[pattern];
   const TensorRecord& tensor = call_.tensors[wanted.tensor];
-  const std::string name = program_.tensor_sources[pattern].str();
+  const std::string name = program_.tensor_sources[wanted.tensor].str();
   if (tensor.rank < 0) return {name + " is a tensor", "", ""};
   if (static_cast<std::uint32_t>(tensor.rank) != wanted.rank) {
     return {name + ".dim() == " + std::to_string(wanted.rank), "",
@@ -176,7 +176,7 @@ GuardFailure ExactRun::header_failure(std::size_t pattern) const {
 
 std::optional<GuardFailure> ExactRun::field_failure(std::size_t pattern, bool in_words) const {
   const Pattern& wanted = program_.patterns[pattern];
-  const Source& tensor = program_.tensor_sources[pattern];
+  const Source& tensor = program_.tensor_sources[wanted.tensor];
   std::optional<GuardFailure> failure;
   for_each_field(program_, wanted, [&](Op op, std::uint32_t dim, Register expected) {
     const Integer found = *load({op, wanted.tensor, dim});

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <symshape/error.hpp>
 #include <symshape/guard_program.hpp>
 
@@ -12,30 +13,76 @@ namespace {
 /// A longer program keeps its registers on the heap.
 constexpr std::size_t kStackRegisters = 2048;
 
-/// Zero just if `found[d]` is register `expected[d]` for each `d`.
-[[gnu::always_inline]] inline std::int64_t difference(const std::int64_t* found,
-                                                      const Register* expected, std::uint32_t rank,
-                                                      const std::int64_t* r) {
-  std::int64_t bits = 0;
-  for (std::uint32_t d = 0; d < rank; ++d) bits |= found[d] ^ r[expected[d]];
-  return bits;
+/// Whether `found[d]` is register `expected[d]` for each `d`.
+bool all_equal(const std::int64_t* found, const Register* expected, std::uint32_t rank,
+               const std::int64_t* r) {
+  for (std::uint32_t d = 0; d < rank; ++d) {
+    if (found[d] != r[expected[d]]) return false;
+  }
+  return true;
+}
+
+/// Checks `first` and the patterns that are alike.
+[[gnu::noinline]] bool group_matches(const Pattern* first, const Register* expected,
+                                     const TensorRecord* tensors, const std::int64_t* r) {
+  const Pattern& wanted = *first;
+  return std::all_of(first, first + wanted.alike, [&](const Pattern& pattern) {
+    const TensorRecord& tensor = tensors[pattern.tensor];
+    return header_of(tensor.rank, tensor.tag) == wanted.header &&
+           (wanted.offset == kNoRegister || tensor.storage_offset == r[wanted.offset]) &&
+           (wanted.sizes == kNoRegister ||
+            all_equal(tensor.sizes, expected + wanted.sizes, wanted.rank, r)) &&
+           (wanted.strides == kNoRegister ||
+            all_equal(tensor.strides, expected + wanted.strides, wanted.rank, r));
+  });
+}
+
+/// The same where sizes and strides are both checked, unrolled for the dimensions `kDims`, so that
+/// what is expected stays in the processor's registers.
+template <std::size_t... kDims>
+[[gnu::always_inline]] inline bool unrolled_group_matches(const Pattern* first,
+                                                          const Register* expected,
+                                                          const TensorRecord* tensors,
+                                                          const std::int64_t* r) {
+  const std::int64_t sizes[] = {r[expected[first->sizes + kDims]]...};
+  const std::int64_t strides[] = {r[expected[first->strides + kDims]]...};
+  const Pattern* pattern = first;
+  do {
+    const TensorRecord& tensor = tensors[pattern->tensor];
+    if (header_of(tensor.rank, tensor.tag) != first->header ||
+        ((tensor.sizes[kDims] != sizes[kDims]) || ...) ||
+        ((tensor.strides[kDims] != strides[kDims]) || ...) ||
+        (first->offset != kNoRegister && tensor.storage_offset != r[first->offset])) {
+      return false;
+    }
+  } while (pattern++->alike > 1);
+  return true;
 }
 
 [[gnu::always_inline]] inline bool matches(const Program& program, const Call& call,
                                            const std::int64_t* r) {
   const Register* expected = program.expected.data();
-  for (const Pattern& pattern : program.patterns) {
-    const TensorRecord& tensor = call.tensors[pattern.tensor];
-    if (header_of(tensor.rank, tensor.tag) != pattern.header) return false;
-    std::int64_t bits =
-        pattern.offset == kNoRegister ? 0 : tensor.storage_offset ^ r[pattern.offset];
-    if (pattern.sizes != kNoRegister) {
-      bits |= difference(tensor.sizes, expected + pattern.sizes, pattern.rank, r);
+  const TensorRecord* tensors = call.tensors.data();
+  const Pattern* end = program.patterns.data() + program.patterns.size();
+  for (const Pattern* first = program.patterns.data(); first != end; first += first->alike) {
+    bool holds = false;
+    switch (first->sizes != kNoRegister && first->strides != kNoRegister ? first->rank : 0) {
+      case 1:
+        holds = unrolled_group_matches<0>(first, expected, tensors, r);
+        break;
+      case 2:
+        holds = unrolled_group_matches<0, 1>(first, expected, tensors, r);
+        break;
+      case 3:
+        holds = unrolled_group_matches<0, 1, 2>(first, expected, tensors, r);
+        break;
+      case 4:
+        holds = unrolled_group_matches<0, 1, 2, 3>(first, expected, tensors, r);
+        break;
+      default:
+        holds = group_matches(first, expected, tensors, r);
     }
-    if (pattern.strides != kNoRegister) {
-      bits |= difference(tensor.strides, expected + pattern.strides, pattern.rank, r);
-    }
-    if (bits != 0) return false;
+    if (!holds) return false;
   }
   return true;
 }

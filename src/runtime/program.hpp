@@ -149,6 +149,8 @@ struct Pattern {
   std::uint32_t sizes = kNoRegister;
   std::uint32_t strides = kNoRegister;
   Register offset = kNoRegister;
+  /// How many patterns, from this one on, differ only in `tensor`. Models repeat a few layouts.
+  std::uint32_t alike = 1;
 };
 
 /// How many inputs of each kind some code reads.
@@ -182,7 +184,7 @@ struct Program {
   // Only to explain a failure.
   std::vector<Note> notes;
   std::vector<NamedRegister> symbols;
-  std::vector<Source> tensor_sources;  ///< For each pattern.
+  std::vector<Source> tensor_sources;  ///< By place in the call.
   /// What a pattern's register stands for, unless it is a constant.
   std::vector<std::pair<Register, Note>> expected_notes;
 };

@@ -73,6 +73,36 @@ TEST_CASE("a failure names the guard, its origin and the values") {
         "at least 1 tensors, 1 ints and 0 floats fails at 0 tensors, 1 ints and 0 floats");
 }
 
+TEST_CASE("each number of each tensor is checked, whatever its rank and its neighbours") {
+  ShapeEnv env;
+  Signature signature;
+  RecordedCall call;
+  for (std::int32_t i = 0; i < 21; ++i) {
+    const Source x = Source::named("x").item(i);
+    const std::int32_t rank = i % 7;
+    RecordedTensor& tensor = call.tensors.emplace_back();
+    for (std::int32_t dim = 0; dim < rank; ++dim) {
+      env.bind(x.size(dim), tensor.sizes.emplace_back(2 + dim));
+      env.bind(x.stride(dim), tensor.strides.emplace_back(i < 14 ? 1 : 9));
+    }
+    env.bind(x.storage_offset(), 0);
+    signature.tensors.push_back({x, rank});
+  }
+  const GuardProgram program = compile_guards(env, signature);
+  CHECK(why_not(program, call) == "accepted");
+  const auto rejects_change = [&](auto& number) {
+    ++number;
+    CHECK(why_not(program, call) != "accepted");
+    --number;
+  };
+  for (RecordedTensor& tensor : call.tensors) {
+    for (std::int64_t& size : tensor.sizes) rejects_change(size);
+    for (std::int64_t& stride : tensor.strides) rejects_change(stride);
+    rejects_change(tensor.offset);
+    rejects_change(tensor.tag);
+  }
+}
+
 TEST_CASE("a host's predicate is asked after the numbers") {
   int asked = 0;
   const GuardProgram program = matrix_program({std::make_shared<Predicate>(
@@ -105,6 +135,30 @@ TEST_CASE("run-time assertions compile like guards") {
   CHECK(asserts.accepts(ints({8, 8})));
   CHECK_FALSE(asserts.accepts(ints({8, 9})));
   CHECK_FALSE(asserts.accepts(ints({8, -1})));
+}
+
+TEST_CASE("a false guard rejects, even if a binding shares its constant") {
+  ShapeEnv env;
+  env.bind(Source::named("k"), 0);
+  CHECK_FALSE(compile_guards(env, scalar_signature(env), {{{false}}}).accepts(ints({0})));
+}
+
+TEST_CASE("division by a constant is exact on both sides of 32 bits") {
+  constexpr std::int64_t kEdge = std::int64_t{1} << 32;
+  for (const std::int64_t divisor :
+       {std::int64_t{3}, std::int64_t{641}, kEdge - 1, kEdge + 1, kMost}) {
+    ShapeEnv env;
+    const SymInt n = env.symbol("n", {.hint = 0});
+    const GuardProgram program = compile_guards(env, scalar_signature(env),
+                                                {.outputs = {floordiv(n, divisor), n % divisor}});
+    for (const std::int64_t value :
+         {-kMost - 1, -kEdge, divisor - 1, divisor, kEdge - 2, kEdge - 1, kEdge, kMost}) {
+      std::int64_t outputs[2];
+      REQUIRE(program.run(ints({value}), {}, outputs));
+      CHECK(floordiv(SymInt(value), divisor).is(outputs[0]));
+      CHECK((SymInt(value) % divisor).is(outputs[1]));
+    }
+  }
 }
 
 TEST_CASE("a program of thousands of instructions still runs") {
