@@ -16,5 +16,6 @@ void bind_tensors(py::module_& module, SessionClass& session);
 void bind_transforms(py::module_& module, SessionClass& session);
 void bind_programs(py::module_& module, SessionClass& session);
 void bind_graphs(SessionClass& session);
+void bind_bridge(SessionClass& session);
 
 }  // namespace symshape::python

@@ -3,6 +3,7 @@ python = import('python').find_installation(get_option('python_executable'), pur
 python_core = python.extension_module(
   '_core',
   files(
+    'bridge.cpp',
     'environment.cpp',
     'errors.cpp',
     'graphs.cpp',
@@ -13,6 +14,7 @@ python_core = python.extension_module(
     'scopes.cpp',
     'session.cpp',
     'tensors.cpp',
+    'torch_tensor.cpp',
     'transforms.cpp',
     'values.cpp',
   ),

@@ -57,5 +57,6 @@ PYBIND11_MODULE(_core, module) {
   bind_transforms(module, session);
   bind_programs(module, session);
   bind_graphs(session);
+  bind_bridge(session);
   seal_classes(module);
 }

@@ -1,0 +1,19 @@
+"""The bridge to PyTorch. Unlike the rest of the package, it needs PyTorch to import."""
+
+from symshape.torch._assist import Assistance, assist
+from symshape.torch._conversion import convert, infer
+from symshape.torch._crossref import CrossCheck, crossref
+from symshape.torch._guards import minimize
+from symshape.torch._sympy import from_sympy, to_sympy
+
+__all__ = [
+    "Assistance",
+    "CrossCheck",
+    "assist",
+    "convert",
+    "crossref",
+    "from_sympy",
+    "infer",
+    "minimize",
+    "to_sympy",
+]

@@ -1,0 +1,149 @@
+"""Lets PyTorch's ShapeEnv ask our prover what it cannot decide itself."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import lru_cache, wraps
+from typing import Any
+
+import sympy
+import torch
+from torch.fx.experimental import symbolic_shapes
+
+from symshape.errors import Error, UnsupportedError
+from symshape.torch._facts import FactFinder
+from symshape.torch._guards import Range, environment, is_convertible, ranges_of
+from symshape.torch._sympy import Text, as_text
+
+# Which calls may be helped depends on how a release uses these private methods.
+_KNOWN_RELEASES = ("2.13",)
+_CONDITIONS = (sympy.core.relational.Relational, sympy.And, sympy.Or, sympy.Not)
+
+_Method = Callable[..., Any]
+
+
+@dataclass(eq=False)
+class Assistance:
+    """How many questions PyTorch has left to the prover, and how many of them it has decided."""
+
+    asked: int = 0
+    decided: int = 0
+
+
+@lru_cache(maxsize=1024)
+def _prove(question: Text, facts: tuple[Text, ...], ranges: tuple[Range, ...]) -> bool | None:
+    env = environment(ranges)
+    # A fact says nothing where it has no value.
+    assume = [" or ".join([*(f"not {need}" for need in f.needs), f.text]) for f in facts]
+    if any(env.prove(need, assume=assume).verdict != "true" for need in question.needs):
+        return None
+    return {"true": True, "false": False}.get(env.prove(question.text, assume=assume).verdict)
+
+
+class _Patch:
+    """The changes to PyTorch's class. They stay while any `assist` block of any thread is open."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._blocks: list[Assistance] = []
+        self._originals: dict[str, _Method] = {}
+        self._paused = ContextVar("paused", default=False)
+
+    def enter(self, block: Assistance) -> None:
+        with self._lock:
+            if not self._blocks:
+                self._install()
+            self._blocks.append(block)
+
+    def leave(self, block: Assistance) -> None:
+        with self._lock:
+            self._blocks.remove(block)
+            if not self._blocks:
+                for name, original in self._originals.items():
+                    setattr(symbolic_shapes.ShapeEnv, name, original)
+
+    def _install(self) -> None:
+        changes = {
+            "_maybe_evaluate_static": self._helped,
+            # Guards pass through this on their way out, where one would prove itself away.
+            "simplify": lambda method: self._unhelped(method, lambda *_, **__: True),
+            # A check on data is always recorded: it narrows ranges that PyTorch reads directly.
+            "guard_or_defer_runtime_assert": lambda method: self._unhelped(method, _is_on_data),
+        }
+        self._originals = {name: vars(symbolic_shapes.ShapeEnv)[name] for name in changes}
+        for name, original in self._originals.items():
+            changed = wraps(original)(changes[name](original))
+            for attribute in ("cache_clear", "cache_info"):
+                if hasattr(original, attribute):
+                    setattr(changed, attribute, getattr(original, attribute))
+            setattr(symbolic_shapes.ShapeEnv, name, changed)
+
+    def _unhelped(self, method: _Method, applies: Callable[..., bool]) -> _Method:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            token = self._paused.set(self._paused.get() or applies(*args, **kwargs))
+            try:
+                return method(*args, **kwargs)
+            finally:
+                self._paused.reset(token)
+
+        return call
+
+    def _helped(self, method: _Method) -> _Method:
+        finder = FactFinder()
+
+        # Our answers stay outside PyTorch's cache, so none is left there afterwards.
+        def call(shape_env: Any, expr: sympy.Basic, **options: Any) -> Any:
+            answer = method(shape_env, expr, **options)
+            if answer is not None or self._paused.get() or not _may_use_all_facts(options):
+                return answer
+            return self._ask(finder, shape_env, expr) if isinstance(expr, _CONDITIONS) else None
+
+        return call
+
+    def _ask(self, finder: FactFinder, shape_env: Any, expr: sympy.Basic) -> sympy.Basic | None:
+        question = shape_env.replace(expr)
+        answer = None
+        if is_convertible(question):
+            facts = finder.facts(shape_env, question)
+            symbols = question.free_symbols.union(*(fact.free_symbols for fact in facts))
+            # Where the prover refuses, PyTorch goes on as it would have without it.
+            with suppress(Error):
+                ranges = ranges_of(shape_env, symbols)
+                answer = _prove(as_text(question), tuple(map(as_text, facts)), ranges)
+        for block in tuple(self._blocks):
+            block.asked += 1
+            block.decided += answer is not None
+        return None if answer is None else sympy.sympify(answer)
+
+
+def _is_on_data(shape_env: Any, orig_expr: sympy.Basic, *_: Any, **__: Any) -> bool:
+    return not orig_expr.free_symbols <= shape_env.backed_var_to_val.keys()
+
+
+def _may_use_all_facts(options: dict[str, Any]) -> bool:
+    """PyTorch passes `axioms=()` to ask whether a guard is needed, so it is no fact then."""
+    own_facts = options.get("axioms") is not None or options.get("var_to_range") is not None
+    return not (own_facts or options.get("compute_hint") or options.get("unbacked_only"))
+
+
+_PATCH = _Patch()
+
+
+@contextmanager
+def assist() -> Iterator[Assistance]:
+    """Within this block, our prover decides what PyTorch's ShapeEnv cannot, where it can.
+
+    It uses PyTorch's ranges, replacements, guards and run-time assertions, and never a hint. Blocks
+    nest, and act on all threads. Raises `UnsupportedError` for an unknown release of PyTorch.
+    """
+    if ".".join(str(torch.__version__).split(".")[:2]) not in _KNOWN_RELEASES:
+        known = ", ".join(_KNOWN_RELEASES)
+        raise UnsupportedError(f"assist() knows PyTorch {known}, but this is {torch.__version__}")
+    block = Assistance()
+    _PATCH.enter(block)
+    try:
+        yield block
+    finally:
+        _PATCH.leave(block)
