@@ -154,6 +154,7 @@ def test_a_guard_does_not_prove_itself_away():
     a, b = sizes(shape_env, 9, 4)
     with assist():
         assert torch.sym_max(1, a - b) == a - b
+        shape_env.simplify.cache_clear()
         accepts = emitted_guards(shape_env, [a, b])
     assert accepts(7, 3) and not accepts(3, 7)
 

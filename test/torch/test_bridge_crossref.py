@@ -90,3 +90,10 @@ def test_each_call_runs_once_and_gives_its_own_result():
 def test_a_wrong_call_fails_in_the_words_of_pytorch():
     with crossref(), pytest.raises(RuntimeError, match="cannot be multiplied"):
         torch.zeros(2, 3) @ torch.zeros(4, 5)
+
+
+def test_a_number_past_our_limits_is_skipped():
+    x = torch.ones(1)
+    with crossref() as calls:
+        y = x * 2**63
+    assert y.item() == 2**63 and calls.skipped == {"aten.mul.Tensor": 1}

@@ -14,7 +14,7 @@ from torch.fx.experimental import symbolic_shapes
 
 from symshape.errors import Error, UnsupportedError
 from symshape.torch._facts import FactFinder
-from symshape.torch._guards import Range, environment, is_convertible, ranges_of
+from symshape.torch._guards import Range, environment, ranges_of
 from symshape.torch._sympy import Text, as_text
 
 # Which calls may be helped depends on how a release uses these private methods.
@@ -65,7 +65,7 @@ class _Patch:
                     setattr(symbolic_shapes.ShapeEnv, name, original)
 
     def _install(self) -> None:
-        changes = {
+        changes: dict[str, Callable[[_Method], _Method]] = {
             "_maybe_evaluate_static": self._helped,
             # Guards pass through this on their way out, where one would prove itself away.
             "simplify": lambda method: self._unhelped(method, lambda *_, **__: True),
@@ -103,15 +103,14 @@ class _Patch:
         return call
 
     def _ask(self, finder: FactFinder, shape_env: Any, expr: sympy.Basic) -> sympy.Basic | None:
-        question = shape_env.replace(expr)
         answer = None
-        if is_convertible(question):
+        # Where we or SymPy's functions refuse, PyTorch goes on as it would have without us.
+        with suppress(Error, RecursionError, ZeroDivisionError, AssertionError):
+            question = shape_env.replace(expr)
+            text = as_text(question)
             facts = finder.facts(shape_env, question)
             symbols = question.free_symbols.union(*(fact.free_symbols for fact in facts))
-            # Where the prover refuses, PyTorch goes on as it would have without it.
-            with suppress(Error):
-                ranges = ranges_of(shape_env, symbols)
-                answer = _prove(as_text(question), tuple(map(as_text, facts)), ranges)
+            answer = _prove(text, tuple(map(as_text, facts)), ranges_of(shape_env, symbols))
         for block in tuple(self._blocks):
             block.asked += 1
             block.decided += answer is not None

@@ -10,7 +10,13 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from symshape._core import ShapeEnv, Tensor
-from symshape.errors import InvalidArgumentError, MismatchError, UnsupportedError
+from symshape.errors import (
+    InvalidArgumentError,
+    LimitError,
+    MismatchError,
+    NumberError,
+    UnsupportedError,
+)
 from symshape.torch._reading import name_of, read
 
 _NAMED = (torch.dtype, torch.device, torch.layout, torch.memory_format)
@@ -91,7 +97,7 @@ class _Checker(TorchDispatchMode):
         checked = False
         try:
             checked = self._wants(name) and self._check(name, args, kwargs, real)
-        except (UnsupportedError, InvalidArgumentError) as error:
+        except (UnsupportedError, NumberError, LimitError, InvalidArgumentError) as error:
             if real.started and not real.finished:
                 raise
             if isinstance(error, InvalidArgumentError):
