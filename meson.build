@@ -9,6 +9,10 @@ project(
     'warning_level=2',
     'buildtype=release',
     'b_ndebug=if-release',
+    # Compiling files in groups more than halves a cold build. So the file-local names of a layer,
+    # and of its tests, must differ. -Dunity=off makes small changes quicker to rebuild.
+    'unity=on',
+    'unity_size=16',
   ],
 )
 

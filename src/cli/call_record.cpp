@@ -16,7 +16,7 @@ auto read_name(io::Json value, Parse parse, std::string_view what) {
   return *parsed;
 }
 
-double read_float(io::Json value) {
+double read_real(io::Json value) {
   if (!value.is_string()) return value.as_double();
   const std::string_view text = value.as_string();
   if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
@@ -57,9 +57,9 @@ class ArgumentReader {
       const std::string_view tag = member.key();
       if (tag == "tensor") return inputs_.emplace_back(read_tensor(member));
       if (tag == "sym") return read_symbolic(member);
-      if (tag == "float") return read_float(member);
+      if (tag == "float") return read_real(member);
       if (tag == "complex")
-        return Complex{read_float(member.at(std::size_t{0})), read_float(member.at(1))};
+        return Complex{read_real(member.at(std::size_t{0})), read_real(member.at(1))};
       if (tag == "dtype") return read_name(member, parse_dtype, "dtype");
       if (tag == "device") return read_name(member, parse_device, "device");
       if (tag == "layout") return read_name(member, parse_tensor_kind, "layout");

@@ -196,7 +196,7 @@ int emit(const std::string& file, const std::string& language) {
   return kSuccess;
 }
 
-int run(const Arguments& arguments) {
+int run_check(const Arguments& arguments) {
   const std::string file = *arguments.value("FILE");
   const bool explains = arguments.has("--explain");
   if (const auto language = arguments.value("--emit")) return emit(file, *language);
@@ -234,7 +234,7 @@ Command check_command() {
                       .value = "LANGUAGE"}},
       .examples =
           "symshape check guards.json --at 'x.size(0)=12'\nsymshape check guards.json --emit c",
-      .run = run,
+      .run = run_check,
   };
 }
 

@@ -66,7 +66,7 @@ std::int64_t least_size(const Arguments& arguments) {
               "--min-size needs an integer of at least 0, not `" + text + "`");
 }
 
-int run(const Arguments& arguments) {
+int run_compare(const Arguments& arguments) {
   const std::int64_t least = least_size(arguments);
   const std::vector<std::string> files = arguments.values("FILE");
   std::vector<std::unique_ptr<ShapeEnv>> loaded;
@@ -96,7 +96,7 @@ Command compare_command() {
                       .help = "Consider only sizes of at least N",
                       .value = "N"}},
       .examples = "symshape compare small.json large.json --min-size 2",
-      .run = run,
+      .run = run_compare,
   };
 }
 

@@ -37,12 +37,6 @@ std::vector<std::string_view> flags_of(const Tensor& tensor, const TensorMetadat
   return flags;
 }
 
-void write_dims(io::JsonWriter& out, std::string_view key, const Dims& dims) {
-  out.key(key).begin_array();
-  for (const SymInt dim : dims) write_int(out, dim);
-  out.end_array();
-}
-
 void write_sparse(io::JsonWriter& out, const SparseInfo& sparse) {
   out.field("sparse_dim", sparse.sparse_dim).field("dense_dim", sparse.dense_dim);
   if (sparse.index_dtype) out.field("index_dtype", name(*sparse.index_dtype));

@@ -83,7 +83,7 @@ void answer_log(io::Input& input, SizePolicy others, Batch& batch) {
   }
 }
 
-int run(const Arguments& arguments) {
+int run_convert(const Arguments& arguments) {
   const std::optional<SizePolicy> others =
       parse_policy(arguments.value("--sizes").value_or("static"));
   if (!others) {
@@ -116,7 +116,7 @@ Command convert_command() {
           "  symshape convert trace.log\n"
           "  symshape convert trace.log --sizes dynamic\n"
           "  symshape convert tensors.jsonl --json",
-          run};
+          run_convert};
 }
 
 }  // namespace symshape::cli

@@ -54,7 +54,7 @@ int infer_file(const Arguments& arguments, int& error_status) {
   return found_fault(report) ? kFailure : kSuccess;
 }
 
-int run(const Arguments& arguments) {
+int run_infer(const Arguments& arguments) {
   int error_status = kUnusable;
   try {
     return infer_file(arguments, error_status);
@@ -98,17 +98,19 @@ Command infer_command() {
               {.name = "--verify", .help = "Compare with the metadata stored in the file"},
               {.name = "--keep-going",
                .help = "Past an operator without a rule, go on from the stored metadata"},
-              {.name = "--vmap", .help = "Map the graph over a new leading dimension of its inputs"},
+              {.name = "--vmap",
+               .help = "Map the graph over a new leading dimension of its inputs"},
               {.name = "--save",
                .help = "Store the symbols and guards, for `check` and `compare`",
                .value = "PATH"},
               {.name = "--no-exporter-guards", .help = "Leave the exporter's guards out of --save"},
           },
-      .examples = "Examples:\n"
-                  "  symshape infer model.pt2 --why\n"
-                  "  symshape infer model.pt2 --at 'x.size(0)=1, x.size(2)=96'\n"
-                  "  symshape infer model.pt2 --range 'x.size(0)=1..64'",
-      .run = run,
+      .examples =
+          "Examples:\n"
+          "  symshape infer model.pt2 --why\n"
+          "  symshape infer model.pt2 --at 'x.size(0)=1, x.size(2)=96'\n"
+          "  symshape infer model.pt2 --range 'x.size(0)=1..64'",
+      .run = run_infer,
   };
 }
 

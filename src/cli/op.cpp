@@ -22,12 +22,6 @@ std::optional<Kinship> kinship(const Tensor& result, const Tensors& inputs) {
   return std::nullopt;
 }
 
-void write_dims(io::JsonWriter& out, std::string_view key, const Dims& dims) {
-  out.key(key).begin_array();
-  for (const SymInt item : dims) write_int(out, item);
-  out.end_array();
-}
-
 void write_number(io::JsonWriter& out, const Value& number) {
   if (number.kind() == Value::Kind::integer) {
     write_int(out.field("type", "int").key("value"), number.as_int());
@@ -97,7 +91,7 @@ void write_text(std::string& out, ShapeEnv& env, const Values& outputs, const Te
   for (const Guard& guard : env.asserts()) out += "assert  " + guard.text + '\n';
 }
 
-void answer(io::Json record, Reply& reply) {
+void answer_call(io::Json record, Reply& reply) {
   ShapeEnv env;
   Context context(env);
   declare_symbols(env, record.find("symbols"));
@@ -121,7 +115,7 @@ Command op_command() {
                       .help = "Calls as JSON Lines, or - for standard input",
                       .required = true}},
       .examples = "symshape op examples/calls.jsonl",
-      .run = [](const Arguments& arguments) { return run_batch(arguments, answer); },
+      .run = [](const Arguments& arguments) { return run_batch(arguments, answer_call); },
   };
 }
 

@@ -28,7 +28,7 @@ void write_operator(std::string& line, const Operator& op) {
   out.end_object();
 }
 
-int run(const Arguments& arguments) {
+int run_ops(const Arguments& arguments) {
   const std::string pattern = arguments.value("PATTERN").value_or("");
   std::string text;
   for (const Operator* op : Registry::aten().operators()) {
@@ -57,7 +57,7 @@ Command ops_command() {
       .parameters = {{.name = "PATTERN", .help = "A part of the name, or a pattern with * and ?"},
                      {.name = "--schemas", .help = "Show each overload's schema"}},
       .examples = "symshape ops 'aten.conv*' --schemas",
-      .run = run,
+      .run = run_ops,
   };
 }
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 #include <symshape/error.hpp>
-#include <symshape/sym.hpp>
+#include <symshape/layout.hpp>
 
 #include "io/json_writer.hpp"
 
@@ -23,5 +23,7 @@ Error current_error();
 void write_error(io::JsonWriter& out, const Error& error);
 /// Writes a number if `value` is concrete, and else its expression as a string.
 void write_int(io::JsonWriter& out, SymInt value);
+/// Writes the member `key`, a list of those.
+void write_dims(io::JsonWriter& out, std::string_view key, const Dims& dims);
 
 }  // namespace symshape::cli

@@ -148,7 +148,7 @@ void answer_inline(const std::string& query, const Arguments& arguments, const S
   answer(env, question, settings, reply);
 }
 
-int run(const Arguments& arguments) {
+int run_prove(const Arguments& arguments) {
   const Settings settings{
       .env = {.use_smt = !arguments.has("--no-smt"), .validate = arguments.has("--validate")},
       .explain = arguments.has("--explain"),
@@ -201,7 +201,7 @@ Command prove_command() {
           "symshape prove 'n // 4 * 4 == n' --assume 'n % 8 == 0'\n"
           "symshape prove 'p // (p // 2) == 2' --min 2\n"
           "symshape prove queries.jsonl --json",
-      .run = run,
+      .run = run_prove,
   };
 }
 

@@ -121,7 +121,7 @@ void write_text(std::string& out, ShapeEnv& env, std::size_t events) {
     out += "assert  " + guard.text + "  (" + guard.origin + ")\n";
 }
 
-int run(const Arguments& arguments) {
+int run_replay(const Arguments& arguments) {
   const EnvOptions options{.use_smt = !arguments.has("--no-smt"),
                            .validate = arguments.has("--validate")};
   const bool counts = arguments.has("--counters");
@@ -155,7 +155,7 @@ Command replay_command() {
                      {.name = "--validate", .help = "Have Z3 check each answer"},
                      {.name = "--counters", .help = "Also show what each tier settled"}},
       .examples = "symshape replay examples/trace.jsonl",
-      .run = run,
+      .run = run_replay,
   };
 }
 

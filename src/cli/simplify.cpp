@@ -89,7 +89,7 @@ void answer_record(io::Json record, const Arguments& arguments, Reply& reply) {
   answer(env, inputs, arguments, reply);
 }
 
-int run(const Arguments& arguments) {
+int run_simplify(const Arguments& arguments) {
   const std::vector<std::string> words = arguments.values("GUARD");
   Batch batch(arguments);
   if (std::any_of(words.begin(), words.end(), names_a_file)) {
@@ -134,7 +134,7 @@ Command simplify_command() {
       .examples =
           "symshape simplify '(h + 1) // 2 != 1' 'h * w > 1' --assume 'h >= 2 and w >= 2'\n"
           "symshape simplify guards.jsonl --json",
-      .run = run,
+      .run = run_simplify,
   };
 }
 

@@ -9,7 +9,7 @@
 namespace symshape::detail {
 namespace {
 
-[[noreturn]] void refuse(const std::string& what) {
+[[noreturn]] void refuse_entry(const std::string& what) {
   throw Error(ErrorKind::unsupported, what + " is not modelled");
 }
 
@@ -51,7 +51,8 @@ DescribedInt read_number(io::Json value) {
   const auto factor = whole_number<std::int64_t>(has_factor ? text.substr(0, star) : "1");
   const auto id = whole_number<std::int32_t>(without_prefix(ragged, "j"));
   if (!factor || !id || !ragged.starts_with('j')) {
-    refuse("a tensor that is already symbolic, with `" + std::string(text) + "` for a number,");
+    refuse_entry("a tensor that is already symbolic, with `" + std::string(text) +
+                 "` for a number,");
   }
   return {*factor, id};
 }
@@ -89,19 +90,20 @@ void read_dtype(io::Json value, TensorMetadata& metadata) {
   } else if (text.starts_with("qint") || text.starts_with("quint")) {
     metadata.quantized_dtype = text;
   } else {
-    refuse("the dtype `" + std::string(text) + "`");
+    refuse_entry("the dtype `" + std::string(text) + "`");
   }
 }
 
 TensorKind read_kind(io::Json entry) {
-  if (flag(entry, "is_legacy_batchedtensor")) refuse("a legacy batched tensor");
+  if (flag(entry, "is_legacy_batchedtensor")) refuse_entry("a legacy batched tensor");
   TensorKind kind = TensorKind::strided;
   if (const io::Json layout = entry.find("layout")) {
     const auto named = parse_tensor_kind(without_prefix(layout.as_string(), "torch."));
-    if (!named) refuse("the layout `" + std::string(layout.as_string()) + "`");
+    if (!named) refuse_entry("the layout `" + std::string(layout.as_string()) + "`");
     kind = *named;
   }
-  if (flag(entry, "is_nested") && kind != TensorKind::jagged) refuse("a strided nested tensor");
+  if (flag(entry, "is_nested") && kind != TensorKind::jagged)
+    refuse_entry("a strided nested tensor");
   if (flag(entry, "is_sparse") && kind != TensorKind::sparse_coo) {
     entry.fail("says `is_sparse`, but its layout is not torch.sparse_coo");
   }
@@ -145,7 +147,7 @@ TensorMetadata read_metadata(io::Json entry) {
   metadata.strides = read_numbers(entry.find("stride"));
   if (const io::Json offset = entry.find("storage_offset")) {
     const DescribedInt number = read_number(offset);
-    if (number.ragged) refuse("a ragged offset");
+    if (number.ragged) refuse_entry("a ragged offset");
     metadata.storage_offset = number.value;
   }
   read_dtype(entry.at("dtype"), metadata);

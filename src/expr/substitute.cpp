@@ -9,7 +9,7 @@ namespace symshape::detail {
 namespace {
 
 // Below this weight, walking a shared node again is cheaper than remembering it.
-constexpr std::uint32_t kSmallWeight = 24;
+constexpr std::uint32_t kUnmemoisedWeight = 24;
 
 bool is_connective(Expr expr) {
   return expr->kind == Kind::logical_and || expr->kind == Kind::logical_or;
@@ -22,7 +22,7 @@ class Substitution {
 
   Expr apply(Expr expr) {
     if (expr->is_constant()) return expr;
-    if (expr->weight < kSmallWeight) return compute(expr);
+    if (expr->weight < kUnmemoisedWeight) return compute(expr);
     if (const auto found = done_.find(expr); found != done_.end()) return found->second;
     const Expr result = compute(expr);
     done_.emplace(expr, result);

@@ -30,7 +30,7 @@ Value sum(Runner&, const Node&, Arguments x) {
   return total;
 }
 
-constexpr auto kOperators = std::to_array<Builtin>({
+constexpr auto kScalarOperators = std::to_array<Builtin>({
     {"_operator.add", 2, 0, plain<Arithmetic::add>},
     {"_operator.sub", 2, 0, plain<Arithmetic::sub>},
     {"_operator.mul", 2, 0, plain<Arithmetic::mul>},
@@ -72,9 +72,9 @@ constexpr auto kOperators = std::to_array<Builtin>({
 }  // namespace
 
 const Builtin* find_scalar_operator(std::string_view target) {
-  const auto* found = std::find_if(kOperators.begin(), kOperators.end(),
+  const auto* found = std::find_if(kScalarOperators.begin(), kScalarOperators.end(),
                                    [&](const Builtin& entry) { return entry.target == target; });
-  return found != kOperators.end() ? found : nullptr;
+  return found != kScalarOperators.end() ? found : nullptr;
 }
 
 }  // namespace symshape::graph

@@ -19,7 +19,7 @@ std::optional<std::int64_t> bits(std::optional<double> real) {
   return real ? std::optional(std::bit_cast<std::int64_t>(*real)) : std::nullopt;
 }
 
-std::optional<std::int64_t> whole(double rounded) {
+std::optional<std::int64_t> whole_int64(double rounded) {
   if (!(std::fabs(rounded) < 0x1p63)) return std::nullopt;
   return static_cast<std::int64_t>(rounded);
 }
@@ -43,13 +43,13 @@ std::optional<std::int64_t> divide(Op op, std::int64_t a, std::int64_t b) {
 std::optional<std::int64_t> on_reals(Op op, double a, double b) {
   switch (op) {
     case Op::floor:
-      return whole(std::floor(a));
+      return whole_int64(std::floor(a));
     case Op::ceil:
-      return whole(std::ceil(a));
+      return whole_int64(std::ceil(a));
     case Op::trunc:
-      return whole(a);
+      return whole_int64(a);
     case Op::round:
-      return whole(detail::round_half_even(a));
+      return whole_int64(detail::round_half_even(a));
     case Op::real_neg:
       return bits(-a);
     case Op::real_abs:

@@ -14,7 +14,7 @@ namespace {
 constexpr Wide kMaxCoefficient = Wide(1) << 40;
 constexpr Wide kMaxConstant = Wide(1) << 76;
 constexpr std::size_t kMaxEntries = 1 << 10;
-constexpr unsigned kMaxNesting = 48;
+constexpr unsigned kMaxEliminatorNesting = 48;
 /// In a system of more rows, a round also takes variables that add a few, so that rounds are few.
 constexpr std::size_t kManyRows = 128;
 
@@ -111,7 +111,7 @@ Outcome Eliminator::run(Rows& rows, unsigned nesting) {
   const std::size_t first_step = steps_.size();
   Outcome outcome = Outcome::found;
   while (!rows.empty()) {
-    if (nesting > kMaxNesting || !budget_->spend(rows.size() + values_.size() / 8)) {
+    if (nesting > kMaxEliminatorNesting || !budget_->spend(rows.size() + values_.size() / 8)) {
       outcome = Outcome::unknown;
     } else if (!merge_parallel(rows)) {
       outcome = Outcome::impossible;

@@ -10,7 +10,7 @@
 namespace symshape::detail {
 namespace {
 
-constexpr double kEndless = std::numeric_limits<double>::infinity();
+constexpr double kNoRealBound = std::numeric_limits<double>::infinity();
 
 /// Numbers the doubles in their order. It is its own inverse on the bits.
 std::int64_t flip(std::int64_t bits) {
@@ -33,8 +33,8 @@ double last_excluded(double start, double end, Excluded excluded) {
 
 /// The integers of `range`, without its ends where `open_below` or `open_above` say so.
 Range integers_in(const RealRange& range, bool open_below, bool open_above) {
-  const Range low = rounded(open_below ? Kind::floor : Kind::ceil, {range.min, kEndless});
-  const Range high = rounded(open_above ? Kind::ceil : Kind::floor, {-kEndless, range.max});
+  const Range low = rounded(open_below ? Kind::floor : Kind::ceil, {range.min, kNoRealBound});
+  const Range high = rounded(open_above ? Kind::ceil : Kind::floor, {-kNoRealBound, range.max});
   return meet(low + Range::point(open_below ? 1 : 0), high - Range::point(open_above ? 1 : 0));
 }
 
@@ -71,8 +71,8 @@ bool Learner::affirm_real_comparison(Expr comparison, bool value) {
     if (strict && !from_below && std::isfinite(range.max)) range.max = unrank(rank(range.max) - 1);
     return narrow_real(node, range);
   };
-  return bound(low, {-kEndless, above.max, false}, false) &&
-         bound(high, {below.min, kEndless, false}, true);
+  return bound(low, {-kNoRealBound, above.max, false}, false) &&
+         bound(high, {below.min, kNoRealBound, false}, true);
 }
 
 bool Learner::narrow_rounding(Expr node, const Range& range) {
@@ -112,8 +112,8 @@ bool Learner::narrow_real_operands(Expr node, const RealRange& range) {
   if (node->kind == Kind::to_real) {
     // Past 2**53 an integer can round across a bound.
     const auto exact = [](double end) { return std::fabs(end) < 0x1p53; };
-    return narrow_real(node->operand(0), {exact(range.min) ? range.min : -kEndless,
-                                          exact(range.max) ? range.max : kEndless, false});
+    return narrow_real(node->operand(0), {exact(range.min) ? range.min : -kNoRealBound,
+                                          exact(range.max) ? range.max : kNoRealBound, false});
   }
   for (std::size_t i = 0; i < node->size; ++i) {
     const Expr operand = node->operand(i);

@@ -7,8 +7,8 @@ namespace {
 
 /// Bounds can chase each other for ever, and a search finds what is left undone.
 constexpr std::size_t kMaxRevisits = 48;
-constexpr unsigned kMaxNesting = 60;
-constexpr int kMaxSteps = 4000;
+constexpr unsigned kMaxLearnerNesting = 60;
+constexpr int kMaxLearnerSteps = 4000;
 constexpr std::size_t kMaxTermsForResidues = 8;
 
 }  // namespace
@@ -17,7 +17,7 @@ bool Learner::learn(Expr fact) {
   urgent_.clear();
   waiting_.clear();
   nesting_ = 0;
-  steps_ = kMaxSteps;
+  steps_ = kMaxLearnerSteps;
   if (!affirm(fact)) return false;
   for (std::size_t next = 0; !urgent_.empty() || next < waiting_.size();) {
     const Expr node = urgent_.empty() ? waiting_[next++] : urgent_.back();
@@ -152,7 +152,7 @@ void Learner::record(Expr node, const Range& range) {
 }
 
 bool Learner::narrow_operands(Expr node, const Range& range) {
-  if (nesting_ >= kMaxNesting || --steps_ < 0) return true;
+  if (nesting_ >= kMaxLearnerNesting || --steps_ < 0) return true;
   ++nesting_;
   bool possible = true;
   switch (node->kind) {

@@ -12,7 +12,7 @@ constexpr std::uint32_t kMaxWalkedWeight = 1000;
 constexpr std::size_t kMaxRealCandidates = 40;
 /// Long enough to see the slope through divisions by constants.
 constexpr std::int64_t kSecantStep = 1 << 12;
-constexpr Wide kFar = 1 << 20;
+constexpr Wide kFarProbe = 1 << 20;
 constexpr Wide kSmallEnough = 4;
 
 void add_constants(Expr node, std::vector<double>& values) {
@@ -194,8 +194,8 @@ bool Prober::move_integer(const Aim& aim, Expr symbol, bool stay) {
   }
   if (try_from(0)) return true;
   const std::size_t tried = candidates_.size();
-  candidates_.insert(candidates_.end(),
-                     {here + step, least, here - step, least + step, kFar + 1, -kFar - 1});
+  candidates_.insert(candidates_.end(), {here + step, least, here - step, least + step,
+                                         kFarProbe + 1, -kFarProbe - 1});
   if (range.has_max()) candidates_.push_back(range.max);
   return try_from(tried);
 }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMaxAtoms = 16;
 constexpr std::size_t kMaxDegree = 15;
-constexpr std::size_t kMaxTerms = 2048;
+constexpr std::size_t kMaxShiftedTerms = 2048;
 
 /// Four bits of `degrees` for each atom.
 struct PackedTerm {
@@ -81,7 +81,7 @@ class Polynomial {
         terms_.push_back(term);
       }
     }
-    return merge() && terms_.size() <= kMaxTerms;
+    return merge() && terms_.size() <= kMaxShiftedTerms;
   }
 
   bool merge() {

@@ -11,7 +11,7 @@ namespace symshape::detail {
 namespace {
 
 /// Rules simplify what they build, so nesting can pass the depth of any one expression.
-constexpr unsigned kMaxNesting = kMaxDepth + 100;
+constexpr unsigned kMaxSimplifierNesting = kMaxDepth + 100;
 /// Bounds the rules that build and simplify trial expressions, which could multiply.
 constexpr int kMaxCostlyRules = 2000;
 /// Up to this many operands of a `min` or `max` are compared in pairs.
@@ -43,7 +43,7 @@ void Simplifier::refresh(Expr node, Memo& memo) {
   const Frame frame(nesting_, consulted_, node->symbol_mask);
   // A rule that leads back to this node finds it unchanged.
   memo = {node, facts_.now(), node->symbol_mask};
-  if (nesting_ > kMaxNesting) return;
+  if (nesting_ > kMaxSimplifierNesting) return;
   Expr result = facts_.statement(node) ? folded(node) : node;
   if (result == node) {
     result = rewrite(node);

@@ -11,7 +11,7 @@ using namespace symshape::test;
 
 namespace {
 
-constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
 /// For a contiguous `x` of `rows` by 5, and a scalar `k`. Its environment is gone.
 GuardProgram matrix_program(std::vector<std::shared_ptr<const Predicate>> predicates = {}) {
@@ -50,8 +50,8 @@ TEST_CASE("a program outlives its environment, binds the symbols and computes th
   CHECK(outputs[0] == 72);
   CHECK(outputs[1] == 4);
   CHECK_FALSE(program.run(matrix(25, 3), symbols, outputs));
-  CHECK(program.run(matrix(8, kMost), symbols));
-  CHECK(error_kind_of([&] { program.run(matrix(8, kMost), symbols, outputs); }) == "arithmetic");
+  CHECK(program.run(matrix(8, kLargest), symbols));
+  CHECK(error_kind_of([&] { program.run(matrix(8, kLargest), symbols, outputs); }) == "arithmetic");
   CHECK(error_kind_of([&] { program.run(matrix(8, 2), {symbols, 1}); }) == "invalid_argument");
 }
 

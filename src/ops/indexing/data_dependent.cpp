@@ -94,8 +94,8 @@ Tensor repeated_indices(OpContext& op, const Tensor& repeats, std::optional<SymI
   return op.empty({total_repeats(op, repeats.size(0), output_size)}, repeats.dtype());
 }
 
-Tensor repeat_interleave(OpContext& op, const Tensor& self, const Tensor& repeats,
-                         std::optional<int64_t> dim, std::optional<SymInt> output_size) {
+Tensor repeat_by_tensor(OpContext& op, const Tensor& self, const Tensor& repeats,
+                        std::optional<int64_t> dim, std::optional<SymInt> output_size) {
   Dims sizes = dim ? self.sizes() : Dims{self.numel()};
   op.require(!sizes.empty(), "a 0-d tensor has no dimension to repeat along");
   SymInt& repeated = sizes[op.axis(dim.value_or(0), sizes.ssize())];
@@ -170,7 +170,7 @@ void register_data_dependent_rules(Registry& registry) {
       .def(
           "repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? "
           "output_size=None) -> Tensor",
-          repeat_interleave)
+          repeat_by_tensor)
       .differentiable(1);
   family.def("bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor", bincount);
   family.def("one_hot(Tensor self, int num_classes=-1) -> Tensor", one_hot);

@@ -14,7 +14,7 @@ Tensor embedding(OpContext& op, const Tensor& weight, const Tensor& indices) {
   return op.empty(sizes, weight.dtype());
 }
 
-enum BagMode : std::int8_t { kSum, kMean, kMax };
+enum BagMode : std::int8_t { kBagSum, kBagMean, kBagMax };
 
 /// Whether the CPU sums with a vectorised kernel, which needs no map from indices to bags.
 SymBool sums_directly(const Tensor& weight, const Tensor& scales, SymInt padding_index) {
@@ -35,9 +35,9 @@ Tensors embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices
   const DType index_dtype = promote(indices.dtype(), offsets.dtype());
   op.require(index_dtype == DType::int64 || index_dtype == DType::int32,
              "indices {} and offsets {} must promote to int64 or int32", indices, offsets);
-  op.require(mode >= kSum && mode <= kMax, "mode must be 0, 1 or 2, not {}", mode);
+  op.require(mode >= kBagSum && mode <= kBagMax, "mode must be 0, 1 or 2, not {}", mode);
   if (scales.defined()) {
-    op.require(mode == kSum, "per_sample_weights needs mode 0");
+    op.require(mode == kBagSum, "per_sample_weights needs mode 0");
     require_dtype_of(op, scales, weight.dtype(), "per_sample_weights");
     op.require(equal(scales.sizes(), {indices.numel()}),
                "per_sample_weights {} must be 1-d with an item for each of {}", scales, indices);
@@ -48,7 +48,7 @@ Tensors embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices
   require_indexable(op, indices, weight.size(0));
 
   SymInt mapped = indices.size(0);
-  if (mode == kSum) {
+  if (mode == kBagSum) {
     const SymBool direct = sums_directly(weight, scales, padding_index);
     // The kernel reads strides that address nothing.
     if (!direct.is(false) && !op.guard(weight.layout().exact || weight.size(1) != 1)) {
@@ -56,10 +56,10 @@ Tensors embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices
     }
     mapped = select(direct, 0, mapped);
   }
-  const SymInt counted = kForBackward || mode != kSum ? bags : offsets.size(0);
+  const SymInt counted = kForBackward || mode != kBagSum ? bags : offsets.size(0);
   return {op.empty({bags, weight.size(1)}, weight.dtype()), op.empty({mapped}, index_dtype),
           op.empty({counted}, index_dtype),
-          op.empty(mode == kMax ? Dims{bags, weight.size(1)} : Dims{counted}, index_dtype)};
+          op.empty(mode == kBagMax ? Dims{bags, weight.size(1)} : Dims{counted}, index_dtype)};
 }
 
 Tensors padded_embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices,

@@ -74,7 +74,7 @@ Tensor logcumsumexp(OpContext& op, const Tensor& self, int64_t dim) {
   return cumsum(op, self, dim, self.dtype());
 }
 
-void register_sums(Family& family) {
+void register_plain_sums(Family& family) {
   family.def("sum(Tensor self, *, ScalarType? dtype=None) -> Tensor", sum_all)
       .batching(Batching::general)
       .saves(Saves::nothing);
@@ -143,7 +143,7 @@ void register_counts(Registry& registry) {
 
 void register_total_rules(Registry& registry) {
   Family family(registry, "aten", kAlongDims);
-  register_sums(family);
+  register_plain_sums(family);
   register_running_totals(family);
   register_counts(registry);
 }

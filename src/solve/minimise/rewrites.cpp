@@ -11,7 +11,7 @@
 namespace symshape::detail {
 namespace {
 
-constexpr int kMaxSteps = 200;
+constexpr int kMaxRewriteSteps = 200;
 constexpr int kMaxNestedSteps = 24;
 constexpr std::size_t kMaxFactoredTerms = 64;
 
@@ -337,7 +337,7 @@ class Rewriter {
 
   Solver& solver_;
   Arena& arena_;
-  int steps_ = kMaxSteps;
+  int steps_ = kMaxRewriteSteps;
 };
 
 }  // namespace
