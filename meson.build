@@ -18,12 +18,16 @@ project(
 
 cpp = meson.get_compiler('cpp')
 
-# Floats keep IEEE meaning, so no multiply and add may fuse.
 add_project_arguments(
   cpp.get_supported_arguments(
+    # Floats keep IEEE meaning, so no multiply and add may fuse.
     '-ffp-contract=off',
     '-fno-semantic-interposition',
     '-Wno-missing-field-initializers',
+    # g++ 12 sees overlaps in `std::string` that are not there.
+    '-Wno-restrict',
+    # In a unity build g++ takes each source for a header.
+    '-Wno-subobject-linkage',
   ),
   language: 'cpp',
 )

@@ -45,7 +45,7 @@ class Program {
   Values values_;
 };
 
-void answer(io::Json record, Reply& reply) {
+void answer_function(io::Json record, Reply& reply) {
   ShapeEnv env;
   Context context(env);
   declare_symbols(env, record.find("symbols"));
@@ -85,7 +85,7 @@ Command transform_command() {
                       .help = "Functions as JSON Lines, or - for standard input",
                       .required = true}},
       .examples = "symshape transform examples/functions.jsonl",
-      .run = [](const Arguments& arguments) { return run_batch(arguments, answer); },
+      .run = [](const Arguments& arguments) { return run_batch(arguments, answer_function); },
   };
 }
 
