@@ -71,7 +71,7 @@ build() {
   if [ -t 2 ]; then
     ninja -C "$folder" -j "$cores" "$@" >&2
   else
-    log=$(ninja -C "$folder" -j "$cores" "$@" 2>&1) ||
+    log=$(ninja -C "$folder" -j "$cores" -k 0 "$@" 2>&1) ||
       { grep -v '^\[[0-9]*/' <<<"$log" >&2; return 1; }
   fi
 }

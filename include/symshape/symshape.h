@@ -103,8 +103,8 @@ symshape_status symshape_list(symshape_env* env, symshape_value* const* items, s
                               symshape_value** value);
 void symshape_value_free(symshape_value* value);
 
-/* Python's arithmetic, by the name that its modules `operator`, `math` or `builtins` give it: `add`,
- * `floordiv`, `le`, `not_`, `min`, `floor`. There are also `and`, `or` and `select`. */
+/* Python's arithmetic, by the name that its modules `operator`, `math` or `builtins` give it:
+ * `add`, `floordiv`, `le`, `not_`, `min`, `floor`. There are also `and`, `or` and `select`. */
 symshape_status symshape_compute(symshape_env* env, const char* operation,
                                  symshape_value* const* operands, size_t count,
                                  symshape_value** value);

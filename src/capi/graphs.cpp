@@ -22,19 +22,24 @@ Values without_names(const std::vector<NamedValue>& named) {
 
 }  // namespace
 
-symshape_status symshape_infer(symshape_env* env, const char* path, symshape_inference** inference) {
+symshape_status symshape_infer(symshape_env* env, const char* path,
+                               symshape_inference** inference) {
   return give(inference, [&] {
     const Graph graph = Graph::load(&need(path), &need(env).context.registry());
     return new symshape_inference{env->shared_from_this(), Inference(env->context, graph)};
   });
 }
 
-symshape_status symshape_inference_inputs(const symshape_inference* inference, symshape_value** list) {
-  return give_value(env_of(inference), list, [&] { return without_names(inference->inference.inputs()); });
+symshape_status symshape_inference_inputs(const symshape_inference* inference,
+                                          symshape_value** list) {
+  return give_value(env_of(inference), list,
+                    [&] { return without_names(inference->inference.inputs()); });
 }
 
-symshape_status symshape_inference_outputs(const symshape_inference* inference, symshape_value** list) {
-  return give_value(env_of(inference), list, [&] { return without_names(inference->inference.outputs()); });
+symshape_status symshape_inference_outputs(const symshape_inference* inference,
+                                           symshape_value** list) {
+  return give_value(env_of(inference), list,
+                    [&] { return without_names(inference->inference.outputs()); });
 }
 
 symshape_status symshape_inference_value(const symshape_inference* inference, const char* name,
@@ -50,7 +55,9 @@ symshape_status symshape_inference_value(const symshape_inference* inference, co
 
 symshape_status symshape_inference_exporter_guards(const symshape_inference* inference,
                                                    symshape_guards** guards) {
-  return give(guards, [&] { return new symshape_guards{need(inference).inference.exporter_guards().guards}; });
+  return give(guards, [&] {
+    return new symshape_guards{need(inference).inference.exporter_guards().guards};
+  });
 }
 
 void symshape_inference_free(symshape_inference* inference) { delete inference; }

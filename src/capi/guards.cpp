@@ -27,17 +27,20 @@ symshape_status symshape_guard(symshape_env* env, const symshape_value* conditio
   return give(answer, [&] { return shapes_of(env).guard(condition_in(env, condition)); });
 }
 
-symshape_status symshape_guard_int(symshape_env* env, const symshape_value* number, int64_t* answer) {
+symshape_status symshape_guard_int(symshape_env* env, const symshape_value* number,
+                                   int64_t* answer) {
   return give(answer, [&] { return shapes_of(env).guard(value_in(*env, number).as_int()); });
 }
 
-symshape_status symshape_guard_float(symshape_env* env, const symshape_value* number, double* answer) {
+symshape_status symshape_guard_float(symshape_env* env, const symshape_value* number,
+                                     double* answer) {
   return give(answer, [&] { return shapes_of(env).guard(value_in(*env, number).as_float()); });
 }
 
 symshape_status symshape_guard_or(symshape_env* env, const symshape_value* condition, bool fallback,
                                   bool* answer) {
-  return give(answer, [&] { return shapes_of(env).guard_or(condition_in(env, condition), fallback); });
+  return give(answer,
+              [&] { return shapes_of(env).guard_or(condition_in(env, condition), fallback); });
 }
 
 symshape_status symshape_known(symshape_env* env, const symshape_value* condition,
@@ -63,7 +66,8 @@ symshape_status symshape_minimise(symshape_env* env, symshape_value* const* cond
                                   size_t count, symshape_guards** guards) {
   return give(guards, [&] {
     std::vector<Guard> given;
-    for (const Value& value : values_in(need(env), conditions, count)) given.push_back({value.as_bool()});
+    for (const Value& value : values_in(need(env), conditions, count))
+      given.push_back({value.as_bool()});
     return new symshape_guards{env->shapes->minimise(given)};
   });
 }
@@ -91,7 +95,8 @@ symshape_status symshape_prove(symshape_env* env, const symshape_value* query,
     for (const Value& value : values_in(need(env), assumptions, count)) {
       options.assumptions.push_back(value.as_bool());
     }
-    return new symshape_proof{env->shared_from_this(), prove(*env->shapes, condition_in(env, query), options)};
+    return new symshape_proof{env->shared_from_this(),
+                              prove(*env->shapes, condition_in(env, query), options)};
   });
 }
 

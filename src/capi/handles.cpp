@@ -4,7 +4,8 @@ namespace symshape::capi {
 
 const Value& value_in(const symshape_env& env, const symshape_value* handle) {
   if (need(handle).env.get() != &env) {
-    throw Error(ErrorKind::misuse, "the value " + handle->value.str() + " is of another environment");
+    throw Error(ErrorKind::misuse,
+                "the value " + handle->value.str() + " is of another environment");
   }
   return handle->value;
 }

@@ -34,7 +34,9 @@ const Value& value_in(const symshape_env& env, const symshape_value* handle);
 Values values_in(const symshape_env& env, symshape_value* const* handles, std::size_t count);
 symshape_value* new_value(symshape_env& env, Value value);
 
-inline Source source_of(const char* text) { return text != nullptr ? Source::parse(text) : Source(); }
+inline Source source_of(const char* text) {
+  return text != nullptr ? Source::parse(text) : Source();
+}
 
 /// Runs a host's callback on `inputs`.
 Value call_back(symshape_env& env, symshape_callback callback, void* data, Values inputs);

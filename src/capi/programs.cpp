@@ -25,15 +25,18 @@ Signature signature_of(ShapeEnv& env, const symshape_signature* given, bool unba
                                  items_of(given->ranks, count)[i],
                                  given->tags != nullptr ? given->tags[i] : 0});
   }
-  for (const char* text : items_of(given->ints, given->int_count)) signature.ints.push_back({source_of(text)});
-  for (const char* text : items_of(given->floats, given->float_count)) signature.floats.push_back(source_of(text));
+  for (const char* text : items_of(given->ints, given->int_count))
+    signature.ints.push_back({source_of(text)});
+  for (const char* text : items_of(given->floats, given->float_count))
+    signature.floats.push_back(source_of(text));
   return signature;
 }
 
 // The two records are laid out alike, so a check copies and allocates nothing.
 static_assert(sizeof(TensorRecord) == sizeof(symshape_tensor_record));
 static_assert(offsetof(TensorRecord, strides) == offsetof(symshape_tensor_record, strides));
-static_assert(offsetof(TensorRecord, storage_offset) == offsetof(symshape_tensor_record, storage_offset));
+static_assert(offsetof(TensorRecord, storage_offset) ==
+              offsetof(symshape_tensor_record, storage_offset));
 static_assert(offsetof(TensorRecord, rank) == offsetof(symshape_tensor_record, rank));
 static_assert(offsetof(TensorRecord, tag) == offsetof(symshape_tensor_record, tag));
 
@@ -46,7 +49,9 @@ Call call_of(const symshape_inputs* inputs) {
 }  // namespace
 
 symshape_status symshape_bind(symshape_env* env, const char* source, const symshape_value* value) {
-  return guarded([&] { need(env).shapes->bind(Source::parse(text_of(source)), value_in(*env, value).as_int()); });
+  return guarded([&] {
+    need(env).shapes->bind(Source::parse(text_of(source)), value_in(*env, value).as_int());
+  });
 }
 
 symshape_status symshape_compile_guards(symshape_env* env, const symshape_signature* signature,
@@ -54,9 +59,11 @@ symshape_status symshape_compile_guards(symshape_env* env, const symshape_signat
                                         symshape_program** program) {
   return give(program, [&] {
     CompileOptions options;
-    for (const Value& value : values_in(need(env), outputs, count)) options.outputs.push_back(value.as_int());
+    for (const Value& value : values_in(need(env), outputs, count))
+      options.outputs.push_back(value.as_int());
     ShapeEnv& shapes = *env->shapes;
-    return new symshape_program{compile_guards(shapes, signature_of(shapes, signature, false), options)};
+    return new symshape_program{
+        compile_guards(shapes, signature_of(shapes, signature, false), options)};
   });
 }
 
@@ -91,14 +98,17 @@ symshape_status symshape_cache_new(size_t limit, symshape_cache** cache) {
   return give(cache, [&] { return new symshape_cache{VariantCache(limit)}; });
 }
 
-symshape_status symshape_cache_add(symshape_cache* cache, const symshape_program* program, size_t* index) {
+symshape_status symshape_cache_add(symshape_cache* cache, const symshape_program* program,
+                                   size_t* index) {
   return give(index, [&] {
     if (const Variant* added = need(cache).cache.add(need(program).program)) return added->index;
-    throw Error(ErrorKind::limit, "the cache holds its " + std::to_string(cache->cache.limit()) + " variants");
+    throw Error(ErrorKind::limit,
+                "the cache holds its " + std::to_string(cache->cache.limit()) + " variants");
   });
 }
 
-symshape_status symshape_cache_find(const symshape_cache* cache, const symshape_inputs* inputs, int64_t* index) {
+symshape_status symshape_cache_find(const symshape_cache* cache, const symshape_inputs* inputs,
+                                    int64_t* index) {
   return give(index, [&] {
     const Variant* found = need(cache).cache.find(call_of(inputs));
     return found != nullptr ? static_cast<int64_t>(found->index) : -1;

@@ -32,7 +32,8 @@ SymInt count_in(symshape_env& env, const symshape_value* handle) {
 
 Dims counts_in(symshape_env& env, symshape_value* const* handles, size_t rank) {
   Dims counts;
-  for (const symshape_value* handle : items_of(handles, rank)) counts.push_back(count_in(env, handle));
+  for (const symshape_value* handle : items_of(handles, rank))
+    counts.push_back(count_in(env, handle));
   return counts;
 }
 
@@ -59,11 +60,13 @@ symshape_status symshape_tensor_rank(const symshape_value* tensor, size_t* rank)
   return give(rank, [&] { return tensor_of(tensor).sizes().size(); });
 }
 
-symshape_status symshape_tensor_size(const symshape_value* tensor, int64_t dim, symshape_value** size) {
+symshape_status symshape_tensor_size(const symshape_value* tensor, int64_t dim,
+                                     symshape_value** size) {
   return give_value(env_of(tensor), size, [&] { return tensor_of(tensor).size(dim); });
 }
 
-symshape_status symshape_tensor_stride(const symshape_value* tensor, int64_t dim, symshape_value** stride) {
+symshape_status symshape_tensor_stride(const symshape_value* tensor, int64_t dim,
+                                       symshape_value** stride) {
   return give_value(env_of(tensor), stride, [&] { return tensor_of(tensor).stride(dim); });
 }
 
@@ -92,8 +95,10 @@ symshape_status symshape_tensor_set_requires_grad(symshape_value* tensor, bool r
   });
 }
 
-symshape_status symshape_tensors_share_storage(const symshape_value* a, const symshape_value* b, bool* answer) {
-  return give(answer, [&] { return tensor_of(a).shares_storage(value_in(*a->env, b).as_tensor()); });
+symshape_status symshape_tensors_share_storage(const symshape_value* a, const symshape_value* b,
+                                               bool* answer) {
+  return give(answer,
+              [&] { return tensor_of(a).shares_storage(value_in(*a->env, b).as_tensor()); });
 }
 
 symshape_status symshape_call(symshape_env* env, const char* name, symshape_value* const* arguments,

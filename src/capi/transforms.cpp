@@ -34,7 +34,9 @@ GradOptions grad_options(const size_t* argnums, size_t count, size_t auxiliary) 
 template <class Transform>
 symshape_status give_transformed(const symshape_function* function, symshape_function** out,
                                  Transform transform) {
-  return give(out, [&] { return new symshape_function{need(function).env, transform(function->function)}; });
+  return give(out, [&] {
+    return new symshape_function{need(function).env, transform(function->function)};
+  });
 }
 
 }  // namespace
@@ -43,12 +45,12 @@ symshape_status symshape_function_new(symshape_env* env, symshape_callback body,
                                       symshape_function** function) {
   return give(function, [&] {
     need(body);
-    return new symshape_function{
-        need(env).shared_from_this(), [=](Context&, const Values& inputs) {
-          const Value output = call_back(*env, body, data, inputs);
-          return output.is_list() ? Values(output.as_list().begin(), output.as_list().end())
-                                  : Values{output};
-        }};
+    return new symshape_function{need(env).shared_from_this(), [=](Context&, const Values& inputs) {
+                                   const Value output = call_back(*env, body, data, inputs);
+                                   return output.is_list() ? Values(output.as_list().begin(),
+                                                                    output.as_list().end())
+                                                           : Values{output};
+                                 }};
   });
 }
 
@@ -68,14 +70,16 @@ symshape_status symshape_vmap(const symshape_function* function, const int64_t* 
                               const char* randomness, symshape_function** transformed) {
   return give_transformed(function, transformed, [&](const Function& body) {
     return vmap(body, {batch_dims(in_dims, in_count), batch_dims(out_dims, out_count),
-                       parse_name(parse_randomness, randomness != nullptr ? randomness : "error", "randomness")});
+                       parse_name(parse_randomness, randomness != nullptr ? randomness : "error",
+                                  "randomness")});
   });
 }
 
 symshape_status symshape_functionalize(const symshape_function* function, const char* remove,
                                        symshape_function** transformed) {
   return give_transformed(function, transformed, [&](const Function& body) {
-    return functionalize(body, parse_name(parse_removal, remove != nullptr ? remove : "mutations", "removal"));
+    return functionalize(
+        body, parse_name(parse_removal, remove != nullptr ? remove : "mutations", "removal"));
   });
 }
 
@@ -89,7 +93,8 @@ symshape_status symshape_differentiate(const symshape_function* function, const 
     if (name == "jacrev") return jacrev(body, options);
     if (name == "jacfwd") return jacfwd(body, options);
     if (name == "hessian") return hessian(body, options);
-    throw Error(ErrorKind::invalid_argument, std::string(name) + " is none of grad, jacrev, jacfwd and hessian");
+    throw Error(ErrorKind::invalid_argument,
+                std::string(name) + " is none of grad, jacrev, jacfwd and hessian");
   });
 }
 

@@ -77,12 +77,18 @@ symshape_status symshape_named(symshape_env* env, symshape_kind kind, const char
                                symshape_value** value) {
   return give_value(env, value, [&]() -> Value {
     switch (kind) {
-      case SYMSHAPE_STRING: return text_of(name);
-      case SYMSHAPE_DTYPE: return parse_name(parse_dtype, name, "dtype");
-      case SYMSHAPE_DEVICE: return parse_name(parse_device, name, "device");
-      case SYMSHAPE_MEMORY_FORMAT: return parse_name(parse_memory_format, name, "memory format");
-      case SYMSHAPE_LAYOUT: return parse_name(parse_tensor_kind, name, "layout");
-      default: throw Error(ErrorKind::invalid_argument, "values of this kind have no names");
+      case SYMSHAPE_STRING:
+        return text_of(name);
+      case SYMSHAPE_DTYPE:
+        return parse_name(parse_dtype, name, "dtype");
+      case SYMSHAPE_DEVICE:
+        return parse_name(parse_device, name, "device");
+      case SYMSHAPE_MEMORY_FORMAT:
+        return parse_name(parse_memory_format, name, "memory format");
+      case SYMSHAPE_LAYOUT:
+        return parse_name(parse_tensor_kind, name, "layout");
+      default:
+        throw Error(ErrorKind::invalid_argument, "values of this kind have no names");
     }
   });
 }
@@ -92,7 +98,8 @@ symshape_status symshape_list(symshape_env* env, symshape_value* const* items, s
   return give_value(env, value, [&] {
     Value list = values_in(*env, items, count);
     if (depth_of(list) > kMaxListDepth) {
-      throw Error(ErrorKind::limit, "lists nest at most " + std::to_string(kMaxListDepth) + " deep");
+      throw Error(ErrorKind::limit,
+                  "lists nest at most " + std::to_string(kMaxListDepth) + " deep");
     }
     return list;
   });
@@ -104,7 +111,8 @@ symshape_status symshape_compute(symshape_env* env, const char* operation,
                                  symshape_value* const* operands, size_t count,
                                  symshape_value** value) {
   return give_value(env, value, [&] {
-    return compute(*env->shapes, parse_name(parse_arithmetic, operation, "operation"), values_in(*env, operands, count));
+    return compute(*env->shapes, parse_name(parse_arithmetic, operation, "operation"),
+                   values_in(*env, operands, count));
   });
 }
 
@@ -120,7 +128,8 @@ symshape_status symshape_list_size(const symshape_value* list, size_t* count) {
   return give(count, [&] { return need(list).value.as_list().size(); });
 }
 
-symshape_status symshape_list_item(const symshape_value* list, size_t index, symshape_value** item) {
+symshape_status symshape_list_item(const symshape_value* list, size_t index,
+                                   symshape_value** item) {
   return give_value(env_of(list), item, [&] { return item_at(list->value.as_list(), index); });
 }
 

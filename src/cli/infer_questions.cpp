@@ -50,8 +50,8 @@ void add(std::vector<SymbolBounds>& all, SymbolBounds asked, std::string_view it
   }
   if (bounds.min && bounds.max && *bounds.min > *bounds.max) {
     throw Error(ErrorKind::constraint_violation,
-                "`" + std::string(item) + "` contradicts an earlier size: the program ties both to " +
-                    asked.symbol);
+                "`" + std::string(item) +
+                    "` contradicts an earlier size: the program ties both to " + asked.symbol);
   }
 }
 

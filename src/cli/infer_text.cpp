@@ -124,8 +124,9 @@ class TextReport {
   void values(const std::string& title, const std::vector<NamedValue>& all, const Assignment* at) {
     std::vector<Row> rows;
     for (const auto& [name, value] : all) {
-      rows.emplace_back(name.empty() ? "(constant)" : name,
-                        show_value(at != nullptr ? value_at(env_, value, *at) : value, report_.all));
+      rows.emplace_back(
+          name.empty() ? "(constant)" : name,
+          show_value(at != nullptr ? value_at(env_, value, *at) : value, report_.all));
     }
     section(title, rows);
   }
@@ -173,7 +174,8 @@ class TextReport {
 
   void exporter_guards() {
     std::vector<Row> rows = rows_of(report_.exporter.guards, false);
-    for (const std::string& code : report_.exporter.unread) rows.emplace_back(code, "(not checked)");
+    for (const std::string& code : report_.exporter.unread)
+      rows.emplace_back(code, "(not checked)");
     section("the exporter's guards (outside them the graph may not be the model)", rows);
   }
 
@@ -217,8 +219,8 @@ class TextReport {
 
   void verification(const Verification& result) {
     if (result.compared == 0) return heading("the file stores no metadata to verify against");
-    heading("compared " + counted(result.compared, "value") + " with the file's metadata: " +
-            counted(result.differences.size(), "difference"));
+    heading("compared " + counted(result.compared, "value") +
+            " with the file's metadata: " + counted(result.differences.size(), "difference"));
     differences("differences", result.differences);
     differences("neither proved equal nor shown to differ", result.undecided);
   }

@@ -6,7 +6,8 @@ namespace symshape::cli {
 namespace {
 
 std::optional<SymInt> read_bound(ShapeEnv& env, io::Json bound) {
-  if (!bound || bound.raw() == (bound.key() == "min" ? "-Infinity" : "Infinity")) return std::nullopt;
+  if (!bound || bound.raw() == (bound.key() == "min" ? "-Infinity" : "Infinity"))
+    return std::nullopt;
   if (bound.is_string()) bound.expected("an integer");
   return read_int(env, bound);
 }

@@ -1,8 +1,8 @@
 #include "graph/merge.hpp"
 
-#include <symshape/arithmetic.hpp>
 #include <algorithm>
 #include <numeric>
+#include <symshape/arithmetic.hpp>
 
 namespace symshape::graph {
 namespace {

@@ -202,7 +202,8 @@ void Runner::keep_former_layouts(const Node& node, Arguments arguments) {
     if (!node.op->parameters()[i].written) continue;
     for_each_tensor(arguments[i], [&](const Tensor& tensor) {
       if (options_.vmap && tensor.wrapper() != nullptr) {
-        throw Error(ErrorKind::unsupported, "changing a layout in place is not modelled under vmap");
+        throw Error(ErrorKind::unsupported,
+                    "changing a layout in place is not modelled under vmap");
       }
       former_layouts_[tensor.identity()].push_back(
           {defined_, tensor, Tensor(tensor.layout(), tensor.dtype(), tensor.device())});

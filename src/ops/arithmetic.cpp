@@ -7,9 +7,10 @@ namespace symshape {
 namespace {
 
 constexpr std::array<std::string_view, 34> kNames = {
-    "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and_", "or_", "xor",
-    "eq", "ne", "lt", "le", "gt", "ge", "min", "max", "and", "or", "not_", "neg", "pos", "invert", "abs",
-    "floor", "ceil", "trunc", "round", "float", "sqrt", "select"};
+    "add",   "sub",  "mul",   "truediv", "floordiv", "mod",  "pow",   "lshift", "rshift",
+    "and_",  "or_",  "xor",   "eq",      "ne",       "lt",   "le",    "gt",     "ge",
+    "min",   "max",  "and",   "or",      "not_",     "neg",  "pos",   "invert", "abs",
+    "floor", "ceil", "trunc", "round",   "float",    "sqrt", "select"};
 
 bool is_float(const Value& value) { return value.kind() == Value::Kind::floating; }
 bool is_bool(const Value& value) { return value.kind() == Value::Kind::boolean; }
@@ -23,20 +24,34 @@ std::size_t arity(Arithmetic operation) {
 template <class Number>
 Value on_numbers(Arithmetic operation, Number a, Number b) {
   switch (operation) {
-    case Arithmetic::add: return a + b;
-    case Arithmetic::sub: return a - b;
-    case Arithmetic::mul: return a * b;
-    case Arithmetic::floordiv: return floordiv(a, b);
-    case Arithmetic::mod: return a % b;
-    case Arithmetic::pow: return pow(a, b);
-    case Arithmetic::eq: return a == b;
-    case Arithmetic::ne: return a != b;
-    case Arithmetic::lt: return a < b;
-    case Arithmetic::le: return a <= b;
-    case Arithmetic::gt: return a > b;
-    case Arithmetic::ge: return a >= b;
-    case Arithmetic::min: return min(a, b);
-    default: return max(a, b);
+    case Arithmetic::add:
+      return a + b;
+    case Arithmetic::sub:
+      return a - b;
+    case Arithmetic::mul:
+      return a * b;
+    case Arithmetic::floordiv:
+      return floordiv(a, b);
+    case Arithmetic::mod:
+      return a % b;
+    case Arithmetic::pow:
+      return pow(a, b);
+    case Arithmetic::eq:
+      return a == b;
+    case Arithmetic::ne:
+      return a != b;
+    case Arithmetic::lt:
+      return a < b;
+    case Arithmetic::le:
+      return a <= b;
+    case Arithmetic::gt:
+      return a > b;
+    case Arithmetic::ge:
+      return a >= b;
+    case Arithmetic::min:
+      return min(a, b);
+    default:
+      return max(a, b);
   }
 }
 
@@ -46,19 +61,27 @@ Value binary(ShapeEnv& env, Arithmetic operation, const Value& a, const Value& b
   switch (operation) {
     case Arithmetic::truediv:
       return on_floats ? a.as_float() / b.as_float() : truediv(a.as_int(), b.as_int());
-    case Arithmetic::lshift: return a.as_int() << b.as_int();
-    case Arithmetic::rshift: return a.as_int() >> b.as_int();
-    case Arithmetic::logical_and: return truth(a) && truth(b);
-    case Arithmetic::logical_or: return truth(a) || truth(b);
-    case Arithmetic::bit_and: return on_bools ? Value(truth(a) && truth(b)) : a.as_int() & b.as_int();
-    case Arithmetic::bit_or: return on_bools ? Value(truth(a) || truth(b)) : a.as_int() | b.as_int();
+    case Arithmetic::lshift:
+      return a.as_int() << b.as_int();
+    case Arithmetic::rshift:
+      return a.as_int() >> b.as_int();
+    case Arithmetic::logical_and:
+      return truth(a) && truth(b);
+    case Arithmetic::logical_or:
+      return truth(a) || truth(b);
+    case Arithmetic::bit_and:
+      return on_bools ? Value(truth(a) && truth(b)) : a.as_int() & b.as_int();
+    case Arithmetic::bit_or:
+      return on_bools ? Value(truth(a) || truth(b)) : a.as_int() | b.as_int();
     case Arithmetic::bit_xor:
-      return on_bools ? Value((truth(a) && !truth(b)) || (!truth(a) && truth(b))) : a.as_int() ^ b.as_int();
+      return on_bools ? Value((truth(a) && !truth(b)) || (!truth(a) && truth(b)))
+                      : a.as_int() ^ b.as_int();
     case Arithmetic::pow:
       // An integer to a negative power is a float.
       on_floats = on_floats || !env.guard_or(b.as_int() >= 0, true);
       break;
-    default: break;
+    default:
+      break;
   }
   return on_floats ? on_numbers(operation, a.as_float(), b.as_float())
                    : on_numbers(operation, a.as_int(), b.as_int());
@@ -66,23 +89,35 @@ Value binary(ShapeEnv& env, Arithmetic operation, const Value& a, const Value& b
 
 Value unary(Arithmetic operation, const Value& a) {
   switch (operation) {
-    case Arithmetic::logical_not: return !truth(a);
-    case Arithmetic::neg: return is_float(a) ? Value(-a.as_float()) : -a.as_int();
-    case Arithmetic::pos: return is_float(a) ? a : a.as_int();
-    case Arithmetic::invert: return -a.as_int() - 1;
-    case Arithmetic::abs: return is_float(a) ? Value(abs(a.as_float())) : abs(a.as_int());
-    case Arithmetic::floor: return is_float(a) ? floor(a.as_float()) : a.as_int();
-    case Arithmetic::ceil: return is_float(a) ? ceil(a.as_float()) : a.as_int();
-    case Arithmetic::trunc: return is_float(a) ? trunc(a.as_float()) : a.as_int();
-    case Arithmetic::round: return is_float(a) ? round(a.as_float()) : a.as_int();
-    case Arithmetic::to_float: return a.as_float();
-    default: return sqrt(a.as_float());
+    case Arithmetic::logical_not:
+      return !truth(a);
+    case Arithmetic::neg:
+      return is_float(a) ? Value(-a.as_float()) : -a.as_int();
+    case Arithmetic::pos:
+      return is_float(a) ? a : a.as_int();
+    case Arithmetic::invert:
+      return -a.as_int() - 1;
+    case Arithmetic::abs:
+      return is_float(a) ? Value(abs(a.as_float())) : abs(a.as_int());
+    case Arithmetic::floor:
+      return is_float(a) ? floor(a.as_float()) : a.as_int();
+    case Arithmetic::ceil:
+      return is_float(a) ? ceil(a.as_float()) : a.as_int();
+    case Arithmetic::trunc:
+      return is_float(a) ? trunc(a.as_float()) : a.as_int();
+    case Arithmetic::round:
+      return is_float(a) ? round(a.as_float()) : a.as_int();
+    case Arithmetic::to_float:
+      return a.as_float();
+    default:
+      return sqrt(a.as_float());
   }
 }
 
 Value choose(SymBool condition, const Value& then, const Value& otherwise) {
   if (then.kind() != otherwise.kind()) {
-    throw Error(ErrorKind::invalid_argument, then.str() + " and " + otherwise.str() + " differ in type");
+    throw Error(ErrorKind::invalid_argument,
+                then.str() + " and " + otherwise.str() + " differ in type");
   }
   if (is_bool(then)) return (condition && then.as_bool()) || (!condition && otherwise.as_bool());
   if (is_float(then)) return select(condition, then.as_float(), otherwise.as_float());
@@ -91,7 +126,9 @@ Value choose(SymBool condition, const Value& then, const Value& otherwise) {
 
 }  // namespace
 
-std::string_view name(Arithmetic operation) { return kNames.at(static_cast<std::size_t>(operation)); }
+std::string_view name(Arithmetic operation) {
+  return kNames.at(static_cast<std::size_t>(operation));
+}
 
 std::optional<Arithmetic> parse_arithmetic(std::string_view name) {
   return detail::find_name<Arithmetic>(kNames, name);
@@ -103,9 +140,9 @@ SymBool truth(const Value& number) {
 
 Value compute(ShapeEnv& env, Arithmetic operation, Arguments operands) {
   if (operands.size() != arity(operation)) {
-    throw Error(ErrorKind::invalid_argument, std::string(name(operation)) + " takes " +
-                                                 std::to_string(arity(operation)) + " operands, not " +
-                                                 std::to_string(operands.size()));
+    throw Error(ErrorKind::invalid_argument,
+                std::string(name(operation)) + " takes " + std::to_string(arity(operation)) +
+                    " operands, not " + std::to_string(operands.size()));
   }
   if (operands.size() == 1) return unary(operation, operands[0]);
   if (operands.size() == 2) return binary(env, operation, operands[0], operands[1]);

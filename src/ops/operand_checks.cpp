@@ -71,7 +71,8 @@ bool is_degenerate(OpContext& op, SymBool condition) {
 }
 
 bool is_standard(OpContext& op, const Tensor& tensor) {
-return tensor.layout().exact.is(true) && detail::has_standard_strides(op, tensor.layout(), MemoryFormat::contiguous);
+  return tensor.layout().exact.is(true) &&
+         detail::has_standard_strides(op, tensor.layout(), MemoryFormat::contiguous);
 }
 
 Tensor new_like(OpContext& op, const Tensor& self) {

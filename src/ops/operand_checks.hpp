@@ -31,7 +31,8 @@ bool is_special_case(OpContext& op, SymBool condition);
 /// Branches on a degenerate case. If unbacked sizes leave it open, it is ruled out at run time.
 bool is_degenerate(OpContext& op, SymBool condition);
 
-/// Whether `tensor` has the very strides of a new contiguous tensor, in eager too. It adds no guard.
+/// Whether `tensor` has the very strides of a new contiguous tensor, in eager too. It adds no
+/// guard.
 bool is_standard(OpContext& op, const Tensor& tensor);
 
 inline bool is_half_precision(DType dtype) {

@@ -64,8 +64,8 @@ void confirm_impossible(Arena& arena, const Facts& facts, Expr condition) {
   if (finding.outcome != Outcome::found || !is_witness(facts, finding.model, condition)) return;
   std::string message = "the solver ruled out `" + print(condition) + "`, but Z3 finds it true at";
   for (const Binding& binding : finding.model) {
-    message += (&binding == finding.model.data() ? " " : ", ") + std::string(binding.symbol->name()) +
-               " = " + binding.integer.str();
+    message += (&binding == finding.model.data() ? " " : ", ") +
+               std::string(binding.symbol->name()) + " = " + binding.integer.str();
   }
   throw Error(ErrorKind::mismatch, message);
 }

@@ -16,7 +16,8 @@ class NodeTable {
  public:
   Value& operator[](Expr node) {
     const std::size_t page = node->id / kPageSize;
-    if (page >= pages_.size() || !pages_[page]) [[unlikely]] add(page);
+    if (page >= pages_.size() || !pages_[page]) [[unlikely]]
+      add(page);
     return (*pages_[page])[node->id % kPageSize];
   }
 

@@ -34,7 +34,8 @@ Simplifier::Ratio Simplifier::exact_value(Expr real, unsigned depth) {
     for (int bits = 0; bits <= kMaxFractionBits && std::fabs(real->real) < 0x1p60; ++bits) {
       const double scaled = std::ldexp(real->real, bits);
       if (scaled != std::floor(scaled)) continue;
-      return {arena_.integer(Integer::from_double(scaled)), arena_.integer(std::int64_t{1} << bits)};
+      return {arena_.integer(Integer::from_double(scaled)),
+              arena_.integer(std::int64_t{1} << bits)};
     }
     return {};
   }

@@ -19,7 +19,8 @@ TEST_CASE("promotion gives the smallest dtype that holds both") {
 
 TEST_CASE("storage-only dtypes do not promote") {
   CHECK(test::error_kind_of([] { promote(DType::uint16, DType::int32); }) == "invalid_argument");
-  CHECK(test::error_kind_of([] { promote(DType::float8_e5m2, DType::float32); }) == "invalid_argument");
+  CHECK(test::error_kind_of([] { promote(DType::float8_e5m2, DType::float32); }) ==
+        "invalid_argument");
 }
 
 TEST_CASE("dtypes and devices read back from their names") {

@@ -11,7 +11,9 @@ namespace {
 
 using Handles = std::vector<symshape_value*>;
 
-void ok(symshape_status status) { REQUIRE_MESSAGE(status == SYMSHAPE_OK, std::string(symshape_last_error())); }
+void ok(symshape_status status) {
+  REQUIRE_MESSAGE(status == SYMSHAPE_OK, std::string(symshape_last_error()));
+}
 
 std::string text(const symshape_value* value) {
   char* raw = nullptr;
@@ -45,7 +47,8 @@ struct Session {
     return last();
   }
   symshape_value* tensor(const Handles& sizes) {
-    ok(symshape_tensor(env, sizes.size(), sizes.data(), nullptr, nullptr, "float32", nullptr, slot()));
+    ok(symshape_tensor(env, sizes.size(), sizes.data(), nullptr, nullptr, "float32", nullptr,
+                       slot()));
     return last();
   }
   std::string guards() const {
@@ -67,7 +70,8 @@ struct Session {
   Handles made;
 };
 
-symshape_status sum_of_first(symshape_env* env, const symshape_value* inputs, symshape_value** output, void*) {
+symshape_status sum_of_first(symshape_env* env, const symshape_value* inputs,
+                             symshape_value** output, void*) {
   symshape_value* first = nullptr;
   symshape_status status = symshape_list_item(inputs, 0, &first);
   if (status == SYMSHAPE_OK) status = symshape_call(env, "aten.sum", &first, nullptr, 1, output);
@@ -137,7 +141,8 @@ TEST_CASE_FIXTURE(Session, "C calls operators with keywords, and defines its own
   ok(symshape_call(env, "host.total", arguments.data(), nullptr, 1, slot()));
   CHECK(text(last()) == "float32[]");
   ok(symshape_define(env, "host", "refuse(Tensor self) -> Tensor", refuse, nullptr));
-  CHECK(symshape_call(env, "host.refuse", arguments.data(), nullptr, 1, slot()) == SYMSHAPE_UNSUPPORTED);
+  CHECK(symshape_call(env, "host.refuse", arguments.data(), nullptr, 1, slot()) ==
+        SYMSHAPE_UNSUPPORTED);
   CHECK(std::string(symshape_last_error()) == "not today");
 }
 
@@ -187,7 +192,8 @@ TEST_CASE_FIXTURE(Session, "a program that C compiled reads tensor records and c
 TEST_CASE_FIXTURE(Session, "C infers an exported model, and saves and loads the environment") {
   symshape_inference* inference = nullptr;
   CHECK(symshape_infer(env, "no/such/file", &inference) == SYMSHAPE_INVALID_FILE);
-  ok(symshape_infer(env, symshape::test::project_file("examples/models/patches.pt2").c_str(), &inference));
+  ok(symshape_infer(env, symshape::test::project_file("examples/models/patches.pt2").c_str(),
+                    &inference));
   ok(symshape_inference_outputs(inference, slot()));
   CHECK(text(last()).starts_with("[float32["));
   symshape_inference_free(inference);

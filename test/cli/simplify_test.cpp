@@ -16,8 +16,9 @@ TEST_CASE("simplify answers each record, and goes on after a bad one") {
 }
 
 TEST_CASE("simplify takes guards from the command line, and says why each went") {
-  const CommandResult result = run_symshape({"simplify", "(h + 1) // 2 != 1", "h * w > 1", "h * w >= 6",
-                                             "w <= 64", "--assume", "h >= 2 and w >= 2", "--explain"});
+  const CommandResult result =
+      run_symshape({"simplify", "(h + 1) // 2 != 1", "h * w > 1", "h * w >= 6", "w <= 64",
+                    "--assume", "h >= 2 and w >= 2", "--explain"});
   CHECK(result.status == 0);
   CHECK(result.out ==
         "h >= 3\n"

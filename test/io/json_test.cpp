@@ -54,8 +54,9 @@ TEST_CASE("an accessor's error names the line, the path and the expected type") 
 TEST_CASE("text that is not JSON is refused") {
   JsonDocument document;
   for (const std::string_view text :
-       {"", "x", "{", "{\"a\": }", "[1 2]", "[1,]", "[\"a\": 1]", "{\"a\": \"b\" : 1}", "[\"a\" \"b\"]", "[tru]", "{\"a\": 1} {}", "{\"a\": [}",
-        "[\"\xE9\"]", "[inf]", "[1x]", "{'a': 1}", "[\"a\nb\"]", "[[1]", "{\"a\": {\"b\": 1}"}) {
+       {"", "x", "{", "{\"a\": }", "[1 2]", "[1,]", "[\"a\": 1]", "{\"a\": \"b\" : 1}",
+        "[\"a\" \"b\"]", "[tru]", "{\"a\": 1} {}", "{\"a\": [}", "[\"\xE9\"]", "[inf]", "[1x]",
+        "{'a': 1}", "[\"a\nb\"]", "[[1]", "{\"a\": {\"b\": 1}"}) {
     CAPTURE(text);
     CHECK(error_kind_of([&] { document.parse(text); }) == "invalid_file");
   }

@@ -71,7 +71,8 @@ TEST_CASE_FIXTURE(HostCalls, "an out form resizes its argument") {
 
 TEST_CASE_FIXTURE(HostCalls, "a bad definition is refused") {
   Family host(context.registry(), "host");
-  CHECK(error_kind_of([&] { host.def("halve(Tensor self, int dim) -> Tensor", halve); }) == "misuse");
+  CHECK(error_kind_of([&] { host.def("halve(Tensor self, int dim) -> Tensor", halve); }) ==
+        "misuse");
   CHECK(error_kind_of([&] { host.def("short(Tensor self) -> Tensor", halve); }) == "misuse");
   CHECK(error_kind_of([&] { host.def("cut(Tensor self, int dim", halve); }) == "syntax");
   CHECK(context.registry().find("host.cut") == nullptr);
@@ -79,7 +80,8 @@ TEST_CASE_FIXTURE(HostCalls, "a bad definition is refused") {
 
 TEST_CASE_FIXTURE(Calls, "arguments must fit the schema") {
   const Tensor x = tensor({2, 3});
-  CHECK(refusal("transpose.int", {x, 0}) == "invalid_argument: aten.transpose.int: `dim1` is missing");
+  CHECK(refusal("transpose.int", {x, 0}) ==
+        "invalid_argument: aten.transpose.int: `dim1` is missing");
   CHECK(refusal("transpose.int", {x, 0, "a"}) ==
         "invalid_argument: aten.transpose.int: `dim1` must be int, not 'a'");
   CHECK(error_kind_of([&] { call("t", {x, 1}); }) == "invalid_argument");

@@ -37,8 +37,8 @@ TEST_CASE_FIXTURE(Parts, "a memory format that hangs on strides of size 1 is gua
   const SymInt h = symbol("h", 4, 1);
   // At 1 x 1 eager's elementwise kernel makes this contiguous.
   const Tensor activated = pointwise({channels_last({2, 8, h, h})});
-  CHECK(layout_of(op.empty_strided(suggested_layout(op, {2, 8, h, h}, {activated}), DType::float32)) ==
-        layout_of(activated));
+  CHECK(layout_of(op.empty_strided(suggested_layout(op, {2, 8, h, h}, {activated}),
+                                   DType::float32)) == layout_of(activated));
   CHECK(guards().empty());
   suggested_layout(op, {2, 8, 2 * h, 2 * h}, {activated});
   CHECK(guards() == Lines{"h >= 2"});

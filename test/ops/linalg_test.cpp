@@ -15,7 +15,9 @@ TEST_CASE_FIXTURE(Calls, "matmul broadcasts batches and drops the dimension of a
 TEST_CASE_FIXTURE(Calls, "a product guards its inner sizes, and promotes nothing") {
   run("mm", {tensor({2, symbol("k", 3)}), tensor({3, 4})});
   CHECK(guards() == Lines{"k == 3"});
-  CHECK(refusal("mm", {tensor({2, 3}), tensor({3, 4}, DType::float64)}).find("must have one dtype") != std::string::npos);
+  CHECK(
+      refusal("mm", {tensor({2, 3}), tensor({3, 4}, DType::float64)}).find("must have one dtype") !=
+      std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Calls, "linear takes unbacked rows") {
@@ -26,11 +28,13 @@ TEST_CASE_FIXTURE(Calls, "linear takes unbacked rows") {
 
 TEST_CASE_FIXTURE(Calls, "addmm_ cannot broadcast the tensor that it writes") {
   CHECK(run("addmm", {tensor({4}), tensor({2, 3}), tensor({3, 4})}).str() == "float32[2, 4]");
-  CHECK(refusal("addmm_", {tensor({4}), tensor({2, 3}), tensor({3, 4})}).starts_with("invalid_argument"));
+  CHECK(refusal("addmm_", {tensor({4}), tensor({2, 3}), tensor({3, 4})})
+            .starts_with("invalid_argument"));
 }
 
 TEST_CASE_FIXTURE(Calls, "einsum keeps the layout of the matrix product behind it") {
-  const Tensor result = run("einsum", {"bhqk,bhkd->bqhd", list({tensor({2, 3, 4, 5}), tensor({2, 3, 5, 6})})});
+  const Tensor result =
+      run("einsum", {"bhqk,bhkd->bqhd", list({tensor({2, 3, 4, 5}), tensor({2, 3, 5, 6})})});
   CHECK(layout_of(result) == "[2, 4, 3, 6] by [72, 6, 24, 1]");
 }
 
@@ -55,7 +59,8 @@ TEST_CASE_FIXTURE(Calls, "a factorisation needs no guard on which side is longer
 }
 
 TEST_CASE_FIXTURE(Calls, "a solution is column-major") {
-  CHECK(layout_of(run("linalg_solve", {tensor({2, 5, 5}), tensor({5, 3})})) == "[2, 5, 3] by [15, 1, 5]");
+  CHECK(layout_of(run("linalg_solve", {tensor({2, 5, 5}), tensor({5, 3})})) ==
+        "[2, 5, 3] by [15, 1, 5]");
 }
 
 TEST_CASE_FIXTURE(Calls, "a Fourier transform moves its dimension innermost") {

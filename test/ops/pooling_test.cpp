@@ -18,11 +18,13 @@ TEST_CASE_FIXTURE(Calls, "ceil_mode drops a window that would start in the right
 }
 
 TEST_CASE_FIXTURE(Calls, "pooling refuses padding past half of the kernel") {
-  CHECK(refusal("max_pool2d", {tensor({1, 8, 8}), 2, 2, 2}).find("at most half") != std::string::npos);
+  CHECK(refusal("max_pool2d", {tensor({1, 8, 8}), 2, 2, 2}).find("at most half") !=
+        std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Calls, "a single channels-last volume stays so") {
-  CHECK(layout_of(run("max_pool3d", {strided({3, 4, 4, 4}, {1, 48, 12, 3}), 2})) == "[3, 2, 2, 2] by [1, 12, 6, 3]");
+  CHECK(layout_of(run("max_pool3d", {strided({3, 4, 4, 4}, {1, 48, 12, 3}), 2})) ==
+        "[3, 2, 2, 2] by [1, 12, 6, 3]");
 }
 
 TEST_CASE_FIXTURE(Calls, "adaptive pooling to one element is a mean, which takes any rank") {
@@ -32,7 +34,8 @@ TEST_CASE_FIXTURE(Calls, "adaptive pooling to one element is a mean, which takes
 
 TEST_CASE_FIXTURE(Calls, "a scale that doubles hold exactly gives an integer expression") {
   const Tensor image = tensor({1, 3, symbol("h", 10), symbol("w", 12)});
-  CHECK(str(run("upsample_nearest2d.vec", {image, {}, list({2.0, 1.5})}).sizes()) == "[1, 3, 2 * h, 3 * w // 2]");
+  CHECK(str(run("upsample_nearest2d.vec", {image, {}, list({2.0, 1.5})}).sizes()) ==
+        "[1, 3, 2 * h, 3 * w // 2]");
   CHECK(guards().empty());
 }
 
@@ -41,7 +44,9 @@ TEST_CASE_FIXTURE(Calls, "any other scale rounds as doubles do") {
 }
 
 TEST_CASE_FIXTURE(Calls, "a grid gives its points to the sampled image") {
-  CHECK(run("grid_sampler_2d", {tensor({2, 3, 9, 9}), tensor({2, symbol("p", 5), 4, 2}), 0, 0, false}).str() == "float32[2, 3, p, 4]");
+  CHECK(
+      run("grid_sampler_2d", {tensor({2, 3, 9, 9}), tensor({2, symbol("p", 5), 4, 2}), 0, 0, false})
+          .str() == "float32[2, 3, p, 4]");
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ TEST_CASE("contiguity is a condition that ignores dimensions of size 1") {
 TEST_CASE("misusing a tensor is an error") {
   CHECK(test::error_kind_of([] { Tensor().rank(); }) == "misuse");
   CHECK(test::error_kind_of([] { Tensor({{2, 3}, {1}}, DType::int8); }) == "invalid_argument");
-  CHECK(test::error_kind_of([] { Tensor(dense_layout({2}), DType::int8).size(1); }) == "invalid_argument");
+  CHECK(test::error_kind_of([] { Tensor(dense_layout({2}), DType::int8).size(1); }) ==
+        "invalid_argument");
   CHECK(test::error_kind_of([] { Tensor(dense_layout(Dims(65, 1)), DType::int8); }) == "limit");
   CHECK(test::error_kind_of([] { dense_layout({2, 3}, Ints{0, 0}); }) == "invalid_argument");
 }

@@ -42,7 +42,9 @@ Tensor aligned(OpContext& op, Tensor operand, const Ints& labels, int64_t label_
 class Contraction {
  public:
   Contraction(OpContext& op, const Equation& equation, Tensors operands)
-      : op_(op), result_rank_(equation.result_rank), operands_(std::move(operands)),
+      : op_(op),
+        result_rank_(equation.result_rank),
+        operands_(std::move(operands)),
         holders_(equation.label_count, 0) {
     Dims sizes(equation.label_count, 1);
     for (Tensor& operand : operands_) {
@@ -164,7 +166,7 @@ Tensor einsum(OpContext& op, std::string_view text, const Tensors& tensors,
 /// The sizes of the dimensions of `operand` that `dims` do not name.
 Dims free_sizes(OpContext& op, const Tensor& operand, const Ints& dims) {
   if (!dims.empty()) require_rank(op, operand, "an operand that is contracted", 1, kAnyRank);
-const AxisSet contracted(op, dims, operand.rank());
+  const AxisSet contracted(op, dims, operand.rank());
   Dims sizes;
   for (int64_t dim = 0; dim < operand.rank(); ++dim) {
     if (!contracted.contains(dim)) sizes.push_back(operand.size(dim));
@@ -213,9 +215,13 @@ Tensor vecdot(OpContext& op, const Tensor& x, const Tensor& y, int64_t dim) {
 }  // namespace
 
 void register_contractions(Registry& registry) {
-  Family family(registry, "aten", {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
+  Family family(registry, "aten",
+                {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
   family.def("einsum(str equation, Tensor[] tensors, *, int[]? path=None) -> Tensor", einsum);
-  family.def("tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor", tensordot).out_same_dtype();
+  family
+      .def("tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor",
+           tensordot)
+      .out_same_dtype();
   family.def("inner(Tensor self, Tensor other) -> Tensor", inner).out_same_dtype();
   family.def("linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor", vecdot).out_same_dtype();
 }

@@ -33,8 +33,8 @@ int64_t covered_dims(OpContext& op, const Ints& term, const Tensor& operand) {
   op.require(operand.defined(), "tensors must not hold None");
   const int64_t ellipses = std::count(term.begin(), term.end(), kEllipsis);
   const int64_t covered = operand.rank() - (term.ssize() - ellipses);
-  op.require(covered == 0 || (covered > 0 && ellipses > 0), "{} letters cannot name the dimensions of {}",
-             term.ssize() - ellipses, operand);
+  op.require(covered == 0 || (covered > 0 && ellipses > 0),
+             "{} letters cannot name the dimensions of {}", term.ssize() - ellipses, operand);
   return covered;
 }
 
@@ -44,7 +44,8 @@ Equation parse_equation(OpContext& op, std::string_view text, const Tensors& ope
   const std::size_t arrow = text.find("->");
   std::string_view inputs = text.substr(0, arrow);
   op.require(std::count(inputs.begin(), inputs.end(), ',') + 1 == std::ssize(operands),
-             "the equation '{}' must have a term for each of the {} operands", text, operands.size());
+             "the equation '{}' must have a term for each of the {} operands", text,
+             operands.size());
 
   std::vector<Ints> terms;
   std::array<int64_t, kLetters + 1> uses{};

@@ -94,7 +94,7 @@ Ints checked_dims(OpContext& op, const Tensor& self, Ints dims) {
 }
 
 Ints kernel_dims(OpContext& op, const Tensor& self, const Ints& dims) {
-op.require(!dims.empty(), "dim must name a dimension");
+  op.require(!dims.empty(), "dim must name a dimension");
   for (const int64_t dim : dims) op.require(dim >= 0, "dim {} must count from the front", dims);
   return checked_dims(op, self, dims);
 }
@@ -115,9 +115,10 @@ Tensor c2r_kernel(OpContext& op, const Tensor& self, const Ints& dim, Unused, Sy
   op.require(is_complex(self.dtype()), "self must be complex, but is {}", self);
   const Ints dims = kernel_dims(op, self, dim);
   // MKL takes the larger of the two for the signal's length, and the other for it or for its half.
-const SymInt given = self.size(dims.back());
-op.require(last_size > 0 && (given == last_size || min(given, last_size) == floordiv(max(given, last_size), 2) + 1),
- "self {} is no spectrum of a signal with a last_dim_size of {}", self, last_size);
+  const SymInt given = self.size(dims.back());
+  op.require(last_size > 0 && (given == last_size ||
+                               min(given, last_size) == floordiv(max(given, last_size), 2) + 1),
+             "self {} is no spectrum of a signal with a last_dim_size of {}", self, last_size);
   return new_result(op, complex_to_real(signal_of(op, self), dims, last_size));
 }
 
@@ -157,7 +158,8 @@ Tensor transform(OpContext& op, Kind kind, const Tensor& input, const Ints& dims
     op.require(!gives_real(kind) && !takes_real(kind), "dim must name a dimension");
     return new_like(op, input);
   }
-  op.require(!takes_real(kind) || !is_complex(input.dtype()), "self must be real, but is {}", input);
+  op.require(!takes_real(kind) || !is_complex(input.dtype()), "self must be real, but is {}",
+             input);
   require_at_least(op, lengths, "the length of each signal", 1);
   const SymInt last_size = lengths.back();
   if (gives_real(kind)) lengths.back() = floordiv(last_size, 2) + 1;
@@ -214,21 +216,29 @@ Tensor along_many(OpContext& op, const Tensor& self, const std::optional<Dims>& 
 template <Kind kKind>
 void define(Family& family, const std::string& name) {
   // Only the kernel for a real input saves it, and the many-dimensional `fft`s make theirs complex.
-const Saves one = gives_real(kKind) ? Saves::nothing : Saves::inputs;
-const Saves many = takes_real(kKind) ? Saves::inputs : Saves::nothing;
-const std::string rest = ", str? norm=None) -> Tensor";
+  const Saves one = gives_real(kKind) ? Saves::nothing : Saves::inputs;
+  const Saves many = takes_real(kKind) ? Saves::inputs : Saves::nothing;
+  const std::string rest = ", str? norm=None) -> Tensor";
   family.def(name + "(Tensor self, SymInt? n=None, int dim=-1" + rest, along_one<kKind>).saves(one);
-  family.def(name + "2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2, -1]" + rest, along_many<kKind>).saves(many);
-  family.def(name + "n(Tensor self, SymInt[1]? s=None, int[1]? dim=None" + rest, along_many<kKind>).saves(many);
+  family
+      .def(name + "2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2, -1]" + rest, along_many<kKind>)
+      .saves(many);
+  family.def(name + "n(Tensor self, SymInt[1]? s=None, int[1]? dim=None" + rest, along_many<kKind>)
+      .saves(many);
 }
 
 }  // namespace
 
 void register_fourier_transforms(Registry& registry) {
   Family kernels(registry, "aten", {.saves = Saves::nothing});
-  kernels.def("_fft_c2c(Tensor self, SymInt[] dim, int normalization, bool forward) -> Tensor", c2c_kernel);
-  kernels.def("_fft_r2c(Tensor self, int[] dim, int normalization, bool onesided) -> Tensor", r2c_kernel).saves(Saves::inputs);
-  kernels.def("_fft_c2r(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor", c2r_kernel);
+  kernels.def("_fft_c2c(Tensor self, SymInt[] dim, int normalization, bool forward) -> Tensor",
+              c2c_kernel);
+  kernels
+      .def("_fft_r2c(Tensor self, int[] dim, int normalization, bool onesided) -> Tensor",
+           r2c_kernel)
+      .saves(Saves::inputs);
+  kernels.def("_fft_c2r(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor",
+              c2r_kernel);
 
   Family family(registry, "aten", {.autocast = Autocast::float32});
   define<Kind::fft>(family, "fft_fft");

@@ -16,7 +16,8 @@ Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name) 
 
 Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name) {
   Dims batch = matrix_batch(op, matrices, name);
-  op.require(matrices.size(-2) == matrices.size(-1), "{} must be square, but is {}", name, matrices);
+  op.require(matrices.size(-2) == matrices.size(-1), "{} must be square, but is {}", name,
+             matrices);
   return batch;
 }
 

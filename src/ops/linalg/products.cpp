@@ -11,7 +11,8 @@ namespace {
 
 /// The kernels promote nothing.
 void require_factors(OpContext& op, const Tensor& left, const Tensor& right) {
-  op.require(left.dtype() == right.dtype(), "the factors {} and {} must have one dtype", left, right);
+  op.require(left.dtype() == right.dtype(), "the factors {} and {} must have one dtype", left,
+             right);
   op.require(left.dtype() != DType::boolean, "the factors must not be boolean");
 }
 
@@ -45,7 +46,8 @@ Tensor multiply_add(OpContext& op, const Tensor& self, const Tensor& left, const
   return added_to(op, self, product_sizes(op, left, kLeftRank, right, kRightRank), left.dtype());
 }
 
-Tensor addmv(OpContext& op, const Tensor& self, const Tensor& mat, const Tensor& vec, const Value& beta) {
+Tensor addmv(OpContext& op, const Tensor& self, const Tensor& mat, const Tensor& vec,
+             const Value& beta) {
   Tensor sum = multiply_add<2, 1>(op, self, mat, vec);
   // For an empty matrix eager only scales the addend, and forgets to broadcast it.
   const bool scales = beta.kind() == Value::Kind::complex || op.guard(beta.as_float() != 0.0);
@@ -118,8 +120,8 @@ Tensor bilinear(OpContext& op, const Tensor& input1, const Tensor& input2, const
   require_sizes(op, input2, "input2", joined(batch, {weight.size(2)}));
   require_sizes(op, bias, "bias", {weight.size(0)});
   require_dtype(op, bias, "bias", weight.dtype());
-require_filled(op, weight, "weight", 1);
-return new_inexact(op, joined(batch, {weight.size(0)}), weight.dtype());
+  require_filled(op, weight, "weight", 1);
+  return new_inexact(op, joined(batch, {weight.size(0)}), weight.dtype());
 }
 
 Tensor outer(OpContext& op, const Tensor& self, const Tensor& vec2) {
@@ -203,34 +205,63 @@ Dims matmul_sizes(OpContext& op, const Dims& left, const Dims& right) {
 }
 
 void register_products(Registry& registry) {
-  Family cast(registry, "aten", {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
+  Family cast(registry, "aten",
+              {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
   cast.def("mm(Tensor self, Tensor mat2) -> Tensor", multiply<2, 2>).out_same_dtype();
   cast.def("bmm(Tensor self, Tensor mat2) -> Tensor", multiply<3, 3>).out_same_dtype();
-  cast.def("addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor", multiply_add<2, 2>).in_place().out_same_dtype();
-  
-  cast.def("baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
-           "-> Tensor", multiply_add<3, 3>).in_place().out_same_dtype();
-  cast.def("addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
-           "-> Tensor", addbmm).in_place().out_same_dtype();
+  cast.def(
+          "addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> "
+          "Tensor",
+          multiply_add<2, 2>)
+      .in_place()
+      .out_same_dtype();
+
+  cast.def(
+          "baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
+          "-> Tensor",
+          multiply_add<3, 3>)
+      .in_place()
+      .out_same_dtype();
+  cast.def(
+          "addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
+          "-> Tensor",
+          addbmm)
+      .in_place()
+      .out_same_dtype();
   cast.def("matmul(Tensor self, Tensor other) -> Tensor", matmul).out_same_dtype();
   cast.def("linalg_matmul(Tensor self, Tensor other) -> Tensor", matmul).out_same_dtype();
-  cast.def("linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear).batching(Batching::leading).out_same_dtype();
+  cast.def("linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear)
+      .batching(Batching::leading)
+      .out_same_dtype();
   cast.def("linalg_multi_dot(Tensor[] tensors) -> Tensor", multi_dot).out_same_dtype();
 
   Family family(registry, "aten", {.saves = Saves::other_inputs});
   family.def("mv(Tensor self, Tensor vec) -> Tensor", multiply<2, 1>).out_same_dtype();
   family.def("dot(Tensor self, Tensor tensor) -> Tensor", multiply<1, 1>).out_same_dtype();
   family.def("vdot(Tensor self, Tensor other) -> Tensor", multiply<1, 1>).out_same_dtype();
-  family.def("addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor", addmv).in_place().out_same_dtype();
+  family
+      .def("addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
+           addmv)
+      .in_place()
+      .out_same_dtype();
   family.def("_int_mm(Tensor self, Tensor mat2) -> Tensor", int_mm);
-  family.def("bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear);
+  family.def("bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor",
+             bilinear);
   family.def("outer(Tensor self, Tensor vec2) -> Tensor", outer).out();
   family.def("ger(Tensor self, Tensor vec2) -> Tensor", outer).out();
-  family.def("addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor", addr).in_place().out();
+  family
+      .def(
+          "addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
+          addr)
+      .in_place()
+      .out();
   family.def("kron(Tensor self, Tensor other) -> Tensor", kron).out();
-  family.def("linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", linalg_cross).out_same_dtype();
+  family.def("linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", linalg_cross)
+      .out_same_dtype();
   family.def("cross(Tensor self, Tensor other, int? dim=None) -> Tensor", cross).out_same_dtype();
-  family.def("trace(Tensor self) -> Tensor", trace).saves(Saves::nothing).autocast(Autocast::float32);
+  family.def("trace(Tensor self) -> Tensor", trace)
+      .saves(Saves::nothing)
+      .autocast(Autocast::float32);
 }
 
 }  // namespace symshape::ops

@@ -37,7 +37,7 @@ Tensor solve(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
   if (b.rank() == 1 || op.guard(equal(b.sizes(), drop_last(a.sizes(), 1)))) {
     op.require(left, "B {} holds vectors, so left must be true", b);
     const Dims sizes = drop_last(solution_sizes(op, a, joined(b.sizes(), {1}), true), 1);
-return sizes.size() == 1 ? op.empty(sizes, a.dtype()) : new_column_major(op, sizes, a.dtype());
+    return sizes.size() == 1 ? op.empty(sizes, a.dtype()) : new_column_major(op, sizes, a.dtype());
   }
   if (left) return solve_for_matrices(op, a, b, true);
   return op.empty(solution_sizes(op, a, b.sizes(), false), a.dtype());
@@ -70,29 +70,54 @@ Tensor cholesky_solve(OpContext& op, const Tensor& self, const Tensor& factor) {
 }
 
 /// Raises an error if a status code is not 0, which only the data can tell.
-void check_errors(OpContext& op, const Tensor& info) { require_dtype(op, info, "info", DType::int32); }
+void check_errors(OpContext& op, const Tensor& info) {
+  require_dtype(op, info, "info", DType::int32);
+}
 
 }  // namespace
 
 void register_solvers(Registry& registry) {
-  Family inverses(registry, "aten", {.batching = Batching::leading, .saves = Saves::outputs, .autocast = Autocast::float32});
+  Family inverses(
+      registry, "aten",
+      {.batching = Batching::leading, .saves = Saves::outputs, .autocast = Autocast::float32});
   inverses.def("linalg_inv(Tensor A) -> Tensor", inverse).out_same_dtype();
   inverses.def("inverse(Tensor self) -> Tensor", inverse).out_same_dtype();
-  inverses.def("linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info)", inverse_ex).out_same_dtype("inverse", "inverse,info");
-  inverses.def("cholesky_inverse(Tensor self, bool upper=False) -> Tensor", inverse).saves(Saves::inputs_and_outputs);
+  inverses
+      .def("linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info)",
+           inverse_ex)
+      .out_same_dtype("inverse", "inverse,info");
+  inverses.def("cholesky_inverse(Tensor self, bool upper=False) -> Tensor", inverse)
+      .saves(Saves::inputs_and_outputs);
 
   Family family(registry, "aten", {.saves = Saves::inputs_and_outputs, .differentiable = 0b1});
-  family.def("linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor", solve).autocast(Autocast::float32).out_same_dtype();
-  family.def("linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
-             "-> (Tensor result, Tensor info)", solve_ex).out_same_dtype("out", "result,info");
-  family.def("_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
-             "-> (Tensor result, Tensor LU, Tensor pivots, Tensor info)", solve_kernel);
-  family.def("linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, "
-             "bool unitriangular=False) -> Tensor", solve_triangular);
-  family.def("linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, "
-             "bool adjoint=False) -> Tensor", lu_solve).out_same_dtype();
-  family.def("cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor", cholesky_solve).autocast(Autocast::float32);
-  family.def("_linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) -> ()", check_errors);
+  family.def("linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor", solve)
+      .autocast(Autocast::float32)
+      .out_same_dtype();
+  family
+      .def(
+          "linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
+          "-> (Tensor result, Tensor info)",
+          solve_ex)
+      .out_same_dtype("out", "result,info");
+  family.def(
+      "_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
+      "-> (Tensor result, Tensor LU, Tensor pivots, Tensor info)",
+      solve_kernel);
+  family.def(
+      "linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, "
+      "bool unitriangular=False) -> Tensor",
+      solve_triangular);
+  family
+      .def(
+          "linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, "
+          "bool adjoint=False) -> Tensor",
+          lu_solve)
+      .out_same_dtype();
+  family
+      .def("cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor", cholesky_solve)
+      .autocast(Autocast::float32);
+  family.def("_linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) -> ()",
+             check_errors);
 }
 
 }  // namespace symshape::ops

@@ -10,7 +10,8 @@ namespace {
 void require_numbers_fit(OpContext& op, DType dtype) {
   const auto& parameters = op.called().parameters();
   for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].type == "Scalar") require_fits(op, op.arguments()[i], dtype, parameters[i].name);
+    if (parameters[i].type == "Scalar")
+      require_fits(op, op.arguments()[i], dtype, parameters[i].name);
   }
 }
 
@@ -31,13 +32,13 @@ Tensor hardshrink(OpContext& op, const Tensor& self) {
 
 Tensor softshrink(OpContext& op, const Tensor& self, SymFloat lambd) {
   op.require(lambd >= 0.0, "lambd must not be negative, but is {}", lambd);
-return hardshrink(op, self);
+  return hardshrink(op, self);
 }
 
 Tensor threshold(OpContext& op, const Tensor& self) {
   require_domain(op, self.dtype(), Domain::real, "self");
-require_numbers_fit(op, accumulated(self.dtype()));
-return elementwise(op, {self}, self.dtype());
+  require_numbers_fit(op, accumulated(self.dtype()));
+  return elementwise(op, {self}, self.dtype());
 }
 
 /// It is idempotent, so eager lets it write to elements that overlap.
@@ -74,7 +75,7 @@ Tensor rrelu_with_noise(OpContext& op, const Tensor& self, const Tensor& noise) 
 
 Tensors rrelu_with_noise_functional(OpContext& op, const Tensor& self, const Tensor& noise) {
   rrelu_with_noise(op, self, noise);
-return {new_like(op, self), new_like(op, noise)};
+  return {new_like(op, self), new_like(op, noise)};
 }
 
 Tensor prelu_kernel(OpContext& op, const Tensor& self, const Tensor& weight) {
@@ -119,7 +120,7 @@ Tensor glu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self
 Tensor promoted(OpContext& op, const Tensor& first, const Tensor& second) {
   const DType dtype = result_type({first, second});
   require_numbers_fit(op, accumulated(dtype));
-return elementwise(op, {first, second}, dtype, dtype);
+  return elementwise(op, {first, second}, dtype, dtype);
 }
 
 Tensor gradient(OpContext& op, const Tensor& grad_output, const Tensor& saved) {
@@ -137,14 +138,16 @@ Tensor complex_gradient(OpContext& op, const Tensor& grad_output, const Tensor& 
 Tensor gelu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                      std::string_view approximate) {
   require_choice(op, approximate, {"none", "tanh"}, "approximate");
-if (approximate == "none" && accumulated(self.dtype()) == DType::float32) {
- // oneDNN takes a contiguous input of several elements, and broadcasts nothing.
- const bool narrow = accumulated(grad_output.dtype()) == DType::float32 || grad_output.dtype() == DType::int8;
- const SymBool fits = narrow && equal(grad_output.sizes(), self.sizes());
- op.require(fits.is(true) ? fits : fits || self.numel() <= 1 || !is_contiguous(self.layout()),
-   "grad_output {} must have the sizes and the precision of self {}", grad_output, self);
-}
-return gradient(op, grad_output, self);
+  if (approximate == "none" && accumulated(self.dtype()) == DType::float32) {
+    // oneDNN takes a contiguous input of several elements, and broadcasts nothing.
+    const bool narrow =
+        accumulated(grad_output.dtype()) == DType::float32 || grad_output.dtype() == DType::int8;
+    const SymBool fits = narrow && equal(grad_output.sizes(), self.sizes());
+    op.require(fits.is(true) ? fits : fits || self.numel() <= 1 || !is_contiguous(self.layout()),
+               "grad_output {} must have the sizes and the precision of self {}", grad_output,
+               self);
+  }
+  return gradient(op, grad_output, self);
 }
 
 Tensor mish_backward(OpContext& op, const Tensor& grad_output, const Tensor& self) {
@@ -194,7 +197,10 @@ void define_functions(Registry& registry) {
   family.def("mish(Tensor self) -> Tensor", activation).in_place().out_same_dtype();
   family.def("relu6(Tensor self) -> Tensor", relu6).in_place();
   family.def("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold).out();
-family.def("threshold_(Tensor(a!) self, Scalar threshold, Scalar value) -> Tensor(a!)", threshold_in_place).twin("aten.threshold.default");
+  family
+      .def("threshold_(Tensor(a!) self, Scalar threshold, Scalar value) -> Tensor(a!)",
+           threshold_in_place)
+      .twin("aten.threshold.default");
   family.def("hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", hardshrink).out_same_dtype();
   family.def("softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", softshrink).out_same_dtype();
   family.def("log_sigmoid(Tensor self) -> Tensor", log_sigmoid).out_same_dtype();

@@ -33,7 +33,8 @@ template <int64_t kCount>
 Tensor adaptive_avg_kernel(OpContext& op, const Tensor& self, const Dims& output_size) {
   const Dims sizes = adapted_sizes(op, self, output_size, kCount);
   require_averageable(op, self, kCount, false);
-  op.require(is_floating(self.dtype()) || is_empty(sizes), "self must be floating, but is {}", self);
+  op.require(is_floating(self.dtype()) || is_empty(sizes), "self must be floating, but is {}",
+             self);
   return new_adapted(op, self, sizes, kCount);
 }
 
@@ -97,7 +98,8 @@ Tensors fractional_max_pool(OpContext& op, const Tensor& self, const Dims& kerne
   for (int64_t i = 0; i < kCount; ++i) {
     // The kernel for three dimensions wants one element to spare.
     op.require(output_size[i] + kernel_size[i] - (kCount == 2 ? 1 : 0) <= self.size(i - kCount),
-               "{} windows of kernel_size {} do not fit in self {}", output_size, kernel_size, self);
+               "{} windows of kernel_size {} do not fit in self {}", output_size, kernel_size,
+               self);
   }
   require_rank(op, random_samples, "random_samples", 3);
   require_dtype(op, random_samples, "random_samples", self.dtype());
@@ -113,25 +115,58 @@ Tensors fractional_max_pool(OpContext& op, const Tensor& self, const Dims& kerne
 
 void register_adaptive_pooling(Registry& registry) {
   Family family(registry, "aten");
-  family.def("adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor", adaptive_avg_pool<1>);
-  family.def("adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", adaptive_avg_pool<2>);
-  family.def("adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor", adaptive_avg_pool<3>).autocast(Autocast::float32);
-  family.def("_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", adaptive_avg_kernel<2>);
-  family.def("_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor", adaptive_avg_kernel<3>);
-  family.def("_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor", adaptive_avg_backward<2>);
-  family.def("_adaptive_avg_pool3d_backward(Tensor grad_output, Tensor self) -> Tensor", adaptive_avg_backward<3>);
+  family.def("adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor",
+             adaptive_avg_pool<1>);
+  family.def("adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor",
+             adaptive_avg_pool<2>);
+  family
+      .def("adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor",
+           adaptive_avg_pool<3>)
+      .autocast(Autocast::float32);
+  family.def("_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor",
+             adaptive_avg_kernel<2>);
+  family.def("_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor",
+             adaptive_avg_kernel<3>);
+  family.def("_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor",
+             adaptive_avg_backward<2>);
+  family.def("_adaptive_avg_pool3d_backward(Tensor grad_output, Tensor self) -> Tensor",
+             adaptive_avg_backward<3>);
 
-  family.def("adaptive_max_pool1d(Tensor self, int[1] output_size) -> (Tensor, Tensor)", adaptive_max_pool<1>);
-  family.def("adaptive_max_pool2d(Tensor self, int[2] output_size) -> (Tensor, Tensor)", adaptive_max_pool<2>).out_same_dtype("out", "out,indices");
-  family.def("adaptive_max_pool3d(Tensor self, int[3] output_size) -> (Tensor, Tensor)", adaptive_max_pool<3>).autocast(Autocast::float32).out_same_dtype("out", "out,indices");
-  family.def("adaptive_max_pool2d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor", adaptive_max_backward<2>).out_same_dtype("grad_input", "grad_input");
-  family.def("adaptive_max_pool3d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor", adaptive_max_backward<3>).out_same_dtype("grad_input", "grad_input");
+  family.def("adaptive_max_pool1d(Tensor self, int[1] output_size) -> (Tensor, Tensor)",
+             adaptive_max_pool<1>);
+  family
+      .def("adaptive_max_pool2d(Tensor self, int[2] output_size) -> (Tensor, Tensor)",
+           adaptive_max_pool<2>)
+      .out_same_dtype("out", "out,indices");
+  family
+      .def("adaptive_max_pool3d(Tensor self, int[3] output_size) -> (Tensor, Tensor)",
+           adaptive_max_pool<3>)
+      .autocast(Autocast::float32)
+      .out_same_dtype("out", "out,indices");
+  family
+      .def(
+          "adaptive_max_pool2d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor",
+          adaptive_max_backward<2>)
+      .out_same_dtype("grad_input", "grad_input");
+  family
+      .def(
+          "adaptive_max_pool3d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor",
+          adaptive_max_backward<3>)
+      .out_same_dtype("grad_input", "grad_input");
 
   Family fractional(registry, "aten", {.autocast = Autocast::float32});
-  fractional.def("fractional_max_pool2d(Tensor self, int[2] kernel_size, int[2] output_size, "
-                 "Tensor random_samples) -> (Tensor, Tensor)", fractional_max_pool<2>).out_same_dtype("output", "output,indices");
-  fractional.def("fractional_max_pool3d(Tensor self, int[3] kernel_size, int[3] output_size, "
-                 "Tensor random_samples) -> (Tensor, Tensor)", fractional_max_pool<3>).out_same_dtype("output", "output,indices");
+  fractional
+      .def(
+          "fractional_max_pool2d(Tensor self, int[2] kernel_size, int[2] output_size, "
+          "Tensor random_samples) -> (Tensor, Tensor)",
+          fractional_max_pool<2>)
+      .out_same_dtype("output", "output,indices");
+  fractional
+      .def(
+          "fractional_max_pool3d(Tensor self, int[3] kernel_size, int[3] output_size, "
+          "Tensor random_samples) -> (Tensor, Tensor)",
+          fractional_max_pool<3>)
+      .out_same_dtype("output", "output,indices");
 }
 
 }  // namespace symshape::ops

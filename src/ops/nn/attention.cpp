@@ -86,13 +86,15 @@ Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Te
     require_rank(op, *operand, "each of query, key and value", 2, kAnyRank);
   }
   // Without queries or values, eager returns zeros at once and broadcasts nothing.
-  const SymBool skipped = detail::folded(op, query.size(-2) == 0) || detail::may_be_empty(op, value.sizes());
+  const SymBool skipped =
+      detail::folded(op, query.size(-2) == 0) || detail::may_be_empty(op, value.sizes());
   const Dims unbroadcast = joined(drop_last(query.sizes(), 1), {value.size(-1)});
   if (is_special_case(op, skipped)) return op.empty(unbroadcast, query.dtype());
 
   require_floating(op, query, "query");
   op.require(dropout_p <= 1, "dropout_p must be a probability, but is {}", dropout_p);
-  op.require(key.size(-2) == value.size(-2), "key {} and value {} must have one length", key, value);
+  op.require(key.size(-2) == value.size(-2), "key {} and value {} must have one length", key,
+             value);
   const Dims sizes = matmul_sizes(op, weight_sizes(op, given), repeated_heads(op, given, value));
   if (!identical(sizes, unbroadcast)) {
     op.require(!skipped || equal(sizes, unbroadcast), "an empty operand is not broadcast");
@@ -126,15 +128,16 @@ void require_fused_operands(OpContext& op, const Attention& given, double dropou
              "attn_mask must be floating");
   op.require(fits_fused_kernel(given),
              "query {}, key {} and value {} must have rank 4 and agree in batch and head size, and "
-             "attn_mask must have rank 2 or 4", given.query, given.key, given.value);
+             "attn_mask must have rank 2 or 4",
+             given.query, given.key, given.value);
   require_sizes(op, given.value, "value", given.key.sizes());
   weight_sizes(op, given);
 }
 
 /// The kernels hold the heads of one position together.
 Tensor new_heads_inside(OpContext& op, const Dims& sizes, DType dtype) {
-  return op.empty_strided(
-      dense_layout(sizes, sizes.size() == 3 ? Ints{0, 2, 1} : Ints{0, 2, 1, 3}), dtype);
+  return op.empty_strided(dense_layout(sizes, sizes.size() == 3 ? Ints{0, 2, 1} : Ints{0, 2, 1, 3}),
+                          dtype);
 }
 
 Tensors fused_attention(OpContext& op, const Tensor& query, const Tensor& key, const Tensor& value,
@@ -163,16 +166,29 @@ Tensors fused_attention_backward(OpContext& op, const Tensor& grad_out, const Te
 
 void register_attention(Registry& registry) {
   Family family(registry, "aten");
-  family.def("scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, "
-             "Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, "
-             "float? scale=None, bool enable_gqa=False) -> Tensor", attention).saves(Saves::inputs_and_outputs).autocast(Autocast::lower_precision).random();
-  family.def("_scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, "
-             "float dropout_p=0.0, bool is_causal=False, *, Tensor? attn_mask=None, "
-             "float? scale=None) -> (Tensor output, Tensor logsumexp)", fused_attention).saves(Saves::inputs_and_outputs).differentiable(0b1);
-  family.def("_scaled_dot_product_flash_attention_for_cpu_backward(Tensor grad_out, Tensor query, "
-             "Tensor key, Tensor value, Tensor out, Tensor logsumexp, float dropout_p, "
-             "bool is_causal, *, Tensor? attn_mask=None, float? scale=None) "
-             "-> (Tensor grad_query, Tensor grad_key, Tensor grad_value)", fused_attention_backward);
+  family
+      .def(
+          "scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, "
+          "Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, "
+          "float? scale=None, bool enable_gqa=False) -> Tensor",
+          attention)
+      .saves(Saves::inputs_and_outputs)
+      .autocast(Autocast::lower_precision)
+      .random();
+  family
+      .def(
+          "_scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, "
+          "float dropout_p=0.0, bool is_causal=False, *, Tensor? attn_mask=None, "
+          "float? scale=None) -> (Tensor output, Tensor logsumexp)",
+          fused_attention)
+      .saves(Saves::inputs_and_outputs)
+      .differentiable(0b1);
+  family.def(
+      "_scaled_dot_product_flash_attention_for_cpu_backward(Tensor grad_out, Tensor query, "
+      "Tensor key, Tensor value, Tensor out, Tensor logsumexp, float dropout_p, "
+      "bool is_causal, *, Tensor? attn_mask=None, float? scale=None) "
+      "-> (Tensor grad_query, Tensor grad_key, Tensor grad_value)",
+      fused_attention_backward);
 }
 
 }  // namespace symshape::ops

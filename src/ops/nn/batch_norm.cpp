@@ -31,7 +31,8 @@ DType check_operands(OpContext& op, const Tensor& input, const Channelwise& give
   check(given.running_mean, "running_mean");
   check(given.running_var, "running_var");
   for (const Tensor* values : {&given.running_mean, &given.running_var}) {
-    op.require(!values->defined() || values->rank() == 1 || skipped, "a running statistic must have rank 1, but is {}", *values);
+    op.require(!values->defined() || values->rank() == 1 || skipped,
+               "a running statistic must have rank 1, but is {}", *values);
   }
   op.require(given.running_mean.defined() == given.running_var.defined() || skipped,
              "running_mean and running_var must be given together");
@@ -64,12 +65,14 @@ Layout normalised_layout(OpContext& op, const Tensor& input, SymBool fast_path) 
 
 Tensor normalised(OpContext& op, const Tensor& input, const Channelwise& given) {
   SymBool packed = true;
-  for (const Tensor* values : {&given.weight, &given.bias, &given.running_mean, &given.running_var}) {
+  for (const Tensor* values :
+       {&given.weight, &given.bias, &given.running_mean, &given.running_var}) {
     if (values->defined()) packed = packed && is_contiguous(values->layout());
   }
   for (const Tensor* values : {&given.weight, &given.bias}) {
     if (!values->defined() || values->rank() == 1) continue;
-    op.require(packed && is_dense_in_a_format(input), "weight and bias must have rank 1, unless all operands are contiguous");
+    op.require(packed && is_dense_in_a_format(input),
+               "weight and bias must have rank 1, unless all operands are contiguous");
   }
   return op.empty_strided(normalised_layout(op, input, packed), input.dtype());
 }
@@ -78,7 +81,8 @@ Tensor normalised(OpContext& op, const Tensor& input, const Channelwise& given) 
 void require_first_values(OpContext& op, const Channelwise& given, SymBool is_used) {
   for (const Tensor* values : {&given.weight, &given.bias}) {
     if (!values->defined()) continue;
-    op.require(!is_used || (values->rank() > 0 ? values->size(0) > 0 : false), "weight and bias must have a first value, but one is {}", *values);
+    op.require(!is_used || (values->rank() > 0 ? values->size(0) > 0 : false),
+               "weight and bias must have a first value, but one is {}", *values);
   }
 }
 
@@ -86,8 +90,8 @@ Tensor batch_norm(OpContext& op, const Tensor& input, const Tensor& weight, cons
                   const Tensor& running_mean, const Tensor& running_var, bool training) {
   const Channelwise given{weight, bias, running_mean, running_var};
   const SymBool empty = detail::may_be_empty(op, input.sizes());
-check_operands(op, input, given, training, empty);
-require_first_values(op, given, empty);
+  check_operands(op, input, given, training, empty);
+  require_first_values(op, given, empty);
   return normalised(op, input, given);
 }
 
@@ -127,7 +131,8 @@ template <bool kTraining>
 Tensors batch_norm_with_reserve(OpContext& op, const Tensor& input, const Tensor& weight,
                                 const Tensor& bias, const Tensor& running_mean,
                                 const Tensor& running_var) {
-  Tensors results = native_batch_norm(op, input, weight, bias, running_mean, running_var, kTraining);
+  Tensors results =
+      native_batch_norm(op, input, weight, bias, running_mean, running_var, kTraining);
   results.push_back(op.empty({0}, DType::uint8));
   return results;
 }
@@ -136,20 +141,22 @@ Tensors batch_norm_with_reserve_functional(OpContext& op, const Tensor& input, c
                                            const Tensor& bias, const Tensor& running_mean,
                                            const Tensor& running_var) {
   Tensors results = batch_norm_functional(op, input, weight, bias, running_mean, running_var, true);
-results.insert(results.begin() + 3, op.empty({0}, DType::uint8));
-return results;
+  results.insert(results.begin() + 3, op.empty({0}, DType::uint8));
+  return results;
 }
 
-/// The fast path also wants `grad_out` dense and in the input's format. It picks another layout than
-/// the slow one only where the strides of dimensions of size 1 mislead.
+/// The fast path also wants `grad_out` dense and in the input's format. It picks another layout
+/// than the slow one only where the strides of dimensions of size 1 mislead.
 Layout gradient_layout(OpContext& op, const Tensor& grad_out, const Tensor& input) {
-  if (input.rank() < 4 || input.rank() > 5 || is_standard(op, input)) return dense_layout(input.sizes());
+  if (input.rank() < 4 || input.rank() > 5 || is_standard(op, input))
+    return dense_layout(input.sizes());
   Layout layout = suggested_layout(op, input.sizes(), {input});
   if (identical(layout.strides, input.strides())) {
     layout.exact = layout.exact && !is_contiguous(input.layout());
     return layout;
   }
-  const bool fast_path = op.guard(is_dense_in_a_format(input) && is_dense_in_a_format(grad_out)) &&
+  const bool fast_path =
+      op.guard(is_dense_in_a_format(input) && is_dense_in_a_format(grad_out)) &&
       suggested_format(op, input.layout()) == suggested_format(op, grad_out.layout());
   return fast_path ? normalised_layout(op, input, true) : layout;
 }
@@ -160,17 +167,19 @@ Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
                             const Tensor& save_invstd, bool train, Unused,
                             const Value& output_mask) {
   const GradientMask wanted(op, output_mask, 3);
-  check_operands(op, input, {weight, {}, train ? save_mean : running_mean,
-                             train ? save_invstd : running_var}, false);
+  check_operands(op, input,
+                 {weight, {}, train ? save_mean : running_mean, train ? save_invstd : running_var},
+                 false);
   const DType dtype =
       statistics_dtype(op, input, {weight, running_mean, running_var, save_mean, save_invstd});
   for (const Tensor* values : {&weight, &running_mean, &running_var, &save_mean, &save_invstd}) {
- require_rank(op, *values, "each of weight and the statistics", 1);
-}
-require_sizes(op, grad_out, "grad_out", input.sizes());
+    require_rank(op, *values, "each of weight and the statistics", 1);
+  }
+  require_sizes(op, grad_out, "grad_out", input.sizes());
   require_dtype(op, grad_out, "grad_out", input.dtype());
   Tensors gradients(3);
-  if (wanted[0]) gradients[0] = op.empty_strided(gradient_layout(op, grad_out, input), input.dtype());
+  if (wanted[0])
+    gradients[0] = op.empty_strided(gradient_layout(op, grad_out, input), input.dtype());
   if (wanted[1]) gradients[1] = op.empty({input.size(1)}, dtype);
   if (wanted[2]) gradients[2] = op.empty({input.size(1)}, dtype);
   return gradients;
@@ -179,11 +188,12 @@ require_sizes(op, grad_out, "grad_out", input.sizes());
 Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
                      const Tensor& running_mean, const Tensor& running_var, bool use_input_stats) {
   // A running mean of another dtype than the weight, or else the input, has both statistics cast.
-const DType dtype = (weight.defined() ? weight : input).dtype();
-const bool casts = running_mean.defined() && running_var.defined() && running_mean.dtype() != dtype;
-const Tensor mean = casts ? to_dtype(op, running_mean, dtype) : running_mean;
-const Tensor var = casts ? to_dtype(op, running_var, dtype) : running_var;
-const Channelwise given{weight, bias, mean, var};
+  const DType dtype = (weight.defined() ? weight : input).dtype();
+  const bool casts =
+      running_mean.defined() && running_var.defined() && running_mean.dtype() != dtype;
+  const Tensor mean = casts ? to_dtype(op, running_mean, dtype) : running_mean;
+  const Tensor var = casts ? to_dtype(op, running_var, dtype) : running_var;
+  const Channelwise given{weight, bias, mean, var};
   op.require(use_input_stats || (running_mean.defined() && running_var.defined()),
              "without use_input_stats, running_mean and running_var must be given");
   // The running statistics are copied back even if the input is empty.
@@ -192,7 +202,8 @@ const Channelwise given{weight, bias, mean, var};
   for (const Tensor* values : {&weight, &bias}) {
     if (!values->defined()) continue;
     require_rank(op, *values, "each of weight and bias", 0, 1);
-    op.require(input.size(0) > 0 && values->numel() > 0, "input {} must have samples, and weight and bias values", input);
+    op.require(input.size(0) > 0 && values->numel() > 0,
+               "input {} must have samples, and weight and bias values", input);
   }
   for (const Tensor* updated : {&running_mean, &running_var}) {
     if (updated->defined()) require_writable(op, *updated);
@@ -204,45 +215,73 @@ const Channelwise given{weight, bias, mean, var};
 
 void register_batch_norms(Registry& registry) {
   Family family(registry, "aten", {.differentiable = 0b1});
-  family.def("batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-             "Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) "
-             "-> Tensor", batch_norm);
-  family.def("native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-             "Tensor? running_var, bool training, float momentum, float eps) "
-             "-> (Tensor, Tensor, Tensor)", native_batch_norm);
-  family.def("_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, "
-             "Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, "
-             "float eps) -> (Tensor, Tensor, Tensor)", native_batch_norm).twin("aten._native_batch_norm_legit_functional.default");
-  family.def("_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, "
-             "bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)", batch_norm_no_stats);
-  family.def("_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, "
-             "Tensor running_mean, Tensor running_var, float momentum, float eps) "
-             "-> (Tensor, Tensor, Tensor)", batch_norm_no_training);
-  family.def("_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, "
-             "Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) "
-             "-> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)", batch_norm_functional);
-  family.def("_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, "
-             "Tensor? running_mean, Tensor? running_var, float momentum, float eps) "
-             "-> (Tensor, Tensor, Tensor, Tensor)", batch_norm_with_reserve<false>);
-  family.def("_batch_norm_with_update(Tensor input, Tensor? weight, Tensor? bias, "
-             "Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps) "
-             "-> (Tensor, Tensor, Tensor, Tensor)", batch_norm_with_reserve<true>).twin("aten._batch_norm_with_update_functional.default");
-  family.def("_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, "
-             "Tensor running_mean, Tensor running_var, float momentum, float eps) "
-             "-> (Tensor, Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)", batch_norm_with_reserve_functional);
-  family.def("instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-             "Tensor? running_var, bool use_input_stats, float momentum, float eps, "
-             "bool cudnn_enabled) -> Tensor", instance_norm);
+  family.def(
+      "batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+      "Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) "
+      "-> Tensor",
+      batch_norm);
+  family.def(
+      "native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+      "Tensor? running_var, bool training, float momentum, float eps) "
+      "-> (Tensor, Tensor, Tensor)",
+      native_batch_norm);
+  family
+      .def(
+          "_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, "
+          "Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, "
+          "float eps) -> (Tensor, Tensor, Tensor)",
+          native_batch_norm)
+      .twin("aten._native_batch_norm_legit_functional.default");
+  family.def(
+      "_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, "
+      "bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
+      batch_norm_no_stats);
+  family.def(
+      "_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, "
+      "Tensor running_mean, Tensor running_var, float momentum, float eps) "
+      "-> (Tensor, Tensor, Tensor)",
+      batch_norm_no_training);
+  family.def(
+      "_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, "
+      "Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) "
+      "-> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
+      batch_norm_functional);
+  family.def(
+      "_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, "
+      "Tensor? running_mean, Tensor? running_var, float momentum, float eps) "
+      "-> (Tensor, Tensor, Tensor, Tensor)",
+      batch_norm_with_reserve<false>);
+  family
+      .def(
+          "_batch_norm_with_update(Tensor input, Tensor? weight, Tensor? bias, "
+          "Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps) "
+          "-> (Tensor, Tensor, Tensor, Tensor)",
+          batch_norm_with_reserve<true>)
+      .twin("aten._batch_norm_with_update_functional.default");
+  family.def(
+      "_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, "
+      "Tensor running_mean, Tensor running_var, float momentum, float eps) "
+      "-> (Tensor, Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
+      batch_norm_with_reserve_functional);
+  family.def(
+      "instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+      "Tensor? running_var, bool use_input_stats, float momentum, float eps, "
+      "bool cudnn_enabled) -> Tensor",
+      instance_norm);
 
   Family gradients(registry, "aten");
-  gradients.def("native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, "
-                "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, "
-                "Tensor? save_invstd, bool train, float eps, bool[3] output_mask) "
-                "-> (Tensor, Tensor, Tensor)", batch_norm_backward);
-  gradients.def("batch_norm_backward(Tensor grad_out, Tensor input, Tensor weight, "
-                "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, "
-                "bool update, float eps, bool[3] output_mask, Tensor reserve) "
-                "-> (Tensor, Tensor, Tensor)", batch_norm_backward);
+  gradients.def(
+      "native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, "
+      "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, "
+      "Tensor? save_invstd, bool train, float eps, bool[3] output_mask) "
+      "-> (Tensor, Tensor, Tensor)",
+      batch_norm_backward);
+  gradients.def(
+      "batch_norm_backward(Tensor grad_out, Tensor input, Tensor weight, "
+      "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, "
+      "bool update, float eps, bool[3] output_mask, Tensor reserve) "
+      "-> (Tensor, Tensor, Tensor)",
+      batch_norm_backward);
 }
 
 }  // namespace symshape::ops

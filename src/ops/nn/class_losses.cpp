@@ -52,8 +52,7 @@ Tensor nll_loss(OpContext& op, const Tensor& self, const Tensor& target, const T
 template <int64_t kLeast, int64_t kMost>
 Tensors nll_loss_forward(OpContext& op, const Tensor& self, const Tensor& target,
                          const Tensor& weight, int64_t reduction) {
-  return {nll_loss<kLeast, kMost>(op, self, target, weight, reduction),
-          op.empty({}, self.dtype())};
+  return {nll_loss<kLeast, kMost>(op, self, target, weight, reduction), op.empty({}, self.dtype())};
 }
 
 template <int64_t kLeast, int64_t kMost>
@@ -70,10 +69,11 @@ Tensor nll_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor&
   require_dtype(op, grad_output, "grad_output", self.dtype());
   require_numel(op, total_weight, "total_weight", 1);
   require_dtype(op, total_weight, "total_weight", self.dtype());
-if (kMost == 2) return op.empty(self.sizes(), self.dtype());
-Tensor gradient = new_like(op, self);
-op.require(is_contiguous(gradient.layout()), "self must be laid out in the order of its dimensions");
-return gradient;
+  if (kMost == 2) return op.empty(self.sizes(), self.dtype());
+  Tensor gradient = new_like(op, self);
+  op.require(is_contiguous(gradient.layout()),
+             "self must be laid out in the order of its dimensions");
+  return gradient;
 }
 
 Tensor cross_entropy_loss(OpContext& op, const Tensor& self, const Tensor& target,
@@ -82,10 +82,10 @@ Tensor cross_entropy_loss(OpContext& op, const Tensor& self, const Tensor& targe
   op.require(label_smoothing <= 1, "label_smoothing must be at most 1, but is {}", label_smoothing);
   const bool has_probabilities = op.guard(equal(self.sizes(), target.sizes()));
   if (has_probabilities || label_smoothing > 0) {
- require_known_reduction(op, reduction);
- require_rank(op, weight, "weight", 1);
- if (!has_probabilities) require_rank(op, target, "target", self.rank() - 1);
-}
+    require_known_reduction(op, reduction);
+    require_rank(op, weight, "weight", 1);
+    if (!has_probabilities) require_rank(op, target, "target", self.rank() - 1);
+  }
   if (!has_probabilities) return nll_loss_nd(op, self, target, weight, reduction);
   require_floating(op, self, "self");
   require_floating(op, target, "a target of the sizes of self");
@@ -103,8 +103,8 @@ void require_margin_scores(OpContext& op, const Tensor& self, const Tensor& targ
   require_dtype(op, target, "target", DType::int64);
 }
 
-Tensor multi_margin_loss(OpContext& op, const Tensor& self, const Tensor& target, SymFloat p, Unused,
-                         const Tensor& weight, int64_t reduction) {
+Tensor multi_margin_loss(OpContext& op, const Tensor& self, const Tensor& target, SymFloat p,
+                         Unused, const Tensor& weight, int64_t reduction) {
   require_margin_scores(op, self, target);
   op.require(p == 1.0 || p == 2.0, "p must be 1 or 2, but is {}", p);
   require_rank(op, target, "target", 0, 1);
@@ -142,7 +142,7 @@ Tensor cosine_embedding_loss(OpContext& op, const Tensor& input1, const Tensor& 
   }
   const Dims samples = drop_last(broadcast_sizes(op, {input1, input2}), 1);
   const Dims sizes = broadcast_sizes(op, samples, target.sizes());
-return op.empty(reduces(reduction) ? Dims() : sizes, result_type({input1, input2}));
+  return op.empty(reduces(reduction) ? Dims() : sizes, result_type({input1, input2}));
 }
 
 Tensor triplet_margin_loss(OpContext& op, const Tensor& anchor, const Tensor& positive,
@@ -156,7 +156,8 @@ Tensor triplet_margin_loss(OpContext& op, const Tensor& anchor, const Tensor& po
     return drop_last(broadcast_sizes(op, {a, b}), a.rank() > 0 ? 1 : 0);
   };
   if (swap) distances(positive, negative);
-  const Dims samples = broadcast_sizes(op, distances(anchor, positive), distances(anchor, negative));
+  const Dims samples =
+      broadcast_sizes(op, distances(anchor, positive), distances(anchor, negative));
   return op.empty(reduces(reduction) ? Dims() : samples, result_type({anchor, positive, negative}));
 }
 
@@ -164,30 +165,52 @@ Tensor triplet_margin_loss(OpContext& op, const Tensor& anchor, const Tensor& po
 
 void register_class_losses(Registry& registry) {
   Family family(registry, "aten", {.differentiable = 0b1, .autocast = Autocast::float32});
-  const std::string labelled = "(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, "
-                               "SymInt ignore_index=-100";
+  const std::string labelled =
+      "(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, "
+      "SymInt ignore_index=-100";
   family.def("nll_loss" + labelled + ") -> Tensor", nll_loss<1, 2>).out_same_dtype();
   family.def("nll_loss2d" + labelled + ") -> Tensor", nll_loss<4, 4>).out_same_dtype();
   family.def("nll_loss_nd" + labelled + ") -> Tensor", nll_loss_nd);
-  family.def("cross_entropy_loss" + labelled + ", float label_smoothing=0.0) -> Tensor", cross_entropy_loss).saves(Saves::other_inputs);
-  family.def("multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, "
-             "Tensor? weight=None, int reduction=1) -> Tensor", multi_margin_loss).out_same_dtype();
-  family.def("multilabel_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", multilabel_margin_loss).out_same_dtype();
-  family.def("multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) "
-             "-> (Tensor output, Tensor is_target)", multilabel_margin_loss_forward);
-  family.def("cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, "
-             "int reduction=1) -> Tensor", cosine_embedding_loss);
-  family.def("triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, "
-             "float margin=1.0, float p=2.0, float eps=1e-06, bool swap=False, int reduction=1) "
-             "-> Tensor", triplet_margin_loss);
+  family
+      .def("cross_entropy_loss" + labelled + ", float label_smoothing=0.0) -> Tensor",
+           cross_entropy_loss)
+      .saves(Saves::other_inputs);
+  family
+      .def(
+          "multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, "
+          "Tensor? weight=None, int reduction=1) -> Tensor",
+          multi_margin_loss)
+      .out_same_dtype();
+  family
+      .def("multilabel_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor",
+           multilabel_margin_loss)
+      .out_same_dtype();
+  family.def(
+      "multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) "
+      "-> (Tensor output, Tensor is_target)",
+      multilabel_margin_loss_forward);
+  family.def(
+      "cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, "
+      "int reduction=1) -> Tensor",
+      cosine_embedding_loss);
+  family.def(
+      "triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, "
+      "float margin=1.0, float p=2.0, float eps=1e-06, bool swap=False, int reduction=1) "
+      "-> Tensor",
+      triplet_margin_loss);
 
   Family kernels(registry, "aten", {.differentiable = 0b1});
-  const std::string operands = "Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index";
+  const std::string operands =
+      "Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index";
   const std::string forward = "_forward(" + operands + ") -> (Tensor output, Tensor total_weight)";
-  const std::string backward = "_backward(Tensor grad_output, " + operands + ", Tensor total_weight) -> Tensor";
-  kernels.def("nll_loss" + forward, nll_loss_forward<1, 2>).out_same_dtype("output", "output,total_weight");
-  kernels.def("nll_loss2d" + forward, nll_loss_forward<4, 4>).out_same_dtype("output", "output,total_weight");
-  kernels.def("nll_loss" + backward, nll_loss_backward<1, 2>).out_same_dtype("grad_input", "grad_input");
+  const std::string backward =
+      "_backward(Tensor grad_output, " + operands + ", Tensor total_weight) -> Tensor";
+  kernels.def("nll_loss" + forward, nll_loss_forward<1, 2>)
+      .out_same_dtype("output", "output,total_weight");
+  kernels.def("nll_loss2d" + forward, nll_loss_forward<4, 4>)
+      .out_same_dtype("output", "output,total_weight");
+  kernels.def("nll_loss" + backward, nll_loss_backward<1, 2>)
+      .out_same_dtype("grad_input", "grad_input");
   kernels.def("nll_loss2d" + backward, nll_loss_backward<4, 4>);
 }
 

@@ -88,7 +88,9 @@ Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
                  geometry.output_padding);
       const SymInt size = (extent - 1) * geometry.stride[i] + reach + extra - geometry.padding[i];
       const SymBool filled = detail::folded(op, size > 0);
-op.require(filled.is(true) ? filled : filled || (size == 0 && (skipped || uses_onednn(input, weight, geometry))),
+      op.require(filled.is(true)
+                     ? filled
+                     : filled || (size == 0 && (skipped || uses_onednn(input, weight, geometry))),
                  "dimension {} of input {} would give an output of size {}", i + 2, input, size);
       sizes.push_back(size);
     } else {
@@ -102,26 +104,30 @@ op.require(filled.is(true) ? filled : filled || (size == 0 && (skipped || uses_o
   return sizes;
 }
 
-Layout image_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight, const Geometry& geometry) {
+Layout image_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight,
+                    const Geometry& geometry) {
   Layout layout = suggested_layout(op, sizes, {weight, input});
-  if (geometry.groups.is(1) || !input.defined() || !layout.strides[1].is(1) || !uses_onednn(input, weight, geometry).is(false)) {
+  if (geometry.groups.is(1) || !input.defined() || !layout.strides[1].is(1) ||
+      !uses_onednn(input, weight, geometry).is(false)) {
     return layout;
   }
   // Eager's own kernels take one group at a time, and a group of one element has no format.
   if (op.guard(equal(take_last(input.sizes(), 3), {geometry.groups, 1, 1}))) {
-layout = suggested_layout(op, sizes, {contiguous(op, weight, MemoryFormat::channels_last)});
-}
+    layout = suggested_layout(op, sizes, {contiguous(op, weight, MemoryFormat::channels_last)});
+  }
   layout.exact = layout.exact && has_no_unit_size(op, sizes);
   return layout;
 }
 
 /// Eager runs a convolution in one dimension as one of height 1, on a contiguous input.
-Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight, const Geometry& geometry) {
+Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight,
+                   const Geometry& geometry) {
   // That input can look channels-last only through the stride of a dimension of size 1, and not
   // at all if it is a copy with lopsided padding.
   const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1) &&
-     !is_standard(op, input) && op.guard(geometry.padding[0] % 2 == 0);
-  const Tensor image = votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
+                     !is_standard(op, input) && op.guard(geometry.padding[0] % 2 == 0);
+  const Tensor image =
+      votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
   sizes.insert_at(2, 1);
   Layout layout = image_layout(op, sizes, image, unsqueeze(op, weight, 2), geometry);
   const bool channels_last = !identical(layout.strides, dense_layout(sizes).strides);
@@ -157,7 +163,8 @@ Layout convolved(OpContext& op, const Tensor& input, const Tensor& weight, const
 Tensor convolution(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
                    const Dims& stride, const Dims& padding, const Dims& dilation, bool transposed,
                    const Dims& output_padding, SymInt groups) {
-  const Geometry geometry{stride, both_sides(padding), dilation, groups, transposed, output_padding};
+  const Geometry geometry{stride, both_sides(padding), dilation,
+                          groups, transposed,          output_padding};
   return op.empty_strided(convolved(op, input, weight, bias, geometry), input.dtype());
 }
 
@@ -218,9 +225,9 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
                              bool transposed, const Dims& output_padding, SymInt groups,
                              const Value& output_mask) {
   const GradientMask wanted(op, output_mask, 3);
-  const Geometry geometry = checked(
-      op, {stride, both_sides(padding), dilation, groups, transposed, output_padding}, input,
-      weight);
+  const Geometry geometry =
+      checked(op, {stride, both_sides(padding), dilation, groups, transposed, output_padding},
+              input, weight);
   for (const SymInt& extra : output_padding) {
     op.require(transposed || extra == 0, "only a transposed convolution takes output_padding");
   }
@@ -240,55 +247,78 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
     return op.empty_strided(result_layout(op, operand.sizes(), input, weight, geometry), dtype);
   };
   Tensors gradients(3);
-if (wanted[0]) gradients[0] = gradient_of(input);
-if (wanted[1]) gradients[1] = gradient_of(weight);
-if (wanted[2]) gradients[2] = op.empty({sizes[1]}, dtype);
-// oneDNN gives the gradient of the weight along with that of the bias, and as that of an image.
-if (wanted[2] && !wanted[1] && op.guard(uses_onednn(input, weight, geometry))) {
- gradients[1] = weight.rank() == 3 ? unsqueeze(op, gradient_of(weight), 2) : gradient_of(weight);
-}
-return gradients;
+  if (wanted[0]) gradients[0] = gradient_of(input);
+  if (wanted[1]) gradients[1] = gradient_of(weight);
+  if (wanted[2]) gradients[2] = op.empty({sizes[1]}, dtype);
+  // oneDNN gives the gradient of the weight along with that of the bias, and as that of an image.
+  if (wanted[2] && !wanted[1] && op.guard(uses_onednn(input, weight, geometry))) {
+    gradients[1] = weight.rank() == 3 ? unsqueeze(op, gradient_of(weight), 2) : gradient_of(weight);
+  }
+  return gradients;
 }
 
 }  // namespace
 
 void register_convolutions(Registry& registry) {
   Family general(registry, "aten");
-  general.def("convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
-              "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
-              "SymInt groups) -> Tensor", convolution);
-  general.def("_convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
-              "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
-              "SymInt groups, bool benchmark, bool deterministic, bool cudnn_enabled, "
-              "bool allow_tf32) -> Tensor", convolution);
-  general.def("convolution_backward(Tensor grad_output, Tensor input, Tensor weight, "
-              "SymInt[]? bias_sizes, SymInt[] stride, SymInt[] padding, SymInt[] dilation, "
-              "bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask) "
-              "-> (Tensor, Tensor, Tensor)", convolution_backward);
+  general.def(
+      "convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
+      "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
+      "SymInt groups) -> Tensor",
+      convolution);
+  general.def(
+      "_convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
+      "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
+      "SymInt groups, bool benchmark, bool deterministic, bool cudnn_enabled, "
+      "bool allow_tf32) -> Tensor",
+      convolution);
+  general.def(
+      "convolution_backward(Tensor grad_output, Tensor input, Tensor weight, "
+      "SymInt[]? bias_sizes, SymInt[] stride, SymInt[] padding, SymInt[] dilation, "
+      "bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask) "
+      "-> (Tensor, Tensor, Tensor)",
+      convolution_backward);
 
   Family family(registry, "aten", {.autocast = Autocast::lower_precision});
-  family.def("conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
-             "SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor", conv<1>);
-  family.def("conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, "
-             "SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor", conv<2>);
-  family.def("conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, "
-             "SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor", conv<3>);
-  family.def("conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
-             "str padding=\"valid\", SymInt[1] dilation=1, SymInt groups=1) -> Tensor", conv_named_padding<1>);
-  family.def("conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, "
-             "str padding=\"valid\", SymInt[2] dilation=1, SymInt groups=1) -> Tensor", conv_named_padding<2>);
-  family.def("conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, "
-             "str padding=\"valid\", SymInt[3] dilation=1, SymInt groups=1) -> Tensor", conv_named_padding<3>);
-  family.def("conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, "
-             "SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, "
-             "SymInt groups=1, SymInt[1] dilation=1) -> Tensor", conv_transpose<1>);
-  family.def("conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, "
-             "SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, "
-             "SymInt groups=1, SymInt[2] dilation=1) -> Tensor", conv_transpose<2>);
-  family.def("conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, "
-             "SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, "
-             "SymInt groups=1, SymInt[3] dilation=1) -> Tensor", conv_transpose<3>);
-  
+  family.def(
+      "conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
+      "SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor",
+      conv<1>);
+  family.def(
+      "conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, "
+      "SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor",
+      conv<2>);
+  family.def(
+      "conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, "
+      "SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor",
+      conv<3>);
+  family.def(
+      "conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
+      "str padding=\"valid\", SymInt[1] dilation=1, SymInt groups=1) -> Tensor",
+      conv_named_padding<1>);
+  family.def(
+      "conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, "
+      "str padding=\"valid\", SymInt[2] dilation=1, SymInt groups=1) -> Tensor",
+      conv_named_padding<2>);
+  family.def(
+      "conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, "
+      "str padding=\"valid\", SymInt[3] dilation=1, SymInt groups=1) -> Tensor",
+      conv_named_padding<3>);
+  family.def(
+      "conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, "
+      "SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, "
+      "SymInt groups=1, SymInt[1] dilation=1) -> Tensor",
+      conv_transpose<1>);
+  family.def(
+      "conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, "
+      "SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, "
+      "SymInt groups=1, SymInt[2] dilation=1) -> Tensor",
+      conv_transpose<2>);
+  family.def(
+      "conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, "
+      "SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, "
+      "SymInt groups=1, SymInt[3] dilation=1) -> Tensor",
+      conv_transpose<3>);
 }
 
 }  // namespace symshape::ops

@@ -18,7 +18,8 @@ Tensor dropout(OpContext& op, const Tensor& input, double p, bool train) {
   if (is_idle(op, input, p, train)) return input;
   if (p == 1) return elementwise(op, {input, op.empty({}, input.dtype())}, input.dtype());
   require_floating(op, input, "input");
-  if (kUnit == Dropped::elements) return elementwise(op, {input, new_like(op, input)}, input.dtype());
+  if (kUnit == Dropped::elements)
+    return elementwise(op, {input, new_like(op, input)}, input.dtype());
   require_rank(op, input, "input", 2, kAnyRank);
   const Dims noise = joined(input.sizes().slice(0, 2), Dims(input.rank() - 2, 1));
   return elementwise(op, {input, op.empty(noise, input.dtype())}, input.dtype());
@@ -50,7 +51,9 @@ Tensor native_dropout_backward(OpContext& op, const Tensor& grad_output, const T
 template <Dropped kUnit>
 void define(Family& family, const std::string& name) {
   family.def(name + "(Tensor input, float p, bool train) -> Tensor", dropout<kUnit>);
-  family.def(name + "_(Tensor(a!) self, float p, bool train) -> Tensor(a!)", dropout_in_place<kUnit>).twin("aten." + name + ".default");
+  family
+      .def(name + "_(Tensor(a!) self, float p, bool train) -> Tensor(a!)", dropout_in_place<kUnit>)
+      .twin("aten." + name + ".default");
 }
 
 }  // namespace
@@ -58,13 +61,15 @@ void define(Family& family, const std::string& name) {
 void register_dropouts(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::nothing, .random = true});
   define<Dropped::elements>(family, "dropout");
-define<Dropped::elements>(family, "alpha_dropout");
-define<Dropped::channels>(family, "feature_dropout");
-define<Dropped::channels>(family, "feature_alpha_dropout");
-  family.def("native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)", native_dropout);
+  define<Dropped::elements>(family, "alpha_dropout");
+  define<Dropped::channels>(family, "feature_dropout");
+  define<Dropped::channels>(family, "feature_alpha_dropout");
+  family.def("native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)",
+             native_dropout);
 
   Family(registry, "aten", {.batching = Batching::pointwise})
-      .def("native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor", native_dropout_backward);
+      .def("native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor",
+           native_dropout_backward);
 }
 
 }  // namespace symshape::ops

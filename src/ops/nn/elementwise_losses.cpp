@@ -21,10 +21,10 @@ class Reduction {
   Tensor operator()(const Tensor& losses) const {
     require_floating(op_, losses, "the loss");
     if (reduces_) return op_.empty({}, losses.dtype());
-// The rules follow the steps that decide the order of the dimensions, and no others.
-Layout layout = losses.layout();
-layout.exact = layout.exact && has_no_unit_size(op_, layout.sizes);
-return op_.empty_strided(layout, losses.dtype());
+    // The rules follow the steps that decide the order of the dimensions, and no others.
+    Layout layout = losses.layout();
+    layout.exact = layout.exact && has_no_unit_size(op_, layout.sizes);
+    return op_.empty_strided(layout, losses.dtype());
   }
 
  private:
@@ -88,7 +88,7 @@ Tensor soft_margin_loss(OpContext& op, const Tensor& self, const Tensor& target,
                         int64_t reduction) {
   require_absorbed(op, target, "target", self);
   const Reduction reduced(op, reduction == kNoReduction ? kNoReduction : kSum);
-return reduced(unary(op, self));
+  return reduced(unary(op, self));
 }
 
 Tensor binary_cross_entropy(OpContext& op, const Tensor& self, const Tensor& target,
@@ -147,22 +147,24 @@ Tensor hinge_embedding_loss(OpContext& op, const Tensor& self, const Tensor& tar
   require_floating(op, self, "self");
   const Reduction reduced(op, reduction);
   const Tensor chosen = with_number(op, target);
-  return reduced(elementwise(op, {chosen, with_number(op, self), new_like(op, self)}, self.dtype()));
+  return reduced(
+      elementwise(op, {chosen, with_number(op, self), new_like(op, self)}, self.dtype()));
 }
 
 /// The gradient is computed into a contiguous tensor that grows to the operands' sizes.
 Tensor pointwise_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                                const Tensor& target) {
   const DType dtype = result_type({self, target, grad_output});
-require_domain(op, dtype, Domain::real, "the gradient");
-op.require(can_cast(dtype, self.dtype()), "a gradient of dtype {} cannot be cast to that of self {}", dtype, self);
-const Dims sizes = broadcast_sizes(op, {self, target, grad_output});
+  require_domain(op, dtype, Domain::real, "the gradient");
+  op.require(can_cast(dtype, self.dtype()),
+             "a gradient of dtype {} cannot be cast to that of self {}", dtype, self);
+  const Dims sizes = broadcast_sizes(op, {self, target, grad_output});
   if (op.guard(equal(sizes, self.sizes()))) return op.empty(self.sizes(), self.dtype());
   return elementwise(op, {self, target, grad_output}, self.dtype());
 }
 
 Tensor huber_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
-                                const Tensor& target) {
+                           const Tensor& target) {
   require_dtype(op, target, "target", self.dtype());
   require_dtype(op, grad_output, "grad_output", self.dtype());
   return pointwise_loss_backward(op, grad_output, self, target);
@@ -181,30 +183,55 @@ void register_elementwise_losses(Registry& registry) {
   Family family(registry, "aten", {.autocast = Autocast::float32});
   family.def("mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", mse_loss).out();
   family.def("l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", l1_loss);
-  family.def("smooth_l1_loss(Tensor self, Tensor target, int reduction=1, float beta=1.0) -> Tensor", smooth_l1_loss).out();
-  family.def("huber_loss(Tensor self, Tensor target, int reduction=1, float delta=1.0) -> Tensor", huber_loss);
-  family.def("soft_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", soft_margin_loss);
-  family.def("binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, "
-             "int reduction=1) -> Tensor", binary_cross_entropy);
-  family.def("binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, "
-             "Tensor? pos_weight=None, int reduction=1) -> Tensor", binary_cross_entropy_with_logits);
-  family.def("kl_div(Tensor self, Tensor target, int reduction=1, *, bool log_target=False) -> Tensor", kl_div);
-  family.def("poisson_nll_loss(Tensor input, Tensor target, bool log_input, bool full, float eps, "
-             "int reduction) -> Tensor", poisson_nll_loss);
-  family.def("margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, "
-             "int reduction=1) -> Tensor", margin_ranking_loss);
-  family.def("hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=1) "
-             "-> Tensor", hinge_embedding_loss);
+  family
+      .def("smooth_l1_loss(Tensor self, Tensor target, int reduction=1, float beta=1.0) -> Tensor",
+           smooth_l1_loss)
+      .out();
+  family.def("huber_loss(Tensor self, Tensor target, int reduction=1, float delta=1.0) -> Tensor",
+             huber_loss);
+  family.def("soft_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor",
+             soft_margin_loss);
+  family.def(
+      "binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, "
+      "int reduction=1) -> Tensor",
+      binary_cross_entropy);
+  family.def(
+      "binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, "
+      "Tensor? pos_weight=None, int reduction=1) -> Tensor",
+      binary_cross_entropy_with_logits);
+  family.def(
+      "kl_div(Tensor self, Tensor target, int reduction=1, *, bool log_target=False) -> Tensor",
+      kl_div);
+  family.def(
+      "poisson_nll_loss(Tensor input, Tensor target, bool log_input, bool full, float eps, "
+      "int reduction) -> Tensor",
+      poisson_nll_loss);
+  family.def(
+      "margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, "
+      "int reduction=1) -> Tensor",
+      margin_ranking_loss);
+  family.def(
+      "hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=1) "
+      "-> Tensor",
+      hinge_embedding_loss);
 
   Family gradients(registry, "aten");
-  gradients.def("mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) "
-                "-> Tensor", pointwise_loss_backward);
-  gradients.def("huber_loss_backward(Tensor grad_output, Tensor self, Tensor target, "
-                "int reduction, float delta) -> Tensor", huber_loss_backward);
-  gradients.def("smooth_l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, "
-                "int reduction, float beta) -> Tensor", pointwise_loss_backward);
-  gradients.def("binary_cross_entropy_backward(Tensor grad_output, Tensor self, Tensor target, "
-                "Tensor? weight=None, int reduction=1) -> Tensor", binary_cross_entropy_backward);
+  gradients.def(
+      "mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) "
+      "-> Tensor",
+      pointwise_loss_backward);
+  gradients.def(
+      "huber_loss_backward(Tensor grad_output, Tensor self, Tensor target, "
+      "int reduction, float delta) -> Tensor",
+      huber_loss_backward);
+  gradients.def(
+      "smooth_l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, "
+      "int reduction, float beta) -> Tensor",
+      pointwise_loss_backward);
+  gradients.def(
+      "binary_cross_entropy_backward(Tensor grad_output, Tensor self, Tensor target, "
+      "Tensor? weight=None, int reduction=1) -> Tensor",
+      binary_cross_entropy_backward);
 }
 
 }  // namespace symshape::ops

@@ -55,17 +55,22 @@ Tensor affine_grid_generator(OpContext& op, const Tensor& theta, const Dims& siz
 }  // namespace
 
 void register_grid_sampling(Registry& registry) {
-  const std::string operands = "Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners";
+  const std::string operands =
+      "Tensor input, Tensor grid, int interpolation_mode, int padding_mode, bool align_corners";
   Family samplers(registry, "aten", {.autocast = Autocast::float32});
   samplers.def("grid_sampler(" + operands + ") -> Tensor", grid_sampler);
   samplers.def("grid_sampler_2d(" + operands + ") -> Tensor", grid_sampler_nd<2>);
   samplers.def("grid_sampler_3d(" + operands + ") -> Tensor", grid_sampler_nd<3>);
 
-  const std::string backward = "_backward(Tensor grad_output, " + operands + ", bool[2] output_mask) -> (Tensor, Tensor)";
+  const std::string backward =
+      "_backward(Tensor grad_output, " + operands + ", bool[2] output_mask) -> (Tensor, Tensor)";
   Family family(registry, "aten");
   family.def("grid_sampler_2d" + backward, grid_sampler_backward<2>);
   family.def("grid_sampler_3d" + backward, grid_sampler_backward<3>);
-  family.def("affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor", affine_grid_generator).saves(Saves::nothing);
+  family
+      .def("affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor",
+           affine_grid_generator)
+      .saves(Saves::nothing);
 }
 
 }  // namespace symshape::ops

@@ -44,23 +44,25 @@ Tensor unfold_backward(OpContext& op, const Tensor& grad_in, const Dims& input_s
                        SymInt size, SymInt step) {
   const int64_t axis = op.axis(dim, input_sizes.ssize());
   op.require(step > 0, "step must be positive, but is {}", step);
-Tensor gradient = new_gradient(op, grad_in, input_sizes);
-if (op.guard(step >= size)) {
- const SymInt extent = input_sizes.empty() ? 1 : input_sizes[axis];
- op.require(size >= 0 && size <= extent, "a window of size {} must fit in input_sizes {}", size, input_sizes);
- Dims windows = joined(input_sizes, {size});
- if (!input_sizes.empty()) windows[axis] = floordiv(extent - size, step) + 1;
- require_broadcasts_to(op, grad_in.sizes(), windows, "grad_in");
- return gradient;
-}
-// The kernel for overlapping windows takes their number and size on trust.
-require_rank(op, grad_in, "grad_in", input_sizes.ssize() + 1);
+  Tensor gradient = new_gradient(op, grad_in, input_sizes);
+  if (op.guard(step >= size)) {
+    const SymInt extent = input_sizes.empty() ? 1 : input_sizes[axis];
+    op.require(size >= 0 && size <= extent, "a window of size {} must fit in input_sizes {}", size,
+               input_sizes);
+    Dims windows = joined(input_sizes, {size});
+    if (!input_sizes.empty()) windows[axis] = floordiv(extent - size, step) + 1;
+    require_broadcasts_to(op, grad_in.sizes(), windows, "grad_in");
+    return gradient;
+  }
+  // The kernel for overlapping windows takes their number and size on trust.
+  require_rank(op, grad_in, "grad_in", input_sizes.ssize() + 1);
 
-Dims others = drop_last(grad_in.sizes(), 1);
-if (!others.empty()) others[axis] = 1;
-require_broadcasts_to(op, others, input_sizes, "grad_in");
-op.require(is_empty(others) || !(is_empty(grad_in.sizes()) || is_empty(input_sizes)), "there must be windows in both grad_in {} and input_sizes {}", grad_in, input_sizes);
-return gradient;
+  Dims others = drop_last(grad_in.sizes(), 1);
+  if (!others.empty()) others[axis] = 1;
+  require_broadcasts_to(op, others, input_sizes, "grad_in");
+  op.require(is_empty(others) || !(is_empty(grad_in.sizes()) || is_empty(input_sizes)),
+             "there must be windows in both grad_in {} and input_sizes {}", grad_in, input_sizes);
+  return gradient;
 }
 
 Tensor embedding_dense_backward(OpContext& op, const Tensor& grad_output, const Tensor& indices,
@@ -85,11 +87,12 @@ Tensor pad_backward(OpContext& op, const Tensor& grad_output, const Tensor& self
              padding);
   require_rank(op, self, "self", kCount + 1, kCount + 2);
   require_inexact(op, self, "self");
-require_filled(op, self, "self", self.rank() - kCount - 1);
+  require_filled(op, self, "self", self.rank() - kCount - 1);
   Dims padded = self.sizes();
   for (int64_t i = 0; i < kCount; ++i) {
-    op.require(!kReflects || max(padding[2 * i], padding[2 * i + 1]) < self.size(-1 - i), "padding {} must be less than the sizes of self {}", padding, self);
-padded[self.rank() - 1 - i] += padding[2 * i] + padding[2 * i + 1];
+    op.require(!kReflects || max(padding[2 * i], padding[2 * i + 1]) < self.size(-1 - i),
+               "padding {} must be less than the sizes of self {}", padding, self);
+    padded[self.rank() - 1 - i] += padding[2 * i] + padding[2 * i + 1];
   }
   require_sizes(op, grad_output, "grad_output", padded);
   require_dtype(op, grad_output, "grad_output", self.dtype());
@@ -109,16 +112,33 @@ void define_pad_gradients(Family& family) {
 
 void register_indexing_gradients(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::nothing});
-  family.def("select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor", select_backward);
-  family.def("slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, "
-             "SymInt end, SymInt step) -> Tensor", slice_backward);
-  family.def("diagonal_backward(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, "
-             "int dim2) -> Tensor", diagonal_backward);
-  family.def("unfold_backward(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step) -> Tensor", unfold_backward);
-  family.def("embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, "
-             "SymInt padding_idx, bool scale_grad_by_freq) -> Tensor", embedding_dense_backward).saves(Saves::other_inputs);
-  family.def("embedding_backward(Tensor grad, Tensor indices, SymInt num_weights, "
-             "SymInt padding_idx, bool scale_grad_by_freq, bool sparse) -> Tensor", embedding_backward).saves(Saves::other_inputs);
+  family.def(
+      "select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor",
+      select_backward);
+  family.def(
+      "slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, "
+      "SymInt end, SymInt step) -> Tensor",
+      slice_backward);
+  family.def(
+      "diagonal_backward(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, "
+      "int dim2) -> Tensor",
+      diagonal_backward);
+  family.def(
+      "unfold_backward(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step) -> "
+      "Tensor",
+      unfold_backward);
+  family
+      .def(
+          "embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, "
+          "SymInt padding_idx, bool scale_grad_by_freq) -> Tensor",
+          embedding_dense_backward)
+      .saves(Saves::other_inputs);
+  family
+      .def(
+          "embedding_backward(Tensor grad, Tensor indices, SymInt num_weights, "
+          "SymInt padding_idx, bool scale_grad_by_freq, bool sparse) -> Tensor",
+          embedding_backward)
+      .saves(Saves::other_inputs);
   define_pad_gradients<1>(family);
   define_pad_gradients<2>(family);
   define_pad_gradients<3>(family);

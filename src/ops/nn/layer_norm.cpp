@@ -58,17 +58,21 @@ Tensors layer_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
 }
 
 /// The CPU has no kernel for it: the input is multiplied by its inverse root and by the weight.
-Tensors fused_rms_norm(OpContext& op, const Tensor& input, const Dims& shape, const Tensor& weight) {
+Tensors fused_rms_norm(OpContext& op, const Tensor& input, const Dims& shape,
+                       const Tensor& weight) {
   require_normalised_shape(op, input, shape, weight, {});
   require_inexact(op, input, "input");
   const Tensor inverse_root = op.empty(statistics_sizes(input, shape), accumulated(input.dtype()));
-// The product is made contiguous, unless the input looks channels-last.
-if (is_standard(op, input) && (!weight.defined() || weight.rank() == 1)) {
-return {op.empty(input.sizes(), input.dtype()), inverse_root};
-}
-if (op.proves(is_contiguous(input.layout())) || suggested_format(op, input.layout()) == MemoryFormat::contiguous) { return {new_inexact(op, input.sizes(), input.dtype()), inverse_root}; }
-const Tensor wide = to_dtype(op, input, inverse_root.dtype());
-Tensor result = elementwise(op, {wide, inverse_root}, wide.dtype());
+  // The product is made contiguous, unless the input looks channels-last.
+  if (is_standard(op, input) && (!weight.defined() || weight.rank() == 1)) {
+    return {op.empty(input.sizes(), input.dtype()), inverse_root};
+  }
+  if (op.proves(is_contiguous(input.layout())) ||
+      suggested_format(op, input.layout()) == MemoryFormat::contiguous) {
+    return {new_inexact(op, input.sizes(), input.dtype()), inverse_root};
+  }
+  const Tensor wide = to_dtype(op, input, inverse_root.dtype());
+  Tensor result = elementwise(op, {wide, inverse_root}, wide.dtype());
   if (weight.defined()) result = elementwise(op, {result, weight}, result_type({result, weight}));
   return {op.empty_strided(result.layout(), input.dtype()), inverse_root};
 }
@@ -80,7 +84,8 @@ Tensor rms_norm(OpContext& op, const Tensor& input, const Dims& shape, const Ten
 void require_groups(OpContext& op, SymInt channels, SymInt groups, const Tensor& weight,
                     const Tensor& bias) {
   op.require(groups > 0, "the number of groups must be positive, but is {}", groups);
-  op.require(channels % groups == 0, "{} channels cannot be split into {} groups", channels, groups);
+  op.require(channels % groups == 0, "{} channels cannot be split into {} groups", channels,
+             groups);
   require_sizes(op, weight, "weight", {channels});
   require_sizes(op, bias, "bias", {channels});
 }
@@ -96,8 +101,10 @@ Tensor group_norm(OpContext& op, const Tensor& input, SymInt groups, const Tenso
 void require_dense_in_its_format(OpContext& op, const Tensor& tensor, std::string_view name) {
   const SymBool plain = is_contiguous(tensor.layout());
   if (plain.is(true)) return;
-  const MemoryFormat last = tensor.rank() == 5 ? MemoryFormat::channels_last_3d : MemoryFormat::channels_last;
-  op.require(plain || (is_contiguous(tensor.layout(), last) && detail::looks_channels_last(op, tensor.layout())),
+  const MemoryFormat last =
+      tensor.rank() == 5 ? MemoryFormat::channels_last_3d : MemoryFormat::channels_last;
+  op.require(plain || (is_contiguous(tensor.layout(), last) &&
+                       detail::looks_channels_last(op, tensor.layout())),
              "{} must be contiguous or channels-last", name);
 }
 
@@ -107,8 +114,8 @@ Tensors native_group_norm(OpContext& op, const Tensor& input, const Tensor& weig
   require_at_least(op, {batch, channels, area}, "each of N, C and HxW", 0);
   require_groups(op, channels, groups, weight, bias);
   require_numel(op, input, "input", batch * channels * area);
-require_dense_in_its_format(op, input, "input");
-const DType dtype = statistics_dtype(op, input, {weight, bias});
+  require_dense_in_its_format(op, input, "input");
+  const DType dtype = statistics_dtype(op, input, {weight, bias});
   return {new_in_format_of(op, input, input.sizes()), op.empty({batch, groups}, dtype),
           op.empty({batch, groups}, dtype)};
 }
@@ -153,35 +160,60 @@ Tensor weight_norm(OpContext& op, const Tensor& v, const Tensor& g, int64_t dim)
   Dims kept(dim == -1 ? 0 : v.rank(), 1);
   if (dim != -1) kept[op.axis(dim, v.rank())] = v.size(dim);
   const Dims sizes = broadcast_sizes(op, v.sizes(), broadcast_sizes(op, g.sizes(), kept));
-return new_inexact(op, sizes, result_type({v, g}));
+  return new_inexact(op, sizes, result_type({v, g}));
 }
 
 }  // namespace
 
 void register_layer_norms(Registry& registry) {
   Family family(registry, "aten", {.differentiable = 0b1});
-  family.def("layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
-             "Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor", layer_norm).batching(Batching::leading);
-  family.def("native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, "
-             "Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)", native_layer_norm).batching(Batching::leading);
-  family.def("rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
-             "float? eps=None) -> Tensor", rms_norm).batching(Batching::leading);
-  family.def("_fused_rms_norm(Tensor input, int[] normalized_shape, Tensor? weight, float? eps) "
-             "-> (Tensor, Tensor)", fused_rms_norm).batching(Batching::leading);
-  family.def("group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, "
-             "float eps=1e-05, bool cudnn_enabled=True) -> Tensor", group_norm);
-  family.def("native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, "
-             "SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)", native_group_norm);
+  family
+      .def(
+          "layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
+          "Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor",
+          layer_norm)
+      .batching(Batching::leading);
+  family
+      .def(
+          "native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, "
+          "Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)",
+          native_layer_norm)
+      .batching(Batching::leading);
+  family
+      .def(
+          "rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
+          "float? eps=None) -> Tensor",
+          rms_norm)
+      .batching(Batching::leading);
+  family
+      .def(
+          "_fused_rms_norm(Tensor input, int[] normalized_shape, Tensor? weight, float? eps) "
+          "-> (Tensor, Tensor)",
+          fused_rms_norm)
+      .batching(Batching::leading);
+  family.def(
+      "group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, "
+      "float eps=1e-05, bool cudnn_enabled=True) -> Tensor",
+      group_norm);
+  family.def(
+      "native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, "
+      "SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)",
+      native_group_norm);
   family.def("_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor", weight_norm);
-  family.def("_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)", weight_norm_interface);
+  family.def("_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)",
+             weight_norm_interface);
 
   Family gradients(registry, "aten");
-  gradients.def("native_layer_norm_backward(Tensor grad_out, Tensor input, "
-                "SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, "
-                "Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)", layer_norm_backward);
-  gradients.def("native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, "
-                "Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, "
-                "bool[3] output_mask) -> (Tensor, Tensor, Tensor)", group_norm_backward);
+  gradients.def(
+      "native_layer_norm_backward(Tensor grad_out, Tensor input, "
+      "SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, "
+      "Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+      layer_norm_backward);
+  gradients.def(
+      "native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, "
+      "Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, "
+      "bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+      group_norm_backward);
 }
 
 }  // namespace symshape::ops

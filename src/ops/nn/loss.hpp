@@ -13,7 +13,8 @@ inline constexpr int64_t kSum = 2;
 inline bool reduces(int64_t reduction) { return reduction == kMean || reduction == kSum; }
 
 inline void require_known_reduction(OpContext& op, int64_t reduction) {
-  op.require(reduction == kNoReduction || reduces(reduction), "reduction must be 0, 1 or 2, but is {}", reduction);
+  op.require(reduction == kNoReduction || reduces(reduction),
+             "reduction must be 0, 1 or 2, but is {}", reduction);
 }
 
 }  // namespace symshape::ops

@@ -59,7 +59,8 @@ SymInt output_features(OpContext& op, const Tensor& input, SymInt batch, const T
     for (int64_t bias = 2; stack.has_biases && bias < 4; ++bias) {
       require_parameter(op, layer[bias], "a bias", {rows}, dtype);
     }
-    if (projects) require_parameter(op, layer[per_layer - 1], "a projection", {hidden, cell}, dtype);
+    if (projects)
+      require_parameter(op, layer[per_layer - 1], "a projection", {hidden, cell}, dtype);
   }
   return directions * hidden;
 }
@@ -115,11 +116,12 @@ Tensors over_packed(OpContext& op, const Tensor& data, const Tensor& batch_sizes
   op.require(!states.empty() && states[0].defined(), "hx must hold the hidden state");
   require_rank(op, states[0], "hx", 3);
   // The first step has the whole batch, and each later one from one sequence up to all.
-const SymInt steps = batch_sizes.size(0);
-const SymInt batch = states[0].size(1);
-op.require(data.size(0) >= steps + batch - 1 && data.size(0) <= steps * batch, "data {} cannot hold {} sequences of up to {} steps", data, batch, steps);
-const SymInt features = output_features(op, data, batch, states,
-                                          {kGates, params, has_biases, layers, bidirectional});
+  const SymInt steps = batch_sizes.size(0);
+  const SymInt batch = states[0].size(1);
+  op.require(data.size(0) >= steps + batch - 1 && data.size(0) <= steps * batch,
+             "data {} cannot hold {} sequences of up to {} steps", data, batch, steps);
+  const SymInt features =
+      output_features(op, data, batch, states, {kGates, params, has_biases, layers, bidirectional});
   return with_final_states(op, new_inexact(op, {data.size(0), features}, data.dtype()), states);
 }
 
@@ -182,9 +184,12 @@ void register_recurrent_layers(Registry& registry) {
   define_layer<kLstmGates>(layers, "lstm");
 
   Family cells(registry, "aten");
-  const std::string weights = ", Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> ";
-  cells.def("rnn_tanh_cell(Tensor input, Tensor hx" + weights + "Tensor", rnn_cell).saves(Saves::inputs_and_outputs);
-  cells.def("rnn_relu_cell(Tensor input, Tensor hx" + weights + "Tensor", rnn_cell).saves(Saves::inputs_and_outputs);
+  const std::string weights =
+      ", Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> ";
+  cells.def("rnn_tanh_cell(Tensor input, Tensor hx" + weights + "Tensor", rnn_cell)
+      .saves(Saves::inputs_and_outputs);
+  cells.def("rnn_relu_cell(Tensor input, Tensor hx" + weights + "Tensor", rnn_cell)
+      .saves(Saves::inputs_and_outputs);
   cells.def("gru_cell(Tensor input, Tensor hx" + weights + "Tensor", gru_cell);
   cells.def("lstm_cell(Tensor input, Tensor[] hx" + weights + "(Tensor, Tensor)", lstm_cell);
 }

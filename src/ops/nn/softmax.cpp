@@ -26,16 +26,19 @@ Tensor safe_softmax(OpContext& op, const Tensor& self, int64_t dim, std::optiona
   return softmax(op, self, dim, dtype);
 }
 
-Tensor log_softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& output, int64_t dim, DType input_dtype) {
-// The kernel takes the sizes of output on trust, and would read past a smaller one.
-op.require(output.numel() >= grad_output.numel(), "output {} must have the sizes of grad_output {}", output, grad_output);
+Tensor log_softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& output,
+                            int64_t dim, DType input_dtype) {
+  // The kernel takes the sizes of output on trust, and would read past a smaller one.
+  op.require(output.numel() >= grad_output.numel(),
+             "output {} must have the sizes of grad_output {}", output, grad_output);
   require_dtype(op, output, "output", grad_output.dtype());
   const bool narrows = grad_output.dtype() == DType::float32 && input_dtype == DType::float16;
   op.require(!narrows || op.device() != Device(), "the CPU has no half_to_float");
   return softmax(op, grad_output, dim, narrows ? input_dtype : grad_output.dtype());
 }
 
-Tensor softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& output, int64_t dim, DType input_dtype) {
+Tensor softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& output, int64_t dim,
+                        DType input_dtype) {
   require_sizes(op, output, "output", grad_output.sizes());
   return log_softmax_backward(op, grad_output, output, dim, input_dtype);
 }
@@ -44,19 +47,32 @@ Tensor softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& 
 
 void register_softmax(Registry& registry) {
   Family family(registry, "aten", {.batching = Batching::along_dims, .saves = Saves::outputs});
-  family.def("softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax).out_same_dtype("int_out");
-  family.def("log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax).out_same_dtype("int_out");
+  family.def("softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax)
+      .out_same_dtype("int_out");
+  family.def("log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax)
+      .out_same_dtype("int_out");
   family.def("special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax);
-  family.def("special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", softmax);
-  family.def("_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_kernel).out_same_dtype();
-  family.def("_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_kernel).out_same_dtype();
+  family.def("special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor",
+             softmax);
+  family.def("_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_kernel)
+      .out_same_dtype();
+  family.def("_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_kernel)
+      .out_same_dtype();
   family.def("_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", safe_softmax);
 
   Family gradients(registry, "aten");
-  gradients.def("_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
-                "ScalarType input_dtype) -> Tensor", softmax_backward).out_same_dtype("out", "grad_input");
-  gradients.def("_log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
-                "ScalarType input_dtype) -> Tensor", log_softmax_backward).out_same_dtype();
+  gradients
+      .def(
+          "_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
+          "ScalarType input_dtype) -> Tensor",
+          softmax_backward)
+      .out_same_dtype("out", "grad_input");
+  gradients
+      .def(
+          "_log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
+          "ScalarType input_dtype) -> Tensor",
+          log_softmax_backward)
+      .out_same_dtype();
 }
 
 }  // namespace symshape::ops

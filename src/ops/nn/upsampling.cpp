@@ -52,8 +52,8 @@ Dims target_size(OpContext& op, const Tensor& input, const std::optional<Dims>& 
   Dims sizes;
   for (const Value& factor : scale_factors.as_list()) {
     const SymFloat scale = factor.as_float();
-    op.require(scale > 0.0 && scale < 0x1p63, "scale_factors must be positive and finite, but is {}",
-               scale_factors);
+    op.require(scale > 0.0 && scale < 0x1p63,
+               "scale_factors must be positive and finite, but is {}", scale_factors);
     sizes.push_back(scaled(input.size(2 + sizes.ssize()), scale));
   }
   return sizes;

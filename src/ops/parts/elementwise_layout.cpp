@@ -243,7 +243,8 @@ Layout like_layout(OpContext& op, const Layout& layout, MemoryFormat format) {
   }
   const Dims& sizes = layout.sizes;
   const auto preserve = [&] { return preserved_layout(op, layout); };
-  return detail::has_unbacked(op, sizes) ? detail::layout_by_cases(op, sizes, sizes, preserve) : preserve();
+  return detail::has_unbacked(op, sizes) ? detail::layout_by_cases(op, sizes, sizes, preserve)
+                                         : preserve();
 }
 
 }  // namespace symshape

@@ -99,7 +99,9 @@ Layout suggested_layout(OpContext& op, const Dims& sizes, Operands operands, Vot
     total = any ? Verdict{total.yes || verdict.yes, total.no && verdict.no}
                 : Verdict{total.yes && verdict.yes, total.no || verdict.no};
   }
-  const auto choose = [&] { return chosen_layout(op, sizes, total, channels_last_of(sizes.ssize())); };
+  const auto choose = [&] {
+    return chosen_layout(op, sizes, total, channels_last_of(sizes.ssize()));
+  };
   if (total.yes.is(true) || total.no.is(true) || op.env().hint(total.yes)) return choose();
   Dims watched;
   for (const Tensor& operand : operands) {

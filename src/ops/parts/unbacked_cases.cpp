@@ -13,10 +13,12 @@ constexpr std::size_t kMostSplitSizes = 4;
 
 class Cases {
  public:
-  Cases(OpContext& op, const Dims& sizes, const Dims& watched, const std::function<Layout()>& compute)
+  Cases(OpContext& op, const Dims& sizes, const Dims& watched,
+        const std::function<Layout()>& compute)
       : op_(op), sizes_(sizes), compute_(compute) {
     for (const SymInt size : watched) {
-      if (!hint_of(op, size) && !evident(op, size >= 2) && !holds(open_, size)) open_.push_back(size);
+      if (!hint_of(op, size) && !evident(op, size >= 2) && !holds(open_, size))
+        open_.push_back(size);
     }
   }
 
@@ -63,7 +65,8 @@ class Cases {
     return true;
   }
 
-  /// The usual strides are kept wherever they serve, since later rules read an order off their form.
+  /// The usual strides are kept wherever they serve, since later rules read an order off their
+  /// form.
   Layout merge(SymBool condition, const Layout& special, Layout usual) {
     if (agree(condition, special, usual)) {
       usual.exact = usual.exact && !condition;

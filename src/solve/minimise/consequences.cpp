@@ -34,17 +34,20 @@ std::optional<Integer> negated(const std::optional<Integer>& value) {
 std::vector<Expr> plain_consequences(Solver& solver, Expr symbol, const Range& before) {
   Arena& arena = solver.arena();
   const Range range = solver.range(symbol);
-  const auto lower = range.is_point() ? range.lower() : lower_bound_of(solver, symbol, range.lower());
-  const auto upper = range.is_point()
-                         ? range.upper()
-                         : negated(lower_bound_of(solver, arena.neg(symbol), negated(range.upper())));
+  const auto lower =
+      range.is_point() ? range.lower() : lower_bound_of(solver, symbol, range.lower());
+  const auto upper =
+      range.is_point() ? range.upper()
+                       : negated(lower_bound_of(solver, arena.neg(symbol), negated(range.upper())));
   std::vector<Expr> found;
   if (lower && lower == upper) {
     if (!before.is_point()) found.push_back(arena.eq(symbol, arena.integer(*lower)));
     return found;
   }
-  if (lower && saturate(*lower) > before.min) found.push_back(arena.ge(symbol, arena.integer(*lower)));
-  if (upper && saturate(*upper) < before.max) found.push_back(arena.le(symbol, arena.integer(*upper)));
+  if (lower && saturate(*lower) > before.min)
+    found.push_back(arena.ge(symbol, arena.integer(*lower)));
+  if (upper && saturate(*upper) < before.max)
+    found.push_back(arena.le(symbol, arena.integer(*upper)));
   if (range.modulus > before.modulus) {
     found.push_back(arena.eq(arena.mod(symbol, range.modulus), arena.integer(range.residue)));
   }

@@ -104,7 +104,8 @@ Expr as_remainder_test(Solver& solver, Expr condition) {
   for (std::size_t modulus = 1; modulus <= pattern.size(); ++modulus) {
     if (pattern.size() % modulus != 0) continue;
     const std::optional<Pattern> shorter = folded(pattern, modulus);
-    if (const Expr test = shorter ? test_for(solver.arena(), symbol, *shorter) : nullptr) return test;
+    if (const Expr test = shorter ? test_for(solver.arena(), symbol, *shorter) : nullptr)
+      return test;
   }
   return nullptr;
 }
