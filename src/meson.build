@@ -26,6 +26,8 @@ foreach name : layer_names
   sources = []
   subdir(name)
   if sources.length() > 0
+    # Meson 1.0 miscounts a library's objects when its files fill their last group exactly.
+    group = get_option('unity_size') + (sources.length() % get_option('unity_size') == 0).to_int()
     layer_libraries += static_library(
       'symshape_' + name,
       sources,
@@ -35,6 +37,7 @@ foreach name : layer_names
       cpp_args: '-DSYMSHAPE_VERSION="@0@"'.format(meson.project_version()),
       gnu_symbol_visibility: 'inlineshidden',
       pic: true,
+      override_options: 'unity_size=@0@'.format(group),
     )
     if name in ['base', 'runtime']
       runtime_libraries += layer_libraries[-1]

@@ -8,7 +8,7 @@
 using namespace symshape;
 using namespace symshape::test;
 
-constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t kInt64Max = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t kLeast = std::numeric_limits<std::int64_t>::min();
 
 TEST_CASE("concrete integers have Python's meaning") {
@@ -19,15 +19,15 @@ TEST_CASE("concrete integers have Python's meaning") {
   CHECK((SymInt(-5) >> 200).is(-1));
   CHECK((SymInt(0) << 200).is(0));
   CHECK((SymInt(-1) << 63).is(kLeast));
-  CHECK(pow(SymInt(-1), SymInt(kMost)).is(-1));
+  CHECK(pow(SymInt(-1), SymInt(kInt64Max)).is(-1));
 }
 
 TEST_CASE("concrete arithmetic never overflows silently") {
-  CHECK(error_kind_of([] { SymInt(kMost) + 1; }) == "arithmetic");
+  CHECK(error_kind_of([] { SymInt(kInt64Max) + 1; }) == "arithmetic");
   CHECK(error_kind_of([] { -SymInt(kLeast); }) == "arithmetic");
   CHECK(error_kind_of([] { floordiv(SymInt(kLeast), -1); }) == "arithmetic");
   CHECK(error_kind_of([] { SymInt(1) << 63; }) == "arithmetic");
-  CHECK(error_kind_of([] { pow(SymInt(3), SymInt(kMost)); }) == "arithmetic");
+  CHECK(error_kind_of([] { pow(SymInt(3), SymInt(kInt64Max)); }) == "arithmetic");
   CHECK(error_kind_of([] { SymInt(1) % 0; }) == "arithmetic");
 }
 
@@ -96,8 +96,8 @@ TEST_CASE("values are evaluated exactly, and substituted all at once") {
   Trace trace;
   const SymInt a = trace.size("a", 4);
   const SymInt b = trace.size("b", 5);
-  const Assignment huge = {{"a", kMost}, {"b", kMost}};
-  CHECK(evaluate(floordiv(a * a + 1, b), huge) == kMost);
+  const Assignment huge = {{"a", kInt64Max}, {"b", kInt64Max}};
+  CHECK(evaluate(floordiv(a * a + 1, b), huge) == kInt64Max);
   CHECK(error_kind_of([&] { evaluate(a * b, huge); }) == "arithmetic");
   CHECK(error_kind_of([&] { evaluate(a * b, {{"a", 1}}); }) == "invalid_argument");
   CHECK_FALSE(evaluate(floordiv(a, b), {{"a", 1}, {"b", 0}}));
