@@ -20,9 +20,11 @@ py::object infer(Session& self, py::handle file, bool keep_going) {
   const Graph graph = is_content ? Graph::parse(text, registry) : Graph::load(text, registry);
   const Inference inference(use.context(), graph, {.keep_going = keep_going});
   py::list outputs;
-  for (const NamedValue& output : inference.outputs()) outputs.append(to_python(self, output.value));
-  return result_class("Inference")(self.shared_from_this(), by_name(self, inference.inputs()), outputs,
-                                   by_name(self, inference.values()), to_python_guards(self, use->guards()),
+  for (const NamedValue& output : inference.outputs())
+    outputs.append(to_python(self, output.value));
+  return result_class("Inference")(self.shared_from_this(), by_name(self, inference.inputs()),
+                                   outputs, by_name(self, inference.values()),
+                                   to_python_guards(self, use->guards()),
                                    to_python_guards(self, use->asserts()),
                                    to_python_guards(self, inference.exporter_guards().guards));
 }
@@ -30,8 +32,9 @@ py::object infer(Session& self, py::handle file, bool keep_going) {
 }  // namespace
 
 void bind_graphs(SessionClass& session) {
-  session.def("infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
-              "Runs an exported program here: the path of a .pt2 or model.json, or the bytes of one.");
+  session.def(
+      "infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
+      "Runs an exported program here: the path of a .pt2 or model.json, or the bytes of one.");
 }
 
 }  // namespace symshape::python

@@ -21,10 +21,13 @@ Session::Use::Use(Session& session) : session_(session.shared_from_this()) {
 
 Session::Use::~Use() { --session_->uses_; }
 
-void Session::open(std::shared_ptr<void> scope) { scopes_.push_back({std::move(scope), callbacks_}); }
+void Session::open(std::shared_ptr<void> scope) {
+  scopes_.push_back({std::move(scope), callbacks_});
+}
 
 void Session::close(const std::weak_ptr<void>& scope) {
-  if (scopes_.empty() || scopes_.back().scope != scope.lock() || scopes_.back().callbacks != callbacks_) {
+  if (scopes_.empty() || scopes_.back().scope != scope.lock() ||
+      scopes_.back().callbacks != callbacks_) {
     throw Error(ErrorKind::misuse, "scopes must end in the reverse order of their beginning");
   }
   close_down_to(scopes_.size() - 1);
@@ -39,7 +42,8 @@ void Session::close_down_to(std::size_t count) {
 
 py::object Session::call_back(const py::object& function, const py::tuple& arguments) {
   if (callbacks_ >= kMaxCallbackDepth) {
-    throw Error(ErrorKind::limit, "callbacks nest at most " + std::to_string(kMaxCallbackDepth) + " deep");
+    throw Error(ErrorKind::limit,
+                "callbacks nest at most " + std::to_string(kMaxCallbackDepth) + " deep");
   }
   const std::size_t open_before = scopes_.size();
   ++callbacks_;

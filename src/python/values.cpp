@@ -9,7 +9,9 @@ Value from_int(const Session::Use& use, py::handle number) {
   int overflow = 0;
   const long long small = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
   if (overflow == 0) return small;
-  return use->parse_int(py::handle(reinterpret_cast<PyObject*>(&PyLong_Type)).attr("__repr__")(number).cast<std::string>());
+  return use->parse_int(py::handle(reinterpret_cast<PyObject*>(&PyLong_Type))
+                            .attr("__repr__")(number)
+                            .cast<std::string>());
 }
 
 Value convert(const Session::Use& use, py::handle object, int depth) {
@@ -25,7 +27,8 @@ Value convert(const Session::Use& use, py::handle object, int depth) {
     }
     return handle.value;
   }
-  if (PyComplex_Check(raw)) return Complex{PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)};
+  if (PyComplex_Check(raw))
+    return Complex{PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)};
   if (PyUnicode_Check(raw)) return object.cast<std::string>();
   if (!PyList_Check(raw) && !PyTuple_Check(raw)) {
     throw py::type_error(std::string("symshape has no value for a ") + Py_TYPE(raw)->tp_name);
@@ -50,14 +53,17 @@ Value named_constant(const Parameter& parameter, Value value) {
   if (value.kind() != Value::Kind::string) return value;
   const std::string text(value.as_string());
   if (parameter.type == "ScalarType") return parse_name(parse_dtype, text, "dtype");
-  if (parameter.type == "MemoryFormat") return parse_name(parse_memory_format, text, "memory format");
+  if (parameter.type == "MemoryFormat")
+    return parse_name(parse_memory_format, text, "memory format");
   if (parameter.type == "Layout") return parse_name(parse_tensor_kind, text, "layout");
   return value;
 }
 
 }  // namespace
 
-py::object result_class(const char* name) { return py::module_::import("symshape.results").attr(name); }
+py::object result_class(const char* name) {
+  return py::module_::import("symshape.results").attr(name);
+}
 
 Value from_python(const Session::Use& use, py::handle object) { return convert(use, object, 0); }
 
@@ -69,7 +75,8 @@ Values from_python_list(const Session::Use& use, py::handle objects) {
 
 py::object to_python(Session& session, const Value& value) {
   switch (value.kind()) {
-    case Value::Kind::none: return py::none();
+    case Value::Kind::none:
+      return py::none();
     case Value::Kind::boolean:
       if (value.as_bool().is_concrete()) return py::bool_(value.as_bool().is(true));
       return new_handle<BoolHandle>(session, value);
@@ -81,11 +88,16 @@ py::object to_python(Session& session, const Value& value) {
       if (const auto number = value.as_float().concrete()) return py::float_(*number);
       return new_handle<FloatHandle>(session, value);
     case Value::Kind::complex:
-      return py::reinterpret_steal<py::object>(PyComplex_FromDoubles(value.as_complex().real, value.as_complex().imag));
-    case Value::Kind::string: return py::cast(value.as_string());
-    case Value::Kind::tensor: return new_handle<TensorHandle>(session, value);
-    case Value::Kind::list: return to_python_list(session, value.as_list());
-    default: return py::str(value.str());
+      return py::reinterpret_steal<py::object>(
+          PyComplex_FromDoubles(value.as_complex().real, value.as_complex().imag));
+    case Value::Kind::string:
+      return py::cast(value.as_string());
+    case Value::Kind::tensor:
+      return new_handle<TensorHandle>(session, value);
+    case Value::Kind::list:
+      return to_python_list(session, value.as_list());
+    default:
+      return py::str(value.str());
   }
 }
 
@@ -98,7 +110,8 @@ py::list to_python_list(Session& session, Arguments values) {
 py::list to_python_guards(Session& session, const std::vector<Guard>& guards) {
   const py::object make = result_class("Guard");
   py::list list;
-  for (const Guard& guard : guards) list.append(make(guard.text, guard.origin, to_python(session, guard.condition)));
+  for (const Guard& guard : guards)
+    list.append(make(guard.text, guard.origin, to_python(session, guard.condition)));
   return list;
 }
 
@@ -115,7 +128,8 @@ Value expression(const Session::Use& use, py::handle object) {
 }
 
 std::vector<SymBool> conditions(const Session::Use& use, py::handle objects) {
-  if (py::isinstance<py::str>(objects)) throw py::type_error("expected a list of conditions, not one string");
+  if (py::isinstance<py::str>(objects))
+    throw py::type_error("expected a list of conditions, not one string");
   std::vector<SymBool> list;
   for (const py::handle object : objects) list.push_back(expression(use, object).as_bool());
   return list;
@@ -125,12 +139,16 @@ Effort effort_of(const std::string& name) {
   if (name == "ranges") return Effort::ranges;
   if (name == "built_in") return Effort::built_in;
   if (name == "full") return Effort::full;
-  throw Error(ErrorKind::invalid_argument, name + " is none of the efforts ranges, built_in and full");
+  throw Error(ErrorKind::invalid_argument,
+              name + " is none of the efforts ranges, built_in and full");
 }
 
-std::string path_of(py::handle path) { return py::module_::import("os").attr("fsencode")(path).cast<std::string>(); }
+std::string path_of(py::handle path) {
+  return py::module_::import("os").attr("fsencode")(path).cast<std::string>();
+}
 
-Values bind_arguments(const Session::Use& use, const Operator& op, py::handle positional, py::handle named) {
+Values bind_arguments(const Session::Use& use, const Operator& op, py::handle positional,
+                      py::handle named) {
   const std::vector<Parameter>& parameters = op.parameters();
   Values values = from_python_list(use, positional);
   for (std::size_t i = 0; i < values.size() && i < parameters.size(); ++i) {
@@ -138,7 +156,8 @@ Values bind_arguments(const Session::Use& use, const Operator& op, py::handle po
   }
   std::vector<NamedValue> keywords;
   for (const auto& [key, object] : named.cast<py::dict>()) {
-    NamedValue& keyword = keywords.emplace_back(NamedValue{key.cast<std::string>(), from_python(use, object)});
+    NamedValue& keyword =
+        keywords.emplace_back(NamedValue{key.cast<std::string>(), from_python(use, object)});
     if (const auto index = op.parameter_index(keyword.name)) {
       keyword.value = named_constant(parameters[*index], std::move(keyword.value));
     }

@@ -40,13 +40,16 @@ Value expression(const Session::Use& use, py::handle object);
 std::vector<SymBool> conditions(const Session::Use& use, py::handle objects);
 
 /// The arguments of a call, bound. Dtypes, memory formats and layouts are given by their names.
-Values bind_arguments(const Session::Use& use, const Operator& op, py::handle positional, py::handle named);
+Values bind_arguments(const Session::Use& use, const Operator& op, py::handle positional,
+                      py::handle named);
 
 Effort effort_of(const std::string& name);
 /// A `str`, `bytes` or path object.
 std::string path_of(py::handle path);
 /// None is no source.
-inline Source source_of(const std::optional<std::string>& text) { return text ? Source::parse(*text) : Source(); }
+inline Source source_of(const std::optional<std::string>& text) {
+  return text ? Source::parse(*text) : Source();
+}
 
 /// What `parse` makes of `name`, which must be the name of a `what`.
 template <class Parse>
