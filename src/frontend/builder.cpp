@@ -1,0 +1,126 @@
+#include <array>
+
+#include "frontend/variables/kinds.hpp"
+
+namespace symshape::frontend {
+namespace {
+
+struct Row {
+  HostKind kind;
+  Build* build;
+  bool keeps_identity = false;
+};
+
+constexpr bool kMutable = true;
+
+constexpr auto kRows = std::to_array<Row>({
+    {HostKind::none, build_literal},
+    {HostKind::boolean, build_literal},
+    {HostKind::integer, build_number},
+    {HostKind::floating, build_number},
+    {HostKind::scalar, build_literal},
+    {HostKind::literal, build_literal},
+    {HostKind::constant_like, build_literal},
+    {HostKind::symbolic_number, build_number},
+    {HostKind::tensor, build_tensor, kMutable},
+    {HostKind::array, build_tensor, kMutable},
+    {HostKind::list, build_sequence, kMutable},
+    {HostKind::tuple, build_sequence},
+    {HostKind::iterator, build_iterator, kMutable},
+    {HostKind::slice, build_slice},
+    {HostKind::range, build_slice},
+    {HostKind::dict, build_mapping, kMutable},
+    {HostKind::enum_member, build_named_constant},
+    {HostKind::builtin, build_named_constant},
+    {HostKind::type, build_type},
+    {HostKind::namespace_module, build_named_constant},
+    {HostKind::annotation, build_named_constant},
+    {HostKind::function, build_function},
+    {HostKind::method, build_method},
+    {HostKind::static_method, build_object},
+    {HostKind::class_method, build_object},
+    {HostKind::property, build_object},
+    {HostKind::cell, build_cell, kMutable},
+    {HostKind::higher_order, build_higher_order},
+    {HostKind::module, build_module, kMutable},
+    {HostKind::optimizer, build_optimizer, kMutable},
+    {HostKind::autograd_function, build_autograd_function},
+    {HostKind::autograd_apply, build_autograd_apply},
+    {HostKind::autograd_context, build_autograd_context, kMutable},
+    {HostKind::array_function, build_array_function},
+    {HostKind::debugging, build_debugging},
+    {HostKind::logger, build_logger},
+    {HostKind::object, build_object, kMutable},
+    {HostKind::unknown, build_unknown},
+});
+
+BuildRule rule_for(const Options& options, HostKind kind) {
+  for (const auto& [own, rule] : options.rules) {
+    if (own == kind) return rule;
+  }
+  for (const Row& row : kRows) {
+    if (row.kind == kind) return {row.build, row.keeps_identity};
+  }
+  return {build_unknown};
+}
+
+void guard_same_object(TraceState& state, const Source& first, const Source& second) {
+  if (is_constant_source(first) || is_constant_source(second)) {
+    state.guard(ValueCheck::Kind::identity, first);
+    state.guard(ValueCheck::Kind::identity, second);
+  } else {
+    state.guards.aliases.push_back({true, {first, second}});
+  }
+}
+
+Var copy_in(Trace& trace, const HostValue& value, std::size_t depth) {
+  if (!value) throw Error(ErrorKind::misuse, "the host gave no value");
+  if (depth > kMaxNesting)
+    throw Break(BreakReason::unsupported_value, {}, "containers nest too deeply");
+  const auto copy = [&](const HostValue& part) { return copy_in(trace, part, depth + 1); };
+  const HostKind kind = value->kind();
+  if (is_tensor(kind) || kind == HostKind::symbolic_number) {
+    throw Break(BreakReason::unsupported_value, {}, show(value) + " has no source");
+  }
+  // A container is copied, since each run must make one of its own.
+  if (kind == HostKind::list || kind == HostKind::tuple) {
+    const Source path = Source::named("items");
+    Vars items;
+    for (std::int64_t i = 0; i < value->length(); ++i)
+      items.push_back(copy(value->follow(path.item(i))));
+    return kind == HostKind::list ? trace.list(std::move(items))
+                                  : trace.tuple(std::move(items), value->type());
+  }
+  if (kind == HostKind::dict) {
+    std::vector<std::pair<Var, Var>> items;
+    for (const HostValue& key : value->keys())
+      items.emplace_back(copy(key), copy(value->lookup(*key)));
+    return trace.dict(items);
+  }
+  return Var(&*trace.wrap(state_of(trace).constant_source(value)));
+}
+
+}  // namespace
+
+Var TraceState::build(const Source& source) {
+  const HostValue value = peek(source);
+  if (!value) {
+    exists(source);
+    throw Break(BreakReason::raises, source, "there is no such value");
+  }
+  const BuildRule rule = rule_for(options(), value->kind());
+  if (!rule.keeps_identity) return rule.build(trace, value, source);
+  if (const auto met = by_identity.find(value->address()); met != by_identity.end()) {
+    guard_same_object(*this, met->second->source(), source);
+    return met->second;
+  }
+  const Var variable = rule.build(trace, value, source);
+  by_identity.emplace(value->address(), variable);
+  if (!is_constant_source(source))
+    (is_tensor(value->kind()) ? distinct_tensors : distinct_objects).push_back(source);
+  return variable;
+}
+
+Var Trace::sourceless(const HostValue& value) { return copy_in(*this, value, 0); }
+
+}  // namespace symshape::frontend

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <symshape/frontend/variable.hpp>
+
+namespace symshape::frontend {
+
+Operand value_operand(ValueId id);
+Operand constant_operand(Value constant);
+
+/// The graph while it grows.
+class GraphBuilder {
+ public:
+  GraphBuilder() : open_(1) {}
+
+  /// `needs` are the symbols that stay arguments as long as this one does.
+  ValueId add_argument(GraphArgument argument, std::vector<ValueId> needs = {});
+  ValueId add_constant(HostValue tensor, const Value& meta);
+  /// The argument that is this very symbol.
+  std::optional<ValueId> find_symbol(SymInt symbol) const;
+  /// A `droppable` node is removed at the end if nothing reads it.
+  ValueId add_node(Node node, bool droppable = false);
+  /// A droppable node of the top block, which all open blocks can read.
+  ValueId add_top_node(Node node);
+  const Value& meta(ValueId id) const { return values_[id].meta; }
+  const std::vector<Node>& nodes() const { return open_.front().nodes; }
+  /// Tells the open blocks apart. The top one is 0.
+  std::size_t block() const { return serials_.empty() ? 0 : serials_.back(); }
+
+  /// Takes the new nodes while it lives.
+  class Subgraph {
+   public:
+    explicit Subgraph(GraphBuilder& graph);
+    Subgraph(const Subgraph&) = delete;
+    Subgraph& operator=(const Subgraph&) = delete;
+    ~Subgraph();
+
+    ValueId add_parameter(const Value& meta);
+    Block finish(std::vector<Operand> outputs);
+
+   private:
+    GraphBuilder& graph_;
+  };
+
+  /// Fills in the graph and its inputs, without what is unused. The builder stays as it is.
+  void finish(std::vector<Operand> outputs, Compiled& compiled) const;
+
+ private:
+  struct Entry {
+    Value meta;
+    bool droppable = false;
+    std::vector<ValueId> needs;
+  };
+
+  ValueId add_value(Entry entry);
+  void drop_unused(Block& block, std::vector<bool>& used) const;
+
+  std::vector<Entry> values_;
+  std::vector<GraphArgument> arguments_;
+  std::vector<GraphConstant> constants_;
+  std::vector<std::pair<SymInt, ValueId>> symbols_;
+  std::vector<Block> open_;
+  std::vector<std::size_t> serials_;
+  std::size_t blocks_opened_ = 0;
+};
+
+}  // namespace symshape::frontend

@@ -1,0 +1,172 @@
+#include "frontend/function_state.hpp"
+#include "frontend/variables/kinds.hpp"
+
+namespace symshape::frontend {
+
+TraceState::TraceState(Trace& owner, std::shared_ptr<FunctionState> its_function,
+                       const Frame& its_frame)
+    : trace(owner),
+      function(std::move(its_function)),
+      frame(its_frame),
+      env(std::make_shared<ShapeEnv>()),
+      context(*env),
+      modes(context, frame.modes()),
+      converter(*env),
+      guards{FrameCheck(frame)} {}
+
+const Options& TraceState::options() const { return function->options; }
+
+HostValue TraceState::peek(const Source& source) {
+  if (!source) return nullptr;
+  if (const auto found = fetched.find(source); found != fetched.end()) return found->second;
+  const HostValue key = source.step() == Source::Step::source_key ? peek(source.key()) : nullptr;
+  HostValue value = function->take_step(frame, source, peek(source.parent()), key);
+  fetched.emplace(source, value);
+  return value;
+}
+
+bool TraceState::exists(const Source& source) {
+  const bool found = peek(source) != nullptr;
+  guard(found ? ValueCheck::Kind::present : ValueCheck::Kind::absent, source);
+  return found;
+}
+
+void TraceState::guard(ValueCheck::Kind kind, const Source& source) {
+  if (!source || is_constant_source(source)) return;
+  const HostValue value = peek(source);
+  if (!value && kind != ValueCheck::Kind::absent)
+    throw Break(BreakReason::raises, source, "there is no such value");
+  std::uint32_t& done = guarded[source];
+  const std::uint32_t bit = 1U << static_cast<unsigned>(kind);
+  if ((done & bit) != 0) return;
+  guards.values.emplace_back(kind, source, value);
+  done |= bit;
+}
+
+TraceGuards TraceState::all_guards() const {
+  TraceGuards all = guards;
+  if (distinct_tensors.size() > 1) all.aliases.push_back({false, distinct_tensors});
+  if (distinct_objects.size() > 1) all.aliases.push_back({false, distinct_objects});
+  return all;
+}
+
+Source TraceState::constant_source(const HostValue& value) {
+  Source& source = constant_sources[value->address()];
+  if (!source) {
+    source = Source::constant(value->name() + " #" + std::to_string(constant_sources.size()));
+    fetched[source] = value;
+  }
+  return source;
+}
+
+Source TraceState::weak_source(const HostValue& value) { return function->guards.hold(value); }
+
+void TraceState::require_writable(const Source& source, std::size_t born) const {
+  if (graph.block() == (source ? 0 : born)) return;
+  throw Break(BreakReason::side_effect, source, "a subgraph changes a value from outside");
+}
+
+void TraceState::add_effect(PendingEffect effect) {
+  require_writable({}, 0);
+  effects.push_back(std::move(effect));
+}
+
+void TraceState::show_later(Var value) {
+  const HostKind kind = value->kind();
+  if (is_tensor(kind)) {
+    const Tensor tensor = value->meta().as_tensor();
+    shown.emplace_back(tensor, tensor.version());
+  } else if (kind == HostKind::tuple) {
+    for (const Var item : value->items()) show_later(item);
+  } else if (!is_literal(kind) && !value->is_constant()) {
+    throw Break(BreakReason::side_effect, value->source(),
+                "it could change before it is shown after the graph");
+  }
+}
+
+Trace::Trace(TracedFunction& function, const Frame& frame)
+    : state_(std::make_unique<TraceState>(*this, function.state_, frame)) {}
+
+Trace::~Trace() = default;
+
+ShapeEnv& Trace::env() const { return *state_->env; }
+Context& Trace::context() const { return state_->context; }
+Host& Trace::host() const { return *state_->function->host; }
+HostValue Trace::peek(const Source& source) const { return state_->peek(source); }
+const std::vector<Node>& Trace::nodes() const { return state_->graph.nodes(); }
+
+Var Trace::adopt(std::unique_ptr<Variable> variable) {
+  return Var(state_->variables.emplace_back(std::move(variable)).get());
+}
+
+Var Trace::wrap(const Source& source) {
+  if (!source) throw Error(ErrorKind::misuse, "`wrap` needs a source; see `sourceless`");
+  if (source.step() == Source::Step::global) {
+    const auto written = state_->written_globals.find(std::string(source.name()));
+    if (written != state_->written_globals.end()) return written->second;
+  }
+  Var& variable = state_->wrapped[source];
+  if (!variable) variable = make_lazy(*this, source);
+  return variable;
+}
+
+void Trace::guard(const Source& source, Check check) {
+  using Kind = ValueCheck::Kind;
+  switch (check) {
+    case Check::type:
+      return state_->guard(Kind::type, source);
+    case Check::identity:
+      return state_->guard(Kind::identity, source);
+    case Check::equals:
+      return state_->guard(Kind::equals, source);
+    case Check::length:
+      return state_->guard(Kind::length, source);
+    case Check::keys:
+      return state_->guard(Kind::keys, source);
+    case Check::presence:
+      state_->exists(source);
+      return;
+    case Check::ordinary:
+      return state_->guard(Kind::ordinary, source);
+  }
+}
+
+void Trace::set_global(std::string_view name, Var value) {
+  state_->add_effect({Effect::Kind::set_global, std::string(name), {value}});
+  state_->written_globals[std::string(name)] = value;
+}
+
+bool Trace::is_instance(Var value, Var type) {
+  if (type->kind() == HostKind::tuple) {
+    for (const Var choice : type->items()) {
+      if (is_instance(value, choice)) return true;
+    }
+    return false;
+  }
+  const HostValue wanted = type->constant();
+  const HostValue own = value->type();
+  if (!own)
+    throw Break(BreakReason::unsupported_use, value->source(), "the host names no type for it");
+  const Source path = Source::named("type");
+  for (std::int64_t i = 0; const HostValue ancestor = own->follow(path.ancestor(i)); ++i) {
+    if (ancestor->address() == wanted->address()) return true;
+  }
+  return false;
+}
+
+std::vector<std::string> Trace::guards() const {
+  const TraceGuards all = state_->all_guards();
+  std::vector<std::string> lines{all.frame.text()};
+  for (const ValueCheck& check : all.values) lines.push_back(check.text);
+  for (const AliasCheck& check : all.aliases) lines.push_back(check.text());
+  for (std::string& line : env().source_guards()) lines.push_back(std::move(line));
+  return lines;
+}
+
+bool Trace::install(std::shared_ptr<void> payload) {
+  if (!payload) throw Error(ErrorKind::misuse, "a variant needs a payload");
+  return state_->function->guards.add(state_->all_guards(), env(), state_->frame,
+                                      std::move(payload));
+}
+
+}  // namespace symshape::frontend

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <symshape/converter.hpp>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "frontend/checks.hpp"
+#include "frontend/graph_builder.hpp"
+
+namespace symshape::frontend {
+
+/// An effect whose operands have no recipes yet.
+struct PendingEffect {
+  Effect::Kind kind;
+  std::string name;
+  Vars operands;
+  std::vector<std::string> keywords;
+};
+
+/// A dimension that the user requires to stay dynamic.
+struct MarkedSize {
+  Source source;
+  SymInt size;
+  Bounds range;
+};
+
+/// What `Trace::finish` has made so far.
+struct Rebuilding {
+  std::vector<Recipe> recipes;
+  /// Nothing while a variable's parts are being made.
+  std::unordered_map<const Variable*, std::optional<std::size_t>> places;
+  std::vector<Operand> outputs;
+  /// They fill the new objects, and come before all others.
+  std::vector<PendingEffect> effects;
+  std::size_t depth = 0;
+};
+
+/// How deeply containers that a trace makes or copies may nest.
+inline constexpr std::size_t kMaxNesting = 200;
+
+/// The inside of a `Trace`, which the builder and the variables share.
+struct TraceState {
+  TraceState(Trace& owner, std::shared_ptr<FunctionState> its_function, const Frame& its_frame);
+  static TraceState& of(const Trace& trace) { return *trace.state_; }
+
+  const Options& options() const;
+  /// Null for no source, and where a step cannot be taken.
+  HostValue peek(const Source& source);
+  /// Guards whether `source` can be fetched, and says so.
+  bool exists(const Source& source);
+  void guard(ValueCheck::Kind kind, const Source& source);
+  /// The value guards, with those on aliasing.
+  TraceGuards all_guards() const;
+  /// A constant root for a value that has no source.
+  Source constant_source(const HostValue& value);
+  /// A root that fetches `value` as long as it lives.
+  Source weak_source(const HostValue& value);
+
+  /// The builder: the variable of the value at `source`, with its guards.
+  Var build(const Source& source);
+
+  /// Breaks unless the running block may change a variable that the block `born` made.
+  void require_writable(const Source& source, std::size_t born) const;
+  void add_effect(PendingEffect effect);
+  /// Says that the host will show `value` after the graph, so that it must not change until then.
+  void show_later(Var value);
+  /// The recipe of a value of the graph.
+  Recipe output(Operand operand);
+
+  /// Adds `node` in the current modes, and wraps its meta value.
+  Var add_node(Node node, bool droppable = false);
+  /// The variable of the value `id`, whose meta value may be a list with these `fields`.
+  Var wrap_result(ValueId id, const Value& meta, std::vector<std::string> fields = {});
+  /// Calls a host's function now, on constants. The result must be a constant too.
+  Var fold(const HostValue& callee, const Source& source, const CallArguments& arguments);
+
+  Trace& trace;
+  std::shared_ptr<FunctionState> function;
+  const Frame& frame;
+  std::shared_ptr<ShapeEnv> env;
+  Context context;
+  Context::ModeScope modes;
+  Describer describer;
+  Converter converter;
+  GraphBuilder graph;
+  TraceGuards guards;
+
+  std::vector<std::unique_ptr<Variable>> variables;
+  std::unordered_map<Source, HostValue> fetched;
+  std::unordered_map<Source, std::uint32_t> guarded;  ///< A bit for each kind of check.
+  std::unordered_map<Source, Var> wrapped;
+  std::unordered_map<const void*, Var> by_identity;
+  std::unordered_map<const void*, Source> constant_sources;
+  std::vector<Source> distinct_tensors;
+  std::vector<Source> distinct_objects;
+  std::unordered_set<Source> specialised;
+  std::unordered_map<std::string, Var> written_globals;
+  std::vector<MarkedSize> marked;
+  std::vector<PendingEffect> effects;
+  std::vector<std::pair<Tensor, std::int64_t>> shown;  ///< With their versions.
+  bool in_override = false;
+  std::optional<Rebuilding> rebuilding;
+};
+
+inline TraceState& state_of(const Trace& trace) { return TraceState::of(trace); }
+
+inline bool is_constant_source(const Source& source) {
+  return source && source.source_class() == SourceClass::constant;
+}
+
+}  // namespace symshape::frontend

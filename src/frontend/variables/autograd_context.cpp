@@ -1,0 +1,53 @@
+#include "frontend/variables/autograd_context.hpp"
+
+namespace symshape::frontend {
+namespace {
+
+bool is_method(std::string_view name) {
+  return name == "save_for_backward" || name == "mark_dirty" || name == "mark_non_differentiable" ||
+         name == "save_for_forward" || name == "set_materialize_grads";
+}
+
+}  // namespace
+
+ContextVariable::ContextVariable(Trace& trace, const std::vector<bool>& needs_input_grad)
+    : ObjectVariable(trace, HostKind::autograd_context, Var()) {
+  Vars flags;
+  for (const bool needed : needs_input_grad) flags.push_back(trace.constant(needed));
+  remember("needs_input_grad", trace.tuple(std::move(flags)));
+  remember("saved_tensors", trace.tuple({}));
+}
+
+Var ContextVariable::attribute(std::string_view name) {
+  return is_method(name) ? make_deferred(trace(), self(), name) : ObjectVariable::attribute(name);
+}
+
+Var ContextVariable::call_method(std::string_view name, const CallArguments& arguments) {
+  if (const std::optional<Var> stored = written(name); stored && *stored)
+    return (*stored)->call(arguments);
+  const Vars& given = arguments.positional;
+  if (!arguments.named.empty()) refuse("named arguments to " + quoted(name));
+  if (name == "save_for_backward") {
+    remember("saved_tensors", trace().tuple(given));
+  } else if (name == "mark_dirty") {
+    dirty_ = given;
+  } else if (name == "mark_non_differentiable") {
+    non_differentiable_ = given;
+  } else {
+    refuse("the method " + quoted(name));
+  }
+  if (source()) {
+    Vars operands = given;
+    operands.insert(operands.begin(), self());
+    state_of(trace()).add_effect(
+        {Effect::Kind::call_method, std::string(name), std::move(operands)});
+  }
+  return trace().constant(Value());
+}
+
+Var build_autograd_context(Trace& trace, const HostValue& value, const Source& source) {
+  trace.guard(source, Check::type);
+  return trace.make<ContextVariable>(value, source);
+}
+
+}  // namespace symshape::frontend

@@ -1,0 +1,313 @@
+#include <algorithm>
+
+#include "frontend/evaluate.hpp"
+#include "frontend/variables/autograd_context.hpp"
+
+#include "frontend/variables/type.hpp"
+
+namespace symshape::frontend {
+namespace {
+
+bool is_plain_tensor(Var value) { return value->kind() == HostKind::tensor; }
+Tensor meta_of(Var value) { return value->meta().as_tensor(); }
+Vars results_of(Var result) {
+  return result->kind() == HostKind::tuple ? result->items() : Vars{result};
+}
+
+bool wants_gradient(Var value, std::size_t depth) {
+  if (depth > kMaxNesting)
+    throw Break(BreakReason::unsupported_value, value->source(), "containers nest too deeply");
+  Vars parts;
+  switch (value->kind()) {
+    case HostKind::tensor:
+      return requires_grad_at_any_level(meta_of(value));
+    case HostKind::module:
+      return value->attribute("training")->truth();
+    case HostKind::list:
+    case HostKind::tuple:
+      parts = value->items();
+      break;
+    case HostKind::dict:
+      parts = value->call_method("values", {})->items();
+      break;
+    default:
+      break;
+  }
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](Var part) { return wants_gradient(part, depth + 1); });
+}
+
+/// The places among `all` of the `marked` variables.
+Operand places(const Vars& marked, const Vars& all) {
+  Operand list{.kind = Operand::Kind::list};
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (std::any_of(marked.begin(), marked.end(), [&](Var one) { return &*one == &*all[i]; })) {
+      list.items.push_back(constant_operand(i));
+    }
+  }
+  return list;
+}
+
+bool lists(const Operand& indices, std::size_t index) {
+  return std::any_of(indices.items.begin(), indices.items.end(), [&](const Operand& item) {
+    return item.constant.as_int().is(static_cast<std::int64_t>(index));
+  });
+}
+
+/// One call of `apply`.
+class Application {
+ public:
+  Application(Trace& trace, Var function, Vars inputs)
+      : trace_(trace),
+        state_(state_of(trace)),
+        function_(function),
+        inputs_(std::move(inputs)),
+        levels_(stack_state(state_.context)),
+        traces_transform_(!levels_.empty()) {
+    const std::vector<LevelState>& outer = state_.guards.frame.transforms;
+    levels_.insert(levels_.begin(), outer.begin(), outer.end());
+  }
+
+  Var run() {
+    const std::string name = function_->example()->name();
+    if (!levels_.empty() && !defines("setup_context")) {
+      throw Error(ErrorKind::invalid_argument,
+                  name + " needs `setup_context` to run under a transform");
+    }
+    if (under("jvp")) fail(BreakReason::custom_derivative, "it is called under `jvp`");
+    const bool opaque = function_->example()->has(HostTrait::allow_listed);
+    const bool has_rule = under("vmap") && defines("vmap");
+    differentiated_ = state_.context.modes().grad && wants_gradient(trace_.tuple(inputs_), 0);
+    if (!differentiated_ && !opaque && !has_rule) return forward(inputs_);
+    if (!opaque && differentiated_ && (defines("vjp") || defines("jvp"))) {
+      fail(BreakReason::custom_derivative, "it has its own `vjp` or `jvp`");
+    }
+
+    node_ = {.kind = Node::Kind::autograd_function,
+             .target = name,
+             .callee = function_->example(),
+             .modes = state_.context.modes()};
+    trace_forward();
+    if (opaque) return add_opaque();
+    trace_backward();
+    if (has_rule && traces_transform_) trace_rule();
+    node_.meta = traces_transform_ ? through_transforms() : plain_results();
+    const Vars made = state_.add_node(std::move(node_))->items();
+    auto next = made.begin();
+    Vars results = results_of(result_);
+    for (Var& result : results) {
+      if (is_plain_tensor(result)) result = *next++;
+    }
+    return result_->kind() == HostKind::tuple ? trace_.tuple(std::move(results)) : results[0];
+  }
+
+ private:
+  [[noreturn]] void fail(BreakReason reason, const std::string& why) const {
+    throw Break(reason, function_->source(),
+                function_->example()->name() + " cannot be traced: " + why);
+  }
+
+  bool defines(std::string_view name) const { return function_->has_attribute(name); }
+
+  bool under(std::string_view kind) const {
+    return std::any_of(levels_.begin(), levels_.end(),
+                       [&](const LevelState& level) { return level.kind == kind; });
+  }
+
+  ContextVariable& saved() const { return static_cast<ContextVariable&>(*context_); }
+
+  Var forward(Vars inputs) {
+    std::vector<bool> needs;
+    for (const Var input : inputs_)
+      needs.push_back(is_plain_tensor(input) && requires_grad_at_any_level(meta_of(input)));
+    context_ = trace_.make<ContextVariable>(needs);
+    Modes modes = state_.context.modes();
+    modes.grad = false;
+    const Context::ModeScope no_grad(state_.context, modes);
+    if (!defines("setup_context")) {
+      inputs.insert(inputs.begin(), context_);
+      return function_->call_method("forward", {inputs});
+    }
+    const Var result = function_->call_method("forward", {inputs});
+    function_->call_method("setup_context", {{context_, trace_.tuple(inputs), result}});
+    return result;
+  }
+
+  void trace_forward() {
+    GraphBuilder::Subgraph subgraph(state_.graph);
+    Vars inputs = inputs_;
+    for (Var& input : inputs) {
+      if (!is_plain_tensor(input)) continue;
+      node_.arguments.push_back(input->operand());
+      input = parameters_.emplace_back(
+          make_tensor(trace_, meta_of(input), subgraph.add_parameter(input->meta())));
+    }
+    result_ = forward(inputs);
+    std::vector<Operand> outputs;
+    for (const Var result : results_of(result_)) {
+      if (!is_plain_tensor(result) && !result->is_constant())
+        fail(BreakReason::unsupported_result, "`forward` must give tensors and constants");
+      if (is_plain_tensor(result)) outputs.push_back(outputs_.emplace_back(result)->operand());
+    }
+    node_.blocks.push_back(subgraph.finish(std::move(outputs)));
+    node_.named = {{"dirty", places(saved().dirty(), parameters_)},
+                   {"non_differentiable", places(saved().non_differentiable(), outputs_)}};
+  }
+
+  void trace_backward() {
+    GraphBuilder::Subgraph subgraph(state_.graph);
+    std::vector<Operand> outputs(parameters_.size());
+    Vars gradients{context_};
+    for (const Var result : results_of(result_)) {
+      if (!is_plain_tensor(result)) {
+        gradients.push_back(trace_.constant(Value()));
+        continue;
+      }
+      const Tensor like = meta_of(result);
+      const Tensor meta(dense_layout(like.sizes()), like.dtype(), like.device());
+      gradients.push_back(make_tensor(trace_, meta, subgraph.add_parameter(meta)));
+    }
+    if (differentiated_) {
+      const Vars given = results_of(function_->call_method("backward", {gradients}));
+      if (given.size() < inputs_.size())
+        fail(BreakReason::raises, "`backward` gives too few gradients");
+      auto next = outputs.begin();
+      for (std::size_t i = 0; i < given.size(); ++i) {
+        const bool expected = i < inputs_.size() && is_plain_tensor(inputs_[i]);
+        if (given[i]->kind() != HostKind::none && !(expected && is_plain_tensor(given[i]))) {
+          fail(BreakReason::raises, "gradient " + std::to_string(i) +
+                                        " of `backward` is of no tensor, or is none itself");
+        }
+        if (expected) *next++ = given[i]->operand();
+      }
+    }
+    node_.blocks.push_back(subgraph.finish(std::move(outputs)));
+  }
+
+  /// Traces the class's `vmap` on the batches of the topmost level.
+  void trace_rule() {
+    const std::vector<LevelState> own = stack_state(state_.context);
+    const auto top = std::find_if(own.rbegin(), own.rend(),
+                                  [](const LevelState& level) { return level.kind == "vmap"; });
+    if (top == own.rend()) return;
+    GraphBuilder::Subgraph subgraph(state_.graph);
+    const ClearedStack plain(state_.context);
+    const Var info = trace_.make<ObjectVariable>(HostKind::object, Var());
+    info->set_attribute("randomness", trace_.constant(top->setting));
+    Vars arguments;
+    Vars dims;
+    Operand in_dims{.kind = Operand::Kind::list};
+    for (const Var input : inputs_) {
+      arguments.push_back(input);
+      dims.push_back(trace_.constant(Value()));
+      if (!is_plain_tensor(input)) continue;
+      Tensor batch = meta_of(input);
+      while (batch.wrapper() != nullptr && batch.wrapper()->level >= top->level) {
+        if (batch.wrapper()->level == top->level)
+          dims.back() = trace_.constant(batch.wrapper()->batch_dim);
+        batch = Tensor(batch.wrapper()->inner);
+      }
+      const Tensor meta(batch.layout(), batch.dtype(), batch.device());
+      meta.set(TensorFlag::requires_grad, requires_grad_at_any_level(batch));
+      arguments.back() = make_tensor(trace_, meta, subgraph.add_parameter(meta));
+      in_dims.items.push_back(dims.back()->operand());
+      if (dims.back()->kind() != HostKind::none)
+        info->set_attribute("batch_size", arguments.back()->call_method("size", {{dims.back()}}));
+    }
+    if (!info->has_attribute("batch_size")) return;
+    arguments.insert(arguments.begin(), {info, trace_.tuple(dims)});
+    const Vars answer = results_of(function_->call_method("vmap", {arguments}));
+    if (answer.size() != 2)
+      fail(BreakReason::raises, "`vmap` must give outputs and their dimensions");
+    const Operand outputs = trace_.list(results_of(answer[0]))->operand();
+    node_.named.emplace_back("in_dims", std::move(in_dims));
+    node_.named.emplace_back("out_dims", trace_.list(results_of(answer[1]))->operand());
+    node_.blocks.push_back(subgraph.finish(outputs.items));
+  }
+
+  Value through_transforms() const {
+    Bindings values;
+    for (const Operand& argument : node_.arguments)
+      values[argument.id] = state_.graph.meta(argument.id);
+    for (const Block& block : node_.blocks) {
+      for (const ValueId id : block.captures) values[id] = state_.graph.meta(id);
+    }
+    try {
+      return evaluate(state_.context, node_, values);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::unsupported && error.kind() != ErrorKind::misuse) throw;
+      fail(BreakReason::unsupported_op, error.what());
+    }
+  }
+
+  Value plain_results() const {
+    const bool tracked =
+        differentiated_ && std::any_of(parameters_.begin(), parameters_.end(),
+                                       [](Var input) { return meta_of(input).requires_grad(); });
+    Tensors results;
+    for (const Var output : outputs_) {
+      const Tensor made = meta_of(output);
+      const bool is_dirty = !places(saved().dirty(), {output}).items.empty();
+      const Tensor& result = results.emplace_back(is_dirty ? made : made.view(made.layout()));
+      const bool has_gradient =
+          tracked && is_inexact(made.dtype()) && !lists(node_.named[1].second, results.size() - 1);
+      result.set(TensorFlag::requires_grad, has_gradient);
+      result.set(TensorFlag::leaf, !has_gradient);
+    }
+    return results;
+  }
+
+  /// Forward was traced only for its meta values.
+  Var add_opaque() {
+    if (traces_transform_ || outputs_.size() != results_of(result_).size()) {
+      fail(BreakReason::unsupported_op,
+           "an opaque function must give tensors, outside traced transforms");
+    }
+    const Value results = plain_results();
+    return trace_.call_host("apply", trace_.peek(function_->source().attribute("apply")), {inputs_},
+                            result_->kind() == HostKind::tuple ? results : results.as_list()[0]);
+  }
+
+  Trace& trace_;
+  TraceState& state_;
+  Var function_;
+  Vars inputs_;
+  std::vector<LevelState> levels_;
+  bool traces_transform_;
+  bool differentiated_ = false;
+  Node node_;
+  Var context_;
+  Var result_;
+  Vars parameters_;
+  Vars outputs_;
+};
+
+class AutogradFunction final : public TypeVariable {
+ public:
+  using TypeVariable::TypeVariable;
+
+  Var attribute(std::string_view name) override {
+    return name == "apply" ? make_deferred(trace(), self(), name) : TypeVariable::attribute(name);
+  }
+
+  Var call_method(std::string_view name, const CallArguments& arguments) override {
+    if (name != "apply") return TypeVariable::call_method(name, arguments);
+    if (!arguments.named.empty()) refuse("named arguments to `apply`");
+    return Application(trace(), self(), arguments.positional).run();
+  }
+};
+
+}  // namespace
+
+Var build_autograd_function(Trace& trace, const HostValue& value, const Source& source) {
+  trace.guard(source, Check::identity);
+  return trace.make<AutogradFunction>(HostKind::autograd_function, source, value);
+}
+
+Var build_autograd_apply(Trace& trace, const HostValue&, const Source& source) {
+  // A host may make a new bound method at each read, so its class stands for its identity.
+  trace.guard(source, Check::type);
+  return trace.wrap(source.attribute("__self__"))->attribute("apply");
+}
+
+}  // namespace symshape::frontend

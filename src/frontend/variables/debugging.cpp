@@ -1,0 +1,50 @@
+#include "frontend/variables/kinds.hpp"
+
+namespace symshape::frontend {
+namespace {
+
+/// A function such as `print`, whose calls wait until after the graph.
+class DebuggingVariable final : public Variable {
+ public:
+  using Variable::Variable;
+
+  Var call(const CallArguments& arguments) override {
+    TraceState& state = state_of(trace());
+    if (!state.options().exporting) {
+      Vars operands;
+      std::vector<std::string> keywords = spread(arguments, operands);
+      for (const Var operand : operands) state.show_later(operand);
+      operands.insert(operands.begin(), self());
+      state.add_effect({Effect::Kind::call, "", std::move(operands), std::move(keywords)});
+    }
+    return trace().constant(Value());
+  }
+};
+
+/// A logger's records have times and places, so its calls cannot wait.
+class LoggerVariable final : public Variable {
+ public:
+  using Variable::Variable;
+
+  Var attribute(std::string_view name) override { return make_deferred(trace(), self(), name); }
+
+  Var call_method(std::string_view name, const CallArguments&) override {
+    if (!state_of(trace()).options().exporting)
+      refuse("the method " + quoted(name), BreakReason::side_effect);
+    return trace().constant(Value());
+  }
+};
+
+}  // namespace
+
+Var build_debugging(Trace& trace, const HostValue& value, const Source& source) {
+  trace.guard(source, Check::identity);
+  return trace.make<DebuggingVariable>(HostKind::debugging, source, value);
+}
+
+Var build_logger(Trace& trace, const HostValue& value, const Source& source) {
+  trace.guard(source, Check::type);
+  return trace.make<LoggerVariable>(HostKind::logger, source, value);
+}
+
+}  // namespace symshape::frontend

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "frontend/trace_state.hpp"
+
+// How to make each kind of variable. A `build_` function is a row of the builder.
+
+namespace symshape::frontend {
+
+using Build = Var(Trace& trace, const HostValue& value, const Source& source);
+
+Build build_literal, build_named_constant, build_number, build_tensor, build_sequence,
+    build_iterator, build_slice, build_mapping, build_type, build_function, build_method,
+    build_cell, build_object, build_module, build_optimizer, build_higher_order,
+    build_autograd_function, build_autograd_apply, build_autograd_context, build_array_function,
+    build_debugging, build_logger, build_unknown;
+
+Var make_lazy(Trace& trace, const Source& source);
+/// A constant if `number` is concrete, else the graph's value `id`.
+Var make_number(Trace& trace, const Value& number, ValueId id);
+/// `kind` is `tensor` or `array`.
+Var make_tensor(Trace& trace, const Tensor& meta, ValueId id, HostKind kind = HostKind::tensor);
+Var make_named_tuple(Trace& trace, Vars items, std::vector<std::string> fields);
+Var make_handle(Trace& trace, HostKind kind, ValueId id);
+Var make_method(Trace& trace, Var function, Var object);
+/// An attribute that is a method call if it is called, and else a node.
+Var make_deferred(Trace& trace, Var object, std::string_view name);
+Var make_format(Trace& trace, Var text, const CallArguments& arguments);
+Var make_exception(Trace& trace, Var type, const CallArguments& arguments);
+/// An instance of `type` without attributes.
+Var make_instance(Trace& trace, Var type);
+
+/// The operator that computes a tensor's attribute, such as `T`; or nothing.
+std::string_view property_operator(std::string_view attribute);
+/// Whether a tensor's `__torch_function__` must see its operators.
+bool overrides_operators(Variable& variable);
+
+/// What the ancestors of `type`, from the `first` on, have under `name`; or no variable.
+Var find_in_class(Trace& trace, Var type, std::string_view name, std::int64_t first = 0);
+/// A class's `member` as `object` reads it. Without an object it is read from the class.
+Var bind_member(Trace& trace, Var member, Var object, Var type);
+
+/// The value of an integer or a boolean, guarded if it is symbolic.
+std::int64_t to_index(Trace& trace, Var number);
+bool is_symbolic(const Value& value);
+bool is_callable(HostKind kind);
+bool is_tensor(HostKind kind);
+bool all_constant(const CallArguments& arguments);
+/// Appends the values of all arguments to `values`, and gives the names of the named ones.
+std::vector<std::string> spread(const CallArguments& arguments, Vars& values);
+/// Fills in a node's arguments.
+void add_operands(Node& node, const CallArguments& arguments);
+/// Whether a call has `least` to `most` positional arguments, and no named ones.
+bool takes(const CallArguments& arguments, std::size_t least, std::size_t most);
+std::string quoted(std::string_view name);
+
+}  // namespace symshape::frontend

@@ -1,0 +1,51 @@
+#include "frontend/variables/kinds.hpp"
+
+namespace symshape::frontend {
+namespace {
+
+/// An enum member, a builtin, a namespace module or an annotation: a constant that is known by its
+/// identity, and whose attributes have sources.
+class NamedConstant final : public Variable {
+ public:
+  using Variable::Variable;
+
+  bool is_constant() override { return true; }
+  bool truth() override { return kind() != HostKind::enum_member || Variable::truth(); }
+
+  bool has_attribute(std::string_view name) override {
+    TraceState& state = state_of(trace());
+    // The module may be the one whose globals the trace has written.
+    if (kind() == HostKind::namespace_module && state.written_globals.contains(std::string(name))) {
+      refuse("reading " + quoted(name) + " after a write to that global", BreakReason::side_effect);
+    }
+    return state.exists(source().attribute(name));
+  }
+
+  Var attribute(std::string_view name) override {
+    if (!has_attribute(name)) refuse("reading " + quoted(name), BreakReason::raises);
+    return trace().wrap(source().attribute(name));
+  }
+
+  Var item(Var key) override {
+    if (kind() != HostKind::annotation) return Variable::item(key);
+    return state_of(trace()).fold(trace().peek(source().attribute("__getitem__")), source(),
+                                  {{key}});
+  }
+
+  Var call(const CallArguments& arguments) override {
+    if (kind() != HostKind::builtin) return Variable::call(arguments);
+    if (example()->has(HostTrait::pure) && all_constant(arguments)) {
+      return state_of(trace()).fold(example(), source(), arguments);
+    }
+    return trace().host().trace_call(trace(), self(), arguments);
+  }
+};
+
+}  // namespace
+
+Var build_named_constant(Trace& trace, const HostValue& value, const Source& source) {
+  trace.guard(source, Check::identity);
+  return trace.make<NamedConstant>(value->kind(), source, value);
+}
+
+}  // namespace symshape::frontend

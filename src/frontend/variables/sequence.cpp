@@ -1,0 +1,198 @@
+#include <algorithm>
+
+#include "frontend/variables/slice.hpp"
+
+namespace symshape::frontend {
+namespace {
+
+std::vector<std::string> fields_of(const HostValue& type) {
+  const Source path = Source::named("type").attribute("_fields");
+  const HostValue fields = type ? type->follow(path) : nullptr;
+  std::vector<std::string> names;
+  if (!fields || fields->kind() != HostKind::tuple) return names;
+  for (std::int64_t i = 0; i < fields->length(); ++i)
+    names.emplace_back(fields->follow(path.item(i))->scalar().as_string());
+  return names;
+}
+
+/// A list or a tuple. Each change to an outside list is also an effect.
+class SequenceVariable final : public Variable {
+ public:
+  SequenceVariable(Trace& trace, HostKind kind, Vars items, HostValue type = nullptr,
+                   std::vector<std::string> fields = {})
+      : Variable(trace, kind),
+        items_(std::move(items)),
+        type_(std::move(type)),
+        fields_(std::move(fields)) {}
+  SequenceVariable(Trace& trace, const HostValue& value, const Source& source)
+      : Variable(trace, value->kind(), source, value), type_(value->type()) {
+    for (std::int64_t i = 0, count = value->length(); i < count; ++i)
+      items_.push_back(trace.wrap(source.item(i)));
+  }
+
+  HostValue type() override { return type_ ? type_ : Variable::type(); }
+  bool is_constant() override { return kind() == HostKind::tuple && all_constant({items_}); }
+  bool truth() override { return !items_.empty(); }
+  std::int64_t length() override { return static_cast<std::int64_t>(items_.size()); }
+  Vars items() override { return items_; }
+
+  HostValue constant() override {
+    return example() || !is_constant() ? Variable::constant() : trace().host().make(meta());
+  }
+
+  Value meta() override {
+    const Descent descent(*this);
+    Values values;
+    for (const Var item : items_) values.push_back(item->meta());
+    return values;
+  }
+
+  Operand operand() override {
+    const Descent descent(*this);
+    Operand operand{.kind = kind() == HostKind::list ? Operand::Kind::list : Operand::Kind::tuple};
+    for (const Var item : items_) operand.items.push_back(item->operand());
+    return operand;
+  }
+
+  Recipe recipe() override {
+    if (source()) return Variable::recipe();
+    Recipe recipe{.kind = kind() == HostKind::list ? Recipe::Kind::list : Recipe::Kind::tuple,
+                  .host = type_,
+                  .names = fields_};
+    for (const Var item : items_) recipe.parts.push_back(trace().recipe(item));
+    return recipe;
+  }
+
+  Var attribute(std::string_view name) override {
+    const std::vector<std::string> fields = type_ ? fields_of(type_) : fields_;
+    const auto found = std::find(fields.begin(), fields.end(), name);
+    return found == fields.end() ? make_deferred(trace(), self(), name)
+                                 : items_.at(found - fields.begin());
+  }
+
+  Var item(Var key) override {
+    if (key->kind() != HostKind::slice) return items_[place_of(trace(), key, length(), source())];
+    Vars picked;
+    for (const std::int64_t index : slice_indices(trace(), key, length()))
+      picked.push_back(items_[index]);
+    return trace().make<SequenceVariable>(kind(), std::move(picked));
+  }
+
+  bool contains(Var key) override {
+    for (const Var item : items_) {
+      if (equal(item, key)) return true;
+    }
+    return false;
+  }
+
+  void set_item(Var key, Var value) override {
+    const std::size_t place = place_of(trace(), key, length(), source());
+    change(Effect::Kind::set_item, "", {trace().constant(place), value});
+    items_[place] = value;
+  }
+
+  void delete_item(Var key) override { remove(key); }
+
+  Var call_method(std::string_view name, const CallArguments& arguments) override {
+    const Vars& given = arguments.positional;
+    if (name == "pop" && takes(arguments, 0, 1))
+      return remove(given.empty() ? trace().constant(-1) : given[0]);
+    if (name == "append" && takes(arguments, 1, 1)) {
+      append(given[0]);
+    } else if (name == "extend" && takes(arguments, 1, 1)) {
+      for (const Var item : given[0]->items()) append(item);
+    } else if (name == "insert" && takes(arguments, 2, 2)) {
+      const std::int64_t index = to_index(trace(), given[0]);
+      const std::int64_t place =
+          std::clamp<std::int64_t>(index < 0 ? index + length() : index, 0, length());
+      change(Effect::Kind::call_method, "insert", {trace().constant(place), given[1]});
+      items_.insert(items_.begin() + place, given[1]);
+    } else if (name == "clear" && takes(arguments, 0, 0)) {
+      change(Effect::Kind::call_method, "clear", {});
+      items_.clear();
+    } else {
+      refuse("the method " + quoted(name));
+    }
+    return trace().constant(Value());
+  }
+
+ private:
+  /// Stops a walk through a list that holds itself.
+  class Descent {
+   public:
+    explicit Descent(SequenceVariable& sequence) : entered_(sequence.entered_) {
+      if (entered_) sequence.refuse("holding itself");
+      entered_ = true;
+    }
+    Descent(const Descent&) = delete;
+    Descent& operator=(const Descent&) = delete;
+    ~Descent() { entered_ = false; }
+
+   private:
+    bool& entered_;
+  };
+
+  bool equal(Var a, Var b) {
+    if (&*a == &*b) return true;
+    const auto is_real = [](Var v) {
+      return v->kind() >= HostKind::boolean && v->kind() <= HostKind::floating;
+    };
+    if (is_real(a) && is_real(b)) return trace().compute(Arithmetic::eq, {a, b})->truth();
+    const auto is_plain = [](Var v) {
+      return v->kind() == HostKind::none ||
+             (v->kind() == HostKind::scalar && v->is_constant() && !v->meta().is_number());
+    };
+    if ((is_real(a) && is_plain(b)) || (is_plain(a) && is_real(b))) return false;
+    if (!is_plain(a) || !is_plain(b)) refuse("`in` on such items");
+    return Remembered(a->constant()).matches(*b->constant());
+  }
+
+  void change(Effect::Kind effect, std::string name, Vars operands) {
+    if (kind() != HostKind::list) refuse("changes", BreakReason::raises);
+    TraceState& state = state_of(trace());
+    state.require_writable(source(), born_);
+    operands.insert(operands.begin(), self());
+    if (source()) state.add_effect({effect, std::move(name), std::move(operands)});
+  }
+
+  void append(Var item) {
+    change(Effect::Kind::call_method, "append", {item});
+    items_.push_back(item);
+  }
+
+  Var remove(Var index) {
+    const std::size_t place = place_of(trace(), index, length(), source());
+    change(Effect::Kind::delete_item, "", {trace().constant(place)});
+    const Var removed = items_[place];
+    items_.erase(items_.begin() + static_cast<std::ptrdiff_t>(place));
+    return removed;
+  }
+
+  Vars items_;
+  HostValue type_;
+  std::vector<std::string> fields_;
+  std::size_t born_ = state_of(trace()).graph.block();
+  bool entered_ = false;
+};
+
+}  // namespace
+
+Var Trace::list(Vars items) { return make<SequenceVariable>(HostKind::list, std::move(items)); }
+
+Var Trace::tuple(Vars items, HostValue type) {
+  const HostValue plain = type ? host().type_of(HostKind::tuple) : nullptr;
+  if (plain && plain->address() == type->address()) type = nullptr;
+  return make<SequenceVariable>(HostKind::tuple, std::move(items), std::move(type));
+}
+
+Var make_named_tuple(Trace& trace, Vars items, std::vector<std::string> fields) {
+  return trace.make<SequenceVariable>(HostKind::tuple, std::move(items), nullptr,
+                                      std::move(fields));
+}
+
+Var build_sequence(Trace& trace, const HostValue& value, const Source& source) {
+  trace.guard(source, Check::length);
+  return trace.make<SequenceVariable>(value, source);
+}
+
+}  // namespace symshape::frontend

@@ -1,0 +1,48 @@
+#include "frontend/variables/kinds.hpp"
+
+namespace symshape::frontend {
+namespace {
+
+/// Finds names in the ancestors of an object's type that come after one class.
+class SuperVariable final : public Variable {
+ public:
+  SuperVariable(Trace& trace, Var after, Var object)
+      : Variable(trace, HostKind::object), after_(after), object_(object) {}
+
+  bool truth() override { return true; }
+
+  Var attribute(std::string_view name) override {
+    const bool on_class =
+        object_->kind() == HostKind::type || object_->kind() == HostKind::autograd_function;
+    const Var type = on_class ? object_ : object_->attribute("__class__");
+    const void* wanted = after_->constant()->address();
+    for (std::int64_t i = 0; const HostValue ancestor = trace().peek(type->source().ancestor(i));
+         ++i) {
+      if (ancestor->address() != wanted) continue;
+      const Var member = find_in_class(trace(), type, name, i + 1);
+      if (!member) refuse("reading " + quoted(name), BreakReason::raises);
+      return bind_member(trace(), member, on_class ? Var() : object_, type);
+    }
+    throw Break(BreakReason::raises, object_->source(),
+                "it is no instance of " + after_->constant()->name());
+  }
+
+  Recipe recipe() override {
+    return {.kind = Recipe::Kind::super,
+            .parts = {trace().recipe(after_), trace().recipe(object_)}};
+  }
+
+ private:
+  Var after_;
+  Var object_;
+};
+
+}  // namespace
+
+Var Trace::super(Var type, Var object) {
+  if (!type || !object)
+    throw Break(BreakReason::unsupported_use, {}, "`super` needs a class and an object");
+  return make<SuperVariable>(type, object);
+}
+
+}  // namespace symshape::frontend

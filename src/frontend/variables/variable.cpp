@@ -1,0 +1,125 @@
+#include <array>
+
+#include "frontend/variables/kinds.hpp"
+
+namespace symshape::frontend {
+
+std::string_view name(BreakReason reason) {
+  static constexpr std::array<std::string_view, 9> kNames = {
+      "unsupported_value",  "unsupported_use",  "unsupported_op",
+      "unsupported_result", "skipped_function", "custom_derivative",
+      "side_effect",        "not_rebuildable",  "raises"};
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
+Break::Break(BreakReason reason, Source source, const std::string& message)
+    : Error(ErrorKind::graph_break, source ? quoted(source.str()) + ": " + message : message),
+      reason_(reason),
+      source_(std::move(source)) {}
+
+Variable& Var::unbuilt() const {
+  if (variable_ == nullptr) throw Error(ErrorKind::misuse, "there is no variable");
+  return *variable_;
+}
+
+Variable& Var::operator*() const { return unbuilt().built(); }
+
+Variable::Variable(Trace& trace, HostKind kind, Source source, HostValue example)
+    : trace_(trace), kind_(kind), source_(std::move(source)), example_(std::move(example)) {}
+
+Variable::~Variable() = default;
+
+void Variable::refuse(std::string_view what, BreakReason reason) const {
+  const std::string subject = example_ ? show(example_) : "a value made in the trace";
+  throw Break(reason, source_, subject + " does not support " + std::string(what));
+}
+
+HostValue Variable::type() { return example_ ? example_->type() : trace_.host().type_of(kind_); }
+bool Variable::is_constant() { return false; }
+
+HostValue Variable::constant() {
+  if (!example_ || !is_constant()) refuse("being a constant");
+  return example_;
+}
+
+Value Variable::meta() { refuse("being an operator's argument"); }
+bool Variable::truth() { refuse("a branch"); }
+Var Variable::attribute(std::string_view name) { refuse("reading " + quoted(name)); }
+bool Variable::has_attribute(std::string_view name) { refuse("asking for " + quoted(name)); }
+void Variable::set_attribute(std::string_view name, Var) {
+  refuse("setting " + quoted(name), BreakReason::side_effect);
+}
+void Variable::delete_attribute(std::string_view name) {
+  refuse("deleting " + quoted(name), BreakReason::side_effect);
+}
+std::int64_t Variable::length() { refuse("a length"); }
+Vars Variable::items() { refuse("iteration"); }
+Var Variable::item(Var) { refuse("indexing"); }
+bool Variable::contains(Var) { refuse("`in`"); }
+void Variable::set_item(Var, Var) { refuse("setting an item", BreakReason::side_effect); }
+void Variable::delete_item(Var) { refuse("deleting an item", BreakReason::side_effect); }
+Var Variable::next() { refuse("`next`"); }
+Var Variable::call(const CallArguments&) { refuse("a call"); }
+
+Var Variable::call_method(std::string_view name, const CallArguments& arguments) {
+  return attribute(name)->call(arguments);
+}
+
+Operand Variable::operand() {
+  if (!is_constant()) refuse("being in the graph");
+  return {.kind = Operand::Kind::host, .host = constant()};
+}
+
+Recipe Variable::recipe() {
+  if (!source_) refuse("being rebuilt", BreakReason::not_rebuildable);
+  TraceState& state = state_of(trace_);
+  if (!state.exists(source_)) throw Break(BreakReason::raises, source_, "there is no such value");
+  if (is_constant_source(source_)) return {.kind = Recipe::Kind::host, .host = state.peek(source_)};
+  return {.kind = Recipe::Kind::source, .source = source_};
+}
+
+std::int64_t to_index(Trace& trace, Var number) {
+  if (number->kind() != HostKind::integer && number->kind() != HostKind::boolean) {
+    throw Break(BreakReason::unsupported_use, number->source(), "an index must be an integer");
+  }
+  return trace.env().guard(number->meta().as_int());
+}
+
+bool is_callable(HostKind kind) {
+  return kind == HostKind::function || kind == HostKind::method || kind == HostKind::builtin;
+}
+
+bool is_tensor(HostKind kind) { return kind == HostKind::tensor || kind == HostKind::array; }
+
+bool all_constant(const CallArguments& arguments) {
+  Vars values;
+  spread(arguments, values);
+  for (const Var value : values) {
+    if (!value->is_constant()) return false;
+  }
+  return true;
+}
+
+std::vector<std::string> spread(const CallArguments& arguments, Vars& values) {
+  values.insert(values.end(), arguments.positional.begin(), arguments.positional.end());
+  std::vector<std::string> names;
+  for (const auto& [name, value] : arguments.named) {
+    names.push_back(name);
+    values.push_back(value);
+  }
+  return names;
+}
+
+void add_operands(Node& node, const CallArguments& arguments) {
+  for (const Var value : arguments.positional) node.arguments.push_back(value->operand());
+  for (const auto& [name, value] : arguments.named) node.named.emplace_back(name, value->operand());
+}
+
+bool takes(const CallArguments& arguments, std::size_t least, std::size_t most) {
+  return arguments.named.empty() && arguments.positional.size() >= least &&
+         arguments.positional.size() <= most;
+}
+
+std::string quoted(std::string_view name) { return "`" + std::string(name) + "`"; }
+
+}  // namespace symshape::frontend
