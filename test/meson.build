@@ -40,7 +40,9 @@ foreach name : test_folders
       ),
       depends: name == 'cli' ? symshape_command : [],
       env: test_env,
-      timeout: 600,
+      # The self-check of every rule is the longest, so it starts first.
+      priority: (name == 'crossref').to_int(),
+      timeout: 1200,
     )
   endif
 endforeach

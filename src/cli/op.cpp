@@ -68,7 +68,9 @@ void write_json(io::JsonWriter& out, ShapeEnv& env, const Values& outputs, const
   write_conditions(out, "guards", env.guards());
   if (const auto asserts = env.asserts(); !asserts.empty())
     write_conditions(out, "asserts", asserts);
-  if (env.symbols().size() > declared) write_symbols(out, env, declared);
+  if (env.symbols().size() > declared) {
+    write_symbols(out, env, {.skipped = declared, .symbolic_bounds = true});
+  }
   out.key("outputs").begin_array();
   for (const Value& output : outputs) write_output(out, output, inputs);
   out.end_array();

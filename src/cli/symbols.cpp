@@ -1,6 +1,7 @@
 #include "cli/symbols.hpp"
 
 #include <string>
+#include <symshape/inspect.hpp>
 
 namespace symshape::cli {
 namespace {
@@ -16,12 +17,16 @@ std::optional<double> read_float(io::Json number) {
   return number ? std::optional(number.as_double()) : std::nullopt;
 }
 
-/// A bound in terms of other symbols is a fact about this one, and not part of its declaration.
-void write_bound(io::JsonWriter& out, std::string_view key, const std::optional<SymInt>& bound) {
-  const std::string text = bound ? bound->str() : "null";
-  out.key(key).raw(text.find_first_not_of("0123456789", text[0] == '-' ? 1 : 0) == std::string::npos
-                       ? text
-                       : "null");
+void write_bound(io::JsonWriter& out, std::string_view key, const std::optional<SymInt>& bound,
+                 bool as_expression) {
+  out.key(key);
+  if (bound && free_symbols(*bound).empty()) {
+    out.raw(bound->str());
+  } else if (bound && as_expression) {
+    out.value(bound->str());
+  } else {
+    out.null();
+  }
 }
 
 }  // namespace
@@ -56,10 +61,10 @@ SymInt read_int(ShapeEnv& env, io::Json value) {
   return value.as_int();
 }
 
-void write_symbols(io::JsonWriter& out, const ShapeEnv& env, std::size_t skipped) {
+void write_symbols(io::JsonWriter& out, const ShapeEnv& env, const SymbolListing& listing) {
   out.key("symbols").begin_object();
   const std::vector<SymbolInfo> symbols = env.symbols();
-  for (std::size_t i = skipped; i < symbols.size(); ++i) {
+  for (std::size_t i = listing.skipped; i < symbols.size(); ++i) {
     const SymbolInfo& symbol = symbols[i];
     out.key(symbol.name).begin_object();
     if (symbol.is_float) {
@@ -67,8 +72,8 @@ void write_symbols(io::JsonWriter& out, const ShapeEnv& env, std::size_t skipped
       out.field("type", "float").field("min", spec.min).field("max", spec.max);
       out.field("hint", spec.hint);
     } else {
-      write_bound(out, "min", symbol.spec.min);
-      write_bound(out, "max", symbol.spec.max);
+      write_bound(out, "min", symbol.spec.min, listing.symbolic_bounds);
+      write_bound(out, "max", symbol.spec.max, listing.symbolic_bounds);
       out.field("hint", symbol.spec.hint);
     }
     const Source& source = symbol.is_float ? symbol.float_spec.source : symbol.spec.source;

@@ -14,7 +14,14 @@ void declare_symbol(ShapeEnv& env, std::string_view name, io::Json symbol);
 void declare_symbols(ShapeEnv& env, io::Json symbols);
 /// An integer of any size, or a string that holds an expression over the symbols of `env`.
 SymInt read_int(ShapeEnv& env, io::Json value);
-/// Writes the member `symbols`, with each symbol of `env` but the first `skipped`.
-void write_symbols(io::JsonWriter& out, const ShapeEnv& env, std::size_t skipped = 0);
+
+struct SymbolListing {
+  /// How many symbols to leave out at the start.
+  std::size_t skipped = 0;
+  /// Whether a bound in terms of other symbols is written, or is null.
+  bool symbolic_bounds = false;
+};
+/// Writes the member `symbols`, with the symbols of `env`.
+void write_symbols(io::JsonWriter& out, const ShapeEnv& env, const SymbolListing& listing = {});
 
 }  // namespace symshape::cli

@@ -155,7 +155,8 @@ TEST_CASE("emitted code reads tensors, and keeps users' text as data") {
   trace.env.bind(x.size(1), 4);
   trace.env.bind(x.stride(0), rows * rows - 252);
   trace.env.bind(x.storage_offset(), 0);
-  const ShapeEnv::Origin origin(trace.env, awkward + "\n" + awkward);
+  const std::string two_lines = awkward + "\n" + awkward;
+  const ShapeEnv::Origin origin(trace.env, two_lines);
   trace.env.guard(rows % 8 == 0);
   const Signature signature{.tensors = {{}, {x, 2, 9}}, .ints = {{Source::local(awkward), 1}}};
   std::vector<RecordedCall> calls;

@@ -40,10 +40,19 @@ std::string joined(std::string_view pattern, std::string_view separator, int cou
   return result;
 }
 
+// AddressSanitizer puts red zones around every local variable.
+#if defined(__SANITIZE_ADDRESS__)
+constexpr std::size_t kFrameGrowth = 8;
+#elif defined(__has_feature)
+constexpr std::size_t kFrameGrowth = __has_feature(address_sanitizer) ? 8 : 1;
+#else
+constexpr std::size_t kFrameGrowth = 1;
+#endif
+
 void on_a_small_stack(std::function<void()> action) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, std::size_t{512} * 1024);
+  pthread_attr_setstacksize(&attributes, std::size_t{512} * 1024 * kFrameGrowth);
   const auto run = [](void* argument) -> void* {
     CHECK_NOTHROW((*static_cast<std::function<void()>*>(argument))());
     return nullptr;
