@@ -17,6 +17,7 @@
 #include <symshape/device.hpp>
 #include <symshape/dtype.hpp>
 #include <symshape/error.hpp>
+#include <symshape/frontend/trace.hpp>
 #include <symshape/graph.hpp>
 #include <symshape/guard_program.hpp>
 #include <symshape/inference.hpp>

@@ -80,6 +80,7 @@ ValueCheck::ValueCheck(Kind check_kind, Source checked, const HostValue& value)
   if (fixes_type()) {
     host_kind_ = value->kind();
     type_ = Remembered(value->type());
+    if (host_kind_ == HostKind::symbolic_number) number_kind_ = value->scalar().kind();
   }
   switch (kind) {
     case Kind::type:
@@ -131,6 +132,8 @@ bool ValueCheck::holds(const HostObject* value, const TensorFacts* facts) const 
   if (kind == Kind::present) return true;
   if (kind == Kind::ordinary) return !is_singleton(value->kind());
   if (value->kind() != host_kind_ || !type_.matches(*value->type())) return false;
+  if (host_kind_ == HostKind::symbolic_number && value->scalar().kind() != number_kind_)
+    return false;
   switch (kind) {
     case Kind::identity:
     case Kind::equals:

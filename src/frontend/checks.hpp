@@ -56,6 +56,7 @@ struct ValueCheck {
 
  private:
   HostKind host_kind_ = HostKind::unknown;
+  Value::Kind number_kind_ = Value::Kind::none;
   Remembered type_;
   std::vector<Remembered> expected_;
   std::int64_t count_ = 0;

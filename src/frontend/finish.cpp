@@ -55,8 +55,8 @@ Compiled Trace::finish(Var result) {
   if (state.graph.block() != 0)
     throw Error(ErrorKind::misuse, "a trace cannot finish inside a subgraph");
   for (const MarkedSize& marked : state.marked) require_dynamic(env(), marked);
-  for (const auto& [tensor, version] : state.shown) {
-    if (tensor.version() == version) continue;
+  for (const ShownTensor& shown : state.shown) {
+    if (!state.has_changed(shown)) continue;
     throw Break(BreakReason::side_effect, {},
                 "a tensor is written to after it was printed or formatted");
   }

@@ -2,6 +2,15 @@
 #include "frontend/variables/kinds.hpp"
 
 namespace symshape::frontend {
+namespace {
+
+std::int64_t count_writes(const Tensors& tensors) {
+  std::int64_t writes = 0;
+  for (const Tensor& tensor : tensors) writes += tensor.version();
+  return writes;
+}
+
+}  // namespace
 
 TraceState::TraceState(Trace& owner, std::shared_ptr<FunctionState> its_function,
                        const Frame& its_frame)
@@ -75,13 +84,22 @@ void TraceState::show_later(Var value) {
   const HostKind kind = value->kind();
   if (is_tensor(kind)) {
     const Tensor tensor = value->meta().as_tensor();
-    shown.emplace_back(tensor, tensor.version());
+    shown.push_back({tensor, tensor.version(), count_writes(inputs)});
   } else if (kind == HostKind::tuple) {
     for (const Var item : value->items()) show_later(item);
   } else if (!is_literal(kind) && !value->is_constant()) {
     throw Break(BreakReason::side_effect, value->source(),
                 "it could change before it is shown after the graph");
   }
+}
+
+bool TraceState::has_changed(const ShownTensor& earlier) const {
+  if (earlier.tensor.version() != earlier.version) return true;
+  // In another call any two inputs may share a storage.
+  for (const Tensor& input : inputs) {
+    if (input.shares_storage(earlier.tensor)) return count_writes(inputs) != earlier.input_writes;
+  }
+  return false;
 }
 
 Trace::Trace(TracedFunction& function, const Frame& frame)

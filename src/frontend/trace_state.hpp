@@ -24,6 +24,13 @@ struct MarkedSize {
   Bounds range;
 };
 
+/// A tensor that the host prints or formats after the graph, and the writes seen until then.
+struct ShownTensor {
+  Tensor tensor;
+  std::int64_t version;
+  std::int64_t input_writes;
+};
+
 /// What `Trace::finish` has made so far.
 struct Rebuilding {
   std::vector<Recipe> recipes;
@@ -64,6 +71,8 @@ struct TraceState {
   void add_effect(PendingEffect effect);
   /// Says that the host will show `value` after the graph, so that it must not change until then.
   void show_later(Var value);
+  /// Whether the graph may have written to it since.
+  bool has_changed(const ShownTensor& earlier) const;
   /// The recipe of a value of the graph.
   Recipe output(Operand operand);
 
@@ -97,7 +106,8 @@ struct TraceState {
   std::unordered_map<std::string, Var> written_globals;
   std::vector<MarkedSize> marked;
   std::vector<PendingEffect> effects;
-  std::vector<std::pair<Tensor, std::int64_t>> shown;  ///< With their versions.
+  Tensors inputs;
+  std::vector<ShownTensor> shown;
   bool in_override = false;
   std::optional<Rebuilding> rebuilding;
 };

@@ -127,8 +127,10 @@ Var make_tensor(Trace& trace, const Tensor& meta, ValueId id, HostKind kind) {
 }
 
 Var build_tensor(Trace& trace, const HostValue& value, const Source& source) {
-  return trace.make<TensorVariable>(value->kind(), add_tensor_input(state_of(trace), value, source),
-                                    source, value);
+  TraceState& state = state_of(trace);
+  const TensorInput input = add_tensor_input(state, value, source);
+  state.inputs.push_back(input.meta);
+  return trace.make<TensorVariable>(value->kind(), input, source, value);
 }
 
 }  // namespace symshape::frontend
