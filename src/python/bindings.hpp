@@ -16,6 +16,7 @@ void bind_tensors(py::module_& module, SessionClass& session);
 void bind_transforms(py::module_& module, SessionClass& session);
 void bind_programs(py::module_& module, SessionClass& session);
 void bind_graphs(SessionClass& session);
+void bind_frontend(py::module_& module);
 void bind_bridge(SessionClass& session);
 
 }  // namespace symshape::python

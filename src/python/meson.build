@@ -6,7 +6,9 @@ python_core = python.extension_module(
     'bridge.cpp',
     'environment.cpp',
     'errors.cpp',
+    'frontend.cpp',
     'graphs.cpp',
+    'host_values.cpp',
     'module.cpp',
     'numbers.cpp',
     'programs.cpp',
@@ -35,7 +37,7 @@ python_core = python.extension_module(
 install_subdir(
   'symshape',
   install_dir: python.get_install_dir(),
-  exclude_directories: ['__pycache__', 'torch/__pycache__'],
+  exclude_directories: ['__pycache__', '_jit/__pycache__', 'torch/__pycache__'],
   install_tag: 'python-runtime',
 )
 

@@ -58,5 +58,6 @@ PYBIND11_MODULE(_core, module) {
   bind_programs(module, session);
   bind_graphs(session);
   bind_bridge(session);
+  bind_frontend(module);
   seal_classes(module);
 }

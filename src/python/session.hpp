@@ -13,7 +13,7 @@ namespace py = pybind11;
 /// What Python calls a `ShapeEnv`. Each of its values keeps it alive.
 class Session : public std::enable_shared_from_this<Session> {
  public:
-  explicit Session(std::unique_ptr<ShapeEnv> env) : env_(std::move(env)), context_(*env_) {}
+  explicit Session(std::shared_ptr<ShapeEnv> env) : env_(std::move(env)), context_(*env_) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -52,7 +52,7 @@ class Session : public std::enable_shared_from_this<Session> {
   };
   void close_down_to(std::size_t count);
 
-  std::unique_ptr<ShapeEnv> env_;
+  std::shared_ptr<ShapeEnv> env_;
   Context context_;
   std::vector<OpenScope> scopes_;
   unsigned long thread_ = 0;

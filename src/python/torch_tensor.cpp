@@ -124,6 +124,10 @@ HostIdentity TorchDescriber::identity(py::handle object) {
   return token;
 }
 
+std::shared_ptr<const HostTensor> TorchDescriber::read(py::handle tensor) {
+  return std::make_shared<Reading>(*this, tensor);
+}
+
 SharedDescription TorchDescriber::describe(py::handle tensor, const Source& source) {
   return describer_.describe(Reading(*this, tensor), source);
 }

@@ -16,6 +16,8 @@ class TorchDescriber {
   /// Runs Python, so call it outside any transaction. Raises `TypeError` for what is no tensor, and
   /// `unsupported` for a tensor that has no description.
   SharedDescription describe(pybind11::handle tensor, const Source& source = {});
+  /// The tensor as another describer reads it. It is valid as long as this object.
+  std::shared_ptr<const HostTensor> read(pybind11::handle tensor);
 
  private:
   class Reading;

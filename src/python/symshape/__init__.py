@@ -11,6 +11,7 @@ from symshape._core import (
     __version__,
     operators,
 )
+from symshape._jit_entry import jit
 from symshape.errors import (
     ConstraintViolationError,
     ContradictionError,
@@ -61,6 +62,7 @@ __all__ = [
     "hessian",
     "jacfwd",
     "jacrev",
+    "jit",
     "jvp",
     "operators",
     "record",

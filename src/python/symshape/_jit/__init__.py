@@ -1,0 +1,1 @@
+"""The tracer behind `symshape.jit`. Importing it imports PyTorch."""

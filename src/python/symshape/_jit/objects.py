@@ -1,0 +1,187 @@
+"""Stand-ins for modules and other objects. They follow Python's own rules for attributes."""
+
+from __future__ import annotations
+
+import types
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from symshape._core import _Source
+from symshape._jit.containers import DictStandIn
+from symshape._jit.stand_in import SPECIAL_METHODS
+
+if TYPE_CHECKING:
+    from symshape._jit.builder import Builder
+
+_MISSING = object()
+_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+_TEXT_METHODS = frozenset({"__repr__", "__dir__"})
+
+
+def _in_class(cls: type, name: str) -> Any:
+    for ancestor in cls.__mro__:
+        if name in ancestor.__dict__:
+            return ancestor.__dict__[name]
+    return _MISSING
+
+
+class _Object:
+    """What a stand-in knows. It is kept apart, as every attribute of a stand-in is the object's."""
+
+    def __init__(self, builder: Builder, source: _Source, real: Any, stand_in: Any) -> None:
+        self.builder, self.source, self.real, self.stand_in = builder, source, real, stand_in
+        self.recorder = builder.recorder
+        self.cls = type(real)
+        self.has_dict = _in_class(self.cls, "__dict__") is not _MISSING
+        # `super().__setattr__` ends in the stand-in's own dict.
+        self.stray: dict[str, Any] = object.__getattribute__(stand_in, "__dict__")
+
+    def attributes(self) -> DictStandIn:
+        return self.builder.attributes(self.source, vars(self.real))
+
+    def method(self, name: str, function: Any) -> Any:
+        self.recorder.guard(self.source.type().attribute(name), "identity")
+        if type(function) is not types.FunctionType:
+            raise self.recorder.refuse(f"{name} of {self.source}")
+        return types.MethodType(function, self.stand_in)
+
+    def get(self, name: str) -> Any:
+        self.collect_strays()
+        if name == "__class__":
+            return self.cls
+        if name == "__dict__" and self.has_dict:
+            return self.attributes()
+        inherited = _in_class(self.cls, name)
+        kind = type(inherited)
+        place = self.source.attribute(name)
+        if kind is property:
+            self.recorder.guard(self.source.type().attribute(name), "identity")
+            return inherited.fget(self.stand_in)
+        if kind is types.MemberDescriptorType:
+            self.recorder.guard(place, "presence")
+            return self.builder.wrap(place, inherited.__get__(self.real))
+        if hasattr(kind, "__set__"):
+            raise self.recorder.refuse(f"the descriptor {place}")
+        if self.has_dict:
+            attributes = self.attributes()
+            if name in attributes._real and name not in attributes._written:
+                return self.builder.wrap(place, attributes._real[name])
+            if name in attributes:
+                return attributes[name]
+        if inherited is _MISSING:
+            return self.fall_back(name)
+        return self.from_class(name, inherited)
+
+    def from_class(self, name: str, inherited: Any) -> Any:
+        kind = type(inherited)
+        place = self.source.type().attribute(name)
+        if kind is classmethod:
+            self.recorder.guard(place.attribute("__func__"), "identity")
+            return getattr(self.cls, name)
+        if kind is staticmethod or not hasattr(kind, "__get__"):
+            return self.builder.wrap(place, getattr(self.cls, name))
+        return self.method(name, inherited)
+
+    def fall_back(self, name: str) -> Any:
+        self.recorder.guard(self.source.type().attribute(name), "presence")
+        handler = _in_class(self.cls, "__getattr__")
+        if handler is _MISSING:
+            raise AttributeError(f"{self.cls.__name__!r} object has no attribute {name!r}")
+        if handler is torch.nn.Module.__getattr__:
+            # The same lookup, with fewer guards.
+            for table in ("_parameters", "_buffers", "_modules"):
+                if name in vars(self.real)[table]:
+                    return self.get(table)[name]
+        return self.method("__getattr__", handler)(name)
+
+    def set(self, name: str, value: Any) -> None:
+        self.collect_strays()
+        handler = _in_class(self.cls, "__setattr__")
+        inherited = _in_class(self.cls, name)
+        if type(handler) is types.FunctionType:
+            self.method("__setattr__", handler)(name, value)
+            self.collect_strays()
+        elif type(inherited) is property and inherited.fset is not None:
+            self.recorder.guard(self.source.type().attribute(name), "identity")
+            inherited.fset(self.stand_in, value)
+        else:
+            self.plain_attributes(name)[name] = value
+
+    def delete(self, name: str) -> None:
+        self.collect_strays()
+        if type(_in_class(self.cls, "__delattr__")) is types.FunctionType:
+            raise self.recorder.refuse(f"the __delattr__ of {self.source}")
+        attributes = self.plain_attributes(name)
+        if name not in attributes:
+            raise AttributeError(name)
+        del attributes[name]
+
+    def plain_attributes(self, name: str) -> DictStandIn:
+        if not self.has_dict or hasattr(type(_in_class(self.cls, name)), "__set__"):
+            raise self.recorder.refuse(f"writing to {self.source.attribute(name)}")
+        return self.attributes()
+
+    def collect_strays(self) -> None:
+        for name in tuple(self.stray):
+            self.plain_attributes(name)[name] = self.stray.pop(name)
+
+    def special(self, name: str) -> Any:
+        function = _in_class(self.cls, name)
+        if function is torch.nn.Module._wrapped_call_impl and not self.has_hooks():
+            return self.get("forward")
+        return self.method(name, function)
+
+    def has_hooks(self) -> bool:
+        for table in _HOOKS:
+            self.recorder.guard(self.source.attribute(table), "length")
+        attributes = vars(self.real)
+        return any(
+            attributes[table] or self.builder.is_wrapped(attributes[table]) for table in _HOOKS
+        )
+
+
+class ObjectStandIn:
+    __slots__ = ("_object", "__dict__", "__weakref__")
+
+    def __getattribute__(self, name: str) -> Any:
+        return _state(self).get(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        _state(self).set(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        _state(self).delete(name)
+
+
+_state: Callable[[Any], _Object] = vars(ObjectStandIn)["_object"].__get__
+
+
+def _special(name: str) -> Callable[..., Any]:
+    return lambda self, /, *args, **kwargs: _state(self).special(name)(*args, **kwargs)
+
+
+@cache
+def _class_with(names: frozenset[str]) -> type:
+    """Python looks for special methods in the class, and only there."""
+    members: dict[str, Any] = {name: _special(name) for name in names}
+    members.setdefault("__hash__", object.__hash__)
+    return type("ObjectStandIn", (ObjectStandIn,), {"__slots__": (), **members})
+
+
+def object_stand_in(builder: Builder, source: _Source, real: Any) -> Any:
+    cls = type(real)
+    if type(_in_class(cls, "__getattribute__")) is types.FunctionType:
+        return builder.unknown(source, real, "which has a __getattribute__ of its own")
+    if isinstance(real, torch.nn.Module):
+        source = source.as_module_state()
+    defined = frozenset().union(*(SPECIAL_METHODS.intersection(vars(c)) for c in cls.__mro__[:-1]))
+    stand_in: Any = object.__new__(
+        _class_with((defined | _TEXT_METHODS) - {"__setattr__", "__delattr__"})
+    )
+    state = _Object(builder, source, real, stand_in)
+    object.__setattr__(stand_in, "_object", state)
+    builder.at_end.append(state.collect_strays)
+    return stand_in

@@ -1,0 +1,273 @@
+"""What changes between calls is seen, and what is not modelled is a clear error."""
+
+import copy
+import dataclasses
+import enum
+import functools
+import gc
+import threading
+import weakref
+from collections import OrderedDict, defaultdict, namedtuple
+from types import SimpleNamespace
+
+import pytest
+import torch
+from torch import nn, randn
+
+import symshape
+from symshape import GraphBreakError
+
+X = torch.arange(3.0)
+
+
+class Way(enum.Enum):
+    UP = 1
+    DOWN = 2
+
+
+@dataclasses.dataclass
+class Settings:
+    scale: float = 1.0
+
+    @property
+    def twice(self):
+        return self.scale * 2
+
+
+Pair = namedtuple("Pair", "left right")
+
+
+def scaled_by(factor):
+    return lambda x, shift=factor: x * factor + shift
+
+
+def divided(x, n):
+    try:
+        return x * (6 // n)
+    except ZeroDivisionError:
+        return x
+
+
+def agree(function, values):
+    jitted = symshape.jit(function)
+    for value in values * 2:
+        torch.testing.assert_close(jitted(X, value), function(X, value), rtol=0, atol=0)
+    return jitted
+
+
+@pytest.mark.parametrize(
+    "function, values",
+    [
+        (lambda x, v: x if v is None else -x, [X + 1, None, 3, 4, None, [], Settings()]),
+        (lambda x, v: x if v is True else -x, [1, 2, True, False]),
+        (lambda x, v: x if v is Way.UP else -x, [Way.DOWN, Way.UP, 1]),
+        (lambda x, v: x if isinstance(v, torch.Tensor) else -x, [X + 1, "text", 2]),
+        (lambda x, v: x if isinstance(v, int) else -x, [2, 3, 4, 2.5, 3.5]),
+        (lambda x, v: x if isinstance(v, nn.Parameter) else -x, [X + 1, nn.Parameter(X + 1)]),
+        (lambda x, v: x if v > 3 else -x, [2, 3, 4, 5, 2.5, 3.5, 1.5]),
+        (lambda x, v: x * len(range(v)) + int(v) + len(f"{v}"), [2, 3, 40]),
+        (lambda x, v: x * (v // 2) + v % 3 + v**2 + 2**v + round(v / 4), [2, 3, -4, 7]),
+        (divided, [2, 3, 0, -1, 0.5, 1.5, 0.0]),
+        (lambda x, v: 1 / (x * v), [0.0, -0.0, 1.0, 0.0, -0.0]),
+        (lambda x, v: x * (v + 1 > 5), [2, 3, 2**63 - 1, 2**70]),
+        (lambda x, v: x * v.get("k", 5), [{}, {"k": 2}, OrderedDict(k=3), defaultdict(int)]),
+        (lambda x, v: x * len(v), [{}, {"k": 2}, [], [1], (), "abc"]),
+        (lambda x, v: x * getattr(v, "k", 5), [SimpleNamespace(), SimpleNamespace(k=2)]),
+        (lambda x, v: x * v.twice, [Settings(1.0), Settings(2.0), Settings(3.0)]),
+        (lambda x, v: x * v.left - v[1], [Pair(1, 2), Pair(2, 2), Pair(X + 1, 7)]),
+        (lambda x, v: x[v], [slice(1), slice(2), slice(1, None), 1, 2, None, ...]),
+        (lambda x, v: v(x), [scaled_by(2), scaled_by(3), torch.sin, torch.cos, nn.ReLU()]),
+        (lambda x, v: v(x), [functools.partial(torch.add, other=n) for n in (1, 2, 3)]),
+        (lambda x, v: torch.cat(v) + x.sum(), [[X + 1], [X + 1, X + 2], [X, X]]),
+        (lambda x, v: x.to(v), [torch.half, torch.int8, "cpu", torch.device("cpu")]),
+        (lambda x, v: x if v[0] is v[1] else -x, [[[], []], [[]] * 2, [Settings(), Settings()]]),
+        (lambda x, v: x if v[0] is v[1] else -x, [[Settings(), Settings()], [Settings()] * 2]),
+    ],
+)
+def test_no_result_is_stale(function, values):
+    agree(function, values)
+
+
+def test_changes_to_a_module_are_seen():
+    model = nn.Sequential(nn.Linear(3, 3), nn.Dropout(1.0))
+    jitted = symshape.jit(lambda x: model(x))
+    for change in (
+        lambda: None,
+        model.eval,
+        lambda: model[0].weight.data.mul_(2),
+        lambda: setattr(model[0], "weight", nn.Parameter(randn(3, 3))),
+        lambda: setattr(model[0], "bias", None),
+        lambda: model.append(nn.Tanh()),
+        lambda: model[0].register_forward_hook(lambda module, args, y: y + 1),
+        lambda: setattr(model[2], "forward", torch.cos),
+    ):
+        change()
+        torch.testing.assert_close(jitted(X), model(X))
+
+
+def test_writes_match_eager():
+    def write(x, xs, d, m):
+        made = alias = [x]
+        made += xs
+        xs.insert(0, x + 1)
+        xs.pop()
+        d["new"] = xs
+        d.pop("old")
+        m.calls += 1
+        m.last = x * 2
+        return list(d), len(alias), vars(m)["calls"], xs
+
+    jitted = symshape.jit(write)
+    module = nn.Module()
+    module.calls = 0
+    for _ in range(2):
+        ours, theirs = (copy.deepcopy(([1, 2], {"old": 1, "kept": 2}, module)) for _ in range(2))
+        got, expected = jitted(X, *ours), write(X, *theirs)
+        assert got[:3] == expected[:3] and got[3] is ours[0] is ours[1]["new"]
+        torch.testing.assert_close(ours[:2], theirs[:2])
+        assert ours[2].calls == 1 and ours[2].last.tolist() == [0, 2, 4]
+    assert len(jitted.compilations) == 1
+
+
+def test_results_are_made_anew_and_keep_their_aliases():
+    @symshape.jit
+    def f(x, *rest, key=1, **named):
+        shared = [x + key]
+        return x, shared, shared, Settings(x * 2), Pair(x.shape, named), rest
+
+    first, second = f(X, 5, a=2), f(X, 5, a=2)
+    assert first[0] is X and first[1] is first[2] is not second[1]
+    assert first[3].scale.tolist() == [0, 2, 4]
+    assert first[4:] == (Pair(torch.Size([3]), {"a": 2}), (5,))
+
+
+def test_it_decorates_methods_and_nests():
+    class Model(nn.Module):
+        @symshape.jit(dynamic=True)
+        def forward(self, x):
+            return inner(x) + 1
+
+    inner = symshape.jit(lambda x: x * 2)
+    assert Model()(X).tolist() == [1, 3, 5] and not inner.compilations
+
+
+def test_random_draws_and_writes_to_inputs_happen_once_a_call():
+    jitted, x = symshape.jit(lambda x: x.add_(1) + torch.rand(3)), torch.zeros(3)
+    for count in (1, 2):
+        torch.manual_seed(count)
+        got = jitted(x)
+        torch.manual_seed(count)
+        assert torch.equal(got, count + torch.rand(3)) and x[0] == count
+
+
+def test_what_was_assumed_of_data_is_checked():
+    jitted = symshape.jit(lambda x: (x[x > 0] + torch.ones(2)).size(0))
+    assert jitted(X) == 2
+    with pytest.raises(symshape.ContradictionError, match="assumed"):
+        jitted(X - 1)
+
+
+def uses_a_global(x):
+    return x + X
+
+
+def swallows(x):
+    try:
+        return x.tolist()
+    except Exception:
+        return x
+
+
+def sets_a_global(x):
+    global X
+    X = x
+
+
+def noted():
+    x = X + 1
+    x.note = 1
+    return x
+
+
+class Subclass(torch.Tensor):
+    pass
+
+
+@pytest.mark.parametrize(
+    "function, value, words",
+    [
+        (lambda x: uses_a_global(x), X + 1, "cannot fetch again"),
+        (swallows, X, "tolist"),
+        (sets_a_global, X, "global X"),
+        (lambda x: print(x), X, "__repr__"),
+        (lambda x: x.numpy(), X, "numpy"),
+        (lambda x: x.grad, X, "grad"),
+        (lambda x: hasattr(x, "note"), noted(), "note"),
+        (lambda x: x * 2, X.as_subclass(Subclass), "subclass"),
+        (lambda x: x * 2, X.to_sparse(), "not strided"),
+        (lambda s: 1 in s, {1}, "a set"),
+        (lambda d: d["missing"], defaultdict(int), "missing"),
+        (lambda g: torch.rand(2, generator=g), torch.Generator(), "Generator"),
+        (lambda x: lambda: x, X, "after the graph"),
+        (lambda x: torch.set_grad_enabled(False), X, "grad mode"),
+    ],
+)
+def test_what_is_not_modelled_breaks(function, value, words):
+    with pytest.raises(GraphBreakError, match=words):
+        symshape.jit(function)(value)
+    assert torch.is_grad_enabled() and not torch._C._len_torch_function_stack()
+
+
+def test_a_failed_trace_leaves_the_function_usable():
+    jitted = symshape.jit(lambda x, y: x + y)
+    with pytest.raises(symshape.InvalidArgumentError, match="add"):
+        jitted(randn(2), randn(3))
+    with pytest.raises(symshape.DataDependentError):
+        symshape.jit(lambda x: x if x.sum() > 0 else -x)(X)
+    assert jitted(X, X).tolist() == [0, 2, 4]
+
+
+class Leak:
+    kept = []
+
+
+def test_a_stand_in_that_escapes_is_refused():
+    symshape.jit(lambda x, xs: Leak.kept.extend([x, x.size(0), xs]), dynamic=True)(X, [1])
+    for use in (lambda x, n, xs: x + 1, lambda x, n, xs: int(n), lambda x, n, xs: xs[0]):
+        with pytest.raises(GraphBreakError, match="after its trace"):
+            use(*Leak.kept)
+
+
+def test_guards_keep_nothing_alive():
+    class Marker:
+        pass
+
+    jitted = symshape.jit(lambda m, x, cls: m(x) if cls else x)
+    values = [nn.Linear(3, 3), randn(3), Marker]
+    jitted(*values)
+    references = [weakref.ref(each) for each in (*values, values[0].weight)]
+    del values, Marker
+    gc.collect()
+    assert [each() for each in references] == [None] * 4
+
+
+def test_threads_share_one_function():
+    jitted, results = symshape.jit(lambda x: x.sum() * x.size(0)), {}
+
+    def work(n):
+        results[n] = [jitted(torch.ones(n)).item() for _ in range(20)]
+
+    threads = [threading.Thread(target=work, args=(n,)) for n in range(2, 8)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert results == {n: [n * n] * 20 for n in range(2, 8)}
+
+
+def test_the_variants_are_limited():
+    jitted = symshape.jit(lambda x, text: x * len(text))
+    with pytest.raises(symshape.LimitError, match="64 variants"):
+        for n in range(65):
+            jitted(X, "a" * n)
+    assert jitted(X, "aa").tolist() == [0, 2, 4]
