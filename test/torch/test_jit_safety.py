@@ -88,6 +88,11 @@ def test_no_result_is_stale(function, values):
     agree(function, values)
 
 
+def test_the_dict_of_an_object_may_be_an_argument_too():
+    a, b = Settings(2.0), Settings(3.0)
+    agree(lambda x, v: x * v[0].scale + v[1]["scale"], [(a, vars(a)), (a, vars(b))])
+
+
 def test_changes_to_a_module_are_seen():
     model = nn.Sequential(nn.Linear(3, 3), nn.Dropout(1.0))
     jitted = symshape.jit(lambda x: model(x))

@@ -63,13 +63,6 @@ class Builder:
     def is_wrapped(self, value: Any) -> bool:
         return id(value) in self.stand_ins
 
-    def attributes(self, owner: _Source, real: dict[str, Any]) -> DictStandIn:
-        """The `__dict__` of an object, whose aliases are those of the object."""
-        if not self.is_wrapped(real):
-            source = owner.attribute("__dict__")
-            self.remember(source, real, DictStandIn(self, source, real))
-        return self.stand_ins[id(real)]
-
     def unknown(self, source: _Source, value: Any, why: str = "") -> Any:
         self.recorder.guard(source, "type")
         stand_in = Unknown(self.recorder, f"using {source}, {why or f'a {name(value)}'}")

@@ -40,7 +40,7 @@ class _Object:
         self.stray: dict[str, Any] = object.__getattribute__(stand_in, "__dict__")
 
     def attributes(self) -> DictStandIn:
-        return self.builder.attributes(self.source, vars(self.real))
+        return self.builder.wrap(self.source.attribute("__dict__"), vars(self.real))
 
     def method(self, name: str, function: Any) -> Any:
         self.recorder.guard(self.source.type().attribute(name), "identity")
