@@ -29,6 +29,8 @@ python_core = python.extension_module(
   # Another copy of the library, or of what it links, may be in the same process.
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
   gnu_symbol_visibility: 'inlineshidden',
+  # The bindings are glue, and pybind11 at a higher level takes minutes to compile.
+  override_options: get_option('optimization') in ['2', '3'] ? 'optimization=1' : [],
   subdir: 'symshape',
   install: true,
   install_tag: 'python-runtime',
