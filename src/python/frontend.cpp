@@ -12,7 +12,10 @@ using frontend::HostValue;
 class PythonFrame : public frontend::Frame {
  public:
   PythonFrame(PythonHost& host, const py::tuple& call)
-      : host_(host), locals_(call[0]), globals_(call[1]), transforms_(call[5].cast<std::int64_t>()) {
+      : host_(host),
+        locals_(call[0]),
+        globals_(call[1]),
+        transforms_(call[5].cast<std::int64_t>()) {
     modes_.grad = call[2].cast<bool>();
     modes_.inference = call[3].cast<bool>();
     if (!call[4].is_none())

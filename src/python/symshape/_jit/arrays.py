@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 class ArrayStandIn(ArrayBase, NDArrayOperatorsMixin):
     def __init__(self, recorder: Recorder, operand: Argument | Node, meta: Tensor, cls: type):
-        vars(self).update(_recorder=recorder, _operand=operand, _meta=meta, _class=cls)
+        self.__dict__.update(_recorder=recorder, _operand=operand, _meta=meta, _class=cls)
 
     @staticmethod
     def of_input(builder: Builder, source: _Source, value: Any) -> ArrayStandIn:
