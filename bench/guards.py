@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Guard simplification: symshape beside Z3 alone, PyTorch and Halide.
 
 Each FILE holds records of `symshape prove`, `simplify` or `replay`, perhaps gzipped; without any,

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times `symshape infer` beside PyTorch's fake tensors and ShapeEnv, on the same exported programs.
 
     bench/infer.py [--torch-python PYTHON] [PROGRAM or FOLDER]...

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Tracing, and the overhead of a cache hit, of `symshape.jit` beside `torch.compile`.
 
 Both use `dynamic=True` and a backend that replays the graph. The build needs `-Dpython=true`.

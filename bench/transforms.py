@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times a transformer under vmap and vmap(grad), beside PyTorch's symbolic fake tensors.
 
     bench/transforms.py [--torch-python PYTHON]
