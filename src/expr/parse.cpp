@@ -105,17 +105,18 @@ class Parser {
   }
 
   // These keep the strings of a message off the frames of the recursion.
-  [[noreturn]] void refuse(std::size_t offset, const char* problem) const {
+  [[noreturn, gnu::noinline]] void refuse(std::size_t offset, const char* problem) const {
     lexer_.fail(offset, problem, ErrorKind::limit);
   }
-  [[noreturn]] void relocate(std::size_t offset, const Error& error) const {
+  [[noreturn, gnu::noinline]] void relocate(std::size_t offset, const Error& error) const {
     lexer_.fail(offset, error.what(), error.kind());
   }
-  [[noreturn]] void refuse_nesting() const {
+  [[noreturn, gnu::noinline]] void refuse_nesting() const {
     lexer_.fail(lexer_.offset(), "the text nests deeper than " + std::to_string(kMaxNesting),
                 ErrorKind::limit);
   }
-  [[noreturn]] void reject(std::size_t offset, const char* problem, std::string_view word) const {
+  [[noreturn, gnu::noinline]] void reject(std::size_t offset, const char* problem,
+                                          std::string_view word) const {
     lexer_.fail(offset, problem + (" " + quoted(word)));
   }
 
@@ -136,6 +137,7 @@ class Parser {
     return result;
   }
 
+  // What this calls is kept out of line, or each level of nesting would hold all their frames.
   Expr expression(Level lowest) {
     const std::size_t mark = ops_.mark();
     Expr left = operand(lowest);
@@ -165,7 +167,7 @@ class Parser {
   }
 
   // Making a node of each prefix of a long sum would take quadratic time and memory.
-  Expr long_sum(Expr prefix) {
+  [[gnu::noinline]] Expr long_sum(Expr prefix) {
     std::vector<Term> terms{{1, prefix}};
     std::size_t offset = lexer_.offset();
     const auto total = [&] { return at(offset, [&] { return arena_.sum(terms); }); };
@@ -195,7 +197,7 @@ class Parser {
     }));
   }
 
-  Expr comparisons(Expr left) {
+  [[gnu::noinline]] Expr comparisons(Expr left) {
     std::vector<Expr> earlier;
     for (;;) {
       const Token op = lexer_.token();
@@ -213,7 +215,7 @@ class Parser {
     }
   }
 
-  Expr connective(Expr first, Level level) {
+  [[gnu::noinline]] Expr connective(Expr first, Level level) {
     const Kind kind = level == kOr ? Kind::logical_or : Kind::logical_and;
     std::vector<Expr> values{first};
     std::vector<Expr> truths;
@@ -242,7 +244,7 @@ class Parser {
     });
   }
 
-  Expr conditional(Expr then, std::size_t mark) {
+  [[gnu::noinline]] Expr conditional(Expr then, std::size_t mark) {
     const std::size_t offset = lexer_.offset();
     const Expr then_defined = at(offset, [&] { return ops_.take_conditions(mark); });
     lexer_.advance();
@@ -288,7 +290,7 @@ class Parser {
   }
 
   // A call of `function`, or without one a bracketed expression. The token is the bracket.
-  Expr group(std::string_view function, std::size_t offset) {
+  [[gnu::noinline]] Expr group(std::string_view function, std::size_t offset) {
     const std::string_view rest = lexer_.from(offset);
     if (const GroupMemo::Group* const known = groups_.find(rest)) {
       lexer_.skip_to(offset + known->size);
@@ -310,7 +312,7 @@ class Parser {
     return value;
   }
 
-  Expr number(Token token, std::string_view word, std::size_t offset) {
+  [[gnu::noinline]] Expr number(Token token, std::string_view word, std::size_t offset) {
     const Expr result = at(offset, [&]() -> Expr {
       if (token == Token::real) {
         const std::optional<double> value = read_real(word);
@@ -323,7 +325,7 @@ class Parser {
     return result;
   }
 
-  Expr named(std::string_view name, std::size_t offset) {
+  [[gnu::noinline]] Expr named(std::string_view name, std::size_t offset) {
     if (name == "True" || name == "False") return arena_.boolean(name == "True");
     if (const Expr found = lookup_(name)) return found;
     if (name == "true" || name == "false") return arena_.boolean(name == "true");
@@ -335,7 +337,7 @@ class Parser {
   }
 
   // `Symbol('s0', ...)`, `Float('0.5', ...)` or `float('inf')`, after the bracket.
-  Expr call_on_string(std::string_view name) {
+  [[gnu::noinline]] Expr call_on_string(std::string_view name) {
     const std::size_t offset = lexer_.offset();
     const std::string_view content = lexer_.spelling().substr(1, lexer_.spelling().size() - 2);
     if (name != "Symbol" && name != "Float" && name != "float") lexer_.fail_expecting("a value");
@@ -354,7 +356,7 @@ class Parser {
 
   // `Piecewise(ExprCondPair(value, condition), ...)`, after the bracket. It has no value where no
   // condition holds.
-  Expr piecewise(std::size_t offset) {
+  [[gnu::noinline]] Expr piecewise(std::size_t offset) {
     if (++nesting_ > kMaxNesting) refuse_nesting();
     if (lexer_.spelling() == "ExprCondPair") lexer_.advance();
     expect(Token::open, "`(`");
@@ -380,7 +382,7 @@ class Parser {
     });
   }
 
-  Expr call(std::string_view name, std::size_t offset) {
+  [[gnu::noinline]] Expr call(std::string_view name, std::size_t offset) {
     if (lexer_.token() == Token::string) return call_on_string(name);
     if (name == "Piecewise") return piecewise(offset);
     const Function* const function = find_function(name);
