@@ -43,6 +43,12 @@ bool is_singleton(HostKind kind) {
 bool is_scalar(HostKind kind) { return kind <= HostKind::scalar; }
 bool is_literal(HostKind kind) { return kind <= HostKind::constant_like; }
 
+HostValue item_of(const HostObject& sequence, std::int64_t index) {
+  HostValue item = sequence.follow(Source::named("items").item(index));
+  if (!item) throw Error(ErrorKind::misuse, "the host's sequence is shorter than its length");
+  return item;
+}
+
 std::string show(const HostValue& value) {
   if (!value) return "missing";
   const HostKind kind = value->kind();
@@ -57,22 +63,41 @@ std::string show(const HostValue& value) {
          (metadata.requires_grad ? " that requires grad" : "");
 }
 
-Remembered::Remembered(const HostValue& value) {
+Remembered::Remembered(const HostValue& value) : address_(value->address()) {
   if (is_literal(value->kind())) {
     literal_ = value;
   } else {
-    address_ = value->address();
     weak_ = value->weak();
   }
 }
 
-bool Remembered::matches(const HostObject& value) const {
-  // A new object may have the address of a dead one.
-  if (!literal_) return value.address() == address_ && weak_() != nullptr;
-  const HostKind kind = literal_->kind();
-  if (value.kind() != kind) return false;
-  if (is_scalar(kind)) return same_scalar(literal_->scalar(), value.scalar());
-  return literal_->type()->address() == value.type()->address() && literal_->equals(value);
+Remembered Remembered::key(const HostValue& value, std::size_t depth) {
+  if (value->kind() != HostKind::tuple || depth >= kMaxKeyNesting) return Remembered(value);
+  Remembered tuple;
+  tuple.items_.emplace_back(value->type());
+  for (std::int64_t i = 0; i < value->length(); ++i)
+    tuple.items_.push_back(key(item_of(*value, i), depth + 1));
+  return tuple;
+}
+
+bool Remembered::equals(const HostObject& value) const {
+  const HostKind kind = value.kind();
+  if (literal_) {
+    if (kind != literal_->kind()) return false;
+    if (is_scalar(kind)) return same_scalar(literal_->scalar(), value.scalar());
+    return literal_->type_address() == value.type_address() && literal_->equals(value);
+  }
+  bool same = kind == HostKind::tuple && value.length() + 1 == std::ssize(items_) &&
+              items_[0].is_at(value.type_address());
+  for (std::int64_t i = 1; same && i < std::ssize(items_); ++i)
+    same = items_[i].matches(*item_of(value, i - 1));
+  return same;
+}
+
+bool Remembered::operator==(const Remembered& other) const {
+  if (other.address_ == nullptr) return address_ == nullptr && items_ == other.items_;
+  const HostValue value = other.get();
+  return value && address_ != nullptr && matches(*value);
 }
 
 ValueCheck::ValueCheck(Kind check_kind, Source checked, const HostValue& value)
@@ -99,7 +124,7 @@ ValueCheck::ValueCheck(Kind check_kind, Source checked, const HostValue& value)
       text += " has the keys [";
       for (const HostValue& key : value->keys()) {
         text += (expected_.empty() ? "" : ", ") + show(key);
-        expected_.emplace_back(key);
+        expected_.push_back(Remembered::key(key));
       }
       text += ']';
       break;
@@ -127,11 +152,11 @@ bool ValueCheck::fixes_type() const {
   return kind != Kind::present && kind != Kind::absent && kind != Kind::ordinary;
 }
 
-bool ValueCheck::holds(const HostObject* value, const TensorFacts* facts) const {
+bool ValueCheck::holds(const HostObject* value, HostKind value_kind) const {
   if (value == nullptr || kind == Kind::absent) return value == nullptr && kind == Kind::absent;
   if (kind == Kind::present) return true;
-  if (kind == Kind::ordinary) return !is_singleton(value->kind());
-  if (value->kind() != host_kind_ || !type_.matches(*value->type())) return false;
+  if (kind == Kind::ordinary) return !is_singleton(value_kind);
+  if (value_kind != host_kind_ || !type_.is_at(value->type_address())) return false;
   if (host_kind_ == HostKind::symbolic_number && value->scalar().kind() != number_kind_)
     return false;
   switch (kind) {
@@ -146,9 +171,6 @@ bool ValueCheck::holds(const HostObject* value, const TensorFacts* facts) const 
       for (std::size_t i = 0; same && i < keys.size(); ++i) same = expected_[i].matches(*keys[i]);
       return same;
     }
-    case Kind::tensor:
-      return facts != nullptr && static_cast<std::int64_t>(facts->sizes.size()) == count_ &&
-             facts->tag == tag_;
     default:
       return true;
   }

@@ -4,10 +4,18 @@
 
 namespace symshape::frontend {
 
+/// How deeply containers may nest where they are walked as a whole.
+inline constexpr std::size_t kMaxNesting = 200;
+/// And tuples in a dict's key.
+inline constexpr std::size_t kMaxKeyNesting = 8;
+
 /// Whether values of this kind are told apart by `HostObject::scalar`.
 bool is_scalar(HostKind kind);
 /// Whether they are told apart by value at all, and not by identity.
 bool is_literal(HostKind kind);
+inline bool is_tensor(HostKind kind) { return kind == HostKind::tensor || kind == HostKind::array; }
+/// The item of a list or a tuple.
+HostValue item_of(const HostObject& sequence, std::int64_t index);
 /// For messages.
 std::string show(const HostValue& value);
 
@@ -16,19 +24,31 @@ class Remembered {
  public:
   Remembered() = default;
   explicit Remembered(const HostValue& value);
+  /// As a dict's key: a tuple is known by its items.
+  static Remembered key(const HostValue& value, std::size_t depth = 0);
 
-  bool matches(const HostObject& value) const;
-  /// Null once the object has died.
-  HostValue get() const { return literal_ ? literal_ : weak_(); }
+  bool matches(const HostObject& value) const {
+    // A new object may have the address of a dead one.
+    if (value.address() == address_ && is_alive()) return true;
+    return !weak_ && equals(value);
+  }
+  /// Whether the value lives, and at this address.
+  bool is_at(const void* address) const { return address == address_ && is_alive(); }
+  bool operator==(const Remembered& other) const;
+  /// Null once the object has died, and for a tuple.
+  HostValue get() const { return weak_ ? weak_->get() : literal_; }
 
  private:
+  bool is_alive() const { return weak_ ? weak_->alive() : literal_ != nullptr; }
+  bool equals(const HostObject& value) const;
+
   HostValue literal_;
   const void* address_ = nullptr;
   WeakHostValue weak_;
+  std::vector<Remembered> items_;  // A tuple's type, then its items.
 };
 
-/// A guard on one value. Each kind splits values into classes, so two checks of one kind and
-/// source that hold on the same value are the same check.
+/// A guard on one value.
 struct ValueCheck {
   enum class Kind : std::uint8_t {
     type,
@@ -45,9 +65,12 @@ struct ValueCheck {
   /// The check that accepts values like `value`, which may be null.
   ValueCheck(Kind check_kind, Source checked, const HostValue& value);
 
-  /// `facts` are those of `value`, if it is a tensor or an array.
-  bool holds(const HostObject* value, const TensorFacts* facts) const;
-  /// Whether it fixes the type, which makes it safe to take steps from the value.
+  /// `value_kind` is that of `value`. A tensor check also needs `holds` of the facts.
+  bool holds(const HostObject* value, HostKind value_kind) const;
+  bool holds(const TensorFacts& facts) const {
+    return static_cast<std::int64_t>(facts.sizes.size()) == count_ && facts.tag == tag_;
+  }
+  bool operator==(const ValueCheck&) const = default;
   bool fixes_type() const;
 
   Kind kind;

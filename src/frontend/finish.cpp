@@ -19,9 +19,9 @@ void require_dynamic(ShapeEnv& env, const MarkedSize& marked) {
   if (max && left.max && *left.max < *max) fail("needs at most " + std::to_string(*left.max));
 }
 
-Effect with_recipes(Trace& trace, const PendingEffect& pending) {
+Effect with_recipes(TraceState& state, const PendingEffect& pending) {
   Effect effect{pending.kind, pending.name, {}, pending.keywords};
-  for (const Var operand : pending.operands) effect.operands.push_back(trace.recipe(operand));
+  for (const Var operand : pending.operands) effect.operands.push_back(state.recipe(operand));
   return effect;
 }
 
@@ -33,19 +33,19 @@ Recipe TraceState::output(Operand operand) {
   return {.kind = Recipe::Kind::output, .output = outputs.size() - 1};
 }
 
-std::size_t Trace::recipe(Var value) {
-  if (!state_->rebuilding) throw Error(ErrorKind::misuse, "recipes are made only by `finish`");
-  Rebuilding& work = *state_->rebuilding;
-  Variable& variable = value.unbuilt();
+std::size_t TraceState::recipe(Var value) {
+  if (!rebuilding) throw Error(ErrorKind::misuse, "recipes are made only by `finish`");
+  Rebuilding& work = *rebuilding;
+  Variable& variable = unbuilt(value);
   const auto [place, is_new] = work.places.try_emplace(&variable);
   if (const std::optional<std::size_t> made = place->second) return *made;
   if (!is_new || ++work.depth > kMaxNesting) {
     throw Break(BreakReason::not_rebuildable, variable.source(),
                 "a new container holds itself, or nests too deeply");
   }
-  Recipe recipe = variable.recipe();
+  Recipe made = variable.recipe();
   --work.depth;
-  work.recipes.push_back(std::move(recipe));
+  work.recipes.push_back(std::move(made));
   work.places[&variable] = work.recipes.size() - 1;
   return work.recipes.size() - 1;
 }
@@ -63,13 +63,13 @@ Compiled Trace::finish(Var result) {
 
   Rebuilding& work = state.rebuilding.emplace();
   Compiled compiled{.env = state.env};
-  compiled.result = recipe(result);
+  compiled.result = state.recipe(result);
   std::vector<Effect> traced;
-  for (const PendingEffect& effect : state.effects) traced.push_back(with_recipes(*this, effect));
+  for (const PendingEffect& effect : state.effects) traced.push_back(with_recipes(state, effect));
   // Filling one new object may reach others.
   for (std::size_t i = 0; i < work.effects.size(); ++i) {
     const PendingEffect filling = work.effects[i];
-    compiled.effects.push_back(with_recipes(*this, filling));
+    compiled.effects.push_back(with_recipes(state, filling));
   }
   compiled.effects.insert(compiled.effects.end(), traced.begin(), traced.end());
   compiled.recipes = std::move(work.recipes);

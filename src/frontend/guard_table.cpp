@@ -1,220 +1,202 @@
 #include "frontend/guard_table.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <symshape/compile.hpp>
 #include <unordered_set>
 
 namespace symshape::frontend {
 
-struct GuardTable::Reading {
-  HostValues values;
-  std::vector<TensorFacts> facts;
-  std::vector<TensorRecord> tensors;
-  std::vector<std::int64_t> ints;
-  std::vector<double> floats;
+/// The questions that the variants ask of one frame.
+class GuardTable::Lookup {
+ public:
+  Lookup(GuardTable& table, const Frame& frame)
+      : table_(table),
+        now_(frame),
+        scratch_(table.spare_ ? std::move(table.spare_) : std::make_unique<Scratch>(table.paths_)),
+        reading_(scratch_->reading) {
+    reading_.begin(frame);
+    scratch_->verdicts.assign(table.checks_.size(), kUnasked);
+    ++table_.running_lookups_;
+  }
+  Lookup(const Lookup&) = delete;
+  Lookup& operator=(const Lookup&) = delete;
+  ~Lookup() {
+    reading_.end();
+    --table_.running_lookups_;
+    table_.spare_ = std::move(scratch_);
+  }
 
-  Call call() const { return {tensors, ints, floats}; }
+  const HostValue& value(std::uint32_t path) { return reading_.value(path); }
+
+  /// With `failure`, it says why not.
+  bool meets(const Demands& demands, GuardFailure* failure = nullptr) {
+    if (demands.frame != now_) {
+      if (failure != nullptr) failure->guard = demands.frame.text();
+      return false;
+    }
+    for (const std::uint32_t number : demands.checks) {
+      std::uint8_t& verdict = scratch_->verdicts[number];
+      const PlacedCheck& placed = table_.checks_[number];
+      if (verdict == kUnasked) verdict = holds(placed) ? kHolds : kFails;
+      if (verdict == kHolds) continue;
+      if (failure != nullptr) {
+        *failure = {placed.check.text, "",
+                    placed.check.source.str() + " is " + show(value(placed.path))};
+      }
+      return false;
+    }
+    for (const PlacedAliases& aliases : demands.aliases) {
+      if (aliases.check.same ? are_same(aliases.paths) : are_distinct(aliases.paths)) continue;
+      if (failure != nullptr) failure->guard = aliases.check.text();
+      return false;
+    }
+    return true;
+  }
+
+  /// Of demands that are met, which fixes the kinds of the values.
+  Call call(const Demands& demands) {
+    Scratch& scratch = *scratch_;
+    scratch.tensors.clear();
+    scratch.ints.clear();
+    scratch.floats.clear();
+    for (const std::uint32_t path : demands.tensors) {
+      const TensorFacts& facts = reading_.facts(path);
+      scratch.tensors.push_back({facts.sizes.data(), facts.strides.data(), facts.storage_offset,
+                                 static_cast<std::int32_t>(facts.sizes.size())});
+    }
+    for (const std::uint32_t path : demands.ints)
+      scratch.ints.push_back(value(path)->scalar().as_int().concrete().value_or(0));
+    for (const std::uint32_t path : demands.floats)
+      scratch.floats.push_back(value(path)->scalar().as_float().concrete().value_or(0));
+    return {scratch.tensors, scratch.ints, scratch.floats};
+  }
+
+ private:
+  static constexpr std::uint8_t kUnasked = 0;
+  static constexpr std::uint8_t kHolds = 1;
+  static constexpr std::uint8_t kFails = 2;
+
+  bool holds(const PlacedCheck& placed) {
+    const HostObject* checked = value(placed.path).get();
+    return placed.check.holds(checked, reading_.kind(placed.path)) &&
+           (placed.check.kind != ValueCheck::Kind::tensor ||
+            placed.check.holds(reading_.facts(placed.path)));
+  }
+
+  bool are_same(const Numbers& paths) {
+    return std::all_of(paths.begin(), paths.end(), [&](std::uint32_t path) {
+      return value(path) && value(path)->address() == value(paths[0])->address();
+    });
+  }
+
+  /// A missing value is none of the others. The addresses go into a table that stays half empty.
+  bool are_distinct(const Numbers& paths) {
+    std::vector<const void*>& seen = scratch_->addresses;
+    seen.assign(std::bit_ceil(2 * paths.size()), nullptr);
+    for (const std::uint32_t path : paths) {
+      if (!value(path)) continue;
+      const void* address = value(path)->address();
+      std::size_t slot = (reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15ULL) >> 32U;
+      for (; seen[slot &= seen.size() - 1] != nullptr; ++slot) {
+        if (seen[slot] == address) return false;
+      }
+      seen[slot] = address;
+    }
+    return true;
+  }
+
+  GuardTable& table_;
+  FrameCheck now_;
+  std::unique_ptr<Scratch> scratch_;
+  Reading& reading_;
 };
 
-namespace {
-
-bool aliases_hold(bool same, const std::vector<std::size_t>& paths, const HostValues& values) {
-  std::vector<const void*> addresses;
-  addresses.reserve(paths.size());
-  for (const std::size_t path : paths) {
-    if (!values[path]) return false;
-    addresses.push_back(values[path]->address());
+std::uint32_t GuardTable::place(const ValueCheck& check) {
+  const std::uint32_t path = paths_.number_of(check.source);
+  for (auto [known, end] = checks_by_path_.equal_range(path); known != end; ++known) {
+    if (checks_[known->second].check == check) return known->second;
   }
-  std::sort(addresses.begin(), addresses.end(), std::less<>());
-  if (same) return addresses.front() == addresses.back();
-  return std::adjacent_find(addresses.begin(), addresses.end()) == addresses.end();
+  checks_.push_back({path, check});
+  return checks_by_path_.emplace(path, static_cast<std::uint32_t>(checks_.size() - 1))->second;
 }
 
-}  // namespace
-
-Source GuardTable::hold(const HostValue& value) {
-  std::size_t number = 0;
-  while (number < held_.size() && !held_[number].matches(*value)) ++number;
-  if (number == held_.size()) held_.emplace_back(value);
-  return Source::object(static_cast<std::int64_t>(number));
-}
-
-HostValue GuardTable::take_step(const Frame& frame, const Source& source, const HostValue& parent,
-                                const HostValue& key) const {
-  const Source::Step step = source.step();
-  if (step == Source::Step::object) {
-    const auto number = static_cast<std::size_t>(source.number());
-    return number < held_.size() ? held_[number].get() : nullptr;
+GuardTable::Numbers GuardTable::place(const std::vector<Source>& sources) {
+  Numbers numbers;
+  for (const Source& source : sources) {
+    if (!source) throw Error(ErrorKind::misuse, "an input needs a source");
+    numbers.push_back(paths_.number_of(source));
   }
-  if (step <= Source::Step::random) return frame.root(source);
-  if (!parent) return nullptr;
-  if (step == Source::Step::type) return parent->type();
-  if (step != Source::Step::source_key) return parent->follow(source);
-  return key && parent->kind() == HostKind::dict ? parent->lookup(*key) : nullptr;
+  return numbers;
 }
 
-std::size_t GuardTable::path_of(const Source& source) {
-  if (const auto found = places_.find(source); found != places_.end()) return found->second;
-  Path path{.source = source};
-  if (source.parent()) path.parent = path_of(source.parent());
-  if (source.step() == Source::Step::source_key) path.key = path_of(source.key());
-  paths_.push_back(std::move(path));
-  return places_[source] = paths_.size() - 1;
-}
-
-void GuardTable::read_numbers(const Path& path, const HostObject& value, Reading& reading) const {
-  const HostKind kind = value.kind();
-  if (path.tensor != kNone && (kind == HostKind::tensor || kind == HostKind::array)) {
-    TensorFacts& facts = reading.facts[path.tensor];
-    value.read_facts(facts);
-    facts.strides.resize(facts.sizes.size(), 0);
-    reading.tensors[path.tensor] = {facts.sizes.data(), facts.strides.data(), facts.storage_offset,
-                                    static_cast<std::int32_t>(facts.sizes.size())};
-  } else if (kind == HostKind::integer || kind == HostKind::floating ||
-             kind == HostKind::symbolic_number) {
-    const Value number = value.scalar();
-    if (number.kind() == Value::Kind::integer && path.integer != kNone) {
-      reading.ints[path.integer] = number.as_int().concrete().value_or(0);
-    } else if (number.kind() == Value::Kind::floating && path.real != kNone) {
-      reading.floats[path.real] = number.as_float().concrete().value_or(0);
-    }
-  }
-}
-
-GuardTable::Reading GuardTable::read(const Frame& frame) const {
-  Reading reading{HostValues(paths_.size()), std::vector<TensorFacts>(tensor_count_),
-                  std::vector<TensorRecord>(tensor_count_), std::vector<std::int64_t>(int_count_),
-                  std::vector<double>(float_count_)};
-  const HostValue nothing;
-  // No step is taken from a value of a type that no variant expects, since it could run any code.
-  std::vector<char> passable(paths_.size());
-  for (std::size_t i = 0; i < paths_.size(); ++i) {
-    const Path& path = paths_[i];
-    if (path.parent != kNone && passable[path.parent] == 0) continue;
-    const HostValue& value = reading.values[i] =
-        take_step(frame, path.source, path.parent == kNone ? nothing : reading.values[path.parent],
-                  path.key == kNone ? nothing : reading.values[path.key]);
-    if (value) read_numbers(path, *value, reading);
-    bool expected = path.open;
-    for (const Slot<ValueCheck>& slot : path.checks) {
-      const bool holds = slot.check.holds(
-          value.get(), path.tensor == kNone ? nullptr : &reading.facts[path.tensor]);
-      reading.ints[slot.place] = holds ? 1 : 0;
-      expected = expected || (holds && slot.check.fixes_type());
-    }
-    passable[i] = value && expected ? 1 : 0;
-  }
-  for (const auto& [aliases, place] : aliases_) {
-    reading.ints[place] = aliases_hold(aliases.check.same, aliases.paths, reading.values) ? 1 : 0;
-  }
-  const FrameCheck now(frame);
-  for (const auto& [check, place] : frames_) reading.ints[place] = check == now ? 1 : 0;
-  return reading;
-}
-
-std::vector<GuardTable::Requirement> GuardTable::place_checks(const TraceGuards& guards,
-                                                              const Frame& frame) {
-  const Reading traced = read(frame);
-  const auto held = [&](std::size_t place) {
-    return place < traced.ints.size() && traced.ints[place] == 1;
-  };
-  const auto place = [&](auto& slots, auto&& is_same, auto&& check) {
-    for (const auto& slot : slots) {
-      if (is_same(slot)) return slot.place;
-    }
-    slots.push_back({check, int_count_});
-    return int_count_++;
-  };
-
-  std::vector<Requirement> requirements;
-  requirements.push_back(
-      {place(
-           frames_, [&](const auto& slot) { return slot.check == guards.frame; }, guards.frame),
-       guards.frame.text()});
+GuardTable::Demands GuardTable::place(const TraceGuards& guards) {
+  Demands demands{
+      .frame = guards.frame, .ints = place(guards.ints), .floats = place(guards.floats)};
   std::unordered_set<Source> typed;
   for (const ValueCheck& check : guards.values) {
     if (check.fixes_type()) typed.insert(check.source);
   }
-  const auto reach = [&](const Source& source) {
-    const std::size_t path = path_of(source);
-    for (std::size_t up = paths_[path].parent; up != kNone; up = paths_[up].parent) {
-      if (!typed.contains(paths_[up].source)) paths_[up].open = true;
-    }
-    return path;
-  };
   for (const ValueCheck& check : guards.values) {
-    if (check.kind == ValueCheck::Kind::present && typed.contains(check.source)) continue;
-    const std::size_t path = reach(check.source);
-    const auto is_same = [&](const auto& slot) {
-      return slot.check.kind == check.kind && held(slot.place);
-    };
-    requirements.push_back({place(paths_[path].checks, is_same, check), check.text, path});
+    if (check.kind != ValueCheck::Kind::present || !typed.contains(check.source))
+      demands.checks.push_back(place(check));
   }
-  for (const AliasCheck& check : guards.aliases) {
-    Aliases aliases{check, {}};
-    for (const Source& source : check.sources) aliases.paths.push_back(reach(source));
-    requirements.push_back(
-        {place(
-             aliases_, [&](const auto& slot) { return slot.check.check == check; }, aliases),
-         check.text()});
-  }
-  return requirements;
+  std::sort(demands.checks.begin(), demands.checks.end(), [&](std::uint32_t a, std::uint32_t b) {
+    return std::pair(checks_[a].path, a) < std::pair(checks_[b].path, b);
+  });
+  for (const AliasCheck& check : guards.aliases)
+    demands.aliases.push_back({check, place(check.sources)});
+  for (const auto& tensor : guards.tensors)
+    demands.tensors.push_back(paths_.number_of(tensor.first));
+  return demands;
 }
 
-bool GuardTable::add(const TraceGuards& guards, ShapeEnv& env, const Frame& frame,
-                     std::shared_ptr<void> payload) {
-  if (cache_.size() >= cache_.limit()) return false;
-  std::vector<Requirement> requirements = place_checks(guards, frame);
-  Signature signature;
-  const auto entry = [](auto& entries, std::size_t& place, std::size_t& count) -> auto& {
-    if (place == kNone) place = count++;
-    if (entries.size() <= place) entries.resize(place + 1);
-    return entries[place];
-  };
-  for (Requirement& required : requirements) {
-    entry(signature.ints, required.place, int_count_) = {Source::named(required.text), 1};
-  }
-  for (const auto& [source, rank] : guards.tensors) {
-    const std::size_t path = path_of(source);
-    entry(signature.tensors, paths_[path].tensor, tensor_count_) = {source, rank};
-  }
-  for (const Source& source : guards.ints) {
-    const std::size_t path = path_of(source);
-    entry(signature.ints, paths_[path].integer, int_count_) = {source};
-  }
-  for (const Source& source : guards.floats) {
-    const std::size_t path = path_of(source);
-    entry(signature.floats, paths_[path].real, float_count_) = source;
-  }
-  GuardProgram program = compile_guards(env, signature);
-  installed_.push_back({program, std::move(requirements)});
-  return cache_.add(std::move(program), std::move(payload)) != nullptr;
+bool GuardTable::add(const TraceGuards& guards, ShapeEnv& env, std::shared_ptr<void> payload,
+                     const std::vector<Source>& inputs) {
+  if (running_lookups_ != 0)
+    throw Error(ErrorKind::misuse, "a variant cannot be added while guards are being checked");
+  if (size() >= limit_) return false;
+  Signature signature{.floats = guards.floats};
+  for (const auto& [source, rank] : guards.tensors) signature.tensors.push_back({source, rank});
+  for (const Source& source : guards.ints) signature.ints.push_back({source});
+  const GuardProgram program = compile_guards(env, signature);
+
+  Demands demands = place(guards);
+  Numbers input_paths = place(inputs);
+  const auto known = std::find_if(families_.begin(), families_.end(),
+                                  [&](const Family& one) { return one.demands == demands; });
+  Family& family =
+      known != families_.end() ? *known : families_.emplace_back(std::move(demands), limit_);
+  family.inputs.push_back(std::move(input_paths));
+  family.programs.add(program, std::move(payload));
+  installed_.push_back({&family, program});
+  return true;
 }
 
-std::shared_ptr<void> GuardTable::find(const Frame& frame) const {
-  const Reading reading = read(frame);
-  const Variant* variant = cache_.find(reading.call());
-  return variant != nullptr ? variant->payload : nullptr;
-}
-
-std::vector<GuardFailure> GuardTable::explain_miss(const Frame& frame) const {
-  const Reading reading = read(frame);
-  std::vector<GuardFailure> failures;
-  for (const Installed& variant : installed_) {
-    const auto failed = std::find_if(
-        variant.requirements.begin(), variant.requirements.end(),
-        [&](const Requirement& required) { return reading.ints[required.place] != 1; });
-    if (failed == variant.requirements.end()) {
-      std::optional<GuardFailure> failure = variant.program.explain(reading.call());
-      if (!failure) return {};
-      failures.push_back(std::move(*failure));
-    } else if (failed->path == kNone) {
-      failures.push_back({failed->text, "", ""});
-    } else {
-      failures.push_back(
-          {failed->text, "",
-           paths_[failed->path].source.str() + " is " + show(reading.values[failed->path])});
+std::shared_ptr<void> GuardTable::find(const Frame& frame, HostValues* inputs) {
+  if (inputs != nullptr) inputs->clear();
+  Lookup lookup(*this, frame);
+  for (const Family& family : families_) {
+    if (!lookup.meets(family.demands)) continue;
+    const Variant* variant = family.programs.find(lookup.call(family.demands));
+    if (variant == nullptr) continue;
+    if (inputs != nullptr) {
+      for (const std::uint32_t path : family.inputs[variant->index])
+        inputs->push_back(lookup.value(path));
     }
+    return variant->payload;
+  }
+  return nullptr;
+}
+
+std::vector<GuardFailure> GuardTable::explain_miss(const Frame& frame) {
+  Lookup lookup(*this, frame);
+  std::vector<GuardFailure> failures;
+  for (const auto& [family, program] : installed_) {
+    if (!lookup.meets(family->demands, &failures.emplace_back())) continue;
+    std::optional<GuardFailure> failure = program.explain(lookup.call(family->demands));
+    if (!failure) return {};
+    failures.back() = std::move(*failure);
   }
   return failures;
 }

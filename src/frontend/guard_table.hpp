@@ -1,82 +1,88 @@
 #pragma once
 
+#include <deque>
 #include <symshape/variant_cache.hpp>
-#include <unordered_map>
 
-#include "frontend/checks.hpp"
+#include "frontend/paths.hpp"
 
 namespace symshape::frontend {
 
-/// The variants of one function, and the one `Call` that all their programs read. Each source is
-/// fetched once for a call, and each distinct check is an integer that a program requires to be 1.
+/// The variants of one function. Those that differ only in their shape guards are a family, with
+/// one list of checks and one cache of guard programs. A look-up tries family after family, stops
+/// each at its first failed check, and fetches a source or makes a shared check only once.
 class GuardTable {
  public:
-  explicit GuardTable(std::size_t limit) : cache_(limit) {}
+  GuardTable(Paths& paths, std::size_t limit) : paths_(paths), limit_(limit) {}
 
-  /// The root under which `value` is held: weakly, unless it is a literal.
-  Source hold(const HostValue& value);
-  /// Takes the last step of `source`, from the values of its parent and its key.
-  HostValue take_step(const Frame& frame, const Source& source, const HostValue& parent,
-                      const HostValue& key) const;
-
-  /// `frame` is the traced one. False if the cache is full.
-  bool add(const TraceGuards& guards, ShapeEnv& env, const Frame& frame,
-           std::shared_ptr<void> payload);
-  std::shared_ptr<void> find(const Frame& frame) const;
-  std::vector<GuardFailure> explain_miss(const Frame& frame) const;
-  std::size_t size() const { return cache_.size(); }
+  /// False if the table is full.
+  bool add(const TraceGuards& guards, ShapeEnv& env, std::shared_ptr<void> payload,
+           const std::vector<Source>& inputs);
+  std::shared_ptr<void> find(const Frame& frame, HostValues* inputs);
+  std::vector<GuardFailure> explain_miss(const Frame& frame);
+  std::size_t size() const { return installed_.size(); }
 
  private:
-  static constexpr std::size_t kNone = -1;
+  using Numbers = std::vector<std::uint32_t>;
 
-  template <class Check>
-  struct Slot {
-    Check check;
-    std::size_t place;  ///< Among the integers of the call.
+  struct PlacedCheck {
+    std::uint32_t path;
+    ValueCheck check;
   };
-  /// A source. It comes after its parent and its key.
-  struct Path {
-    Source source;
-    std::size_t parent = kNone;
-    std::size_t key = kNone;
-    /// Whether some variant takes a step from it without fixing its type.
-    bool open = false;
-    std::vector<Slot<ValueCheck>> checks;
-    std::size_t tensor = kNone;
-    std::size_t integer = kNone;
-    std::size_t real = kNone;
-  };
-  struct Aliases {
+  struct PlacedAliases {
     AliasCheck check;
-    std::vector<std::size_t> paths;
+    Numbers paths;
+    bool operator==(const PlacedAliases&) const = default;
   };
-  /// What a variant needs to be 1, for explaining a miss.
-  struct Requirement {
-    std::size_t place;
-    std::string text;
-    std::size_t path = kNone;
+  /// All that a variant asks but for its shape guards.
+  struct Demands {
+    FrameCheck frame;
+    /// A parent's come before its children's, so that no step is taken from a value of the wrong
+    /// type, which could run any code.
+    Numbers checks;
+    std::vector<PlacedAliases> aliases;
+    /// The paths that fill the guard programs' call.
+    Numbers tensors;
+    Numbers ints;
+    Numbers floats;
+    bool operator==(const Demands&) const = default;
+  };
+  struct Family {
+    Family(Demands its_demands, std::size_t limit)
+        : demands(std::move(its_demands)), programs(limit) {}
+    Demands demands;
+    VariantCache programs;
+    std::vector<Numbers> inputs;  ///< For each variant.
   };
   struct Installed {
+    const Family* family;
     GuardProgram program;
-    std::vector<Requirement> requirements;
   };
-  struct Reading;
+  class Lookup;
 
-  std::size_t path_of(const Source& source);
-  Reading read(const Frame& frame) const;
-  void read_numbers(const Path& path, const HostObject& value, Reading& reading) const;
-  std::vector<Requirement> place_checks(const TraceGuards& guards, const Frame& frame);
+  std::uint32_t place(const ValueCheck& check);
+  Demands place(const TraceGuards& guards);
+  Numbers place(const std::vector<Source>& sources);
 
-  VariantCache cache_;
+  Paths& paths_;
+  std::size_t limit_;
+  std::vector<PlacedCheck> checks_;
+  std::unordered_multimap<std::uint32_t, std::uint32_t> checks_by_path_;
+  std::deque<Family> families_;
   std::vector<Installed> installed_;
-  std::vector<Remembered> held_;
-  std::vector<Path> paths_;
-  std::unordered_map<Source, std::size_t> places_;
-  std::vector<Slot<Aliases>> aliases_;
-  std::vector<Slot<FrameCheck>> frames_;
-  std::size_t tensor_count_ = 0;
-  std::size_t int_count_ = 0;
-  std::size_t float_count_ = 0;
+
+  /// What a look-up writes to. It is kept, so that a hit allocates nothing.
+  struct Scratch {
+    explicit Scratch(const Paths& paths) : reading(paths) {}
+    Reading reading;
+    std::vector<std::uint8_t> verdicts;
+    std::vector<const void*> addresses;
+    std::vector<TensorRecord> tensors;
+    std::vector<std::int64_t> ints;
+    std::vector<double> floats;
+  };
+  std::unique_ptr<Scratch> spare_;
+  /// A host's code may run, and come back here, while a source is fetched.
+  std::size_t running_lookups_ = 0;
 };
 
 }  // namespace symshape::frontend

@@ -37,6 +37,9 @@ void append_tag(const HostTensor& tensor, const TensorMetadata& metadata, std::s
 
 }  // namespace
 
+bool WeakHostObject::alive() const { return get() != nullptr; }
+
+const void* HostObject::type_address() const { return type()->address(); }
 Value HostObject::scalar() const { lacks(*this, "scalar"); }
 bool HostObject::equals(const HostObject& other) const { return address() == other.address(); }
 std::int64_t HostObject::length() const { lacks(*this, "length"); }
@@ -54,6 +57,8 @@ void HostObject::read_facts(TensorFacts& facts) const {
   facts.storage_offset = metadata.storage_offset;
   append_tag(*host, metadata, facts.tag);
 }
+
+HostValue Host::size_type() { return nullptr; }
 
 Var Host::trace_call(Trace&, Var callee, const CallArguments&) {
   throw Break(BreakReason::unsupported_use, callee->source(), "the host cannot trace this call");

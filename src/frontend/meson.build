@@ -9,6 +9,7 @@ sources += files(
   'history.cpp',
   'host.cpp',
   'operators.cpp',
+  'paths.cpp',
   'trace.cpp',
   'traced_function.cpp',
   'variables/array_function.cpp',

@@ -29,7 +29,8 @@ HostValue TraceState::peek(const Source& source) {
   if (!source) return nullptr;
   if (const auto found = fetched.find(source); found != fetched.end()) return found->second;
   const HostValue key = source.step() == Source::Step::source_key ? peek(source.key()) : nullptr;
-  HostValue value = function->take_step(frame, source, peek(source.parent()), key);
+  HostValue value =
+      function->paths.take_step(frame, source, peek(source.parent()).get(), key.get());
   fetched.emplace(source, value);
   return value;
 }
@@ -68,7 +69,7 @@ Source TraceState::constant_source(const HostValue& value) {
   return source;
 }
 
-Source TraceState::weak_source(const HostValue& value) { return function->guards.hold(value); }
+Source TraceState::weak_source(const HostValue& value) { return function->paths.hold(value); }
 
 void TraceState::require_writable(const Source& source, std::size_t born) const {
   if (graph.block() == (source ? 0 : born)) return;
@@ -181,10 +182,9 @@ std::vector<std::string> Trace::guards() const {
   return lines;
 }
 
-bool Trace::install(std::shared_ptr<void> payload) {
+bool Trace::install(std::shared_ptr<void> payload, const std::vector<Source>& inputs) {
   if (!payload) throw Error(ErrorKind::misuse, "a variant needs a payload");
-  return state_->function->guards.add(state_->all_guards(), env(), state_->frame,
-                                      std::move(payload));
+  return state_->function->guards.add(state_->all_guards(), env(), std::move(payload), inputs);
 }
 
 }  // namespace symshape::frontend

@@ -42,13 +42,12 @@ struct Rebuilding {
   std::size_t depth = 0;
 };
 
-/// How deeply containers that a trace makes or copies may nest.
-inline constexpr std::size_t kMaxNesting = 200;
-
 /// The inside of a `Trace`, which the builder and the variables share.
 struct TraceState {
   TraceState(Trace& owner, std::shared_ptr<FunctionState> its_function, const Frame& its_frame);
   static TraceState& of(const Trace& trace) { return *trace.state_; }
+  /// The variable as it is, which may be lazy.
+  static Variable& unbuilt(Var value);
 
   const Options& options() const;
   /// Null for no source, and where a step cannot be taken.
@@ -73,6 +72,8 @@ struct TraceState {
   void show_later(Var value);
   /// Whether the graph may have written to it since.
   bool has_changed(const ShownTensor& earlier) const;
+  /// The place of the recipe of `value`, while `Trace::finish` runs.
+  std::size_t recipe(Var value);
   /// The recipe of a value of the graph.
   Recipe output(Operand operand);
 

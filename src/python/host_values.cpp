@@ -68,12 +68,20 @@ class PythonHost::Object : public frontend::HostObject {
   std::string name() const override { return ask("name").cast<std::string>(); }
 
   frontend::WeakHostValue weak() const override {
-    py::object reference = found(PyWeakref_NewRef(object_.ptr(), nullptr));
-    if (!reference) return [kept = host_->adapt(object_)] { return kept; };
-    return [host = host_, reference = std::move(reference)] {
-      py::object object = reference();
-      return object.is_none() ? nullptr : host->adapt(std::move(object));
+    struct Weak final : frontend::WeakHostObject {
+      HostValue get() const override {
+        py::object object = reference ? reference() : kept;
+        return reference && object.is_none() ? nullptr : host->adapt(std::move(object));
+      }
+      std::shared_ptr<PythonHost> host;
+      py::object reference;
+      py::object kept;
     };
+    auto weak = std::make_shared<Weak>();
+    weak->host = host_;
+    weak->reference = found(PyWeakref_NewRef(object_.ptr(), nullptr));
+    if (!weak->reference) weak->kept = object_;
+    return weak;
   }
 
   HostValue follow(const Source& path) const override { return host_->adapt(step(path)); }

@@ -27,6 +27,15 @@ class TensorView final : public HostTensor {
   std::shared_ptr<const Object> object_;
 };
 
+class WeakView final : public WeakHostObject {
+ public:
+  explicit WeakView(const HostValue& object) : object_(object) {}
+  HostValue get() const override { return object_.lock(); }
+
+ private:
+  std::weak_ptr<const HostObject> object_;
+};
+
 bool same_key(const Object& a, const HostObject& b) {
   return &a == b.address() ||
          (a.sort <= HostKind::scalar && a.sort == b.kind() && a.value.str() == b.scalar().str());
@@ -52,9 +61,7 @@ Obj formatter(const std::string& pattern) {
 
 HostValue Object::type() const { return its_type ? its_type : plain_type(sort); }
 
-WeakHostValue Object::weak() const {
-  return [weak = weak_from_this()] { return weak.lock(); };
-}
+WeakHostValue Object::weak() const { return std::make_shared<WeakView>(shared_from_this()); }
 
 std::shared_ptr<const HostTensor> Object::tensor() const {
   return std::make_shared<TensorView>(shared_from_this());

@@ -262,9 +262,9 @@ TEST_CASE("examples are held weakly, and can be released") {
   f({tensor({4})});
   Compiled compiled = f.last();
   CHECK(compiled.str() == "v1: float32[4] = L['a']\nv2 = aten.mul.Tensor(v1, 2)\nreturn v2\n");
-  CHECK(compiled.arguments[0].example() == f.frame.arguments[0]);
+  CHECK(compiled.arguments[0].example->get() == f.frame.arguments[0]);
   f({tensor({4})});
-  CHECK(compiled.arguments[0].example() == nullptr);
+  CHECK(compiled.arguments[0].example->get() == nullptr);
   compiled.release_examples();
   CHECK_FALSE(compiled.arguments[0].example);
 }

@@ -56,7 +56,11 @@ struct Node {
     /// `named` has the lists of indices `dirty` (arguments) and `non_differentiable` (results). A
     /// third block is the class's `vmap` rule, with `in_dims` and `out_dims`.
     autograd_function,
-    higher_order,  ///< The operator `target`, with a block for each function that it was given.
+    /// The operator `target`, with a block for each function that it was given. The blocks take the
+    /// last arguments. `named` has the lists `in_dims` and `out_dims` and the string `randomness`
+    /// of `vmap`, or the list `argnums` of `grad`, which gives these gradients and then the block's
+    /// outputs after the first.
+    higher_order,
   };
   Kind kind = Kind::op;
   ValueId id = -1;
@@ -73,7 +77,7 @@ struct GraphArgument {
   ValueId id = -1;
   /// For a size symbol, such as `L['x'].size(0)`.
   Source source;
-  /// Empty for a size, and after `release_examples`.
+  /// Null for a size, and after `release_examples`.
   WeakHostValue example;
   Value meta;
   /// A float, which the graph takes as a float64 tensor without dimensions.
@@ -98,11 +102,11 @@ struct Recipe {
     host,       ///< `host`
     array,      ///< The one part, a tensor, as an array.
     list,       ///< Of the parts.
-    tuple,      ///< Of the parts. `host` is its type, if that is not the plain one.
+    tuple,      ///< Of the parts. `host` is its type if not the plain one, `names` its fields.
     dict,       ///< The parts are key, value, key, value.
     slice,      ///< Three parts.
     range,      ///< Three parts.
-    iterator,   ///< Over the parts.
+    iterator,   ///< A new one over the one part. Effects then advance it.
     object,     ///< A bare instance of the one part. Effects then set its attributes.
     cell,       ///< An empty one. An effect then sets its `cell_contents`.
     closure,    ///< A function of the code `host`, with the parts as its cells.
@@ -123,7 +127,9 @@ struct Recipe {
 /// Something to do after the graph. `operands` are places in `Compiled::recipes`.
 struct Effect {
   enum class Kind : std::uint8_t {
-    set_attribute,     ///< An object and a value, with `name`.
+    /// An object and a value, with `name`. This and the next go past the class's `__setattr__` and
+    /// `__delattr__`, which the trace has run, but through those of a module from outside.
+    set_attribute,
     delete_attribute,  ///< An object, with `name`.
     set_item,          ///< A container, a key and a value.
     delete_item,       ///< A container and a key.

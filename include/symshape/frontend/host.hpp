@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -44,7 +43,7 @@ enum class HostKind : std::uint16_t {
   method,         ///< `__func__`, `__self__`
   static_method,  ///< `__func__`
   class_method,   ///< `__func__`
-  property,       ///< `fget`
+  property,       ///< `fget`, `fset`, `fdel`
   cell,
   higher_order,  ///< Its `name` is `grad`, `vmap` or the host's own.
   module,        ///< `training`
@@ -95,8 +94,17 @@ class HostObject;
 /// Keeps a host's value alive. Null stands for no value, and never for the host's `None`.
 using HostValue = std::shared_ptr<const HostObject>;
 using HostValues = std::vector<HostValue>;
-/// Gives the value, or null once it has died.
-using WeakHostValue = std::function<HostValue()>;
+
+/// A handle that does not keep its value alive.
+class SYMSHAPE_API WeakHostObject {
+ public:
+  virtual ~WeakHostObject() = default;
+  /// The value, or null once it has died.
+  virtual HostValue get() const = 0;
+  /// Guards ask this on each call. The default asks `get`.
+  virtual bool alive() const;
+};
+using WeakHostValue = std::shared_ptr<const WeakHostObject>;
 
 /// One value of the host. The object may be a short-lived adapter. A member that does not apply to
 /// the value's kind is never called.
@@ -107,7 +115,7 @@ class SYMSHAPE_API HostObject {
   /// Two living values are one object just when their addresses are equal.
   virtual const void* address() const = 0;
   virtual HostValue type() const = 0;
-  /// A handle that does not keep the value alive. Where the host has none, a strong one will do.
+  /// Where the host has no weak handle, a strong one will do.
   virtual WeakHostValue weak() const = 0;
   /// Takes the last step of `path` from this value, or gives null if it cannot. The step is an
   /// attribute, index, key, slice, iterator item, ancestor, cell contents or default. It must
@@ -116,6 +124,8 @@ class SYMSHAPE_API HostObject {
   /// For messages, and to find an operator or an array function.
   virtual std::string name() const = 0;
 
+  /// `type()->address()`, which guards ask on each call.
+  virtual const void* type_address() const;
   virtual Value scalar() const;
   /// Whether two literals of one type are equal. By default, whether they are one object.
   virtual bool equals(const HostObject& other) const;
@@ -137,7 +147,8 @@ class SYMSHAPE_API HostObject {
 class SYMSHAPE_API Frame {
  public:
   virtual ~Frame() = default;
-  /// The value of a local, global, constant or random root, or null.
+  /// The value of a local, global, constant or random root, or null. One frame must always give
+  /// the same value for a random draw.
   virtual HostValue root(const Source& source) const = 0;
   /// These three are guarded.
   virtual Modes modes() const { return {}; }

@@ -12,8 +12,6 @@
 
 namespace symshape::frontend {
 
-struct TraceState;
-
 /// What a guard asks of the value at a source: that it is like the one in the traced call.
 enum class Check : std::uint8_t {
   type,
@@ -55,7 +53,10 @@ class SYMSHAPE_API Trace {
   Var tuple(Vars items, HostValue type = nullptr);
   Var dict(const std::vector<std::pair<Var, Var>>& items);
   Var slice(Var start, Var stop, Var step);
+  Var range(Var start, Var stop, Var step);
   Var iterator(Var iterable);
+  /// An instance of the class `type` without attributes, as from `object.__new__`.
+  Var instance(Var type);
   /// A cell is read and written as its attribute `cell_contents`.
   Var cell(Var contents = {});
   /// A function with the attributes `__code__` and `__closure__`.
@@ -92,14 +93,13 @@ class SYMSHAPE_API Trace {
   const std::vector<Node>& nodes() const;
   std::vector<std::string> guards() const;
 
-  /// The place of the recipe of `value`. Only for `Variable::recipe`.
-  std::size_t recipe(Var value);
   /// Ends the graph. Throws `Break` if a value cannot be rebuilt, and `constraint_violation` if a
   /// dimension that was marked dynamic is not.
   Compiled finish(Var result);
   /// Adds a variant under the guards so far: after `finish`, or after a break, to remember it.
-  /// False if the cache is full. `payload` must not be null.
-  bool install(std::shared_ptr<void> payload);
+  /// False if the cache is full. `payload` must not be null. `TracedFunction::find` gives the
+  /// values of `inputs` with it.
+  bool install(std::shared_ptr<void> payload, const std::vector<Source>& inputs = {});
 
  private:
   friend struct TraceState;

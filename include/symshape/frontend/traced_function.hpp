@@ -22,6 +22,8 @@ class SYMSHAPE_API Host {
   virtual HostValue make(const Value& value) = 0;
   /// The type of what a trace makes of this kind, such as a list or a tensor; or null.
   virtual HostValue type_of(HostKind kind) = 0;
+  /// The type of a tensor's `shape`. By default null, which stands for the plain tuple.
+  virtual HostValue size_type();
   /// Calls now. The last arguments have the `keywords`.
   virtual HostValue call(const HostValue& callee, const HostValues& arguments,
                          const std::vector<std::string>& keywords) = 0;
@@ -64,8 +66,9 @@ class SYMSHAPE_API TracedFunction {
   TracedFunction& operator=(const TracedFunction&) = delete;
   ~TracedFunction();
 
-  /// The payload of the oldest variant whose guards accept `frame`, or null.
-  std::shared_ptr<void> find(const Frame& frame) const;
+  /// The payload of a variant whose guards accept `frame`, or null. `inputs` gets the values of the
+  /// sources that the variant was installed with, as `fetch` would give them.
+  std::shared_ptr<void> find(const Frame& frame, HostValues* inputs = nullptr) const;
   /// Why each variant, oldest first, rejects `frame`. Empty if one accepts it.
   std::vector<GuardFailure> explain_miss(const Frame& frame) const;
   std::size_t variant_count() const;

@@ -14,6 +14,7 @@ namespace symshape::frontend {
 
 class Trace;
 class Variable;
+struct TraceState;
 
 enum class BreakReason : std::uint8_t {
   unsupported_value,   ///< The builder has no row for it, or refuses it.
@@ -52,10 +53,9 @@ class SYMSHAPE_API Var {
   explicit operator bool() const { return variable_ != nullptr; }
   Variable* operator->() const { return &**this; }
   Variable& operator*() const;
-  /// The variable as it is, which may be lazy.
-  Variable& unbuilt() const;
 
  private:
+  friend struct TraceState;
   Variable* variable_ = nullptr;
 };
 
@@ -76,13 +76,13 @@ class SYMSHAPE_API Variable {
   Variable& operator=(const Variable&) = delete;
   virtual ~Variable();
 
-  /// A symbolic number has the kind of its type.
+  /// A symbolic number has the kind of its type. `unknown` may be any value, even `None`.
   HostKind kind() const { return kind_; }
   /// None for what the trace made.
   const Source& source() const { return source_; }
   /// The host's value in this call, as it was before the trace; null for what the trace made.
   const HostValue& example() const { return example_; }
-  /// The host's type.
+  /// The host's type, or null if it names none.
   virtual HostValue type();
   /// Whether it is the same in every call that the guards accept.
   virtual bool is_constant();
@@ -113,12 +113,14 @@ class SYMSHAPE_API Variable {
 
   /// As a node's argument.
   virtual Operand operand();
-  /// How to make it after the graph, with `Trace::recipe` for its parts.
+  /// How to make it after the graph, with `recipe_of` for its parts.
   virtual Recipe recipe();
 
  protected:
   Trace& trace() const { return trace_; }
   Var self() { return Var(this); }
+  /// The place in `Compiled::recipes` of the recipe of `part`. Only for `recipe`.
+  std::size_t recipe_of(Var part) const;
   /// Throws a `Break` that says that this variable does not support `what`.
   [[noreturn]] void refuse(std::string_view what,
                            BreakReason reason = BreakReason::unsupported_use) const;

@@ -18,7 +18,7 @@ class AttributeView final : public Variable {
 
   Recipe recipe() override {
     return {.kind = Recipe::Kind::attribute,
-            .parts = {trace().recipe(Var(&object_))},
+            .parts = {recipe_of(Var(&object_))},
             .names = {"__dict__"}};
   }
 

@@ -18,7 +18,7 @@ class CallbackVariable final : public Variable {
 
 void refuse_captures(const CallArguments& arguments) {
   for (const Var argument : arguments.positional) {
-    Variable& given = argument.unbuilt();
+    Variable& given = TraceState::unbuilt(argument);
     if (given.kind() != HostKind::function || given.source() ||
         dynamic_cast<CallbackVariable*>(&given) != nullptr)
       continue;

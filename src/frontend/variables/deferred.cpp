@@ -23,7 +23,7 @@ class DeferredAttribute final : public Variable {
 
   Recipe recipe() override {
     if (value_) return value_->recipe();
-    return {.kind = Recipe::Kind::attribute, .parts = {trace().recipe(object_)}, .names = {name_}};
+    return {.kind = Recipe::Kind::attribute, .parts = {recipe_of(object_)}, .names = {name_}};
   }
 
   /// A tensor's property is read at once, before a later operator can change the tensor's layout.

@@ -18,8 +18,8 @@ class ExceptionVariable final : public Variable {
   }
 
   Recipe recipe() override {
-    Recipe recipe{.kind = Recipe::Kind::call, .parts = {trace().recipe(type_)}};
-    for (const Var argument : arguments_) recipe.parts.push_back(trace().recipe(argument));
+    Recipe recipe{.kind = Recipe::Kind::call, .parts = {recipe_of(type_)}};
+    for (const Var argument : arguments_) recipe.parts.push_back(recipe_of(argument));
     return recipe;
   }
 

@@ -13,7 +13,7 @@ class FormatVariable final : public Variable {
 
   Recipe recipe() override {
     Recipe recipe{.kind = Recipe::Kind::call, .names = names_};
-    for (const Var part : parts_) recipe.parts.push_back(trace().recipe(part));
+    for (const Var part : parts_) recipe.parts.push_back(recipe_of(part));
     return recipe;
   }
 

@@ -42,7 +42,7 @@ class ClosureVariable final : public Variable {
 
   Recipe recipe() override {
     Recipe recipe{.kind = Recipe::Kind::closure, .host = code_};
-    for (const Var cell : cells_) recipe.parts.push_back(trace().recipe(cell));
+    for (const Var cell : cells_) recipe.parts.push_back(recipe_of(cell));
     return recipe;
   }
 
@@ -73,8 +73,7 @@ class MethodVariable final : public Variable {
 
   Recipe recipe() override {
     if (source()) return Variable::recipe();
-    return {.kind = Recipe::Kind::method,
-            .parts = {trace().recipe(function_), trace().recipe(object_)}};
+    return {.kind = Recipe::Kind::method, .parts = {recipe_of(function_), recipe_of(object_)}};
   }
 
  private:

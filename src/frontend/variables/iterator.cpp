@@ -32,7 +32,7 @@ class IteratorVariable final : public Variable {
     Recipe recipe{.kind = Recipe::Kind::iterator};
     const Vars all = ended_ ? Vars() : sequence_->items();
     for (auto i = static_cast<std::size_t>(place_); i < all.size(); ++i)
-      recipe.parts.push_back(trace().recipe(all[i]));
+      recipe.parts.push_back(recipe_of(all[i]));
     return recipe;
   }
 

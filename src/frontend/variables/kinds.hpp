@@ -26,8 +26,6 @@ Var make_method(Trace& trace, Var function, Var object);
 Var make_deferred(Trace& trace, Var object, std::string_view name);
 Var make_format(Trace& trace, Var text, const CallArguments& arguments);
 Var make_exception(Trace& trace, Var type, const CallArguments& arguments);
-/// An instance of `type` without attributes.
-Var make_instance(Trace& trace, Var type);
 
 /// The operator that computes a tensor's attribute, such as `T`; or nothing.
 std::string_view property_operator(std::string_view attribute);
@@ -43,7 +41,6 @@ Var bind_member(Trace& trace, Var member, Var object, Var type);
 std::int64_t to_index(Trace& trace, Var number);
 bool is_symbolic(const Value& value);
 bool is_callable(HostKind kind);
-bool is_tensor(HostKind kind);
 bool all_constant(const CallArguments& arguments);
 /// Appends the values of all arguments to `values`, and gives the names of the named ones.
 std::vector<std::string> spread(const CallArguments& arguments, Vars& values);

@@ -108,8 +108,8 @@ class MappingVariable final : public Variable {
     if (source()) return Variable::recipe();
     Recipe recipe{.kind = Recipe::Kind::dict};
     for (const Key& key : keys()) {
-      recipe.parts.push_back(trace().recipe(key.variable));
-      recipe.parts.push_back(trace().recipe(find(key)));
+      recipe.parts.push_back(recipe_of(key.variable));
+      recipe.parts.push_back(recipe_of(find(key)));
     }
     return recipe;
   }

@@ -108,11 +108,13 @@ Recipe ObjectVariable::recipe() {
       state_of(trace()).rebuilding.value().effects.push_back(
           {Effect::Kind::set_attribute, name, {self(), value}});
   }
-  return {.kind = Recipe::Kind::object, .parts = {trace().recipe(type_)}};
+  return {.kind = Recipe::Kind::object, .parts = {recipe_of(type_)}};
 }
 
-Var make_instance(Trace& trace, Var type) {
-  return trace.make<ObjectVariable>(HostKind::object, type);
+Var Trace::instance(Var type) {
+  if (type->kind() != HostKind::type)
+    throw Break(BreakReason::raises, type->source(), "only a class has instances");
+  return make<ObjectVariable>(HostKind::object, type);
 }
 
 Var build_object(Trace& trace, const HostValue& value, const Source& source) {

@@ -59,7 +59,7 @@ class SequenceVariable final : public Variable {
     Recipe recipe{.kind = kind() == HostKind::list ? Recipe::Kind::list : Recipe::Kind::tuple,
                   .host = type_,
                   .names = fields_};
-    for (const Var item : items_) recipe.parts.push_back(trace().recipe(item));
+    for (const Var item : items_) recipe.parts.push_back(recipe_of(item));
     return recipe;
   }
 

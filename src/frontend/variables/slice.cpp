@@ -51,9 +51,8 @@ class SliceVariable final : public Variable {
 
   Recipe recipe() override {
     if (source()) return Variable::recipe();
-    return {
-        .kind = Recipe::Kind::slice,
-        .parts = {trace().recipe(parts_[0]), trace().recipe(parts_[1]), trace().recipe(parts_[2])}};
+    return {.kind = kind() == HostKind::slice ? Recipe::Kind::slice : Recipe::Kind::range,
+            .parts = {recipe_of(parts_[0]), recipe_of(parts_[1]), recipe_of(parts_[2])}};
   }
 
  private:
@@ -94,6 +93,14 @@ std::size_t place_of(Trace& trace, Var index, std::int64_t length, const Source&
 
 Var Trace::slice(Var start, Var stop, Var step) {
   return make<SliceVariable>(HostKind::slice, Vars{start, stop, step});
+}
+
+Var Trace::range(Var start, Var stop, Var step) {
+  if (start->kind() != HostKind::integer || stop->kind() != HostKind::integer ||
+      step->kind() != HostKind::integer || !step->truth()) {
+    throw Break(BreakReason::raises, {}, "a range takes integers, and a step that is not zero");
+  }
+  return make<SliceVariable>(HostKind::range, Vars{start, stop, step});
 }
 
 Var build_slice(Trace& trace, const HostValue& value, const Source& source) {

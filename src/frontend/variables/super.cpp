@@ -28,8 +28,7 @@ class SuperVariable final : public Variable {
   }
 
   Recipe recipe() override {
-    return {.kind = Recipe::Kind::super,
-            .parts = {trace().recipe(after_), trace().recipe(object_)}};
+    return {.kind = Recipe::Kind::super, .parts = {recipe_of(after_), recipe_of(object_)}};
   }
 
  private:

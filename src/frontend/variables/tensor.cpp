@@ -18,8 +18,7 @@ class TensorVariable final : public Variable {
   Recipe recipe() override {
     if (source()) return Variable::recipe();
     if (kind() == HostKind::tensor) return state_of(trace()).output(operand());
-    return {.kind = Recipe::Kind::array,
-            .parts = {trace().recipe(make_tensor(trace(), meta_, id_))}};
+    return {.kind = Recipe::Kind::array, .parts = {recipe_of(make_tensor(trace(), meta_, id_))}};
   }
 
   Var attribute(std::string_view name) override {

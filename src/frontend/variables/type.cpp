@@ -23,7 +23,7 @@ Var TypeVariable::call(const CallArguments& arguments) {
   }
   // A class without code of its own may be a built-in one, which only the host knows how to make.
   if (!defines("__init__")) return trace().host().trace_call(trace(), self(), arguments);
-  const Var instance = make_instance(trace(), self());
+  const Var instance = trace().instance(self());
   instance->call_method("__init__", arguments);
   return instance;
 }

@@ -17,17 +17,19 @@ Break::Break(BreakReason reason, Source source, const std::string& message)
       reason_(reason),
       source_(std::move(source)) {}
 
-Variable& Var::unbuilt() const {
-  if (variable_ == nullptr) throw Error(ErrorKind::misuse, "there is no variable");
-  return *variable_;
+Variable& TraceState::unbuilt(Var value) {
+  if (!value) throw Error(ErrorKind::misuse, "there is no variable");
+  return *value.variable_;
 }
 
-Variable& Var::operator*() const { return unbuilt().built(); }
+Variable& Var::operator*() const { return TraceState::unbuilt(*this).built(); }
 
 Variable::Variable(Trace& trace, HostKind kind, Source source, HostValue example)
     : trace_(trace), kind_(kind), source_(std::move(source)), example_(std::move(example)) {}
 
 Variable::~Variable() = default;
+
+std::size_t Variable::recipe_of(Var part) const { return state_of(trace_).recipe(part); }
 
 void Variable::refuse(std::string_view what, BreakReason reason) const {
   const std::string subject = example_ ? show(example_) : "a value made in the trace";
@@ -88,8 +90,6 @@ std::int64_t to_index(Trace& trace, Var number) {
 bool is_callable(HostKind kind) {
   return kind == HostKind::function || kind == HostKind::method || kind == HostKind::builtin;
 }
-
-bool is_tensor(HostKind kind) { return kind == HostKind::tensor || kind == HostKind::array; }
 
 bool all_constant(const CallArguments& arguments) {
   Vars values;
