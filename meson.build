@@ -40,6 +40,15 @@ threads_dep = dependency('threads')
 z3_dep = dependency('z3', version: '>=4.8.12', include_type: 'system')
 zlib_dep = dependency('zlib', include_type: 'system')
 
+machine_code = get_option('machine_code').require(
+  host_machine.cpu_family() == 'x86_64' and host_machine.system() not in ['windows', 'cygwin'],
+  error_message: 'it needs x86-64 and the System V calling convention',
+)
+xbyak_dep = dependency('xbyak', version: '>=6', include_type: 'system', required: machine_code)
+if xbyak_dep.found()
+  add_project_arguments('-DSYMSHAPE_MACHINE_CODE', language: 'cpp')
+endif
+
 public_include = include_directories('include')
 internal_include = include_directories('include', 'src')
 

@@ -116,26 +116,32 @@ double compile_microseconds(int tensors) {
 /// Variants differ in a chain of branches on `rows % count`, or in static sizes. The calls take
 /// each variant in turn.
 struct LookUps {
-  LookUps(int count, SizePolicy policy) : cache(count) {
+  LookUps(int count, SizePolicy policy) : cache(count), inputs(count) {
     for (int i = 0; i < count; ++i) {
-      Workload& variant = workloads.emplace_back(2, 64 + i, policy);
+      Workload variant(2, 64 + i, policy);
       int branch = 0;
       while (branch < count - 1 && !variant.env.guard(variant.height % count == branch)) ++branch;
       cache.add(compile_guards(variant.env, variant.signature));
-      calls.push_back({variant.records});
+      Input& input = inputs[i];
+      input.numbers = variant.numbers[0];
+      input.records.fill({&input.numbers[0], &input.numbers[2], 0, 2, 1});
     }
   }
 
   /// The number of variants is a power of two.
   bool finds(int call) const {
-    const std::size_t wanted = call & (calls.size() - 1);
-    const Variant* found = cache.find(calls[wanted]);
+    const std::size_t wanted = call & (inputs.size() - 1);
+    const Variant* found = cache.find({inputs[wanted].records});
     return found != nullptr && found->index == wanted;
   }
 
+  struct Input {
+    std::array<std::int64_t, 4> numbers;
+    std::array<TensorRecord, 2> records;
+  };
+
   VariantCache cache;
-  std::deque<Workload> workloads;
-  std::vector<Call> calls;
+  std::vector<Input> inputs;
 };
 
 void measure(const char* library_path) {

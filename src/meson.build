@@ -16,7 +16,16 @@ layer_names = [
   'capi',
 ]
 
-external_deps = [boost_dep, fmt_dep, minizip_dep, simdjson_dep, threads_dep, z3_dep, zlib_dep]
+external_deps = [
+  boost_dep,
+  fmt_dep,
+  minizip_dep,
+  simdjson_dep,
+  threads_dep,
+  xbyak_dep,
+  z3_dep,
+  zlib_dep,
+]
 
 # A layer's tests link that layer and those before it, so a call the wrong way cannot link.
 layer_libraries = []

@@ -44,6 +44,9 @@ struct CompileOptions {
   /// What `GuardProgram::run` computes.
   std::vector<SymInt> outputs;
   std::vector<std::shared_ptr<const Predicate>> predicates;
+  /// Translate the program for the processor where that can be done, at the cost of a page of
+  /// executable memory. Otherwise it is interpreted. The answers are the same.
+  bool machine_code = true;
 };
 
 /// A program that checks the signature, the symbols' declared bounds, the bindings and the guards.

@@ -3,6 +3,7 @@
 
 #include "env/access.hpp"
 #include "env/lower.hpp"
+#include "env/machine_code.hpp"
 
 namespace symshape {
 namespace {
@@ -16,6 +17,7 @@ GuardProgram finish(runtime::Program program, const CompileOptions& options) {
     }
   }
   program.predicates = options.predicates;
+  if (options.machine_code) program.machine_code = detail::assemble(program);
   return runtime::ProgramAccess::make(std::move(program));
 }
 

@@ -15,6 +15,7 @@ sources += files(
   'final_lists.cpp',
   'inspect.cpp',
   'lower.cpp',
+  'machine_code.cpp',
   'questions.cpp',
   'shape_env.cpp',
   'stored.cpp',

@@ -10,8 +10,6 @@
 
 namespace symshape::runtime {
 
-enum class Outcome : std::uint8_t { rejected, accepted, inexact };
-
 /// An operation other than a load or a logical one, on operands of 64 bits. Nothing if the result
 /// needs more or does not exist. `execute` has the common ones inline.
 std::optional<std::int64_t> rare_step(Op op, std::int64_t a, std::int64_t b);
@@ -22,11 +20,12 @@ inline std::int64_t order_code(std::partial_ordering order) {
   return order < 0 ? -1 : (order > 0 ? 1 : 0);
 }
 
-/// `call` has the inputs that `code` reads, and `r` has a place for each instruction.
+/// Runs `code` from instruction `first` on. `call` has the inputs that it reads, and `r` has a
+/// place for each instruction.
 [[gnu::always_inline]] inline Outcome execute(std::span<const Instruction> code, const Call& call,
-                                              std::int64_t* r) {
-  std::int64_t* next = r;
-  for (const Instruction& i : code) {
+                                              std::int64_t* r, std::size_t first = 0) {
+  std::int64_t* next = r + first;
+  for (const Instruction& i : code.subspan(first)) {
     std::int64_t value = 0;
     switch (i.op) {
       case Op::load_size:
@@ -118,7 +117,7 @@ inline std::int64_t order_code(std::partial_ordering order) {
   return Outcome::accepted;
 }
 
-/// Everything but the predicates.
-bool accepts_numbers(const Program& program, const Call& call);
+/// Everything but the predicates. `function` is the program's machine code, or a copy of it.
+bool accepts_numbers(const Program& program, MachineCode::Function function, const Call& call);
 
 }  // namespace symshape::runtime

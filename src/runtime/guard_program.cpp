@@ -87,12 +87,20 @@ template <std::size_t... kDims>
   return true;
 }
 
-[[gnu::always_inline]] inline Outcome check_fast(const Program& program, std::size_t code_size,
-                                                 const Call& call, std::int64_t* r) {
-  if (!program.arity.fits(call)) return Outcome::rejected;
-  const Outcome outcome = execute({program.code.data(), code_size}, call, r);
+[[gnu::noinline]] Outcome interpret(const Program& program, const Call& call, std::int64_t* r) {
+  const Outcome outcome = execute({program.code.data(), program.guard_code_size}, call, r);
   if (outcome != Outcome::accepted) return outcome;
   return matches(program, call, r) ? Outcome::accepted : Outcome::rejected;
+}
+
+[[gnu::always_inline]] inline Outcome check_fast(const Program& program,
+                                                 MachineCode::Function function, const Call& call,
+                                                 std::int64_t* r) {
+  if (!program.arity.fits(call)) return Outcome::rejected;
+  const Outcome outcome = function != nullptr
+                              ? function(&call, r, program.machine_code.constants.data())
+                              : Outcome::inexact;
+  return outcome != Outcome::inexact ? outcome : interpret(program, call, r);
 }
 
 [[gnu::noinline]] bool accepts_exactly(const Program& program, const Call& call) {
@@ -101,7 +109,8 @@ template <std::size_t... kDims>
 
 [[gnu::noinline]] bool accepts_with_heap(const Program& program, const Call& call) {
   std::vector<std::int64_t> registers(program.guard_code_size);
-  const Outcome outcome = check_fast(program, registers.size(), call, registers.data());
+  const Outcome outcome =
+      check_fast(program, program.machine_code.function, call, registers.data());
   return outcome == Outcome::inexact ? accepts_exactly(program, call)
                                      : outcome == Outcome::accepted;
 }
@@ -127,10 +136,10 @@ void store(std::span<std::int64_t> into, const std::vector<Register>& from, Read
 
 }  // namespace
 
-bool accepts_numbers(const Program& program, const Call& call) {
+bool accepts_numbers(const Program& program, MachineCode::Function function, const Call& call) {
   if (program.guard_code_size > kStackRegisters) return accepts_with_heap(program, call);
   std::int64_t registers[kStackRegisters];
-  const Outcome outcome = check_fast(program, program.guard_code_size, call, registers);
+  const Outcome outcome = check_fast(program, function, call, registers);
   return outcome == Outcome::inexact ? accepts_exactly(program, call)
                                      : outcome == Outcome::accepted;
 }
@@ -149,8 +158,11 @@ GuardProgram::GuardProgram(std::shared_ptr<const runtime::Program> program)
     : program_(std::move(program)) {}
 
 bool GuardProgram::accepts(const Call& call) const {
-  if (program_->predicates.empty()) return accepts_numbers(*program_, call);
-  return accepts_numbers(*program_, call) && runtime::failing_predicate(*program_, call) == nullptr;
+  const runtime::Program& program = *program_;
+  const auto function = program.machine_code.function;
+  if (program.predicates.empty()) return accepts_numbers(program, function, call);
+  return accepts_numbers(program, function, call) &&
+         runtime::failing_predicate(program, call) == nullptr;
 }
 
 bool GuardProgram::run(const Call& call, std::span<std::int64_t> symbols,
@@ -164,7 +176,10 @@ bool GuardProgram::run(const Call& call, std::span<std::int64_t> symbols,
   std::int64_t stack[kStackRegisters];
   std::vector<std::int64_t> heap(size > kStackRegisters ? size : 0);
   std::int64_t* registers = heap.empty() ? stack : heap.data();
-  const Outcome outcome = check_fast(program, size, call, registers);
+  Outcome outcome = check_fast(program, program.machine_code.function, call, registers);
+  if (outcome == Outcome::accepted) {
+    outcome = execute({program.code.data(), size}, call, registers, program.guard_code_size);
+  }
   if (outcome == Outcome::rejected) return false;
   if (outcome == Outcome::accepted) {
     if (failing_predicate(program, call) != nullptr) return false;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <symshape/guard_program.hpp>
 #include <symshape/source.hpp>
 #include <vector>
@@ -166,11 +167,25 @@ struct Arity {
   bool operator==(const Arity&) const = default;
 };
 
+enum class Outcome : std::uint8_t { rejected, accepted, inexact };
+
+/// Does the work of a program's guard code and patterns, and fills the same registers. It may give
+/// up on calls that the interpreter answers.
+struct MachineCode {
+  using Function = Outcome (*)(const Call*, std::int64_t* registers, const std::int64_t* constants);
+  Function function = nullptr;
+  /// Bounds and static sizes are data, so variants that differ only in those have the same `bytes`.
+  std::vector<std::int64_t> constants;
+  std::string_view bytes;
+  std::shared_ptr<void> pages;
+};
+
 struct Program {
   Arity arity;
-  std::vector<Instruction> code;
+  MachineCode machine_code;
   /// The instructions from here on serve only the outputs.
   std::size_t guard_code_size = 0;
+  std::vector<Instruction> code;
   std::vector<Pattern> patterns;
   std::vector<Register> expected;
   std::vector<std::shared_ptr<const Predicate>> predicates;

@@ -1,9 +1,10 @@
+#include <array>
 #include <atomic>
-#include <bitset>
 #include <deque>
 #include <mutex>
 #include <symshape/variant_cache.hpp>
 #include <unordered_map>
+#include <utility>
 
 #include "runtime/fast.hpp"
 #include "runtime/variant_index.hpp"
@@ -11,6 +12,7 @@
 namespace symshape {
 namespace {
 
+using runtime::MachineCode;
 using runtime::Program;
 
 /// One look-up remembers the answers of this many predicates; later ones are asked each time.
@@ -20,13 +22,15 @@ constexpr std::size_t kRememberedPredicates = 512;
 constexpr std::size_t kAlwaysIndexed = 128;
 
 struct Entry {
-  Entry(Variant added, std::vector<std::uint32_t> ids)
+  Entry(Variant added, MachineCode::Function shared, std::vector<std::uint32_t> ids)
       : variant(std::move(added)),
         program(&runtime::ProgramAccess::program(variant.guards)),
+        function(shared),
         predicate_ids(std::move(ids)) {}
 
   Variant variant;
   const Program* program;
+  MachineCode::Function function;
   std::vector<std::uint32_t> predicate_ids;
   std::atomic<const Entry*> next = nullptr;
   mutable std::atomic<std::uint64_t> hits = 0;
@@ -50,24 +54,22 @@ class PredicateAnswers {
  private:
   bool holds(std::uint32_t id, const Predicate& predicate, const Call& call) {
     if (id >= kRememberedPredicates) return predicate.holds(call);
-    if (!asked_[id]) {
-      held_[id] = predicate.holds(call);
-      asked_[id] = true;
-    }
-    return held_[id];
+    if (!std::exchange(is_cleared_, true)) answers_.fill(Answer::unasked);
+    if (answers_[id] == Answer::unasked)
+      answers_[id] = predicate.holds(call) ? Answer::yes : Answer::no;
+    return answers_[id] == Answer::yes;
   }
 
-  std::bitset<kRememberedPredicates> asked_;
-  std::bitset<kRememberedPredicates> held_;
+  enum class Answer : std::uint8_t { unasked, yes, no };
+  /// Most look-ups ask no predicate, and clearing the answers would double their time.
+  bool is_cleared_ = false;
+  std::array<Answer, kRememberedPredicates> answers_;
 };
 
 const Entry* first_accepting(const Snapshot& snapshot, const Call& call) {
-  std::optional<PredicateAnswers> answers;
+  PredicateAnswers answers;
   const auto accepts = [&](const Entry& entry) {
-    if (!accepts_numbers(*entry.program, call)) return false;
-    if (entry.predicate_ids.empty()) return true;
-    if (!answers) answers.emplace();
-    return answers->all_hold(entry, call);
+    return accepts_numbers(*entry.program, entry.function, call) && answers.all_hold(entry, call);
   };
   for (const std::uint32_t candidate : snapshot.index.candidates(call)) {
     if (accepts(*snapshot.entries[candidate])) return snapshot.entries[candidate];
@@ -91,6 +93,8 @@ struct VariantCache::State {
   std::vector<std::vector<runtime::Requirement>> requirements;
   runtime::KeyTable keys;
   std::unordered_map<const Predicate*, std::uint32_t> predicate_ids;
+  /// Variants with the same code all run its first copy, which stays in the processor's caches.
+  std::unordered_map<std::string_view, MachineCode::Function> functions;
   std::uint64_t refused = 0;
 
   void reindex() {
@@ -124,9 +128,13 @@ const Variant* VariantCache::add(GuardProgram guards, std::shared_ptr<void> payl
   }
   state.requirements.resize(index + 1);
   state.requirements[index] = state.keys.requirements(program);
-  Entry& entry = state.entries.emplace_back(Variant{std::move(guards), std::move(payload), index},
-                                            std::move(ids));
+  const MachineCode& code = program.machine_code;
+  const auto copy = state.functions.find(code.bytes);
+  Entry& entry = state.entries.emplace_back(
+      Variant{std::move(guards), std::move(payload), index},
+      copy != state.functions.end() ? copy->second : code.function, std::move(ids));
   if (index > 0) state.entries[index - 1].next.store(&entry, std::memory_order_release);
+  state.functions.try_emplace(code.bytes, code.function);
 
   const std::size_t indexed = state.snapshots.empty() ? 0 : state.snapshots.back().entries.size();
   if (index < kAlwaysIndexed || index - indexed >= indexed / 16) state.reindex();

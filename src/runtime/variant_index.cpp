@@ -161,13 +161,13 @@ void VariantIndex::split(Branch& branch, std::span<const std::vector<Requirement
   if (!best) return;
   budget -= best->entries;
   branch.key = best->key;
-  branch.starts = std::move(best->starts);
-  branch.children.resize(branch.starts.size());
+  branch.stretches = Stretches(std::move(best->starts));
+  branch.children.resize(branch.stretches.size());
   for (const std::uint32_t candidate : branch.candidates) {
     const Window window = window_of(variants[candidate], branch.key);
-    auto start = std::lower_bound(branch.starts.begin(), branch.starts.end(), window.min);
-    for (; start != branch.starts.end() && window.holds(*start); ++start) {
-      branch.children[start - branch.starts.begin()].candidates.push_back(candidate);
+    const std::size_t last = branch.stretches.find(window.max());
+    for (std::size_t i = branch.stretches.find(window.min); i <= last; ++i) {
+      branch.children[i].candidates.push_back(candidate);
     }
   }
   for (Branch& child : branch.children) {
@@ -181,14 +181,7 @@ std::span<const std::uint32_t> VariantIndex::candidates(const Call& call) const 
     std::int64_t registers[kMaxKeySize];
     // A key that cannot be computed rules nothing out.
     if (!key->arity.fits(call) || execute(key->code, call, registers) != Outcome::accepted) break;
-    const std::int64_t value = registers[key->code.size() - 1];
-    const std::int64_t* start = branch->starts.data();
-    for (std::size_t count = branch->starts.size(); count > 1;) {
-      const std::size_t half = count / 2;
-      start += start[half] <= value ? half : 0;
-      count -= half;
-    }
-    branch = &branch->children[start - branch->starts.data()];
+    branch = &branch->children[branch->stretches.find(registers[key->code.size() - 1])];
   }
   return branch->candidates;
 }

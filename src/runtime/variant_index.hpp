@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/program.hpp"
+#include "runtime/stretches.hpp"
 
 // Finds the few variants that may accept a call. Programs that require the same quantity, such as
 // `x.size(0) % 8`, to lie in different windows are told apart by computing it once.
@@ -52,9 +53,8 @@ class VariantIndex {
  private:
   struct Branch {
     const Key* key = nullptr;  // None in a leaf.
-    /// Child `i` takes the values from `starts[i]` up to the next start.
-    std::vector<std::int64_t> starts;
-    std::vector<Branch> children;
+    Stretches stretches;
+    std::vector<Branch> children;  // One for each stretch of the key's values.
     std::vector<std::uint32_t> candidates;
   };
 

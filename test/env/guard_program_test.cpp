@@ -1,6 +1,7 @@
 #include <limits>
 #include <symshape/compile.hpp>
 
+#include "runtime/program.hpp"
 #include "support/errors.hpp"
 #include "support/random_expression.hpp"
 #include "support/records.hpp"
@@ -29,6 +30,14 @@ GuardProgram matrix_program(std::vector<std::shared_ptr<const Predicate>> predic
 
 RecordedCall matrix(std::int64_t rows, std::int64_t columns) {
   return {{{{rows, columns}, {columns, 1}, 0, 7}}, {3}};
+}
+
+/// One program as machine code, where there is such, and one that is interpreted.
+std::vector<GuardProgram> both_forms(ShapeEnv& env, const Signature& signature,
+                                     CompileOptions options = {}) {
+  const GuardProgram translated = compile_guards(env, signature, options);
+  options.machine_code = false;
+  return {translated, compile_guards(env, signature, options)};
 }
 
 std::string why_not(const GuardProgram& program, const RecordedCall& call) {
@@ -83,16 +92,16 @@ TEST_CASE("each number of each tensor is checked, whatever its rank and its neig
     RecordedTensor& tensor = call.tensors.emplace_back();
     for (std::int32_t dim = 0; dim < rank; ++dim) {
       env.bind(x.size(dim), tensor.sizes.emplace_back(2 + dim));
-      env.bind(x.stride(dim), tensor.strides.emplace_back(i < 14 ? 1 : 9));
+      env.bind(x.stride(dim), tensor.strides.emplace_back(i < 14 ? 1 : kLargest - 9));
     }
     env.bind(x.storage_offset(), 0);
-    signature.tensors.push_back({x, rank});
+    signature.tensors.push_back({x, rank, tensor.tag = i % 3 == 0 ? 0 : 0x80000000 - i % 2});
   }
-  const GuardProgram program = compile_guards(env, signature);
-  CHECK(why_not(program, call) == "accepted");
+  const std::vector<GuardProgram> programs = both_forms(env, signature);
+  for (const GuardProgram& program : programs) CHECK(why_not(program, call) == "accepted");
   const auto rejects_change = [&](auto& number) {
     ++number;
-    CHECK(why_not(program, call) != "accepted");
+    for (const GuardProgram& program : programs) CHECK(why_not(program, call) != "accepted");
     --number;
   };
   for (RecordedTensor& tensor : call.tensors) {
@@ -181,16 +190,52 @@ TEST_CASE("a program agrees with evaluation, on overflow and division by zero to
     CAPTURE(guards[1].text());
     Trace trace;
     for (const char* name : {"a", "b", "c"}) trace.env.symbol(name, {.hint = 0});
-    const GuardProgram program =
-        compile_guards(trace.env, scalar_signature(trace.env),
-                       {{{trace(guards[0].text())}, {trace(guards[1].text())}}});
+    const std::vector<GuardProgram> programs =
+        both_forms(trace.env, scalar_signature(trace.env),
+                   {{{trace(guards[0].text())}, {trace(guards[1].text())}}});
     for (int sample = 0; sample < 20; ++sample) {
       NamedValues point = trees.point();
       RecordedCall call;
       for (auto& [name, value] : point) call.ints.push_back((value = value.small()).small());
       const bool expected = guards[0].value(point) == 1 && guards[1].value(point) == 1;
-      REQUIRE(program.accepts(call) == expected);
-      REQUIRE(program.explain(call).has_value() != expected);
+      for (const GuardProgram& program : programs) REQUIRE(program.accepts(call) == expected);
+      REQUIRE(programs[0].explain(call).has_value() != expected);
     }
   }
 }
+
+TEST_CASE("a guard that a value is some number accepts that number alone") {
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    RandomTrees trees(seed, {.huge_constants = seed % 2 == 0});
+    const Tree value = trees.integer(3);
+    CAPTURE(value.text());
+    Trace trace;
+    for (const char* name : {"a", "b", "c", "wanted"}) trace.env.symbol(name, {.hint = 0});
+    const std::vector<GuardProgram> programs = both_forms(
+        trace.env, scalar_signature(trace.env), {{{trace("(" + value.text() + ") == wanted")}}});
+    for (int sample = 0; sample < 20; ++sample) {
+      NamedValues point = trees.point();
+      RecordedCall call;
+      for (auto& [name, number] : point) call.ints.push_back((number = number.small()).small());
+      const std::optional<detail::Integer> expected = value.value(point);
+      if (!expected || !expected->is_small()) continue;
+      for (const std::int64_t flipped : {0, 1}) {
+        call.ints.resize(3);
+        call.ints.push_back(expected->small() ^ flipped);
+        for (const GuardProgram& program : programs)
+          REQUIRE(program.accepts(call) == (flipped == 0));
+      }
+    }
+  }
+}
+
+#ifdef SYMSHAPE_MACHINE_CODE
+TEST_CASE("integer guards become machine code, unless the host says no") {
+  Trace trace;
+  trace.size("n", 8);
+  trace.guard("n * n % 7 == 1");
+  const std::vector<GuardProgram> programs = both_forms(trace.env, scalar_signature(trace.env));
+  CHECK((runtime::ProgramAccess::program(programs[0]).machine_code.function != nullptr));
+  CHECK((runtime::ProgramAccess::program(programs[1]).machine_code.function == nullptr));
+}
+#endif
