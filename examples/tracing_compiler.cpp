@@ -52,7 +52,7 @@ class Compiler {
 
     const Recording trace = record(context, model, {Tensor(layout, DType::float32)});
     return cache_.add(compile_guards(env, {.tensors = {{.source = x, .rank = 2}}}),
-                      std::make_shared<std::string>(to_string(trace)));
+                      std::make_shared<std::string>(str(trace)));
   }
 
   VariantCache cache_;

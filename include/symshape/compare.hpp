@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <symshape/compile.hpp>
 #include <symshape/inspect.hpp>
 #include <symshape/shape_env.hpp>
 #include <vector>
@@ -33,9 +34,22 @@ struct Comparison {
   Answer covered;
 };
 
+struct CompareOptions {
+  /// Only inputs whose sizes are at least this are considered.
+  std::int64_t min_size = 0;
+  /// One for each variant, or none. A variant then also requires its signature's ranks, tags and
+  /// values, which a witness names `x.ndim` and `x.tag`. `covered` asks only about ranks and tags
+  /// that some variant has.
+  std::vector<Signature> signatures;
+};
+
 /// Symbols of different variants are the same input if they have the same source, or without one
-/// the same name. Inputs have sizes of at least `least_size`, and no negative stride or offset.
+/// the same name. No stride or offset is negative. Run-time assertions do not decide what a variant
+/// accepts, and do not enter.
+///
+/// Without signatures, tensors of one source are taken to have one rank and tag. Where two variants
+/// read different dimensions of it as the last, that is in doubt, and a `yes` becomes `unknown`.
 SYMSHAPE_API Comparison compare(const std::vector<ShapeEnv*>& variants,
-                                std::int64_t least_size = 0);
+                                const CompareOptions& options = {});
 
 }  // namespace symshape

@@ -55,10 +55,12 @@ struct ConstraintReport {
   std::string text;
 };
 
-/// Whether the guards of `env` hold for all the declared inputs. Records nothing.
+/// Whether the guards of `env` hold for all the declared inputs. Records nothing. What
+/// `ShapeEnv::bind` states counts as declared. That two duck sizes are equal does not: it is a
+/// violation unless `equal` has their symbol on both sides.
 SYMSHAPE_API ConstraintReport check_constraints(ShapeEnv& env, const Constraints& constraints,
                                                 Naming naming = Naming::by_name);
-/// The same for another list of guards over the symbols of `env`.
+/// The same for another list of guards over the symbols of `env`, and for no duck sizes.
 SYMSHAPE_API ConstraintReport check_constraints(ShapeEnv& env, const Constraints& constraints,
                                                 const std::vector<Guard>& guards,
                                                 Naming naming = Naming::by_name);

@@ -10,6 +10,7 @@
 #include <symshape/operator.hpp>
 #include <symshape/shape_env.hpp>
 #include <symshape/value.hpp>
+#include <utility>
 #include <vector>
 
 namespace symshape {
@@ -62,7 +63,10 @@ class SYMSHAPE_API Context {
   /// come as a list. If it throws, the environment is as it was.
   Value call(const Operator& op, Arguments arguments);
   /// Finds, binds and runs: `call("aten.sum.dim_IntList", {x, list({0})}, {{"keepdim", true}})`.
-  Value call(std::string_view name, const Values& positional,
+  Value call(std::string_view name, std::span<const Value> positional,
+             const std::vector<NamedValue>& named = {});
+  /// With braces each item is one argument, even a lone `Values`.
+  Value call(std::string_view name, std::initializer_list<Value> positional,
              const std::vector<NamedValue>& named = {});
   /// Runs the rule on tensors without wrappers, past all interpreters.
   Value call_rule(const Operator& op, Arguments arguments);
@@ -74,7 +78,8 @@ class SYMSHAPE_API Context {
   /// Sets the modes until it ends.
   class ModeScope {
    public:
-    ModeScope(Context& context, const Modes& modes) : context_(context), saved_(context.modes_) {
+    [[nodiscard]] ModeScope(Context& context, const Modes& modes)
+        : context_(context), saved_(context.modes_) {
       context.modes_ = modes;
     }
     ModeScope(const ModeScope&) = delete;
@@ -102,6 +107,20 @@ class SYMSHAPE_API Context {
   std::vector<std::shared_ptr<Interpreter>> stack_;
   std::vector<Override> overrides_;
   Modes modes_;
+};
+
+/// Takes the top interpreter off, so that calls go to the next. Throws `misuse` if there is none.
+class SYMSHAPE_API LowerScope {
+ public:
+  [[nodiscard]] explicit LowerScope(Context& context) : context_(context), top_(context.pop()) {}
+  LowerScope(const LowerScope&) = delete;
+  LowerScope& operator=(const LowerScope&) = delete;
+  ~LowerScope() { context_.push(std::move(top_)); }
+
+ private:
+  friend class Context;
+  Context& context_;
+  std::shared_ptr<Interpreter> top_;
 };
 
 }  // namespace symshape

@@ -65,7 +65,7 @@ class SYMSHAPE_API CrossRef final : public Interpreter {
 /// Turns the rules of `Context::override_rule` on or off until it ends. Scopes nest.
 class SYMSHAPE_API OverrideScope {
  public:
-  OverrideScope(Context& context, bool enabled);
+  [[nodiscard]] OverrideScope(Context& context, bool enabled);
 
  private:
   Context::ModeScope scope_;

@@ -38,7 +38,7 @@ class SYMSHAPE_API Graph {
   /// With the nodes of subgraphs.
   std::size_t node_count() const;
   /// The operators that have no rule, each once, in order of first use.
-  const std::vector<std::string>& missing_operators() const;
+  const std::vector<std::string>& missing_operators() const SYMSHAPE_BORROWS;
   /// The symbols of the inputs, with the file's ranges.
   std::vector<SymbolBounds> symbols() const;
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <symshape/context.hpp>
 #include <symshape/export.hpp>
 #include <symshape/graph.hpp>

@@ -22,7 +22,7 @@ struct SymbolValue {
 using Assignment = std::vector<SymbolValue>;
 
 /// As in `n = 4, x = 0.5`.
-SYMSHAPE_API std::string to_string(const Assignment& assignment);
+SYMSHAPE_API std::string str(const Assignment& assignment);
 
 /// The exact value at `at`, or nothing where there is none, as after a division by zero. Throws
 /// `invalid_argument` if `at` lacks a symbol, and `arithmetic` if the result passes 64 bits.

@@ -26,6 +26,7 @@ class SYMSHAPE_API OpContext {
   Device device() const { return device_; }
   /// False when the result is written into an existing tensor, so that its strides do not matter.
   bool layout_matters() const { return layout_matters_; }
+  /// A rule may turn it off while it makes a tensor whose strides it will not use.
   void set_layout_matters(bool matters) { layout_matters_ = matters; }
 
   /// What real execution checks. On symbols it becomes a guard or a run-time assertion. Where it

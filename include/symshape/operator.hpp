@@ -41,7 +41,8 @@ enum class Autocast : std::uint8_t { none, lower_precision, float32, widest };
 struct Traits {
   Batching batching = Batching::general;
   Saves saves = Saves::inputs;
-  /// Bit `n` is set if result `n`, where floating or complex, has a gradient.
+  /// Bit `n` is set if result `n`, where floating or complex, has a gradient. Bit 7 also stands for
+  /// all later results.
   std::uint8_t differentiable = 0xff;
   bool random = false;
   /// Whether a size or a Python value of the result can depend on tensor data.
@@ -55,7 +56,7 @@ struct Parameter {
   std::string type;
   std::string name;
   bool is_list = false;
-  /// The 2 of `int[2]`, to which a single number is repeated; else 0.
+  /// The 2 of `int[2]`, to which a number that is no list is repeated; else 0.
   std::int64_t length = 0;
   bool optional = false;
   bool keyword_only = false;
@@ -72,6 +73,7 @@ enum class Form : std::uint8_t { plain, in_place, out, copy };
 /// One overload. It lives as long as its registry, and is safe on any thread.
 class SYMSHAPE_API Operator {
  public:
+  /// `Family` makes them.
   explicit Operator(std::unique_ptr<detail::OperatorImpl> impl);
   ~Operator();
 
@@ -99,9 +101,8 @@ class SYMSHAPE_API Operator {
   /// their lists' lengths. Throws `invalid_argument` if they do not fit the schema.
   Values bind(std::span<const Value> positional, std::span<const NamedValue> named = {}) const;
 
-  const detail::OperatorImpl& impl() const { return *impl_; }
-
  private:
+  friend struct detail::OperatorImpl;
   std::unique_ptr<detail::OperatorImpl> impl_;
 };
 

@@ -60,7 +60,7 @@ class SYMSHAPE_API Recorder {
 SYMSHAPE_API Recording record(Context& context, const Function& function, const Values& inputs);
 
 /// One line for each call, as in `t2 = aten.add.Tensor(t0, t1, 1)`.
-SYMSHAPE_API std::string to_string(const Recording& recording);
+SYMSHAPE_API std::string str(const Recording& recording);
 /// The form that docs/transforms.md describes, on one line.
 SYMSHAPE_API std::string to_json(const Recording& recording);
 

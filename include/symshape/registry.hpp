@@ -49,9 +49,10 @@ class SYMSHAPE_API BoxedRule {
 /// An operator that was just defined. Its calls chain, in any order.
 class SYMSHAPE_API Definition {
  public:
+  /// These six set the `Traits` of the same names.
   Definition& batching(Batching value);
   Definition& saves(Saves value);
-  Definition& differentiable(std::uint8_t results);
+  Definition& differentiable(std::uint8_t result_bits);
   Definition& autocast(Autocast value);
   Definition& random();
   Definition& data_dependent();

@@ -14,7 +14,7 @@
 namespace symshape {
 
 /// A borrowed list of tensors: a `Tensors`, or `{self, other}` in a call. Undefined ones are
-/// skipped.
+/// skipped. It is for parameters: as a variable it would outlive a braced list.
 class Operands : public std::span<const Tensor> {
  public:
   Operands(std::initializer_list<Tensor> tensors) : span(tensors.begin(), tensors.size()) {}
@@ -67,8 +67,6 @@ SYMSHAPE_API std::optional<Layout> view_layout(OpContext& op, const Layout& layo
                                                const Dims& sizes);
 /// Requires that no two elements of `tensor` lie at one place through a stride of 0.
 SYMSHAPE_API void require_writable(OpContext& op, const Tensor& tensor);
-/// Fits `out` to hold `result`, as an `out=` overload does, and returns it.
-SYMSHAPE_API Tensor write_out(OpContext& op, const Tensor& result, const Tensor& out);
 
 /// A kernel that slides along one dimension.
 struct Window {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -58,7 +59,8 @@ struct SymbolInfo {
   std::string origin;
 };
 
-/// A condition of the final list, and the call or graph node that added it.
+/// A condition of the final list, and the call or graph node that added it. It may reject an input
+/// by dividing by zero, and then `!condition` does not accept that input either.
 struct Guard {
   SymBool condition;
   std::string text;
@@ -122,7 +124,8 @@ class SYMSHAPE_API ShapeEnv {
   std::vector<SourceBinding> bindings() const;
 
   /// Reads Python's syntax, or SymPy's `srepr`, over this environment's symbols. A number is
-  /// `check`ed to have a value, as by `floordiv`. A condition is false where it has none.
+  /// `check`ed to have a value, as by `floordiv`. A condition is false where it has none, and so
+  /// is its negation; `guard` throws `arithmetic` if it has none at the hints.
   SymInt parse_int(std::string_view text);
   SymFloat parse_float(std::string_view text);
   SymBool parse_bool(std::string_view text);
@@ -177,7 +180,7 @@ class SYMSHAPE_API ShapeEnv {
   std::vector<Guard> recorded_asserts();
   /// The minimised form of other `conditions`, read against the declared bounds alone. Their
   /// `text` is ignored. Records nothing.
-  std::vector<Guard> minimise(const std::vector<Guard>& conditions);
+  std::vector<Guard> minimize(const std::vector<Guard>& conditions);
 
   /// From now on, a call that would record a guard or an assertion throws `misuse`.
   void freeze();
@@ -195,7 +198,7 @@ class SYMSHAPE_API ShapeEnv {
   /// Transactions nest, and cost a few nanoseconds. Symbols that are undone must not be used.
   class SYMSHAPE_API Transaction {
    public:
-    explicit Transaction(ShapeEnv& env);
+    [[nodiscard]] explicit Transaction(ShapeEnv& env);
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
     ~Transaction();
@@ -214,7 +217,7 @@ class SYMSHAPE_API ShapeEnv {
   /// Throws `contradiction` if the facts rule `condition` out.
   class SYMSHAPE_API Assume {
    public:
-    Assume(ShapeEnv& env, SymBool condition);
+    [[nodiscard]] Assume(ShapeEnv& env, SymBool condition);
     Assume(const Assume&) = delete;
     Assume& operator=(const Assume&) = delete;
     ~Assume();
@@ -227,7 +230,7 @@ class SYMSHAPE_API ShapeEnv {
   /// nothing. The caller vouches that no result depends on those answers.
   class SYMSHAPE_API SuppressGuards {
    public:
-    explicit SuppressGuards(ShapeEnv& env);
+    [[nodiscard]] explicit SuppressGuards(ShapeEnv& env);
     SuppressGuards(const SuppressGuards&) = delete;
     SuppressGuards& operator=(const SuppressGuards&) = delete;
     ~SuppressGuards();
@@ -240,7 +243,10 @@ class SYMSHAPE_API ShapeEnv {
   /// origins are joined, innermost first: `view at node 17`. `what` must outlive the scope.
   class SYMSHAPE_API Origin {
    public:
-    Origin(ShapeEnv& env, std::string_view what);
+    [[nodiscard]] Origin(ShapeEnv& env, std::string_view what);
+    /// A temporary string would not.
+    template <std::same_as<std::string> Text>
+    Origin(ShapeEnv& env, const Text&& what) = delete;
     Origin(const Origin&) = delete;
     Origin& operator=(const Origin&) = delete;
     ~Origin();

@@ -34,7 +34,7 @@ SYMSHAPE_API bool requires_grad_at_any_level(const Tensor& tensor);
 /// Keeps an interpreter on the stack.
 class SYMSHAPE_API InterpreterScope {
  public:
-  InterpreterScope(Context& context, std::shared_ptr<Interpreter> interpreter);
+  [[nodiscard]] InterpreterScope(Context& context, std::shared_ptr<Interpreter> interpreter);
   InterpreterScope(const InterpreterScope&) = delete;
   InterpreterScope& operator=(const InterpreterScope&) = delete;
   ~InterpreterScope();
@@ -44,23 +44,10 @@ class SYMSHAPE_API InterpreterScope {
   std::size_t depth_;
 };
 
-/// Takes the top interpreter off, so that calls go to the next. Throws `misuse` if there is none.
-class SYMSHAPE_API LowerScope {
- public:
-  explicit LowerScope(Context& context) : context_(context), top_(context.pop()) {}
-  LowerScope(const LowerScope&) = delete;
-  LowerScope& operator=(const LowerScope&) = delete;
-  ~LowerScope() { context_.push(std::move(top_)); }
-
- private:
-  Context& context_;
-  std::shared_ptr<Interpreter> top_;
-};
-
 /// Saves the stack and clears it. At its end the stack is the saved one again.
 class SYMSHAPE_API ClearedStack {
  public:
-  explicit ClearedStack(Context& context);
+  [[nodiscard]] explicit ClearedStack(Context& context);
   ClearedStack(const ClearedStack&) = delete;
   ClearedStack& operator=(const ClearedStack&) = delete;
   ~ClearedStack();
@@ -87,7 +74,8 @@ SYMSHAPE_API std::vector<LevelState> stack_state(const Context& context);
 /// A level of `vmap`. Its members need it to be on top of the stack.
 class SYMSHAPE_API VmapScope {
  public:
-  VmapScope(Context& context, SymInt batch_size, Randomness randomness = Randomness::error);
+  [[nodiscard]] VmapScope(Context& context, SymInt batch_size,
+                          Randomness randomness = Randomness::error);
   ~VmapScope();
 
   /// One example of `batch`, whose dimension `dim` must have the batch size.
@@ -104,7 +92,7 @@ class SYMSHAPE_API VmapScope {
 /// A level of `grad`, in which grad mode starts out on. Its members need it to be on top.
 class SYMSHAPE_API GradScope {
  public:
-  explicit GradScope(Context& context);
+  [[nodiscard]] explicit GradScope(Context& context);
   ~GradScope();
 
   /// `tensor` as a leaf of this level.
@@ -123,7 +111,7 @@ class SYMSHAPE_API GradScope {
 /// A level of `jvp`. Its members need it to be on top of the stack.
 class SYMSHAPE_API JvpScope {
  public:
-  explicit JvpScope(Context& context);
+  [[nodiscard]] explicit JvpScope(Context& context);
   ~JvpScope();
 
   /// `primal` with `tangent`, which has its sizes or is undefined.
@@ -141,7 +129,7 @@ class SYMSHAPE_API JvpScope {
 /// A level of `functionalize`. Its members need it to be on top of the stack.
 class SYMSHAPE_API FunctionalizeScope {
  public:
-  explicit FunctionalizeScope(Context& context, Removal removal = Removal::mutations);
+  [[nodiscard]] explicit FunctionalizeScope(Context& context, Removal removal = Removal::mutations);
   ~FunctionalizeScope();
 
   Tensor wrap(const Tensor& input) const;
@@ -163,7 +151,7 @@ SYMSHAPE_API std::optional<Removal> functionalization(const Context& context);
 /// are stay so.
 class SYMSHAPE_API SuspendFunctionalization {
  public:
-  explicit SuspendFunctionalization(Context& context);
+  [[nodiscard]] explicit SuspendFunctionalization(Context& context);
   SuspendFunctionalization(const SuspendFunctionalization&) = delete;
   SuspendFunctionalization& operator=(const SuspendFunctionalization&) = delete;
   ~SuspendFunctionalization();
@@ -177,7 +165,7 @@ class SYMSHAPE_API SuspendFunctionalization {
 /// or the results differ in number, sizes, dtype or strides that address something.
 class SYMSHAPE_API CheckFunctionalization {
  public:
-  explicit CheckFunctionalization(Context& context);
+  [[nodiscard]] explicit CheckFunctionalization(Context& context);
   CheckFunctionalization(const CheckFunctionalization&) = delete;
   CheckFunctionalization& operator=(const CheckFunctionalization&) = delete;
   ~CheckFunctionalization();

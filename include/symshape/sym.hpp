@@ -18,6 +18,7 @@ namespace detail {
 struct Node;
 class Env;
 struct SymAccess;
+[[noreturn]] SYMSHAPE_API void throw_too_large(std::uint64_t value);
 }  // namespace detail
 
 /// A condition. It never converts to `bool`: ask `ShapeEnv::guard` or `ShapeEnv::known`.
@@ -45,13 +46,18 @@ class SYMSHAPE_API SymBool {
   bool value_ = false;
 };
 
-/// An unbounded integer. Concrete arithmetic that leaves 64 bits is an error of kind `arithmetic`.
+/// An unbounded integer. A concrete one that leaves `int64_t`, by arithmetic or as an unsigned
+/// number, is an error of kind `arithmetic`.
 class SYMSHAPE_API SymInt {
  public:
   constexpr SymInt() = default;
   template <std::integral Int>
-    requires(!std::same_as<Int, bool>)
-  constexpr SymInt(Int value) : value_(static_cast<std::int64_t>(value)) {}
+    requires(!std::same_as<Int, bool> && sizeof(Int) <= 8)
+  constexpr SymInt(Int value) : value_(static_cast<std::int64_t>(value)) {
+    if constexpr (std::unsigned_integral<Int>) {
+      if (value_ < 0) detail::throw_too_large(value);
+    }
+  }
 
   constexpr bool is_concrete() const { return env_ == nullptr; }
   /// Whether this is the constant `value`. It consults no facts.

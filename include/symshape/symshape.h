@@ -142,7 +142,7 @@ typedef struct symshape_guards symshape_guards;
 symshape_status symshape_env_guards(symshape_env* env, symshape_guards** guards);
 symshape_status symshape_env_asserts(symshape_env* env, symshape_guards** guards);
 /* The shortest form of a list of conditions, within the declared bounds. Records nothing. */
-symshape_status symshape_minimise(symshape_env* env, symshape_value* const* conditions,
+symshape_status symshape_minimize(symshape_env* env, symshape_value* const* conditions,
                                   size_t count, symshape_guards** guards);
 symshape_status symshape_guards_size(const symshape_guards* guards, size_t* count);
 symshape_status symshape_guards_item(const symshape_guards* guards, size_t index, const char** text,

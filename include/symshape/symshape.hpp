@@ -1,6 +1,10 @@
 #pragma once
 
 // The whole C++ API, but for dlpack.hpp, which needs DLPack. The C API is symshape.h.
+//
+// A later release may add enumerators at the end of an enum, fields with defaults at the end of a
+// struct, and overloads. So give a `switch` a default, and do not take a struct apart with a
+// structured binding. The namespaces `detail`, `graph`, `runtime` and `transform` are not API.
 
 #include <symshape/arithmetic.hpp>
 #include <symshape/compare.hpp>

@@ -105,6 +105,7 @@ class SYMSHAPE_API Tensor {
   /// An address that identifies the tensor while it lives, for use as a key.
   const void* identity() const { return impl_.get(); }
 
+  /// These references last while a handle does, and see later changes of the layout.
   const Layout& layout() const;
   const Dims& sizes() const { return layout().sizes; }
   const Dims& strides() const { return layout().strides; }

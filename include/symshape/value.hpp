@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -55,6 +56,7 @@ class SYMSHAPE_API Value {
   Value(std::string_view text);
   Value(const std::string& text);
   Value(const char* text);
+  Value(std::nullptr_t) = delete;
   Value(std::vector<Value> items);
   Value(const Dims& items);
   Value(const Ints& items);
@@ -77,14 +79,16 @@ class SYMSHAPE_API Value {
   /// A boolean or an integer is converted.
   SymFloat as_float() const;
   Complex as_complex() const;
-  std::string_view as_string() const;
+  std::string_view as_string() const SYMSHAPE_BORROWS;
   /// None reads as an undefined tensor.
-  const Tensor& as_tensor() const;
+  const Tensor& as_tensor() const&;
+  Tensor as_tensor() const&& { return as_tensor(); }
   DType as_dtype() const;
   Device as_device() const;
   MemoryFormat as_memory_format() const;
   TensorKind as_tensor_kind() const;
-  std::span<const Value> as_list() const;
+  /// Valid while this value or a copy lives, so name the result of a call before looping over it.
+  std::span<const Value> as_list() const SYMSHAPE_BORROWS;
 
   /// As Python would write it, with a tensor as `float32[n, 3]`.
   std::string str() const;
@@ -108,6 +112,7 @@ class SYMSHAPE_API Value {
   };
 };
 
+/// Compilers disagree on whether `Values{values}` is a copy; write `Values{Value(values)}` to nest.
 using Values = std::vector<Value>;
 /// One value for each parameter of an operator, in the schema's order.
 using Arguments = std::span<const Value>;

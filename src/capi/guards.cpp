@@ -62,13 +62,13 @@ symshape_status symshape_env_asserts(symshape_env* env, symshape_guards** guards
   return give(guards, [&] { return new symshape_guards{shapes_of(env).asserts()}; });
 }
 
-symshape_status symshape_minimise(symshape_env* env, symshape_value* const* conditions,
+symshape_status symshape_minimize(symshape_env* env, symshape_value* const* conditions,
                                   size_t count, symshape_guards** guards) {
   return give(guards, [&] {
     std::vector<Guard> given;
     for (const Value& value : values_in(need(env), conditions, count))
       given.push_back({value.as_bool()});
-    return new symshape_guards{env->shapes->minimise(given)};
+    return new symshape_guards{env->shapes->minimize(given)};
   });
 }
 

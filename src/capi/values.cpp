@@ -143,6 +143,6 @@ symshape_status symshape_evaluate(const symshape_value* value, const char* const
     const Value& content = need(value).value;
     if (content.kind() == Value::Kind::boolean) return accepts(content.as_bool(), at) ? 1 : 0;
     if (const auto number = evaluate(content.as_int(), at)) return *number;
-    throw Error(ErrorKind::arithmetic, content.str() + " has no value at " + to_string(at));
+    throw Error(ErrorKind::arithmetic, content.str() + " has no value at " + str(at));
   });
 }

@@ -40,8 +40,7 @@ std::string line(const std::string& question, const Comparison::Answer& answer,
                  const std::string& shows) {
   std::string text = question + ": ";
   text += answer.truth == Truth::unknown ? "unknown" : (answer.truth == Truth::yes ? "yes" : "no");
-  if (answer.witness && !answer.witness->empty())
-    text += "; " + shows + " " + to_string(*answer.witness);
+  if (answer.witness && !answer.witness->empty()) text += "; " + shows + " " + str(*answer.witness);
   return text + "\n";
 }
 
@@ -75,7 +74,7 @@ int run_compare(const Arguments& arguments) {
 
   Batch batch(arguments);
   batch.answer("", [&](Reply& reply) {
-    const Comparison comparison = compare(variants, least);
+    const Comparison comparison = compare(variants, {.min_size = least});
     if (reply.as_json) return write_json(reply.json, files, comparison);
     reply.text = text_of(files, comparison);
   });

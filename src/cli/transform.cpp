@@ -69,7 +69,7 @@ void answer_function(io::Json record, Reply& reply) {
     reply.json.end_array().key("program").raw(to_json(recording));
     return;
   }
-  reply.text += to_string(recording);
+  reply.text += str(recording);
   for (const Value& output : recording.outputs) reply.text += "output  " + output.str() + '\n';
   for (const Guard& guard : env.guards()) reply.text += "guard   " + guard.text + '\n';
   for (const Guard& guard : env.asserts()) reply.text += "assert  " + guard.text + '\n';

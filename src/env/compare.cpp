@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <map>
 #include <symshape/compare.hpp>
 #include <unordered_map>
 
@@ -11,10 +13,38 @@ namespace symshape {
 namespace detail {
 namespace {
 
+/// For each tensor, the last dimension whose size or stride a variant reads.
+using LastDims = std::map<std::string, std::int64_t>;
+
+LastDims last_dims(Env& env) {
+  LastDims last;
+  const auto note = [&](const Source& source) {
+    if (!source || (source.step() != Source::Step::size && source.step() != Source::Step::stride))
+      return;
+    std::int64_t& dim = last[source.parent().str()];
+    dim = std::max(dim, source.number());
+  };
+  for (const SymbolEntry& entry : env.symbols().entries()) note(entry.source());
+  for (const auto& [source, value] : env.bindings()) note(source);
+  return last;
+}
+
+bool ranks_may_differ(const LastDims& a, const LastDims& b) {
+  return std::any_of(a.begin(), a.end(), [&](const auto& entry) {
+    const auto other = b.find(entry.first);
+    return other != b.end() && other->second != entry.second;
+  });
+}
+
+/// A `no` stands whatever the ranks are.
+void doubt(Comparison::Answer& answer) {
+  if (answer.truth == Truth::yes) answer = {};
+}
+
 /// One arena and solver for all the variants, with a symbol for each source.
 class CommonInputs {
  public:
-  explicit CommonInputs(std::int64_t least_size) : least_size_(least_size), solver_(arena_) {}
+  explicit CommonInputs(std::int64_t min_size) : min_size_(min_size), solver_(arena_) {}
   Arena& arena() { return arena_; }
 
   /// True just at the inputs that `env` accepts; it has a value everywhere.
@@ -42,6 +72,34 @@ class CommonInputs {
     return arena_.connective(Kind::logical_and, parts);
   }
 
+  /// True just at the inputs that meet `signature`.
+  Expr fitting(const Signature& signature) {
+    std::vector<Expr> parts;
+    const auto require = [&](const Source& source, std::int64_t value) {
+      return parts.emplace_back(arena_.eq(input(source, Type::integer), arena_.integer(value)));
+    };
+    for (const Signature::Tensor& tensor : signature.tensors) {
+      if (!tensor.source) continue;
+      for (const auto& [source, value] :
+           {std::pair<Source, std::int64_t>(tensor.source.attribute("ndim"), tensor.rank),
+            std::pair<Source, std::int64_t>(tensor.source.attribute("tag"), tensor.tag)}) {
+        choices_[source.str()].push_back(require(source, value));
+      }
+    }
+    for (const Signature::Int& number : signature.ints) {
+      if (number.source && number.equals) require(number.source, *number.equals);
+    }
+    return arena_.connective(Kind::logical_and, parts);
+  }
+
+  /// That each rank and tag is one that `fitting` has seen.
+  Expr familiar() {
+    std::vector<Expr> parts;
+    for (const auto& [name, choices] : choices_)
+      parts.push_back(arena_.connective(Kind::logical_or, choices));
+    return arena_.connective(Kind::logical_and, parts);
+  }
+
   /// `if_found` if some input meets `condition`, with that input, and the opposite if none does.
   Comparison::Answer search(Expr condition, Truth if_found) {
     const Finding finding = solver_.find(condition);
@@ -60,7 +118,7 @@ class CommonInputs {
       symbol = arena_.symbol(name, type);
       Declaration declaration;
       const Source::Step step = source.step();
-      if (step == Source::Step::size) declaration.min = least_size_;
+      if (step == Source::Step::size) declaration.min = min_size_;
       if (step == Source::Step::stride || step == Source::Step::storage_offset) declaration.min = 0;
       solver_.declare(symbol, type == Type::integer ? declaration : Declaration());
     }
@@ -85,39 +143,55 @@ class CommonInputs {
     return copies[expr] = result;
   }
 
-  std::int64_t least_size_;
+  std::int64_t min_size_;
   Arena arena_;
   Solver solver_;
   std::unordered_map<std::string, Expr> inputs_;
+  std::map<std::string, std::vector<Expr>> choices_;
 };
 
 }  // namespace
 }  // namespace detail
 
-Comparison compare(const std::vector<ShapeEnv*>& variants, std::int64_t least_size) {
+Comparison compare(const std::vector<ShapeEnv*>& variants, const CompareOptions& options) {
   using detail::Expr;
-  detail::CommonInputs inputs(least_size);
+  const bool has_signatures = !options.signatures.empty();
+  if (has_signatures && options.signatures.size() != variants.size())
+    throw Error(ErrorKind::invalid_argument, "each variant needs a signature, or none does");
+  detail::CommonInputs inputs(options.min_size);
   detail::Arena& arena = inputs.arena();
   std::vector<Expr> accepted;
   std::vector<Expr> rejected;
-  for (ShapeEnv* variant : variants) {
-    if (variant == nullptr)
+  std::vector<detail::LastDims> last_dims;
+  for (std::size_t n = 0; n < variants.size(); ++n) {
+    if (variants[n] == nullptr)
       throw Error(ErrorKind::invalid_argument, "a variant to compare is null");
-    accepted.push_back(inputs.accepted_by(detail::SymAccess::env(*variant)));
-    rejected.push_back(arena.logical_not(accepted.back()));
+    detail::Env& env = detail::SymAccess::env(*variants[n]);
+    Expr accepts = inputs.accepted_by(env);
+    if (has_signatures) accepts = arena.logical_and(inputs.fitting(options.signatures[n]), accepts);
+    accepted.push_back(accepts);
+    rejected.push_back(arena.logical_not(accepts));
+    last_dims.push_back(has_signatures ? detail::LastDims() : detail::last_dims(env));
   }
 
   Comparison comparison;
+  const Expr uncovered = arena.connective(detail::Kind::logical_and, rejected);
+  comparison.covered = inputs.search(arena.logical_and(inputs.familiar(), uncovered), Truth::no);
   for (std::size_t a = 0; a < variants.size(); ++a) {
     for (std::size_t b = a + 1; b < variants.size(); ++b) {
-      comparison.pairs.push_back(
-          {a, b, inputs.search(arena.logical_and(accepted[a], rejected[b]), Truth::no),
-           inputs.search(arena.logical_and(accepted[b], rejected[a]), Truth::no),
-           inputs.search(arena.logical_and(accepted[a], accepted[b]), Truth::yes)});
+      Comparison::Pair pair{a, b,
+                            inputs.search(arena.logical_and(accepted[a], rejected[b]), Truth::no),
+                            inputs.search(arena.logical_and(accepted[b], rejected[a]), Truth::no),
+                            inputs.search(arena.logical_and(accepted[a], accepted[b]), Truth::yes)};
+      if (detail::ranks_may_differ(last_dims[a], last_dims[b])) {
+        for (Comparison::Answer* answer : {&pair.first_implies_second, &pair.second_implies_first,
+                                           &pair.overlap, &comparison.covered}) {
+          detail::doubt(*answer);
+        }
+      }
+      comparison.pairs.push_back(std::move(pair));
     }
   }
-  comparison.covered =
-      inputs.search(arena.connective(detail::Kind::logical_and, rejected), Truth::no);
   return comparison;
 }
 

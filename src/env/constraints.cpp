@@ -48,7 +48,50 @@ class Audit {
     return report;
   }
 
+  /// Sizes that share a duck symbol are equal only by the chance of the example.
+  void judge_duck_sizes(const Constraints& constraints, ConstraintReport& report) {
+    const bool has_fix = report.violations.empty() || !report.fix.empty();
+    for (const auto& [source, value] : final_bindings(env_)) {
+      const SymbolEntry* entry = value->kind == Kind::symbol ? env_.symbols().find(value) : nullptr;
+      if (entry == nullptr || entry->role != SymbolRole::duck || is_layout(source) ||
+          is_layout(input_source(*entry)) || declares_shared(constraints, entry->info.value)) {
+        continue;
+      }
+      const Finding one = solver_.find(arena_.boolean(true));
+      Violation violation{source.str() + " == " + input_source(*entry).str(), "duck sizing"};
+      if (one.outcome == Outcome::found) {
+        const Expr first = arena_.integer(*evaluator_at(one.model).integer(value));
+        const Finding other = solver_.find(arena_.ne(value, first));
+        if (other.outcome == Outcome::impossible) continue;
+        if (other.outcome == Outcome::found)
+          violation.input = unequal_input(value, one.model, source, other.model);
+      }
+      if (has_fix) report.fix.push_back(violation.guard);
+      report.violations.push_back(std::move(violation));
+    }
+  }
+
  private:
+  static bool is_layout(const Source& source) {
+    return source.step() == Source::Step::stride || source.step() == Source::Step::storage_offset;
+  }
+
+  static bool declares_shared(const Constraints& constraints, SymInt symbol) {
+    return std::any_of(constraints.equal.begin(), constraints.equal.end(), [&](const auto& equal) {
+      return equal.size.identical(symbol) && equal.value.identical(symbol);
+    });
+  }
+
+  /// `symbol` as `own` has it, and `twin` at the value that `other` gives `symbol`.
+  std::optional<Assignment> unequal_input(Expr symbol, const Model& own, const Source& twin,
+                                          const Model& other) {
+    std::optional<Assignment> input = to_assignment(env_, own, {&symbol, 1}, Naming::by_source);
+    const std::optional<Assignment> second = to_assignment(env_, other, {&symbol, 1});
+    if (!input || !second) return std::nullopt;
+    input->push_back({twin.str(), second->front().value});
+    return input;
+  }
+
   [[noreturn]] void refuse(Expr expr, const std::string& why) const {
     throw Error(ErrorKind::invalid_argument,
                 "cannot constrain with `" + env_.print(expr, naming_) + "`: " + why);
@@ -182,12 +225,12 @@ std::string text_of(const ConstraintReport& report) {
     if (!violation.input) {
       text += "\n            could be neither proved nor refuted";
     } else if (!violation.input->empty()) {
-      text += "\n  fails at  " + to_string(*violation.input);
+      text += "\n  fails at  " + str(*violation.input);
     }
   }
   for (const SymbolValue& size : report.pinned) {
-    text += "\n  pinned    " + to_string({size}) +
-            ": the guards allow no other value, so it is not dynamic";
+    text +=
+        "\n  pinned    " + str({size}) + ": the guards allow no other value, so it is not dynamic";
   }
   if (report.fix.empty())
     return text + "\n  no fix    no declared input was found that the guards accept";
@@ -209,8 +252,18 @@ ConstraintReport check_constraints(ShapeEnv& shape_env, const Constraints& const
   return report;
 }
 
-ConstraintReport check_constraints(ShapeEnv& env, const Constraints& constraints, Naming naming) {
-  return check_constraints(env, constraints, env.guards(), naming);
+ConstraintReport check_constraints(ShapeEnv& shape_env, const Constraints& constraints,
+                                   Naming naming) {
+  const std::vector<Guard> guards = shape_env.guards();
+  detail::Env& env = detail::SymAccess::env(shape_env);
+  ConstraintReport report = env.atomically([&] {
+    detail::Audit audit(env, constraints, naming);
+    ConstraintReport found = audit.judge(guards);
+    audit.judge_duck_sizes(constraints, found);
+    return found;
+  });
+  report.text = detail::text_of(report);
+  return report;
 }
 
 void enforce(ShapeEnv& env, const Constraints& constraints) {

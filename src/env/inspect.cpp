@@ -82,7 +82,7 @@ Expr node_of(Sym symbolic) {
 
 }  // namespace
 
-std::string to_string(const Assignment& assignment) {
+std::string str(const Assignment& assignment) {
   std::string text;
   for (const SymbolValue& entry : assignment) {
     const auto* integer = std::get_if<std::int64_t>(&entry.value);
@@ -97,8 +97,7 @@ std::optional<std::int64_t> evaluate(SymInt value, const Assignment& at) {
   Evaluator point = evaluator_for({node_of(value)}, at);
   const std::optional<detail::Integer> exact = point.integer(node_of(value));
   if (exact ? !exact->is_small() : point.failure() == Evaluator::Failure::too_large) {
-    throw Error(ErrorKind::arithmetic,
-                "`" + value.str() + "` does not fit 64 bits at " + to_string(at));
+    throw Error(ErrorKind::arithmetic, "`" + value.str() + "` does not fit 64 bits at " + str(at));
   }
   return exact ? exact->to_int64() : std::nullopt;
 }

@@ -214,7 +214,7 @@ std::vector<Guard> ShapeEnv::recorded_guards() { return recorded(*env_, detail::
 
 std::vector<Guard> ShapeEnv::recorded_asserts() { return recorded(*env_, detail::List::asserts); }
 
-std::vector<Guard> ShapeEnv::minimise(const std::vector<Guard>& conditions) {
+std::vector<Guard> ShapeEnv::minimize(const std::vector<Guard>& conditions) {
   return minimised(*env_, conditions);
 }
 

@@ -74,6 +74,10 @@ SymInt bitwise(Kind kind, SymInt a, SymInt b) {
 
 }  // namespace
 
+void detail::throw_too_large(std::uint64_t value) {
+  throw Error(ErrorKind::arithmetic, std::to_string(value) + " does not fit 64 bits with a sign");
+}
+
 std::string SymInt::str() const {
   return is_concrete() ? std::to_string(value_) : detail::print(node_);
 }

@@ -96,10 +96,9 @@ std::string message_of(const DataDependentError::Details& details) {
     if (!symbol.facts.empty()) about += "; known: " + joined(symbol.facts, ", ");
     add_line(symbol.name, about);
   }
-  if (details.true_at)
-    add_line(details.is_number ? "one case" : "true at", to_string(*details.true_at));
+  if (details.true_at) add_line(details.is_number ? "one case" : "true at", str(*details.true_at));
   if (details.false_at)
-    add_line(details.is_number ? "another" : "false at", to_string(*details.false_at));
+    add_line(details.is_number ? "another" : "false at", str(*details.false_at));
   if (!details.checks.empty()) {
     add_line("help", std::string(details.is_number ? "if it has only one value"
                                                    : "if one case cannot happen") +

@@ -106,7 +106,7 @@ std::vector<NodeReport> Inference::nodes_of(std::string_view origin) const {
 
 ExporterGuards Inference::exporter_guards() const {
   ExporterGuards result = graph::read_exporter_guards(*runner_);
-  if (!result.guards.empty()) result.guards = runner_->env().minimise(result.guards);
+  if (!result.guards.empty()) result.guards = runner_->env().minimize(result.guards);
   return result;
 }
 

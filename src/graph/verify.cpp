@@ -17,7 +17,7 @@ class Verifier {
   Verification run() {
     const ShapeEnv::Transaction undone(env_);
     // The stored metadata is right only under the exporter's guards.
-    for (const Guard& guard : env_.minimise(read_exporter_guards(runner_).guards)) {
+    for (const Guard& guard : env_.minimize(read_exporter_guards(runner_).guards)) {
       env_.try_check(guard.condition);
     }
     std::vector<Slot> slots;

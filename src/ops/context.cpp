@@ -66,21 +66,6 @@ void require_bound(const Operator& op, Arguments arguments) {
                                      " bound arguments, not " + std::to_string(arguments.size()));
 }
 
-/// Keeps the top interpreter off the stack while it lives.
-class Lowered {
- public:
-  explicit Lowered(Context& context) : context_(context), top_(context.pop()) {}
-  Lowered(const Lowered&) = delete;
-  Lowered& operator=(const Lowered&) = delete;
-  ~Lowered() { context_.push(std::move(top_)); }
-
-  Interpreter& top() const { return *top_; }
-
- private:
-  Context& context_;
-  std::shared_ptr<Interpreter> top_;
-};
-
 }  // namespace
 
 Context::Context(ShapeEnv& env)
@@ -92,16 +77,21 @@ Value Context::call(const Operator& op, Arguments arguments) {
   if (stack_.empty()) return call_rule(op, arguments);
   require_bound(op, arguments);
   ShapeEnv::Transaction transaction(env_);
-  const Lowered lowered(*this);
-  Value result = lowered.top().call(*this, op, arguments);
+  const LowerScope lowered(*this);
+  Value result = lowered.top_->call(*this, op, arguments);
   transaction.commit();
   return result;
 }
 
-Value Context::call(std::string_view name, const Values& positional,
+Value Context::call(std::string_view name, std::span<const Value> positional,
                     const std::vector<NamedValue>& named) {
   const Operator& op = registry_->at(name);
   return call(op, op.bind(positional, named));
+}
+
+Value Context::call(std::string_view name, std::initializer_list<Value> positional,
+                    const std::vector<NamedValue>& named) {
+  return call(name, std::span(positional.begin(), positional.size()), named);
 }
 
 Value Context::call_rule(const Operator& op, Arguments arguments) {

@@ -83,11 +83,6 @@ Value run_out(const detail::OperatorImpl& impl, OpContext& op) {
 
 }  // namespace
 
-Tensor write_out(OpContext& op, const Tensor& result, const Tensor& out) {
-  if (needs_resizing(op, result, out)) resize_for(result, out);
-  return out;
-}
-
 void require_writable(OpContext& op, const Tensor& tensor) {
   const Layout& layout = tensor.layout();
   for (std::int64_t d = 0; d < layout.rank(); ++d) {
@@ -103,7 +98,7 @@ void require_writable(OpContext& op, const Tensor& tensor) {
 }
 
 Value detail::run_rule(OpContext& op) {
-  const OperatorImpl& impl = op.called().impl();
+  const OperatorImpl& impl = OperatorImpl::of(op.called());
   switch (impl.form) {
     case Form::plain:
       break;

@@ -15,6 +15,8 @@ struct OperatorImpl {
   OperatorImpl& operator=(const OperatorImpl&) = delete;
   ~OperatorImpl() { delete parsed.load(); }
 
+  static const OperatorImpl& of(const Operator& op) { return *op.impl_; }
+
   /// Parsed on first use: a process calls few of the built-in operators.
   const Signature& signature() const {
     const Signature* known = parsed.load(std::memory_order_acquire);

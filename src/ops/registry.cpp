@@ -143,8 +143,8 @@ Definition& Definition::saves(Saves value) {
   return *this;
 }
 
-Definition& Definition::differentiable(std::uint8_t results) {
-  defined_.traits.differentiable = results;
+Definition& Definition::differentiable(std::uint8_t result_bits) {
+  defined_.traits.differentiable = result_bits;
   return *this;
 }
 

@@ -123,7 +123,7 @@ std::string_view Value::as_string() const {
   return *string_;
 }
 
-const Tensor& Value::as_tensor() const {
+const Tensor& Value::as_tensor() const& {
   if (kind_ == Kind::tensor) return tensor_;
   if (kind_ != Kind::none) throw_kind("a tensor", *this);
   static const Tensor kUndefined;

@@ -79,7 +79,7 @@ void bind_transforms(py::module_& module, SessionClass& session) {
         const Use use(*self.session);
         const Recording recording =
             record(use.context(), self.function, from_python_list(use, inputs));
-        return result_class("Recording")(to_string(recording), to_json(recording));
+        return result_class("Recording")(str(recording), to_json(recording));
       });
 }
 

@@ -188,7 +188,7 @@ void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) 
       fault = "the guards reject the hints";
     }
     if (fault.empty()) continue;
-    report("at " + to_string(point) + ": " + fault, chain, example);
+    report("at " + str(point) + ": " + fault, chain, example);
     return;
   }
 }
@@ -204,8 +204,8 @@ void SelfCheck::report(const std::string& fault, const Chain& chain, const Examp
     if (!symbol.spec.hint) guards += "\n  unbacked " + symbol.name;
   }
   faults_.push_back(chain.back().op().name() + ": " + fault + "\n  symbols of at least " +
-                    std::to_string(example.least) + ", hints " +
-                    to_string(assignment_of(example.hints)) + symbolic.transcript + guards);
+                    std::to_string(example.least) + ", hints " + str(assignment_of(example.hints)) +
+                    symbolic.transcript + guards);
 }
 
 std::int64_t SelfCheck::check_operator(const Operator& op, std::int64_t calls, Dice& dice) {

@@ -71,3 +71,27 @@ TEST_CASE("constraints that are malformed or that nothing meets are refused") {
   CHECK(refusal({.ranges = {{n + 1, {2, 8}}}}) == "invalid_argument");
   CHECK(refusal({.derived = {{n, 0, 0}}}) == "invalid_argument");
 }
+
+TEST_CASE("sizes that share a duck symbol must be declared equal") {
+  ShapeEnv env;
+  const SymInt x =
+      env.new_size(SizePolicy::duck, {.hint = 8, .source = Source::parse("x.size(0)")});
+  const SymInt y =
+      env.new_size(SizePolicy::duck, {.hint = 8, .source = Source::parse("y.size(0)")});
+  const ConstraintReport report = check_constraints(env, {.ranges = {{x, {8, 9}}}});
+  REQUIRE(report.violations.size() == 1);
+  const Assignment input = report.violations[0].input.value();
+  CHECK(input[0].value != input[1].value);
+  CHECK(report.fix == std::vector<std::string>{"y.size(0) == x.size(0)"});
+  CHECK(check_constraints(env, {.equal = {{y, x}}}).violations.empty());
+  CHECK(check_constraints(env, {.ranges = {{x, {8, 8}}}}).violations.empty());
+}
+
+TEST_CASE("a guard that rejects by dividing by zero is violated there") {
+  Trace trace;
+  const SymInt n = trace.env.symbol("n", {.min = 0, .hint = 3});
+  trace.guard("7 % n < 100");
+  const ConstraintReport report = check_constraints(trace.env, {.ranges = {{n, {0, 9}}}});
+  REQUIRE(report.violations.size() == 1);
+  CHECK(report.violations[0].input == Assignment{{"n", 0}});
+}

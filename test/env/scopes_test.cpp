@@ -164,7 +164,7 @@ TEST_CASE("after random calls in random scopes, the lists accept just where the 
         if (claim.under && claim.under->value(point) != 1) return true;
         return claim.condition.value(point) == (claim.value ? 1 : 0);
       });
-      CAPTURE(to_string(at));
+      CAPTURE(str(at));
       REQUIRE(all_accept(guards, at) == expected);
       REQUIRE((expected || sample > 0));
     }

@@ -55,6 +55,6 @@ TEST_CASE("other conditions are minimised against the bounds, and not against th
   trace.size("n", 24);
   trace.guard("n % 8 == 0");
   const std::vector<Guard> others = {{trace("n != 1")}, {trace("n % 4 == 0"), "", "the exporter"}};
-  CHECK(texts(trace.env.minimise(others)) == TextLines{"n % 4 == 0"});
-  CHECK(trace.env.minimise(others)[0].origin == "the exporter");
+  CHECK(texts(trace.env.minimize(others)) == TextLines{"n % 4 == 0"});
+  CHECK(trace.env.minimize(others)[0].origin == "the exporter");
 }

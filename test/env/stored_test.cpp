@@ -96,7 +96,7 @@ TEST_CASE("variants are compared by their sources, with witnesses") {
   evens.size("b", 6, size);
   evens.guard("b % 2 == 0");
   three.env.bind(size, 3);
-  const Comparison comparison = compare({&eights.env, &evens.env, &three.env}, 2);
+  const Comparison comparison = compare({&eights.env, &evens.env, &three.env}, {.min_size = 2});
   REQUIRE(comparison.pairs.size() == 3);
   const Comparison::Pair& nested = comparison.pairs[0];
   CHECK(nested.first_implies_second.truth == Truth::yes);
@@ -109,7 +109,7 @@ TEST_CASE("variants are compared by their sources, with witnesses") {
   Trace odds;
   odds.size("c", 7, size);
   odds.guard("c % 2 == 1");
-  CHECK(compare({&evens.env, &odds.env}, 2).covered.truth == Truth::yes);
+  CHECK(compare({&evens.env, &odds.env}, {.min_size = 2}).covered.truth == Truth::yes);
   CHECK(compare({&evens.env, &odds.env}).covered.truth == Truth::no);
 }
 
@@ -118,4 +118,27 @@ TEST_CASE("a variant does not cover an input at which its guard divides by zero"
   trace.env.symbol("n", {.hint = 3});
   trace.guard("7 % n < 100");
   CHECK(compare({&trace.env}).covered.witness == Assignment{{"n", 0}});
+}
+
+TEST_CASE("variants that may differ in rank are not said to imply each other") {
+  const Source x = Source::named("x");
+  Trace vector;
+  Trace matrix;
+  vector.size("n", 8, x.size(0));
+  matrix.size("n", 8, x.size(0));
+  matrix.size("m", 8, x.size(1));
+  const std::vector<ShapeEnv*> variants{&vector.env, &matrix.env};
+  CHECK(compare(variants).pairs[0].second_implies_first.truth == Truth::unknown);
+  CHECK(compare(variants).pairs[0].overlap.truth == Truth::unknown);
+
+  const Comparison told = compare(
+      variants, {.min_size = 2, .signatures = {{.tensors = {{x, 1}}}, {.tensors = {{x, 2}}}}});
+  CHECK(told.pairs[0].second_implies_first.truth == Truth::no);
+  CHECK(told.pairs[0].overlap.truth == Truth::no);
+  CHECK(told.covered.truth == Truth::yes);
+
+  const Comparison tagged =
+      compare({&vector.env, &vector.env},
+              {.signatures = {{.tensors = {{x, 1, 7}}}, {.tensors = {{x, 1, 8}}}}});
+  CHECK(tagged.pairs[0].overlap.truth == Truth::no);
 }

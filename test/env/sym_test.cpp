@@ -1,6 +1,7 @@
 #include <cmath>
 #include <limits>
 #include <symshape/inspect.hpp>
+#include <type_traits>
 
 #include "support/errors.hpp"
 #include "support/trace.hpp"
@@ -106,3 +107,11 @@ TEST_CASE("values are evaluated exactly, and substituted all at once") {
   CHECK_FALSE(accepts(substitute(floordiv(a, b) == 1, {{a, b}}), {{"b", 0}}));
   CHECK(TextLines(free_symbols(b * a)) == TextLines{"a", "b"});
 }
+
+TEST_CASE("an unsigned number does not wrap around") {
+  CHECK(SymInt(std::uint64_t{INT64_MAX}).is(INT64_MAX));
+  CHECK(error_kind_of([] { return SymInt(UINT64_MAX); }) == "arithmetic");
+}
+
+static_assert(!std::is_constructible_v<ShapeEnv::Origin, ShapeEnv&, std::string>);
+static_assert(std::is_constructible_v<ShapeEnv::Origin, ShapeEnv&, const std::string&>);

@@ -110,3 +110,7 @@ TEST_CASE_FIXTURE(Calls, "results require grad as in eager") {
   CHECK(run("t", {x}).view_creation() == ViewCreation::no_grad_mode);
   CHECK_FALSE(run("t_copy", {x}).requires_grad());
 }
+
+TEST_CASE_FIXTURE(HostCalls, "a lone list in braces is one argument") {
+  CHECK(context.call("aten.zeros", {Values()}).as_tensor().rank() == 0);
+}

@@ -22,7 +22,7 @@ Tensor with_other_strides(OpContext& op, const Tensor& self) {
 }  // namespace
 
 TEST_CASE_FIXTURE(Calls, "a write through a view reaches its base and its siblings") {
-  CHECK(to_string(record(context, functionalize(write_a_row), {tensor({symbol("n", 3), 4})})) ==
+  CHECK(str(record(context, functionalize(write_a_row), {tensor({symbol("n", 3), 4})})) ==
         "inputs t0\n"
         "t1 = aten.permute.default(t0, [1, 0])\n"
         "t2 = aten.select.int(t0, 0, 1)\n"

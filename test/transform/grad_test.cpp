@@ -128,7 +128,7 @@ TEST_CASE_FIXTURE(Calls, "argnums must name distinct floating inputs") {
 
 TEST_CASE_FIXTURE(Calls, "a custom backward runs between two opaque calls") {
   const Function function = grad(summed(applying(sevenfold())));
-  CHECK(to_string(record(context, function, {tensor({2})})) ==
+  CHECK(str(record(context, function, {tensor({2})})) ==
         "inputs t0\n"
         "t1 = aten.mul.Tensor(t0, 2)\n"
         "t2 = aten.sum.default(t1)\n"
@@ -146,7 +146,7 @@ TEST_CASE_FIXTURE(Calls, "a custom function stays whole where a backward pass ma
   CHECK(operators_of(record(context, batched, {tensor({3, 2})})) == "mul.Tensor");
   const Recording recording = record(context, batched, {requiring_grad({3, 2})});
   CHECK(recording.outputs[0].as_tensor().requires_grad());
-  CHECK(to_string(recording) ==
+  CHECK(str(recording) ==
         "inputs t0\n"
         "[t1] = symshape.apply.default('Sevenfold', [t0])\n"
         "  inputs t0\n"

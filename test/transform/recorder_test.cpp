@@ -30,7 +30,7 @@ TEST_CASE_FIXTURE(Calls, "a tensor that outlived its grad is recorded as its con
     }
     return Values{aten(c, "cos", {kept}), kept};
   };
-  CHECK(to_string(record(context, function, {tensor({2})})) ==
+  CHECK(str(record(context, function, {tensor({2})})) ==
         "inputs t0\nt1 = aten.sin.default(t0)\nt2 = aten.cos.default(t1)\nreturn t2, t1\n");
 }
 

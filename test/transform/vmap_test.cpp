@@ -26,7 +26,7 @@ TEST_CASE_FIXTURE(Calls, "the general rule is one call, however deep the vmaps n
   const Recording recording =
       record(context, nested, {tensor({symbol("b", 3), 4, 5}), tensor({7, 5, 6})});
   CHECK(
-      to_string(recording) ==
+      str(recording) ==
       "inputs t0, t1\n"
       "t2 = symshape.vmap_call.default(t0, t1, op='aten.mm.default', batches=[[7, 'error', [False, "
       "True]], [b, 'error', [True, False]]])\n"

@@ -121,7 +121,7 @@ class VmapCallRule final : public BoxedRule {
 };
 
 std::unique_ptr<Operator> make_vmap_call(Context& context, const Operator& op) {
-  auto signature = std::make_unique<detail::Signature>(op.impl().signature());
+  auto signature = std::make_unique<detail::Signature>(detail::OperatorImpl::of(op).signature());
   signature->parameters.push_back({.type = "str", .name = "op", .keyword_only = true});
   signature->parameters.push_back(
       {.type = "Any", .name = "batches", .is_list = true, .keyword_only = true});
@@ -149,7 +149,7 @@ const Operator& vmap_call_of(Context& context, const Operator& op) {
 
 const Operator* batched_operator(const Operator& op) {
   if (op.name() != kName) return nullptr;
-  const auto* rule = dynamic_cast<const VmapCallRule*>(op.impl().boxed.get());
+  const auto* rule = dynamic_cast<const VmapCallRule*>(detail::OperatorImpl::of(op).boxed.get());
   return rule != nullptr ? &rule->batched() : nullptr;
 }
 

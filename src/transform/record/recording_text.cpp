@@ -48,7 +48,7 @@ void write(std::string& text, const TensorNumbers& numbers, const Recording& rec
 
 }  // namespace
 
-std::string to_string(const Recording& recording) {
+std::string str(const Recording& recording) {
   std::string text;
   write(text, TensorNumbers(recording), recording, "");
   return text;
