@@ -3,6 +3,7 @@
 #include <symshape/rule_parts.hpp>
 
 #include "ops/operator_impl.hpp"
+#include "ops/overlap_checks.hpp"
 
 namespace symshape {
 namespace {
@@ -44,20 +45,30 @@ Value run_in_place(const detail::OperatorImpl& origin, OpContext& op) {
   return self;
 }
 
+Layout resized_for(const Tensor& result, const Tensor& out) {
+  Layout layout = result.layout();
+  layout.offset = out.storage_offset();
+  return layout;
+}
+
 /// Whether `out` must be resized to hold `result`, which it is checked to be able to.
 bool needs_resizing(OpContext& op, const Tensor& result, const Tensor& out) {
   require_castable(op, result, out);
-  if (op.guard(equal(result.sizes(), out.sizes()))) {
+  const bool fits = op.guard(equal(result.sizes(), out.sizes()));
+  if (fits || detail::checks_out_as_given(op.called())) {
     require_writable(op, out);
-    return false;
+    detail::require_apart(op, out);
+  } else {
+    detail::require_apart(op, out.view(resized_for(result, out)));
   }
-  return true;
+  return !fits;
 }
 
-void resize_for(const Tensor& result, const Tensor& out) {
-  Layout layout = result.layout();
-  layout.offset = out.storage_offset();
-  out.set_layout(std::move(layout), true);
+/// Checks a call that writes to its first argument. A list is checked as its items are run.
+void require_target_apart(OpContext& op) {
+  if (!op.called().mutates() || !op.called().parameters()[0].written) return;
+  const Value& target = op.arguments()[0];
+  if (target.is_tensor()) detail::require_apart(op, target.as_tensor());
 }
 
 Value run_out(const detail::OperatorImpl& impl, OpContext& op) {
@@ -77,7 +88,10 @@ Value run_out(const detail::OperatorImpl& impl, OpContext& op) {
                "`out` must have dtype {}, not {}", made.dtype(), out.dtype());
     if (needs_resizing(op, made, out)) resized.push_back(static_cast<std::int64_t>(i));
   }
-  for (const std::int64_t i : resized) resize_for(results[i].as_tensor(), outs[i].as_tensor());
+  for (const std::int64_t i : resized) {
+    const Tensor& out = outs[i].as_tensor();
+    out.set_layout(resized_for(results[i].as_tensor(), out), true);
+  }
   return result.is_list() ? Value(Values(outs.begin(), outs.end())) : outs[0];
 }
 
@@ -99,6 +113,7 @@ void require_writable(OpContext& op, const Tensor& tensor) {
 
 Value detail::run_rule(OpContext& op) {
   const OperatorImpl& impl = OperatorImpl::of(op.called());
+  require_target_apart(op);
   switch (impl.form) {
     case Form::plain:
       break;

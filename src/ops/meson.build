@@ -20,6 +20,7 @@ sources += files(
   'forms.cpp',
   'op_context.cpp',
   'operator.cpp',
+  'overlap_checks.cpp',
   'registry.cpp',
   'schema.cpp',
   'unbox.cpp',

@@ -51,8 +51,6 @@ bool conform(const Parameter& parameter, Accepts accepts, Value& value) {
   if (!value.is_list()) {
     if (parameter.length == 0) return false;
     value = Values(parameter.length, value);
-  } else if (parameter.length > 1 && value.as_list().size() == 1 && accepts == Accepts::integer) {
-    value = Values(parameter.length, value.as_list()[0]);
   }
   const auto items = value.as_list();
   return std::all_of(items.begin(), items.end(), [&](const Value& item) {

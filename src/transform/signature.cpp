@@ -12,14 +12,6 @@ bool is_number(const Value* value, double number) {
 
 }  // namespace
 
-std::string_view aten_name(const Operator& op) {
-  constexpr std::string_view kSpace = "aten.";
-  std::string_view name = op.name();
-  if (!name.starts_with(kSpace)) return {};
-  name.remove_prefix(kSpace.size());
-  return name.substr(0, name.find('.'));
-}
-
 const Value* argument_named(const Operator& op, Arguments arguments, std::string_view name) {
   const auto index = op.parameter_index(name);
   return index ? &arguments[*index] : nullptr;

@@ -4,12 +4,13 @@
 #include <string_view>
 #include <symshape/operator.hpp>
 
+#include "ops/aten_name.hpp"
+
 // What a call's schema and traits say about it.
 
 namespace symshape::transform {
 
-/// The `transpose` of `aten.transpose.int`; empty for an operator that is not ATen's.
-std::string_view aten_name(const Operator& op);
+using detail::aten_name;
 
 inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::find(names.begin(), names.end(), name) != names.end();

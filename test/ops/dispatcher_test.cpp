@@ -114,3 +114,28 @@ TEST_CASE_FIXTURE(Calls, "results require grad as in eager") {
 TEST_CASE_FIXTURE(HostCalls, "a lone list in braces is one argument") {
   CHECK(context.call("aten.zeros", {Values()}).as_tensor().rank() == 0);
 }
+
+TEST_CASE_FIXTURE(Calls, "a number fills a list of fixed length, and a list of one does not") {
+  const Tensor image = tensor({1, 2, 3, 3});
+  CHECK(str(run("upsample_nearest2d", {image, 4}).sizes()) == "[1, 2, 4, 4]");
+  CHECK(refusal("upsample_nearest2d", {image, list({4})}).starts_with("invalid_argument"));
+  CHECK(str(run("max_pool2d", {image, list({3})}).sizes()) == "[1, 2, 1, 1]");
+}
+
+TEST_CASE_FIXTURE(Calls, "a written tensor must not overlap a part of an operand") {
+  const Tensor square = tensor({3, 3});
+  CHECK(refusal("add_.Tensor", {square, square}) == "no error");
+  CHECK(refusal("add_.Tensor", {square, run("t", {square})}).find("overlaps `other`") !=
+        std::string::npos);
+
+  const Tensor line = tensor({20});
+  const SymInt n = symbol("n", 4);
+  run("copy_", {line.view({{n}, {1}, 0}), line.view({{n}, {1}, 8})});
+  CHECK(guards() == Lines{"n <= 8"});
+}
+
+TEST_CASE_FIXTURE(Calls, "an elementwise kernel refuses an expanded out before it resizes it") {
+  CHECK(refusal("neg.out", {tensor({3})}, {{"out", strided({5}, {0})}}).starts_with("invalid"));
+  CHECK(refusal("mm.out", {tensor({2, 2}), tensor({2, 2})}, {{"out", strided({5}, {0})}}) ==
+        "no error");
+}

@@ -345,6 +345,22 @@ def sample_loss(draw, name):
     }
 
 
+@makes("ctc_loss", ["float32", "float64"])
+def alignment_loss(draw, name):
+    steps, batch, longest = draw.randint(1, 4), sizes(draw, 0, 1, 1), draw.randint(1, 2)
+    count = math.prod(batch)
+
+    def lengths(length):
+        return T([count], "int64", length) if name.endswith("Tensor") else [length] * count
+
+    return {
+        "log_probs": T([steps, *batch, 3]),
+        "targets": T(draw.choice([[count, longest], [count * longest]]), "int64"),
+        "input_lengths": lengths(steps),
+        "target_lengths": lengths(longest),
+    }
+
+
 @makes("(grid_sampler|affine_grid).*", ["float32", "float64"])
 def grid(draw, name):
     count = max(spatial_rank(draw, name), 2)
@@ -394,6 +410,30 @@ def embedding_gradient(draw, _):
         "indices": T(shape[:-1], "int64", 0),
         "sparse": False,
         "num_weights": draw.randint(1, 4),
+        "padding_idx": -1,
+    }
+
+
+@makes("_embedding_bag.*_backward")
+def bag_gradient(draw, name):
+    count, width, rows = draw.randint(1, 4), size(draw), draw.randint(1, 4)
+
+    def numbers(shape, fill=0):
+        return T(shape, "int64", fill, "contiguous")
+
+    return {
+        "grad": T([1, width]),
+        "weight": T([rows, width]),
+        "indices": numbers([count]),
+        "offsets": numbers([1]),
+        "offset2bag": numbers([count]),
+        "bag_size": numbers([1], count),
+        "maximum_indices": numbers([1, width]),
+        "num_weights": rows,
+        "scale_grad_by_freq": False,
+        "mode": 0 if "sample" in name else draw.randint(0, 2),
+        "sparse": False,
+        "per_sample_weights": None,
         "padding_idx": -1,
     }
 
@@ -528,7 +568,27 @@ def fourier(draw, name):
     }
 
 
-@makes(r"_?linalg_(?!vec|norm|matrix|diagonal).*|(s?log)?det|inverse|cholesky_.*", LAPACK)
+@makes("linalg_(matrix_)?norm", [*LAPACK, "bfloat16"])
+def norms(draw, name):
+    shape = sizes(draw, 1, 2, 2, 2, 3, 4)
+    dims = draw.sample(range(len(shape)), min(len(shape), draw.choice([1, 2, 2, 2, 2])))
+    orders = [1, -1, 2, -2, 3, {"float": "inf"}, {"float": "-inf"}]
+    is_general = "matrix" not in name
+    return {
+        "self": T(shape),
+        "ord": draw.choice(["fro", "nuc"] if "str" in name else orders + [None] * is_general),
+        "dim": maybe(draw, dims) if is_general else dims,
+        "dtype": {"dtype": draw.choice(LAPACK)} if draw.chance(0.2) else None,
+    }
+
+
+@makes("linalg_pinv|pinverse", LAPACK)
+def pseudo_inverse(draw, name):
+    tolerance = maybe(draw, T([], "float64") if "tensor" in name else 0.5)
+    return {"self": T(sizes(draw, 2, 2, 3, 4)), "atol": tolerance, "rtol": tolerance}
+
+
+@makes(r"_?linalg_(?!vec|diagonal).*|(s?log)?det|inverse|cholesky_.*", LAPACK)
 def matrices(draw, name):
     batch, (side, other) = sizes(draw, 0, 0, 1, 2), sizes(draw, 2)
     # A matrix of ones is singular unless it has one element.
@@ -618,11 +678,7 @@ def spoiled(draw, value):
         )
         return replace(value, sizes=shape)
     if isinstance(value, list) and value:
-        # The command reads a list of one number as that number for each dimension.
-        place, copies = (
-            draw.randrange(len(value)),
-            draw.choice([1, 1, 1, 1, 2] + [0] * (len(value) != 2)),
-        )
+        place, copies = draw.randrange(len(value)), draw.choice([1, 1, 1, 1, 2, 0])
         return type(value)(
             value[:place] + [spoiled(draw, value[place])] * copies + value[place + 1 :]
         )

@@ -9,7 +9,9 @@ from nn_calls import draw_call, maker_of
 
 CALLS_PER_OVERLOAD = int(os.environ.get("SYMSHAPE_CALLS", "8"))
 # Eager refuses these for the values of the elements, which a rule does not see.
-DATA_ERRORS = re.compile("singular|positive-definite|is zero and using it")
+DATA_ERRORS = re.compile(
+    r"singular|positive-definite|is zero and using it|ctc_loss\.Tensor.*\n.*: Expected (input_l|tensor)"
+)
 
 
 def draw_calls(mode, spoil=False):

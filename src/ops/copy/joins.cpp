@@ -147,6 +147,30 @@ Tensor roll(OpContext& op, const Tensor& self, const Dims& shifts, const Ints& d
   return rolled;
 }
 
+/// Moves the middle of each of `dim` to its start, or with `kBack` undoes that.
+template <bool kBack>
+Tensor fft_shift(OpContext& op, const Tensor& self, const std::optional<Ints>& dim) {
+  Ints dims = dim.value_or(Ints());
+  for (int64_t axis = 0; !dim && axis < self.rank(); ++axis) dims.push_back(axis);
+  Dims shifts;
+  for (const int64_t axis : dims) shifts.push_back(floordiv(self.size(axis) + (kBack ? 1 : 0), 2));
+  return roll(op, self, shifts, dims);
+}
+
+Tensor block_diag(OpContext& op, const Tensors& tensors) {
+  if (tensors.empty()) return op.empty({1, 0}, kDefaultFloat);
+  require_some(op, tensors);
+  Dims sizes{0, 0};
+  DType dtype = tensors[0].dtype();
+  for (const Tensor& block : tensors) {
+    op.require(block.rank() <= 2, "a block has at most 2 dimensions, unlike {}", block);
+    sizes[0] += block.rank() == 2 ? block.size(0) : 1;
+    sizes[1] += block.rank() > 0 ? block.size(-1) : 1;
+    dtype = promote(dtype, block.dtype());
+  }
+  return op.empty(sizes, dtype);
+}
+
 Tensor diff(OpContext& op, const Tensor& self, int64_t n, int64_t dim, const Tensor& prepend,
             const Tensor& append) {
   op.require(self.rank() > 0, "self must not be 0-d");
@@ -189,6 +213,9 @@ void register_join_rules(Registry& registry) {
 
   Family family(registry, "aten", kCopy);
   family.def("roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor", roll);
+  family.def("fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor", fft_shift<false>);
+  family.def("fft_ifftshift(Tensor self, int[1]? dim=None) -> Tensor", fft_shift<true>);
+  family.def("block_diag(Tensor[] tensors) -> Tensor", block_diag);
   family.def(
       "diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> "
       "Tensor",

@@ -17,6 +17,14 @@ Tensor flip_along(OpContext& op, const Tensor& self) {
   return clone(op, self);
 }
 
+Tensor rot90(OpContext& op, const Tensor& self, int64_t k, const Ints& dims) {
+  op.require(dims.size() == 2 && self.rank() >= 2, "dims {} must name a plane of {}", dims, self);
+  const Tensor flipped = flip(op, self, dims);
+  if (k % 4 == 0) return op.empty(self.sizes(), self.dtype());
+  if (k % 2 == 0) return flipped;
+  return op.empty_strided(transpose(op, flipped, dims[0], dims[1]).layout(), self.dtype());
+}
+
 Tensor repeat(OpContext& op, const Tensor& self, const Dims& repeats) {
   const int64_t added = repeats.ssize() - self.rank();
   op.require(added >= 0, "repeats {} has fewer dimensions than {}", repeats, self);
@@ -125,6 +133,7 @@ void register_rearranging_rules(Registry& registry) {
   family.def("flip(Tensor self, int[] dims) -> Tensor", flip).batching(Batching::along_dims);
   family.def("flipud(Tensor self) -> Tensor", flip_along<0>);
   family.def("fliplr(Tensor self) -> Tensor", flip_along<1>);
+  family.def("rot90(Tensor self, int k=1, int[] dims=[0, 1]) -> Tensor", rot90);
   family.def("repeat(Tensor self, SymInt[] repeats) -> Tensor", repeat);
   family.def("tile(Tensor self, SymInt[] dims) -> Tensor", tile);
   family.def(

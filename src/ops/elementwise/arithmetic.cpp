@@ -1,6 +1,7 @@
 // Arithmetic on two or three operands that broadcast together.
 
 #include "ops/elementwise/pointwise.hpp"
+#include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -58,6 +59,39 @@ Tensor pow_by_number(OpContext& op, const Tensor& self, const Tensor& exponent) 
 
 Tensor pow_of_number(OpContext& op, const Tensor& base, const Tensor& exponent) {
   return op.empty(exponent.sizes(), result_type({base, exponent}));
+}
+
+DType widest_for(const Tensor& base, const Tensor& exponent) {
+  const bool any_complex = is_complex(base.dtype()) || is_complex(exponent.dtype());
+  return any_complex ? DType::complex128 : DType::float64;
+}
+
+Tensor float_power(OpContext& op, const Tensor& self, const Tensor& exponent) {
+  const DType dtype = widest_for(self, exponent);
+  return elementwise(op, {to_dtype(op, self, dtype), to_dtype(op, exponent, dtype)}, dtype);
+}
+
+Tensor float_power_by_number(OpContext& op, const Tensor& self, const Tensor& exponent) {
+  const DType dtype = widest_for(self, exponent);
+  return elementwise(op, {to_dtype(op, self, dtype)}, dtype);
+}
+
+Tensor float_power_of_number(OpContext& op, const Tensor& base, const Tensor& exponent) {
+  return op.empty(exponent.sizes(), widest_for(base, exponent));
+}
+
+/// `self * 2 ** other`, but a floating `self` has a kernel of its own for integer exponents.
+Tensor ldexp(OpContext& op, const Tensor& self, const Tensor& other) {
+  if (is_floating(self.dtype()) && !is_inexact(other.dtype())) {
+    if (op.guard(equal(broadcast_sizes(op, {self, other}), self.sizes())))
+      return allocated_like(op, self, self.dtype());
+    return elementwise(op, {self, other}, self.dtype());
+  }
+  if (!is_inexact(self.dtype()) || self.dtype() == DType::float32) {
+    return binary<Domain::any>(op, self, op.empty(other.sizes(), to_inexact(other.dtype())));
+  }
+  const Tensor powers = binary<Domain::any>(op, op.empty({}, self.dtype()), other);
+  return binary<Domain::any>(op, self, powers);
 }
 
 Tensor addcmul(OpContext& op, const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
@@ -166,6 +200,16 @@ void register_products(Family& family) {
   family.def("pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pow_of_number)
       .saves(Saves::inputs_and_outputs)
       .out("Scalar_out");
+  family.def("float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", float_power)
+      .saves(Saves::inputs_and_outputs);
+  family.def("float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor",
+             float_power_by_number);
+  family.def("float_power.Scalar(Scalar self, Tensor exponent) -> Tensor", float_power_of_number)
+      .saves(Saves::inputs_and_outputs);
+  // A batch of 0-d tensors would promote in another way inside it.
+  family.def(schema("ldexp.Tensor", kTensors), ldexp)
+      .batching(Batching::general)
+      .saves(Saves::inputs_and_outputs);
 }
 
 void register_binary_functions(Family& family) {

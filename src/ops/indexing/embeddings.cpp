@@ -14,8 +14,6 @@ Tensor embedding(OpContext& op, const Tensor& weight, const Tensor& indices) {
   return op.empty(sizes, weight.dtype());
 }
 
-enum BagMode : std::int8_t { kBagSum, kBagMean, kBagMax };
-
 /// Whether the CPU sums with a vectorised kernel, which needs no map from indices to bags.
 SymBool sums_directly(const Tensor& weight, const Tensor& scales, SymInt padding_index) {
   return weight.dtype() != DType::float64 && weight.stride(1) == 1 && padding_index < 0 &&

@@ -7,6 +7,9 @@
 
 namespace symshape::ops {
 
+/// The `mode` of an embedding bag.
+enum BagMode : std::int8_t { kBagSum, kBagMean, kBagMax };
+
 /// A count of at most `most` that depends on data. It is a constant where the bounds meet.
 SymInt count_in_data(OpContext& op, SymInt least, SymInt most);
 /// Requires that `index` is empty if the dimension of `size` that it picks from is.

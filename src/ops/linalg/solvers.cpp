@@ -15,6 +15,28 @@ Tensors inverse_ex(OpContext& op, const Tensor& a) {
   return {inverse(op, a), new_info(op, drop_last(a.sizes(), 2))};
 }
 
+Tensor pseudo_inverse(OpContext& op, const Tensor& self, Unused absolute, Unused relative,
+                      bool hermitian) {
+  const Dims batch = matrix_batch(op, self, "self");
+  op.require(!hermitian || self.size(-2) == self.size(-1) || is_empty(self.sizes()),
+             "a hermitian matrix must be square, unlike {}", self);
+  for (const Value* tolerance : {&absolute, &relative}) {
+    if (!tolerance->is_tensor()) continue;
+    require_domain(op, tolerance->as_tensor().dtype(), Domain::ordered, "a tolerance");
+    if (tolerance->as_tensor().rank() > 0)
+      op.unsupported("tolerances with dimensions are not modelled");
+  }
+  return new_inexact(op, joined(batch, {self.size(-1), self.size(-2)}), self.dtype());
+}
+
+Tensor pseudo_inverse_by_ratio(OpContext& op, const Tensor& self, Unused ratio, bool hermitian) {
+  return pseudo_inverse(op, self, {}, ratio, hermitian);
+}
+
+Tensor pinverse(OpContext& op, const Tensor& self) {
+  return pseudo_inverse(op, self, {}, {}, false);
+}
+
 /// The sizes of `X` in `A X = B`, or in `X A = B` if not `left`.
 Dims solution_sizes(OpContext& op, const Tensor& a, const Dims& b, bool left) {
   const Dims batch = square_batch(op, a, "A");
@@ -88,6 +110,20 @@ void register_solvers(Registry& registry) {
       .out_same_dtype("inverse", "inverse,info");
   inverses.def("cholesky_inverse(Tensor self, bool upper=False) -> Tensor", inverse)
       .saves(Saves::inputs_and_outputs);
+
+  Family pseudo(registry, "aten", {.saves = Saves::inputs_and_outputs});
+  pseudo.def("pinverse(Tensor self, float rcond=1e-15) -> Tensor", pinverse)
+      .autocast(Autocast::float32);
+  pseudo.def("linalg_pinv(Tensor self, float rcond, bool hermitian=False) -> Tensor",
+             pseudo_inverse_by_ratio);
+  pseudo.def(
+      "linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, "
+      "bool hermitian=False) -> Tensor",
+      pseudo_inverse);
+  pseudo.def(
+      "linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, "
+      "bool hermitian=False) -> Tensor",
+      pseudo_inverse);
 
   Family family(registry, "aten", {.saves = Saves::inputs_and_outputs, .differentiable = 0b1});
   family.def("linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor", solve)

@@ -161,6 +161,46 @@ Tensor triplet_margin_loss(OpContext& op, const Tensor& anchor, const Tensor& po
   return op.empty(reduces(reduction) ? Dims() : samples, result_type({anchor, positive, negative}));
 }
 
+/// Checks the lengths of `count` sequences, and gives those that are not data.
+Dims sequence_lengths(OpContext& op, const Value& lengths, std::string_view name, SymInt count) {
+  Dims known;
+  if (lengths.is_tensor()) {
+    require_domain(op, lengths.as_tensor().dtype(), Domain::integer, name);
+    require_numel(op, lengths.as_tensor(), name, count);
+    return known;
+  }
+  for (const Value& length : lengths.as_list()) known.push_back(length.as_int());
+  op.require(count == known.ssize(), "{} must have {} items, but is {}", name, count, known);
+  require_at_least(op, known, name, 0);
+  return known;
+}
+
+Tensor ctc_loss(OpContext& op, const Tensor& log_probs, const Tensor& targets,
+                const Value& input_lengths, const Value& target_lengths, SymInt blank,
+                int64_t reduction) {
+  require_rank(op, log_probs, "log_probs", 2, 3);
+  require_floating(op, log_probs, "log_probs");
+  require_filled(op, log_probs, "log_probs", 0);
+  require_rank(op, targets, "targets", 1, 2);
+  op.require(blank >= 0 && blank < log_probs.size(-1), "blank {} is no class of {}", blank,
+             log_probs);
+  const SymInt batch = log_probs.rank() == 3 ? log_probs.size(1) : 1;
+  for (const SymInt length : sequence_lengths(op, input_lengths, "input_lengths", batch)) {
+    op.require(length <= log_probs.size(0), "{} has no input of length {}", log_probs, length);
+  }
+  SymInt total = 0;
+  for (const SymInt length : sequence_lengths(op, target_lengths, "target_lengths", batch)) {
+    op.require(length <= targets.size(-1), "{} has no target of length {}", targets, length);
+    total += length;
+  }
+  if (targets.rank() == 2 || target_lengths.is_list()) {
+    const SymInt expected = targets.rank() == 2 ? batch : total;
+    op.require(targets.size(0) == expected, "size 0 of targets {} must be {}", targets, expected);
+  }
+  const bool is_single = reduces(reduction) || log_probs.rank() == 2;
+  return op.empty(is_single ? Dims() : Dims{batch}, log_probs.dtype());
+}
+
 }  // namespace
 
 void register_class_losses(Registry& registry) {
@@ -198,6 +238,21 @@ void register_class_losses(Registry& registry) {
       "float margin=1.0, float p=2.0, float eps=1e-06, bool swap=False, int reduction=1) "
       "-> Tensor",
       triplet_margin_loss);
+  const std::string aligned = ", int blank=0, int reduction=1, bool zero_infinity=False) -> Tensor";
+  family
+      .def(
+          "ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, "
+          "int[] target_lengths" +
+              aligned,
+          ctc_loss)
+      .saves(Saves::inputs_and_outputs);
+  family
+      .def(
+          "ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, "
+          "Tensor target_lengths" +
+              aligned,
+          ctc_loss)
+      .saves(Saves::inputs_and_outputs);
 
   Family kernels(registry, "aten", {.differentiable = 0b1});
   const std::string operands =

@@ -1,5 +1,6 @@
 // The gradients of operators that pick or repeat elements: each is scattered into zeros.
 
+#include "ops/indexing/indexing.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/view/views.hpp"
@@ -80,6 +81,63 @@ Tensor embedding_backward(OpContext& op, const Tensor& grad, const Tensor& indic
   return embedding_dense_backward(op, grad, indices, num_weights);
 }
 
+/// The kernels take the sizes of what the forward pass returned on trust.
+Tensor bag_dense_backward(OpContext& op, const Tensor& grad, const Tensor& indices,
+                          const Tensor& offset2bag, const Tensor& bag_size, const Tensor& maxima,
+                          SymInt num_weights, Unused, int64_t mode) {
+  require_rank(op, grad, "grad", 2);
+  require_floating(op, grad, "grad");
+  require_index_dtype(op, indices, "indices");
+  op.require(mode >= kBagSum && mode <= kBagMax, "mode must be 0, 1 or 2, not {}", mode);
+  op.require(is_empty(indices.sizes()) || (grad.size(0) > 0 && num_weights > 0),
+             "indices {} need a bag in grad {} and a weight", indices, grad);
+  require_dtype(op, offset2bag, "offset2bag", indices.dtype());
+  require_dtype(op, bag_size, "bag_size", indices.dtype());
+  if (mode == kBagMax) require_index_dtype(op, maxima, "maximum_indices");
+  if (mode != kBagMax) require_sizes(op, offset2bag, "offset2bag", {indices.numel()});
+  if (mode != kBagSum) require_sizes(op, bag_size, "bag_size", {grad.size(0)});
+  if (mode == kBagMax) require_sizes(op, maxima, "maximum_indices", grad.sizes());
+  return new_gradient(op, grad, {num_weights, grad.size(1)});
+}
+
+/// An empty `offset2bag` is worked out from `offsets`.
+void require_bags(OpContext& op, const Tensor& grad, const Tensor& indices, const Tensor& offsets,
+                  const Tensor& offset2bag) {
+  require_rank(op, grad, "grad", 2);
+  require_index_dtype(op, offsets, "offsets");
+  require_rank(op, offsets, "offsets", 1);
+  require_index_dtype(op, offset2bag, "offset2bag");
+  require_rank(op, offset2bag, "offset2bag", 1);
+  op.require(offsets.size(0) == grad.size(0) || offsets.size(0) == grad.size(0) + 1,
+             "offsets {} must have an item for each row of grad {}", offsets, grad);
+  op.require(offset2bag.size(0) == 0 || offset2bag.size(0) == indices.numel(),
+             "offset2bag {} must have an item for each of indices {}", offset2bag, indices);
+}
+
+Tensor bag_backward(OpContext& op, const Tensor& grad, const Tensor& indices, const Tensor& offsets,
+                    const Tensor& offset2bag, const Tensor& bag_size, const Tensor& maxima,
+                    SymInt num_weights, Unused by_frequency, int64_t mode, bool sparse) {
+  if (sparse) op.unsupported("a sparse gradient is not modelled");
+  require_bags(op, grad, indices, offsets, offset2bag);
+  const Tensor promoted = to_dtype(op, indices, promote(indices.dtype(), offsets.dtype()));
+  return bag_dense_backward(op, grad, promoted, {}, bag_size, maxima, num_weights, by_frequency,
+                            mode);
+}
+
+Tensor bag_scales_backward(OpContext& op, const Tensor& grad, const Tensor& weight,
+                           const Tensor& indices, const Tensor& offsets, const Tensor& offset2bag,
+                           int64_t mode) {
+  op.require(mode == kBagSum, "per_sample_weights needs mode 0");
+  require_bags(op, grad, indices, offsets, offset2bag);
+  require_floating(op, grad, "grad");
+  require_rank(op, weight, "weight", 2);
+  require_dtype(op, weight, "weight", grad.dtype());
+  op.require(weight.size(1) == grad.size(1), "grad {} does not fit weight {}", grad, weight);
+  require_rank(op, indices, "indices", 1);
+  require_index_dtype(op, indices, "indices");
+  return op.empty(indices.sizes(), grad.dtype());
+}
+
 template <int64_t kCount, bool kReflects>
 Tensor pad_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                     const Dims& padding) {
@@ -139,6 +197,20 @@ void register_indexing_gradients(Registry& registry) {
           "SymInt padding_idx, bool scale_grad_by_freq, bool sparse) -> Tensor",
           embedding_backward)
       .saves(Saves::other_inputs);
+  Family bags(registry, "aten");
+  const std::string maps =
+      "Tensor offset2bag, Tensor bag_size, Tensor maximum_indices, "
+      "SymInt num_weights, bool scale_grad_by_freq, int mode, ";
+  const std::string rest = "Tensor? per_sample_weights, int padding_idx=-1) -> Tensor";
+  bags.def("_embedding_bag_backward(Tensor grad, Tensor indices, Tensor offsets, " + maps +
+               "bool sparse, " + rest,
+           bag_backward);
+  bags.def("_embedding_bag_dense_backward(Tensor grad, Tensor indices, " + maps + rest,
+           bag_dense_backward);
+  bags.def(
+      "_embedding_bag_per_sample_weights_backward(Tensor grad, Tensor weight, Tensor indices, "
+      "Tensor offsets, Tensor offset2bag, int mode, int padding_idx=-1) -> Tensor",
+      bag_scales_backward);
   define_pad_gradients<1>(family);
   define_pad_gradients<2>(family);
   define_pad_gradients<3>(family);

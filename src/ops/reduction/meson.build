@@ -1,5 +1,6 @@
 sources += files(
   'families.cpp',
+  'norms.cpp',
   'order.cpp',
   'reductions.cpp',
   'statistics.cpp',

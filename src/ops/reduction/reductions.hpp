@@ -19,6 +19,7 @@ inline constexpr Traits kAlongDims{.batching = Batching::along_dims};
 
 void register_total_rules(Registry& registry);
 void register_statistic_rules(Registry& registry);
+void register_norm_rules(Registry& registry);
 void register_order_rules(Registry& registry);
 
 }  // namespace symshape::ops

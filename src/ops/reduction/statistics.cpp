@@ -1,6 +1,4 @@
-// Means, deviations and norms.
-
-#include <cmath>
+// Means and deviations.
 
 #include "ops/reduction/reductions.hpp"
 
@@ -45,35 +43,6 @@ Tensors var_mean_all(OpContext& op, const Tensor& self) {
   return var_mean(op, self, std::nullopt, {}, false);
 }
 
-Tensor vector_norm(OpContext& op, const Tensor& self, Scalar order, const OptionalDims& dims,
-                   bool keepdim, std::optional<DType> given) {
-  require_domain(op, self.dtype(), Domain::inexact, "self");
-  require_domain(op, dtype_of_number(order), Domain::ordered, "ord");
-  const DType dtype = given.value_or(self.dtype());
-  op.require(category(dtype) == category(self.dtype()) && promote(dtype, self.dtype()) == dtype,
-             "dtype {} must be of the kind of {} and at least as wide", dtype, self);
-  const AxisSet axes = reduced_axes(op, self, dims.value_or(Ints{}));
-  // These orders take a minimum or a maximum, which has no identity.
-  if (op.guard(order.as_float() < 0.0 || order.as_float() == HUGE_VAL)) {
-    require_elements(op, self, axes);
-  }
-  return reduce(op, self, axes, keepdim, to_real(dtype));
-}
-
-Tensor norm_as(OpContext& op, const Tensor& self, Scalar order, const Ints& dims, bool keepdim,
-               std::optional<DType> dtype) {
-  if (dtype) require_domain(op, *dtype, Domain::floating, "the result");
-  return vector_norm(op, self, order.is_none() ? 2 : order, dims, keepdim, dtype);
-}
-
-Tensor norm(OpContext& op, const Tensor& self, Scalar order, const Ints& dims, bool keepdim) {
-  return norm_as(op, self, order, dims, keepdim, std::nullopt);
-}
-
-Tensor norm_all(OpContext& op, const Tensor& self, Scalar order) {
-  return norm(op, self, order, {}, false);
-}
-
 void register_deviations(Family& family) {
   constexpr const char* kAll = "(Tensor self, bool unbiased=True) -> ";
   constexpr const char* kDim =
@@ -94,25 +63,6 @@ void register_deviations(Family& family) {
   }
 }
 
-void register_norms(Registry& registry) {
-  Family family(registry, "aten",
-                {.batching = Batching::along_dims, .saves = Saves::inputs_and_outputs});
-  family
-      .def(
-          "linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
-          "ScalarType? dtype=None) -> Tensor",
-          vector_norm)
-      .out_same_dtype();
-  family.def("norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm_all)
-      .batching(Batching::general);
-  family.def("norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor",
-             norm);
-  family.def(
-      "norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, "
-      "ScalarType dtype) -> Tensor",
-      norm_as);
-}
-
 }  // namespace
 
 void register_statistic_rules(Registry& registry) {
@@ -131,7 +81,6 @@ void register_statistic_rules(Registry& registry) {
       "dtype=None) -> Tensor",
       nanmean);
   register_deviations(family);
-  register_norms(registry);
 }
 
 }  // namespace symshape::ops

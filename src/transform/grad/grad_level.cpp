@@ -158,7 +158,13 @@ Tensor GradLevel::wrap_result(const Context& context, const Operator& op, Argume
   return wrap_alias(result, *source, differentiable, creation);
 }
 
-void GradLevel::note_inputs(const Operator& op, Arguments arguments, int tracked_count) {
+void GradLevel::note_inputs(const Operator& op, Arguments arguments) {
+  Ints tracked_parameters;
+  for (std::size_t n = 0; n < arguments.size(); ++n) {
+    for_each_tensor(arguments[n], [&](const Tensor& tensor) {
+      if (is_tracked(tensor)) tracked_parameters.push_back(static_cast<std::int64_t>(n));
+    });
+  }
   for (std::size_t n = 0; n < arguments.size(); ++n) {
     for_each_tensor(arguments[n], [&](const Tensor& tensor) {
       if (!owns(tensor)) return;
@@ -166,7 +172,7 @@ void GradLevel::note_inputs(const Operator& op, Arguments arguments, int tracked
       if (flows && tensor.view_creation() != ViewCreation::no_grad_mode) {
         tape_.depend_on(history_of(tensor));
       }
-      if (saves_argument(op, n, tracked_count > (flows ? 1 : 0))) tape_.save(counter_of(tensor));
+      if (saves_argument(op, n, tensor, flows, tracked_parameters)) tape_.save(counter_of(tensor));
     });
   }
 }
@@ -229,10 +235,10 @@ Value GradLevel::process(Context& context, const Operator& op, Arguments argumen
 
   const bool differentiated = tracked_count > 0 && !made.empty();
   const bool taped = differentiated && mode_ == Mode::reverse;
-  if (taped) note_inputs(op, arguments, tracked_count);
+  if (taped) note_inputs(op, arguments);
   for (const Tensor& tensor : written) count_write(tensor);
   for (std::size_t n = 0; taped && n < outputs.size(); ++n) {
-    if (owns(outputs[n]) && saves_result(op, n)) tape_.save(counter_of(outputs[n]));
+    if (owns(outputs[n]) && saves_result(op, n, outputs[n])) tape_.save(counter_of(outputs[n]));
   }
   if (differentiated) {
     const History history = taped ? tape_.finish(op.name()) : kNoHistory;

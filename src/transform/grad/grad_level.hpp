@@ -69,7 +69,7 @@ class GradLevel final : public Level {
   Tensor wrap_alias(const Tensor& result, const Tensor& source, bool differentiable,
                     ViewCreation creation) const;
   Value detach_in_place(Context& context, const Operator& op, const Tensor& self) const;
-  void note_inputs(const Operator& op, Arguments arguments, int tracked_count);
+  void note_inputs(const Operator& op, Arguments arguments);
   /// Makes `history` that of `tensor` and of all that it is a view of or has as views.
   void rebase(const Tensor& tensor, History history) const;
 

@@ -8,8 +8,10 @@
 
 namespace symshape::transform {
 
-/// `others_tracked` is whether some other tensor in the call needs a gradient.
-bool saves_argument(const Operator& op, std::size_t parameter, bool others_tracked);
-bool saves_result(const Operator& op, std::size_t result);
+/// Whether `tensor`, an argument of `parameter`, is kept. `tracked` has the parameter of each
+/// tensor in the call that needs a gradient, and `is_tracked` is whether this is one of them.
+bool saves_argument(const Operator& op, std::size_t parameter, const Tensor& tensor,
+                    bool is_tracked, const Ints& tracked);
+bool saves_result(const Operator& op, std::size_t result, const Tensor& tensor);
 
 }  // namespace symshape::transform

@@ -1,0 +1,86 @@
+"""A written tensor may overlap an operand, or itself, just where eager allows that."""
+
+import re
+
+import torch
+from eager import overload, symshape
+from replay import as_function, random_inputs, transform
+from valid_calls import examples
+
+# Whether these notice an overlap depends on which of their paths runs. The rules always do.
+ERRATIC = re.compile(
+    "bernoulli_|linalg_.*|linear|add(b?mm|mv)|baddbmm|sort|kthvalue|(nan)?median|kron|cumsum|cumprod"
+    "|outer|ger|glu"
+)
+# These copy their operand only where the sizes stay.
+UNCHECKED = re.compile("_?upsample.*")
+
+
+def flat(size, like):
+    dtype = str(like.dtype).removeprefix("torch.")
+    described = {"sizes": [size], "strides": [1], "storage_offset": 0, "dtype": dtype, "fill": 0}
+    return {"tensor": described}
+
+
+def arranged(example, places):
+    """A record in which `places` gives some inputs as (sizes, strides, offset) in one buffer."""
+    first = example.tensors[next(iter(places))]
+    inputs = [flat(x.numel(), x) for x in example.tensors]
+    inputs.append(flat(2 + sum(x.numel() for x in example.tensors), first))
+    calls = [
+        {"op": "aten.as_strided.default", "args": [{"ref": len(inputs) - 1}, *places[n]]}
+        if n in places
+        else {"op": "aten.view.default", "args": [{"ref": n}, list(x.shape)]}
+        for n, x in enumerate(example.tensors)
+    ]
+    step = example.step_on(range(len(inputs), len(inputs) + len(calls)))
+    return {"inputs": inputs, "calls": [*calls, step], "outputs": []}
+
+
+def place(tensor, offset):
+    return list(tensor.shape), list(torch.empty(tensor.shape).stride()), offset
+
+
+def arrangements(example):
+    parameters = {p.name: p for p in example.op._schema.arguments}
+    writes = [(a := parameters[name].alias_info) and a.is_write for name in example.owners]
+    for w, written in enumerate(example.tensors):
+        if not writes[w] or written.numel() < 2:
+            continue
+        if parameters[example.owners[w]].is_out:
+            yield "an expanded out to resize", {w: ([written.numel() + 1], [0], 0)}
+        for n, operand in enumerate(example.tensors):
+            if not writes[n] and operand.dtype == written.dtype:
+                for offset in (0, 1, written.numel()):
+                    places = {w: place(written, 0), n: place(operand, offset)}
+                    yield f"{example.owners[n]} at offset {offset}", places
+
+
+def eager_refuses(record):
+    """None if it refuses for another reason."""
+    try:
+        as_function(record, {})(*random_inputs(record, {}))
+    except (RuntimeError, IndexError) as error:
+        return True if "single memory location" in str(error) else None
+    return False
+
+
+def test_the_same_overlaps_are_refused():
+    cases = [
+        (name, what, record, refuses)
+        for name in (op["name"] for op in symshape("ops", "--json"))
+        if overload(name)._schema.is_mutable and not UNCHECKED.fullmatch(name.split(".")[1])
+        for example in examples(name, 3, ("float32", "int64"))
+        for what, places in arrangements(example)
+        if (refuses := eager_refuses(record := arranged(example, places))) is not None
+    ]
+    assert sum(refuses for *_, refuses in cases) > 500
+    faults = set()
+    answers = transform([record for _, _, record, _ in cases])
+    for (name, what, _, refuses), answer in zip(cases, answers, strict=True):
+        message = answer.get("error", {}).get("message", "")
+        if refuses and not message:
+            faults.add(f"{name} should refuse {what}")
+        elif message and not refuses and not ERRATIC.fullmatch(name.split(".")[1]):
+            faults.add(f"{name} should accept {what}: {message}")
+    assert not faults, "\n".join(sorted(faults))
