@@ -10,7 +10,8 @@ from nn_calls import draw_call, maker_of
 CALLS_PER_OVERLOAD = int(os.environ.get("SYMSHAPE_CALLS", "8"))
 # Eager refuses these for the values of the elements, which a rule does not see.
 DATA_ERRORS = re.compile(
-    r"singular|positive-definite|is zero and using it|ctc_loss\.Tensor.*\n.*: Expected (input_l|tensor)"
+    "singular|positive-definite|is zero and using it"
+    r"|ctc_loss\.Tensor.*\n.*: Expected (input_l|tensor)"
 )
 
 
