@@ -73,32 +73,53 @@ void guard_same_object(TraceState& state, const Source& first, const Source& sec
   }
 }
 
-Var copy_in(Trace& trace, const HostValue& value, std::size_t depth) {
-  if (!value) throw Error(ErrorKind::misuse, "the host gave no value");
-  if (depth > kMaxNesting)
-    throw Break(BreakReason::unsupported_value, {}, "containers nest too deeply");
-  const auto copy = [&](const HostValue& part) { return copy_in(trace, part, depth + 1); };
-  const HostKind kind = value->kind();
-  if (is_tensor(kind) || kind == HostKind::symbolic_number) {
-    throw Break(BreakReason::unsupported_value, {}, show(value) + " has no source");
+/// Wraps values that have no source. A container is copied, since each run must make its own.
+class Copier {
+ public:
+  explicit Copier(Trace& trace) : trace_(trace) {}
+
+  Var copy(const HostValue& value) {
+    if (!value) throw Error(ErrorKind::misuse, "the host gave no value");
+    const HostKind kind = value->kind();
+    if (is_tensor(kind) || kind == HostKind::symbolic_number) refuse(value, " has no source");
+    if (kind != HostKind::list && kind != HostKind::tuple && kind != HostKind::dict)
+      return Var(&*trace_.wrap(state_of(trace_).constant_source(value)));
+    if (const auto met = copies_.find(value->address()); met != copies_.end())
+      return met->second.second;
+    const Descent descent(trace_);
+    const Var made = kind == HostKind::dict ? copy_dict(value) : copy_sequence(value);
+    if (!is_of_type(made, value)) refuse(value, " cannot be made anew");
+    copies_[value->address()] = {value, made};
+    return made;
   }
-  // A container is copied, since each run must make one of its own.
-  if (kind == HostKind::list || kind == HostKind::tuple) {
-    const Source path = Source::named("items");
+
+ private:
+  [[noreturn]] static void refuse(const HostValue& value, const char* why) {
+    throw Break(BreakReason::unsupported_value, {}, show(value) + why);
+  }
+
+  static bool is_of_type(Var made, const HostValue& value) {
+    const HostValue type = made->type();
+    return !type || type->address() == value->type_address();
+  }
+
+  Var copy_sequence(const HostValue& value) {
     Vars items;
-    for (std::int64_t i = 0; i < value->length(); ++i)
-      items.push_back(copy(value->follow(path.item(i))));
-    return kind == HostKind::list ? trace.list(std::move(items))
-                                  : trace.tuple(std::move(items), value->type());
+    for (std::int64_t i = 0; i < value->length(); ++i) items.push_back(copy(item_of(*value, i)));
+    return value->kind() == HostKind::list ? trace_.list(std::move(items))
+                                           : trace_.tuple(std::move(items), value->type());
   }
-  if (kind == HostKind::dict) {
+
+  Var copy_dict(const HostValue& value) {
     std::vector<std::pair<Var, Var>> items;
     for (const HostValue& key : value->keys())
       items.emplace_back(copy(key), copy(value->lookup(*key)));
-    return trace.dict(items);
+    return trace_.dict(items);
   }
-  return Var(&*trace.wrap(state_of(trace).constant_source(value)));
-}
+
+  Trace& trace_;
+  std::unordered_map<const void*, std::pair<HostValue, Var>> copies_;
+};
 
 }  // namespace
 
@@ -121,6 +142,6 @@ Var TraceState::build(const Source& source) {
   return variable;
 }
 
-Var Trace::sourceless(const HostValue& value) { return copy_in(*this, value, 0); }
+Var Trace::sourceless(const HostValue& value) { return Copier(*this).copy(value); }
 
 }  // namespace symshape::frontend

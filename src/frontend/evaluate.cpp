@@ -157,6 +157,23 @@ Value apply_node(Context& context, const Node& node, const Values& inputs, const
   return outputs;
 }
 
+GradOptions grad_options(const Node& node) {
+  GradOptions options{.argnums = {}};
+  for (const auto number : numbers_named(node, "argnums"))
+    options.argnums.push_back(number.value_or(0));
+  options.auxiliary = node.blocks[0].outputs.size() - 1;
+  return options;
+}
+
+VmapOptions vmap_options(const Node& node) {
+  VmapOptions options{numbers_named(node, "in_dims"), numbers_named(node, "out_dims")};
+  for (const auto& [key, operand] : node.named) {
+    if (key == "randomness")
+      options.randomness = parse_randomness(operand.constant.as_string()).value();
+  }
+  return options;
+}
+
 Value transform_node(Context& context, const Node& node, const Values& inputs,
                      const Bindings& values) {
   const bool is_grad = node.target == "grad";
@@ -166,7 +183,8 @@ Value transform_node(Context& context, const Node& node, const Values& inputs,
     Bindings local = values;
     return run(inner, node.blocks[0], node.modes, wrapped, local);
   };
-  const Values outputs = (is_grad ? grad(body) : vmap(body))(context, inputs);
+  const Values outputs =
+      (is_grad ? grad(body, grad_options(node)) : vmap(body, vmap_options(node)))(context, inputs);
   return node.meta.is_list() ? Value(outputs) : outputs.at(0);
 }
 

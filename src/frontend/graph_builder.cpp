@@ -1,5 +1,6 @@
 #include "frontend/graph_builder.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 namespace symshape::frontend {
@@ -84,6 +85,29 @@ ValueId GraphBuilder::add_node(Node node, bool droppable) {
 ValueId GraphBuilder::add_top_node(Node node) {
   node.id = add_value({node.meta, true});
   return open_.front().nodes.emplace_back(std::move(node)).id;
+}
+
+bool GraphBuilder::made_here(ValueId id) const {
+  const std::vector<Node>& nodes = open_.back().nodes;
+  return std::any_of(nodes.rbegin(), nodes.rend(),
+                     [id](const Node& node) { return node.id == id; });
+}
+
+void GraphBuilder::keep_layout(const Tensor& tensor) {
+  if (!tensor.storage() || tensor.wrapper() != nullptr) return;
+  const Tensor kept(tensor.storage(), tensor.layout(), tensor.dtype(), tensor.device());
+  for (const TensorFlag flag : {TensorFlag::requires_grad, TensorFlag::leaf, TensorFlag::parameter,
+                                TensorFlag::inference, TensorFlag::conj, TensorFlag::neg}) {
+    kept.set(flag, tensor.has(flag));
+  }
+  const auto keep = [&](auto& holders) {
+    for (auto& holder : holders) {
+      if (holder.meta.is_tensor() && holder.meta.as_tensor() == tensor) holder.meta = kept;
+    }
+  };
+  keep(arguments_);
+  keep(constants_);
+  keep(open_.back().nodes);
 }
 
 GraphBuilder::Subgraph::Subgraph(GraphBuilder& graph) : graph_(graph) {

@@ -23,6 +23,11 @@ class GraphBuilder {
   ValueId add_top_node(Node node);
   const Value& meta(ValueId id) const { return values_[id].meta; }
   const std::vector<Node>& nodes() const { return open_.front().nodes; }
+  /// Whether a node of the innermost open block gives this value.
+  bool made_here(ValueId id) const;
+  /// Keeps the present layout of `tensor` in the arguments and nodes so far, as it is about to
+  /// change.
+  void keep_layout(const Tensor& tensor);
   /// Tells the open blocks apart. The top one is 0.
   std::size_t block() const { return serials_.empty() ? 0 : serials_.back(); }
 
@@ -35,6 +40,8 @@ class GraphBuilder {
     ~Subgraph();
 
     ValueId add_parameter(const Value& meta);
+    /// From here on, what was made so far counts as being from outside.
+    void seal() { graph_.serials_.back() = ++graph_.blocks_opened_; }
     Block finish(std::vector<Operand> outputs);
 
    private:

@@ -113,6 +113,14 @@ Var Trace::call(std::string_view name, const CallArguments& arguments) {
   if (op == nullptr) throw Break(BreakReason::unsupported_op, {}, quoted(name) + " has no rule");
   Node node{.target = op->name()};
   add_operands(node, arguments);
+  if (op->mutates_layout() && !positional.empty() && positional[0].is_tensor()) {
+    // The subgraph may never run, or be dropped by a break.
+    if (state_->graph.block() != 0 && !state_->graph.made_here(node.arguments[0].id)) {
+      throw Break(BreakReason::side_effect, values[0]->source(),
+                  "a subgraph changes the layout of a tensor from outside");
+    }
+    state_->graph.keep_layout(positional[0].as_tensor());
+  }
   try {
     node.meta = context().call(*op, op->bind(positional, named));
   } catch (const Error& error) {

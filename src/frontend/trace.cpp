@@ -4,6 +4,9 @@
 namespace symshape::frontend {
 namespace {
 
+/// A guard's text is as long as its source, so a chain of guards costs the square of this.
+constexpr std::size_t kMaxSourceSteps = 256;
+
 std::int64_t count_writes(const Tensors& tensors) {
   std::int64_t writes = 0;
   for (const Tensor& tensor : tensors) writes += tensor.version();
@@ -28,6 +31,12 @@ const Options& TraceState::options() const { return function->options; }
 HostValue TraceState::peek(const Source& source) {
   if (!source) return nullptr;
   if (const auto found = fetched.find(source); found != fetched.end()) return found->second;
+  std::size_t steps = 0;
+  for (Source prefix = source.parent(); prefix; prefix = prefix.parent()) {
+    if (++steps > kMaxSourceSteps)
+      throw Break(BreakReason::unsupported_value, source.root(),
+                  "a value lies over 256 steps deep");
+  }
   const HostValue key = source.step() == Source::Step::source_key ? peek(source.key()) : nullptr;
   HostValue value =
       function->paths.take_step(frame, source, peek(source.parent()).get(), key.get());
@@ -55,8 +64,9 @@ void TraceState::guard(ValueCheck::Kind kind, const Source& source) {
 
 TraceGuards TraceState::all_guards() const {
   TraceGuards all = guards;
-  if (distinct_tensors.size() > 1) all.aliases.push_back({false, distinct_tensors});
-  if (distinct_objects.size() > 1) all.aliases.push_back({false, distinct_objects});
+  for (const auto* sources : {&distinct_tensors, &distinct_objects, &distinct_dicts}) {
+    if (sources->size() > 1) all.aliases.push_back({false, *sources});
+  }
   return all;
 }
 
@@ -69,9 +79,18 @@ Source TraceState::constant_source(const HostValue& value) {
   return source;
 }
 
-Source TraceState::weak_source(const HostValue& value) { return function->paths.hold(value); }
+Source TraceState::weak_source(const HostValue& value) {
+  if (const auto known = weak_sources.find(value->address()); known != weak_sources.end())
+    return known->second;
+  const Source source = function->paths.hold(value);
+  // The address stands for the value only while this keeps it alive.
+  if (peek(source)->address() == value->address()) weak_sources.emplace(value->address(), source);
+  return source;
+}
 
 void TraceState::require_writable(const Source& source, std::size_t born) const {
+  if (is_constant_source(source))
+    throw Break(BreakReason::side_effect, source, "a constant cannot be changed");
   if (graph.block() == (source ? 0 : born)) return;
   throw Break(BreakReason::side_effect, source, "a subgraph changes a value from outside");
 }
@@ -81,12 +100,15 @@ void TraceState::add_effect(PendingEffect effect) {
   effects.push_back(std::move(effect));
 }
 
+bool TraceState::is_pristine() const { return effects.empty() && count_writes(inputs) == 0; }
+
 void TraceState::show_later(Var value) {
   const HostKind kind = value->kind();
   if (is_tensor(kind)) {
     const Tensor tensor = value->meta().as_tensor();
     shown.push_back({tensor, tensor.version(), count_writes(inputs)});
   } else if (kind == HostKind::tuple) {
+    const Descent descent(trace, value->source());
     for (const Var item : value->items()) show_later(item);
   } else if (!is_literal(kind) && !value->is_constant()) {
     throw Break(BreakReason::side_effect, value->source(),
@@ -157,6 +179,7 @@ void Trace::set_global(std::string_view name, Var value) {
 
 bool Trace::is_instance(Var value, Var type) {
   if (type->kind() == HostKind::tuple) {
+    const Descent descent(*this, type->source());
     for (const Var choice : type->items()) {
       if (is_instance(value, choice)) return true;
     }
@@ -166,9 +189,11 @@ bool Trace::is_instance(Var value, Var type) {
   const HostValue own = value->type();
   if (!own)
     throw Break(BreakReason::unsupported_use, value->source(), "the host names no type for it");
-  const Source path = Source::named("type");
-  for (std::int64_t i = 0; const HostValue ancestor = own->follow(path.ancestor(i)); ++i) {
-    if (ancestor->address() == wanted->address()) return true;
+  if (own->address() == wanted->address()) return true;
+  const Source path = state_->weak_source(own);
+  for (std::int64_t i = 1; state_->exists(path.ancestor(i)); ++i) {
+    guard(path.ancestor(i), Check::identity);
+    if (peek(path.ancestor(i))->address() == wanted->address()) return true;
   }
   return false;
 }

@@ -6,6 +6,7 @@
 
 #include "frontend/checks.hpp"
 #include "frontend/graph_builder.hpp"
+#include "frontend/key_names.hpp"
 
 namespace symshape::frontend {
 
@@ -39,6 +40,8 @@ struct Rebuilding {
   std::vector<Operand> outputs;
   /// They fill the new objects, and come before all others.
   std::vector<PendingEffect> effects;
+  /// They advance the new iterators, and come last.
+  std::vector<PendingEffect> last_effects;
   std::size_t depth = 0;
 };
 
@@ -50,7 +53,7 @@ struct TraceState {
   static Variable& unbuilt(Var value);
 
   const Options& options() const;
-  /// Null for no source, and where a step cannot be taken.
+  /// Null for no source, and where a step cannot be taken. A source that is too long breaks.
   HostValue peek(const Source& source);
   /// Guards whether `source` can be fetched, and says so.
   bool exists(const Source& source);
@@ -68,6 +71,8 @@ struct TraceState {
   /// Breaks unless the running block may change a variable that the block `born` made.
   void require_writable(const Source& source, std::size_t born) const;
   void add_effect(PendingEffect effect);
+  /// Whether the host's values are still as the program would find them here.
+  bool is_pristine() const;
   /// Says that the host will show `value` after the graph, so that it must not change until then.
   void show_later(Var value);
   /// Whether the graph may have written to it since.
@@ -101,8 +106,15 @@ struct TraceState {
   std::unordered_map<Source, Var> wrapped;
   std::unordered_map<const void*, Var> by_identity;
   std::unordered_map<const void*, Source> constant_sources;
+  std::unordered_map<const void*, Source> weak_sources;
   std::vector<Source> distinct_tensors;
   std::vector<Source> distinct_objects;
+  /// The outside dicts, and the outside values whose attributes may be the items of one.
+  std::vector<Source> dicts;
+  std::vector<Source> attribute_holders;
+  /// Those dicts and the `__dict__`s, if `finish` found that they must be distinct.
+  std::vector<Source> distinct_dicts;
+  KeyNames key_names;
   std::unordered_set<Source> specialised;
   std::unordered_map<std::string, Var> written_globals;
   std::vector<MarkedSize> marked;
@@ -110,6 +122,9 @@ struct TraceState {
   Tensors inputs;
   std::vector<ShownTensor> shown;
   bool in_override = false;
+  std::size_t walk_depth = 0;
+  std::size_t walk_steps = 0;
+  std::size_t call_depth = 0;
   std::optional<Rebuilding> rebuilding;
 };
 

@@ -1,5 +1,4 @@
 #include <doctest/doctest.h>
-#include <pthread.h>
 
 #include <functional>
 
@@ -7,6 +6,7 @@
 #include "expr/substitute.hpp"
 #include "support/errors.hpp"
 #include "support/expressions.hpp"
+#include "support/small_stack.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -38,29 +38,6 @@ std::string joined(std::string_view pattern, std::string_view separator, int cou
     for (const char c : pattern) result += c == '#' ? std::to_string(i) : std::string(1, c);
   }
   return result;
-}
-
-// AddressSanitizer puts red zones around every local variable.
-#if defined(__SANITIZE_ADDRESS__)
-constexpr std::size_t kFrameGrowth = 8;
-#elif defined(__has_feature)
-constexpr std::size_t kFrameGrowth = __has_feature(address_sanitizer) ? 8 : 1;
-#else
-constexpr std::size_t kFrameGrowth = 1;
-#endif
-
-void on_a_small_stack(std::function<void()> action) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, std::size_t{512} * 1024 * kFrameGrowth);
-  const auto run = [](void* argument) -> void* {
-    CHECK_NOTHROW((*static_cast<std::function<void()>*>(argument))());
-    return nullptr;
-  };
-  pthread_t thread{};
-  REQUIRE(pthread_create(&thread, &attributes, run, &action) == 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
 }
 
 TEST_CASE("operators group as in Python") {
@@ -130,7 +107,7 @@ TEST_CASE("a syntax error gives its cause and its column") {
 }
 
 TEST_CASE("text past a limit is refused, in a thread with a small stack") {
-  on_a_small_stack([] {
+  test::on_a_small_stack([] {
     for (const char* opening : {"(", "-", "not ", "abs(", "2 ** ", "1 if a else ", "Piecewise((",
                                 "a or b and c < d | e ^ g & h << i + j * ("}) {
       CHECK(error_kind_in(repeated(opening, 100'000)) == "limit");
@@ -144,7 +121,7 @@ TEST_CASE("text past a limit is refused, in a thread with a small stack") {
 }
 
 TEST_CASE("the deepest expression can be walked in a thread with a small stack") {
-  on_a_small_stack([] {
+  test::on_a_small_stack([] {
     test::Expressions read;
     const Expr deep = read("a" + repeated(" // b", kMaxDepth - 1));
     CHECK(deep->depth == kMaxDepth);

@@ -208,6 +208,37 @@ TEST_CASE("vmap uses the class's own rule") {
   CHECK(transformed(members, {"vmap"}, tensor({5})) == 3);
 }
 
+TEST_CASE("under an outer transform, all that only the host can do is left to it") {
+  Members members = sevenfold();
+  members["vmap"] = function({});
+  const Obj type = autograd_class(members);
+  type->attributes["apply"] = builtin("apply", [](const Objs&) { return tensor({4}, 42); });
+  Compiler f([](const Tracer& t) { return t.local(0)->call_method("apply", {{t.local(1)}}); });
+  f.frame.levels = {{"vmap", 1, "error"}};
+  CHECK(f({type, batched(tensor({3, 4}), 1)})->fill == 42);
+  f.frame.levels = {{"jvp", 1, ""}};
+  CHECK(f.break_of({type, tensor({4})}) == "custom_derivative");
+}
+
+TEST_CASE("a nested argument that requires grad, or a training module, makes a node") {
+  const Obj type = autograd_class(sevenfold());
+  define(type, "backward", function([](Trace& trace, Var, const Vars& in) {
+           return trace.tuple({in[1], trace.constant(Value())});
+         }));
+  const auto targets = [&](const Obj& second) {
+    Compiler f(apply_to_two);
+    f({type, tensor({4}), second});
+    return f.targets().at(0);
+  };
+  const auto module = [](bool training) {
+    return make(HostKind::module, "layer", {{"training", scalar(training)}});
+  };
+  CHECK(targets(dict_of({{"k", list_of({needing_grad(tensor({4}))})}})) == "F");
+  CHECK(targets(dict_of({{"k", list_of({tensor({4})})}})) == "mul");
+  CHECK(targets(module(true)) == "F");
+  CHECK(targets(module(false)) == "mul");
+}
+
 TEST_CASE("a transform needs setup_context") {
   Members members = sevenfold();
   members.erase("setup_context");

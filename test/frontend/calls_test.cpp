@@ -74,10 +74,8 @@ TEST_CASE("super follows the ancestors of the object's own type") {
 }
 
 TEST_CASE("a property is inlined, so it sees pending writes") {
-  const Obj getter = function([](Trace&, Var, const Vars& in) { return in[0]->attribute("raw"); });
-  const Obj o =
-      instance(class_of("Box", {{"value", make(HostKind::property, "value", {{"fget", getter}})}}),
-               {{"raw", scalar(1)}});
+  const Obj getter = property([](Trace&, Var, const Vars& in) { return in[0]->attribute("raw"); });
+  const Obj o = instance(class_of("Box", {{"value", getter}}), {{"raw", scalar(1)}});
   CHECK(Compiler([](const Tracer& t) {
           t.local(0)->set_attribute("raw", t(5));
           return t.local(0)->attribute("value");
@@ -190,6 +188,8 @@ TEST_CASE("array functions map to operators, and an array comes back") {
   REQUIRE(f.last().arguments.size() == 1);
   CHECK(f.last().arguments[0].from_array);
   CHECK(unmapped.break_of({v}) == "unsupported_op");
+  np->attributes["sin"] = with(make(HostKind::array_function, "np.sin"), HostTrait::random);
+  CHECK(f.break_of({v}) == "unsupported_op");
 }
 
 TEST_CASE("comptime runs once, and leaves no node") {
@@ -219,11 +219,15 @@ TEST_CASE("constant tests lead to a raise that is caught") {
   });
   const Obj signature = builtin("signature", [](const Objs&) {
     return make(HostKind::constant_like, "signature",
-                {{"parameters", tuple_of({scalar("x"), scalar("scale")})}});
+                {{"parameters",
+                  dict_of({{"x", make(HostKind::unknown)}, {"scale", make(HostKind::unknown)}})}});
   });
   Compiler f([](const Tracer& t) {
     const Var parameters =
         t.global("signature")->call({{t.global("Exception")}})->attribute("parameters");
+    CHECK(t.trace.list(parameters->items())->length() == 2);
+    CHECK(error_kind_of([&] { parameters->item(t("x"))->attribute("default"); }) == "graph_break");
+    CHECK(error_kind_of([&] { parameters->delete_item(t("x")); }) == "graph_break");
     if (!parameters->contains(t("scale")) ||
         !t.global("pattern")->call_method("match", {{t.local(1)}})->truth())
       return twice(t);
@@ -265,22 +269,66 @@ TEST_CASE("a host's handle passes from node to node") {
   CHECK(f({})->label == "stream");
 }
 
-TEST_CASE("a higher-order operator has a subgraph for each function") {
-  Compiler f([&](const Tracer& t) {
-    const Var grow = t.trace.lambda(
-        [&](const CallArguments& in) { return t.mul(in.positional[0], t.local(2)); });
-    const Var shrink = t.trace.lambda([&](const CallArguments& in) {
-      if (t.local(3)->truth()) t.local(3)->call_method("append", {{t(1)}});
-      return t.sub(in.positional[0], t(1));
-    });
-    return t.global("cond")->call({{t.local(0), grow, shrink, t.local(1)}});
+TEST_CASE("a handle's attribute is a node, and may be any value") {
+  Compiler f([](const Tracer& t) {
+    const Var handle =
+        t.trace.call_for_handle("open", builtin("open", {}), {}, HostKind::first_custom);
+    CHECK(handle->attribute("device")->kind() == HostKind::unknown);
+    t.trace.call_host("wait", nullptr, {{handle->attribute("device")}}, Value());
+    return t(0);
   });
-  f.frame.globals["cond"] = make(HostKind::higher_order, "cond", {{"__name__", scalar("cond")}});
-  CHECK(f({tensor({}, 1), tensor({4}, 5), tensor({4}, 3), list_of({})})->fill == 15);
-  CHECK(f({tensor({}, 0), tensor({4}, 5), tensor({4}, 3), list_of({})})->fill == 4);
-  CHECK(f.count() == 1);
-  CHECK(f.last().graph.nodes.at(0).blocks.at(0).captures.size() == 1);
-  CHECK(f.break_of({tensor({}), tensor({4}), tensor({4}), list_of({scalar(1)})}) == "side_effect");
+  Trace trace(f.function, f.frame);
+  CHECK(targets_of(trace.finish(f.program()(Tracer{trace})).graph) ==
+        Lines{"open", "device", "wait"});
+}
+
+TEST_CASE("a function is guarded by its code, and by the defaults that are read") {
+  const Obj shared = code([](Trace& trace, Var self, const Vars& in) {
+    return Tracer{trace}.mul(in[0], trace.wrap(self->source().default_argument(0)));
+  });
+  const auto with_default = [](const Obj& its_code, int factor) {
+    const Obj made = make(HostKind::function, "scale", {{"__code__", its_code}});
+    made->items = {scalar(factor)};
+    return Objs{made, tensor({4})};
+  };
+  Compiler f([](const Tracer& t) { return t.local(0)->call({{t.local(1)}}); });
+  CHECK(f.compiles({with_default(shared, 2), with_default(shared, 2), with_default(shared, 3),
+                    with_default(code(shared->body), 3)}) == Counts{1, 1, 2, 3});
+}
+
+TEST_CASE("a written global is not read through a namespace") {
+  const Obj function_with_globals = function({});
+  function_with_globals->attributes["__globals__"] = dict_of({{"n", scalar(1)}});
+  const auto after_write = [](const std::function<Var(const Tracer&)>& read) {
+    return Compiler([read](const Tracer& t) {
+      t.trace.set_global("n", t(2));
+      return read(t);
+    });
+  };
+  CHECK(after_write([](const Tracer& t) {
+          return t.local(0)->attribute("__globals__")->item(t("n"));
+        }).break_of({function_with_globals}) == "side_effect");
+  CHECK(after_write([](const Tracer& t) {
+          return t.local(0)->attribute("n");
+        }).break_of({make(HostKind::namespace_module, "main", {{"n", scalar(1)}})}) ==
+        "side_effect");
+}
+
+TEST_CASE("a literal is guarded by its value, and an annotation's index folds") {
+  const Obj member =
+      builtin("__contains__", [](const Objs& in) { return scalar(in[0]->text() == "a"); });
+  const auto set = [&](const char* text) {
+    return Objs{make(HostKind::literal, text, {{"__contains__", member}})};
+  };
+  Compiler f([](const Tracer& t) { return t(t.local(0)->contains(t("a"))); });
+  CHECK(f.compiles({set("{a}"), set("{a}"), set("{a, b}")}) == Counts{1, 1, 2});
+
+  const Obj index = builtin("__getitem__", [](const Objs& in) {
+    return make(HostKind::annotation, "Literal[" + in[0]->text() + "]");
+  });
+  CHECK(Compiler([](const Tracer& t) { return t.local(0)->item(t(3)); })(
+            {make(HostKind::annotation, "Literal", {{"__getitem__", index}})})
+            ->label == "Literal[3]");
 }
 
 }  // namespace

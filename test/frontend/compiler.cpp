@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace symshape::test {
 namespace {
@@ -23,11 +24,15 @@ class SmallHost final : public Host {
 
   HostValue type_of(HostKind kind) override { return plain_type(kind); }
 
+  HostValue size_type() override { return size_class(); }
+
   HostValue call(const HostValue& callee, const HostValues& arguments, const Lines&) override {
     return own(callee)->native(owned(arguments));
   }
 
   Var trace_call(Trace& trace, Var callee, const CallArguments& arguments) override {
+    if (callee->kind() == HostKind::builtin && own(callee->constant())->body)
+      return own(callee->constant())->body(trace, callee, arguments.positional);
     if (callee->kind() != HostKind::function) return Host::trace_call(trace, callee, arguments);
     return own(callee->attribute("__code__")->constant())
         ->body(trace, callee, arguments.positional);
@@ -98,6 +103,11 @@ HostValue SmallFrame::root(const Source& source) const {
   return found == globals.end() ? nullptr : found->second;
 }
 
+Obj size_class() {
+  static const Obj type = class_of("Size");
+  return type;
+}
+
 Var Tracer::local(int position) const {
   return trace.wrap(Source::local(std::string(1, static_cast<char>('a' + position)), position));
 }
@@ -109,7 +119,7 @@ Compiler::Compiler(Program program, Options options)
 
 Obj Compiler::operator()(Objs arguments) {
   frame.arguments = std::move(arguments);
-  last_ = std::static_pointer_cast<Compiled>(function.find(frame));
+  last_ = std::static_pointer_cast<Compiled>(function.find(frame, &inputs_));
   if (!last_) {
     misses.clear();
     for (const GuardFailure& failure : function.explain_miss(frame))
@@ -117,7 +127,12 @@ Obj Compiler::operator()(Objs arguments) {
     Trace trace(function, frame);
     last_ = std::make_shared<Compiled>(trace.finish(program_(Tracer{trace})));
     guards = trace.guards();
-    if (trace.install(last_)) CHECK(function.find(frame) == last_);
+    std::vector<Source> sources;
+    for (const GraphArgument& argument : last_->arguments) {
+      sources.push_back(argument.source);
+      inputs_.push_back(function.fetch(frame, argument.source));
+    }
+    if (trace.install(last_, sources)) CHECK(function.find(frame) == last_);
   }
   return run();
 }
@@ -142,8 +157,10 @@ std::string Compiler::break_of(Objs arguments) {
 
 Obj Compiler::run() {
   values_.clear();
-  for (const GraphArgument& argument : last_->arguments) {
-    const Obj value = own(function.fetch(frame, argument.source));
+  const HostValues inputs = std::exchange(inputs_, {});
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const GraphArgument& argument = last_->arguments.at(i);
+    const Obj value = own(inputs[i]);
     values_[argument.id] = argument.as_tensor ? tensor({}, number_of(value)) : value;
   }
   for (const GraphConstant& constant : last_->constants)
@@ -198,10 +215,13 @@ Obj Compiler::run(const Node& node) {
     case Node::Kind::host:
       return own(node.callee)->native(in);
     case Node::Kind::higher_order:
-      if (node.target == "cond")
-        return run(node.blocks[number_of(in[0]) != 0 ? 0 : 1], {in.begin() + 1, in.end()})[0];
+      if (node.target == "cond") {
+        const Objs out =
+            run(node.blocks[number_of(in[0]) != 0 ? 0 : 1], {in.begin() + 1, in.end()});
+        return node.meta.is_list() ? tuple_of(out) : out[0];
+      }
       // Tests run the transforms through `evaluate`.
-      return scalar(Value());
+      return object_of(node.meta, 0);
     case Node::Kind::op:
       break;
   }
@@ -228,7 +248,10 @@ Obj Compiler::rebuild(const Recipe& recipe, const Objs& made, const Objs& output
     case Kind::list:
       return list_of(parts);
     case Kind::iterator:
-      return as_kind(list_of(parts), HostKind::iterator);
+      return iterator_over(parts[0]);
+    case Kind::range:
+      return make(HostKind::range, "range",
+                  {{"start", parts[0]}, {"stop", parts[1]}, {"step", parts[2]}});
     case Kind::object:
       return instance(parts[0]);
     case Kind::cell:
@@ -248,8 +271,11 @@ Obj Compiler::rebuild(const Recipe& recipe, const Objs& made, const Objs& output
       return parts[0]->native ? parts[0]->native(arguments)
                               : instance(parts[0], {{"args", tuple_of(arguments)}});
     }
-    default:
-      return tuple_of(parts);
+    default: {
+      Obj tuple = tuple_of(parts);
+      tuple->its_type = own(recipe.host);
+      return tuple;
+    }
   }
 }
 
@@ -284,7 +310,8 @@ void Compiler::apply(const Effect& effect, const Objs& made) {
     case Effect::Kind::call_method:
       if (effect.name == "append") target.items.push_back(in[1]);
       if (effect.name == "insert") target.items.insert(place(), in[2]);
-      if (effect.name == "__next__") target.items.erase(target.items.begin());
+      if (effect.name == "__next__") advance(target);
+      if (effect.name == "clear") target.items.clear();
       if (effect.name == "save_for_backward") target.attributes["saved_tensors"] = tuple_of(rest);
   }
 }

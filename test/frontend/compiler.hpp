@@ -37,6 +37,9 @@ struct Tracer {
 
 using Program = std::function<Var(const Tracer&)>;
 
+/// The type of a `shape`.
+Obj size_class();
+
 /// `a * 2`
 Var twice(const Tracer& t);
 /// `a * b`
@@ -56,6 +59,7 @@ class Compiler {
   /// The same graph run on to the backward block of its last autograd node.
   Objs backward(double gradient);
 
+  const Program& program() const { return program_; }
   /// Of the variant that ran last.
   const Compiled& last() const { return *last_; }
   Lines targets() const;
@@ -77,6 +81,7 @@ class Compiler {
 
   Program program_;
   std::shared_ptr<Compiled> last_;
+  HostValues inputs_;
   std::map<ValueId, Obj> values_;
 };
 

@@ -225,15 +225,80 @@ TEST_CASE("what the trace makes is made anew on each run, and keeps its sharing"
   CHECK(f({})->at(*scalar("list")) != first->at(*scalar("list")));
 }
 
-TEST_CASE("a new list that holds itself breaks") {
-  const auto loop = [](const Tracer& t) {
-    const Var xs = t.trace.list({});
-    xs->call_method("append", {{xs}});
-    return xs;
+TEST_CASE("a sourceless container keeps its sharing, and is refused if its type would be lost") {
+  const Obj shared = list_of({});
+  const Obj made = Compiler([&](const Tracer& t) {
+    return t.trace.sourceless(tuple_of({shared, shared}));
+  })({});
+  CHECK(made->items[0] == made->items[1]);
+  CHECK(made->items[0] != shared);
+  const Obj ordered = dict_of({});
+  ordered->its_type = class_of("OrderedDict");
+  CHECK(Compiler([&](const Tracer& t) { return t.trace.sourceless(ordered); }).break_of({}) ==
+        "unsupported_value");
+}
+
+TEST_CASE("what is never guarded cannot be changed") {
+  const Obj counter = instance(class_of("Counter"), {{"n", scalar(0)}});
+  CHECK(Compiler([&](const Tracer& t) {
+          t.trace.sourceless(counter)->set_attribute("n", t(1));
+          return t(0);
+        }).break_of({}) == "side_effect");
+}
+
+TEST_CASE("a range made in the trace is unrolled, or rebuilt with its symbols") {
+  Compiler f([](const Tracer& t) { return t.trace.range(t(1), t.size(t.local(0), 0), t(2)); },
+             {.dynamic = true});
+  CHECK(f({tensor({6})})->get("stop")->text() == "6");
+  CHECK(f({tensor({9})})->sort == HostKind::range);
+  CHECK(f.count() == 1);
+  Compiler([](const Tracer& t) {
+    CHECK(t.trace.list(t.trace.range(t(1), t(6), t(2))->items())->meta().str() == "[1, 3, 5]");
+    CHECK(t.trace.iterator(t.trace.range(t(7), t(1LL << 60), t(1)))->next()->meta().str() == "7");
+    CHECK(error_kind_of([&] { t.trace.range(t(1), t(6), t(0)); }) == "graph_break");
+    return t(0);
+  })({});
+}
+
+TEST_CASE("an iterator that escapes goes on over the list itself") {
+  const Obj xs = list_of({scalar("p")});
+  const Obj iterator = Compiler([](const Tracer& t) {
+    const Var rest = t.trace.iterator(t.local(0));
+    rest->next();
+    t.local(0)->call_method("append", {{t("q")}});
+    CHECK(rest->next()->meta().as_string() == "q");
+    return rest;
+  })({xs});
+  CHECK(iterator->get("over") == xs);
+  CHECK(iterator->get("place")->text() == "2");
+}
+
+TEST_CASE("a shape and its slices have the host's type for sizes") {
+  const Obj rest = Compiler([](const Tracer& t) {
+    return t.local(0)->attribute("shape")->item(t.trace.slice(t(1), t(Value()), t(Value())));
+  })({tensor({4, 8})});
+  CHECK(rest->type() == size_class());
+  CHECK(rest->items.at(0)->text() == "8");
+}
+
+TEST_CASE("an optimizer is guarded by its identity, and its parameters stay the same objects") {
+  const Obj weight = parameter({4});
+  const auto optimizer = [&] {
+    const Obj state = dict_of({});
+    state->put(weight, tensor({4}, 3));
+    return make(HostKind::optimizer, "sgd", {{"state", state}, {"params", list_of({weight})}});
   };
-  CHECK(Compiler(loop).break_of({}) == "not_rebuildable");
-  CHECK(Compiler([&](const Tracer& t) { return t.mul(loop(t), t(2)); }).break_of({}) ==
-        "unsupported_use");
+  Compiler f([](const Tracer& t) {
+    const Var key = t.local(0)->attribute("state")->items().at(0);
+    CHECK(&*key == &*t.local(0)->attribute("params")->item(t(0)));
+    t.local(0)->attribute("state")->set_item(
+        key, t.mul(t.local(0)->attribute("state")->item(key), t(2)));
+    return key;
+  });
+  const Obj first = optimizer();
+  CHECK(f.compiles({{first}, {first}, {optimizer()}}) == Counts{1, 1, 2});
+  CHECK(f({first}) == weight);
+  CHECK(first->get("state")->at(*weight)->fill == 24);
 }
 
 TEST_CASE("an identity guard does not keep its object alive") {

@@ -36,9 +36,14 @@ class WeakView final : public WeakHostObject {
   std::weak_ptr<const HostObject> object_;
 };
 
-bool same_key(const Object& a, const HostObject& b) {
-  return &a == b.address() ||
-         (a.sort <= HostKind::scalar && a.sort == b.kind() && a.value.str() == b.scalar().str());
+bool same_key(const Object& a, const Object& b) {
+  if (&a == &b) return true;
+  if (a.value.is_number() && b.value.is_number())
+    return a.value.as_float().concrete() == b.value.as_float().concrete();
+  if (a.sort != b.sort) return false;
+  if (a.sort != HostKind::tuple) return a.sort <= HostKind::literal && a.label == b.label;
+  return std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(),
+                    [](const Obj& x, const Obj& y) { return same_key(*x, *y); });
 }
 
 Obj class_member(const Object& type, const std::string& name) {
@@ -79,7 +84,7 @@ HostValues Object::keys() const {
 
 Obj Object::at(const HostObject& key) const {
   for (const auto& [known, item] : entries) {
-    if (same_key(*known, key)) return item;
+    if (same_key(*known, static_cast<const Object&>(key))) return item;
   }
   return nullptr;
 }
@@ -101,6 +106,11 @@ Obj Object::get(const std::string& attribute) const {
     return found->second;
   if (value.kind() == Value::Kind::string && attribute == "format")
     return formatter(std::string(value.as_string()));
+  if (sort == HostKind::dict && attribute == "values") {
+    return builtin("values", [dict = own(shared_from_this())](const Objs&) {
+      return make(HostKind::object, "values", {{"of", dict}});
+    });
+  }
   const bool is_class = sort == HostKind::type || sort == HostKind::autograd_function;
   if (!is_class && attribute == "__dict__") {
     const Obj dict = dict_of({});
@@ -216,6 +226,28 @@ Obj code(Body body) {
 Obj function(Body body, Objs cells) {
   return make(HostKind::function, "function",
               {{"__code__", code(std::move(body))}, {"__closure__", tuple_of(std::move(cells))}});
+}
+
+Obj property(Body getter, Body setter) {
+  return make(HostKind::property, "property",
+              {{"fget", function(std::move(getter))},
+               {"fset", setter ? function(std::move(setter)) : scalar(Value())}});
+}
+
+Obj iterator_over(Obj sequence) {
+  return make(HostKind::iterator, "iterator",
+              {{"over", std::move(sequence)}, {"place", scalar(0)}});
+}
+
+void advance(Object& iterator) {
+  const Obj place = iterator.get("place");
+  if (place) iterator.attributes["place"] = scalar(place->value.as_int() + 1);
+  if (!place) iterator.items.erase(iterator.items.begin());
+}
+
+void define(const Obj& type, const std::string& name, const Obj& member) {
+  const Obj members = type->get("__dict__");
+  if (member || members->at(*scalar(name))) members->put(scalar(name), member);
 }
 
 Obj builtin(std::string label, Native native, HostKind kind) {

@@ -73,6 +73,12 @@ Obj class_of(std::string label, const Members& members = {}, Objs ancestors = {}
 Obj instance(const Obj& type, Members attributes = {}, HostKind kind = HostKind::object);
 Obj code(Body body);
 Obj function(Body body, Objs cells = {});
+Obj property(Body getter, Body setter = {});
+/// One that sees later changes. An iterator from outside just has its `items`.
+Obj iterator_over(Obj sequence);
+void advance(Object& iterator);
+/// Changes a class. Without a member it removes the name.
+void define(const Obj& type, const std::string& name, const Obj& member);
 Obj builtin(std::string label, Native native, HostKind kind = HostKind::builtin);
 Obj with(Obj object, HostTrait trait);
 

@@ -287,6 +287,66 @@ TEST_CASE("a wrapper subclass is guarded by its context and its inner tensors") 
   CHECK(f.argument_sources() == Lines{"L['a'].left.size(0)", "L['a'].left"});
 }
 
+TEST_CASE("an inner tensor that is also an argument is guarded to stay so") {
+  const Obj type = class_of("Pair");
+  const auto pair = [&](const Obj& inner) {
+    inner->label = "left";
+    const Obj outer = tensor({4});
+    outer->its_type = type;
+    outer->metadata.subclass = DescribedSubclass{"Pair", ""};
+    outer->parts = {{PartRole::inner, inner}};
+    outer->attributes["left"] = inner;
+    return outer;
+  };
+  Compiler f([](const Tracer& t) {
+    t.local(0)->meta();
+    return t.size(t.local(1), 0);
+  });
+  const Obj inner = tensor({5});
+  CHECK(f({pair(inner), inner})->text() == "5");
+  CHECK(f({pair(inner), tensor({6})})->text() == "6");
+}
+
+TEST_CASE("a branch on an outer trace's boolean is guarded") {
+  Compiler f([](const Tracer& t) { return t(t.local(0)->truth() ? "yes" : "no"); });
+  for (const bool hint : {false, true, false}) {
+    const Obj symbolic = scalar(hint);
+    symbolic->sort = HostKind::symbolic_number;
+    CHECK(f({symbolic})->text() == (hint ? "yes" : "no"));
+  }
+  CHECK(f.count() == 2);
+}
+
+TEST_CASE("a float that is made a constant keeps the sign of its zero") {
+  Compiler f(
+      [](const Tracer& t) {
+        return t("{}")->call_method("format", {{t.trace.sourceless(t.local(0)->constant())}});
+      },
+      {.dynamic = true});
+  CHECK(f({scalar(0.0)})->text() == "0.0");
+  CHECK(f({scalar(-0.0)})->text() == "-0.0");
+}
+
+TEST_CASE("an argument keeps the layout that it comes with") {
+  Compiler f(
+      [](const Tracer& t) { return t.size(t.trace.call("aten.t_.default", {{t.local(0)}}), 0); });
+  CHECK(f({tensor({4, 8})})->text() == "8");
+  CHECK(f.last().arguments.at(0).meta.str() == "float32[4, 8]");
+}
+
+TEST_CASE("an attribute that the meta tensor cannot tell breaks") {
+  const Obj x = tensor({4});
+  x->attributes["grad_fn"] = scalar(Value());
+  const auto read = [](const Tracer& t) {
+    return t(t.local(0)->attribute("grad_fn")->kind() == HostKind::none);
+  };
+  CHECK(Compiler(read)({x})->text() == "True");
+  CHECK(Compiler([&](const Tracer& t) {
+          t.trace.call("aten.add_.Tensor", {{t.local(0), t.local(1)}});
+          return read(t);
+        }).break_of({x, needing_grad(tensor({4}))}) == "unsupported_use");
+}
+
 TEST_CASE("a subclass's override sees its operators") {
   const Obj x = with(tensor({4}, 5), HostTrait::overrides);
   x->its_type = class_of(

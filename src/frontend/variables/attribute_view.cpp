@@ -16,6 +16,9 @@ class AttributeView final : public Variable {
     return value;
   }
 
+  void set_item(Var key, Var value) override { object_.store(name_of(key), value); }
+  void delete_item(Var key) override { object_.store(name_of(key), {}); }
+
   Recipe recipe() override {
     return {.kind = Recipe::Kind::attribute,
             .parts = {recipe_of(Var(&object_))},
@@ -23,13 +26,13 @@ class AttributeView final : public Variable {
   }
 
  private:
-  Var find(Var key) {
+  std::string name_of(Var key) {
     const Value name = key->meta();
     if (name.kind() != Value::Kind::string) refuse("a key that is no name");
-    if (const std::optional<Var> own = object_.written(name.as_string())) return *own;
-    const Source path = object_.source().attribute("__dict__").item(name.as_string());
-    return state_of(trace()).exists(path) ? trace().wrap(path) : Var();
+    return std::string(name.as_string());
   }
+
+  Var find(Var key) { return object_.stored(name_of(key)); }
 
   ObjectVariable& object_;
 };

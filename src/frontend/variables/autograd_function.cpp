@@ -14,9 +14,7 @@ Vars results_of(Var result) {
   return result->kind() == HostKind::tuple ? result->items() : Vars{result};
 }
 
-bool wants_gradient(Var value, std::size_t depth) {
-  if (depth > kMaxNesting)
-    throw Break(BreakReason::unsupported_value, value->source(), "containers nest too deeply");
+bool wants_gradient(Trace& trace, Var value) {
   Vars parts;
   switch (value->kind()) {
     case HostKind::tensor:
@@ -31,10 +29,11 @@ bool wants_gradient(Var value, std::size_t depth) {
       parts = value->call_method("values", {})->items();
       break;
     default:
-      break;
+      return false;
   }
+  const Descent descent(trace, value->source());
   return std::any_of(parts.begin(), parts.end(),
-                     [&](Var part) { return wants_gradient(part, depth + 1); });
+                     [&](Var part) { return wants_gradient(trace, part); });
 }
 
 /// The places among `all` of the `marked` variables.
@@ -52,6 +51,11 @@ bool lists(const Operand& indices, std::size_t index) {
   return std::any_of(indices.items.begin(), indices.items.end(), [&](const Operand& item) {
     return item.constant.as_int().is(static_cast<std::int64_t>(index));
   });
+}
+
+bool has_level(const std::vector<LevelState>& levels, std::string_view kind) {
+  return std::any_of(levels.begin(), levels.end(),
+                     [&](const LevelState& level) { return level.kind == kind; });
 }
 
 /// One call of `apply`.
@@ -74,10 +78,13 @@ class Application {
       throw Error(ErrorKind::invalid_argument,
                   name + " needs `setup_context` to run under a transform");
     }
+    // Inlining would differentiate forward, where eager uses the class's `jvp` or fails.
     if (under("jvp")) fail(BreakReason::custom_derivative, "it is called under `jvp`");
-    const bool opaque = function_->example()->has(HostTrait::allow_listed);
     const bool has_rule = under("vmap") && defines("vmap");
-    differentiated_ = state_.context.modes().grad && wants_gradient(trace_.tuple(inputs_), 0);
+    // The batches of an outer `vmap` are not traced, so only the host can run the rule on them.
+    const bool opaque =
+        function_->example()->has(HostTrait::allow_listed) || (has_rule && under_outer("vmap"));
+    differentiated_ = state_.context.modes().grad && wants_gradient(trace_, trace_.tuple(inputs_));
     if (!differentiated_ && !opaque && !has_rule) return forward(inputs_);
     if (!opaque && differentiated_ && (defines("vjp") || defines("jvp"))) {
       fail(BreakReason::custom_derivative, "it has its own `vjp` or `jvp`");
@@ -90,7 +97,7 @@ class Application {
     trace_forward();
     if (opaque) return add_opaque();
     trace_backward();
-    if (has_rule && traces_transform_) trace_rule();
+    if (has_rule) trace_rule();
     node_.meta = traces_transform_ ? through_transforms() : plain_results();
     const Vars made = state_.add_node(std::move(node_))->items();
     auto next = made.begin();
@@ -109,9 +116,10 @@ class Application {
 
   bool defines(std::string_view name) const { return function_->has_attribute(name); }
 
-  bool under(std::string_view kind) const {
-    return std::any_of(levels_.begin(), levels_.end(),
-                       [&](const LevelState& level) { return level.kind == kind; });
+  bool under(std::string_view kind) const { return has_level(levels_, kind); }
+
+  bool under_outer(std::string_view kind) const {
+    return has_level(state_.guards.frame.transforms, kind);
   }
 
   ContextVariable& saved() const { return static_cast<ContextVariable&>(*context_); }
@@ -293,6 +301,7 @@ class AutogradFunction final : public TypeVariable {
   Var call_method(std::string_view name, const CallArguments& arguments) override {
     if (name != "apply") return TypeVariable::call_method(name, arguments);
     if (!arguments.named.empty()) refuse("named arguments to `apply`");
+    const Inlining inlining(trace(), source());
     return Application(trace(), self(), arguments.positional).run();
   }
 };

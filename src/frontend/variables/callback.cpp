@@ -10,7 +10,10 @@ class CallbackVariable final : public Variable {
       : Variable(trace, HostKind::function), callback_(std::move(callback)) {}
 
   bool truth() override { return true; }
-  Var call(const CallArguments& arguments) override { return callback_(arguments); }
+  Var call(const CallArguments& arguments) override {
+    const Inlining inlining(trace());
+    return callback_(arguments);
+  }
 
  private:
   std::function<Var(const CallArguments&)> callback_;

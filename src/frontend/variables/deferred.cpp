@@ -7,7 +7,10 @@ namespace {
 class DeferredAttribute final : public Variable {
  public:
   DeferredAttribute(Trace& trace, Var object, std::string_view name)
-      : Variable(trace, HostKind::method), object_(object), name_(name) {}
+      : Variable(trace,
+                 object->kind() < HostKind::first_custom ? HostKind::method : HostKind::unknown),
+        object_(object),
+        name_(name) {}
 
   Var call(const CallArguments& arguments) override {
     return object_->call_method(name_, arguments);
@@ -69,12 +72,27 @@ class HandleVariable final : public Variable {
   ValueId id_;
 };
 
+/// Asked of the host's built-in containers and tensors, whose classes stay as they are.
+bool may_be_method(Var object, std::string_view name) {
+  const HostKind kind = object->kind();
+  if (kind < HostKind::tensor || kind > HostKind::dict) return true;
+  const Source path = Source::named("type");
+  const HostValue type = object->type();
+  const HostValue member = type ? type->follow(path.attribute(name)) : nullptr;
+  return !member || (is_callable(member->kind()) && !member->follow(path.attribute("__set__")));
+}
+
 }  // namespace
 
 Var make_deferred(Trace& trace, Var object, std::string_view name) {
   const Var deferred = trace.make<DeferredAttribute>(object, name);
   const bool is_property = is_tensor(object->kind()) && !property_operator(name).empty();
-  return is_property ? static_cast<DeferredAttribute&>(*deferred).value() : deferred;
+  if (is_property) return static_cast<DeferredAttribute&>(*deferred).value();
+  if (!may_be_method(object, name)) {
+    throw Break(BreakReason::unsupported_use, object->source(),
+                "the value of " + quoted(name) + " is not known here");
+  }
+  return deferred;
 }
 
 Var make_handle(Trace& trace, HostKind kind, ValueId id) {

@@ -20,6 +20,7 @@ class FunctionVariable final : public Variable {
 
   Var call(const CallArguments& arguments) override {
     if (example()->has(HostTrait::skipped)) refuse("being inlined", BreakReason::skipped_function);
+    const Inlining inlining(trace(), source());
     return trace().host().trace_call(trace(), self(), arguments);
   }
 };
@@ -32,6 +33,7 @@ class ClosureVariable final : public Variable {
 
   bool truth() override { return true; }
   Var call(const CallArguments& arguments) override {
+    const Inlining inlining(trace());
     return trace().host().trace_call(trace(), self(), arguments);
   }
 
@@ -62,13 +64,15 @@ class MethodVariable final : public Variable {
 
   Var attribute(std::string_view name) override {
     if (name == "__func__") return function_;
+    const Descent descent(trace(), source());
     return name == "__self__" ? object_ : function_->attribute(name);
   }
 
   Var call(const CallArguments& arguments) override {
-    CallArguments bound = arguments;
-    bound.positional.insert(bound.positional.begin(), object_);
-    return function_->call(bound);
+    if (function_->kind() == HostKind::function)
+      return function_->call(with_first(object_, arguments));
+    const Inlining inlining(trace(), source());
+    return function_->call(with_first(object_, arguments));
   }
 
   Recipe recipe() override {

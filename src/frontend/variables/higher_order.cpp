@@ -1,124 +1,276 @@
-#include "frontend/variables/kinds.hpp"
+#include <algorithm>
+
+#include "frontend/variables/nested.hpp"
 
 namespace symshape::frontend {
 namespace {
 
-struct Traced {
-  Block block;
-  Tensors results;
-  bool is_tuple = false;
-};
+Tensor meta_tensor(Var value) { return value->meta().as_tensor(); }
 
-/// Traces `function` as a block. Each tensor among `operands` is a parameter, as `enter` makes it.
-Traced trace_block(Trace& trace, Var function, Vars operands,
-                   const std::function<Tensor(const Tensor&)>& enter) {
-  GraphBuilder::Subgraph subgraph(state_of(trace).graph);
-  for (Var& operand : operands) {
-    if (operand->kind() != HostKind::tensor) continue;
-    const Tensor meta = enter(operand->meta().as_tensor());
-    operand = make_tensor(trace, meta, subgraph.add_parameter(meta));
-  }
-  const Var result = function->call({operands});
-  Traced traced{.is_tuple = result->kind() == HostKind::tuple};
-  std::vector<Operand> outputs;
-  for (const Var item : traced.is_tuple ? result->items() : Vars{result}) {
-    if (item->kind() != HostKind::tensor)
-      throw Break(BreakReason::unsupported_result, function->source(),
-                  "a subgraph must give tensors");
-    traced.results.push_back(item->meta().as_tensor());
-    outputs.push_back(item->operand());
-  }
-  traced.block = subgraph.finish(std::move(outputs));
-  return traced;
+Operand dims_operand(const BatchDims& dims) {
+  Operand list{.kind = Operand::Kind::list};
+  for (const auto& dim : dims) list.items.push_back(constant_operand(dim ? Value(*dim) : Value()));
+  return list;
 }
 
-/// Called as `op(leading..., functions..., operands...)`. Each function is traced on the operands.
+bool is_batched(Tensor tensor) {
+  for (; tensor.wrapper() != nullptr; tensor = Tensor(tensor.wrapper()->inner)) {
+    if (tensor.wrapper()->kind == WrapperKind::batched) return true;
+  }
+  return false;
+}
+
+bool are_alike(ShapeEnv& env, const Tensor& a, const Tensor& b) {
+  bool alike = a.rank() == b.rank() && a.dtype() == b.dtype() && a.device() == b.device() &&
+               a.requires_grad() == b.requires_grad() &&
+               (a.wrapper() == nullptr) == (b.wrapper() == nullptr) &&
+               env.guard_or(a.storage_offset() == b.storage_offset(), false);
+  for (std::int64_t dim = 0; alike && dim < a.rank(); ++dim)
+    alike = env.guard_or(a.size(dim) == b.size(dim) && a.stride(dim) == b.stride(dim), false);
+  if (!alike || a.wrapper() == nullptr) return alike;
+  const Wrapper& left = *a.wrapper();
+  const Wrapper& right = *b.wrapper();
+  return left.level == right.level && left.batch_dim == right.batch_dim &&
+         are_alike(env, left.inner, right.inner);
+}
+
+/// One call, as `op(leading..., functions..., operands...)`. Each function is traced on the
+/// operands. The tensors among them and among the results may be in lists, tuples and dicts.
+class HigherOrderCall {
+ public:
+  HigherOrderCall(Trace& trace, Var op, const CallArguments& arguments)
+      : trace_(trace),
+        op_(op),
+        named_(arguments.named),
+        node_{.kind = Node::Kind::higher_order,
+              .target = op->example()->name(),
+              .callee = op->example()} {
+    for (const Var argument : arguments.positional) {
+      const bool is_function =
+          is_callable(argument->kind()) || argument->kind() == HostKind::module;
+      (is_function && operands_.empty() ? functions_
+       : functions_.empty()             ? leading_
+                                        : operands_)
+          .push_back(argument);
+    }
+  }
+
+  Var run() {
+    const bool is_grad = node_.target == "grad";
+    const bool is_transform = is_grad || node_.target == "vmap";
+    if (functions_.empty() || (is_transform && (functions_.size() != 1 || !leading_.empty())))
+      fail(BreakReason::unsupported_use, "these arguments are not supported");
+    add_operands(node_, {leading_});
+    for (const Var operand : operands_) {
+      for (const Var leaf : leaves_of(trace_, operand).leaves) {
+        if (leaf->kind() == HostKind::tensor) node_.arguments.push_back(leaf->operand());
+      }
+    }
+    const Var tree = !is_transform ? trace_branches() : is_grad ? trace_grad() : trace_vmap();
+    if (!named_.empty())
+      fail(BreakReason::unsupported_use, quoted(named_[0].first) + " is not supported");
+    const bool is_one = tree->kind() == HostKind::tensor;
+    node_.meta = is_one ? Value(results_[0]) : Value(results_);
+    const Var made = state_of(trace_).add_node(std::move(node_));
+    if (is_one) return made;
+    const Vars items = made->items();
+    std::size_t next = 0;
+    return map_leaves(trace_, tree, [&](Var) { return items.at(next++); });
+  }
+
+ private:
+  using Enter = std::function<Tensor(const Tensor& input, std::size_t operand)>;
+
+  [[noreturn]] void fail(BreakReason reason, const std::string& why) const {
+    throw Break(reason, op_->source(), op_->example()->name() + " cannot be traced: " + why);
+  }
+
+  Var take_option(std::string_view name, const Value& fallback) {
+    const auto found = std::find_if(named_.begin(), named_.end(),
+                                    [&](const auto& option) { return option.first == name; });
+    if (found == named_.end()) return trace_.constant(fallback);
+    const Var value = found->second;
+    named_.erase(found);
+    return value;
+  }
+
+  /// `dim` as an index below `rank`, or nothing for `None`.
+  std::optional<std::int64_t> index_below(Var dim, std::int64_t rank) const {
+    if (dim->kind() == HostKind::none) return std::nullopt;
+    const std::int64_t given = to_index(trace_, dim);
+    if (given < -rank || given >= rank)
+      fail(BreakReason::raises, std::to_string(given) + " is out of range");
+    return given < 0 ? given + rank : given;
+  }
+
+  /// One of `choices`, which are one for all or a tuple, for each of `count` values.
+  Vars one_each(Var choices, std::size_t count) const {
+    const Vars each = choices->kind() == HostKind::tuple ? choices->items() : Vars(count, choices);
+    if (each.size() != count) fail(BreakReason::raises, "a dimension is needed for each value");
+    return each;
+  }
+
+  /// Adds the block of `function`, whose parameters `enter` makes, and sets `results_`.
+  Var trace_block(Var function, const Enter& enter, bool must_make_results = false) {
+    GraphBuilder& graph = state_of(trace_).graph;
+    GraphBuilder::Subgraph subgraph(graph);
+    Vars inputs;
+    for (const Var operand : operands_) {
+      inputs.push_back(map_leaves(trace_, operand, [&](Var leaf) {
+        if (leaf->kind() != HostKind::tensor) return leaf;
+        const Tensor meta = enter(meta_tensor(leaf), inputs.size());
+        return make_tensor(trace_, meta, subgraph.add_parameter(meta));
+      }));
+    }
+    subgraph.seal();
+    const Var result = function->call({inputs});
+    std::vector<Operand> outputs;
+    results_.clear();
+    for (const Var leaf : leaves_of(trace_, result).leaves) {
+      if (leaf->kind() != HostKind::tensor)
+        fail(BreakReason::unsupported_result, "a function must give tensors");
+      outputs.push_back(leaf->operand());
+      if (must_make_results && !graph.made_here(outputs.back().id))
+        fail(BreakReason::unsupported_result, "a function must give tensors that it made");
+      results_.push_back(meta_tensor(leaf));
+    }
+    node_.blocks.push_back(subgraph.finish(std::move(outputs)));
+    return result;
+  }
+
+  Var trace_grad() {
+    const Var argnums = take_option("argnums", 0);
+    const bool has_aux = take_option("has_aux", false)->truth();
+    const bool is_several = argnums->kind() == HostKind::tuple;
+    std::vector<std::size_t> wanted;
+    for (const Var number : is_several ? argnums->items() : Vars{argnums}) {
+      const std::optional<std::int64_t> index = index_below(number, std::ssize(operands_));
+      if (!index || std::count(wanted.begin(), wanted.end(), *index) != 0)
+        fail(BreakReason::raises, "`argnums` must name distinct operands");
+      wanted.push_back(*index);
+    }
+
+    const GradScope level(trace_.context());
+    std::vector<std::pair<std::size_t, Tensor>> inputs;
+    const Var result = trace_block(functions_[0], [&](const Tensor& input, std::size_t operand) {
+      const bool is_wanted = std::count(wanted.begin(), wanted.end(), operand) != 0;
+      return inputs.emplace_back(operand, level.wrap(input, is_wanted)).second;
+    });
+    const Vars parts =
+        has_aux && result->kind() == HostKind::tuple ? result->items() : Vars{result};
+    if (parts.size() != (has_aux ? 2U : 1U) || parts[0]->kind() != HostKind::tensor ||
+        results_[0].rank() != 0) {
+      fail(BreakReason::raises, "the function must give a tensor without dimensions");
+    }
+
+    Vars trees;
+    Tensors leaves;
+    BatchDims places;
+    for (const std::size_t operand : wanted) {
+      trees.push_back(operands_[operand]);
+      for (std::size_t place = 0; place < inputs.size(); ++place) {
+        if (inputs[place].first != operand) continue;
+        leaves.push_back(inputs[place].second);
+        places.emplace_back(place);
+      }
+    }
+    if (leaves.empty() || leaves.size() != leaves_of(trace_, trace_.tuple(trees)).leaves.size())
+      fail(BreakReason::raises, "only tensors have gradients");
+    const Tensors outputs = results_;
+    results_ = level.gradients({outputs[0]},
+                               {Tensor(Layout(), outputs[0].dtype(), outputs[0].device())}, leaves);
+    for (std::size_t i = 1; i < outputs.size(); ++i) results_.push_back(level.unwrap(outputs[i]));
+    node_.named = {{"argnums", dims_operand(places)}};
+    const Var gradients = is_several ? trace_.tuple(trees) : trees[0];
+    return has_aux ? trace_.tuple({gradients, parts[1]}) : gradients;
+  }
+
+  /// The dimension of each tensor among the operands, and the size of the batch.
+  std::pair<BatchDims, SymInt> find_batches() {
+    const Vars choices = one_each(take_option("in_dims", 0), operands_.size());
+    BatchDims dims;
+    std::optional<SymInt> size;
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+      for (const Var leaf : leaves_of(trace_, operands_[i]).leaves) {
+        const bool is_tensor = leaf->kind() == HostKind::tensor;
+        const auto dim = index_below(choices[i], is_tensor ? meta_tensor(leaf).rank() : 0);
+        if (is_tensor) dims.push_back(dim);
+        if (dim && !size) size = meta_tensor(leaf).size(*dim);
+      }
+    }
+    if (!size) fail(BreakReason::raises, "no operand has a batch");
+    return {dims, *size};
+  }
+
+  Var trace_vmap() {
+    const Var out_choices = take_option("out_dims", 0);
+    const Value word = take_option("randomness", "error")->meta();
+    const std::optional<Randomness> randomness = parse_randomness(word.as_string());
+    if (!randomness) fail(BreakReason::raises, word.str() + " is no kind of randomness");
+    const std::pair<BatchDims, SymInt> batches = find_batches();
+
+    const VmapScope level(trace_.context(), batches.second, *randomness);
+    auto dim = batches.first.begin();
+    const Var result = trace_block(functions_[0], [&](const Tensor& input, std::size_t) {
+      const std::optional<std::int64_t> own = *dim++;
+      return own ? level.wrap(input, *own) : input;
+    });
+    const Vars parts = result->kind() == HostKind::tuple ? result->items() : Vars{result};
+    const Vars choices = one_each(out_choices, parts.size());
+    BatchDims out_dims;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      for (std::size_t left = leaves_of(trace_, parts[i]).leaves.size(); left > 0; --left) {
+        Tensor& output = results_[out_dims.size()];
+        const std::optional<std::int64_t> own = index_below(choices[i], output.rank() + 1);
+        if (!own) fail(BreakReason::unsupported_use, "each output needs a dimension");
+        output = level.unwrap(output, *own);
+        out_dims.push_back(own);
+      }
+    }
+    node_.named = {{"in_dims", dims_operand(batches.first)},
+                   {"out_dims", dims_operand(out_dims)},
+                   {"randomness", constant_operand(word)}};
+    return result;
+  }
+
+  /// The trace goes on with one meta value, whichever function runs.
+  Var trace_branches() {
+    for (const Var value : leading_) {
+      if (value->kind() == HostKind::tensor && is_batched(meta_tensor(value)))
+        fail(BreakReason::unsupported_use, "each example of a batch could take its own branch");
+    }
+    const Enter as_is = [](const Tensor& input, std::size_t) { return input; };
+    const Var first = trace_block(functions_[0], as_is, true);
+    const Tensors expected = results_;
+    for (std::size_t i = 1; i < functions_.size(); ++i) {
+      const Var other = trace_block(functions_[i], as_is, true);
+      bool alike = leaves_of(trace_, first).structure == leaves_of(trace_, other).structure;
+      for (std::size_t k = 0; alike && k < expected.size(); ++k)
+        alike = are_alike(trace_.env(), expected[k], results_[k]);
+      if (!alike)
+        fail(BreakReason::unsupported_result, "the functions' results differ in layout or type");
+    }
+    results_ = expected;
+    return first;
+  }
+
+  Trace& trace_;
+  Var op_;
+  std::vector<std::pair<std::string, Var>> named_;
+  Node node_;
+  Vars leading_;
+  Vars functions_;
+  Vars operands_;
+  Tensors results_;
+};
+
 class HigherOrderVariable final : public Variable {
  public:
   using Variable::Variable;
 
   Var call(const CallArguments& arguments) override {
-    if (!arguments.named.empty()) refuse("named arguments");
-    Node node{.kind = Node::Kind::higher_order, .target = example()->name(), .callee = example()};
-    Vars functions;
-    Vars operands;
-    for (const Var argument : arguments.positional) {
-      const bool is_function = operands.empty() && (is_callable(argument->kind()) ||
-                                                    argument->kind() == HostKind::module);
-      if (is_function || !functions.empty())
-        (is_function ? functions : operands).push_back(argument);
-      if (functions.empty() || argument->kind() == HostKind::tensor)
-        node.arguments.push_back(argument->operand());
-      if (!functions.empty() && !is_function && argument->kind() != HostKind::tensor &&
-          !argument->is_constant()) {
-        refuse("operands that are neither tensors nor constants");
-      }
-    }
-    const bool is_transform = node.target == "grad" || node.target == "vmap";
-    if (functions.empty() ||
-        (is_transform &&
-         (functions.size() != 1 || operands.empty() || operands[0]->kind() != HostKind::tensor ||
-          arguments.positional.size() != operands.size() + 1))) {
-      refuse("these arguments");
-    }
-    for (const Var function : functions) {
-      Traced traced = node.target == "grad"   ? trace_grad(function, operands)
-                      : node.target == "vmap" ? trace_vmap(function, operands)
-                                              : trace_branch(function, operands);
-      const Value meta = traced.is_tuple ? Value(traced.results) : traced.results[0];
-      if (node.blocks.empty()) node.meta = meta;
-      require_alike(node.meta, meta);
-      node.blocks.push_back(std::move(traced.block));
-    }
-    return state_of(trace()).add_node(std::move(node));
-  }
-
- private:
-  Traced trace_grad(Var function, const Vars& operands) {
-    const GradScope level(trace().context());
-    Tensor leaf;
-    Traced traced = trace_block(trace(), function, operands, [&](const Tensor& input) {
-      Tensor wrapped = level.wrap(input, !leaf.defined());
-      if (!leaf.defined()) leaf = wrapped;
-      return wrapped;
-    });
-    if (traced.is_tuple || traced.results[0].rank() != 0)
-      refuse("a function that gives no scalar", BreakReason::raises);
-    const Tensor& loss = traced.results[0];
-    traced.results =
-        level.gradients({loss}, {Tensor(Layout(), loss.dtype(), loss.device())}, {leaf});
-    return traced;
-  }
-
-  Traced trace_vmap(Var function, const Vars& operands) {
-    const VmapScope level(trace().context(), operands[0]->meta().as_tensor().size(0));
-    Traced traced = trace_block(trace(), function, operands,
-                                [&](const Tensor& input) { return level.wrap(input, 0); });
-    for (Tensor& result : traced.results) result = level.unwrap(result, 0);
-    return traced;
-  }
-
-  Traced trace_branch(Var function, const Vars& operands) {
-    return trace_block(trace(), function, operands, [](const Tensor& input) { return input; });
-  }
-
-  /// The trace goes on with one meta value, whichever function runs.
-  void require_alike(const Value& first, const Value& other) {
-    const Values left = flatten(first);
-    const Values right = flatten(other);
-    bool alike = first.kind() == other.kind() && left.size() == right.size();
-    for (std::size_t i = 0; alike && i < left.size(); ++i) {
-      const Tensor& a = left[i].as_tensor();
-      const Tensor& b = right[i].as_tensor();
-      alike = a.rank() == b.rank() && a.dtype() == b.dtype() && a.device() == b.device() &&
-              a.requires_grad() == b.requires_grad();
-      for (std::int64_t dim = 0; alike && dim < a.rank(); ++dim) {
-        alike = trace().env().guard_or(a.size(dim) == b.size(dim) && a.stride(dim) == b.stride(dim),
-                                       false);
-      }
-    }
-    if (!alike)
-      refuse("functions whose results differ in layout or type", BreakReason::unsupported_result);
+    const Inlining inlining(trace(), source());
+    return HigherOrderCall(trace(), self(), arguments).run();
   }
 };
 

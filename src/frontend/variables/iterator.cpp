@@ -1,4 +1,4 @@
-#include "frontend/variables/kinds.hpp"
+#include "frontend/variables/object.hpp"
 
 namespace symshape::frontend {
 namespace {
@@ -17,11 +17,14 @@ class IteratorVariable final : public Variable {
     state.require_writable(source(), born_);
     ended_ = ended_ || place_ >= sequence_->length();
     if (ended_) return {};
-    if (source()) state.add_effect({Effect::Kind::call_method, "__next__", {self()}});
-    return sequence_->item(trace().constant(place_++));
+    if (source()) state.add_effect(advance());
+    const Var item = sequence_->item(trace().constant(place_));
+    ++place_;
+    return item;
   }
 
   Vars items() override {
+    if (!ended_) require_unrollable(sequence_->length() - place_, source());
     Vars rest;
     while (const Var item = next()) rest.push_back(item);
     return rest;
@@ -29,14 +32,18 @@ class IteratorVariable final : public Variable {
 
   Recipe recipe() override {
     if (source()) return Variable::recipe();
-    Recipe recipe{.kind = Recipe::Kind::iterator};
-    const Vars all = ended_ ? Vars() : sequence_->items();
-    for (auto i = static_cast<std::size_t>(place_); i < all.size(); ++i)
-      recipe.parts.push_back(recipe_of(all[i]));
-    return recipe;
+    if (!ended_ && place_ > sequence_->length())
+      refuse("a place past the end", BreakReason::not_rebuildable);
+    if (ended_) return {.kind = Recipe::Kind::iterator, .parts = {recipe_of(trace().tuple({}))}};
+    // It must go on seeing the sequence itself, which the host may change later.
+    std::vector<PendingEffect>& effects = state_of(trace()).rebuilding.value().last_effects;
+    effects.insert(effects.end(), place_, advance());
+    return {.kind = Recipe::Kind::iterator, .parts = {recipe_of(sequence_)}};
   }
 
  private:
+  PendingEffect advance() { return {Effect::Kind::call_method, "__next__", {self()}}; }
+
   Var sequence_;
   std::int64_t place_ = 0;
   bool ended_ = false;
@@ -46,9 +53,17 @@ class IteratorVariable final : public Variable {
 }  // namespace
 
 Var Trace::iterator(Var iterable) {
-  if (iterable->kind() == HostKind::iterator) return iterable;
-  return make<IteratorVariable>(iterable->kind() == HostKind::list ? iterable
-                                                                   : tuple(iterable->items()));
+  if (auto* object = dynamic_cast<ObjectVariable*>(&*iterable)) {
+    iterable = object->call_special("__iter__", {});
+    if (dynamic_cast<ObjectVariable*>(&*iterable) != nullptr)
+      throw Break(BreakReason::unsupported_use, object->source(),
+                  "only the host can run its iterator");
+  }
+  const HostKind kind = iterable->kind();
+  if (kind == HostKind::iterator) return iterable;
+  if (kind == HostKind::list || kind == HostKind::range) return make<IteratorVariable>(iterable);
+  const Var pass = make_pass(iterable);
+  return make<IteratorVariable>(pass ? pass : tuple(iterable->items()));
 }
 
 Var build_iterator(Trace& trace, const HostValue& value, const Source& source) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontend/trace_state.hpp"
+#include "frontend/descent.hpp"
 
 // How to make each kind of variable. A `build_` function is a row of the builder.
 
@@ -20,9 +20,14 @@ Var make_number(Trace& trace, const Value& number, ValueId id);
 /// `kind` is `tensor` or `array`.
 Var make_tensor(Trace& trace, const Tensor& meta, ValueId id, HostKind kind = HostKind::tensor);
 Var make_named_tuple(Trace& trace, Vars items, std::vector<std::string> fields);
+/// A sequence of the kind and type of `sequence`.
+Var with_items(Var sequence, Vars items);
+/// The sequence that an iterator over a dict or its view reads; else no variable.
+Var make_pass(Var iterable);
 Var make_handle(Trace& trace, HostKind kind, ValueId id);
 Var make_method(Trace& trace, Var function, Var object);
-/// An attribute that is a method call if it is called, and else a node.
+/// An attribute that is a method call if it is called, and else a node. One that the class has as
+/// anything but a method breaks, unless it is a tensor's property with an operator.
 Var make_deferred(Trace& trace, Var object, std::string_view name);
 Var make_format(Trace& trace, Var text, const CallArguments& arguments);
 Var make_exception(Trace& trace, Var type, const CallArguments& arguments);
@@ -32,6 +37,10 @@ std::string_view property_operator(std::string_view attribute);
 /// Whether a tensor's `__torch_function__` must see its operators.
 bool overrides_operators(Variable& variable);
 
+/// What the class `type` has under `name`, or null. Guards which, and the member's type.
+HostValue class_member(Trace& trace, const HostValue& type, std::string_view name);
+/// Whether that is a function, which can be inlined.
+bool class_defines(Trace& trace, const HostValue& type, std::string_view name);
 /// What the ancestors of `type`, from the `first` on, have under `name`; or no variable.
 Var find_in_class(Trace& trace, Var type, std::string_view name, std::int64_t first = 0);
 /// A class's `member` as `object` reads it. Without an object it is read from the class.
@@ -41,6 +50,9 @@ Var bind_member(Trace& trace, Var member, Var object, Var type);
 std::int64_t to_index(Trace& trace, Var number);
 bool is_symbolic(const Value& value);
 bool is_callable(HostKind kind);
+/// Breaks if `count` steps are too many to unroll.
+void require_unrollable(std::int64_t count, const Source& source);
+CallArguments with_first(Var first, CallArguments arguments);
 bool all_constant(const CallArguments& arguments);
 /// Appends the values of all arguments to `values`, and gives the names of the named ones.
 std::vector<std::string> spread(const CallArguments& arguments, Vars& values);

@@ -48,12 +48,19 @@ class LiteralVariable final : public Variable {
     const HostValue value = member(name);
     if (!value) refuse("reading " + quoted(name), BreakReason::raises);
     if (is_callable(value->kind())) return make_deferred(trace(), self(), name);
+    if (value->kind() == HostKind::dict)
+      return trace().wrap(state_of(trace()).constant_source(value));
     const Var result = trace().sourceless(value);
     if (!result->is_constant()) refuse("reading " + quoted(name), BreakReason::unsupported_result);
     return result;
   }
 
   std::int64_t length() override { return to_index(trace(), call_method("__len__", {})); }
+  Vars items() override {
+    return state_of(trace())
+        .fold(trace().host().type_of(HostKind::tuple), source(), {{self()}})
+        ->items();
+  }
   Var item(Var key) override { return call_method("__getitem__", {{key}}); }
   bool contains(Var key) override { return call_method("__contains__", {{key}})->truth(); }
 
@@ -90,6 +97,7 @@ Var build_literal(Trace& trace, const HostValue& value, const Source& source) {
 
 Var Trace::constant(const Value& value) {
   if (value.is_list()) {
+    const Descent descent(*this);
     Vars items;
     for (const Value& item : value.as_list()) items.push_back(constant(item));
     return tuple(std::move(items));

@@ -37,6 +37,7 @@ class NamedConstant final : public Variable {
     if (example()->has(HostTrait::pure) && all_constant(arguments)) {
       return state_of(trace()).fold(example(), source(), arguments);
     }
+    const Inlining inlining(trace(), source());
     return trace().host().trace_call(trace(), self(), arguments);
   }
 };
@@ -45,6 +46,8 @@ class NamedConstant final : public Variable {
 
 Var build_named_constant(Trace& trace, const HostValue& value, const Source& source) {
   trace.guard(source, Check::identity);
+  if (value->kind() == HostKind::namespace_module)
+    state_of(trace).attribute_holders.push_back(source);
   return trace.make<NamedConstant>(value->kind(), source, value);
 }
 

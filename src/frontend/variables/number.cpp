@@ -27,6 +27,9 @@ class NumberVariable final : public Variable {
     ShapeEnv& env = trace().env();
     if (kind() == HostKind::boolean) return trace().host().make(truth());
     if (kind() == HostKind::integer) return trace().host().make(env.guard(number_.as_int()));
+    // The shape guard takes 0.0 and -0.0 as equal.
+    if (example() && example()->kind() == HostKind::floating)
+      trace().guard(source(), Check::equals);
     return trace().host().make(env.guard(number_.as_float()));
   }
 
@@ -81,13 +84,24 @@ bool becomes_symbol(TraceState& state, const HostObject& value, const Value& num
          (options.dynamic == true && origin == SourceClass::local);
 }
 
-Var integer_argument(TraceState& state, const HostValue& value, std::int64_t hint,
+Var integer_argument(TraceState& state, const HostValue& value, const Value& number,
                      const Source& source) {
+  const std::int64_t hint = number.as_int().concrete().value_or(0);
   const SymInt symbol = state.env->symbol({}, {.hint = hint, .source = source});
   state.guards.ints.push_back(source);
   const ValueId id =
       state.graph.add_argument({.source = source, .example = value->weak(), .meta = symbol});
-  return state.trace.make<NumberVariable>(symbol, id, source, value);
+  if (number.kind() == Value::Kind::integer)
+    return state.trace.make<NumberVariable>(symbol, id, source, value);
+  // A boolean is read as 0 or 1.
+  const Value is_set = symbol != 0;
+  const ValueId test =
+      state.graph.add_top_node({.kind = Node::Kind::arithmetic,
+                                .target = std::string(name(Arithmetic::ne)),
+                                .arguments = {value_operand(id), constant_operand(0)},
+                                .modes = state.guards.frame.modes,
+                                .meta = is_set});
+  return state.trace.make<NumberVariable>(is_set, test, source, value);
 }
 
 Var float_argument(TraceState& state, const HostValue& value, double hint, const Source& source) {
@@ -136,7 +150,7 @@ Var build_number(Trace& trace, const HostValue& value, const Source& source) {
   if (number.kind() == Value::Kind::floating) {
     return float_argument(state, value, number.as_float().concrete().value_or(0), source);
   }
-  return integer_argument(state, value, number.as_int().concrete().value_or(0), source);
+  return integer_argument(state, value, number, source);
 }
 
 }  // namespace symshape::frontend

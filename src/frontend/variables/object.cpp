@@ -3,7 +3,9 @@
 namespace symshape::frontend {
 
 ObjectVariable::ObjectVariable(Trace& trace, const HostValue& value, const Source& source)
-    : Variable(trace, value->kind(), source, value), type_(trace.wrap(source.type())), born_(0) {}
+    : Variable(trace, value->kind(), source, value), type_(trace.wrap(source.type())), born_(0) {
+  state_of(trace).attribute_holders.push_back(source);
+}
 
 ObjectVariable::ObjectVariable(Trace& trace, HostKind kind, Var type)
     : Variable(trace, kind), type_(type), born_(state_of(trace).graph.block()) {}
@@ -29,48 +31,85 @@ void ObjectVariable::remember(std::string_view name, Var value) {
   writes_.emplace_back(name, value);
 }
 
-bool ObjectVariable::class_has(std::string_view name, HostKind member) {
-  const HostValue found = type_ ? type()->follow(Source::named("type").attribute(name)) : nullptr;
-  return found && found->kind() == member;
+ObjectVariable::Member ObjectVariable::member(std::string_view name) {
+  const HostValue found = class_member(trace(), type(), name);
+  if (!found) return Member::missing;
+  if (found->kind() == HostKind::property) return Member::owner;
+  if (found->kind() != HostKind::object)
+    return found->follow(Source::named("member").attribute("__set__")) ? Member::slot
+                                                                       : Member::plain;
+  const HostValue its_type = found->type();
+  if (class_defines(trace(), its_type, "__set__") || class_defines(trace(), its_type, "__delete__"))
+    return Member::owner;
+  return class_defines(trace(), its_type, "__get__") ? Member::getter : Member::plain;
+}
+
+bool ObjectVariable::defines(std::string_view name) { return class_defines(trace(), type(), name); }
+
+Var ObjectVariable::from_class(std::string_view name) {
+  const Var found = type_ ? find_in_class(trace(), type_, name) : Var();
+  return found ? bind_member(trace(), found, self(), type_) : Var();
+}
+
+Var ObjectVariable::from_host(std::string_view name) {
+  const Source path = (is_outside_module() ? source().as_module_state() : source()).attribute(name);
+  if (!state_of(trace()).exists(path)) return {};
+  if (is_outside_module() && trace().peek(path)->kind() == HostKind::dict) {
+    if (!writes_.empty())
+      refuse("reading a dict that a write may have changed", BreakReason::side_effect);
+    dict_was_read_ = true;
+  }
+  return trace().wrap(path);
+}
+
+Var ObjectVariable::stored(std::string_view name) {
+  if (is_outside_module() && !writes_.empty())
+    refuse("reading `__dict__` after a write", BreakReason::side_effect);
+  if (const std::optional<Var> own = written(name)) return *own;
+  dict_was_read_ = true;
+  const Source path = source().attribute("__dict__").item(name);
+  return state_of(trace()).exists(path) ? trace().wrap(path) : Var();
 }
 
 Var ObjectVariable::find(std::string_view name) {
   if (name == "__class__") return type_;
   if (name == "__dict__") return make_attribute_view(trace(), *this);
+  if (defines("__getattribute__")) {
+    if (source() && state_of(trace()).is_pristine()) return from_host(name);
+    refuse("`__getattribute__` after a write", BreakReason::side_effect);
+  }
+  const Member found = member(name);
+  if (found == Member::owner) return from_class(name);
   const std::optional<Var> own = written(name);
   if (own && *own) return *own;
-  if (own || !source() || class_has(name, HostKind::property)) {
-    const Var member = type_ ? find_in_class(trace(), type_, name) : Var();
-    if (member) return bind_member(trace(), member, self(), type_);
-    if (class_has("__getattr__", HostKind::function))
-      refuse("`__getattr__` on a new or deleted attribute");
-    return {};
+  if (source() && !own) {
+    const bool runs_code =
+        found == Member::getter ||
+        (found == Member::missing && !is_outside_module() && defines("__getattr__"));
+    if (!runs_code) return from_host(name);
+    if (const Var value = stored(name)) return value;
   }
-  // Such a hook would run on the host's object, which has not seen the writes.
-  if (!writes_.empty() && kind() != HostKind::module &&
-      (class_has("__getattr__", HostKind::function) ||
-       class_has("__getattribute__", HostKind::function))) {
-    refuse("an attribute hook after a write", BreakReason::side_effect);
-  }
-  const Source path =
-      (kind() == HostKind::module ? source().as_module_state() : source()).attribute(name);
-  return state_of(trace()).exists(path) ? trace().wrap(path) : Var();
+  if (found == Member::slot) refuse("reading the empty slot " + quoted(name));
+  return found == Member::missing ? Var() : from_class(name);
 }
 
 Var ObjectVariable::attribute(std::string_view name) {
-  const Var value = find(name);
-  if (!value) refuse("reading " + quoted(name), BreakReason::raises);
-  return value;
+  if (const Var value = find(name)) return value;
+  if (is_outside_module() || !defines("__getattr__"))
+    refuse("reading " + quoted(name), BreakReason::raises);
+  return call_special("__getattr__", {{trace().constant(name)}});
 }
 
-bool ObjectVariable::has_attribute(std::string_view name) { return static_cast<bool>(find(name)); }
+bool ObjectVariable::has_attribute(std::string_view name) {
+  if (find(name)) return true;
+  if (is_outside_module() || !defines("__getattr__")) return false;
+  // The hook says no by raising, which only the host can catch.
+  if (!source() || !state_of(trace()).is_pristine())
+    refuse("asking `__getattr__` after a write", BreakReason::side_effect);
+  return state_of(trace()).exists(source().attribute(name));
+}
 
-void ObjectVariable::write(std::string_view name, Var value) {
-  const bool hooked = kind() != HostKind::module &&
-                      class_has(value ? "__setattr__" : "__delattr__", HostKind::function);
-  if (hooked || class_has(name, HostKind::property) || name == "__class__" || name == "__dict__") {
-    refuse("a write to " + quoted(name) + " that runs code", BreakReason::side_effect);
-  }
+void ObjectVariable::replay(std::string_view name, Var value) {
   remember(name, value);
   if (!source()) return;
   state_of(trace()).add_effect(
@@ -78,27 +117,95 @@ void ObjectVariable::write(std::string_view name, Var value) {
        value ? Vars{self(), value} : Vars{self()}});
 }
 
-void ObjectVariable::set_attribute(std::string_view name, Var value) { write(name, value); }
+void ObjectVariable::store(std::string_view name, Var value) {
+  const Member found = member(name);
+  if (is_outside_module() || found == Member::owner || found == Member::slot)
+    refuse("a write to " + quoted(name) + " in its `__dict__`", BreakReason::side_effect);
+  if (!value && !stored(name)) refuse("deleting " + quoted(name), BreakReason::raises);
+  replay(name, value);
+}
 
-void ObjectVariable::delete_attribute(std::string_view name) {
-  if (!has_attribute(name)) refuse("deleting " + quoted(name), BreakReason::raises);
-  write(name, {});
+void ObjectVariable::write_through(std::string_view name, Var value) {
+  const Var owner = find_in_class(trace(), type_, name);
+  if (!owner) refuse("a write to " + quoted(name), BreakReason::side_effect);
+  const CallArguments arguments{value ? Vars{self(), value} : Vars{self()}};
+  if (owner->kind() != HostKind::property) {
+    owner->call_method(value ? "__set__" : "__delete__", arguments);
+    return;
+  }
+  const Var function = owner->attribute(value ? "fset" : "fdel");
+  if (function->kind() == HostKind::none) refuse("a write to " + quoted(name), BreakReason::raises);
+  function->call(arguments);
+}
+
+void ObjectVariable::require_plain_module_write(std::string_view hook) {
+  int hooks = 0;
+  for (std::int64_t i = 0; trace().peek(type_->source().ancestor(i)); ++i) {
+    const Source path = type_->source().ancestor(i).attribute("__dict__").item(hook);
+    if (state_of(trace()).exists(path) && trace().peek(path)->kind() == HostKind::function) ++hooks;
+  }
+  if (hooks > 1) refuse("a write through its own " + quoted(hook), BreakReason::side_effect);
+  if (dict_was_read_)
+    refuse("a write that may change a dict that was read", BreakReason::side_effect);
+}
+
+void ObjectVariable::write(std::string_view name, Var value) {
+  const char* hook = value ? "__setattr__" : "__delattr__";
+  if (is_outside_module()) {
+    require_plain_module_write(hook);
+  } else if (defines(hook)) {
+    const Var text = trace().constant(name);
+    call_special(hook, {value ? Vars{text, value} : Vars{text}});
+    return;
+  }
+  if (name == "__class__" || name == "__dict__")
+    refuse("a write to " + quoted(name), BreakReason::side_effect);
+  const Member found = member(name);
+  if (found == Member::owner) return write_through(name, value);
+  const bool is_in_class = found == Member::plain || found == Member::getter;
+  if (!value && !(is_in_class ? stored(name) : find(name)))
+    refuse("deleting " + quoted(name), BreakReason::raises);
+  replay(name, value);
+}
+
+void ObjectVariable::set_attribute(std::string_view name, Var value) {
+  if (!value) throw Error(ErrorKind::misuse, "there is no variable");
+  write(name, value);
+}
+
+void ObjectVariable::delete_attribute(std::string_view name) { write(name, {}); }
+
+Var ObjectVariable::call_special(std::string_view name, const CallArguments& arguments) {
+  const Var method = from_class(name);
+  if (!method) refuse(quoted(name), BreakReason::raises);
+  if (is_callable(method->kind())) return method->call(arguments);
+  const Inlining inlining(trace(), source());
+  return method->call(arguments);
 }
 
 bool ObjectVariable::truth() {
-  if (has_attribute("__bool__")) return call_method("__bool__", {})->truth();
-  return !has_attribute("__len__") || length() != 0;
+  if (from_class("__bool__")) {
+    const Var answer = call_special("__bool__", {});
+    if (answer->kind() != HostKind::boolean)
+      refuse("a `__bool__` that gives no boolean", BreakReason::raises);
+    return answer->truth();
+  }
+  return !from_class("__len__") || length() != 0;
 }
 
-std::int64_t ObjectVariable::length() { return to_index(trace(), call_method("__len__", {})); }
-Vars ObjectVariable::items() { return call_method("__iter__", {})->items(); }
-Var ObjectVariable::item(Var key) { return call_method("__getitem__", {{key}}); }
-bool ObjectVariable::contains(Var key) { return call_method("__contains__", {{key}})->truth(); }
-void ObjectVariable::set_item(Var key, Var value) { call_method("__setitem__", {{key, value}}); }
+std::int64_t ObjectVariable::length() { return to_index(trace(), call_special("__len__", {})); }
+Vars ObjectVariable::items() { return trace().iterator(self())->items(); }
+Var ObjectVariable::item(Var key) { return call_special("__getitem__", {{key}}); }
+void ObjectVariable::set_item(Var key, Var value) { call_special("__setitem__", {{key, value}}); }
+void ObjectVariable::delete_item(Var key) { call_special("__delitem__", {{key}}); }
+bool ObjectVariable::contains(Var key) { return call_special("__contains__", {{key}})->truth(); }
 
 Var ObjectVariable::call(const CallArguments& arguments) {
-  return call_method(
-      kind() == HostKind::module && !has_attribute("__call__") ? "forward" : "__call__", arguments);
+  if (kind() != HostKind::module || from_class("__call__"))
+    return call_special("__call__", arguments);
+  const Var forward = attribute("forward");
+  if (!is_callable(forward->kind())) refuse("a `forward` that is no function");
+  return forward->call(arguments);
 }
 
 Recipe ObjectVariable::recipe() {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "frontend/variables/slice.hpp"
 
@@ -31,24 +32,32 @@ class SequenceVariable final : public Variable {
   }
 
   HostValue type() override { return type_ ? type_ : Variable::type(); }
-  bool is_constant() override { return kind() == HostKind::tuple && all_constant({items_}); }
   bool truth() override { return !items_.empty(); }
   std::int64_t length() override { return static_cast<std::int64_t>(items_.size()); }
   Vars items() override { return items_; }
 
+  bool is_constant() override {
+    const Descent descent(trace(), source());
+    return kind() == HostKind::tuple && all_constant({items_});
+  }
+
   HostValue constant() override {
-    return example() || !is_constant() ? Variable::constant() : trace().host().make(meta());
+    if (example() || !is_constant()) return Variable::constant();
+    const bool is_size = type_ && is_size_type();
+    if (!is_size) require_plain();
+    const HostValue plain = trace().host().make(meta());
+    return is_size ? trace().host().call(type_, {plain}, {}) : plain;
   }
 
   Value meta() override {
-    const Descent descent(*this);
+    const Descent descent(trace(), source());
     Values values;
     for (const Var item : items_) values.push_back(item->meta());
     return values;
   }
 
   Operand operand() override {
-    const Descent descent(*this);
+    const Descent descent(trace(), source());
     Operand operand{.kind = kind() == HostKind::list ? Operand::Kind::list : Operand::Kind::tuple};
     for (const Var item : items_) operand.items.push_back(item->operand());
     return operand;
@@ -66,8 +75,9 @@ class SequenceVariable final : public Variable {
   Var attribute(std::string_view name) override {
     const std::vector<std::string> fields = type_ ? fields_of(type_) : fields_;
     const auto found = std::find(fields.begin(), fields.end(), name);
-    return found == fields.end() ? make_deferred(trace(), self(), name)
-                                 : items_.at(found - fields.begin());
+    if (found != fields.end()) return items_.at(found - fields.begin());
+    const Var member = from_class(name);
+    return member ? member : make_deferred(trace(), self(), name);
   }
 
   Var item(Var key) override {
@@ -75,7 +85,8 @@ class SequenceVariable final : public Variable {
     Vars picked;
     for (const std::int64_t index : slice_indices(trace(), key, length()))
       picked.push_back(items_[index]);
-    return trace().make<SequenceVariable>(kind(), std::move(picked));
+    return trace().make<SequenceVariable>(kind(), std::move(picked),
+                                          type_ && is_size_type() ? type_ : nullptr);
   }
 
   bool contains(Var key) override {
@@ -94,6 +105,7 @@ class SequenceVariable final : public Variable {
   void delete_item(Var key) override { remove(key); }
 
   Var call_method(std::string_view name, const CallArguments& arguments) override {
+    if (const Var member = from_class(name)) return member->call(arguments);
     const Vars& given = arguments.positional;
     if (name == "pop" && takes(arguments, 0, 1))
       return remove(given.empty() ? trace().constant(-1) : given[0]);
@@ -116,27 +128,48 @@ class SequenceVariable final : public Variable {
     return trace().constant(Value());
   }
 
- private:
-  /// Stops a walk through a list that holds itself.
-  class Descent {
-   public:
-    explicit Descent(SequenceVariable& sequence) : entered_(sequence.entered_) {
-      if (entered_) sequence.refuse("holding itself");
-      entered_ = true;
-    }
-    Descent(const Descent&) = delete;
-    Descent& operator=(const Descent&) = delete;
-    ~Descent() { entered_ = false; }
+  Var with(Vars items) {
+    return trace().make<SequenceVariable>(kind(), std::move(items), own_type(), fields_);
+  }
 
-   private:
-    bool& entered_;
-  };
+ private:
+  bool is_size_type() {
+    const HostValue size = trace().host().size_type();
+    return size && size->address() == type_->address();
+  }
+
+  /// The host can make only plain tuples from values.
+  void require_plain() {
+    if (own_type() || !fields_.empty()) refuse("being made as a constant");
+    for (const Var item : items_) {
+      if (auto* inner = dynamic_cast<SequenceVariable*>(&*item)) inner->require_plain();
+    }
+  }
+
+  /// What the class of a named tuple adds: a method or a property.
+  Var from_class(std::string_view name) {
+    const HostValue member = class_member(trace(), own_type(), name);
+    if (!member || (member->kind() != HostKind::function && member->kind() != HostKind::property))
+      return {};
+    const Var type = trace().wrap(state_of(trace()).weak_source(type_));
+    const Var found = find_in_class(trace(), type, name);
+    return found ? bind_member(trace(), found, self(), type) : Var();
+  }
+
+  /// Its type, unless that is the plain one.
+  HostValue own_type() {
+    const HostValue plain = type_ ? trace().host().type_of(kind()) : nullptr;
+    return plain && plain->address() == type_->address() ? nullptr : type_;
+  }
 
   bool equal(Var a, Var b) {
     if (&*a == &*b) return true;
     const auto is_real = [](Var v) {
       return v->kind() >= HostKind::boolean && v->kind() <= HostKind::floating;
     };
+    // NaN is in a sequence that holds that very object.
+    if (a->kind() == HostKind::floating && std::isnan(a->meta().as_float().concrete().value_or(0)))
+      refuse("`in` among NaNs");
     if (is_real(a) && is_real(b)) return trace().compute(Arithmetic::eq, {a, b})->truth();
     const auto is_plain = [](Var v) {
       return v->kind() == HostKind::none ||
@@ -172,7 +205,6 @@ class SequenceVariable final : public Variable {
   HostValue type_;
   std::vector<std::string> fields_;
   std::size_t born_ = state_of(trace()).graph.block();
-  bool entered_ = false;
 };
 
 }  // namespace
@@ -190,8 +222,21 @@ Var make_named_tuple(Trace& trace, Vars items, std::vector<std::string> fields) 
                                       std::move(fields));
 }
 
+Var with_items(Var sequence, Vars items) {
+  auto* own = dynamic_cast<SequenceVariable*>(&*sequence);
+  if (own == nullptr)
+    throw Break(BreakReason::unsupported_use, sequence->source(), "only the host can copy it");
+  return own->with(std::move(items));
+}
+
 Var build_sequence(Trace& trace, const HostValue& value, const Source& source) {
   trace.guard(source, Check::length);
+  const HostValue type = value->type();
+  for (const char* hook : {"__getitem__", "__iter__", "__len__", "__contains__"}) {
+    if (fields_of(type).empty()) break;
+    if (class_defines(trace, type, hook))
+      throw Break(BreakReason::unsupported_value, source, "it has its own " + quoted(hook));
+  }
   return trace.make<SequenceVariable>(value, source);
 }
 

@@ -7,11 +7,11 @@ namespace symshape::frontend {
 namespace {
 
 constexpr std::array<std::string_view, 3> kParts = {"start", "stop", "step"};
-/// Iterating unrolls a loop, which must stay within reason.
-constexpr std::int64_t kMaxUnrolled = std::int64_t{1} << 20;
 
 std::int64_t count_steps(SymInt start, SymInt stop, SymInt step) {
-  return max(ceildiv(stop - start, step), 0).concrete().value_or(0);
+  const std::optional<std::int64_t> count = max(ceildiv(stop - start, step), 0).concrete();
+  if (!count) throw Break(BreakReason::unsupported_use, {}, "a range is too long");
+  return *count;
 }
 
 /// A slice or a range: three parts, each a variable of its own.
@@ -21,7 +21,11 @@ class SliceVariable final : public Variable {
                 const HostValue& example = nullptr)
       : Variable(trace, kind, source, example), parts_(parts) {}
 
-  bool is_constant() override { return example() && all_constant({parts_}); }
+  bool is_constant() override {
+    const Descent descent(trace(), source());
+    return example() && all_constant({parts_});
+  }
+
   bool truth() override { return kind() == HostKind::slice || length() != 0; }
 
   Var attribute(std::string_view name) override {
@@ -37,7 +41,7 @@ class SliceVariable final : public Variable {
 
   Vars items() override {
     const std::int64_t count = length();
-    if (count > kMaxUnrolled) refuse("unrolling " + std::to_string(count) + " steps");
+    require_unrollable(count, source());
     Vars numbers;
     for (std::int64_t i = 0; i < count; ++i) numbers.push_back(nth(i));
     return numbers;
@@ -45,6 +49,7 @@ class SliceVariable final : public Variable {
 
   Operand operand() override {
     if (kind() == HostKind::range) return Variable::operand();
+    const Descent descent(trace(), source());
     return {.kind = Operand::Kind::slice,
             .items = {parts_[0]->operand(), parts_[1]->operand(), parts_[2]->operand()}};
   }

@@ -18,6 +18,7 @@ class SuperVariable final : public Variable {
     const void* wanted = after_->constant()->address();
     for (std::int64_t i = 0; const HostValue ancestor = trace().peek(type->source().ancestor(i));
          ++i) {
+      trace().guard(type->source().ancestor(i), Check::identity);
       if (ancestor->address() != wanted) continue;
       const Var member = find_in_class(trace(), type, name, i + 1);
       if (!member) refuse("reading " + quoted(name), BreakReason::raises);

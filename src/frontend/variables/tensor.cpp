@@ -33,9 +33,12 @@ class TensorVariable final : public Variable {
       return trace().constant(meta_.requires_grad());
     }
     // What the host says of its tensor is true only until the graph writes to it.
-    if (source() && meta_.version() == 0 && property_operator(name).empty()) {
-      const HostValue value = trace().peek(source().attribute(name));
-      if (value && !is_callable(value->kind())) return trace().wrap(source().attribute(name));
+    if (source() && property_operator(name).empty()) {
+      const Source path = source().attribute(name);
+      if (state_of(trace()).exists(path) && !is_callable(trace().peek(path)->kind())) {
+        if (meta_.version() != 0) refuse("reading " + quoted(name) + " after a write");
+        return trace().wrap(path);
+      }
     }
     return make_deferred(trace(), self(), name);
   }
@@ -49,7 +52,9 @@ class TensorVariable final : public Variable {
 
   Vars items() override {
     Vars rows;
-    for (std::int64_t row = 0, count = length(); row < count; ++row) {
+    const std::int64_t count = length();
+    require_unrollable(count, source());
+    for (std::int64_t row = 0; row < count; ++row) {
       rows.push_back(
           trace().call("aten.select.int", {{self(), trace().constant(0), trace().constant(row)}}));
     }
@@ -93,7 +98,8 @@ class TensorVariable final : public Variable {
     Vars items;
     for (const SymInt answer : answers)
       items.push_back(query(op, answer, static_cast<std::int64_t>(items.size())));
-    return trace().tuple(std::move(items));
+    const bool is_size = kind() == HostKind::tensor && &answers == &meta_.sizes();
+    return trace().tuple(std::move(items), is_size ? trace().host().size_type() : nullptr);
   }
 
   Tensor meta_;

@@ -76,9 +76,10 @@ void guard_tensor(TraceState& state, const TensorDescription& tensor, const Sour
   state.guard(ValueCheck::Kind::tensor, source);
   state.guards.tensors.emplace_back(source,
                                     static_cast<std::int32_t>(tensor.metadata.sizes.size()));
+  // Each inner tensor is an input of its own, since it may also be met at another source.
+  const Descent descent(state.trace, source);
   for (const DescribedPart& part : tensor.parts) {
-    if (part.role == PartRole::inner)
-      guard_tensor(state, *part.tensor, source.attribute(part.name));
+    if (part.role == PartRole::inner) *state.trace.wrap(source.attribute(part.name));
   }
 }
 

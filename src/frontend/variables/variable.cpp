@@ -36,7 +36,12 @@ void Variable::refuse(std::string_view what, BreakReason reason) const {
   throw Break(reason, source_, subject + " does not support " + std::string(what));
 }
 
-HostValue Variable::type() { return example_ ? example_->type() : trace_.host().type_of(kind_); }
+HostValue Variable::type() {
+  if (example_) return example_->type();
+  const bool is_vague = kind_ == HostKind::object || kind_ == HostKind::unknown;
+  return is_vague ? nullptr : trace_.host().type_of(kind_);
+}
+
 bool Variable::is_constant() { return false; }
 
 HostValue Variable::constant() {
@@ -89,6 +94,17 @@ std::int64_t to_index(Trace& trace, Var number) {
 
 bool is_callable(HostKind kind) {
   return kind == HostKind::function || kind == HostKind::method || kind == HostKind::builtin;
+}
+
+void require_unrollable(std::int64_t count, const Source& source) {
+  if (count <= std::int64_t{1} << 20) return;
+  throw Break(BreakReason::unsupported_use, source,
+              std::to_string(count) + " steps are too many to unroll");
+}
+
+CallArguments with_first(Var first, CallArguments arguments) {
+  arguments.positional.insert(arguments.positional.begin(), first);
+  return arguments;
 }
 
 bool all_constant(const CallArguments& arguments) {

@@ -1,0 +1,81 @@
+#include "compiler.hpp"
+#include "support/errors.hpp"
+
+namespace symshape::test {
+namespace {
+
+TEST_CASE("a hit takes each step once, also for the graph's arguments") {
+  Compiler f([](const Tracer& t) { return t.mul(t.local(0)->item(t(0)), t.local(0)->item(t(1))); },
+             {.dynamic = false});
+  for (const int size : {2, 3, 4}) f({list_of({tensor({size}), scalar(size)})});
+  const Obj pair = list_of({tensor({4}), scalar(4)});
+  CHECK(f({pair})->fill == 4);
+  CHECK(f.count() == 3);
+  CHECK(pair->steps == 2);
+}
+
+TEST_CASE("a hit fetches nothing that only a later variant reads") {
+  Compiler f([](const Tracer& t) { return t.local(0)->truth() ? t.local(1)->item(t(0)) : t(0); });
+  const Obj xs = list_of({scalar(1)});
+  f.compiles({{scalar(false), xs}, {scalar(true), xs}});
+  xs->steps = 0;
+  f({scalar(false), xs});
+  CHECK(xs->steps == 0);
+}
+
+TEST_CASE("a look-up keeps no value alive") {
+  Compiler f(twice);
+  f({tensor({4})});
+  f.frame.arguments = {tensor({4})};
+  const std::weak_ptr<Object> watched = f.frame.arguments[0];
+  CHECK(f.function.find(f.frame) != nullptr);
+  f.frame.arguments.clear();
+  CHECK(watched.expired());
+}
+
+TEST_CASE("a parent is checked before its child, in whatever order they were guarded") {
+  Compiler f([](const Tracer& t) {
+    t.trace.guard(Source::local("a").attribute("mode"), Check::equals);
+    t.trace.guard(Source::local("a"), Check::type);
+    return t(0);
+  });
+  const Obj type = class_of("Config");
+  f({instance(type, {{"mode", scalar(1)}})});
+  f.frame.arguments = {instance(class_of("Stranger"))};
+  CHECK(f.function.find(f.frame) == nullptr);
+  CHECK(f.frame.arguments[0]->steps == 0);
+}
+
+TEST_CASE("a host may look a function up while its guards are being checked") {
+  struct Reentrant final : Frame {
+    HostValue root(const Source&) const override {
+      inner = compiler->function.find(compiler->frame);
+      return value;
+    }
+    Compiler* compiler = nullptr;
+    Obj value = tensor({4});
+    mutable std::shared_ptr<void> inner;
+  };
+  Compiler f(twice, {.dynamic = false});
+  f.compiles({{tensor({4})}, {tensor({5})}});
+  Reentrant frame;
+  frame.compiler = &f;
+  const std::shared_ptr<void> outer = f.function.find(frame);
+  CHECK(frame.inner.get() == &f.last());
+  CHECK(outer != nullptr);
+  CHECK(outer != frame.inner);
+}
+
+TEST_CASE("a break can be remembered under the guards that led to it") {
+  Compiler f([](const Tracer& t) { return t.local(0)->call({}); });
+  f.frame.arguments = {make(HostKind::unknown)};
+  Trace trace(f.function, f.frame);
+  CHECK(error_kind_of([&] { f.program()(Tracer{trace}); }) == "graph_break");
+  CHECK(trace.install(std::make_shared<int>()));
+  CHECK(f.function.find(f.frame) != nullptr);
+  f.frame.arguments = {function({})};
+  CHECK(f.function.find(f.frame) == nullptr);
+}
+
+}  // namespace
+}  // namespace symshape::test
