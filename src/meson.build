@@ -27,6 +27,10 @@ external_deps = [
   zlib_dep,
 ]
 
+# A subproject takes `unity` from its parent, and without it builds several times more slowly.
+unity = meson.is_subproject() ? ['unity=on'] : []
+unity_size = meson.is_subproject() ? 16 : get_option('unity_size')
+
 # A layer's tests link that layer and those before it, so a call the wrong way cannot link.
 layer_libraries = []
 runtime_libraries = []
@@ -36,7 +40,7 @@ foreach name : layer_names
   subdir(name)
   if sources.length() > 0
     # Meson 1.0 miscounts a library's objects when its files fill their last group exactly.
-    group = get_option('unity_size') + (sources.length() % get_option('unity_size') == 0).to_int()
+    group = unity_size + (sources.length() % unity_size == 0).to_int()
     layer_libraries += static_library(
       'symshape_' + name,
       sources,
@@ -46,7 +50,7 @@ foreach name : layer_names
       cpp_args: '-DSYMSHAPE_VERSION="@0@"'.format(meson.project_version()),
       gnu_symbol_visibility: 'inlineshidden',
       pic: true,
-      override_options: 'unity_size=@0@'.format(group),
+      override_options: unity + ['unity_size=@0@'.format(group)],
     )
     if name in ['base', 'runtime']
       runtime_libraries += layer_libraries[-1]

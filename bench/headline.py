@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks that have a peer, holds each ratio against its target, and draws the chart.
+
+    bench/headline.py --torch-python PYTHON [--programs FOLDER] [--traces FILE] [--goals FILE]
+                      [--chart FILE.svg]
+
+It needs a release build with -Dbenchmarks=true, and -Dpython=true for that Python. The chart needs
+Matplotlib. The exit status is 1 if a target is missed.
+"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from chart import Ratio, draw
+from common import ROOT, arguments, report, run
+
+MOST_MEGABYTES = 20
+
+
+def program_ratios(figures: Any, whole: str) -> Iterator[Ratio]:
+    yield Ratio("infer, geometric mean", "PyTorch", figures["speedup_geometric_mean"], 300)
+    speedup = figures["graphs"][whole]["process_speedup"]
+    yield Ratio(f"infer {whole}, whole process", "PyTorch", speedup, 60)
+
+
+def prover_ratios(traces: Any, goals: Any) -> Iterator[Ratio]:
+    for name, engines, ours, peer, target in (
+        ("replay, whole process", traces["engines"], "symshape", "PyTorch", 100),
+        ("prove --no-smt, whole process", goals["engines"], "symshape --no-smt", "Halide", 3),
+    ):
+        if theirs := engines.get(peer.lower()):
+            yield Ratio(name, peer, theirs["microseconds"] / engines[ours]["microseconds"], target)
+        else:
+            print(f"{name}: left out, as {peer} is not installed")
+
+
+def other_ratios(figures: dict[str, Any]) -> Iterator[Ratio]:
+    conversion = figures["convert"]["by_tensors_per_environment"]["1"]["speedup"]
+    yield Ratio("convert a tensor", "PyTorch", conversion, 200)
+    transformed = figures["transforms"]["vmap(grad)"]["speedup"]
+    yield Ratio("vmap(grad) of a transformer", "PyTorch", transformed, 200)
+    check = figures["guard_latency"]["ratios"]["tensors_20 / PyTorch"]
+    yield Ratio("check the guards of 20 tensors", "PyTorch", 1 / check, 20)
+    tracing = figures["jit"]["tracing_speedup"]["geometric_mean"]
+    yield Ratio("trace with symshape.jit", "PyTorch", tracing, 10)
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--programs", type=Path, default=ROOT / "examples/models")
+    parser.add_argument("--traces", type=Path, default=ROOT / "bench/data/replay.jsonl.gz")
+    parser.add_argument("--goals", type=Path, default=ROOT / "bench/data/prove.jsonl")
+    parser.add_argument("--chart", type=Path, help="where to draw the ratios")
+    args = parser.parse_args()
+    if not args.torch_python:
+        parser.error("--torch-python is needed")
+
+    inputs = {"infer": [args.programs], "guards": [args.traces, args.goals]}
+    figures = {}
+    for name in ("infer", "guards", "guard_latency", "convert", "transforms", "jit"):
+        options = ["--build", args.build, "--torch-python", args.torch_python]
+        result = run([sys.executable, ROOT / f"bench/{name}.py", *options, *inputs.get(name, [])])
+        print(f"== {name}", *result.stdout.splitlines()[:-1], sep="\n", flush=True)
+        figures[name] = result.last_json()
+
+    graphs = figures["infer"]["graphs"]
+    whole = "gpt2" if "gpt2" in graphs else max(graphs, key=lambda name: graphs[name]["nodes"])
+    ratios = [
+        *program_ratios(figures["infer"], whole),
+        *prover_ratios(figures["guards"][str(args.traces)], figures["guards"][str(args.goals)]),
+        *other_ratios(figures),
+    ]
+    rows = [
+        (f"{r.work:34}{r.value:8.1f} times {r.peer:8} at least {r.target}", r.value >= r.target)
+        for r in ratios
+    ]
+    if megabytes := graphs[whole]["peak_megabytes"]:
+        work = f"infer {whole}, peak memory"
+        memory = f"{work:34}{megabytes:8.1f} {'MB':15}under {MOST_MEGABYTES}"
+        rows.append((memory, megabytes < MOST_MEGABYTES))
+    print("== targets")
+    for text, is_met in rows:
+        print(f"{text:74}{'ok' if is_met else 'MISSED'}")
+    if args.chart:
+        draw(ratios, args.chart)
+    report({**figures, "ratios": {ratio.work: ratio.value for ratio in ratios}})
+    sys.exit(0 if all(is_met for _, is_met in rows) else 1)
+
+
+if __name__ == "__main__":
+    main()
