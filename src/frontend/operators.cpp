@@ -30,13 +30,30 @@ Var call_override(TraceState& state, Var tensor, std::string_view op,
   const Var type = trace.wrap(tensor->source().type());
   const CallArguments passed{{trace.constant(op), trace.tuple({type}),
                               trace.tuple(arguments.positional), trace.dict(named)}};
-  struct Inside {
-    bool& flag;
-    ~Inside() { flag = false; }
-  };
-  state.in_override = true;
-  const Inside inside{state.in_override};
+  const FlagScope inside(state.in_override);
   return type->call_method("__torch_function__", passed);
+}
+
+/// A subgraph may never run, or be dropped by a break, but its meta tensors would stay changed.
+void prepare_write(TraceState& state, const Operator& op, const CallArguments& arguments) {
+  Vars written;
+  const std::vector<Parameter>& parameters = op.parameters();
+  for (std::size_t i = 0; i < arguments.positional.size() && i < parameters.size(); ++i) {
+    if (parameters[i].written) written.push_back(arguments.positional[i]);
+  }
+  for (const auto& [name, value] : arguments.named) {
+    const std::optional<std::size_t> index = op.parameter_index(name);
+    if (index && parameters[*index].written) written.push_back(value);
+  }
+  const bool may_reshape = op.mutates_layout() || op.form() == Form::out;
+  const bool must_be_own = state.in_branch || (op.mutates_layout() && state.graph.block() != 0);
+  each_tensor(written, [&](Var tensor) {
+    if (must_be_own && !state.graph.made_here(tensor->operand().id)) {
+      throw Break(BreakReason::side_effect, tensor->source(),
+                  "a subgraph changes a tensor from outside");
+    }
+    if (may_reshape) state.graph.keep_layout(tensor->meta().as_tensor());
+  });
 }
 
 /// Adds `node`. An operator that returns its operand gives that operand's variable.
@@ -113,14 +130,7 @@ Var Trace::call(std::string_view name, const CallArguments& arguments) {
   if (op == nullptr) throw Break(BreakReason::unsupported_op, {}, quoted(name) + " has no rule");
   Node node{.target = op->name()};
   add_operands(node, arguments);
-  if (op->mutates_layout() && !positional.empty() && positional[0].is_tensor()) {
-    // The subgraph may never run, or be dropped by a break.
-    if (state_->graph.block() != 0 && !state_->graph.made_here(node.arguments[0].id)) {
-      throw Break(BreakReason::side_effect, values[0]->source(),
-                  "a subgraph changes the layout of a tensor from outside");
-    }
-    state_->graph.keep_layout(positional[0].as_tensor());
-  }
+  if (op->mutates()) prepare_write(*state_, *op, arguments);
   try {
     node.meta = context().call(*op, op->bind(positional, named));
   } catch (const Error& error) {

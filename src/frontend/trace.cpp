@@ -79,12 +79,15 @@ Source TraceState::constant_source(const HostValue& value) {
   return source;
 }
 
-Source TraceState::weak_source(const HostValue& value) {
+Source Trace::hold(const HostValue& value) {
+  if (!value) throw Error(ErrorKind::misuse, "the host gave no value");
+  auto& weak_sources = state_->weak_sources;
   if (const auto known = weak_sources.find(value->address()); known != weak_sources.end())
     return known->second;
-  const Source source = function->paths.hold(value);
+  const Source source = state_->function->paths.hold(value);
   // The address stands for the value only while this keeps it alive.
-  if (peek(source)->address() == value->address()) weak_sources.emplace(value->address(), source);
+  const HostValue held = peek(source);
+  if (held && held->address() == value->address()) weak_sources.emplace(value->address(), source);
   return source;
 }
 
@@ -190,7 +193,7 @@ bool Trace::is_instance(Var value, Var type) {
   if (!own)
     throw Break(BreakReason::unsupported_use, value->source(), "the host names no type for it");
   if (own->address() == wanted->address()) return true;
-  const Source path = state_->weak_source(own);
+  const Source path = hold(own);
   for (std::int64_t i = 1; state_->exists(path.ancestor(i)); ++i) {
     guard(path.ancestor(i), Check::identity);
     if (peek(path.ancestor(i))->address() == wanted->address()) return true;

@@ -3,6 +3,7 @@
 #include <symshape/converter.hpp>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "frontend/checks.hpp"
 #include "frontend/graph_builder.hpp"
@@ -45,6 +46,19 @@ struct Rebuilding {
   std::size_t depth = 0;
 };
 
+/// Sets a flag until it ends.
+class FlagScope {
+ public:
+  explicit FlagScope(bool& flag) : flag_(flag), saved_(std::exchange(flag, true)) {}
+  FlagScope(const FlagScope&) = delete;
+  FlagScope& operator=(const FlagScope&) = delete;
+  ~FlagScope() { flag_ = saved_; }
+
+ private:
+  bool& flag_;
+  bool saved_;
+};
+
 /// The inside of a `Trace`, which the builder and the variables share.
 struct TraceState {
   TraceState(Trace& owner, std::shared_ptr<FunctionState> its_function, const Frame& its_frame);
@@ -62,8 +76,6 @@ struct TraceState {
   TraceGuards all_guards() const;
   /// A constant root for a value that has no source.
   Source constant_source(const HostValue& value);
-  /// A root that fetches `value` as long as it lives.
-  Source weak_source(const HostValue& value);
 
   /// The builder: the variable of the value at `source`, with its guards.
   Var build(const Source& source);
@@ -122,6 +134,8 @@ struct TraceState {
   Tensors inputs;
   std::vector<ShownTensor> shown;
   bool in_override = false;
+  /// Whether the running subgraph is one of several that the host chooses from.
+  bool in_branch = false;
   std::size_t walk_depth = 0;
   std::size_t walk_steps = 0;
   std::size_t call_depth = 0;

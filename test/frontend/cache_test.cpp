@@ -66,6 +66,18 @@ TEST_CASE("a host may look a function up while its guards are being checked") {
   CHECK(outer != frame.inner);
 }
 
+TEST_CASE("a held object is a root until it dies") {
+  Obj settings = instance(class_of("Settings"), {{"scale", scalar(2)}});
+  Compiler f([&](const Tracer& t) {
+    return t.mul(t.local(0), t.trace.wrap(t.trace.hold(settings))->attribute("scale"));
+  });
+  CHECK(f({tensor({4})})->fill == 2);
+  settings->attributes["scale"] = scalar(3);
+  CHECK(f({tensor({4})})->fill == 3);
+  settings.reset();
+  CHECK(f.function.find(f.frame) == nullptr);
+}
+
 TEST_CASE("a break can be remembered under the guards that led to it") {
   Compiler f([](const Tracer& t) { return t.local(0)->call({}); });
   f.frame.arguments = {make(HostKind::unknown)};

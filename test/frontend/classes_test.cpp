@@ -83,6 +83,20 @@ TEST_CASE("static and class methods are bound as the host binds them") {
   CHECK(got->items[1] == derived);
 }
 
+TEST_CASE("super reaches the host's built-in methods of a dict") {
+  const Obj store = builtin("__setitem__", {});
+  store->body = [](Trace& trace, Var, const Vars& in) {
+    in[0]->set_item(in[1], in[2]);
+    return none(trace);
+  };
+  const Obj dict = dict_of({});
+  dict->its_type = class_of("Registry", {}, {class_of("dict", {{"__setitem__", store}})});
+  Compiler([](const Tracer& t) {
+    return t.trace.super(t.local(1), t.local(0))->call_method("__setitem__", {{t("k"), t(1)}});
+  })({dict, dict->its_type});
+  CHECK(dict->at(*scalar("k"))->text() == "1");
+}
+
 TEST_CASE("a named tuple's own properties are inlined") {
   const Obj point = tuple_of({scalar(3), scalar(4)});
   point->its_type = class_of("Point", {{"_fields", tuple_of({scalar("cooked"), scalar("raw")})},

@@ -78,6 +78,9 @@ TEST_CASE("a branch must leave its operands alone, and give what the others give
   CHECK(reason([](const Tracer&, const Vars& in) {
           return in[1]->call_method("append", {{in[0]}});
         }) == "side_effect");
+  CHECK(reason([](const Tracer& t, const Vars& in) {
+          return t.trace.call("aten.add_.Tensor", {{in[0], t(1)}});
+        }) == "side_effect");
 }
 
 TEST_CASE("vmap takes a dimension for each operand and each result") {

@@ -105,6 +105,23 @@ TEST_CASE("endless inlining breaks") {
   method->attributes.clear();
 }
 
+TEST_CASE("a deep walk at the bottom of deep inlining still fits the stack") {
+  const Nest deep(HostKind::tuple, 1000);
+  const Obj forward = function([](Trace& trace, Var, const Vars& in) {
+    const Tracer t{trace};
+    CHECK(error_kind_of([&] { t.local(1)->item(t(1))->is_constant(); }) == "graph_break");
+    Modes modes = trace.context().modes();
+    modes.grad = true;
+    const Context::ModeScope with_grad(trace.context(), modes);
+    return t.local(1)->item(t(0))->call_method("apply", {{in[1]}});
+  });
+  const Obj type = class_of("F", {{"forward", forward}}, {}, HostKind::autograd_function);
+  CHECK(refusal_of(
+            tuple_of({type, deep.levels.back(), needing_grad(tensor({4}))}),
+            [](const Tracer& t, Var x) { x->item(t(0))->call_method("apply", {{x->item(t(2))}}); })
+            .ends_with("inlined calls nest more than 100 deep"));
+}
+
 TEST_CASE("a loop too long to unroll breaks") {
   CHECK(refusal_of(tensor({1 << 30}, 1, {0}), [](const Tracer&, Var x) {
           x->items();

@@ -257,6 +257,22 @@ TEST_CASE("a constant source's tensor is held by the graph, and a sourceless one
         }).break_of({}) == "unsupported_value");
 }
 
+TEST_CASE("a trace's own tensor is refused as an input") {
+  CHECK(Compiler(twice).break_of({with(tensor({4}), HostTrait::stand_in)}) == "unsupported_value");
+}
+
+TEST_CASE("a variant does not accept numbers on which its arithmetic fails") {
+  Compiler f(
+      [](const Tracer& t) {
+        t.trace.compute(Arithmetic::floordiv, {t(6), t.local(0)});
+        return t("done");
+      },
+      {.dynamic = true});
+  CHECK(f.compiles({{scalar(3)}, {scalar(-2)}}).back() <= 2);
+  f.frame.arguments = {scalar(0)};
+  CHECK(f.function.find(f.frame) == nullptr);
+}
+
 TEST_CASE("examples are held weakly, and can be released") {
   Compiler f(twice);
   f({tensor({4})});

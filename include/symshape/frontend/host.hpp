@@ -70,6 +70,7 @@ enum class HostTrait : std::uint8_t {
   allow_listed,   ///< An autograd function that is one opaque node.
   exception,      ///< A type.
   random,         ///< An array function that must draw from its library's own stream.
+  stand_in,       ///< A tensor that stands for a trace's meta tensor, and so is no input.
 };
 
 /// What a user has said of one dimension of a tensor.

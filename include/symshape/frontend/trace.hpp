@@ -40,6 +40,8 @@ class SYMSHAPE_API Trace {
   Var wrap(const Source& source);
   /// The value of `source` in the traced call, or null. Adds no guard.
   HostValue peek(const Source& source) const;
+  /// A root that fetches `value` in every call, as long as the value lives.
+  Source hold(const HostValue& value);
   /// Adds a guard, unless the source is constant.
   void guard(const Source& source, Check check);
   void set_global(std::string_view name, Var value);

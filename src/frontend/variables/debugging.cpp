@@ -8,6 +8,9 @@ class DebuggingVariable final : public Variable {
  public:
   using Variable::Variable;
 
+  bool is_constant() override { return true; }
+  bool truth() override { return true; }
+
   Var call(const CallArguments& arguments) override {
     TraceState& state = state_of(trace());
     if (!state.options().exporting) {

@@ -35,6 +35,10 @@ class DeferredAttribute final : public Variable {
     TraceState& state = state_of(trace());
     const std::string_view op = property_operator(name_);
     Node node{.kind = Node::Kind::getattr, .target = name_, .modes = state.context.modes()};
+    if (overrides_operators(*object_)) {
+      throw Break(BreakReason::unsupported_use, object_->source(),
+                  "its override must see the read of " + quoted(name_));
+    }
     if (is_tensor(object_->kind()) && !op.empty()) {
       node.meta = state.context.call(op, {object_->meta()});
     } else if (object_->kind() < HostKind::first_custom) {

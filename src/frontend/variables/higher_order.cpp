@@ -57,8 +57,7 @@ class HigherOrderCall {
 
   Var run() {
     const bool is_grad = node_.target == "grad";
-    const bool is_transform = is_grad || node_.target == "vmap";
-    if (functions_.empty() || (is_transform && (functions_.size() != 1 || !leading_.empty())))
+    if (functions_.empty() || (is_transform() && (functions_.size() != 1 || !leading_.empty())))
       fail(BreakReason::unsupported_use, "these arguments are not supported");
     add_operands(node_, {leading_});
     for (const Var operand : operands_) {
@@ -66,7 +65,7 @@ class HigherOrderCall {
         if (leaf->kind() == HostKind::tensor) node_.arguments.push_back(leaf->operand());
       }
     }
-    const Var tree = !is_transform ? trace_branches() : is_grad ? trace_grad() : trace_vmap();
+    const Var tree = !is_transform() ? trace_branches() : is_grad ? trace_grad() : trace_vmap();
     if (!named_.empty())
       fail(BreakReason::unsupported_use, quoted(named_[0].first) + " is not supported");
     const bool is_one = tree->kind() == HostKind::tensor;
@@ -84,6 +83,8 @@ class HigherOrderCall {
   [[noreturn]] void fail(BreakReason reason, const std::string& why) const {
     throw Break(reason, op_->source(), op_->example()->name() + " cannot be traced: " + why);
   }
+
+  bool is_transform() const { return node_.target == "grad" || node_.target == "vmap"; }
 
   Var take_option(std::string_view name, const Value& fallback) {
     const auto found = std::find_if(named_.begin(), named_.end(),
@@ -111,7 +112,7 @@ class HigherOrderCall {
   }
 
   /// Adds the block of `function`, whose parameters `enter` makes, and sets `results_`.
-  Var trace_block(Var function, const Enter& enter, bool must_make_results = false) {
+  Var trace_block(Var function, const Enter& enter) {
     GraphBuilder& graph = state_of(trace_).graph;
     GraphBuilder::Subgraph subgraph(graph);
     Vars inputs;
@@ -130,7 +131,7 @@ class HigherOrderCall {
       if (leaf->kind() != HostKind::tensor)
         fail(BreakReason::unsupported_result, "a function must give tensors");
       outputs.push_back(leaf->operand());
-      if (must_make_results && !graph.made_here(outputs.back().id))
+      if (!is_transform() && !graph.made_here(outputs.back().id))
         fail(BreakReason::unsupported_result, "a function must give tensors that it made");
       results_.push_back(meta_tensor(leaf));
     }
@@ -239,11 +240,12 @@ class HigherOrderCall {
       if (value->kind() == HostKind::tensor && is_batched(meta_tensor(value)))
         fail(BreakReason::unsupported_use, "each example of a batch could take its own branch");
     }
+    const FlagScope inside(state_of(trace_).in_branch);
     const Enter as_is = [](const Tensor& input, std::size_t) { return input; };
-    const Var first = trace_block(functions_[0], as_is, true);
+    const Var first = trace_block(functions_[0], as_is);
     const Tensors expected = results_;
     for (std::size_t i = 1; i < functions_.size(); ++i) {
-      const Var other = trace_block(functions_[i], as_is, true);
+      const Var other = trace_block(functions_[i], as_is);
       bool alike = leaves_of(trace_, first).structure == leaves_of(trace_, other).structure;
       for (std::size_t k = 0; alike && k < expected.size(); ++k)
         alike = are_alike(trace_.env(), expected[k], results_[k]);

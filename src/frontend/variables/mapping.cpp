@@ -94,7 +94,7 @@ Source MappingVariable::source_of(const HostValue& key) {
   if (scalar.kind() == Value::Kind::string) return source().item(scalar.as_string());
   if (scalar.kind() == Value::Kind::integer)
     return source().item(scalar.as_int().concrete().value_or(0));
-  return source().item(state_of(trace()).weak_source(key));
+  return source().item(trace().hold(key));
 }
 
 bool MappingVariable::may_be_globals() const {
@@ -135,7 +135,7 @@ const std::vector<MappingVariable::Key>& MappingVariable::keys() {
       std::string name = state.key_names.name_of(trace().host(), key, source());
       const bool is_value = is_literal(key->kind()) || key->kind() == HostKind::tuple;
       outside.push_back({std::move(name),
-                         is_value ? trace().sourceless(key) : trace().wrap(state.weak_source(key)),
+                         is_value ? trace().sourceless(key) : trace().wrap(trace().hold(key)),
                          key});
     }
     order_ = std::move(outside);

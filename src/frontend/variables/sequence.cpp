@@ -73,11 +73,11 @@ class SequenceVariable final : public Variable {
   }
 
   Var attribute(std::string_view name) override {
+    if (const Var member = from_class(name)) return member;
     const std::vector<std::string> fields = type_ ? fields_of(type_) : fields_;
     const auto found = std::find(fields.begin(), fields.end(), name);
-    if (found != fields.end()) return items_.at(found - fields.begin());
-    const Var member = from_class(name);
-    return member ? member : make_deferred(trace(), self(), name);
+    return found == fields.end() ? make_deferred(trace(), self(), name)
+                                 : items_.at(found - fields.begin());
   }
 
   Var item(Var key) override {
@@ -151,7 +151,7 @@ class SequenceVariable final : public Variable {
     const HostValue member = class_member(trace(), own_type(), name);
     if (!member || (member->kind() != HostKind::function && member->kind() != HostKind::property))
       return {};
-    const Var type = trace().wrap(state_of(trace()).weak_source(type_));
+    const Var type = trace().wrap(trace().hold(type_));
     const Var found = find_in_class(trace(), type, name);
     return found ? bind_member(trace(), found, self(), type) : Var();
   }
@@ -231,11 +231,11 @@ Var with_items(Var sequence, Vars items) {
 
 Var build_sequence(Trace& trace, const HostValue& value, const Source& source) {
   trace.guard(source, Check::length);
-  const HostValue type = value->type();
-  for (const char* hook : {"__getitem__", "__iter__", "__len__", "__contains__"}) {
-    if (fields_of(type).empty()) break;
-    if (class_defines(trace, type, hook))
-      throw Break(BreakReason::unsupported_value, source, "it has its own " + quoted(hook));
+  if (const HostValue type = value->type(); !fields_of(type).empty()) {
+    for (const char* hook : {"__getitem__", "__iter__", "__len__", "__contains__", "__bool__"}) {
+      if (class_defines(trace, type, hook))
+        throw Break(BreakReason::unsupported_value, source, "it has its own " + quoted(hook));
+    }
   }
   return trace.make<SequenceVariable>(value, source);
 }

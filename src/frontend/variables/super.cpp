@@ -14,7 +14,7 @@ class SuperVariable final : public Variable {
   Var attribute(std::string_view name) override {
     const bool on_class =
         object_->kind() == HostKind::type || object_->kind() == HostKind::autograd_function;
-    const Var type = on_class ? object_ : object_->attribute("__class__");
+    const Var type = on_class ? object_ : class_of_object();
     const void* wanted = after_->constant()->address();
     for (std::int64_t i = 0; const HostValue ancestor = trace().peek(type->source().ancestor(i));
          ++i) {
@@ -33,6 +33,13 @@ class SuperVariable final : public Variable {
   }
 
  private:
+  Var class_of_object() {
+    if (object_->source()) return trace().wrap(object_->source().type());
+    const HostValue type = object_->type();
+    if (!type) refuse("an object without a class");
+    return trace().wrap(trace().hold(type));
+  }
+
   Var after_;
   Var object_;
 };

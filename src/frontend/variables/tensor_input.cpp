@@ -114,6 +114,8 @@ void note_marks(TraceState& state, const HostObject& value, const Tensor& meta,
 }  // namespace
 
 TensorInput add_tensor_input(TraceState& state, const HostValue& value, const Source& source) {
+  if (value->has(HostTrait::stand_in))
+    throw Break(BreakReason::unsupported_value, source, "a trace's own tensor cannot be an input");
   const SharedDescription seen = as_seen(*state.describer.describe(*value->tensor()));
   if (seen->metadata.kind == TensorKind::jagged || !seen->metadata.quantized_dtype.empty()) {
     state.guard(ValueCheck::Kind::type, source);

@@ -38,7 +38,7 @@ HostValue class_member(Trace& trace, const HostValue& type, std::string_view nam
   if (!type) return nullptr;
   // Held by itself, a class is guarded once for all its instances.
   TraceState& state = state_of(trace);
-  const Source path = state.weak_source(type).attribute(name);
+  const Source path = trace.hold(type).attribute(name);
   if (!state.exists(path)) return nullptr;
   trace.guard(path, Check::type);
   return trace.peek(path);
