@@ -94,7 +94,8 @@ void require_domain(OpContext& op, DType dtype, Domain domain, std::string_view 
   }
 }
 
-void require_dtype_of(OpContext& op, const Tensor& tensor, DType dtype, std::string_view what) {
+void require_dtype(OpContext& op, const Tensor& tensor, std::string_view what, DType dtype) {
+  if (!tensor.defined()) return;
   op.require(tensor.dtype() == dtype, "{} must have dtype {}, but is {}", what, dtype, tensor);
 }
 

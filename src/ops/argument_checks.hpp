@@ -25,7 +25,8 @@ inline bool in_domain(DType dtype, Domain domain) {
 }
 
 void require_domain(OpContext& op, DType dtype, Domain domain, std::string_view what);
-void require_dtype_of(OpContext& op, const Tensor& tensor, DType dtype, std::string_view what);
+/// An undefined tensor passes.
+void require_dtype(OpContext& op, const Tensor& tensor, std::string_view what, DType dtype);
 /// Requires `int64` or `int32`.
 void require_index_dtype(OpContext& op, const Tensor& index, std::string_view what);
 /// Requires that `number` converts to `dtype` without overflow, and keeps its imaginary part.

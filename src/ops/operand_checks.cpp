@@ -29,10 +29,6 @@ void require_numel(OpContext& op, const Tensor& tensor, std::string_view name, S
   op.require(tensor.numel() == numel, "{} must have {} elements, but is {}", name, numel, tensor);
 }
 
-void require_dtype(OpContext& op, const Tensor& tensor, std::string_view name, DType dtype) {
-  if (tensor.defined()) require_dtype_of(op, tensor, dtype, name);
-}
-
 void require_floating(OpContext& op, const Tensor& tensor, std::string_view name) {
   if (tensor.defined()) require_domain(op, tensor.dtype(), Domain::floating, name);
 }
@@ -63,11 +59,6 @@ Dims per_dimension(OpContext& op, const Dims& values, std::string_view name, int
 
 bool is_special_case(OpContext& op, SymBool condition) {
   return detail::holds_now(op, condition) && op.guard(condition);
-}
-
-bool is_degenerate(OpContext& op, SymBool condition) {
-  if (condition.is_concrete()) return condition.is(true);
-  return !op.env().try_check(!condition) && op.guard(condition);
 }
 
 bool is_standard(OpContext& op, const Tensor& tensor) {

@@ -14,7 +14,6 @@ void require_rank(OpContext& op, const Tensor& tensor, std::string_view name, in
                   int64_t max);
 void require_sizes(OpContext& op, const Tensor& tensor, std::string_view name, const Dims& sizes);
 void require_numel(OpContext& op, const Tensor& tensor, std::string_view name, SymInt numel);
-void require_dtype(OpContext& op, const Tensor& tensor, std::string_view name, DType dtype);
 void require_floating(OpContext& op, const Tensor& tensor, std::string_view name);
 /// Floating or complex.
 void require_inexact(OpContext& op, const Tensor& tensor, std::string_view name);
@@ -28,8 +27,6 @@ Dims per_dimension(OpContext& op, const Dims& values, std::string_view name, int
 /// Whether `condition` holds at the hints, which is then guarded. If not, nothing is recorded, so
 /// the other branch must be right even where it holds, or rule it out.
 bool is_special_case(OpContext& op, SymBool condition);
-/// Branches on a degenerate case. If unbacked sizes leave it open, it is ruled out at run time.
-bool is_degenerate(OpContext& op, SymBool condition);
 
 /// Whether `tensor` has the very strides of a new contiguous tensor, in eager too. It adds no
 /// guard.
@@ -38,8 +35,6 @@ bool is_standard(OpContext& op, const Tensor& tensor);
 inline bool is_half_precision(DType dtype) {
   return dtype == DType::float16 || dtype == DType::bfloat16;
 }
-/// The dtype that kernels accumulate `dtype` in.
-inline DType accumulated(DType dtype) { return is_half_precision(dtype) ? DType::float32 : dtype; }
 
 /// `sizes` without the last `count`, and those alone. There must be as many.
 inline Dims drop_last(const Dims& sizes, int64_t count) {

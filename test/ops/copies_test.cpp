@@ -59,3 +59,13 @@ TEST_CASE_FIXTURE(Calls, "pixel_unshuffle leaves the sizes of an empty tensor, a
 
 }  // namespace
 }  // namespace symshape::test
+
+TEST_CASE_FIXTURE(Calls, "a quarter turn swaps sizes and strides, and blocks add up") {
+  const SymInt n = symbol("n", 5);
+  CHECK(layout_of(run("rot90", {tensor({n, 3})})) == "[3, n] by [1, 3]");
+  CHECK(layout_of(run("rot90", {tensor({n, 3}), -2})) == "[n, 3] by [3, 1]");
+  CHECK(run("block_diag", {list({tensor({n, 3}), tensor({2}, DType::float64)})}).str() ==
+        "float64[n + 1, 5]");
+  CHECK(run("fft_fftshift", {tensor({n, 3})}).str() == "float32[n, 3]");
+  CHECK(guards().empty());
+}

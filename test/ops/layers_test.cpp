@@ -117,3 +117,11 @@ TEST_CASE_FIXTURE(Calls, "the gradient of a selection must fit it") {
 
 }  // namespace
 }  // namespace symshape::test
+
+TEST_CASE_FIXTURE(Calls, "the CTC loss guards that its longest input fits") {
+  const Tensor log_probs = tensor({symbol("steps", 20), 2, 7});
+  const Tensor targets = tensor({2, 4}, DType::int64);
+  CHECK(run("ctc_loss.IntList", {log_probs, targets, list({9, 12}), list({4, 3}), 0, 0}).str() ==
+        "float32[2]");
+  CHECK(guards() == Lines{"steps >= 12"});
+}

@@ -80,3 +80,12 @@ TEST_CASE_FIXTURE(Calls, "pdist counts the pairs of rows") {
 
 }  // namespace
 }  // namespace symshape::test
+
+TEST_CASE_FIXTURE(Calls,
+                  "linalg.norm is that of a matrix when it has an order and two dimensions") {
+  const Tensor matrices = tensor({symbol("n", 5), 3, 4}, DType::complex64);
+  CHECK(run("linalg_norm", {matrices}).str() == "float32[]");
+  CHECK(run("linalg_norm", {matrices, 2, list({1, 2})}).str() == "float32[n]");
+  CHECK(refusal("linalg_norm", {matrices, 3, list({1, 2})}).starts_with("invalid_argument"));
+  CHECK(run("linalg_pinv", {matrices, 0.1}).str() == "complex64[n, 4, 3]");
+}

@@ -5,6 +5,7 @@ numbers or symbols. `faults` runs the calls through the command, and through PyT
 and at other sizes, and returns what is wrong.
 """
 
+import faulthandler
 import json
 import math
 import os
@@ -269,6 +270,7 @@ def judge_in_children(calls, answers):
         child = os.fork()
         if child == 0:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Kernels warn from C++.
+            faulthandler.disable()
             torch.set_num_threads(1)
             with os.fdopen(writing, "w", buffering=1) as pipe:
                 for call, answer in zip(

@@ -110,23 +110,23 @@ Tensor addcdiv(OpContext& op, const Tensor& self, const Tensor& tensor1, const T
 }
 
 Tensor lerp_by_number(OpContext& op, const Tensor& self, const Tensor& end, Scalar weight) {
-  require_dtype_of(op, end, self.dtype(), "end");
+  require_dtype(op, end, "end", self.dtype());
   require_fits(op, weight, math_dtype(self.dtype()), "weight");
   return promoting_kernel(op, {self, end}, Domain::inexact);
 }
 
 Tensor lerp(OpContext& op, const Tensor& self, const Tensor& end, const Tensor& weight) {
-  require_dtype_of(op, end, self.dtype(), "end");
+  require_dtype(op, end, "end", self.dtype());
   if (weight.rank() > 0) {
-    require_dtype_of(op, weight, self.dtype(), "weight");
+    require_dtype(op, weight, "weight", self.dtype());
     if (const Tensor out = given_out(op); out.defined())
-      require_dtype_of(op, out, self.dtype(), "out");
+      require_dtype(op, out, "out", self.dtype());
   }
   return promoting_kernel(op, {self, end, weight}, Domain::inexact);
 }
 
 Tensor heaviside(OpContext& op, const Tensor& self, const Tensor& values) {
-  require_dtype_of(op, values, self.dtype(), "values");
+  require_dtype(op, values, "values", self.dtype());
   return binary<Domain::ordered>(op, self, values);
 }
 
@@ -134,7 +134,7 @@ Tensor complex_from_parts(OpContext& op, const Tensor& first, const Tensor& seco
   const DType part = first.dtype();
   op.require(part == DType::float16 || part == DType::float32 || part == DType::float64,
              "the parts must be float16, float32 or float64, but the first is {}", first);
-  require_dtype_of(op, second, part, "the second part");
+  require_dtype(op, second, "the second part", part);
   return elementwise(op, {first, second}, to_complex(part));
 }
 

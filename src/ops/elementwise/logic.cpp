@@ -15,7 +15,7 @@ Tensor classify(OpContext& op, const Tensor& self) {
 }
 
 Tensor isclose(OpContext& op, const Tensor& self, const Tensor& other, double rtol, double atol) {
-  require_dtype_of(op, other, self.dtype(), "other");
+  require_dtype(op, other, "other", self.dtype());
   op.require(rtol >= 0 && atol >= 0, "rtol and atol must not be negative, but are {} and {}", rtol,
              atol);
   return elementwise(op, {self, other}, DType::boolean);

@@ -8,7 +8,7 @@ namespace {
 
 Tensor where(OpContext& op, const Tensor& condition, const Tensor& self, const Tensor& other) {
   if (condition.dtype() != DType::uint8) {
-    require_dtype_of(op, condition, DType::boolean, "condition");
+    require_dtype(op, condition, "condition", DType::boolean);
   }
   const DType dtype = result_type({self, other});
   for (const Value& operand : op.arguments().subspan(1, 2)) {
@@ -48,7 +48,7 @@ Tensor clamp(OpContext& op, const Tensor& self, const Tensor& min, const Tensor&
 }
 
 void require_fill_value(OpContext& op, const Tensor& self, const Tensor& mask, Scalar value) {
-  require_dtype_of(op, mask, DType::boolean, "mask");
+  require_dtype(op, mask, "mask", DType::boolean);
   if (value.is_tensor()) {
     op.require(value.as_tensor().rank() == 0, "value must be 0-d, but is {}", value);
   }

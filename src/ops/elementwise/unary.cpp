@@ -9,8 +9,7 @@ constexpr std::string_view kUnary = "(Tensor self) -> Tensor";
 
 Tensor abs(OpContext& op, const Tensor& self) {
   if (is_complex(self.dtype())) return allocated_like(op, self, to_real(self.dtype()));
-  if (const Tensor out = given_out(op); out.defined())
-    require_dtype_of(op, out, self.dtype(), "out");
+  if (const Tensor out = given_out(op); out.defined()) require_dtype(op, out, "out", self.dtype());
   return unary<Domain::real>(op, self);
 }
 

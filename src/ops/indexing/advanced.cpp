@@ -166,7 +166,7 @@ Tensor index_put_in_place(OpContext& op, const Tensor& self, const Tensors& indi
     if (!fits_plainly && op.guard(values.numel() == 1)) return self;
   }
 
-  require_dtype_of(op, values, self.dtype(), "values");
+  require_dtype(op, values, "values", self.dtype());
   if (masks_decide(op, selection)) {
     // The masks are data, so any count of values that they could select passes.
     const int64_t from_end = selection.rest.rank() - selection.position + 1;

@@ -22,7 +22,7 @@ Tensors nonzero_columns(OpContext& op, const Tensor& self) {
 }
 
 Tensor masked_select(OpContext& op, const Tensor& self, const Tensor& mask) {
-  require_dtype_of(op, mask, DType::boolean, "mask");
+  require_dtype(op, mask, "mask", DType::boolean);
   const SymInt most = product(broadcast_sizes(op, self.sizes(), mask.sizes()));
   return op.empty({count_in_data(op, 0, most)}, self.dtype());
 }
@@ -126,7 +126,7 @@ Tensor bincount(OpContext& op, const Tensor& self, const Tensor& weights, SymInt
 }
 
 Tensor one_hot(OpContext& op, const Tensor& self, SymInt classes) {
-  require_dtype_of(op, self, DType::int64, "self");
+  require_dtype(op, self, "self", DType::int64);
   Dims sizes = self.sizes();
   if (guard_corner(op, classes == -1)) {
     op.require(!is_empty(sizes), "num_classes cannot be inferred from the empty {}", self);

@@ -36,7 +36,7 @@ Tensors embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices
   op.require(mode >= kBagSum && mode <= kBagMax, "mode must be 0, 1 or 2, not {}", mode);
   if (scales.defined()) {
     op.require(mode == kBagSum, "per_sample_weights needs mode 0");
-    require_dtype_of(op, scales, weight.dtype(), "per_sample_weights");
+    require_dtype(op, scales, "per_sample_weights", weight.dtype());
     op.require(equal(scales.sizes(), {indices.numel()}),
                "per_sample_weights {} must be 1-d with an item for each of {}", scales, indices);
   }

@@ -42,7 +42,7 @@ Tensor gather(OpContext& op, const Tensor& self, int64_t dim, const Tensor& inde
 namespace {
 
 Tensor take(OpContext& op, const Tensor& self, const Tensor& index) {
-  require_dtype_of(op, index, DType::int64, "index");
+  require_dtype(op, index, "index", DType::int64);
   require_indexable(op, index, self.numel());
   return op.empty(index.sizes(), self.dtype());
 }
@@ -54,7 +54,7 @@ Tensor take_along_dim(OpContext& op, const Tensor& self, const Tensor& indices,
   }
   op.require(self.rank() == indices.rank() && self.rank() > 0,
              "self and indices must have one rank, and not 0, but are {} and {}", self, indices);
-  require_dtype_of(op, indices, DType::int64, "indices");
+  require_dtype(op, indices, "indices", DType::int64);
   const int64_t axis = op.axis(*dim, self.rank());
   Dims sizes = self.sizes();
   sizes[axis] = indices.sizes()[axis];
@@ -69,7 +69,7 @@ Tensor searchsorted(OpContext& op, const Tensor& sorted, const Tensor& self, boo
   op.require(!right || side != "left", "side is left, but right is True");
   op.require(sorted.rank() > 0, "sorted_sequence must not be 0-d");
   if (sorter.defined()) {
-    require_dtype_of(op, sorter, DType::int64, "sorter");
+    require_dtype(op, sorter, "sorter", DType::int64);
     op.require(equal(sorter.sizes(), sorted.sizes()), "sorter {} must have the sizes of {}", sorter,
                sorted);
   }

@@ -67,7 +67,7 @@ SymBool equal_elements(OpContext& op, const Tensor& self, const Tensor& other) {
 
 SymBool allclose(OpContext& op, const Tensor& self, const Tensor& other, double rtol, double atol) {
   op.require(rtol >= 0 && atol >= 0, "rtol and atol must not be negative");
-  require_dtype_of(op, other, self.dtype(), "other");
+  require_dtype(op, other, "other", self.dtype());
   return is_empty(broadcast_sizes(op, self.sizes(), other.sizes())) || unknown_truth(op);
 }
 
@@ -99,7 +99,7 @@ void assert_metadata(OpContext& op, const Tensor& a, const std::optional<Dims>& 
     op.require(equal(a.strides(), *strides), "the strides of {} are {}, not {}", a, a.strides(),
                *strides);
   }
-  if (dtype) require_dtype_of(op, a, *dtype, "a");
+  if (dtype) require_dtype(op, a, "a", *dtype);
   // As in PyTorch, a tensor on the meta device passes for one on any device.
   if (device && a.device().type != DeviceType::meta) {
     const Device actual = a.device();

@@ -29,7 +29,7 @@ Tensor scatter(OpContext& op, const Tensor& self, int64_t dim, const Tensor& ind
              "index {} must have the rank of {}, and outside dimension {} fit in it", index, self,
              axis);
   if (source.is_tensor()) {
-    require_dtype_of(op, source.as_tensor(), self.dtype(), "src");
+    require_dtype(op, source.as_tensor(), "src", self.dtype());
     op.require(unused || fits_in(source.as_tensor(), -1),
                "index {} must have the rank of src {}, and fit in it", index, source);
   } else {
@@ -54,7 +54,7 @@ Tensor scatter_reduce(OpContext& op, const Tensor& self, int64_t dim, const Tens
 void require_slices(OpContext& op, const Tensor& self, int64_t axis, const Tensor& index,
                     const Tensor& source) {
   op.require(index.rank() <= 1, "index must be 0-d or 1-d, but is {}", index);
-  require_dtype_of(op, source, self.dtype(), "source");
+  require_dtype(op, source, "source", self.dtype());
   Dims expected = self.rank() == 0 ? Dims{1} : self.sizes();
   expected[axis] = index.numel();
   op.require(equal(source.rank() == 0 ? Dims{1} : source.sizes(), expected),
@@ -90,7 +90,7 @@ Tensor index_reduce(OpContext& op, const Tensor& self, int64_t dim, const Tensor
 Tensor index_copy(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
                   const Tensor& source) {
   const int64_t axis = op.axis(dim, self.rank());
-  require_dtype_of(op, index, DType::int64, "index");
+  require_dtype(op, index, "index", DType::int64);
   require_slices(op, self, axis, index, source);
   require_indexable(op, source, extent_along(self, axis));
   return op.empty(self.sizes(), self.dtype());
@@ -100,7 +100,7 @@ Tensor index_copy(OpContext& op, const Tensor& self, int64_t dim, const Tensor& 
 Tensor index_fill_in_place(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
                            Scalar value) {
   const int64_t axis = op.axis(dim, self.rank());
-  require_dtype_of(op, index, DType::int64, "index");
+  require_dtype(op, index, "index", DType::int64);
   op.require(index.rank() <= 1, "index must be 0-d or 1-d, but is {}", index);
   if (value.is_tensor()) {
     op.require(value.as_tensor().rank() == 0, "value must be 0-d, but is {}", value);
@@ -122,14 +122,14 @@ Tensor index_fill(OpContext& op, const Tensor& self, int64_t dim, const Tensor& 
 }
 
 Tensor masked_scatter(OpContext& op, const Tensor& self, const Tensor& mask, const Tensor& source) {
-  require_dtype_of(op, mask, DType::boolean, "mask");
-  require_dtype_of(op, source, self.dtype(), "source");
+  require_dtype(op, mask, "mask", DType::boolean);
+  require_dtype(op, source, "source", self.dtype());
   return op.empty(broadcast_sizes(op, self.sizes(), mask.sizes()), self.dtype());
 }
 
 Tensor put(OpContext& op, const Tensor& self, const Tensor& index, const Tensor& source) {
-  require_dtype_of(op, index, DType::int64, "index");
-  require_dtype_of(op, source, self.dtype(), "source");
+  require_dtype(op, index, "index", DType::int64);
+  require_dtype(op, source, "source", self.dtype());
   op.require(index.numel() == source.numel(),
              "index {} and source {} differ in their element count", index, source);
   require_indexable(op, index, self.numel());

@@ -52,7 +52,7 @@ Tensor addmv(OpContext& op, const Tensor& self, const Tensor& mat, const Tensor&
   // For an empty matrix eager only scales the addend, and forgets to broadcast it.
   const bool scales = beta.kind() == Value::Kind::complex || op.guard(beta.as_float() != 0.0);
   const SymBool unbroadcast = is_empty(mat.sizes()) && !equal(self.sizes(), sum.sizes());
-  return scales && is_degenerate(op, unbroadcast) ? op.empty(self.sizes(), self.dtype()) : sum;
+  return scales && guard_corner(op, unbroadcast) ? op.empty(self.sizes(), self.dtype()) : sum;
 }
 
 Tensor addbmm(OpContext& op, const Tensor& self, const Tensor& batch1, const Tensor& batch2) {

@@ -37,7 +37,7 @@ Tensor softshrink(OpContext& op, const Tensor& self, SymFloat lambd) {
 
 Tensor threshold(OpContext& op, const Tensor& self) {
   require_domain(op, self.dtype(), Domain::real, "self");
-  require_numbers_fit(op, accumulated(self.dtype()));
+  require_numbers_fit(op, math_dtype(self.dtype()));
   return elementwise(op, {self}, self.dtype());
 }
 
@@ -119,7 +119,7 @@ Tensor glu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self
 /// The result of a kernel whose `first` operand has the first say in the layout.
 Tensor promoted(OpContext& op, const Tensor& first, const Tensor& second) {
   const DType dtype = result_type({first, second});
-  require_numbers_fit(op, accumulated(dtype));
+  require_numbers_fit(op, math_dtype(dtype));
   return elementwise(op, {first, second}, dtype, dtype);
 }
 
@@ -138,10 +138,10 @@ Tensor complex_gradient(OpContext& op, const Tensor& grad_output, const Tensor& 
 Tensor gelu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                      std::string_view approximate) {
   require_choice(op, approximate, {"none", "tanh"}, "approximate");
-  if (approximate == "none" && accumulated(self.dtype()) == DType::float32) {
+  if (approximate == "none" && math_dtype(self.dtype()) == DType::float32) {
     // oneDNN takes a contiguous input of several elements, and broadcasts nothing.
     const bool narrow =
-        accumulated(grad_output.dtype()) == DType::float32 || grad_output.dtype() == DType::int8;
+        math_dtype(grad_output.dtype()) == DType::float32 || grad_output.dtype() == DType::int8;
     const SymBool fits = narrow && equal(grad_output.sizes(), self.sizes());
     op.require(fits.is(true) ? fits : fits || self.numel() <= 1 || !is_contiguous(self.layout()),
                "grad_output {} must have the sizes and the precision of self {}", grad_output,

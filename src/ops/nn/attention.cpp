@@ -144,7 +144,7 @@ Tensors fused_attention(OpContext& op, const Tensor& query, const Tensor& key, c
                         double dropout_p, Unused, const Tensor& mask) {
   require_fused_operands(op, {query, key, value, mask, true}, dropout_p);
   return {new_like(op, query),
-          new_heads_inside(op, drop_last(query.sizes(), 1), accumulated(query.dtype()))};
+          new_heads_inside(op, drop_last(query.sizes(), 1), math_dtype(query.dtype()))};
 }
 
 Tensors fused_attention_backward(OpContext& op, const Tensor& grad_out, const Tensor& query,
@@ -157,7 +157,7 @@ Tensors fused_attention_backward(OpContext& op, const Tensor& grad_out, const Te
     require_dtype(op, *result, "each of grad_out and out", dtype);
   }
   require_sizes(op, logsumexp, "logsumexp", drop_last(query.sizes(), 1));
-  require_dtype(op, logsumexp, "logsumexp", accumulated(dtype));
+  require_dtype(op, logsumexp, "logsumexp", math_dtype(dtype));
   return {new_heads_inside(op, query.sizes(), dtype), new_heads_inside(op, key.sizes(), dtype),
           new_heads_inside(op, value.sizes(), dtype)};
 }

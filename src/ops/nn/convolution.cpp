@@ -233,7 +233,7 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
   }
   const DType dtype = input.dtype();
   const Dims sizes = output_sizes(op, input, weight, geometry);
-  if (is_degenerate(op, input.size(0) == 0 || input.size(1) == 0)) {
+  if (guard_corner(op, input.size(0) == 0 || input.size(1) == 0)) {
     require_rank(op, grad_output, "grad_output", input.rank());
     op.require(!wanted[2] || bias_sizes.has_value(), "an empty input needs bias_sizes");
     if (wanted[2]) require_at_least(op, *bias_sizes, "bias_sizes", 0);

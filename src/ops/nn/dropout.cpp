@@ -10,7 +10,7 @@ enum class Dropped : std::uint8_t { elements, channels };
 
 bool is_idle(OpContext& op, const Tensor& input, double p, bool train) {
   op.require(p >= 0 && p <= 1, "p must be a probability, but is {}", p);
-  return p == 0 || !train || is_degenerate(op, is_empty(input.sizes()));
+  return p == 0 || !train || guard_corner(op, is_empty(input.sizes()));
 }
 
 template <Dropped kUnit>
@@ -33,7 +33,7 @@ Tensor dropout_in_place(OpContext& op, const Tensor& self, double p, bool train)
 }
 
 Tensors native_dropout(OpContext& op, const Tensor& input, double p, std::optional<bool> train) {
-  if (is_degenerate(op, is_empty(input.sizes()))) return {input, new_like(op, input)};
+  if (guard_corner(op, is_empty(input.sizes()))) return {input, new_like(op, input)};
   const Tensor mask = op.empty_strided(like_layout(op, input.layout()), DType::boolean);
   if (!train.value_or(true)) return {new_like(op, input), mask};
   op.require(p >= 0 && p <= 1, "p must be a probability, but is {}", p);

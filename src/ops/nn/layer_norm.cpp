@@ -62,7 +62,7 @@ Tensors fused_rms_norm(OpContext& op, const Tensor& input, const Dims& shape,
                        const Tensor& weight) {
   require_normalised_shape(op, input, shape, weight, {});
   require_inexact(op, input, "input");
-  const Tensor inverse_root = op.empty(statistics_sizes(input, shape), accumulated(input.dtype()));
+  const Tensor inverse_root = op.empty(statistics_sizes(input, shape), math_dtype(input.dtype()));
   // The product is made contiguous, unless the input looks channels-last.
   if (is_standard(op, input) && (!weight.defined() || weight.rank() == 1)) {
     return {op.empty(input.sizes(), input.dtype()), inverse_root};
@@ -150,7 +150,7 @@ Tensors weight_norm_interface(OpContext& op, const Tensor& v, const Tensor& g, i
   require_numel(op, g, "g", v.size(dim));
   Layout norms = g.layout();
   norms.offset = 0;
-  return {op.empty(v.sizes(), v.dtype()), op.empty_strided(norms, accumulated(g.dtype()))};
+  return {op.empty(v.sizes(), v.dtype()), op.empty_strided(norms, math_dtype(g.dtype()))};
 }
 
 Tensor weight_norm(OpContext& op, const Tensor& v, const Tensor& g, int64_t dim) {

@@ -12,7 +12,7 @@ inline DType statistics_dtype(OpContext& op, const Tensor& input, Operands param
   for (const Tensor& parameter : parameters) {
     if (!parameter.defined()) continue;
     if (!shared) {
-      shared = parameter.dtype() == DType::float32 ? accumulated(input.dtype()) : input.dtype();
+      shared = parameter.dtype() == DType::float32 ? math_dtype(input.dtype()) : input.dtype();
     }
     require_dtype(op, parameter, "each parameter and statistic", *shared);
   }

@@ -65,7 +65,7 @@ Tensor cumsum(OpContext& op, const Tensor& self, int64_t dim, std::optional<DTyp
 
 Tensor cumsum_in_place(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
   op.axis(dim, self.rank());
-  require_dtype_of(op, self, dtype.value_or(self.dtype()), "self");
+  require_dtype(op, self, "self", dtype.value_or(self.dtype()));
   require_writable(op, self);
   return self;
 }
