@@ -1,5 +1,6 @@
 sources += files(
   'higher_order_test.cpp',
   'inference_test.cpp',
+  'manual_test.cpp',
   'read_test.cpp',
 )
