@@ -1,169 +1,11 @@
-#include <symshape/frontend/trace.hpp>
-
 #include "python/bindings.hpp"
-#include "python/host_values.hpp"
+#include "python/trace.hpp"
 
 namespace symshape::python {
 namespace {
 
-using frontend::HostValue;
-
-/// One call, as the tuple `(locals, globals, grad, inference, autocast, transforms)`.
-class PythonFrame : public frontend::Frame {
- public:
-  PythonFrame(PythonHost& host, const py::tuple& call)
-      : host_(host),
-        locals_(call[0]),
-        globals_(call[1]),
-        transforms_(call[5].cast<std::int64_t>()) {
-    modes_.grad = call[2].cast<bool>();
-    modes_.inference = call[3].cast<bool>();
-    if (!call[4].is_none())
-      modes_.autocast = parse_name(parse_dtype, call[4].cast<std::string>(), "dtype");
-  }
-
-  HostValue root(const Source& source) const override {
-    const bool local = source.step() == Source::Step::local;
-    if (!local && source.step() != Source::Step::global) return nullptr;
-    const py::str name(source.name().data(), source.name().size());
-    return host_.adapt(py::reinterpret_borrow<py::object>(
-        PyDict_GetItem((local ? locals_ : globals_).ptr(), name.ptr())));
-  }
-  Modes modes() const override { return modes_; }
-  std::int64_t settings() const override { return transforms_; }
-
- private:
-  PythonHost& host_;
-  py::dict locals_;
-  py::dict globals_;
-  std::int64_t transforms_;
-  Modes modes_;
-};
-
-/// What a cache hit gives: the number of a variant, and where its inputs are.
-struct Entry {
-  std::size_t number;
-  std::vector<Source> inputs;
-};
-
-/// The history and the variants of one function.
-struct Cache {
-  explicit Cache(frontend::Options options) : function(host, std::move(options)) {}
-
-  std::shared_ptr<PythonHost> host = std::make_shared<PythonHost>();
-  frontend::TracedFunction function;
-  bool busy = false;
-};
-
-/// Reading a value can run Python, which must not come back into the same cache.
-class Turn {
- public:
-  explicit Turn(Cache& cache) : cache_(cache) {
-    if (cache.busy)
-      throw Error(ErrorKind::misuse,
-                  "a traced function was called while its guards were being read");
-    cache.busy = true;
-  }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { cache_.busy = false; }
-
- private:
-  Cache& cache_;
-};
-
-py::list fetch_all(Cache& cache, const PythonFrame& frame, const std::vector<Source>& sources) {
-  py::list values;
-  for (const Source& source : sources) {
-    const HostValue value = cache.function.fetch(frame, source);
-    if (!value) throw Error(ErrorKind::misuse, source.str() + " has gone during the call");
-    values.append(PythonHost::object_of(*value));
-  }
-  return values;
-}
-
-py::object find(Cache& cache, const py::tuple& call) {
-  const Turn turn(cache);
-  const PythonFrame frame(*cache.host, call);
-  const auto entry = std::static_pointer_cast<Entry>(cache.function.find(frame));
-  if (!entry) return py::none();
-  return py::make_tuple(entry->number, fetch_all(cache, frame, entry->inputs));
-}
-
-std::vector<std::string> explain_miss(Cache& cache, const py::tuple& call) {
-  const Turn turn(cache);
-  std::vector<std::string> reasons;
-  for (const GuardFailure& failure : cache.function.explain_miss(PythonFrame(*cache.host, call)))
-    reasons.push_back(failure.str());
-  return reasons;
-}
-
-/// A trace with all that it refers to. It holds the call's values.
-struct Running {
-  Running(std::shared_ptr<Cache> owner, const py::tuple& call)
-      : cache(std::move(owner)),
-        describer(cache->host->describer()),
-        frame(*cache->host, call),
-        trace(cache->function, frame) {}
-
-  std::shared_ptr<Cache> cache;
-  std::shared_ptr<TorchDescriber> describer;
-  PythonFrame frame;
-  frontend::Trace trace;
-};
-
-/// Meta values may outlive their trace. Once it has finished, they keep only its environment alive.
-class PythonTrace {
- public:
-  PythonTrace(const std::shared_ptr<Cache>& cache, const py::tuple& call)
-      : cache_(cache),
-        running_(std::make_shared<Running>(cache, call)),
-        owner_(std::make_shared<std::shared_ptr<void>>(running_)),
-        session_(
-            std::make_shared<Session>(std::shared_ptr<ShapeEnv>(owner_, &running_->trace.env()))) {}
-
-  SharedSession session() const { return session_; }
-
-  /// Runs `step` on the trace, alone.
-  template <class Step>
-  auto with(Step step) {
-    const Turn turn(*cache_);
-    const Session::Use use(*session_);
-    if (!running_) throw Error(ErrorKind::misuse, "this trace has ended");
-    return step(running_->trace);
-  }
-
-  py::object meta(const Source& source) {
-    return with(
-        [&](frontend::Trace& trace) { return to_python(*session_, trace.wrap(source)->meta()); });
-  }
-
-  py::list fetch(const std::vector<Source>& sources) {
-    return with([&](frontend::Trace&) { return fetch_all(*cache_, running_->frame, sources); });
-  }
-
-  void finish() {
-    with([&](frontend::Trace& trace) { finished_env_ = trace.finish(trace.constant({})).env; });
-  }
-
-  bool install(std::size_t number, std::vector<Source> inputs) {
-    const bool added = with([&](frontend::Trace& trace) {
-      if (!finished_env_)
-        throw Error(ErrorKind::misuse, "a trace must finish before it is installed");
-      return trace.install(std::make_shared<Entry>(Entry{number, std::move(inputs)}));
-    });
-    const std::shared_ptr<Running> ended = std::move(running_);
-    *owner_ = finished_env_;
-    return added;
-  }
-
- private:
-  std::shared_ptr<Cache> cache_;
-  std::shared_ptr<Running> running_;
-  std::shared_ptr<std::shared_ptr<void>> owner_;
-  SharedSession session_;
-  std::shared_ptr<ShapeEnv> finished_env_;
-};
+using frontend::Trace;
+using frontend::Var;
 
 frontend::Check check_of(std::string_view word) {
   int place = 0;
@@ -192,42 +34,178 @@ void bind_source(py::module_& module) {
       .def("__str__", [](const Source& self) { return self.str(); });
 }
 
+py::object object_or_none(const frontend::HostValue& value) {
+  return value ? PythonHost::object_of(*value) : py::none();
+}
+
+/// A method that asks `question(trace, variable, arguments...)`. Its answer is anything that
+/// `py::cast` takes, or variables.
+template <class... Given, class Question>
+auto variable_method(Question question) {
+  return [question](const PythonVariable& self, Given... given) {
+    PythonTrace& trace = *self.trace;
+    return trace.with([&](Trace&) -> py::object {
+      const auto ask = [&] { return question(trace, self.variable, given...); };
+      using Answer = decltype(ask());
+      if constexpr (std::is_void_v<Answer>) {
+        ask();
+        return py::none();
+      } else if constexpr (std::is_same_v<Answer, Var> || std::is_same_v<Answer, frontend::Vars>) {
+        return trace.wrap(ask());
+      } else if constexpr (std::is_same_v<Answer, py::object>) {
+        return ask();
+      } else {
+        return py::cast(ask());
+      }
+    });
+  };
+}
+
+void bind_variable(py::module_& module) {
+  using Owner = PythonTrace&;
+  using Name = const std::string&;
+  using Other = const PythonVariable&;
+  py::class_<PythonVariable>(module, "_Variable", py::is_final())
+      .def_property_readonly("trace", [](Other self) { return self.trace; })
+      .def("kind", variable_method([](Owner, Var v) { return static_cast<int>(v->kind()); }))
+      .def("source", variable_method([](Owner, Var v) {
+             return v->source() ? std::optional(v->source()) : std::nullopt;
+           }))
+      .def("example", variable_method([](Owner, Var v) { return object_or_none(v->example()); }))
+      .def("type", variable_method([](Owner, Var v) { return object_or_none(v->type()); }))
+      .def("is_constant", variable_method([](Owner, Var v) { return v->is_constant(); }))
+      .def("constant", variable_method([](Owner, Var v) { return object_or_none(v->constant()); }))
+      .def("meta", variable_method(
+                       [](Owner owner, Var v) { return to_python(*owner.session(), v->meta()); }))
+      .def("truth", variable_method([](Owner, Var v) { return v->truth(); }))
+      .def("length", variable_method([](Owner, Var v) { return v->length(); }))
+      .def("items", variable_method([](Owner, Var v) { return v->items(); }))
+      .def("next", variable_method([](Owner, Var v) { return v->next(); }))
+      .def("attribute",
+           variable_method<Name>([](Owner, Var v, Name name) { return v->attribute(name); }))
+      .def("has_attribute",
+           variable_method<Name>([](Owner, Var v, Name name) { return v->has_attribute(name); }))
+      .def("set_attribute",
+           variable_method<Name, Other>([](Owner owner, Var v, Name name, Other value) {
+             v->set_attribute(name, owner.unwrap(value));
+           }))
+      .def("delete_attribute",
+           variable_method<Name>([](Owner, Var v, Name name) { v->delete_attribute(name); }))
+      .def("item", variable_method<Other>(
+                       [](Owner owner, Var v, Other key) { return v->item(owner.unwrap(key)); }))
+      .def("contains", variable_method<Other>([](Owner owner, Var v, Other key) {
+             return v->contains(owner.unwrap(key));
+           }))
+      .def("set_item",
+           variable_method<Other, Other>([](Owner owner, Var v, Other key, Other value) {
+             v->set_item(owner.unwrap(key), owner.unwrap(value));
+           }))
+      .def("delete_item", variable_method<Other>([](Owner owner, Var v, Other key) {
+             v->delete_item(owner.unwrap(key));
+           }))
+      .def("call", variable_method<const py::list&, const py::dict&>(
+                       [](Owner owner, Var v, const py::list& positional, const py::dict& named) {
+                         return v->call(owner.unwrap(positional, named));
+                       }))
+      .def("call_method", variable_method<Name, const py::list&, const py::dict&>(
+                              [](Owner owner, Var v, Name name, const py::list& positional,
+                                 const py::dict& named) {
+                                return v->call_method(name, owner.unwrap(positional, named));
+                              }));
+}
+
+/// A method that gives the variable that `make(owner, trace, arguments...)` makes.
+template <class... Given, class Make>
+auto maker_method(Make make) {
+  return [make](PythonTrace& self, Given... given) {
+    return self.with([&](Trace& trace) { return self.wrap(make(self, trace, given...)); });
+  };
+}
+
+void bind_trace(py::module_& module) {
+  using Owner = PythonTrace&;
+  using Name = const std::string&;
+  using Given = const PythonVariable&;
+  using List = const py::list&;
+  using Object = const py::object&;
+  py::class_<PythonTrace, std::shared_ptr<PythonTrace>>(module, "_Trace", py::is_final())
+      .def_property_readonly("env", [](const PythonTrace& self) { return self.session(); })
+      .def("guard",
+           [](Owner self, const Source& source, std::string_view check) {
+             return self.with([&](Trace& trace) {
+               trace.guard(source, check_of(check));
+               return py::none();
+             });
+           })
+      .def("guards",
+           [](Owner self) {
+             return self.with([](Trace& trace) { return py::cast(trace.guards()); });
+           })
+      .def("wrap", maker_method<const Source&>([](Owner, Trace& trace, const Source& source) {
+             return trace.wrap(source);
+           }))
+      .def("sourceless", maker_method<Object>([](Owner self, Trace& trace, Object value) {
+             return trace.sourceless(self.host().adapt(value));
+           }))
+      .def("list", maker_method<List>([](Owner self, Trace& trace, List items) {
+             return trace.list(self.unwrap(items));
+           }))
+      .def("tuple", maker_method<List>([](Owner self, Trace& trace, List items) {
+             return trace.tuple(self.unwrap(items));
+           }))
+      .def("instance", maker_method<Given>([](Owner self, Trace& trace, Given type) {
+             return trace.instance(self.unwrap(type));
+           }))
+      .def("super",
+           maker_method<Given, Given>([](Owner self, Trace& trace, Given type, Given object) {
+             return trace.super(self.unwrap(type), self.unwrap(object));
+           }))
+      .def("comptime", maker_method<Object>([](Owner self, Trace& trace, Object callback) {
+             return trace.comptime(
+                 [owner = &self, callback](const Trace&, const frontend::CallArguments& arguments) {
+                   owner->call_back(callback, owner->wrap(arguments));
+                 });
+           }))
+      .def("call",
+           maker_method<Name, List, const py::dict&>(
+               [](Owner self, Trace& trace, Name op, List positional, const py::dict& named) {
+                 return trace.call(op, self.unwrap(positional, named));
+               }))
+      .def("compute",
+           maker_method<Name, List>([](Owner self, Trace& trace, Name name, List operands) {
+             return trace.compute(parse_name(parse_arithmetic, name, "operation"),
+                                  self.unwrap(operands));
+           }))
+      .def("is_instance",
+           maker_method<Given, Given>([](Owner self, Trace& trace, Given value, Given type) {
+             return trace.constant(trace.is_instance(self.unwrap(value), self.unwrap(type)));
+           }))
+      .def("fetch",
+           [](Owner self, const std::vector<Source>& sources) { return self.fetch(sources); })
+      .def("finish",
+           [](Owner self, const std::optional<PythonVariable>& result) {
+             return self.finish(result);
+           })
+      .def("install", [](Owner self, std::size_t number, const std::vector<Source>& inputs) {
+        return self.install(number, inputs);
+      });
+}
+
 }  // namespace
 
 void bind_frontend(py::module_& module) {
   bind_source(module);
-  py::class_<PythonTrace>(module, "_Trace", py::is_final())
-      .def_property_readonly("env", [](const PythonTrace& self) { return self.session(); })
-      .def("guard",
-           [](PythonTrace& self, const Source& source, std::string_view check) {
-             self.with([&](frontend::Trace& trace) { trace.guard(source, check_of(check)); });
-           })
-      .def("wrap",
-           [](PythonTrace& self, const Source& source) {
-             return self.with([&](frontend::Trace& trace) {
-               return static_cast<int>(trace.wrap(source)->kind());
-             });
-           })
-      .def("meta", [](PythonTrace& self, const Source& source) { return self.meta(source); })
-      .def("fetch", [](PythonTrace& self,
-                       const std::vector<Source>& sources) { return self.fetch(sources); })
-      .def("finish", [](PythonTrace& self) { self.finish(); })
-      .def("install", [](PythonTrace& self, std::size_t number, std::vector<Source> inputs) {
-        return self.install(number, std::move(inputs));
-      });
-  py::class_<Cache, std::shared_ptr<Cache>>(module, "_Cache", py::is_final())
+  bind_variable(module);
+  bind_trace(module);
+  py::class_<Variants, std::shared_ptr<Variants>>(module, "_Variants", py::is_final())
       .def_static("make",
-                  [](std::optional<bool> dynamic, std::size_t limit) {
-                    frontend::Options options;
-                    options.dynamic = dynamic;
-                    options.cache_limit = limit;
-                    return std::make_shared<Cache>(std::move(options));
-                  })
-      .def("find", find)
-      .def("explain_miss", explain_miss)
-      .def("trace", [](const std::shared_ptr<Cache>& self, const py::tuple& call) {
-        if (!self) throw py::type_error("expected a cache");
-        return std::make_unique<PythonTrace>(self, call);
+                  [](const py::object& adapter) { return std::make_shared<Variants>(adapter); })
+      .def("find", [](Variants& self, const py::tuple& call) { return self.find(call); })
+      .def("explain_miss",
+           [](Variants& self, const py::tuple& call) { return self.explain_miss(call); })
+      .def("trace", [](const std::shared_ptr<Variants>& self, const py::tuple& call) {
+        if (!self) throw py::type_error("expected the variants of a function");
+        return std::make_shared<PythonTrace>(self, call);
       });
 }
 

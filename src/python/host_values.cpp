@@ -9,79 +9,66 @@ using frontend::HostKind;
 using frontend::HostValue;
 using frontend::HostValues;
 
-/// Takes over the result of a lookup. One that raised gives no object, but an interrupt goes on.
-py::object found(PyObject* result) {
-  if (result == nullptr && PyErr_Occurred() != nullptr) {
-    if (PyErr_ExceptionMatches(PyExc_Exception) == 0) throw py::error_already_set();
-    PyErr_Clear();
+/// A call's guards make a value for each source. Python's own allocator is the quickest for these.
+template <class T>
+struct SmallObjectAllocator {
+  using value_type = T;
+  SmallObjectAllocator() = default;
+  template <class Other>
+  explicit SmallObjectAllocator(const SmallObjectAllocator<Other>&) {}
+
+  T* allocate(std::size_t count) {
+    void* memory = PyObject_Malloc(count * sizeof(T));
+    if (memory == nullptr) throw std::bad_alloc();
+    return static_cast<T*>(memory);
   }
-  return py::reinterpret_steal<py::object>(result);
-}
+  void deallocate(T* memory, std::size_t) { PyObject_Free(memory); }
+  bool operator==(const SmallObjectAllocator&) const = default;
+};
 
 py::str text(std::string_view name) { return {name.data(), name.size()}; }
 
-py::object attribute(py::handle object, std::string_view name) {
-  return object ? found(PyObject_GetAttr(object.ptr(), text(name).ptr())) : py::object();
-}
+/// It keeps an object that allows no weak reference.
+class WeakObject final : public frontend::WeakHostObject {
+ public:
+  WeakObject(PythonHost& host, const py::object& object)
+      : host_(host),
+        reference_(found(PyWeakref_NewRef(object.ptr(), nullptr))),
+        kept_(reference_ ? py::object() : object) {}
 
-/// A dict is read past `__missing__`, which could add to it.
-py::object item(py::handle container, py::handle key) {
-  if (!container) return {};
-  if (!PyDict_Check(container.ptr())) return found(PyObject_GetItem(container.ptr(), key.ptr()));
-  PyObject* borrowed = PyDict_GetItemWithError(container.ptr(), key.ptr());
-  Py_XINCREF(borrowed);
-  return found(borrowed);
-}
+  bool alive() const override { return object() != nullptr; }
+  HostValue get() const override {
+    return host_.adapt(py::reinterpret_borrow<py::object>(object()));
+  }
 
-void read_ints(py::handle tuple, Ints& numbers) {
-  for (const py::handle number : tuple) numbers.push_back(number.cast<std::int64_t>());
-}
+ private:
+  PyObject* object() const { return kept_ ? kept_.ptr() : referent(reference_); }
+
+  PythonHost& host_;
+  py::object reference_;
+  py::object kept_;
+};
 
 }  // namespace
 
-class PythonHost::Object : public frontend::HostObject {
+class PythonHost::Object final : public frontend::HostObject {
  public:
-  Object(std::shared_ptr<PythonHost> host, py::object object)
-      : host_(std::move(host)), object_(std::move(object)) {}
+  Object(PythonHost* host, py::object object) : host_(host), object_(std::move(object)) {}
 
   const py::object& object() const { return object_; }
 
   HostKind kind() const override {
-    PyObject* raw = object_.ptr();
-    if (raw == Py_None) return HostKind::none;
-    if (PyBool_Check(raw)) return HostKind::boolean;
-    if (PyFloat_CheckExact(raw)) return HostKind::floating;
-    if (PyList_CheckExact(raw)) return HostKind::list;
-    if (PyTuple_CheckExact(raw)) return HostKind::tuple;
-    if (PyDict_CheckExact(raw)) return HostKind::dict;
-    if (PyLong_CheckExact(raw)) {
-      int overflow = 0;
-      PyLong_AsLongLongAndOverflow(raw, &overflow);
-      return overflow == 0 ? HostKind::integer : HostKind::literal;
-    }
-    if (!kind_) kind_ = static_cast<HostKind>(ask("kind").cast<int>());
+    if (!kind_) kind_ = host_->kinds_.of(object_);
     return *kind_;
   }
 
   const void* address() const override { return object_.ptr(); }
   HostValue type() const override { return host_->adapt(py::type::of(object_)); }
+  const void* type_address() const override { return Py_TYPE(object_.ptr()); }
   std::string name() const override { return ask("name").cast<std::string>(); }
 
   frontend::WeakHostValue weak() const override {
-    struct Weak final : frontend::WeakHostObject {
-      HostValue get() const override {
-        py::object object = reference ? reference() : kept;
-        return reference && object.is_none() ? nullptr : host->adapt(std::move(object));
-      }
-      std::shared_ptr<PythonHost> host;
-      py::object reference;
-      py::object kept;
-    };
-    auto weak = std::make_shared<Weak>();
-    weak->host = host_;
-    weak->reference = found(PyWeakref_NewRef(object_.ptr(), nullptr));
-    if (!weak->reference) weak->kept = object_;
-    return weak;
+    return std::make_shared<WeakObject>(*host_, object_);
   }
 
   HostValue follow(const Source& path) const override { return host_->adapt(step(path)); }
@@ -101,10 +88,11 @@ class PythonHost::Object : public frontend::HostObject {
 
   bool equals(const HostObject& other) const override {
     return object_.is(object_of(other)) ||
-           host_->helpers_.attr("equal")(object_, object_of(other)).cast<bool>();
+           host_->adapter_.attr("equal")(object_, object_of(other)).cast<bool>();
   }
 
   std::int64_t length() const override {
+    if (PyDict_Check(object_.ptr())) return PyDict_GET_SIZE(object_.ptr());
     const bool sized = PySequence_Check(object_.ptr()) != 0 || PyMapping_Check(object_.ptr()) != 0;
     return static_cast<std::int64_t>(sized ? py::len(object_) : py::len(ask("remaining")));
   }
@@ -117,16 +105,16 @@ class PythonHost::Object : public frontend::HostObject {
   }
 
   HostValue lookup(const HostObject& key) const override {
-    return host_->adapt(item(object_, object_of(key)));
+    return host_->adapt(find_item(object_, object_of(key)));
   }
 
   bool has(frontend::HostTrait trait) const override {
-    return host_->helpers_.attr("has")(object_, static_cast<int>(trait)).cast<bool>();
+    return host_->adapter_.attr("has")(object_, static_cast<int>(trait)).cast<bool>();
   }
 
   std::shared_ptr<const HostTensor> tensor() const override {
     std::shared_ptr<TorchDescriber> describer = host_->describer();
-    std::shared_ptr<const HostTensor> tensor = describer->read(ask("as_tensor"));
+    std::shared_ptr<const HostTensor> tensor = describer->read(ask("described"));
     return {tensor.get(), [describer, tensor](const HostTensor*) {}};
   }
 
@@ -146,59 +134,65 @@ class PythonHost::Object : public frontend::HostObject {
   }
 
   void read_facts(frontend::TensorFacts& facts) const override {
-    const py::tuple read = host_->tensor_facts_(object_);
-    read_ints(read[0], facts.sizes);
-    read_ints(read[1], facts.strides);
-    facts.storage_offset = read[2].cast<std::int64_t>();
-    facts.tag = read[3].cast<std::string>();
+    host_->facts_.read(object_, facts);
   }
 
  private:
-  py::object ask(const char* question) const { return host_->helpers_.attr(question)(object_); }
+  py::object ask(const char* question) const { return host_->adapter_.attr(question)(object_); }
+
+  /// The adapter supplies a few attributes that Python lacks, and hides an autograd function's
+  /// placeholders.
+  py::object attribute(std::string_view name) const {
+    py::object value = find_attribute(object_, name);
+    if (value && PyFunction_Check(value.ptr()) && kind() == HostKind::autograd_function &&
+        host_->adapter_.attr("is_placeholder")(object_, text(name)).cast<bool>()) {
+      return {};
+    }
+    if (value || (name != "__func__" && !name.starts_with('<'))) return value;
+    value = host_->adapter_.attr("derived")(object_, text(name));
+    return value.is_none() ? py::object() : value;
+  }
 
   py::object step(const Source& path) const {
     using Step = Source::Step;
     switch (path.step()) {
       case Step::attribute:
-        return attribute(object_, path.name());
+        return attribute(path.name());
       case Step::index:
-        return item(object_, py::int_(path.number()));
+        return find_index(object_, path.number());
       case Step::key:
-        return item(object_, text(path.name()));
+        return find_item(object_, interned(path.name()));
       case Step::slice: {
         const Source::Slice slice = path.slice();
-        return item(object_, py::slice(slice.start, slice.stop, slice.step));
+        return find_item(object_, py::slice(slice.start, slice.stop, slice.step));
       }
       case Step::iterator_item:
-        return item(ask("remaining"), py::int_(path.number()));
+        return find_index(ask("remaining"), path.number());
       case Step::ancestor:
-        return item(attribute(object_, "__mro__"), py::int_(path.number()));
+        return find_index(attribute("__mro__"), path.number());
       case Step::cell_contents:
-        return attribute(object_, "cell_contents");
+        return attribute("cell_contents");
       case Step::default_argument:
-        return item(attribute(object_, "__defaults__"), py::int_(path.number()));
+        return find_index(attribute("__defaults__"), path.number());
       case Step::keyword_default:
-        return item(attribute(object_, "__kwdefaults__"), text(path.name()));
+        return find_item(attribute("__kwdefaults__"), interned(path.name()));
       default:
         return {};
     }
   }
 
-  std::shared_ptr<PythonHost> host_;
+  PythonHost* host_;
   py::object object_;
   mutable std::optional<HostKind> kind_;
 };
 
-PythonHost::PythonHost()
-    : helpers_(py::module_::import("symshape._host")),
-      tensor_facts_(helpers_.attr("tensor_facts")) {}
-
 HostValue PythonHost::adapt(py::object object) {
-  return object ? std::make_shared<Object>(shared_from_this(), std::move(object)) : nullptr;
+  if (!object) return nullptr;
+  return std::allocate_shared<Object>(SmallObjectAllocator<Object>(), this, std::move(object));
 }
 
 const py::object& PythonHost::object_of(const frontend::HostObject& value) {
-  return dynamic_cast<const Object&>(value).object();
+  return static_cast<const Object&>(value).object();
 }
 
 std::shared_ptr<TorchDescriber> PythonHost::describer() {
@@ -214,6 +208,7 @@ py::object PythonHost::made(const Value& value) const {
     case Value::Kind::boolean:
       return py::bool_(value.as_bool().is(true));
     case Value::Kind::integer:
+      if (const auto number = value.as_int().concrete()) return py::int_(*number);
       return py::int_(py::str(value.str()));
     case Value::Kind::floating:
       return py::float_(value.as_float().concrete().value());
@@ -227,16 +222,18 @@ py::object PythonHost::made(const Value& value) const {
       return py::tuple(items);
     }
     default:
-      return helpers_.attr("torch_constant")(value.str(), value.kind() == Value::Kind::device);
+      return adapter_.attr("torch_constant")(value.str(), value.kind() == Value::Kind::device);
   }
 }
 
 HostValue PythonHost::make(const Value& value) { return adapt(made(value)); }
 
 HostValue PythonHost::type_of(HostKind kind) {
-  const py::object type = helpers_.attr("type_of")(static_cast<int>(kind));
+  const py::object type = adapter_.attr("type_of")(static_cast<int>(kind));
   return type.is_none() ? nullptr : adapt(type);
 }
+
+HostValue PythonHost::size_type() { return adapt(py::module_::import("torch").attr("Size")); }
 
 HostValue PythonHost::call(const HostValue& callee, const HostValues& arguments,
                            const std::vector<std::string>& keywords) {

@@ -1,14 +1,42 @@
 python = import('python').find_installation(get_option('python_executable'), pure: false)
 
+python_settings = {
+  'implicit_include_directories': false,
+  'dependencies': [
+    layer_deps[layer_names[-1]],
+    python.dependency(),
+    dependency('pybind11', include_type: 'system'),
+  ],
+  # With its own name, pybind11 shares no base class with other modules, so ours can be sealed.
+  'cpp_args': '-DPYBIND11_COMPILER_TYPE="_symshape"',
+  'gnu_symbol_visibility': 'inlineshidden',
+}
+# Most of the bindings are glue, and pybind11 at a higher level takes minutes to compile.
+as_glue = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+
+# What a cache hit runs.
+python_host = static_library(
+  'python_host',
+  files('facts_reader.cpp', 'host_values.cpp', 'kind_cache.cpp', 'lookups.cpp', 'variants.cpp'),
+  pic: true,
+  kwargs: python_settings,
+)
+
+python_frontend = static_library(
+  'python_frontend',
+  files('compiled.cpp', 'frontend.cpp', 'trace.cpp'),
+  pic: true,
+  override_options: as_glue,
+  kwargs: python_settings,
+)
+
 python_core = python.extension_module(
   '_core',
   files(
     'bridge.cpp',
     'environment.cpp',
     'errors.cpp',
-    'frontend.cpp',
     'graphs.cpp',
-    'host_values.cpp',
     'module.cpp',
     'numbers.cpp',
     'programs.cpp',
@@ -20,17 +48,11 @@ python_core = python.extension_module(
     'transforms.cpp',
     'values.cpp',
   ),
-  implicit_include_directories: false,
-  dependencies: [
-    layer_deps[layer_names[-1]],
-    python.dependency(),
-    dependency('pybind11', include_type: 'system'),
-  ],
+  link_with: [python_frontend, python_host],
   # Another copy of the library, or of what it links, may be in the same process.
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
-  gnu_symbol_visibility: 'inlineshidden',
-  # The bindings are glue, and pybind11 at a higher level takes minutes to compile.
-  override_options: get_option('optimization') in ['2', '3'] ? 'optimization=1' : [],
+  override_options: as_glue,
+  kwargs: python_settings,
   subdir: 'symshape',
   install: true,
   install_tag: 'python-runtime',
@@ -39,7 +61,7 @@ python_core = python.extension_module(
 install_subdir(
   'symshape',
   install_dir: python.get_install_dir(),
-  exclude_directories: ['__pycache__', '_jit/__pycache__', 'torch/__pycache__'],
+  exclude_directories: ['__pycache__', '_adapter/__pycache__', '_jit/__pycache__', 'torch/__pycache__'],
   install_tag: 'python-runtime',
 )
 

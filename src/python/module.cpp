@@ -38,6 +38,18 @@ void seal_classes(const py::module_& module) {
   }
 }
 
+/// pybind11's base class, and its record of a function, abort when Python makes one.
+void seal_internal_class(py::handle internal) {
+  auto* type = reinterpret_cast<PyTypeObject*>(internal.ptr());
+  type->tp_new = [](PyTypeObject* made, PyObject*, PyObject*) {
+    return PyErr_Format(PyExc_TypeError, "cannot create '%s' instances", made->tp_name);
+  };
+  type->tp_init = [](PyObject*, PyObject*, PyObject*) { return 0; };
+  py::handle(type->tp_dict).attr("pop")("__init__", py::none());
+  type->tp_flags = (type->tp_flags | Py_TPFLAGS_IMMUTABLETYPE) & ~Py_TPFLAGS_BASETYPE;
+  PyType_Modified(type);
+}
+
 }  // namespace
 }  // namespace symshape::python
 
@@ -60,4 +72,7 @@ PYBIND11_MODULE(_core, module) {
   bind_bridge(session);
   bind_frontend(module);
   seal_classes(module);
+  seal_internal_class(session.attr("__base__"));
+  const py::object record = module.attr("operators").attr("__self__");
+  if (!PyCapsule_CheckExact(record.ptr())) seal_internal_class(py::type::handle_of(record));
 }

@@ -15,8 +15,9 @@ import weakref
 import pytest
 
 import symshape
-from symshape._core import _Cache, _Source
-from symshape._host import Kind, kind
+from symshape._adapter.host import Adapter
+from symshape._adapter.kinds import Kind, kind
+from symshape._core import _Source, _Variants
 
 V = _Source.local("v")
 Pair = collections.namedtuple("Pair", "left right")
@@ -41,10 +42,10 @@ def call(value):
 
 def variant_of(value, *inputs):
     """A cache with one variant, which has wrapped `value`."""
-    cache = _Cache.make(None, 8)
+    cache = _Variants.make(Adapter(debugging=[print]))
     trace = cache.trace(call(value))
-    assert trace.wrap(V) == kind(value)
-    trace.finish()
+    assert trace.wrap(V).kind() == kind(value)
+    trace.finish(None)
     trace.install(0, list(inputs))
     return cache
 
@@ -119,7 +120,7 @@ def test_each_step_of_a_source_is_taken(text, value, expected):
 
 def test_guards_add_nothing_to_a_default_dict():
     value = collections.defaultdict(int)
-    trace = _Cache.make(None, 8).trace(call(value))
+    trace = _Variants.make(Adapter(debugging=[print])).trace(call(value))
     trace.guard(V.key("a"), "presence")
     assert not value
 
@@ -133,16 +134,37 @@ def test_an_identity_guard_holds_its_object_weakly():
 
 
 def test_misuse_is_an_error():
-    cache = _Cache.make(None, 8)
+    cache = _Variants.make(Adapter(debugging=[print]))
     trace = cache.trace(call(1))
     with pytest.raises(symshape.MisuseError, match="finish"):
         trace.install(0, [])
-    trace.finish()
+    trace.finish(None)
     trace.install(0, [])
     with pytest.raises(symshape.MisuseError, match="ended"):
         trace.wrap(V)
     with pytest.raises((IndexError, TypeError)):
         cache.find(())
+
+
+def test_a_tracer_that_misbehaves_gets_an_error():
+    other, caches = _Variants.make(Adapter()).trace(call(1)), []
+    for answer, error in (
+        (lambda callee: None, TypeError),
+        (lambda callee: other.wrap(V), symshape.MisuseError),
+        (lambda callee: callee.trace.finish(None), symshape.MisuseError),
+        (lambda callee: caches[-1].find(call(1)), symshape.MisuseError),
+        (lambda callee: callee.call([], {}), symshape.GraphBreakError),
+    ):
+
+        class Tracer(Adapter):
+            def inline(self, function, positional, named, answer=answer):
+                return answer(function)
+
+        caches.append(_Variants.make(Tracer()))
+        trace = caches[-1].trace(call(call))
+        with pytest.raises(error):
+            trace.wrap(V).call([], {})
+        assert trace.wrap(V).kind() == Kind.function
 
 
 def test_jit_checks_its_arguments_and_imports_pytorch_late():

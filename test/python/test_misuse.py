@@ -108,3 +108,19 @@ def test_an_escaped_tensor_is_an_error():
     symshape.vmap(lambda x: escaped.append(x) or x)(env.tensor([2, 3]))
     with pytest.raises(symshape.MisuseError, match="escaped"):
         env.call("aten.relu", escaped[0])
+
+
+def test_the_classes_of_the_binding_library_cannot_be_made():
+    base = symshape.Tensor.__mro__[-2]
+    record = symshape.operators.__self__
+    for make in (
+        base,
+        type(record),
+        lambda: base.__new__(base),
+        lambda: base.__new__(symshape.Tensor),
+        lambda: type("Sub", (base,), {}),
+    ):
+        with pytest.raises(TypeError):
+            make()
+    record.__init__()
+    assert symshape.operators()

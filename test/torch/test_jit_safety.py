@@ -172,10 +172,6 @@ def test_what_was_assumed_of_data_is_checked():
         jitted(X - 1)
 
 
-def uses_a_global(x):
-    return x + X
-
-
 def swallows(x):
     try:
         return x.tolist()
@@ -201,10 +197,10 @@ class Subclass(torch.Tensor):
 @pytest.mark.parametrize(
     "function, value, words",
     [
-        (lambda x: uses_a_global(x), X + 1, "cannot fetch again"),
+        (lambda x: x + Leak.tensor, X + 1, "cannot fetch again"),
         (swallows, X, "tolist"),
         (sets_a_global, X, "global X"),
-        (lambda x: print(x), X, "__repr__"),
+        (lambda x: repr(x), X, "__repr__"),
         (lambda x: x.numpy(), X, "numpy"),
         (lambda x: x.grad, X, "grad"),
         (lambda x: hasattr(x, "note"), noted(), "note"),
@@ -234,6 +230,7 @@ def test_a_failed_trace_leaves_the_function_usable():
 
 class Leak:
     kept = []
+    tensor = X
 
 
 def test_a_stand_in_that_escapes_is_refused():

@@ -24,7 +24,7 @@ class ArrayStandIn(ArrayBase, NDArrayOperatorsMixin):
     @staticmethod
     def of_input(builder: Builder, source: _Source, value: Any) -> ArrayStandIn:
         recorder = builder.recorder
-        meta = recorder.ask(recorder.core.meta, source)
+        meta = recorder.meta(source)
         return ArrayStandIn(recorder, recorder.add_argument(source, meta), meta, type(value))
 
     def __getattr__(self, name: str) -> Any:

@@ -1,64 +1,14 @@
-"""Intercepts `torch.autograd.Function.apply`, which passes through no torch function."""
+"""Traces `torch.autograd.Function.apply`."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import torch
-from torch._functorch.autograd_function import custom_function_call
-from torch.autograd import function
 from torch.autograd.function import _SingleLevelFunction
 
 from symshape._core import Tensor
 from symshape._jit.modes import transforms
 from symshape._jit.stand_in import TensorStandIn
 from symshape._jit.tracer import Tracer
-
-_thread = threading.local()
-_lock = threading.Lock()
-_tracers: list[Tracer] = []
-
-
-def active_tracer() -> Tracer | None:
-    return getattr(_thread, "tracer", None)
-
-
-@contextmanager
-def tracing(tracer: Tracer) -> Iterator[None]:
-    """Sends this thread's torch functions and `apply` calls to `tracer`."""
-    with _lock:
-        _tracers.append(tracer)
-        # `Function.apply` ends in this base, even if it was bound long before.
-        _SingleLevelFunction.apply = classmethod(_intercept)
-        function.custom_function_call = _intercept_transformed
-    _thread.tracer = tracer
-    try:
-        with tracer:
-            yield
-    finally:
-        _thread.tracer = None
-        with _lock:
-            _tracers.remove(tracer)
-            if not _tracers:
-                del _SingleLevelFunction.apply
-                function.custom_function_call = custom_function_call
-
-
-def _intercept(cls: Any, *args: Any, **kwargs: Any) -> Any:
-    tracer = active_tracer()
-    if tracer is None:
-        return super(_SingleLevelFunction, cls).apply(*args, **kwargs)
-    if kwargs:
-        raise tracer.recorder.refuse(f"keyword arguments of {cls.__name__}.apply")
-    return _apply(tracer, cls, args)
-
-
-def _intercept_transformed(cls: Any, *args: Any, **kwargs: Any) -> Any:
-    """Where `Function.apply` ends under a transform of `torch.func`."""
-    if active_tracer() is None:
-        return custom_function_call(cls, *args, **kwargs)
-    return _intercept(cls, *args, **kwargs)
 
 
 class _Context:
@@ -98,7 +48,7 @@ def _forward(cls: Any, context: _Context, args: tuple[Any, ...]) -> Any:
         return result
 
 
-def _apply(tracer: Tracer, cls: Any, args: tuple[Any, ...]) -> Any:
+def trace_apply(tracer: Tracer, cls: Any, args: tuple[Any, ...]) -> Any:
     recorder = tracer.recorder
     needs = tuple(type(each) is TensorStandIn and each._meta.requires_grad for each in args)
     context = _Context(needs)
@@ -116,9 +66,11 @@ def _apply(tracer: Tracer, cls: Any, args: tuple[Any, ...]) -> Any:
         raise recorder.refuse(f"{cls.__name__}, which has a jvp or a vjp of its own")
     operands, _ = tracer.split(args)
     # The node runs the class itself, so forward is traced only for its metadata and its guards.
-    start = len(recorder.nodes)
+    start, effects = len(recorder.nodes), len(recorder.effects)
     result = _forward(cls, context, args)
     del recorder.nodes[start:]
+    if len(recorder.effects) != effects:
+        raise recorder.refuse(f"a side effect of {cls.__name__}, where a gradient is needed")
     if context._dirty:
         raise recorder.refuse(f"mark_dirty in {cls.__name__}, where a gradient is needed")
 

@@ -7,22 +7,18 @@ from typing import Any
 
 import torch
 
+from symshape._adapter.kinds import BOUND_BUILTINS, Kind, kind, name
+from symshape._adapter.rebuilding import tuple_like
 from symshape._core import SymFloat, _Source
-from symshape._host import Kind, kind, name
+from symshape._jit.built_ins import after_the_graph, with_constants
 from symshape._jit.containers import DictStandIn, ListStandIn
-from symshape._jit.functions import is_local, local_function
+from symshape._jit.functions import copied_function, is_copied
+from symshape._jit.libraries import touches_the_world
+from symshape._jit.namespaces import NamespaceStandIn, guard_class
 from symshape._jit.numbers import number
 from symshape._jit.objects import object_stand_in
 from symshape._jit.recorder import Recorder
-from symshape._jit.stand_in import TensorStandIn, Unknown
-
-
-class PassedAsItIs:
-    """The base of the callables that need no stand-in, as they take part in a trace themselves."""
-
-
-def tuple_like(cls: Any, items: list[Any]) -> Any:
-    return tuple.__new__(cls, items) if hasattr(cls, "_make") else cls(items)
+from symshape._jit.stand_in import TensorStandIn, Transparent, Unknown
 
 
 class Builder:
@@ -32,7 +28,6 @@ class Builder:
         self.stand_ins: dict[int, Any] = {}  # By the id of the real object.
         self.origins: dict[int, tuple[_Source, Any]] = {}  # By the id of what the trace sees.
         self.namespaces: dict[int, dict[str, Any]] = {}
-        self.effects: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self.at_end: list[Callable[[], None]] = []
         self._by_source: dict[str, Any] = {}
 
@@ -44,15 +39,17 @@ class Builder:
             self._by_source[text] = _row(value)(self, source, value)
         return self._by_source[text]
 
-    def wrap_global(self, source: _Source, value: Any) -> Any:
-        """A global that has no row is one of the things that a trace cannot see into."""
-        if _row(value) is Builder.unknown:
+    def wrap_global(self, source: _Source, value: Any, of_library: bool = False) -> Any:
+        """A library's own objects, and callables written in C, are taken to stay as they are."""
+        row = _row(value)
+        in_c = row is Builder.unknown and kind(value) == Kind.unknown and callable(value)
+        if in_c or (of_library and kind(value) == Kind.object and row is not _stateful):
             return _identical(self, source, value)
         return self.wrap(source, value)
 
     def alias(self, source: _Source, value: Any) -> Any:
         """Guards what `value` is the same as. Gives its stand-in, if it has one already."""
-        self.recorder.ask(self.recorder.core.wrap, source)
+        self.recorder.ask(lambda: self.recorder.core.wrap(source).kind())
         return self.stand_ins.get(id(value))
 
     def remember(self, source: _Source, value: Any, stand_in: Any) -> Any:
@@ -68,10 +65,6 @@ class Builder:
         stand_in = Unknown(self.recorder, f"using {source}, {why or f'a {name(value)}'}")
         self.origins[id(stand_in)] = (source, stand_in)
         return stand_in
-
-    def add_effect(self, function: Callable[..., Any], *arguments: Any) -> None:
-        self.recorder.require_running()
-        self.effects.append((function, arguments))
 
 
 _Row = Callable[[Builder, _Source, Any], Any]
@@ -90,7 +83,7 @@ def _identical(builder: Builder, source: _Source, value: Any) -> Any:
 
 def _number(builder: Builder, source: _Source, value: Any) -> Any:
     recorder = builder.recorder
-    meta = recorder.ask(recorder.core.meta, source)
+    meta = recorder.meta(source)
 
     def operand() -> Any:
         argument = recorder.add_argument(source, meta)
@@ -113,7 +106,7 @@ def _mutable(make: _Row) -> _Row:
 
 def _plain_tensor(builder: Builder, source: _Source, value: Any) -> Any:
     recorder = builder.recorder
-    meta = recorder.ask(recorder.core.meta, source)
+    meta = recorder.meta(source)
     argument = recorder.add_argument(source, meta)
     return TensorStandIn.make(recorder, argument, meta, value)
 
@@ -151,18 +144,54 @@ def _from_parts(make: Callable[..., Any], *parts: str) -> _Row:
 
 
 def _function(builder: Builder, source: _Source, value: Any) -> Any:
-    return (local_function if is_local(value) else _identical)(builder, source, value)
+    return (copied_function if is_copied(value) else _identical)(builder, source, value)
 
 
-def _builtin(builder: Builder, source: _Source, value: Any) -> Any:
-    owner = getattr(value, "__self__", None)
-    if owner is None or isinstance(owner, types.ModuleType | type) or kind(owner) == Kind.unknown:
-        return _identical(builder, source, value)
+def _once(make: _Row) -> _Row:
+    """The row of a value that is guarded by its identity, and has one stand-in."""
+
+    def row(builder: Builder, source: _Source, value: Any) -> Any:
+        builder.recorder.guard(source, "identity")
+        if not builder.is_wrapped(value):
+            builder.remember(source, value, make(builder, source, value))
+        return builder.stand_ins[id(value)]
+
+    return row
+
+
+def _class(builder: Builder, source: _Source, value: Any) -> Any:
+    guard_class(builder, source, value)
+    return value
+
+
+def _transparent(builder: Builder, source: _Source, value: Any) -> Any:
+    inner = source.attribute("__wrapped__")
+    return lambda *args, **kwargs: builder.wrap(inner, value.__wrapped__)(*args, **kwargs)
+
+
+def _transform(builder: Builder, source: _Source, value: Any) -> Any:
+    return builder.unknown(source, value, f"the transform {name(value)}, inside the function")
+
+
+def _stateful(builder: Builder, source: _Source, value: Any) -> Any:
+    builder.recorder.guard(source, "identity")
+    return builder.unknown(source, value, "which depends on state outside the graph")
+
+
+def _bound_built_in(builder: Builder, source: _Source, value: Any) -> Any:
     builder.recorder.guard(source, "type")
     builder.recorder.guard(source.attribute("__name__"), "equals")
-    return getattr(builder.wrap(source.attribute("__self__"), owner), value.__name__)
+    owner = builder.wrap(source.attribute("__self__"), value.__self__)
+    return owner if type(owner) is Unknown else getattr(owner, value.__name__)
 
 
+def _built_in(builder: Builder, source: _Source, value: Any) -> Any:
+    if not isinstance(getattr(value, "__self__", None), type):
+        return _identical(builder, source, value)
+    return _bound_built_in(builder, source, value)  # A class method is new at each read.
+
+
+_CACHED = type(functools.cache(len))
 _METHOD = _from_parts(types.MethodType, "__func__", "__self__")
 _PARTIAL = _from_parts(
     lambda function, args, keywords: functools.partial(function, *args, **keywords),
@@ -170,9 +199,12 @@ _PARTIAL = _from_parts(
 )
 _ROWS: dict[Any, _Row] = {
     **dict.fromkeys((Kind.none, Kind.boolean, Kind.scalar, Kind.literal), _equal),
-    **dict.fromkeys((Kind.constant_like, Kind.enum_member, Kind.type, Kind.annotation), _identical),
-    **dict.fromkeys((Kind.namespace_module, Kind.autograd_function, Kind.higher_order), _identical),
+    **dict.fromkeys((Kind.constant_like, Kind.enum_member, Kind.annotation), _identical),
     Kind.array_function: _identical,
+    **dict.fromkeys((Kind.type, Kind.autograd_function), _once(_class)),
+    **dict.fromkeys((Kind.module, Kind.object, Kind.optimizer), _mutable(object_stand_in)),
+    Kind.namespace_module: _once(NamespaceStandIn),
+    Kind.debugging: _once(lambda builder, source, value: after_the_graph(builder, value)),
     Kind.integer: _number,
     Kind.floating: _number,
     Kind.tensor: _tensor,
@@ -183,17 +215,24 @@ _ROWS: dict[Any, _Row] = {
     Kind.slice: _from_parts(slice, "start", "stop", "step"),
     Kind.range: _from_parts(range, "start", "stop", "step"),
     Kind.function: _function,
-    Kind.builtin: _builtin,
+    Kind.builtin: _built_in,
+    Kind.higher_order: _transform,
     Kind.method: _METHOD,
     Kind.autograd_apply: _METHOD,
-    Kind.module: _mutable(object_stand_in),
-    Kind.object: _mutable(object_stand_in),
 }
 
 
 def _row(value: Any) -> _Row:
-    cls = type(value)
+    cls, what = type(value), kind(value)
     # A bare `object()` is a sentinel, of which nothing but its identity can be asked.
-    if cls is object or issubclass(cls, PassedAsItIs):
+    if cls is object or (cls.__module__, cls.__name__) == ("numpy", "finfo"):
         return _identical
-    return _PARTIAL if cls is functools.partial else _ROWS.get(kind(value), Builder.unknown)
+    if issubclass(cls, Transparent):
+        return _once(_transparent)
+    if cls is _CACHED:
+        return _once(lambda builder, source, value: with_constants(builder, value))
+    if what != Kind.module and touches_the_world(value):
+        return _stateful
+    if what == Kind.method and issubclass(cls, BOUND_BUILTINS):
+        return _bound_built_in
+    return _PARTIAL if cls is functools.partial else _ROWS.get(what, Builder.unknown)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import dis
 import operator
 import sys
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, MutableMapping, MutableSequence
 from dataclasses import dataclass
+from functools import cached_property, total_ordering
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+from symshape._adapter.readings import KEYS, VALUES
 from symshape._core import _Source
 from symshape._jit.numbers import concrete
 from symshape._jit.stand_in import refuse_outside_trace
@@ -54,6 +57,12 @@ class _Container:
     def copy(self) -> Any:
         raise NotImplementedError
 
+    def __copy__(self) -> Any:
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> Any:
+        raise self._builder.recorder.refuse(f"a deep copy of {self._source}")
+
     def __repr__(self) -> str:
         return repr(self.copy())
 
@@ -61,6 +70,7 @@ class _Container:
         return self is other or self.copy() == other
 
 
+@total_ordering
 class ListStandIn(_Container, MutableSequence[Any]):
     def __init__(self, builder: Builder, source: _Source, real: list[Any]) -> None:
         super().__init__(builder, source, real)
@@ -73,7 +83,7 @@ class ListStandIn(_Container, MutableSequence[Any]):
 
     def _writable(self) -> list[Any]:
         if not self._written:
-            self._builder.add_effect(operator.setitem, self, slice(None), self._slots)
+            self._builder.recorder.add_effect(operator.setitem, self, slice(None), self._slots)
         self._written = True
         return self._slots
 
@@ -100,6 +110,9 @@ class ListStandIn(_Container, MutableSequence[Any]):
     def copy(self) -> list[Any]:
         return self[:]
 
+    def __lt__(self, other: Any) -> Any:
+        return self.copy() < other
+
     def __add__(self, other: Any) -> Any:
         return self.copy() + other
 
@@ -122,6 +135,13 @@ class ListStandIn(_Container, MutableSequence[Any]):
         return self
 
 
+def _is_plain(key: Any) -> bool:
+    """Whether a source can spell it."""
+    if type(key) is int:
+        return -(2**63) <= key < 2**63
+    return type(key) is str and key.isprintable()
+
+
 class DictStandIn(_Container, MutableMapping[Any, Any]):
     def __init__(self, builder: Builder, source: _Source, real: dict[Any, Any]) -> None:
         super().__init__(builder, source, real)
@@ -129,52 +149,72 @@ class DictStandIn(_Container, MutableMapping[Any, Any]):
         self._written: dict[Any, Any] = {}
 
     def _place(self, key: Any) -> _Source:
-        if type(key) is str:
-            return self._source.key(key)
-        if type(key) is int:
-            return self._source.index(key)
-        raise self._builder.recorder.refuse(f"a key of {self._source} that is no str or int")
+        return self._source.key(key) if type(key) is str else self._source.index(key)
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        """The keys as the trace sees them. Reading this guards them all."""
+        if all(map(_is_plain, self._real)):
+            self._builder.recorder.guard(self._source, "keys")
+            keys: Any = self._real
+        else:
+            keys = self._builder.wrap(self._source.attribute(KEYS), tuple(self._real))
+        return {concrete(key): position for position, key in enumerate(keys)}
+
+    def _find(self, key: Any) -> Unread | None:
+        """The item from before the trace."""
+        if not _is_plain(key):
+            position = self._positions.get(key)
+            if position is None:
+                return None
+            place = self._source.attribute(VALUES).index(position)
+            return Unread(place, tuple(self._real.values())[position])
+        if key in self._real:
+            return Unread(self._place(key), self._real[key])
+        self._builder.recorder.guard(self._place(key), "presence")
+        return None
 
     def __contains__(self, key: object) -> bool:
         key = concrete(key)
-        place = self._place(key)
         if key in self._written:
             return self._written[key] is not DELETED
-        self._builder.recorder.guard(place, "presence")
-        return key in self._real
+        found = self._find(key)
+        if found is not None:
+            self._builder.recorder.guard(found.source, "presence")
+        return found is not None
 
     def get(self, key: Any, default: Any = None) -> Any:
         return self[key] if key in self else default
 
     def __getitem__(self, key: Any) -> Any:
         key = concrete(key)
-        place = self._place(key)
-        if key not in self._written and key in self._real:
-            return self._builder.wrap(place, self._real[key])
-        if key in self:
-            return self._written[key]
+        if key in self._written:
+            if self._written[key] is not DELETED:
+                return self._written[key]
+        elif (found := self._find(key)) is not None:
+            return self._builder.wrap(found.source, found.value)
         if type(self._real) is defaultdict:
-            raise self._builder.recorder.refuse(f"making the missing item {place}")
+            raise self._builder.recorder.refuse(f"making a missing item of {self._source}")
         raise KeyError(key)
 
     def _write(self, key: Any, value: Any) -> None:
-        self._place(key)
+        if type(self._real) is MappingProxyType:
+            raise TypeError("a 'mappingproxy' object cannot be changed")
         self._writes.append((key, value))
         self._written[key] = value
 
     def __setitem__(self, key: Any, value: Any) -> None:
         self._write(concrete(key), value)
-        self._builder.add_effect(operator.setitem, self, concrete(key), value)
+        self._builder.recorder.add_effect(operator.setitem, self, concrete(key), value)
 
     def __delitem__(self, key: Any) -> None:
         if key not in self:
             raise KeyError(key)
         self._write(concrete(key), DELETED)
-        self._builder.add_effect(operator.delitem, self, concrete(key))
+        self._builder.recorder.add_effect(operator.delitem, self, concrete(key))
 
     def _keys(self) -> list[Any]:
-        self._builder.recorder.guard(self._source, "keys")
-        keys = dict.fromkeys(self._real)
+        keys = dict.fromkeys(self._positions)
         for key, value in self._writes:
             if value is DELETED:
                 del keys[key]
@@ -194,6 +234,16 @@ class DictStandIn(_Container, MutableMapping[Any, Any]):
         self._builder.recorder.guard(self._source, "length")
         return len(self._real)
 
+    def __or__(self, other: Any) -> Any:
+        return self.copy() | other
+
+    def __ror__(self, other: Any) -> Any:
+        return other | self.copy()
+
+    def __ior__(self, other: Any) -> Any:
+        self.update(other)
+        return self
+
     def popitem(self, last: bool = True) -> tuple[Any, Any]:
         if not self:
             raise KeyError("popitem(): dictionary is empty")
@@ -203,4 +253,4 @@ class DictStandIn(_Container, MutableMapping[Any, Any]):
     def copy(self) -> Any:
         if type(self._real) is defaultdict:
             raise self._builder.recorder.refuse(f"a copy of the default dict {self._source}")
-        return type(self._real)(self.items())
+        return (OrderedDict if type(self._real) is OrderedDict else dict)(self.items())

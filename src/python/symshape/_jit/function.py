@@ -1,8 +1,6 @@
 """A traced function: its variants, and the tracing of a new one."""
 
-import dis
 import functools
-import inspect
 import threading
 import types
 from collections.abc import Callable, Sequence
@@ -11,15 +9,17 @@ from typing import Any
 
 import torch
 
-from symshape._core import SymFloat, _Cache, _Source
-from symshape._jit.autograd import active_tracer, tracing
-from symshape._jit.builder import Builder, PassedAsItIs
+from symshape._adapter.host import Adapter
+from symshape._core import SymFloat, _Source, _Variants
+from symshape._jit.binding import bare_signature, binder, unread_parameters
+from symshape._jit.builder import Builder
 from symshape._jit.functions import function_copy
 from symshape._jit.graph import Graph
+from symshape._jit.interception import active_tracer, tracing
 from symshape._jit.modes import Modes, transforms, unmodelled_switch
 from symshape._jit.recipes import Epilogue, Planner
 from symshape._jit.recorder import Recorder
-from symshape._jit.stand_in import Unknown
+from symshape._jit.stand_in import Transparent, Unknown
 from symshape._jit.tracer import Tracer
 from symshape.errors import GraphBreakError, LimitError
 
@@ -27,9 +27,6 @@ Backend = Callable[[Graph, list[Any]], Callable[..., Sequence[Any]]]
 
 _MAX_VARIANTS = 64
 _FUNCTION = "<function>"
-_SEES_ALL_LOCALS = frozenset(
-    {"locals", "vars", "eval", "exec", "super", "_getframe", "currentframe"}
-)
 
 
 @dataclass(frozen=True)
@@ -55,22 +52,11 @@ def _graph_inputs(values: list[Any], arity: int, floats: list[int]) -> list[Any]
     return inputs
 
 
-def _unread_parameters(code: types.CodeType) -> set[str]:
-    """The parameters that the code never names. They need no guard at all."""
-    if _SEES_ALL_LOCALS.intersection(code.co_names):
-        return set()
-    unread = set(code.co_varnames) - set(code.co_cellvars)
-    for step in dis.get_instructions(code):
-        if "FAST" in step.opname:
-            unread -= set(step.argval) if type(step.argval) is tuple else {step.argval}
-    return unread
-
-
 def _call_anything(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     return function(*args, **kwargs)
 
 
-class JitFunction(PassedAsItIs):
+class JitFunction(Transparent):
     """What `symshape.jit` returns. `compilations` has a record of each variant, oldest first."""
 
     def __init__(self, function: Any, backend: Backend | None, dynamic: bool | None) -> None:
@@ -88,16 +74,9 @@ class JitFunction(PassedAsItIs):
     def _start_afresh(self) -> None:
         function = self._function
         self._code = function.__code__
-        self._defaults = (function.__defaults__, function.__kwdefaults__)
-        self._cache = _Cache.make(self._dynamic, _MAX_VARIANTS)
+        self._cache = _Variants.make(Adapter(dynamic=self._dynamic, cache_limit=_MAX_VARIANTS))
         self._variants: list[_Variant] = []
-        self._unread = _unread_parameters(self._code)
-        bare = types.FunctionType(self._code, {}, closure=function.__closure__)
-        bare.__defaults__, bare.__kwdefaults__ = self._defaults
-        self._signature = inspect.signature(bare)
-        parameters = self._signature.parameters.values()
-        positional = all(each.kind <= each.POSITIONAL_OR_KEYWORD for each in parameters)
-        self._names = tuple(self._signature.parameters) if positional else None
+        self._bind = binder(function)
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
@@ -119,27 +98,16 @@ class JitFunction(PassedAsItIs):
         function = self._function
         if function.__code__ is not self._code:
             self._start_afresh()
-        if self._names is not None and len(args) == len(self._names) and not kwargs:
-            values = dict(zip(self._names, args, strict=True))
-        else:
-            values = self._bind(args, kwargs)
+        bind = self._bind
+        if bind.__defaults__ is not function.__defaults__:
+            bind.__defaults__ = function.__defaults__
+        if bind.__kwdefaults__ is not function.__kwdefaults__:
+            bind.__kwdefaults__ = function.__kwdefaults__
+        values = bind(*args, **kwargs)
         values[_FUNCTION] = function
         grad, inference, autocast = Modes.current()
         dtype = str(autocast).removeprefix("torch.") if autocast else None
         return values, function.__globals__, grad, inference, dtype, transforms()
-
-    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        if self._function is _call_anything:
-            return {"function": args[0], "args": args[1:], "kwargs": kwargs}
-        positional, named = self._defaults
-        if (
-            self._function.__defaults__ is not positional
-            or self._function.__kwdefaults__ is not named
-        ):
-            self._start_afresh()
-        bound = self._signature.bind(*args, **kwargs)
-        bound.apply_defaults()
-        return dict(bound.arguments)
 
     def _compile(self, call: tuple[Any, ...]) -> tuple[int, list[Any]]:
         reasons = tuple(self._cache.explain_miss(call))
@@ -154,7 +122,7 @@ class JitFunction(PassedAsItIs):
         try:
             epilogue = planner.epilogue(self._trace(builder, call[0]))
             graph = recorder.graph(planner.outputs)
-            core.finish()
+            core.finish(None)
         finally:
             recorder.running = False
         sources = [recorder.sources[argument] for argument in graph.arguments] + planner.fetched
@@ -171,11 +139,12 @@ class JitFunction(PassedAsItIs):
     def _trace(self, builder: Builder, values: dict[str, Any]) -> Any:
         recorder = builder.recorder
         source = _Source.local(_FUNCTION)
-        function = function_copy(builder, source, self._function)
-        bound = self._signature.bind_partial()
-        for name, parameter in self._signature.parameters.items():
+        function = function_copy(builder, source, self._function, shared=False)
+        signature, unread = bare_signature(self._function), unread_parameters(self._code)
+        bound = signature.bind_partial()
+        for name, parameter in signature.parameters.items():
             variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-            if name in self._unread and not variadic:
+            if name in unread and not variadic:
                 bound.arguments[name] = Unknown(recorder, f"reading {name} by way of the frame")
             else:
                 bound.arguments[name] = builder.wrap(_Source.local(name), values[name])

@@ -2,36 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
 import types
 from typing import TYPE_CHECKING, Any
 
 from symshape._core import _Source
+from symshape._jit.libraries import is_library, is_of_pytorch
+from symshape._jit.namespaces import Globals
 
 if TYPE_CHECKING:
     from symshape._jit.builder import Builder
 
 _EMPTY = object()
-# CPython reads these without asking `__missing__`.
-_SEEDS = ("__builtins__", "__name__", "__package__", "__spec__", "__file__")
-
-
-class _Globals(dict[str, Any]):
-    """Wraps each global as it is read."""
-
-    def __init__(self, builder: Builder, source: _Source, real: dict[str, Any]) -> None:
-        super().__init__((name, real[name]) for name in _SEEDS if name in real)
-        self._builder, self._source, self._real = builder, source, real
-        builder.at_end.append(self._refuse_writes)
-
-    def __missing__(self, name: str) -> Any:
-        value = self._real[name]
-        own = self._real is self._builder.globals
-        source = _Source.global_(name) if own else self._source.key(name).as_module_state()
-        return self._builder.wrap_global(source, value)
-
-    def _refuse_writes(self) -> None:
-        for name in self.keys() - {*_SEEDS, "__warningregistry__"}:
-            raise self._builder.recorder.refuse(f"assigning to the global {name}")
+_LABELS = ("__qualname__", "__module__", "__doc__", "__annotations__")
 
 
 def _contents(cell: types.CellType) -> Any:
@@ -50,24 +33,31 @@ def _fill(builder: Builder, source: _Source, real: types.CellType, cell: types.C
     def write_back() -> None:
         after = _contents(cell)
         if after is _EMPTY and before is not _EMPTY:
-            builder.add_effect(delattr, cell, "cell_contents")
+            builder.recorder.add_effect(delattr, cell, "cell_contents")
         elif after is not before:
-            builder.add_effect(setattr, cell, "cell_contents", after)
+            builder.recorder.add_effect(setattr, cell, "cell_contents", after)
 
     builder.at_end.append(write_back)
 
 
 def is_local(function: types.FunctionType) -> bool:
     """Whether it is the kind of function that is made anew on each call of another."""
-    library = (function.__module__ or "").partition(".")[0] in ("torch", "numpy")
-    return "<" in function.__qualname__ and not library and not vars(function)
+    code = function.__code__
+    return bool(code.co_flags & inspect.CO_NESTED) or code.co_name == "<lambda>"
 
 
-def function_copy(builder: Builder, source: _Source, real: types.FunctionType) -> Any:
-    """The copy has no defaults. The code of `real` must be guarded."""
+def is_copied(function: types.FunctionType) -> bool:
+    """Whether the trace looks into it. The state of a library is taken to stay as it is."""
+    if is_local(function):
+        return not is_of_pytorch(function.__globals__)
+    return not is_library(function.__globals__)
+
+
+def function_copy(builder: Builder, source: _Source, real: types.FunctionType, shared: bool) -> Any:
+    """A copy without defaults, which other sources find if it is `shared`."""
     key = id(real.__globals__)
     if key not in builder.namespaces:
-        builder.namespaces[key] = _Globals(
+        builder.namespaces[key] = Globals(
             builder, source.attribute("__globals__"), real.__globals__
         )
     unfilled = []
@@ -82,21 +72,44 @@ def function_copy(builder: Builder, source: _Source, real: types.FunctionType) -
     copy = types.FunctionType(
         real.__code__, builder.namespaces[key], real.__name__, None, tuple(cells)
     )
-    builder.origins[id(copy)] = (source, copy)
+    if shared:
+        builder.remember(source, real, copy)
     # A cell may lead back to this function, which then finds all its cells.
     for each in unfilled:
         _fill(builder, *each)
     return copy
 
 
-def local_function(builder: Builder, source: _Source, real: types.FunctionType) -> Any:
-    builder.recorder.guard(source, "type")
+def _copy_attributes(builder: Builder, attributes: Any, copy: Any) -> None:
+    before = dict(attributes.items()) if attributes else {}
+    vars(copy).update(before)
+
+    def refuse_writes() -> None:
+        for name in before.keys() | vars(copy).keys():
+            if before.get(name, before) is not vars(copy).get(name, copy):
+                raise builder.recorder.refuse(f"writing to {copy.__name__}.{name}")
+
+    builder.at_end.append(refuse_writes)
+
+
+def copied_function(builder: Builder, source: _Source, real: types.FunctionType) -> Any:
+    local = is_local(real)
+    builder.recorder.guard(source, "type" if local else "identity")
+    if builder.is_wrapped(real) and not local:
+        return builder.stand_ins[id(real)]
+    # Each function has a dict of its own, so the guards on its aliases are those on the function's.
+    attributes = builder.wrap(source.attribute("__dict__"), vars(real))
+    if builder.is_wrapped(real):
+        return builder.stand_ins[id(real)]
     builder.recorder.guard(source.attribute("__code__"), "identity")
-    builder.recorder.guard(source.attribute("__globals__"), "identity")
-    # A second source may fetch another function next time, so it gets a copy of its own.
-    copy = function_copy(builder, source, real)
+    if local:
+        builder.recorder.guard(source.attribute("__globals__"), "identity")
+    copy = function_copy(builder, source, real, shared=True)
+    for label in _LABELS:
+        setattr(copy, label, getattr(real, label))
     state = source.as_module_state()
     copy.__defaults__ = builder.wrap(state.attribute("__defaults__"), real.__defaults__)
     keywords = builder.wrap(state.attribute("__kwdefaults__"), real.__kwdefaults__)
     copy.__kwdefaults__ = None if keywords is None else dict(keywords)
+    _copy_attributes(builder, attributes, copy)
     return copy

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,8 @@ from symshape._jit.recorder import Recorder
 from symshape._jit.stand_in import BINARY_OPERATORS, COMPARISONS
 
 _DIVISIONS = ("truediv", "floordiv", "mod", "divmod")
-_OWN = frozenset({"_recorder", "_operand", "_meta", "__class__"})
+_EXACT = ("truediv", *COMPARISONS)  # Python does not round the ints in these.
+_OWN = frozenset({"_recorder", "_operand", "_meta", "__class__", "__array__"})
 
 
 class NumberStandIn:
@@ -34,6 +36,12 @@ class NumberStandIn:
         # Asking for what a number lacks must not fix its value.
         getattr(self.__class__, name)
         return getattr(concrete(self), name)
+
+    def __array_ufunc__(self, function: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        return getattr(function, method)(*map(concrete, inputs), **options)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return sys.modules["numpy"].array(concrete(self), dtype)
 
 
 class IntStandIn(NumberStandIn, torch.SymInt):
@@ -83,6 +91,14 @@ def _hint(value: Any) -> Any:
     return value._meta.hint if type(value) in NUMBER_TYPES else value
 
 
+def _exact_as_floats(name: str, pair: tuple[Any, Any]) -> bool:
+    """Whether the ints that the engine would first turn into floats stay the same by that."""
+    if name != "truediv" and not any(isinstance(each, float) for each in pair):
+        return True
+    ints = [each for each in pair if isinstance(each, int) and _hint(each) is not None]
+    return all(-(2**53) <= each <= 2**53 for each in ints)
+
+
 def _binary(name: str, reflected: bool) -> Callable[..., Any]:
     function = divmod if name == "divmod" else getattr(operator, f"__{name}__")
 
@@ -94,6 +110,8 @@ def _binary(name: str, reflected: bool) -> Callable[..., Any]:
         # The type of a power depends on the signs of its operands.
         typed = name != "pow" or (not reflected and kind is int and other >= 0)
         if not typed or not (kind in NUMBER_TYPES or kind in (int, float, bool)):
+            return function(*map(concrete, pair))
+        if name in _EXACT and not _exact_as_floats(name, pair):
             return function(*map(concrete, pair))
         if name in _DIVISIONS and _hint(pair[1]) == 0:
             return function(1, concrete(pair[1]))  # Raises as Python does.

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import types
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import torch
 
 from symshape._core import _Source
 from symshape._jit.containers import DictStandIn
-from symshape._jit.stand_in import SPECIAL_METHODS
+from symshape._jit.libraries import is_library_class
+from symshape._jit.stand_in import SPECIAL_METHODS, Transparent
 
 if TYPE_CHECKING:
     from symshape._jit.builder import Builder
 
 _MISSING = object()
 _HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+_FIELDS = "__dataclass_fields__"
 _TEXT_METHODS = frozenset({"__repr__", "__dir__"})
 
 
@@ -43,23 +45,35 @@ class _Object:
         return self.builder.wrap(self.source.attribute("__dict__"), vars(self.real))
 
     def method(self, name: str, function: Any) -> Any:
-        self.recorder.guard(self.source.type().attribute(name), "identity")
-        if type(function) is not types.FunctionType:
+        place = self.source.type().attribute(name)
+        if type(function) is not types.FunctionType and not isinstance(function, Transparent):
             raise self.recorder.refuse(f"{name} of {self.source}")
-        return types.MethodType(function, self.stand_in)
+        return types.MethodType(self.builder.wrap(place, function), self.stand_in)
+
+    def accessor(self, name: str, part: str) -> Any:
+        """The `fget` or `fset` of a property."""
+        place = self.source.type().attribute(name)
+        self.recorder.guard(place, "identity")
+        return self.builder.wrap(place.attribute(part), getattr(_in_class(self.cls, name), part))
+
+    def seen_class(self) -> Any:
+        if is_library_class(self.cls):
+            return self.cls
+        return self.builder.wrap(self.source.type(), self.cls)
 
     def get(self, name: str) -> Any:
         self.collect_strays()
         if name == "__class__":
-            return self.cls
+            return self.seen_class()
+        if name == _FIELDS:
+            return getattr(self.cls, name)  # Its kinds of field are told apart by `is`.
         if name == "__dict__" and self.has_dict:
             return self.attributes()
         inherited = _in_class(self.cls, name)
         kind = type(inherited)
         place = self.source.attribute(name)
         if kind is property:
-            self.recorder.guard(self.source.type().attribute(name), "identity")
-            return inherited.fget(self.stand_in)
+            return self.accessor(name, "fget")(self.stand_in)
         if kind is types.MemberDescriptorType:
             self.recorder.guard(place, "presence")
             return self.builder.wrap(place, inherited.__get__(self.real))
@@ -78,11 +92,8 @@ class _Object:
     def from_class(self, name: str, inherited: Any) -> Any:
         kind = type(inherited)
         place = self.source.type().attribute(name)
-        if kind is classmethod:
-            self.recorder.guard(place.attribute("__func__"), "identity")
-            return getattr(self.cls, name)
-        if kind is staticmethod or not hasattr(kind, "__get__"):
-            return self.builder.wrap(place, getattr(self.cls, name))
+        if kind is classmethod or kind is staticmethod or not hasattr(kind, "__get__"):
+            return self.builder.wrap(place.as_module_state(), getattr(self.cls, name))
         return self.method(name, inherited)
 
     def fall_back(self, name: str) -> Any:
@@ -105,8 +116,7 @@ class _Object:
             self.method("__setattr__", handler)(name, value)
             self.collect_strays()
         elif type(inherited) is property and inherited.fset is not None:
-            self.recorder.guard(self.source.type().attribute(name), "identity")
-            inherited.fset(self.stand_in, value)
+            self.accessor(name, "fset")(self.stand_in, value)
         else:
             self.plain_attributes(name)[name] = value
 
@@ -130,7 +140,10 @@ class _Object:
 
     def special(self, name: str) -> Any:
         function = _in_class(self.cls, name)
-        if function is torch.nn.Module._wrapped_call_impl and not self.has_hooks():
+        plain = torch.nn.Module
+        unchanged = function is plain._wrapped_call_impl
+        unchanged = unchanged and _in_class(self.cls, "_call_impl") is plain._call_impl
+        if unchanged and not self.has_hooks():
             return self.get("forward")
         return self.method(name, function)
 
@@ -163,24 +176,34 @@ def _special(name: str) -> Callable[..., Any]:
     return lambda self, /, *args, **kwargs: _state(self).special(name)(*args, **kwargs)
 
 
-@cache
-def _class_with(names: frozenset[str]) -> type:
-    """Python looks for special methods in the class, and only there."""
-    members: dict[str, Any] = {name: _special(name) for name in names}
+def _class_for(cls: type) -> type:
+    """Python looks for special methods in the class, and `dataclasses` for the fields."""
+    ancestors = cls.__mro__[:-1]
+    names = frozenset().union(*(SPECIAL_METHODS.intersection(vars(each)) for each in ancestors))
+    names = (names | _TEXT_METHODS) - {"__setattr__", "__delattr__"}
+    switched_off = frozenset(name for name in names if _in_class(cls, name) is None)
+    made = _class_with(cls.__name__, names - switched_off, switched_off)
+    if not hasattr(cls, _FIELDS):
+        return made
+    return type(cls.__name__, (made,), {"__slots__": (), _FIELDS: getattr(cls, _FIELDS)})
+
+
+@lru_cache(maxsize=1024)
+def _class_with(label: str, names: frozenset[str], switched_off: frozenset[str]) -> type:
+    members: dict[str, Any] = {name: _special(name) for name in names} | dict.fromkeys(switched_off)
     members.setdefault("__hash__", object.__hash__)
-    return type("ObjectStandIn", (ObjectStandIn,), {"__slots__": (), **members})
+    return type(label, (ObjectStandIn,), {"__slots__": (), **members})
 
 
 def object_stand_in(builder: Builder, source: _Source, real: Any) -> Any:
     cls = type(real)
     if type(_in_class(cls, "__getattribute__")) is types.FunctionType:
         return builder.unknown(source, real, "which has a __getattribute__ of its own")
+    if issubclass(cls, dict):
+        return builder.unknown(source, real)
     if isinstance(real, torch.nn.Module):
         source = source.as_module_state()
-    defined = frozenset().union(*(SPECIAL_METHODS.intersection(vars(c)) for c in cls.__mro__[:-1]))
-    stand_in: Any = object.__new__(
-        _class_with((defined | _TEXT_METHODS) - {"__setattr__", "__delattr__"})
-    )
+    stand_in: Any = object.__new__(_class_for(cls))
     state = _Object(builder, source, real, stand_in)
     object.__setattr__(stand_in, "_object", state)
     builder.at_end.append(state.collect_strays)

@@ -6,9 +6,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from symshape._adapter.kinds import Kind, is_numpy_scalar, kind, name
+from symshape._adapter.rebuilding import tuple_like
 from symshape._core import _Source
-from symshape._host import Kind, kind, name
-from symshape._jit.builder import Builder, tuple_like
+from symshape._jit.builder import Builder
 from symshape._jit.containers import Unread
 from symshape._jit.graph import Argument, Node
 from symshape._jit.numbers import NUMBER_TYPES
@@ -52,7 +53,7 @@ class Planner:
 
     def epilogue(self, result: Any) -> Epilogue:
         place = self._place(result)
-        for function, arguments in self._builder.effects:
+        for function, arguments in self._builder.recorder.effects:
             self._steps.append(self._call(function, arguments))
         return Epilogue(self._steps, place)
 
@@ -86,10 +87,10 @@ class Planner:
             at = len(self.outputs) - 1
             return lambda outputs, fetched, made: outputs[at]
         what = kind(value)
-        if what in _CONSTANTS:
+        if what in _CONSTANTS or is_numpy_scalar(value):
             return lambda outputs, fetched, made: value
         if what == Kind.tuple:
-            return self._call(lambda *items: tuple_like(cls, list(items)), value)
+            return self._call(lambda *items: tuple_like(cls, items), value)
         if cls is list or cls is set:
             return self._call(lambda *items: cls(items), value)
         if cls is dict or cls is OrderedDict:

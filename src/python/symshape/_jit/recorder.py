@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from symshape._core import SymInt, SymNumber, Tensor, _Source, _Trace
+from symshape._core import SymFloat, SymInt, SymNumber, Tensor, _Source, _Trace
 from symshape._jit.graph import Argument, Graph, Node, inputs_of
 from symshape._jit.modes import Modes
 from symshape.errors import ContradictionError, GraphBreakError
@@ -37,6 +37,7 @@ class Recorder:
         self.entry_modes = Modes.current()
         self.nodes: list[Node] = []
         self.sources: dict[Argument, _Source] = {}
+        self.effects: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self.running = True
         # A handler in the traced code may swallow an error, but the trace is spoilt all the same.
         self.failure: BaseException | None = None
@@ -66,9 +67,25 @@ class Recorder:
     def guard(self, source: _Source, check: str) -> None:
         self.ask(self.core.guard, source, check)
 
+    def meta(self, source: _Source) -> Any:
+        return self.ask(lambda: self.core.wrap(source).meta())
+
+    def add_effect(self, function: Callable[..., Any], *arguments: Any) -> None:
+        """Has `function` called after the graph, on what the arguments stand for."""
+        self.require_running()
+        self.effects.append((function, arguments))
+
     def decide(self, value: Any) -> Any:
         """The value of a meta number in this call, which a guard then demands."""
-        return self.ask(self.env.guard, value) if isinstance(value, SymNumber) else value
+        if not isinstance(value, SymNumber):
+            return value
+        decided = self.ask(self.env.guard, value)
+        if type(decided) is float and decided == 0:
+            # That guard cannot tell the two zeros apart, but the bits of the inputs do.
+            for argument, source in self.sources.items():
+                if type(argument.value) is SymFloat:
+                    self.guard(source, "equals")
+        return decided
 
     @contextmanager
     def meta_modes(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ from typing import Any, NoReturn
 
 import torch
 
+from symshape._adapter.own_values import TraceTensor
 from symshape._core import Tensor
 from symshape._jit.graph import Argument, Node
 from symshape._jit.recorder import Recorder
@@ -16,7 +17,7 @@ def refuse_outside_trace(recorder: Recorder, function: Any) -> NoReturn:
     )
 
 
-class TensorStandIn(torch.Tensor):
+class TensorStandIn(torch.Tensor, TraceTensor):
     """A real subclass, since PyTorch's C++ trusts `isinstance`. It has no memory."""
 
     _recorder: Recorder
@@ -46,6 +47,10 @@ class TensorStandIn(torch.Tensor):
     def __torch_dispatch__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         return cls.__torch_function__(func, types, args, kwargs)
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return torch.nn.Parameter if self._is_param else torch.Tensor
+
     def __getattr__(self, name: str) -> Any:
         if name in self._own_attributes:
             raise self._recorder.refuse(f"the attribute {name} of a tensor")
@@ -55,6 +60,14 @@ class TensorStandIn(torch.Tensor):
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise self._recorder.refuse(f"setting the attribute {name} of a tensor")
+
+
+class Transparent:
+    """The base of the callables that hand their call to their `__wrapped__` inside a trace."""
+
+
+class NamespaceBase:
+    """The base of the stand-in for a namespace module."""
 
 
 class ArrayBase:

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode, redispatch_function
 
+from symshape._adapter.kinds import Kind, is_numpy_scalar, kind, name
 from symshape._core import Tensor
-from symshape._host import Kind, kind, name
 from symshape._jit import meta_calls
 from symshape._jit.containers import ListStandIn
 from symshape._jit.graph import Argument, Node
@@ -57,6 +57,8 @@ class Tracer(TorchFunctionMode):
         kwargs = kwargs or {}
         called = _name_of(func)
         in_python = type(func) is types.FunctionType
+        if func is torch.autograd.grad or func is torch.autograd.backward:
+            raise self.recorder.refuse(f"torch.autograd.{called}")
         if in_python and not (called in _NOT_INLINED and getattr(torch.Tensor, called) is func):
             with self:
                 return redispatch_function(func, kinds, args, kwargs)
@@ -120,11 +122,13 @@ class Tracer(TorchFunctionMode):
         what = kind(value)
         if what == Kind.tensor:
             raise GraphBreakError(
-                "symshape.jit met a tensor that it cannot fetch again, such as a global of another "
-                "function; pass it, or its module, as an argument"
+                "symshape.jit met a tensor that it cannot fetch again, such as an attribute of a "
+                "class; pass it, or its module, as an argument"
             )
-        if what == Kind.array and isinstance(value, float):
-            return float(value)
+        if what == Kind.array and is_numpy_scalar(value):
+            return value.item()
+        if what == Kind.enum_member and isinstance(value, int):
+            return int(value)
         if what not in (Kind.literal, Kind.enum_member, Kind.type):
             raise self.recorder.refuse(f"passing a {name(value)} to PyTorch")
         return value

@@ -1,0 +1,1 @@
+"""The frontend's host for CPython. It imports neither PyTorch nor NumPy until it meets them."""
