@@ -2,6 +2,17 @@
 #include <symshape/error.hpp>
 
 namespace symshape {
+namespace {
+
+/// Messages quote users' text. A zero would cut one short, and an escape would command a terminal.
+std::string without_control_characters(std::string message) {
+  for (char& c : message) {
+    if ((static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t') || c == '\x7F') c = '?';
+  }
+  return message;
+}
+
+}  // namespace
 
 std::string_view name(ErrorKind kind) {
   static constexpr std::array<std::string_view, 14> kNames = {"invalid_argument",
@@ -22,6 +33,6 @@ std::string_view name(ErrorKind kind) {
 }
 
 Error::Error(ErrorKind kind, const std::string& message)
-    : std::runtime_error(message), kind_(kind) {}
+    : std::runtime_error(without_control_characters(message)), kind_(kind) {}
 
 }  // namespace symshape

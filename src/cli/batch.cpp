@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "cli/clock.hpp"
 #include "cli/output.hpp"
-#include "io/record_reader.hpp"
 #include "io/utf8.hpp"
 
 namespace symshape::cli {
@@ -36,29 +36,48 @@ std::string_view unquoted(std::string_view id) {
   return id.starts_with('"') ? id.substr(1, id.size() - 2) : id;
 }
 
+/// Python writes a name in another script with escapes, which a person cannot read.
+std::string_view readable(io::Json id) {
+  const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7F; };
+  if (!id.is_string() || std::ranges::any_of(id.as_string(), is_control)) return unquoted(id.raw());
+  return id.as_string();
+}
+
+/// Whoever types records must not be interrupted.
+bool wants_progress(const Arguments& arguments) {
+  const bool typed = arguments.names_standard_input() && ::isatty(STDIN_FILENO) != 0;
+  return ::isatty(STDERR_FILENO) != 0 && !typed;
+}
+
 }  // namespace
 
 Batch::Batch(const Arguments& arguments)
     : as_json_(arguments.has("--json")),
-      shows_progress_(::isatty(STDERR_FILENO) != 0),
+      shows_progress_(wants_progress(arguments)),
       last_tick_(seconds_now()) {}
 
-void Batch::answer_records(io::Input& input, const RecordHandler& handler) {
-  io::RecordReader reader(input);
+Batch::~Batch() { hide_progress(); }
+
+void Batch::answer_record(const io::Record& record, const RecordHandler& handler) {
+  if (record.error) {
+    const std::string_view id = salvage_id(record.text);
+    return answer_labelled(id, id == "null" ? "" : unquoted(id),
+                           [&](Reply&) { throw Error(*record.error); });
+  }
+  const io::Json id = record.value.find("id");
+  const std::string line = id || as_json_ ? "" : "line " + std::to_string(record.line);
+  answer_labelled(id.raw(), id ? readable(id) : line,
+                  [&](Reply& reply) { handler(record.value, reply); });
+}
+
+void Batch::answer_records(io::RecordReader& reader, const RecordHandler& handler) {
+  // A program at the other end of a pipe may wait for the answers before it writes more.
+  reader.input().before_read([this] { flush(); });
   bool saw_object = false;
   try {
     while (const std::optional<io::Record> record = reader.next()) {
       saw_object = saw_object || record->text.starts_with('{');
-      const std::string_view id =
-          record->error ? salvage_id(record->text) : record->value.find("id").raw();
-      const bool by_line = id == "null" && !as_json_ && !record->error;
-      const std::string line = by_line ? "line " + std::to_string(record->line) : "";
-      answer_labelled(id, id == "null" ? line : unquoted(id), [&](Reply& reply) {
-        if (record->error) throw Error(*record->error);
-        handler(record->value, reply);
-      });
-      // A program at the other end of a pipe may wait for this answer before it writes more.
-      if (input.window().size() < 2) flush();
+      answer_record(*record, handler);
     }
   } catch (...) {
     flush();
@@ -107,8 +126,8 @@ void Batch::answer_labelled(std::string_view id, std::string_view label,
     add_text(label);
   }
   ++answers_;
-  if (out_.size() >= kFlushSize) flush();
   tick();
+  if (out_.size() >= kFlushSize) flush();
 }
 
 void Batch::add_text(std::string_view label) {
@@ -128,18 +147,30 @@ void Batch::add_text(std::string_view label) {
 }
 
 void Batch::flush() {
-  if (progress_visible_) std::fputs("\r\033[K", stderr);
-  progress_visible_ = false;
+  if (out_.empty()) return;
+  const bool was_visible = progress_visible_;
+  hide_progress();
   print(out_);
   out_.clear();
+  if (was_visible) show_progress();
 }
 
 void Batch::tick() {
-  if (!shows_progress_ || seconds_now() - last_tick_ < kTickSeconds) return;
-  last_tick_ = seconds_now();
+  const double now = seconds_now();
+  if (now - last_tick_ < kTickSeconds) return;
+  last_tick_ = now;
   flush();
+  if (shows_progress_ && !progress_visible_) show_progress();
+}
+
+void Batch::show_progress() {
   std::fprintf(stderr, "%zu records, %zu errors", answers_, errors_);
   progress_visible_ = true;
+}
+
+void Batch::hide_progress() {
+  if (progress_visible_) std::fputs("\r\033[K", stderr);
+  progress_visible_ = false;
 }
 
 int Batch::finish() {
@@ -151,8 +182,9 @@ int run_batch(const Arguments& arguments, const RecordHandler& handler) {
   const std::optional<std::string> path = arguments.value("FILE");
   if (!path) throw Error(ErrorKind::invalid_argument, "name a file, or `-` for standard input");
   io::Input input(*path);
+  io::RecordReader reader(input);
   Batch batch(arguments);
-  batch.answer_records(input, handler);
+  batch.answer_records(reader, handler);
   return batch.finish();
 }
 

@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "cli/command.hpp"
-#include "io/input.hpp"
 #include "io/json.hpp"
 #include "io/json_writer.hpp"
+#include "io/record_reader.hpp"
 
 namespace symshape::cli {
 
@@ -28,9 +28,9 @@ class Batch {
   explicit Batch(const Arguments& arguments);
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
+  ~Batch();
 
-  /// Answers each record of `input`.
-  void answer_records(io::Input& input, const RecordHandler& handler);
+  void answer_records(io::RecordReader& reader, const RecordHandler& handler);
   /// Answers one question. `id` is JSON, such as `"a"` with its quotes, or empty for none, as for
   /// a question from the command line.
   void answer(std::string_view id, const std::function<void(Reply& reply)>& handler);
@@ -38,11 +38,14 @@ class Batch {
   int finish();
 
  private:
+  void answer_record(const io::Record& record, const RecordHandler& handler);
   void answer_labelled(std::string_view id, std::string_view label,
                        const std::function<void(Reply& reply)>& handler);
   void add_text(std::string_view label);
   void flush();
   void tick();
+  void show_progress();
+  void hide_progress();
 
   bool as_json_;
   bool shows_progress_;

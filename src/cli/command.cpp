@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include <algorithm>
+
 namespace symshape::cli {
 
 void Arguments::add(std::string_view name, std::string value) {
@@ -19,6 +21,10 @@ std::vector<std::string> Arguments::values(std::string_view name) const {
     if (key == name) all.push_back(value);
   }
   return all;
+}
+
+bool Arguments::names_standard_input() const {
+  return std::ranges::any_of(given_, [](const auto& entry) { return entry.second == "-"; });
 }
 
 }  // namespace symshape::cli

@@ -31,6 +31,8 @@ class Arguments {
   bool has(std::string_view name) const { return value(name).has_value(); }
   std::optional<std::string> value(std::string_view name) const;
   std::vector<std::string> values(std::string_view name) const;
+  /// Whether some argument is `-`.
+  bool names_standard_input() const;
 
  private:
   std::vector<std::pair<std::string_view, std::string>> given_;

@@ -68,15 +68,13 @@ void answer(const std::vector<DescribedInput>& inputs,
   }
 }
 
-void answer_log(io::Input& input, SizePolicy others, Batch& batch) {
-  const TraceLog log = read_trace_log(input);
+void answer_log(const TraceLog& log, SizePolicy others, Batch& batch) {
   if (log.records.empty() && log.broken_lines.empty()) {
     throw Error(ErrorKind::invalid_file, "the log describes no tensor");
   }
   for (const LoggedRecord& record : log.records) {
-    batch.answer("\"" + std::to_string(record.describer) + "\"", [&](Reply& reply) {
-      answer(parse_descriptions(record.json, record.first_line), {}, others, reply);
-    });
+    batch.answer("\"" + std::to_string(record.describer) + "\"",
+                 [&](Reply& reply) { answer(record.parse(), {}, others, reply); });
   }
   for (const Error& error : log.broken_lines) {
     batch.answer({}, [&](Reply&) { throw Error(error); });
@@ -90,11 +88,12 @@ int run_convert(const Arguments& arguments) {
     throw Error(ErrorKind::invalid_argument, "--sizes must be " + std::string(kPolicyWords));
   }
   io::Input input(arguments.value("FILE").value_or("-"));
+  io::RecordReader reader(input);
   Batch batch(arguments);
-  if (is_trace_log(input)) {
-    answer_log(input, *others, batch);
+  if (const std::optional<TraceLog> log = read_trace_log(reader)) {
+    answer_log(*log, *others, batch);
   } else {
-    batch.answer_records(input, [&](io::Json record, Reply& reply) {
+    batch.answer_records(reader, [&](io::Json record, Reply& reply) {
       const std::vector<DescribedInput> inputs = parse_descriptions(record.raw(), record.line());
       answer(inputs, read_policies(record), *others, reply);
     });

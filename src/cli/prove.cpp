@@ -166,8 +166,9 @@ int run_prove(const Arguments& arguments) {
                 std::string(option) + " goes with a query; the records of a file have their own");
   }
   io::Input input(query);
+  io::RecordReader reader(input);
   batch.answer_records(
-      input, [&](io::Json record, Reply& reply) { answer_record(record, settings, reply); });
+      reader, [&](io::Json record, Reply& reply) { answer_record(record, settings, reply); });
   return batch.finish();
 }
 

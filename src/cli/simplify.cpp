@@ -98,8 +98,9 @@ int run_simplify(const Arguments& arguments) {
                   "a file stands alone: give one file, or guards and --assume");
     }
     io::Input input(words[0]);
+    io::RecordReader reader(input);
     batch.answer_records(
-        input, [&](io::Json record, Reply& reply) { answer_record(record, arguments, reply); });
+        reader, [&](io::Json record, Reply& reply) { answer_record(record, arguments, reply); });
     return batch.finish();
   }
   batch.answer("", [&](Reply& reply) {

@@ -8,11 +8,8 @@
 namespace symshape::cli {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r\n";
-
-std::string_view trimmed_front(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(kSpace), text.size()));
-}
+constexpr std::string_view kDescriptionKeys[] = {"describe_storage", "describe_tensor",
+                                                 "describe_source"};
 
 /// What follows a prefix such as `V1225 08:16:28.998000 17092 torch/x.py:28] `. A line of a payload
 /// starts with a tab, and has none.
@@ -23,57 +20,95 @@ std::string_view after_prefix(std::string_view line) {
   return line.substr(brace + 2);
 }
 
-/// The key of the description that `json` starts with, or nothing.
-std::string_view description_key(std::string_view json) {
-  if (!json.starts_with('{')) return {};
-  const std::string_view first = trimmed_front(json.substr(1));
-  for (const std::string_view quoted :
-       {R"("describe_storage")", R"("describe_tensor")", R"("describe_source")"}) {
-    if (first.starts_with(quoted)) return quoted.substr(1, quoted.size() - 2);
+bool mentions_description(std::string_view text) {
+  return std::ranges::any_of(kDescriptionKeys, [&](std::string_view key) {
+    return text.find('"' + std::string(key) + '"') != std::string_view::npos;
+  });
+}
+
+io::Json description_in(io::Json entry) {
+  for (const std::string_view key : kDescriptionKeys) {
+    if (const io::Json description = entry.find(key)) return description;
   }
   return {};
 }
 
-}  // namespace
-
-bool is_trace_log(io::Input& input) {
+bool has_prefixes(io::Input& input) {
   // A first line that looks like a record settles it, so a program at a pipe is not kept waiting.
-  const std::string_view first = trimmed_front(input.peek_line());
-  if (first.starts_with('{')) return !description_key(first).empty();
+  while (input.peek_line() == "\n") input.consume(1);
+  if (input.peek_line().starts_with('{')) return false;
   constexpr std::size_t kLookAhead = std::size_t{1} << 16;
-  std::string_view rest = input.peek(kLookAhead);
-  while (!rest.empty()) {
+  for (std::string_view rest = input.peek(kLookAhead); !rest.empty() && rest[0] != '{';) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     if (!after_prefix(line).empty()) return true;
-    if (line.starts_with('{')) return !description_key(line).empty();
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
   }
   return false;
 }
 
-TraceLog read_trace_log(io::Input& input) {
-  TraceLog log;
-  std::unordered_map<std::int64_t, std::size_t> places;
-  io::JsonDocument document;
-  for (std::size_t number = input.line(); const auto line = input.next_line(); ++number) {
-    const std::string_view json = line->starts_with('{') ? *line : after_prefix(*line);
-    const std::string_view key = description_key(json);
-    if (key.empty()) continue;
+class LogBuilder {
+ public:
+  /// Keeps `json` if it is a description.
+  void add(std::string_view json, std::size_t line) {
+    if (!mentions_description(json)) return;
     try {
-      const io::Json id = document.parse(json, number).at(key).find("describer_id");
+      const io::Json description = description_in(document_.parse(json, line));
+      if (!description) return;
+      const io::Json id = description.find("describer_id");
       const std::int64_t describer = id ? id.as_int() : 0;
-      const auto added = places.emplace(describer, log.records.size());
-      if (added.second) log.records.push_back({describer, "[", number, number});
-      LoggedRecord& record = log.records[added.first->second];
-      if (!added.second) record.json.append(",").append(number - record.last_line, '\n');
-      record.json += json;
-      record.last_line = number;
+      const auto [place, is_new] = places_.emplace(describer, log_.records.size());
+      if (is_new) log_.records.push_back({describer});
+      log_.records[place->second].entries.push_back({std::string(json), line});
     } catch (const Error& error) {
-      log.broken_lines.push_back(error);
+      log_.broken_lines.push_back(error);
     }
   }
-  for (LoggedRecord& record : log.records) record.json += ']';
-  return log;
+
+  TraceLog take() { return std::move(log_); }
+
+ private:
+  TraceLog log_;
+  std::unordered_map<std::int64_t, std::size_t> places_;
+  io::JsonDocument document_;
+};
+
+/// With `spaced`, each entry stands as far from the first as it does in the log.
+std::string as_array(const std::vector<LoggedRecord::Entry>& entries, bool spaced) {
+  std::string json;
+  std::size_t line = entries.front().line;
+  for (const LoggedRecord::Entry& entry : entries) {
+    json.append(json.empty() ? "[" : ",").append(spaced ? entry.line - line : 0, '\n');
+    json += entry.json;
+    line = entry.line + static_cast<std::size_t>(std::ranges::count(entry.json, '\n'));
+  }
+  return json + "]";
+}
+
+}  // namespace
+
+std::vector<DescribedInput> LoggedRecord::parse() const {
+  try {
+    return parse_descriptions(as_array(entries, false));
+  } catch (const Error&) {
+    // The spacing can be as long as the log, so only a message pays for it.
+    return parse_descriptions(as_array(entries, true), entries.front().line);
+  }
+}
+
+std::optional<TraceLog> read_trace_log(io::RecordReader& reader) {
+  LogBuilder log;
+  io::Input& input = reader.input();
+  if (has_prefixes(input)) {
+    for (std::size_t number = input.line(); const auto line = input.next_line(); ++number) {
+      log.add(line->starts_with('{') ? *line : after_prefix(*line), number);
+    }
+    return log.take();
+  }
+  const std::optional<io::Record>& first = reader.peek();
+  if (!first || first->error || !description_in(first->value)) return std::nullopt;
+  while (const std::optional<io::Record> record = reader.next())
+    log.add(record->text, record->line);
+  return log.take();
 }
 
 }  // namespace symshape::cli

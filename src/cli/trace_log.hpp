@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <symshape/description.hpp>
 #include <symshape/error.hpp>
 #include <vector>
 
-#include "io/input.hpp"
+#include "io/record_reader.hpp"
 
 // Logs of descriptions: PyTorch's `TORCH_TRACE`, or the bare lines of a `Describer`.
 
@@ -13,11 +15,16 @@ namespace symshape::cli {
 
 /// What one describer logged.
 struct LoggedRecord {
+  struct Entry {
+    std::string json;
+    std::size_t line = 0;
+  };
+
   std::int64_t describer = 0;
-  /// A JSON array of its lines. Each stands as far from the first as it does in the log.
-  std::string json;
-  std::size_t first_line = 0;
-  std::size_t last_line = 0;
+  std::vector<Entry> entries;
+
+  /// An error names the line of the log.
+  std::vector<DescribedInput> parse() const;
 };
 
 struct TraceLog {
@@ -27,8 +34,7 @@ struct TraceLog {
   std::vector<Error> broken_lines;
 };
 
-/// Whether the start of `input` is that of a log. Consumes nothing.
-bool is_trace_log(io::Input& input);
-TraceLog read_trace_log(io::Input& input);
+/// All of the log in `reader`, or nothing, with its records still to be read, if it holds no log.
+std::optional<TraceLog> read_trace_log(io::RecordReader& reader);
 
 }  // namespace symshape::cli

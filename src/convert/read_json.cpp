@@ -7,6 +7,7 @@
 
 #include "convert/read_metadata.hpp"
 #include "convert/torch_names.hpp"
+#include "io/input.hpp"
 #include "io/json.hpp"
 
 namespace symshape {
@@ -151,8 +152,9 @@ class Linker {
 }  // namespace
 
 std::vector<DescribedInput> parse_descriptions(std::string_view json, std::size_t first_line) {
+  io::Input input(io::open_memory(json));
   io::JsonDocument document;
-  const io::Json record = document.parse(json, first_line);
+  const io::Json record = document.parse_padded(input.rest(), first_line);
   Linker linker(record);
   std::vector<DescribedInput> inputs;
   std::unordered_map<Source, std::int64_t> fetched;

@@ -119,6 +119,8 @@ class Env {
   struct FinalLists {
     std::optional<std::vector<Guard>> guards;
     std::optional<std::vector<Guard>> asserts;
+    /// As a stored form spelt them, which its hash depends on.
+    std::optional<std::vector<Guard>> loaded_promises;
   };
   FinalLists& final_lists() { return final_lists_; }
 

@@ -50,7 +50,8 @@ StoredForm form_of(Env& env, const std::vector<Guard>& extra_guards) {
     form.bindings.push_back({source.str(), env.print(value)});
   form.guards = stored(final_guards_with(env, extra_guards));
   form.asserts = stored(final_asserts(env));
-  form.promises = stored(recorded(env, detail::List::promises));
+  const auto& loaded = env.final_lists().loaded_promises;
+  form.promises = stored(loaded ? *loaded : recorded(env, detail::List::promises));
   return form;
 }
 
@@ -97,11 +98,20 @@ std::unique_ptr<ShapeEnv> env_of(const StoredForm& form) {
              SymAccess::make_int(env, env.parse(value, detail::Type::integer).value));
   }
   std::vector<Guard> guards = adopt(env, form.guards, detail::Reason::branch);
-  adopt(env, form.promises, detail::Reason::promise);
+  std::vector<Guard> promises = adopt(env, form.promises, detail::Reason::promise);
   std::vector<Guard> asserts = adopt(env, form.asserts, detail::Reason::check);
   // They are minimal already, and keeping their text keeps the hash.
-  env.final_lists() = {std::move(guards), std::move(asserts)};
+  env.final_lists() = {std::move(guards), std::move(asserts), std::move(promises)};
   return shape_env;
+}
+
+std::unique_ptr<ShapeEnv> read_env(io::Input& input) {
+  const StoredForm form = detail::read_form(input);
+  try {
+    return env_of(form);
+  } catch (const Error& error) {
+    throw detail::damaged(error.what());
+  }
 }
 
 }  // namespace
@@ -119,19 +129,14 @@ std::string stable_hash(ShapeEnv& env, const std::vector<Guard>& extra_guards) {
 }
 
 std::unique_ptr<ShapeEnv> from_stored(std::string_view text) {
-  const StoredForm form = detail::read_form(text);
-  try {
-    return env_of(form);
-  } catch (const Error& error) {
-    throw detail::damaged(error.what());
-  }
+  io::Input input(io::open_memory(text));
+  return read_env(input);
 }
 
 std::unique_ptr<ShapeEnv> load(const std::string& path) {
   io::Input input(path);
-  const std::string_view text = input.rest();
   try {
-    return from_stored(text);
+    return read_env(input);
   } catch (const Error& error) {
     throw Error(error.kind(), path + ": " + error.what());
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "io/json.hpp"
 #include "io/json_writer.hpp"
 #include "io/utf8.hpp"
 
@@ -80,6 +79,7 @@ void write_list(std::string& text, std::string_view key, const std::vector<Entry
 std::string optional_text(io::Json object, std::string_view key) {
   const io::Json value = object.find(key);
   if (!value) return "";
+  if (value.is_real()) return std::to_string(value.as_int());
   return std::string(value.is_int() || value.is_big_int() ? value.raw() : value.as_string());
 }
 
@@ -90,26 +90,6 @@ std::vector<StoredCondition> read_conditions(io::Json list) {
         {std::string(entry.at("expr").as_string()), optional_text(entry, "origin")});
   }
   return conditions;
-}
-
-StoredForm read_fields(io::Json root) {
-  StoredForm form;
-  for (const io::Json entry : root.at("symbols").items()) {
-    const std::string_view type = entry.at("type").as_string();
-    if (type != "int" && type != "float") entry.at("type").fail(R"(must be "int" or "float")");
-    form.symbols.push_back({std::string(entry.at("name").as_string()), type == "float",
-                            optional_text(entry, "min"), optional_text(entry, "max"),
-                            optional_text(entry, "hint"), optional_text(entry, "source"),
-                            optional_text(entry, "origin")});
-  }
-  for (const io::Json entry : root.at("bindings").items()) {
-    form.bindings.push_back(
-        {std::string(entry.at("source").as_string()), std::string(entry.at("value").as_string())});
-  }
-  form.guards = read_conditions(root.at("guards"));
-  form.asserts = read_conditions(root.at("asserts"));
-  form.promises = read_conditions(root.at("promises"));
-  return form;
 }
 
 /// Runs `read`, and reports whatever it finds wrong as damage.
@@ -163,9 +143,30 @@ std::string write_form(const StoredForm& form) {
   return text + "\n}\n";
 }
 
-StoredForm read_form(std::string_view text) {
+StoredForm read_fields(io::Json root) {
+  StoredForm form;
+  for (const io::Json entry : root.at("symbols").items()) {
+    const std::string_view type = entry.at("type").as_string();
+    if (type != "int" && type != "float") entry.at("type").fail(R"(must be "int" or "float")");
+    form.symbols.push_back({std::string(entry.at("name").as_string()), type == "float",
+                            optional_text(entry, "min"), optional_text(entry, "max"),
+                            optional_text(entry, "hint"), optional_text(entry, "source"),
+                            optional_text(entry, "origin")});
+  }
+  for (const io::Json entry : root.at("bindings").items()) {
+    form.bindings.push_back(
+        {std::string(entry.at("source").as_string()), std::string(entry.at("value").as_string())});
+  }
+  form.guards = read_conditions(root.at("guards"));
+  form.asserts = read_conditions(root.at("asserts"));
+  form.promises = read_conditions(root.at("promises"));
+  return form;
+}
+
+StoredForm read_form(io::Input& input) {
+  const std::string_view text = input.rest();
   io::JsonDocument document;
-  const io::Json root = undamaged([&] { return document.parse(text); });
+  const io::Json root = undamaged([&] { return document.parse_padded(text); });
   const io::Json format = root.is_object() ? root.find("format") : io::Json();
   if (!format.is_string() || format.as_string() != kFormat) {
     throw Error(ErrorKind::invalid_file,

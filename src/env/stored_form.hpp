@@ -5,6 +5,9 @@
 #include <symshape/error.hpp>
 #include <vector>
 
+#include "io/input.hpp"
+#include "io/json.hpp"
+
 // The stored form as plain text fields, and its JSON. An empty field is a missing one.
 
 namespace symshape::detail {
@@ -39,7 +42,9 @@ struct StoredForm {
 
 std::string write_form(const StoredForm& form);
 /// Throws `invalid_file`.
-StoredForm read_form(std::string_view text);
+StoredForm read_form(io::Input& input);
+/// The lists alone, without a look at the version or the hash.
+StoredForm read_fields(io::Json root);
 std::string cache_key(const StoredForm& form);
 Error damaged(std::string_view why);
 

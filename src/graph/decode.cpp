@@ -14,6 +14,8 @@ template <class T>
 using ByName = boost::unordered_flat_map<std::string_view, T, std::hash<std::string_view>>;
 
 constexpr std::int64_t kPositional = 1;
+/// Naming the place of a fault takes a pass over the file, so only this many are passed over.
+constexpr std::size_t kMostMalformed = 32;
 
 /// The kind of value that an alternative such as `as_sym_ints` names; none for a constant.
 Value::Kind named_kind(std::string_view key) {
@@ -248,10 +250,13 @@ class Decoder {
       for (const io::Json entry : graph.find(table).members()) {
         const auto found = scope_.find(entry.key());
         if (found == scope_.end() || program_.slots[found->second].kind != kind) continue;
+        const bool is_input = found->second < inputs_end;
+        if (!is_input && malformed_metadata_ >= kMostMalformed) continue;
         try {
           program_.slots[found->second].stored = stored(entry, kind);
-        } catch (const Error&) {
-          if (found->second < inputs_end) throw;
+        } catch (const Error& error) {
+          if (is_input) throw;
+          if (error.kind() == ErrorKind::invalid_argument) ++malformed_metadata_;
         }
       }
     }
@@ -269,6 +274,7 @@ class Decoder {
   ByName<Slot> scope_;
   ByName<Target> targets_;
   ByName<std::size_t> expressions_;
+  std::size_t malformed_metadata_ = 0;
 };
 
 }  // namespace

@@ -19,12 +19,13 @@ constexpr std::int64_t kSchemaMajor = 8;
 [[noreturn]] void refuse(const std::string& cause) { throw Error(ErrorKind::invalid_file, cause); }
 
 int rank_entry(std::string_view name) {
-  if (name.starts_with("__MACOSX/") || !name.ends_with(".json")) return 0;
+  if (name.ends_with(".pt2")) return 1;  // The archive itself was zipped.
+  if (!name.ends_with(".json")) return 0;
   const std::string path = "/" + std::string(name);
-  if (path.ends_with("/models/model.json")) return 3;
+  if (path.ends_with("/models/model.json")) return 4;
   if (path.ends_with("/model.json") || path.ends_with("/serialized_exported_program.json"))
-    return 2;
-  return std::string_view(path).substr(0, path.rfind('/')).ends_with("/models") ? 1 : 0;
+    return 3;
+  return std::string_view(path).substr(0, path.rfind('/')).ends_with("/models") ? 2 : 0;
 }
 
 void check_version(io::Json root) {
@@ -81,13 +82,19 @@ std::shared_ptr<const Program> read_json(io::Input& input, const Registry* regis
   return program;
 }
 
-std::shared_ptr<const Program> read_entry(std::unique_ptr<io::Stream> entry,
-                                          const Registry* registry) {
+io::Input entry_text(std::unique_ptr<io::Stream> entry) {
   if (!entry) {
     refuse("the archive has no models/model.json; it was not written by torch.export.save");
   }
-  io::Input input(std::move(entry));
-  return read_json(input, registry);
+  return io::Input(std::move(entry));
+}
+
+std::shared_ptr<const Program> read_entry(std::unique_ptr<io::Stream> entry,
+                                          const Registry* registry) {
+  io::Input outer = entry_text(std::move(entry));
+  if (!io::is_zip(outer.peek(4))) return read_json(outer, registry);
+  io::Input inner = entry_text(io::open_zip_memory_entry(outer.rest(), rank_entry));
+  return read_json(inner, registry);
 }
 
 /// `path` is where `input` can be opened again, if it can. Then an archive's weights stay unread.

@@ -1,15 +1,17 @@
-// Undoes the ways in which people save text: gzip, UTF-16 and byte order marks.
+// Undoes the ways in which people save text: gzip, UTF-16, byte order marks and line breaks.
 
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <new>
 #include <symshape/error.hpp>
 #include <utility>
 
 #include "io/stream.hpp"
 #include "io/utf8.hpp"
+#include "io/zip.hpp"
 
 namespace symshape::io {
 namespace {
@@ -18,8 +20,9 @@ namespace {
 class PeekedStream final : public Stream {
  public:
   explicit PeekedStream(std::unique_ptr<Stream> source) : source_(std::move(source)) {
-    std::array<char, 3> bytes{};
-    while (head_.size() < bytes.size()) {
+    std::array<char, 4> bytes{};
+    // A program at a pipe may wait for the answer to a record as short as `{}`.
+    while (head_.size() < bytes.size() && !head_.starts_with("{}")) {
       const std::size_t count = source_->read(bytes.data(), bytes.size() - head_.size());
       if (count == 0) break;
       head_.append(bytes.data(), count);
@@ -64,6 +67,12 @@ class GzipStream final : public Stream {
       if (zlib_.avail_in == 0 && !refill()) {
         if (between_members_) return 0;
         throw Error(ErrorKind::invalid_file, "the gzip data is cut short");
+      }
+      // Tapes and some archivers pad the end with zeros.
+      if (between_members_ && *zlib_.next_in == 0) {
+        ++zlib_.next_in;
+        --zlib_.avail_in;
+        continue;
       }
       const int status = inflate(&zlib_, Z_NO_FLUSH);
       if (status != Z_OK && status != Z_STREAM_END) {
@@ -143,14 +152,48 @@ class Utf16Stream final : public Stream {
   std::string text_;
 };
 
-}  // namespace
+/// Makes a line feed of each CRLF and of each lone CR.
+class LineFeedStream final : public Stream {
+ public:
+  explicit LineFeedStream(std::unique_ptr<Stream> source) : source_(std::move(source)) {}
 
-std::unique_ptr<Stream> decode_text(std::unique_ptr<Stream> bytes) {
-  auto stream = std::make_unique<PeekedStream>(std::move(bytes));
-  if (stream->head().starts_with("\x1F\x8B")) {
-    auto unpacked = std::make_unique<GzipStream>(std::move(stream));
-    stream = std::make_unique<PeekedStream>(std::move(unpacked));
+  std::size_t read(char* into, std::size_t size) override {
+    for (;;) {
+      const std::size_t count = source_->read(into, size);
+      if (count == 0 || (!after_return_ && std::memchr(into, '\r', count) == nullptr)) return count;
+      char* kept = into;
+      for (const char c : std::string_view(into, count)) {
+        if (c != '\n' || !after_return_) *kept++ = c == '\r' ? '\n' : c;
+        after_return_ = c == '\r';
+      }
+      if (kept != into) return static_cast<std::size_t>(kept - into);
+    }
   }
+  std::size_t expected_size() const override { return source_->expected_size(); }
+
+ private:
+  std::unique_ptr<Stream> source_;
+  bool after_return_ = false;
+};
+
+void refuse_other_formats(std::string_view head) {
+  using namespace std::string_view_literals;
+  constexpr std::pair<std::string_view, std::string_view> kFormats[] = {
+      {"\xFD\x37zX", "is compressed with xz; unpack it, or use gzip"},
+      {"\x28\xB5\x2F\xFD", "is compressed with zstd; unpack it, or use gzip"},
+      {"BZh9", "is compressed with bzip2; unpack it, or use gzip"},
+      {"7z\xBC\xAF", "is a 7z archive; unpack it"},
+      {"\x1F\x8B", "is gzipped twice; unpack it once"},
+      {"\xFF\xFE\0\0"sv, "is UTF-32; save it as UTF-8"},
+      {"\0\0\xFE\xFF"sv, "is UTF-32; save it as UTF-8"}};
+  for (const auto& [start, complaint] : kFormats) {
+    if (head.starts_with(start)) {
+      throw Error(ErrorKind::invalid_file, "the file " + std::string(complaint));
+    }
+  }
+}
+
+std::unique_ptr<Stream> as_utf8(std::unique_ptr<PeekedStream> stream) {
   if (stream->skip("\xEF\xBB\xBF")) return stream;
   if (stream->skip("\xFF\xFE")) return std::make_unique<Utf16Stream>(std::move(stream), true);
   if (stream->skip("\xFE\xFF")) return std::make_unique<Utf16Stream>(std::move(stream), false);
@@ -161,6 +204,19 @@ std::unique_ptr<Stream> decode_text(std::unique_ptr<Stream> bytes) {
     return std::make_unique<Utf16Stream>(std::move(stream), little_endian);
   }
   return stream;
+}
+
+}  // namespace
+
+std::unique_ptr<Stream> decode_text(std::unique_ptr<Stream> bytes) {
+  auto stream = std::make_unique<PeekedStream>(std::move(bytes));
+  if (stream->head().starts_with("\x1F\x8B")) {
+    auto unpacked = std::make_unique<GzipStream>(std::move(stream));
+    stream = std::make_unique<PeekedStream>(std::move(unpacked));
+  }
+  if (is_zip(stream->head())) return stream;
+  refuse_other_formats(stream->head());
+  return std::make_unique<LineFeedStream>(as_utf8(std::move(stream)));
 }
 
 }  // namespace symshape::io

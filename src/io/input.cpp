@@ -1,6 +1,7 @@
 #include "io/input.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <symshape/error.hpp>
 
@@ -10,6 +11,11 @@ namespace symshape::io {
 namespace {
 
 constexpr std::size_t kChunkSize = std::size_t{1} << 16;
+
+[[noreturn]] void refuse_size(std::size_t line) {
+  throw Error(ErrorKind::limit, "line " + std::to_string(line) +
+                                    ": the record or file that starts here is over 512 MB");
+}
 
 }  // namespace
 
@@ -31,12 +37,11 @@ bool Input::extend() {
   if (at_end_) return false;
   if (end_ == capacity_) {
     const std::size_t size = window().size();
-    if (size >= kMaxTextSize) {
-      throw Error(ErrorKind::limit,
-                  "line " + std::to_string(line_) + ": the record is larger than 512 MB");
-    }
-    reserve(std::clamp(2 * size, kChunkSize, kMaxTextSize));
+    if (size >= kMaxTextSize) refuse_size(line_);
+    // Growing copies, so the last step must start from no more than half the limit.
+    reserve(std::clamp(std::bit_ceil(2 * size), kChunkSize, kMaxTextSize));
   }
+  if (before_read_) before_read_();
   const std::size_t count = text_->read(buffer_.get() + end_, capacity_ - end_);
   end_ += count;
   std::memset(buffer_.get() + end_, 0, kJsonPadding);
@@ -71,14 +76,16 @@ std::optional<std::string_view> Input::next_line() {
   if (line.empty()) return std::nullopt;
   consume(line.size());
   if (line.ends_with('\n')) line.remove_suffix(1);
-  if (line.ends_with('\r')) line.remove_suffix(1);
   return line;
 }
 
 std::string_view Input::rest() {
   // One byte more, to find the end without growing.
   const std::size_t expected = text_->expected_size() + 1;
-  if (!at_end_ && expected > capacity_) reserve(std::min(expected, kMaxTextSize));
+  if (expected > kMaxTextSize) refuse_size(line_);
+  if (!at_end_ && expected > capacity_) {
+    reserve(expected > kMaxTextSize / 2 ? kMaxTextSize : expected);
+  }
   return peek(std::string_view::npos);
 }
 

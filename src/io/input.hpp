@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,7 +26,9 @@ class Input {
   /// Makes the window longer. Returns false at the end of the text.
   bool extend();
   void consume(std::size_t size);
-  /// Whether the text is the very bytes of a file on disk: not piped, packed or recoded.
+  /// Has `callback` called before each read, which may wait for a pipe.
+  void before_read(std::function<void()> callback) { before_read_ = std::move(callback); }
+  /// Whether the text comes straight from a file on disk: not piped, packed or recoded.
   bool is_plain_file() const { return text_->expected_size() > 0; }
   /// The number of the line that the window starts in.
   std::size_t line() const { return line_; }
@@ -43,6 +46,7 @@ class Input {
   void reserve(std::size_t capacity);
 
   std::unique_ptr<Stream> text_;
+  std::function<void()> before_read_;
   std::unique_ptr<char[]> buffer_;
   std::size_t capacity_ = 0;
   std::size_t begin_ = 0;

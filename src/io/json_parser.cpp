@@ -2,11 +2,13 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cstring>
 #include <limits>
 #include <symshape/error.hpp>
+#include <utility>
 #include <vector>
 
 #include "io/json.hpp"
@@ -89,6 +91,36 @@ std::size_t first_broken_string(std::string_view text) {
   return 0;
 }
 
+/// What parsing a text would hold in memory.
+struct Census {
+  std::size_t values = 1;
+  std::size_t tokens = 0;
+};
+
+Census take_census(std::string_view text) {
+  Census census;
+  bool in_word = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const bool starts_value = c == ',' || c == '[' || c == '{';
+    const bool is_mark = starts_value || c == ':' || c == ']' || c == '}' || c == '"';
+    const bool was_in_word = std::exchange(in_word, !is_mark && !is_space(c));
+    census.values += starts_value ? 1 : 0;
+    census.tokens += is_mark || (in_word && !was_in_word) ? 1 : 0;
+    if (c != '"') continue;
+    for (++at; at < text.size() && text[at] != '"'; at += text[at] == '\\' ? 2 : 1) {
+    }
+  }
+  return census;
+}
+
+/// One bit that equal keys share, and that others seldom do.
+std::uint64_t key_bit(std::string_view key) {
+  if (key.empty()) return 1;
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(key[at]); };
+  return std::uint64_t{1} << (7 * key.size() + byte(0) + 3 * byte(key.size() - 1)) % 64;
+}
+
 }  // namespace
 
 class JsonDocument::Parser {
@@ -99,11 +131,11 @@ class JsonDocument::Parser {
     text_ = text;
     offset_ = 0;
     nodes_.clear();
-    // Pages that stay untouched cost nothing, and growing would copy.
-    nodes_.reserve(std::min(text.size() / 10, kMaxJsonValues));
     while (offset_ < text.size() && is_space(text[offset_])) ++offset_;
     if (offset_ == text.size()) broken("there is no text");
     if (text[offset_] != '{' && text[offset_] != '[') broken("expected `{`");
+    // Pages that stay untouched cost nothing, and growing would copy.
+    nodes_.reserve(expected_values());
 
     ondemand::document document;
     check(parser_.iterate(text.data(), text.size(), text.size() + kJsonPadding).get(document));
@@ -119,12 +151,30 @@ class JsonDocument::Parser {
   }
 
  private:
+  struct Key {
+    std::uint32_t size;  // It comes first because it is quickest to compare.
+    std::string_view text;
+    std::uint32_t offset;
+    auto operator<=>(const Key&) const = default;
+  };
+
+  /// A text that may hold too many values is counted first, since parsing takes many times its
+  /// size.
+  std::size_t expected_values() const {
+    if (text_.size() <= kMaxJsonValues) return text_.size() / 10;
+    constexpr std::size_t kMostTokensPerValue = 5;
+    const Census census = take_census(text_);
+    if (std::max(census.values, census.tokens / kMostTokensPerValue) > kMaxJsonValues) {
+      too_large("has more than 16,000,000 values");
+    }
+    return census.values;
+  }
+
   void add(ondemand::value& value, std::string_view key, std::size_t depth) {
     std::string_view token = value.raw_json_token();
     offset_ = static_cast<std::size_t>(token.data() - text_.data());
     if (offset_ >= text_.size()) check(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
     const std::size_t index = nodes_.size();
-    if (index == kMaxJsonValues) too_large("has more than 16,000,000 values");
     JsonNode& node = nodes_.emplace_back();
     node.key = key.data();
     node.key_size = static_cast<std::uint32_t>(key.size());
@@ -156,7 +206,9 @@ class JsonDocument::Parser {
   std::uint32_t add_members(ondemand::value& value, std::size_t depth) {
     ondemand::object object;
     check(value.get_object().get(object));
+    const std::size_t first = nodes_.size();
     std::uint32_t count = 0;
+    std::uint64_t key_bits = 0;
     for (auto result : object) {
       ondemand::field field;
       check(std::move(result).get(field));
@@ -164,8 +216,28 @@ class JsonDocument::Parser {
       if (!read_plain_string(field.key().raw(), key)) check(field.unescaped_key().get(key));
       add(field.value(), key, depth);
       ++count;
+      key_bits |= key_bit(key);
+    }
+    if (count > 1 && static_cast<std::uint32_t>(std::popcount(key_bits)) < count) {
+      refuse_repeated_key(first);
     }
     return count;
+  }
+
+  /// Readers differ on which of the two values counts, so neither is taken.
+  void refuse_repeated_key(std::size_t first_member) {
+    keys_.clear();
+    for (std::size_t at = first_member; at < nodes_.size(); at += nodes_[at].span) {
+      keys_.push_back(
+          {nodes_[at].key_size, {nodes_[at].key, nodes_[at].key_size}, nodes_[at].offset});
+    }
+    std::sort(keys_.begin(), keys_.end());
+    for (std::size_t at = 1; at < keys_.size(); ++at) {
+      if (keys_[at].text != keys_[at - 1].text) continue;
+      offset_ = keys_[at].offset;
+      throw Error(ErrorKind::invalid_file, place() + "the key `" + std::string(keys_[at].text) +
+                                               "` comes twice in one object; remove one");
+    }
   }
 
   std::uint32_t add_elements(ondemand::value& value, std::size_t depth) {
@@ -224,6 +296,7 @@ class JsonDocument::Parser {
   const JsonDocument& owner_;
   ondemand::parser parser_;
   std::vector<JsonNode> nodes_;
+  std::vector<Key> keys_;
   std::string_view text_;
   std::size_t offset_ = 0;  // Of the last value begun, which is where an error points.
 };

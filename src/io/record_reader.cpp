@@ -1,5 +1,9 @@
 #include "io/record_reader.hpp"
 
+#include <utility>
+
+#include "io/zip.hpp"
+
 namespace symshape::io {
 namespace {
 
@@ -16,8 +20,11 @@ int RecordReader::at(std::size_t index) {
 void RecordReader::start() {
   started_ = true;
   while (is_space(at(0))) input_.consume(1);
-  if (at(0) != '{' && input_.peek(16).substr(0, 512).find('\0') != std::string_view::npos) {
-    throw Error(ErrorKind::invalid_file, "the file is not text; expected JSON records");
+  const std::string_view head = at(0) == '{' ? "" : input_.peek(16).substr(0, 16);
+  if (head.find('\0') != std::string_view::npos) {
+    throw Error(ErrorKind::invalid_file,
+                std::string(is_zip(head) ? "the file is a zip archive" : "the file is not text") +
+                    "; expected JSON records");
   }
   if (at(0) != '[') return;
   std::size_t first = 1;
@@ -96,6 +103,15 @@ Record RecordReader::parse(std::size_t length) {
 }
 
 std::optional<Record> RecordReader::next() {
+  return peeked_ ? std::exchange(peeked_, std::nullopt) : read();
+}
+
+const std::optional<Record>& RecordReader::peek() {
+  if (!peeked_) peeked_ = read();
+  return peeked_;
+}
+
+std::optional<Record> RecordReader::read() {
   if (!started_) start();
   if (!skip_to_record()) {
     if (!in_array_) return std::nullopt;

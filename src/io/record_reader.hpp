@@ -25,10 +25,14 @@ class RecordReader {
   /// The next record, valid until the next call; none at the end. A broken record does not stop
   /// the reading. Throws only if the file itself cannot be read on.
   std::optional<Record> next();
+  /// What `next` will give.
+  const std::optional<Record>& peek();
+  Input& input() const { return input_; }
 
  private:
   /// The character at `index` of the window, or -1 past the end of the text.
   int at(std::size_t index);
+  std::optional<Record> read();
   void start();
   bool skip_to_record();
   std::size_t object_length();
@@ -38,6 +42,7 @@ class RecordReader {
 
   Input& input_;
   JsonDocument document_;
+  std::optional<Record> peeked_;
   bool started_ = false;
   bool in_array_ = false;
   bool one_per_line_ = true;

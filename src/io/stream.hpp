@@ -22,6 +22,7 @@ std::unique_ptr<Stream> open_file(const std::string& path);
 /// `bytes` must outlive the stream.
 std::unique_ptr<Stream> open_memory(std::string_view bytes);
 /// The UTF-8 text in `bytes`, which may be gzipped, be UTF-16, or start with a byte order mark.
+/// Each line break becomes a line feed. A zip archive is no text, and keeps its bytes.
 std::unique_ptr<Stream> decode_text(std::unique_ptr<Stream> bytes);
 
 /// Throws `limit` if data grows as only a decompression bomb does: 500-fold, and past 64 MB.

@@ -13,6 +13,12 @@ namespace {
   throw Error(ErrorKind::invalid_file, "the zip archive is cut short or damaged");
 }
 
+/// macOS adds a twin of each file when it zips a folder, such as `__MACOSX/m/._model.json`.
+bool is_finder_note(std::string_view name) {
+  return name.find("__MACOSX/") != std::string_view::npos ||
+         name.substr(name.rfind('/') + 1).starts_with("._");
+}
+
 /// Shows bytes in memory to minizip as a file.
 struct MemoryFile {
   std::string_view bytes;
@@ -59,6 +65,7 @@ class ZipEntryStream final : public Stream {
   bool open_best(const EntryRank& rank) {
     if (archive_ == nullptr) damaged();
     int best = 0;
+    std::string rival;
     unz64_file_pos position{};
     int status = unzGoToFirstFile(archive_);
     for (; status == UNZ_OK; status = unzGoToNextFile(archive_)) {
@@ -69,13 +76,21 @@ class ZipEntryStream final : public Stream {
         damaged();
       }
       std::replace(name.begin(), name.end(), '\\', '/');  // As some Windows tools write paths.
-      if (const int score = rank(name.data()); score > best) {
+      const int score = is_finder_note(name.data()) ? 0 : rank(name.data());
+      if (score == best && score > 0) rival = name.data();
+      if (score > best) {
         best = score;
+        name_ = name.data();
+        rival.clear();
         info_ = info;
         unzGetFilePos64(archive_, &position);
       }
     }
     if (status != UNZ_END_OF_LIST_OF_FILE) damaged();
+    if (!rival.empty()) {
+      throw Error(ErrorKind::invalid_file, "the zip archive holds both " + name_ + " and " + rival +
+                                               "; unpack it, and name the one to read");
+    }
     if (best > 0) open(position);
     return best > 0;
   }
@@ -108,6 +123,7 @@ class ZipEntryStream final : public Stream {
 
   MemoryFile memory_;
   unzFile archive_ = nullptr;
+  std::string name_;
   unz_file_info64 info_{};
   bool finished_ = false;
 };

@@ -38,6 +38,13 @@ constexpr std::array kNumberedDTypes = {DType::uint8,   DType::int8,   DType::in
                                         DType::int32,   DType::int64,  DType::float16,
                                         DType::float32, DType::float64};
 
+template <class Number>
+bool read_whole(std::string_view token, Number& number) {
+  const char* end = token.data() + token.size();
+  const auto read = std::from_chars(token.data(), end, number);
+  return read.ec == std::errc() && read.ptr == end;
+}
+
 class SchemaParser {
  public:
   explicit SchemaParser(std::string_view text) : text_(text), at_(schema_name(text).size()) {}
@@ -127,7 +134,7 @@ class SchemaParser {
     parameter.optional = take('?');
     if (take('[')) {
       const std::string_view length = up_to(']');
-      std::from_chars(length.data(), length.data() + length.size(), parameter.length);
+      if (!length.empty() && !read_whole(length, parameter.length)) fail("the length of a list");
       if (parameter.length < 0 || parameter.length > kMaxRank) fail("a shorter list");
       parameter.is_list = true;
       parameter.optional = take('?');
@@ -166,13 +173,9 @@ class SchemaParser {
     if (const auto kind = parse_tensor_kind(token)) return *kind;
     if (const auto dtype = parse_dtype(token)) return *dtype;
 
-    const char* end = token.data() + token.size();
-    std::int64_t integer = 0;
-    if (!token.empty() && std::from_chars(token.data(), end, integer).ptr == end) {
-      return numbered(accepts, integer);
-    }
+    if (std::int64_t integer = 0; read_whole(token, integer)) return numbered(accepts, integer);
     double real = 0;
-    if (token.empty() || std::from_chars(token.data(), end, real).ptr != end) fail("a default");
+    if (accepts == Accepts::integer || !read_whole(token, real)) fail("a default");
     return real;
   }
 

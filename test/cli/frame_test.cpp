@@ -36,5 +36,10 @@ TEST_CASE("a file without any record is unusable, and an empty one is fine") {
   CHECK(run_symshape({"simplify", "-", "--json"}, "\n").status == 0);
 }
 
+TEST_CASE("control characters in a quoted name neither cut a message nor reach the terminal") {
+  const std::string record = R"({"id": "a", "symbols": {"n\u0000\u001b[2J": {}}, "guards": []})";
+  CHECK(contains(run_symshape({"simplify", "-"}, record).out, "`n??[2J` cannot name a symbol"));
+}
+
 }  // namespace
 }  // namespace symshape::test

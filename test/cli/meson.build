@@ -1,6 +1,8 @@
 sources += files(
   'guards_test.cpp',
   'frame_test.cpp',
+  'saved_files_test.cpp',
+  'streaming_test.cpp',
   'infer_test.cpp',
   'simplify_test.cpp',
   'convert_test.cpp',

@@ -4,6 +4,7 @@
 
 #include "support/archives.hpp"
 #include "support/command.hpp"
+#include "support/encodings.hpp"
 #include "support/errors.hpp"
 #include "support/graphs.hpp"
 
@@ -21,7 +22,12 @@ TEST_CASE("a program reads the same from an archive, from JSON, and as people sa
         zip({{"m/data/weights/w", "x"},
              {"m/models/other.json", "{}"},
              {"m/models/model.json", text}}),
-        zip({{"m\\models\\decoder.json", text}}), gzip(zip({{"models/model.json", text}}))}) {
+        zip({{"m\\models\\decoder.json", text}}), gzip(zip({{"models/model.json", text}})),
+        utf16(with_line_breaks(edited(text, "\"arg\": ", "\"arg\":\n"), "\r")),
+        zip({{"__MACOSX/top/m/models/._a.json", "x"},
+             {"top/m/models/._a.json", "x"},
+             {"top/m/models/a.json", text}}),
+        zip({{"m.pt2", zip({{"m/data/weights/w", "\r\n"}, {"m/models/model.json", text}})}})}) {
     CHECK(Graph::parse(bytes).node_count() == 5);
     CHECK(Graph::load(TempFile(bytes).path()).node_count() == 5);
   }
@@ -33,6 +39,13 @@ TEST_CASE("a foreign file is refused with the reason") {
   CHECK(contains(complaint("\x80\x02pickle"), "neither a .pt2 archive nor"));
   CHECK(contains(complaint(R"({"id": 1})"), "no program of torch.export"));
   CHECK(contains(complaint(zip({{"m/data.pkl", "x"}})), "has no models/model.json"));
+}
+
+TEST_CASE("an archive with two programs is refused, whatever their order") {
+  const std::string text = graph_text("mutation");
+  CHECK(complaint(zip({{"a/models/model.json", text}, {"b/models/model.json", text}})) ==
+        "invalid_file: the zip archive holds both a/models/model.json and b/models/model.json; "
+        "unpack it, and name the one to read");
 }
 
 TEST_CASE("an unknown schema version is refused, and a newer minor one is read") {

@@ -79,5 +79,18 @@ TEST_CASE("the writer places commas, escapes text and keeps floats floats") {
   CHECK(out == R"({"a\"": "\n\u0001é\ufffd", "b": [1, 2.0, true, null]})");
 }
 
+TEST_CASE("a key that comes twice is refused, since readers differ on which counts") {
+  JsonDocument document;
+  CHECK(test::error_of([&] { document.parse("{\"min\": 1, \"max\": 2,\n\"m\\u0069n\": 3}"); }) ==
+        "invalid_file: line 2: the key `min` comes twice in one object; remove one");
+  CHECK(document.parse(R"({"abc": {"abc": 1}, "axc": 2})").at("axc").as_int() == 2);
+}
+
+TEST_CASE("a text with too many values is refused before it is parsed") {
+  const std::string text = "[" + std::string(kMaxJsonValues, ',');
+  CHECK(test::error_of([&] { JsonDocument().parse(text); }) ==
+        "limit: line 1: the JSON has more than 16,000,000 values");
+}
+
 }  // namespace
 }  // namespace symshape::io

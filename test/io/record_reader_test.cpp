@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include "support/archives.hpp"
+#include "support/encodings.hpp"
 #include "support/errors.hpp"
 
 namespace symshape::io {
@@ -21,14 +22,7 @@ std::string read_all(std::string_view bytes) {
   return seen;
 }
 
-std::string utf16(std::u16string_view text, bool little_endian) {
-  std::string bytes;
-  for (const char16_t unit : text) {
-    bytes += static_cast<char>(little_endian ? unit : unit >> 8);
-    bytes += static_cast<char>(little_endian ? unit >> 8 : unit);
-  }
-  return bytes;
-}
+using test::utf16;
 
 TEST_CASE("records read the same however they are laid out") {
   for (const std::string_view text :
@@ -79,6 +73,27 @@ TEST_CASE("a gzip bomb is refused") {
   std::string bomb;
   for (int i = 0; i < 80; ++i) bomb += member;
   CHECK(test::error_kind_of([&] { Input(open_memory(bomb)).rest(); }) == "limit");
+}
+
+TEST_CASE("every kind of line break counts as one line") {
+  for (const std::string_view line_break : {"\n", "\r\n", "\r"}) {
+    const std::string text =
+        test::with_line_breaks("{\"n\": 1}\n\n{\"n\": [2,\n{\"n\": 4}\n", line_break);
+    CHECK(read_all(text) == "1 !3 4 ");
+    CHECK(read_all(test::gzip(utf16(text)) + std::string(512, '\0')) == "1 !3 4 ");
+  }
+}
+
+TEST_CASE("a file of another format is named as that") {
+  const auto complaint = [](const std::string& bytes) {
+    return test::error_of([&] { read_all(bytes); });
+  };
+  CHECK(complaint("\x28\xB5\x2F\xFD....") ==
+        "invalid_file: the file is compressed with zstd; unpack it, or use gzip");
+  CHECK(complaint(utf16(std::string("\0{\0", 3))) ==
+        "invalid_file: the file is UTF-32; save it as UTF-8");
+  CHECK(complaint(test::zip({{"a.jsonl", "{}"}})) ==
+        "invalid_file: the file is a zip archive; expected JSON records");
 }
 
 }  // namespace

@@ -75,6 +75,11 @@ TEST_CASE_FIXTURE(HostCalls, "a bad definition is refused") {
         "misuse");
   CHECK(error_kind_of([&] { host.def("short(Tensor self) -> Tensor", halve); }) == "misuse");
   CHECK(error_kind_of([&] { host.def("cut(Tensor self, int dim", halve); }) == "syntax");
+  CHECK(error_kind_of([&] {
+          host.def("f(Tensor self, int n=99999999999999999999) -> Tensor", halve);
+        }) == "syntax");
+  CHECK(error_kind_of([&] { host.def("f(Tensor self, int[two] n) -> Tensor", halve); }) ==
+        "syntax");
   CHECK(context.registry().find("host.cut") == nullptr);
 }
 
