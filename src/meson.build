@@ -100,11 +100,24 @@ endforeach
 if get_option('command')
   sources = []
   subdir('cli')
+  # The subcommands stand apart from `main`, so that a fuzz target can call them.
+  subcommands_dep = declare_dependency(
+    link_with: static_library(
+      'symshape_cli',
+      sources,
+      implicit_include_directories: false,
+      dependencies: layer_deps[layer_names[-1]].partial_dependency(
+        compile_args: true,
+        includes: true,
+      ),
+    ),
+    dependencies: layer_deps[layer_names[-1]],
+  )
   symshape_command = executable(
     'symshape',
-    sources,
+    files('cli/command_line.cpp', 'cli/main.cpp'),
     implicit_include_directories: false,
-    dependencies: [layer_deps[layer_names[-1]], dependency('CLI11', include_type: 'system')],
+    dependencies: [subcommands_dep, dependency('CLI11', include_type: 'system')],
     install: true,
   )
 endif

@@ -17,10 +17,12 @@ test_main = static_library(
   override_options: 'optimization=0',
 )
 
+test_include = include_directories('.')
+test_deps = layer_deps + {'cli': layer_deps['io']}
 test_folders = layer_names
 test_env = {'SYMSHAPE_SOURCE_DIR': meson.project_source_root()}
 if get_option('command')
-  test_folders += 'cli'
+  test_folders += ['cli', 'fuzz']
   test_env += {'SYMSHAPE_COMMAND': symshape_command.full_path()}
 endif
 
@@ -36,7 +38,7 @@ foreach name : test_folders
         cpp_args: test_args,
         link_with: test_main,
         override_options: 'optimization=0',
-        dependencies: [layer_deps.get(name, layer_deps['io']), doctest_dep],
+        dependencies: [test_deps[name], doctest_dep],
       ),
       depends: name == 'cli' ? symshape_command : [],
       env: test_env,
