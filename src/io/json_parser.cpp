@@ -114,6 +114,8 @@ Census take_census(std::string_view text) {
   return census;
 }
 
+std::string_view key_of(const JsonNode& member) { return {member.key, member.key_size}; }
+
 /// One bit that equal keys share, and that others seldom do.
 std::uint64_t key_bit(std::string_view key) {
   if (key.empty()) return 1;
@@ -151,13 +153,6 @@ class JsonDocument::Parser {
   }
 
  private:
-  struct Key {
-    std::uint32_t size;  // It comes first because it is quickest to compare.
-    std::string_view text;
-    std::uint32_t offset;
-    auto operator<=>(const Key&) const = default;
-  };
-
   /// A text that may hold too many values is counted first, since parsing takes many times its
   /// size.
   std::size_t expected_values() const {
@@ -209,6 +204,7 @@ class JsonDocument::Parser {
     const std::size_t first = nodes_.size();
     std::uint32_t count = 0;
     std::uint64_t key_bits = 0;
+    std::uint64_t shared_bits = 0;
     for (auto result : object) {
       ondemand::field field;
       check(std::move(result).get(field));
@@ -216,27 +212,29 @@ class JsonDocument::Parser {
       if (!read_plain_string(field.key().raw(), key)) check(field.unescaped_key().get(key));
       add(field.value(), key, depth);
       ++count;
-      key_bits |= key_bit(key);
+      const std::uint64_t bit = key_bit(key);
+      shared_bits |= key_bits & bit;
+      key_bits |= bit;
     }
-    if (count > 1 && static_cast<std::uint32_t>(std::popcount(key_bits)) < count) {
-      refuse_repeated_key(first);
-    }
+    if (shared_bits != 0) refuse_repeated_key(first, count);
     return count;
   }
 
   /// Readers differ on which of the two values counts, so neither is taken.
-  void refuse_repeated_key(std::size_t first_member) {
-    keys_.clear();
-    for (std::size_t at = first_member; at < nodes_.size(); at += nodes_[at].span) {
-      keys_.push_back(
-          {nodes_[at].key_size, {nodes_[at].key, nodes_[at].key_size}, nodes_[at].offset});
-    }
-    std::sort(keys_.begin(), keys_.end());
-    for (std::size_t at = 1; at < keys_.size(); ++at) {
-      if (keys_[at].text != keys_[at - 1].text) continue;
-      offset_ = keys_[at].offset;
-      throw Error(ErrorKind::invalid_file, place() + "the key `" + std::string(keys_[at].text) +
-                                               "` comes twice in one object; remove one");
+  void refuse_repeated_key(std::size_t first_member, std::size_t count) {
+    const std::size_t mask = std::bit_ceil(2 * count) - 1;
+    members_by_hash_.assign(mask + 1, nullptr);
+    for (const JsonNode* member = &nodes_[first_member]; count > 0; --count) {
+      const std::string_view key = key_of(*member);
+      std::size_t at = std::hash<std::string_view>()(key) & mask;
+      for (; members_by_hash_[at] != nullptr; at = (at + 1) & mask) {
+        if (key_of(*members_by_hash_[at]) != key) continue;
+        offset_ = member->offset;
+        throw Error(ErrorKind::invalid_file, place() + "the key `" + std::string(key) +
+                                                 "` comes twice in one object; remove one");
+      }
+      members_by_hash_[at] = member;
+      member += member->span;
     }
   }
 
@@ -296,7 +294,7 @@ class JsonDocument::Parser {
   const JsonDocument& owner_;
   ondemand::parser parser_;
   std::vector<JsonNode> nodes_;
-  std::vector<Key> keys_;
+  std::vector<const JsonNode*> members_by_hash_;
   std::string_view text_;
   std::size_t offset_ = 0;  // Of the last value begun, which is where an error points.
 };
