@@ -97,20 +97,6 @@ Value run_out(const detail::OperatorImpl& impl, OpContext& op) {
 
 }  // namespace
 
-void require_writable(OpContext& op, const Tensor& tensor) {
-  const Layout& layout = tensor.layout();
-  for (std::int64_t d = 0; d < layout.rank(); ++d) {
-    const SymInt stride = layout.strides[d];
-    if (stride.is_concrete() && !stride.is(0)) continue;
-    // A dense stride is a product of sizes, and so 0 only in an empty tensor.
-    if (!stride.is_concrete() && is_contiguous(layout).is(true)) return;
-    const SymBool distinct = stride != 0;
-    if (op.env().known(distinct, Effort::ranges) == Truth::yes) continue;
-    op.require(distinct || layout.sizes[d] <= 1 || is_empty(layout.sizes),
-               "the elements along dimension {} of the written tensor lie at one place", d);
-  }
-}
-
 Value detail::run_rule(OpContext& op) {
   const OperatorImpl& impl = OperatorImpl::of(op.called());
   require_target_apart(op);

@@ -1,13 +1,15 @@
 #include "ops/overlap_checks.hpp"
 
 #include <symshape/operator.hpp>
+#include <symshape/rule_parts.hpp>
 
 #include "base/word_list.hpp"
 #include "ops/aten_name.hpp"
 #include "ops/parts/facts.hpp"
 #include "tensor/layout_conditions.hpp"
 
-namespace symshape::detail {
+namespace symshape {
+namespace detail {
 namespace {
 
 /// What an operand may share with the written tensor.
@@ -112,4 +114,20 @@ bool checks_out_as_given(const Operator& op) {
          op.name() != "aten.pow.Scalar_out";
 }
 
-}  // namespace symshape::detail
+}  // namespace detail
+
+void require_writable(OpContext& op, const Tensor& tensor) {
+  const Layout& layout = tensor.layout();
+  for (std::int64_t d = 0; d < layout.rank(); ++d) {
+    const SymInt stride = layout.strides[d];
+    if (stride.is_concrete() && !stride.is(0)) continue;
+    // A dense stride is a product of sizes, and so 0 only in an empty tensor.
+    if (!stride.is_concrete() && is_contiguous(layout).is(true)) return;
+    const SymBool distinct = stride != 0;
+    if (op.env().known(distinct, Effort::ranges) == Truth::yes) continue;
+    op.require(distinct || layout.sizes[d] <= 1 || is_empty(layout.sizes),
+               "the elements along dimension {} of the written tensor lie at one place", d);
+  }
+}
+
+}  // namespace symshape

@@ -2,7 +2,8 @@
 
 #include <symshape/op_context.hpp>
 
-// Some of eager's kernels refuse to write to memory that they also read.
+// Some of eager's kernels refuse to write to memory that they also read, or that they would write
+// twice. The check of the latter is public: `require_writable`.
 
 namespace symshape::detail {
 
