@@ -11,8 +11,9 @@ void throw_mixed_environments() {
 
 Env::Env(const EnvOptions& options) : options_(options), solver_(arena_, solver_options()) {}
 
-SolverOptions Env::solver_options() const {
-  return {.use_smt = options_.use_smt, .validate = options_.validate, .cancelled = &cancelled_};
+SolverOptions Env::solver_options() {
+  return {
+      .use_smt = options_.use_smt, .validate = options_.validate, .cancellation = &cancellation_};
 }
 
 Counters Env::counters() const {
@@ -84,15 +85,9 @@ void Env::recover(const Checkpoint& to) noexcept {
   try {
     throw;
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::cancelled) cancelled_.store(false, std::memory_order_relaxed);
+    if (error.kind() == ErrorKind::cancelled) cancellation_.clear();
   } catch (...) {
     // Any other exception leaves a pending cancellation pending.
-  }
-}
-
-void Env::throw_if_cancelled() const {
-  if (cancelled_.load(std::memory_order_relaxed)) {
-    throw Error(ErrorKind::cancelled, "the call was cancelled");
   }
 }
 
@@ -138,7 +133,7 @@ void Env::end_assumption() noexcept {
       solver_.assume(records_[i].condition);
     }
   } catch (const std::exception&) {
-    // The records stand. The solver only knows less, and a cancellation stays pending.
+    // The records stand. The solver only knows less.
   }
 }
 

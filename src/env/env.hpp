@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -43,6 +42,8 @@ class Env {
   Solver& solver() { return solver_; }
   /// Has each hinted symbol at its hint.
   Evaluator& hints() { return hints_; }
+  /// For evaluating at any point. A new evaluator would cost as much as the arena is large.
+  Evaluator& scratch() { return scratch_; }
   const SymbolTable& symbols() const { return symbols_; }
   const std::vector<Record>& records() const { return records_; }
   const std::vector<SourceBinding>& bindings() const { return bindings_; }
@@ -55,7 +56,7 @@ class Env {
   auto atomically(Action&& action) {
     const Checkpoint before = checkpoint();
     try {
-      throw_if_cancelled();
+      cancellation_.throw_if_requested();
       return action();
     } catch (...) {
       recover(before);
@@ -111,9 +112,9 @@ class Env {
   std::string origin() const;
 
   void freeze() { frozen_ = true; }
-  void cancel() noexcept { cancelled_.store(true, std::memory_order_relaxed); }
+  void cancel() noexcept { cancellation_.request(); }
   /// For other solvers on this arena.
-  SolverOptions solver_options() const;
+  SolverOptions solver_options();
 
   /// The minimised lists, kept until the records change.
   struct FinalLists {
@@ -147,7 +148,6 @@ class Env {
   void restore_facts(const Checkpoint& to) noexcept;
   /// Restores, inside a handler.
   void recover(const Checkpoint& to) noexcept;
-  void throw_if_cancelled() const;
   bool off_hints() const { return !assumptions_.empty() && assumptions_.back().off_hints; }
 
   /// What an earlier question showed, or the value of a constant.
@@ -174,10 +174,11 @@ class Env {
   void add_symbolic_bounds(Expr symbol, const SymbolSpec& spec);
 
   EnvOptions options_;
-  std::atomic<bool> cancelled_ = false;
+  Cancellation cancellation_;
   Arena arena_;
   Solver solver_;
   Evaluator hints_;
+  Evaluator scratch_;
   SymbolTable symbols_;
 
   std::vector<Record> records_;

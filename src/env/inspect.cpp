@@ -27,12 +27,25 @@ std::vector<std::string> names_of(std::initializer_list<Expr> parts) {
   return names;
 }
 
-Evaluator evaluator_for(std::initializer_list<Expr> parts, const Assignment& at) {
-  Evaluator point;
-  for (const Expr symbol : symbols_of(parts)) {
-    const auto given = std::find_if(at.begin(), at.end(), [&](const SymbolValue& value) {
-      return value.name == symbol->name();
-    });
+using ValuesByName = std::unordered_map<std::string_view, Assignment::const_iterator>;
+
+Assignment::const_iterator find_value(const Assignment& at, const ValuesByName& index,
+                                      std::string_view name) {
+  if (const auto found = index.find(name); found != index.end()) return found->second;
+  return std::find_if(at.begin(), at.end(),
+                      [&](const SymbolValue& value) { return value.name == name; });
+}
+
+Evaluator& evaluator_for(Env& env, std::initializer_list<Expr> parts, const Assignment& at) {
+  constexpr std::size_t kFewSymbols = 32;
+  const std::vector<Expr> symbols = symbols_of(parts);
+  ValuesByName index;
+  if (symbols.size() > kFewSymbols) {
+    for (auto value = at.begin(); value != at.end(); ++value) index.emplace(value->name, value);
+  }
+  Evaluator& point = env.scratch();
+  for (const Expr symbol : symbols) {
+    const auto given = find_value(at, index, symbol->name());
     if (given == at.end()) {
       throw Error(ErrorKind::invalid_argument,
                   "no value is given for `" + std::string(symbol->name()) + "`");
@@ -94,7 +107,7 @@ std::string str(const Assignment& assignment) {
 
 std::optional<std::int64_t> evaluate(SymInt value, const Assignment& at) {
   if (value.is_concrete()) return value.concrete();
-  Evaluator point = evaluator_for({node_of(value)}, at);
+  Evaluator& point = evaluator_for(*SymAccess::env_of(value), {node_of(value)}, at);
   const std::optional<detail::Integer> exact = point.integer(node_of(value));
   if (exact ? !exact->is_small() : point.failure() == Evaluator::Failure::too_large) {
     throw Error(ErrorKind::arithmetic, "`" + value.str() + "` does not fit 64 bits at " + str(at));
@@ -104,13 +117,14 @@ std::optional<std::int64_t> evaluate(SymInt value, const Assignment& at) {
 
 std::optional<double> evaluate(SymFloat value, const Assignment& at) {
   if (value.is_concrete()) return value.concrete();
-  return evaluator_for({node_of(value)}, at).real(node_of(value));
+  return evaluator_for(*SymAccess::env_of(value), {node_of(value)}, at).real(node_of(value));
 }
 
 bool accepts(SymBool condition, const Assignment& at) {
   if (condition.is_concrete()) return condition.is(true);
   const Expr defined = SymAccess::defined(condition);
-  Evaluator point = evaluator_for({defined, node_of(condition)}, at);
+  Evaluator& point =
+      evaluator_for(*SymAccess::env_of(condition), {defined, node_of(condition)}, at);
   return (defined == nullptr || point.truth(defined) == true) &&
          point.truth(node_of(condition)) == true;
 }

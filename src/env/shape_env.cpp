@@ -2,6 +2,7 @@
 #include <symshape/shape_env.hpp>
 
 #include "env/access.hpp"
+#include "env/cancel.hpp"
 #include "env/final_lists.hpp"
 
 namespace symshape {
@@ -221,6 +222,10 @@ std::vector<Guard> ShapeEnv::minimize(const std::vector<Guard>& conditions) {
 void ShapeEnv::freeze() { env_->freeze(); }
 
 void ShapeEnv::cancel() noexcept { env_->cancel(); }
+
+void detail::throw_if_cancelled(ShapeEnv& env) {
+  SymAccess::env(env).atomically([] {});
+}
 
 Counters ShapeEnv::counters() const { return env_->counters(); }
 

@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <symshape/simplify.hpp>
+#include <unordered_map>
 
 #include "env/access.hpp"
 #include "env/final_lists.hpp"
 #include "expr/substitute.hpp"
+#include "solve/explainer.hpp"
 #include "solve/minimise/minimise.hpp"
 
 namespace symshape {
@@ -24,21 +26,37 @@ std::vector<Expr> nodes_of(Env& env, const std::vector<SymBool>& conditions,
   return nodes;
 }
 
-GuardReason reason_for(Solver& solver, const std::vector<MinimalGuard>& guards, Expr condition,
-                       std::size_t input, Effort effort) {
-  const auto came_from_it = [&](const MinimalGuard& guard) {
-    return std::binary_search(guard.inputs.begin(), guard.inputs.end(), input);
-  };
-  for (std::size_t place = 0; place < guards.size(); ++place) {
-    if (guards[place].condition != condition) continue;
-    return {came_from_it(guards[place]) ? GuardFate::kept : GuardFate::implied, {place}};
+std::vector<GuardReason> reasons_for(Solver& solver, const std::vector<MinimalGuard>& guards,
+                                     const std::vector<Expr>& conditions, Effort effort) {
+  std::vector<Expr> premises;
+  std::unordered_map<Expr, std::size_t> places;
+  for (const MinimalGuard& guard : guards) {
+    places.emplace(guard.condition, premises.size());
+    premises.push_back(guard.condition);
   }
-  GuardReason reason{GuardFate::implied, guards_implying(solver, guards, condition, effort)};
-  if (reason.guards.empty()) reason.fate = GuardFate::always_true;
-  for (const std::size_t place : reason.guards) {
-    if (came_from_it(guards[place])) reason.fate = GuardFate::rewritten;
+  const bool accepts_nothing = premises.size() == 1 && premises[0]->is_false();
+  detail::Explainer explainer(solver, std::move(premises), effort);
+  std::vector<GuardReason> reasons;
+  for (const Expr condition : conditions) {
+    const auto came_from_it = [&, input = reasons.size()](std::size_t place) {
+      return std::binary_search(guards[place].inputs.begin(), guards[place].inputs.end(), input);
+    };
+    if (const auto same = places.find(condition); same != places.end()) {
+      const std::size_t place = same->second;
+      reasons.push_back({came_from_it(place) ? GuardFate::kept : GuardFate::implied, {place}});
+      continue;
+    }
+    const Expr accepts =
+        solver.arena().logical_and(definedness(solver.arena(), condition), condition);
+    GuardReason& reason =
+        reasons.emplace_back(GuardReason{GuardFate::implied, explainer.needed_for(accepts)});
+    if (accepts_nothing && !solver.implies(accepts, effort)) reason.guards = {0};
+    if (reason.guards.empty()) reason.fate = GuardFate::always_true;
+    if (std::any_of(reason.guards.begin(), reason.guards.end(), came_from_it)) {
+      reason.fate = GuardFate::rewritten;
+    }
   }
-  return reason;
+  return reasons;
 }
 
 Simplification simplify(Env& env, const std::vector<SymBool>& guards,
@@ -62,9 +80,7 @@ Simplification simplify(Env& env, const std::vector<SymBool>& guards,
         SymAccess::make_bool(env, condition, definedness(env.arena(), condition));
     result.guards.push_back({handle, env.print(condition), inputs});
   }
-  for (std::size_t input = 0; options.explain && input < conditions.size(); ++input) {
-    result.reasons.push_back(reason_for(solver, minimal, conditions[input], input, options.effort));
-  }
+  if (options.explain) result.reasons = reasons_for(solver, minimal, conditions, options.effort);
   return result;
 }
 

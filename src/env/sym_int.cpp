@@ -1,8 +1,11 @@
 #include <algorithm>
+#include <numeric>
 #include <symshape/sym.hpp>
 
 #include "env/access.hpp"
+#include "env/sum.hpp"
 #include "expr/print.hpp"
+#include "expr/sum_builder.hpp"
 
 namespace symshape {
 namespace {
@@ -88,6 +91,19 @@ SymInt operator+(SymInt a, SymInt b) {
   if (a.is_concrete()) return a.is(0) ? b : offset(b, raw(a));
   const Operands x(a, b);
   return x.plain(x.arena.add(x.a, x.b));
+}
+
+SymInt detail::sum_of(std::span<const SymInt> terms) {
+  constexpr std::size_t kFewTerms = 8;
+  const auto symbolic =
+      std::find_if(terms.begin(), terms.end(), [](SymInt term) { return !term.is_concrete(); });
+  if (terms.size() <= kFewTerms || symbolic == terms.end()) {
+    return std::accumulate(terms.begin(), terms.end(), SymInt(0));
+  }
+  Env& env = *SymAccess::env_of(*symbolic);
+  SumBuilder total(env.arena());
+  for (const SymInt term : terms) total.add(1, SymAccess::node(env, term));
+  return SymAccess::make_int(env, total.finish());
 }
 
 SymInt operator-(SymInt a, SymInt b) {

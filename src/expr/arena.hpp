@@ -22,6 +22,9 @@ inline constexpr std::size_t kMaxExtremumOperands = 512;
 inline constexpr std::size_t kMaxFactors = 1024;
 /// So is a sum, an `and` or an `or` of more operands.
 inline constexpr std::size_t kMaxOperands = 32'768;
+/// So is an `and` or an `or` of more operands that may lack a value. Where it has one is a
+/// condition of quadratic size.
+inline constexpr std::size_t kMaxPartialOperands = 256;
 
 struct Term {
   Integer coefficient;
@@ -38,6 +41,8 @@ class Arena {
  public:
   /// The number of nodes, and so a bound on their ids.
   std::size_t size() const { return store_.size(); }
+  /// A measure of the time that building has taken so far, for budgets.
+  std::uint64_t work() const { return store_.work(); }
   NodeStore::Allowance allow(std::size_t bytes) { return {store_, bytes}; }
 
   /// A new symbol, whatever its name. Looking names up is the owner's job.

@@ -129,6 +129,8 @@ Expr Arena::connective(Kind kind, std::span<const Expr> operands) {
   if (flat.size() != sorted.size()) drop_repeats_in_order(flat, sorted);
   const auto is_partial = [](Expr operand) { return operand->partial; };
   const auto first_partial = std::remove_if(sorted.begin(), sorted.end(), is_partial);
+  check_count(static_cast<std::size_t>(sorted.end() - first_partial), kMaxPartialOperands,
+              "an `and` or `or`", "operands that may lack a value");
   std::copy_if(flat.begin(), flat.end(), first_partial, is_partial);
   return store_.operation(kind, Type::boolean, as_span(sorted));
 }

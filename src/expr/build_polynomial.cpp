@@ -8,6 +8,8 @@
 namespace symshape::detail {
 namespace {
 
+constexpr std::size_t kFewFactors = 8;
+
 // Whether `expr` is a multiple of a product that passed the expansion cap.
 bool is_factored(Expr expr) {
   const Expr monomial = Terms(expr).monomial(0);
@@ -15,6 +17,33 @@ bool is_factored(Expr expr) {
   const auto operands = monomial->operands();
   return std::any_of(operands.begin(), operands.end(),
                      [](Expr factor) { return factor->kind == Kind::sum; });
+}
+
+// How many of the first `operands` would just become factors of `product`.
+std::size_t count_plain(Expr product, std::span<const Expr> operands) {
+  if (product->is_constant() || count_terms(product) != 1) return 0;
+  const bool takes_sums = is_factored(product);
+  const auto is_plain = [&](Expr operand) {
+    if (operand->kind != Kind::sum) return !operand->is_constant();
+    return takes_sums && count_terms(operand) > 1;
+  };
+  return static_cast<std::size_t>(std::find_if_not(operands.begin(), operands.end(), is_plain) -
+                                  operands.begin());
+}
+
+// Multiplying by one at a time would intern each partial product.
+Expr with_factors(Arena& arena, Expr product, std::span<const Expr> operands) {
+  ExprList added;
+  for (const Expr& operand : operands) {
+    added.insert(added.end(), factors(operand).begin(), factors(operand).end());
+    check_count(added.size(), kMaxFactors, "a product", "factors");
+  }
+  std::sort(added.begin(), added.end(), ByCreation());
+  const Terms terms(product);
+  const Expr monomial = terms.monomial(0);
+  SumBuilder total(arena);
+  total.add_product(terms.coefficient(0), factors(monomial), as_span(added));
+  return total.finish();
 }
 
 // Inside the arena, its own `pow` hides that of integers.
@@ -114,7 +143,13 @@ Expr Arena::expand_product(Expr a, Expr b) {
 Expr Arena::product(std::span<const Expr> operands) {
   if (operands.empty()) return integer(1);
   Expr result = operands[0];
-  for (const Expr operand : operands.subspan(1)) result = mul(result, operand);
+  operands = operands.subspan(1);
+  while (!operands.empty()) {
+    const std::size_t joined = operands.size() > kFewFactors ? count_plain(result, operands) : 0;
+    result =
+        joined > 1 ? with_factors(*this, result, operands.first(joined)) : mul(result, operands[0]);
+    operands = operands.subspan(std::max<std::size_t>(joined, 1));
+  }
   return result;
 }
 

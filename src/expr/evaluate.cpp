@@ -46,26 +46,17 @@ Failure apply_integer(Kind kind, const Integer& a, const Integer& b, Integer& re
 
 }  // namespace
 
-Evaluator::Slot& Evaluator::symbol_slot(Expr symbol) {
+void Evaluator::assign(Expr symbol, const Integer& value) {
   if (slots_.size() <= symbol->id) slots_.resize(symbol->id + std::size_t{1});
   Slot& slot = slots_[symbol->id];
+  if (slot.assigned && slot.value == value) return;
   ++now_;
   if (slot.assigned) values_since_ = now_;
-  return slot;
-}
-
-void Evaluator::assign(Expr symbol, const Integer& value) {
-  if (symbol->id < slots_.size()) {
-    if (const Slot& old = slots_[symbol->id]; old.assigned && old.value == value) return;
-  }
-  Slot& slot = symbol_slot(symbol);
   slot.value = value;
   slot.assigned = true;
 }
 
 void Evaluator::assign_real(Expr symbol, double value) { assign(symbol, from_real(value)); }
-
-void Evaluator::unassign(Expr symbol) { symbol_slot(symbol).assigned = false; }
 
 std::optional<Integer> Evaluator::integer(Expr expr) {
   const Integer* const value = start(expr);
@@ -130,6 +121,10 @@ Failure Evaluator::compute(Expr expr, Integer& result) {
         const Integer* const value = value_of(expr->operand(i));
         if (!value) return failure_;
         if (i > 0 && expr->kind == Kind::product) {
+          if (!result.is_small() &&
+              result.bit_length() + value->bit_length() > kMaxIntegerBits + 1) {
+            return Failure::too_large;  // Probing meets this often, and an exception is slow.
+          }
           result *= *value;
         } else if (i == 0 || (expr->kind == Kind::min ? *value < result : *value > result)) {
           result = *value;

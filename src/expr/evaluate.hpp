@@ -24,7 +24,6 @@ class Evaluator {
   /// Giving a symbol its first value forgets nothing that was computed.
   void assign(Expr symbol, const Integer& value);
   void assign_real(Expr symbol, double value);
-  void unassign(Expr symbol);
 
   std::optional<Integer> integer(Expr expr);
   std::optional<double> real(Expr expr);
@@ -40,7 +39,6 @@ class Evaluator {
     bool assigned = false;
   };
 
-  Slot& symbol_slot(Expr symbol);
   const Integer* start(Expr expr);
   const Integer* value_of(Expr expr);
   Failure compute(Expr expr, Integer& result);

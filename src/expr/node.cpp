@@ -17,8 +17,9 @@ bool first_visit(Expr expr, std::unordered_set<Expr>& seen) {
 
 void add_symbols(Expr expr, std::vector<Expr>& symbols, std::unordered_set<Expr>& seen) {
   if (const Expr symbol = expr->sole_symbol) {
+    if (symbols.empty() || symbols.back()->id < symbol->id) return symbols.push_back(symbol);
     const auto place = std::lower_bound(symbols.begin(), symbols.end(), symbol, by_creation);
-    if (place == symbols.end() || *place != symbol) symbols.insert(place, symbol);
+    if (*place != symbol) symbols.insert(place, symbol);
   } else if (first_visit(expr, seen)) {
     for (const Expr operand : expr->operands()) add_symbols(operand, symbols, seen);
   }

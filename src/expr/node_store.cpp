@@ -6,6 +6,7 @@
 #include <limits>
 #include <new>
 #include <symshape/error.hpp>
+#include <utility>
 
 namespace symshape::detail {
 namespace {
@@ -61,6 +62,12 @@ bool can_fail(Kind kind, std::span<const Expr> operands) {
               "an expression nests deeper than " + std::to_string(kMaxDepth) + " operations");
 }
 
+[[noreturn]] void refuse_size(std::size_t ceiling) {
+  if (ceiling < kMaxStoreBytes) throw Error(ErrorKind::limit, "the expression is too large");
+  throw Error(ErrorKind::limit, "the expressions of this environment take more than " +
+                                    std::to_string(kMaxStoreBytes >> 20) + " MB");
+}
+
 void put(std::vector<Expr>& table, Expr node) {
   const std::size_t mask = table.size() - 1;
   std::size_t slot = node->hash & mask;
@@ -86,7 +93,7 @@ Expr NodeStore::find(std::uint32_t hash, Matches matches) const {
 
 void NodeStore::add_block(std::size_t bytes) {
   const std::size_t size = std::max(bytes, std::clamp(bytes_, kFirstBlock, kLargestBlock));
-  if (bytes_ + size > ceiling_) throw Error(ErrorKind::limit, "the expression is too large");
+  if (bytes_ + size > ceiling_) refuse_size(ceiling_);
   blocks_.push_back(std::make_unique_for_overwrite<std::byte[]>(size));
   next_ = blocks_.back().get();
   room_ = size;
@@ -105,6 +112,7 @@ inline void NodeStore::place(Integer* at, const Integer& value) {
   if (value.is_small()) return;
   big_integers_.push_back(at);
   bytes_ += value.bit_length() / 8;
+  if (bytes_ > ceiling_) room_ = 0;  // So that the next node is refused.
   *at = value;
 }
 
@@ -202,7 +210,9 @@ Expr NodeStore::sum(std::span<const Expr> monomials, const Integer* coefficients
   hash.add(constant.hash());
   for (std::size_t i = 0; i < monomials.size(); ++i) {
     hash.add(coefficients[i].hash() ^ std::uint64_t{monomials[i]->id} << 24);
+    if (!coefficients[i].is_small()) work_ += coefficients[i].bit_length() / 8;
   }
+  work_ += 2 * monomials.size();
   const Expr found = find(hash.value(), [&](Expr node) {
     return node->kind == Kind::sum && node->value == constant && has_operands(node, monomials) &&
            std::equal(coefficients, coefficients + monomials.size(), node->coefficient_data);
@@ -219,6 +229,7 @@ Expr NodeStore::sum(std::span<const Expr> monomials, const Integer* coefficients
 Expr NodeStore::operation(Kind kind, Type type, std::span<const Expr> operands) {
   Hash hash(kind, type);
   for (const Expr operand : operands) hash.add(operand->id);
+  work_ += operands.size();
   const Expr found = find(
       hash.value(), [&](Expr node) { return node->kind == kind && has_operands(node, operands); });
   return found ? found : insert(create(kind, type, hash.value(), operands));

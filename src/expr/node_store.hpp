@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,6 +12,10 @@
 
 namespace symshape::detail {
 
+/// A store that would grow past this gives an error of kind `limit`. The tables that solvers keep
+/// beside the nodes can take twice as much again.
+inline constexpr std::size_t kMaxStoreBytes = std::size_t{256} << 20;
+
 /// Allocates and interns nodes exactly as they are given. `Arena` makes them canonical first.
 /// An empty store owns no memory.
 class NodeStore {
@@ -21,12 +26,15 @@ class NodeStore {
   ~NodeStore();
 
   std::size_t size() const { return count_; }
+  /// Grows by about one for each word of each node that is asked for, whether or not it is new.
+  std::uint64_t work() const { return work_; }
 
   /// While it lives, the store growing by more than `bytes` is an error of kind `limit`.
   class Allowance {
    public:
-    Allowance(NodeStore& store, std::size_t bytes)
-        : store_(store), outer_(std::exchange(store.ceiling_, store.bytes_ + bytes)) {}
+    Allowance(NodeStore& store, std::size_t bytes) : store_(store), outer_(store.ceiling_) {
+      store.ceiling_ = std::min(outer_, store.bytes_ + bytes);
+    }
     Allowance(const Allowance&) = delete;
     Allowance& operator=(const Allowance&) = delete;
     ~Allowance() { store_.ceiling_ = outer_; }
@@ -59,7 +67,8 @@ class NodeStore {
   std::byte* next_ = nullptr;
   std::size_t room_ = 0;
   std::size_t bytes_ = 0;
-  std::size_t ceiling_ = SIZE_MAX;
+  std::size_t ceiling_ = kMaxStoreBytes;
+  std::uint64_t work_ = 0;
   std::uint32_t count_ = 0;
 };
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <symshape/error.hpp>
+#include <utility>
 
 namespace symshape::detail {
 namespace {
+
+constexpr std::ptrdiff_t kMaxMovedTerms = 128;
 
 bool holds(Kind kind, const Integer& value) {
   return kind == Kind::ge ? value.sign() >= 0 : value.is_zero() == (kind == Kind::eq);
@@ -50,11 +53,29 @@ void SumBuilder::add_monomial(const Integer& coefficient, Expr monomial) {
     return;
   }
   check_count(monomials_.size(), kMaxOperands, "a sum", "terms");
+  if (monomials_.end() - place > kMaxMovedTerms) {
+    late_.push_back({coefficient, monomial});
+    if (late_.size() > monomials_.size()) merge_late_terms();
+    return;
+  }
   monomials_.insert(place, monomial);
   coefficients_.insert(beside, coefficient);
 }
 
+void SumBuilder::merge_late_terms() {
+  std::vector<Term> terms = std::exchange(late_, {});
+  for (std::size_t i = 0; i < monomials_.size(); ++i) {
+    terms.push_back({std::move(coefficients_[i]), monomials_[i]});
+  }
+  std::sort(terms.begin(), terms.end(),
+            [](const Term& a, const Term& b) { return a.expr->id < b.expr->id; });
+  monomials_.clear();
+  coefficients_.clear();
+  for (const Term& term : terms) add_monomial(term.coefficient, term.expr);
+}
+
 void SumBuilder::drop_zeros() {
+  if (!late_.empty()) merge_late_terms();
   std::size_t kept = 0;
   for (std::size_t i = 0; i < monomials_.size(); ++i) {
     if (coefficients_[i].is_zero()) continue;

@@ -2,6 +2,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <span>
+#include <vector>
 
 #include "expr/arena.hpp"
 
@@ -41,6 +42,7 @@ class SumBuilder {
 
  private:
   void add_monomial(const Integer& coefficient, Expr monomial);
+  void merge_late_terms();
   void drop_zeros();
   Expr compare_one_atom(Kind kind);
 
@@ -48,6 +50,8 @@ class SumBuilder {
   ExprList monomials_;
   boost::container::small_vector<Integer, 8> coefficients_;
   Integer constant_;
+  /// Terms that came out of order to a long sum, where each insertion would move the rest.
+  std::vector<Term> late_;
 };
 
 }  // namespace symshape::detail

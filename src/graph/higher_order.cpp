@@ -42,10 +42,13 @@ Values run_assuming(Runner& runner, SymBool condition, const Body& body, Argumen
 template <class Condition>
 Values run_perhaps(Runner& runner, const Body& body, Arguments inputs, Condition runs) {
   ShapeEnv& env = runner.env();
+  // Trying it without the condition each time would double the work at each level of nesting.
+  if (runner.asserting_bodies().contains(&body)) return run_assuming(runner, runs(), body, inputs);
   const std::size_t asserts = env.counters().asserts_recorded;
   Runner::Attempt attempt(runner);
   Values results = runner.run(body, inputs);
   if (env.counters().asserts_recorded != asserts) {
+    runner.asserting_bodies().insert(&body);
     attempt.roll_back();
     results = run_assuming(runner, runs(), body, inputs);
   }

@@ -4,6 +4,7 @@
 #include <symshape/stack.hpp>
 #include <utility>
 
+#include "env/cancel.hpp"
 #include "graph/bind.hpp"
 #include "graph/exporter_guards.hpp"
 
@@ -131,6 +132,7 @@ Values Runner::run(const Body& body, Arguments inputs) {
 void Runner::run_nodes(const Body& body) {
   for (const Node& node : body.nodes) {
     try {
+      detail::throw_if_cancelled(env());
       run_node(node);
     } catch (const Error& error) {
       const std::string_view message = error.what();

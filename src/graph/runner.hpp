@@ -4,6 +4,7 @@
 #include <symshape/context.hpp>
 #include <symshape/inference.hpp>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "graph/program.hpp"
@@ -33,6 +34,9 @@ class Runner {
   const Program& program() const { return *program_; }
   const InferOptions& options() const { return options_; }
   const std::vector<const Node*>& assumed() const { return assumed_; }
+
+  /// The bodies that were seen to make run-time assertions.
+  std::unordered_set<const Body*>& asserting_bodies() { return asserting_bodies_; }
 
   /// A transaction of the environment that also undoes what the runner has noted.
   class Attempt {
@@ -81,6 +85,7 @@ class Runner {
   Values arguments_;
   StoredValues stored_;
   std::vector<const Node*> assumed_;
+  std::unordered_set<const Body*> asserting_bodies_;
   std::unordered_map<const void*, std::vector<FormerLayout>> former_layouts_;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <symshape/arithmetic.hpp>
 
+#include "env/sum.hpp"
 #include "graph/builtins.hpp"
 #include "graph/runner.hpp"
 
@@ -23,11 +24,11 @@ Value round_whole(Runner& runner, const Node& node, Arguments x) {
 }
 
 Value sum(Runner&, const Node&, Arguments x) {
-  SymInt total = 0;
+  std::vector<SymInt> terms;
   for (const Value& argument : x) {
-    for (const Value& term : flatten(argument)) total += term.as_int();
+    for (const Value& term : flatten(argument)) terms.push_back(term.as_int());
   }
-  return total;
+  return detail::sum_of(terms);
 }
 
 constexpr auto kScalarOperators = std::to_array<Builtin>({

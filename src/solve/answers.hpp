@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -8,6 +7,7 @@
 
 #include "base/integer.hpp"
 #include "expr/node.hpp"
+#include "solve/cancellation.hpp"
 
 // The plain data that goes into a `Solver` and comes out of it.
 
@@ -30,8 +30,12 @@ struct SolverOptions {
   bool use_smt = true;
   /// Has Z3 look for a counterexample to each answer. One is an error of kind `mismatch`.
   bool validate = false;
-  /// Polled during searches, which throw `cancelled` while it is set.
-  const std::atomic<bool>* cancelled = nullptr;
+  /// While it is requested, a question that is not remembered throws `cancelled`.
+  Cancellation* cancellation = nullptr;
+
+  void throw_if_cancelled() const {
+    if (cancellation) cancellation->throw_if_requested();
+  }
 };
 
 /// The value of one symbol, in the field of its type.

@@ -59,8 +59,9 @@ SmtScript script_of(Arena& arena, const Facts& facts, Expr condition) {
   return script;
 }
 
-void confirm_impossible(Arena& arena, const Facts& facts, Expr condition) {
-  const Finding finding = check_with_z3(script_of(arena, facts, condition));
+void confirm_impossible(Arena& arena, const Facts& facts, Expr condition,
+                        Cancellation* cancellation) {
+  const Finding finding = check_with_z3(script_of(arena, facts, condition), cancellation);
   if (finding.outcome != Outcome::found || !is_witness(facts, finding.model, condition)) return;
   std::string message = "the solver ruled out `" + print(condition) + "`, but Z3 finds it true at";
   for (const Binding& binding : finding.model) {

@@ -19,6 +19,7 @@ bool is_witness(const Facts& facts, const Model& model, Expr condition);
 /// The bounds, the facts, and that `condition` has a value and is true.
 SmtScript script_of(Arena& arena, const Facts& facts, Expr condition);
 /// Throws `mismatch` if Z3 finds a witness of `condition`, which was said to be impossible.
-void confirm_impossible(Arena& arena, const Facts& facts, Expr condition);
+void confirm_impossible(Arena& arena, const Facts& facts, Expr condition,
+                        Cancellation* cancellation = nullptr);
 
 }  // namespace symshape::detail

@@ -1,23 +1,20 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <symshape/error.hpp>
+
+#include "solve/answers.hpp"
 
 namespace symshape::detail {
 
 /// The steps that a search may still take. Spending them is also where it can be cancelled.
 class Budget {
  public:
-  Budget(std::int64_t steps, const std::atomic<bool>* cancelled)
-      : steps_(steps), cancelled_(cancelled) {}
+  Budget(std::int64_t steps, const SolverOptions& options) : steps_(steps), options_(&options) {}
 
   /// Whether there were that many left.
   bool spend(std::size_t steps) {
-    if (cancelled_ && cancelled_->load(std::memory_order_relaxed)) {
-      throw Error(ErrorKind::cancelled, "the call was cancelled");
-    }
+    options_->throw_if_cancelled();
     steps_ -= static_cast<std::int64_t>(steps);
     return steps_ >= 0;
   }
@@ -25,7 +22,7 @@ class Budget {
 
  private:
   std::int64_t steps_;
-  const std::atomic<bool>* cancelled_;
+  const SolverOptions* options_;
 };
 
 }  // namespace symshape::detail

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "expr/evaluate.hpp"
-
 namespace symshape::detail {
 namespace {
 
@@ -40,9 +38,8 @@ std::vector<Range> near_zero(const std::vector<Range>& whole, Wide limit) {
 }
 
 Finding search_box(const Problem& problem, const std::vector<Range>& box, std::size_t cost,
-                   Budget& budget) {
+                   Evaluator& evaluator, Budget& budget) {
   Model point;
-  Evaluator evaluator;
   for (std::size_t i = 0; i < box.size(); ++i) {
     if (!box[i].is_bounded()) return {};
     point.push_back({problem.symbols[i], to_integer(box[i].min)});
@@ -68,7 +65,7 @@ Finding search_box(const Problem& problem, const std::vector<Range>& box, std::s
 
 }  // namespace
 
-Finding enumerate(const Problem& problem, Ranges& ranges, Budget& budget) {
+Finding enumerate(const Problem& problem, Ranges& ranges, Evaluator& evaluator, Budget& budget) {
   const Finding gave_up{Outcome::unknown, {}, Exhausted::built_in};
   std::int64_t cost = 1;
   for (const Expr condition : problem.conditions) cost += condition->weight / 8;
@@ -80,7 +77,7 @@ Finding enumerate(const Problem& problem, Ranges& ranges, Budget& budget) {
   const std::int64_t points = budget.left() / cost;
   const bool whole = count(box, points) <= points;
   if (!whole) box = near_zero(box, points / kShareNearZero + kLeastStepsNearZero / cost);
-  const Finding finding = search_box(problem, box, cost, budget);
+  const Finding finding = search_box(problem, box, cost, evaluator, budget);
   return finding.outcome == Outcome::found || (whole && finding.outcome == Outcome::impossible)
              ? finding
              : gave_up;

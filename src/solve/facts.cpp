@@ -68,6 +68,14 @@ void Facts::replace(Expr symbol, Expr value) {
   touch(symbol->symbol_mask);
   link(symbol->symbol_mask | value->symbol_mask);
   trail_.push_back({Action::replaced, symbol, clock_});
+  writable(symbol).replaced_at = {clock_, mark()};
+}
+
+void Facts::raise_nesting(Expr symbol, unsigned nesting) {
+  unsigned& own = writable(symbol).nesting;
+  if (own >= nesting) return;
+  trail_.push_back({.action = Action::nested, .node = symbol, .time = ++clock_, .nesting = own});
+  own = nesting;
 }
 
 void Facts::announce(Statement& statement) {
@@ -115,6 +123,9 @@ void Facts::undo(const Change& change) {
     case Action::replaced:
       writable(node).replacement = nullptr;
       if (statement(node)) announce(stated(node));
+      break;
+    case Action::nested:
+      writable(node).nesting = change.nesting;
       break;
   }
 }

@@ -33,6 +33,12 @@ struct Statement {
 /// retired do.
 class Facts {
  public:
+  /// A state of the facts: what `now()` and `mark()` were.
+  struct Moment {
+    std::uint64_t time = 0;
+    std::size_t mark = 0;
+  };
+
   explicit Facts(Arena& arena) : arena_(arena) {}
 
   void declare(Expr symbol, const Declaration& declaration);
@@ -57,7 +63,11 @@ class Facts {
   void retire(Expr node);
 
   Expr replacement(Expr symbol) const { return state(symbol).replacement; }
+  Moment replaced_at(Expr symbol) const { return state(symbol).replaced_at; }
   void replace(Expr symbol, Expr value);
+  /// Through how many replacements with a product a replacement of `symbol` would be multiplied.
+  unsigned nesting(Expr symbol) const { return state(symbol).nesting; }
+  void raise_nesting(Expr symbol, unsigned nesting);
 
   /// A statement that began, changed or came back and has not been dismissed since, or null.
   const Statement* latest_news() const { return news_.empty() ? nullptr : statement(news_.back()); }
@@ -76,8 +86,9 @@ class Facts {
     }
     return time != 0;
   }
-  /// Whether the facts of `time`, when the mark was `mark`, all still hold.
-  bool still_holds(std::uint64_t time, std::size_t mark) const {
+  /// Whether the facts of that moment all still hold.
+  bool still_holds(Moment moment) const {
+    const auto [time, mark] = moment;
     return mark == 0 || (mark <= trail_.size() && trail_[mark - 1].time <= time);
   }
   /// Covers each symbol that facts connect to those of `symbol_mask`.
@@ -87,9 +98,11 @@ class Facts {
   struct SymbolState {
     Declaration declaration;
     Expr replacement = nullptr;
+    Moment replaced_at;
+    unsigned nesting = 0;
     std::vector<Expr> mentions;
   };
-  enum class Action : std::uint8_t { given, created, narrowed, retired, replaced };
+  enum class Action : std::uint8_t { given, created, narrowed, retired, replaced, nested };
   struct Change {
     Action action;
     Expr node;
@@ -97,6 +110,7 @@ class Facts {
     Range range;  // What `narrowed` overwrote.
     RealRange real;
     bool was_retired = false;
+    unsigned nesting = 0;  // What `nested` overwrote.
   };
 
   const SymbolState& state(Expr symbol) const {

@@ -1,15 +1,34 @@
 #include "solve/learner.hpp"
 
 #include <algorithm>
+#include <tuple>
+
+#include "expr/sum_builder.hpp"
 
 namespace symshape::detail {
 namespace {
 
 /// Bounds can chase each other for ever, and a search finds what is left undone.
 constexpr std::size_t kMaxRevisits = 48;
+constexpr unsigned kMaxHops = 8;
+constexpr std::uint64_t kMaxLearnerWork = 20'000'000;
 constexpr unsigned kMaxLearnerNesting = 60;
 constexpr int kMaxLearnerSteps = 4000;
 constexpr std::size_t kMaxTermsForResidues = 8;
+/// Past these an equality stays a statement, since a chain of them would grow without bound.
+constexpr unsigned kMaxReplacementDepth = kMaxDepth / 2;
+constexpr std::size_t kMaxReplacementDegree = 32;
+constexpr unsigned kMaxNestedProducts = 4;
+
+std::size_t degree_of(Expr integer) {
+  const Terms terms(integer);
+  std::size_t degree = 0;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Expr monomial = terms.monomial(i);
+    degree = std::max(degree, factors(monomial).size());
+  }
+  return degree;
+}
 
 }  // namespace
 
@@ -17,11 +36,19 @@ bool Learner::learn(Expr fact) {
   urgent_.clear();
   waiting_.clear();
   nesting_ = 0;
+  hops_ = 0;
+  const std::uint64_t last_work = arena_.work() + kMaxLearnerWork;
   steps_ = kMaxLearnerSteps;
   if (!affirm(fact)) return false;
   for (std::size_t next = 0; !urgent_.empty() || next < waiting_.size();) {
-    const Expr node = urgent_.empty() ? waiting_[next++] : urgent_.back();
-    if (!urgent_.empty()) urgent_.pop_back();
+    if (arena_.work() > last_work) break;
+    Expr node = nullptr;
+    if (urgent_.empty()) {
+      std::tie(node, hops_) = waiting_[next++];
+    } else {
+      node = urgent_.back();
+      urgent_.pop_back();
+    }
     if (!revisit(node)) return false;
   }
   return true;
@@ -36,9 +63,9 @@ void Learner::wake(Expr changed, bool urgent) {
     if (facts_.statement(node)->retired) continue;
     if (urgent) {
       urgent_.push_back(node);
-    } else if (node != changed && waiting_.size() < kMaxRevisits &&
+    } else if (node != changed && waiting_.size() < kMaxRevisits && hops_ < kMaxHops &&
                (changed->symbol_mask & ~node->symbol_mask) == 0) {
-      waiting_.push_back(node);
+      waiting_.emplace_back(node, hops_ + 1);
     }
   }
 }
@@ -152,7 +179,10 @@ void Learner::record(Expr node, const Range& range) {
 }
 
 bool Learner::narrow_operands(Expr node, const Range& range) {
-  if (nesting_ >= kMaxLearnerNesting || --steps_ < 0) return true;
+  if (nesting_ >= kMaxLearnerNesting || steps_ <= 0) return true;
+  // Each factor of a product is weighed against all the others.
+  steps_ -= 1 + static_cast<int>(
+                    (node->kind == Kind::product ? node->size * node->size : node->size) / 64);
   ++nesting_;
   bool possible = true;
   switch (node->kind) {
@@ -258,6 +288,8 @@ bool Learner::narrow_extremum(Expr extremum, const Range& range) {
 }
 
 Expr Learner::replaceable(Expr core) const {
+  const std::size_t degree = degree_of(core);
+  if (degree > kMaxReplacementDegree || core->depth > kMaxReplacementDepth) return nullptr;
   std::vector<Expr> all;
   std::vector<Expr> inner;
   collect_symbols(core, all);
@@ -273,11 +305,12 @@ Expr Learner::replaceable(Expr core) const {
   for (std::size_t i = core->size; i-- > 0;) {
     const Expr symbol = core->operand(i);
     if (symbol->kind != Kind::symbol || abs(core->coefficient(i)) != 1) continue;
+    if (degree > 1 && facts_.nesting(symbol) >= kMaxNestedProducts) continue;
     const Declaration& declared = facts_.declaration(symbol);
     const bool bounds_carry_over = is_finite(saturate(declared.min.value_or(0))) &&
                                    is_finite(saturate(declared.max.value_or(0)));
     if (bounds_carry_over && declared.has_hint() == all_hinted &&
-        std::find(inner.begin(), inner.end(), symbol) == inner.end()) {
+        !std::binary_search(inner.begin(), inner.end(), symbol, ByCreation())) {
       return symbol;
     }
   }
@@ -289,6 +322,11 @@ bool Learner::replace(Expr symbol, Expr core, const Integer& value) {
   const Expr solution = arena_.sub(symbol, arena_.mul(arena_.add(core, -value), sign));
   const Range range = ranges_.of(symbol);
   facts_.replace(symbol, solution);
+  if (const unsigned nesting = facts_.nesting(symbol) + (degree_of(solution) > 1 ? 1 : 0)) {
+    std::vector<Expr> parts;
+    collect_symbols(solution, parts);
+    for (const Expr part : parts) facts_.raise_nesting(part, nesting);
+  }
   wake(symbol, true);
   return narrow(simplifier_.simplify(solution), range);
 }

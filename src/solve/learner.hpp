@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "expr/arena.hpp"
@@ -47,7 +48,9 @@ class Learner {
   Ranges& ranges_;
   Simplifier& simplifier_;
   std::vector<Expr> urgent_;  // Statements about a symbol that is gone.
-  std::vector<Expr> waiting_;
+  /// A statement, and over how many others the news came to it.
+  std::vector<std::pair<Expr, unsigned>> waiting_;
+  unsigned hops_ = 0;
   unsigned nesting_ = 0;
   /// How many more nodes may pass a range on to their operands. The others get a statement.
   int steps_ = 0;

@@ -95,7 +95,7 @@ void Search::add_row(Expr p, int sign, Wide offset, bool equality, Reasons reaso
 }
 
 void Search::require(Expr condition, Reasons reasons) {
-  if (!budget_->spend(1)) return;
+  if (!spend(1)) return;
   switch (condition->kind) {
     case Kind::constant:
       if (condition->is_false()) eliminator_.add({}, -1, false, reasons);
@@ -147,7 +147,7 @@ Wide Search::value(Expr integer) {
 
 bool Search::holds(Expr condition) {
   // A condition that shares its parts can be far larger as a tree.
-  if (condition->weight > 1000 && !budget_->spend(1)) return true;
+  if (condition->weight > 1000 && !spend(1)) return true;
   const auto part_holds = [&](Expr part) { return holds(part); };
   const std::span<const Expr> parts = condition->operands();
   switch (condition->kind) {

@@ -97,12 +97,33 @@ std::optional<bool> Prober::truth(Expr condition) {
   return evaluator_.truth(condition);
 }
 
-bool Prober::reach(Expr condition, bool value, bool stay) {
+bool Prober::reach(Expr condition) { return approach({condition, true, nullptr}, true); }
+
+Prober::Probe Prober::probe(Expr condition, bool value, std::size_t breadth) {
+  skipped_ = false;
+  if (!approach({condition, value, nullptr, breadth}, false)) return Probe::missed;
+  return skipped_ ? Probe::met_some : Probe::met_all;
+}
+
+bool Prober::approach(const Aim& aim, bool stay) {
   symbols_.clear();
-  collect_symbols(condition, symbols_);
+  collect_symbols(aim.node, symbols_);
   place(symbols_);
-  const Aim aim{condition, value, nullptr};
   return is_met(aim) || pursue(aim, symbols_, stay);
+}
+
+bool Prober::keeps_facts(Expr symbol, std::size_t breadth) {
+  const Declaration& declared = facts_.declaration(symbol);
+  const Integer& value = point_[symbol->index].integer;
+  if ((declared.min && value < *declared.min) || (declared.max && value > *declared.max))
+    return false;
+  for (const Expr node : facts_.mentions(symbol)) {
+    const Statement& statement = *facts_.statement(node);
+    if (statement.retired) continue;
+    if (breadth-- == 0) return skipped_ = true;
+    if (!is_met(statement)) return false;
+  }
+  return true;
 }
 
 /// Each move is within its symbol's range.
@@ -114,17 +135,11 @@ bool Prober::attempt(const Aim& aim, std::span<const Binding> moves, bool stay) 
     undo_.push_back(present);
     set(move);
   }
-  bool good = !undo_.empty() && is_met(aim);
-  for (std::size_t i = 0; good && i < undo_.size(); ++i) {
-    const Expr symbol = undo_[i].symbol;
-    const Declaration& declared = facts_.declaration(symbol);
-    const Integer& value = point_[symbol->index].integer;
-    good = (!declared.min || value >= *declared.min) && (!declared.max || value <= *declared.max);
-    for (const Expr node : facts_.mentions(symbol)) {
-      const Statement& statement = *facts_.statement(node);
-      good = good && (statement.retired || is_met(statement));
-    }
-  }
+  skipped_ = false;
+  const bool good = !undo_.empty() && is_met(aim) &&
+                    std::all_of(undo_.begin(), undo_.end(), [&](const Binding& old) {
+                      return keeps_facts(old.symbol, aim.breadth);
+                    });
   if (!good || !stay) {
     for (const Binding& old : undo_) set(old);
   }

@@ -27,8 +27,12 @@ class Prober {
 
   // These need a point that has settled.
   std::optional<bool> truth(Expr condition);
-  /// Whether a nearby point gives `condition` this `value`. With `stay`, the point moves there.
-  bool reach(Expr condition, bool value, bool stay);
+  /// Moves to a nearby point at which `condition` is true, if it finds one.
+  bool reach(Expr condition);
+  enum class Probe : std::uint8_t { missed, met_some, met_all };
+  /// Looks for a nearby point that gives `condition` this `value`, and meets the first `breadth`
+  /// statements about each symbol that moves. The point stays where it is.
+  Probe probe(Expr condition, bool value, std::size_t breadth);
   /// Moves large values towards 0 while `condition` stays true.
   void shrink(Expr condition);
   /// The value of `expr`, which stands for `symbol`.
@@ -40,6 +44,7 @@ class Prober {
     Expr node;
     bool value;
     const Statement* statement;
+    std::size_t breadth = SIZE_MAX;
   };
 
   void place(std::span<const Expr> symbols);
@@ -47,7 +52,9 @@ class Prober {
   Binding nearest(Expr symbol, bool to_hint);
   bool is_met(const Statement& statement);
   bool is_met(const Aim& aim);
+  bool keeps_facts(Expr symbol, std::size_t breadth);
   bool attempt(const Aim& aim, std::span<const Binding> moves, bool stay);
+  bool approach(const Aim& aim, bool stay);
   bool pursue(const Aim& aim, std::span<const Expr> symbols, bool stay);
   bool move_integer(const Aim& aim, Expr symbol, bool stay);
   bool move_real(const Aim& aim, Expr symbol, bool stay);
@@ -61,6 +68,7 @@ class Prober {
   std::vector<Binding> moves_;
   std::vector<Binding> undo_;
   std::vector<Wide> candidates_;
+  bool skipped_ = false;  // Whether the last attempt left a statement unchecked.
 };
 
 }  // namespace symshape::detail

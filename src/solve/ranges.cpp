@@ -26,6 +26,18 @@ Range scaled(const Range& range, const Integer& factor) {
   return factor == -1 ? -range : range * Range::of(factor);
 }
 
+/// Counts a level of nesting, also through an error.
+class Nested {
+ public:
+  explicit Nested(unsigned& depth) : depth_(++depth) {}
+  Nested(const Nested&) = delete;
+  Nested& operator=(const Nested&) = delete;
+  ~Nested() { --depth_; }
+
+ private:
+  unsigned& depth_;
+};
+
 /// The least `2**k - 1` that is at least `value`.
 Wide all_ones(Wide value) {
   Wide ones = 0;
@@ -159,10 +171,9 @@ Range Ranges::through_remainder(Expr sum) {
     const Integer times = floordiv(sum->coefficient(i), divisor);
     const Term terms[] = {{1, sum}, {-sum->coefficient(i), division}, {times, numerator}};
     const Expr rest = arena_.sum(terms);
-    ++remainders_;
-    const Range whole = of(rest);
-    --remainders_;
-    return whole - scaled(remainder(of(numerator), Range::of(divisor)), times);
+    const Range left = scaled(remainder(of(numerator), Range::of(divisor)), times);
+    const Nested nested(remainders_);
+    return of(rest) - left;
   }
   return {};
 }

@@ -10,6 +10,7 @@ constexpr unsigned kMaxLevels = 160;
 constexpr unsigned kLastOwnLevel = 63;
 /// Splits around a value need not end, so only this many are nested.
 constexpr unsigned kMaxValueSplits = 10;
+constexpr std::uint64_t kWorkPerStep = 256;
 
 double some_member(const RealRange& range) { return std::clamp(0.0, range.min, range.max); }
 
@@ -19,6 +20,7 @@ Finding Search::solve(const Problem& problem, Budget& budget) {
   ++round_;
   problem_ = &problem;
   budget_ = &budget;
+  paid_work_ = arena_.work();
   eliminator_.clear();
   monomials_.clear();
   comparisons_.clear();
@@ -37,6 +39,13 @@ Finding Search::solve(const Problem& problem, Budget& budget) {
   return {outcome, outcome == Outcome::found ? model_ : Model()};
 }
 
+/// Also charges for the expressions that were built, as a lemma on a large one is costly.
+bool Search::spend(std::size_t steps) {
+  const std::uint64_t built = (arena_.work() - paid_work_) / kWorkPerStep;
+  paid_work_ += built * kWorkPerStep;
+  return budget_->spend(steps + built);
+}
+
 Outcome Search::explore(unsigned level) {
   if (level > kMaxLevels) return Outcome::unknown;
   do {
@@ -44,7 +53,7 @@ Outcome Search::explore(unsigned level) {
     conflict_ = eliminator_.conflict();
     if (outcome != Outcome::found) return outcome;
     if (is_true_solution()) return outcome;
-    if (!budget_->spend(monomials_.size())) return Outcome::unknown;
+    if (!spend(monomials_.size())) return Outcome::unknown;
     if (const std::optional<Outcome> settled = split_linear(level)) return *settled;
   } while (add_lemmas());
 

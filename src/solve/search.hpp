@@ -59,6 +59,7 @@ class Search {
   bool is_met(const Choice& choice);
 
   // search.cpp
+  bool spend(std::size_t steps);
   Outcome explore(unsigned level);
   bool is_true_solution();
   std::optional<Outcome> split_linear(unsigned level);
@@ -89,6 +90,7 @@ class Search {
 
   const Problem* problem_ = nullptr;
   Budget* budget_ = nullptr;
+  std::uint64_t paid_work_ = 0;  // The arena's work that the budget has been charged for.
   std::vector<Expr>
       monomials_;  // Those with a variable. A comparison of reals is one too, of 0 or 1.
   std::vector<Expr> comparisons_;  // Those that hold in every case.

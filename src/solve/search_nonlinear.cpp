@@ -33,7 +33,7 @@ LemmaContext Search::lemma_context() {
 }
 
 bool Search::adopt(LemmaContext& context) {
-  if (!budget_->spend(kStepsPerLemma * context.stated.size())) return false;
+  if (!spend(kStepsPerLemma * context.stated.size())) return false;
   const std::size_t polynomials = polynomials_.size();
   for (Cases& cases : context.stated) {
     const bool is_bound = cases.size() == 1 && cases[0]->kind == Kind::ge;
@@ -53,6 +53,7 @@ bool Search::add_lemmas() {
     if (lemmas_up_to_ < monomials_.size()) {
       // The monomials that these bring in wait for the next batch.
       for (; lemmas_up_to_ < monomials_.size(); ++lemmas_up_to_) {
+        if (!spend(0)) return false;
         const Expr monomial = monomials_[lemmas_up_to_];
         for (const Lemma& lemma : lemmas()) {
           if (lemma.kind == monomial->kind) lemma.state(context, monomial);
@@ -75,7 +76,7 @@ bool Search::add_lemmas() {
 std::vector<Expr> Search::multipliers_of(Expr p, std::size_t new_terms) {
   const Terms terms(p);
   std::vector<Expr> result;
-  if (terms.size() > kMaxTermsScaled || !budget_->spend(1 + monomials_.size() / 4)) return result;
+  if (terms.size() > kMaxTermsScaled || !spend(1 + monomials_.size() / 4)) return result;
   for (std::size_t first = 0; first < std::min(terms.size(), new_terms + 1); ++first) {
     const Expr term = terms.monomial(first);
     for (const Expr product : monomials_) {
@@ -183,6 +184,7 @@ Cases Search::cases_of_wrong_product() {
     for (const Expr factor : product->operands()) expected *= to_integer(value(factor));
     if (saturate(expected) == value(product)) continue;
     for (const Expr factor : product->operands()) {
+      if (!spend(0)) return {};
       // If the product is this factor times the rest, the fault is in the rest.
       const Expr rest = arena_.exact_quotient(product, factor);
       const bool is_known = rest && rest->kind != Kind::sum && has_variable(rest);
@@ -199,7 +201,7 @@ Cases Search::cases_of_wrong_product() {
     if (product->kind != Kind::product || !has_factor(product, best)) continue;
     if (const Expr rest = arena_.exact_quotient(product, best)) rests.push_back(rest);
   }
-  if (!budget_->spend(3 * kStepsPerLemma * rests.size())) return {};
+  if (!spend(3 * kStepsPerLemma * rests.size())) return {};
   LemmaContext context = lemma_context();
   return cases_of_sign(context, arena_.add(best, -to_integer(value(best))), rests);
 }

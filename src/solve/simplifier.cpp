@@ -14,6 +14,7 @@ namespace {
 constexpr unsigned kMaxSimplifierNesting = kMaxDepth + 100;
 /// Bounds the rules that build and simplify trial expressions, which could multiply.
 constexpr int kMaxCostlyRules = 2000;
+constexpr std::uint64_t kMaxSimplifierWork = 4'000'000;
 /// Up to this many operands of a `min` or `max` are compared in pairs.
 constexpr std::size_t kMaxCompared = 6;
 constexpr std::size_t kMaxStatementsTried = 8;
@@ -38,12 +39,17 @@ class Frame {
 
 }  // namespace
 
+void Simplifier::renew_budgets() {
+  costly_rules_ = kMaxCostlyRules;
+  last_work_ = arena_.work() + kMaxSimplifierWork;
+}
+
 void Simplifier::refresh(Expr node, Memo& memo) {
-  if (nesting_ == 0) costly_rules_ = kMaxCostlyRules;
+  if (nesting_ == 0) renew_budgets();
   const Frame frame(nesting_, consulted_, node->symbol_mask);
   // A rule that leads back to this node finds it unchanged.
   memo = {node, facts_.now(), node->symbol_mask};
-  if (nesting_ > kMaxSimplifierNesting) return;
+  if (nesting_ > kMaxSimplifierNesting || arena_.work() > last_work_) return;
   Expr result = facts_.statement(node) ? folded(node) : node;
   if (result == node) {
     result = rewrite(node);
@@ -67,7 +73,7 @@ Expr Simplifier::folded(Expr node) {
 
 Expr Simplifier::rewrite(Expr node) {
   if (node->kind == Kind::symbol) return replaced(node);
-  if (nesting_ == 0) costly_rules_ = kMaxCostlyRules;
+  if (nesting_ == 0) renew_budgets();
   try {
     const Expr rebuilt = with_simple_operands(node);
     if (rebuilt != node) return rebuilt;
@@ -82,8 +88,8 @@ Expr Simplifier::rewrite(Expr node) {
 
 // Replacements can form long chains, which are followed from their far end without recursion.
 Expr Simplifier::replaced(Expr symbol) {
-  const Expr value = facts_.replacement(symbol);
-  if (!value) return symbol;
+  if (!facts_.replacement(symbol)) return symbol;
+  const Expr value = shortcuts_.replacement(symbol, consulted_);
   std::vector<Expr> pending;
   std::vector<Expr> inner;
   const auto push_stale = [&](Expr expr) {
@@ -101,7 +107,7 @@ Expr Simplifier::replaced(Expr symbol) {
   push_stale(value);
   while (!pending.empty()) {
     const Expr next = pending.back();
-    if (push_stale(facts_.replacement(next))) continue;
+    if (push_stale(shortcuts_.replacement(next, consulted_))) continue;
     simplify(next);
     pending.pop_back();
   }

@@ -8,6 +8,7 @@
 #include "solve/facts.hpp"
 #include "solve/node_table.hpp"
 #include "solve/ranges.hpp"
+#include "solve/shortcuts.hpp"
 
 namespace symshape::detail {
 
@@ -38,6 +39,7 @@ class Simplifier {
   };
 
   // simplifier.cpp. Each rule gives an expression of equal value, or null if it does not apply.
+  void renew_budgets();
   void refresh(Expr node, Memo& memo);
   Expr replaced(Expr symbol);
   Expr with_simple_operands(Expr node);
@@ -78,11 +80,13 @@ class Simplifier {
   Arena& arena_;
   const Facts& facts_;
   Ranges& ranges_;
+  Shortcuts shortcuts_{arena_, facts_};
   NodeTable<Memo> memos_;
   Evaluator sampler_;
   std::uint64_t consulted_ = 0;
   unsigned nesting_ = 0;
-  int costly_rules_ = 0;  // How many more may be tried for the outermost node.
+  int costly_rules_ = 0;         // How many more may be tried for the outermost node.
+  std::uint64_t last_work_ = 0;  // The arena's work at which the outermost node is left as it is.
 };
 
 }  // namespace symshape::detail

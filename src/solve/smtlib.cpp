@@ -5,6 +5,8 @@ namespace {
 
 /// A longer term gets a name, so that shared nodes are written once.
 constexpr std::size_t kMaxInlineLength = 60;
+/// Z3 unfolds definitions without counting the steps, so a deeper term is tied to a constant.
+constexpr unsigned kMaxDefinedDepth = 24;
 
 std::string numeral(const Integer& value) {
   return value.sign() < 0 ? "(- " + (-value).str() + ")" : value.str();
@@ -46,6 +48,11 @@ const std::string& SmtScript::term(Expr node) {
 }
 
 std::string SmtScript::defined(const std::string& name, Expr like, const std::string& body) {
+  if (like->depth > kMaxDefinedDepth) {
+    declared(name, like);
+    text_ += call("assert", {call("=", {name, body})}) + '\n';
+    return name;
+  }
   text_ += call("define-fun", {name, "()", sort(like), body}) + '\n';
   return name;
 }

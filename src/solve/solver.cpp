@@ -1,46 +1,10 @@
 #include "solve/solver.hpp"
 
-#include <algorithm>
-
 #include "solve/audit.hpp"
+#include "solve/explainer.hpp"
 #include "solve/tiers.hpp"
 
 namespace symshape::detail {
-
-namespace {
-
-struct Explanation {
-  Solver& solver;
-  std::span<const Expr> facts;
-  Expr theorem;
-  Effort effort;
-};
-
-// Finds which facts of `[begin, end)` must join those that the solver has. Each half is cut down
-// while the other is assumed, as in Junker's QuickXplain.
-void add_needed(const Explanation& task, std::size_t begin, std::size_t end,
-                std::vector<std::size_t>& needed) {
-  if (begin == end || task.solver.implies(task.theorem, task.effort)) return;
-  if (end - begin == 1) return needed.push_back(begin);
-  const std::size_t middle = (begin + end) / 2;
-  const std::size_t known = needed.size();
-  // Facts that contradict each other prove anything, and need no others.
-  bool consistent = true;
-  {
-    const Solver::Scope scope(task.solver);
-    for (std::size_t i = begin; consistent && i < middle; ++i) {
-      consistent = task.solver.assume(task.facts[i]);
-    }
-    if (consistent) add_needed(task, middle, end, needed);
-  }
-  const Solver::Scope scope(task.solver);
-  for (std::size_t i = known; i < needed.size(); ++i) {
-    if (!task.solver.assume(task.facts[needed[i]])) return;
-  }
-  add_needed(task, begin, middle, needed);
-}
-
-}  // namespace
 
 Solver::Solver(Arena& arena, const SolverOptions& options)
     : tiers_(std::make_unique<Tiers>(arena, options)) {}
@@ -73,8 +37,6 @@ Expr Solver::simplify(Expr expr) { return tiers_->simplifier.simplify(expr); }
 
 Range Solver::range(Expr integer) { return tiers_->ranges.of(simplify(integer)); }
 
-RealRange Solver::real_range(Expr real) { return tiers_->ranges.of_real(simplify(real)); }
-
 Truth Solver::decide(Expr condition, Effort effort) {
   return tiers_->decide(condition, effort, false);
 }
@@ -99,12 +61,9 @@ Judgement Solver::prove(Expr query, Expr defined, Effort effort) {
 }
 
 std::vector<std::size_t> Solver::facts_used(Expr theorem, Effort effort) {
-  Solver scratch(arena(), {.use_smt = options().use_smt, .cancelled = options().cancelled});
+  Solver scratch(arena(), {.use_smt = options().use_smt, .cancellation = options().cancellation});
   for (const Expr symbol : tiers_->facts.declared()) scratch.declare(symbol, declaration(symbol));
-  std::vector<std::size_t> needed;
-  add_needed({scratch, facts(), theorem, effort}, 0, facts().size(), needed);
-  std::sort(needed.begin(), needed.end());
-  return needed;
+  return Explainer(scratch, {facts().begin(), facts().end()}, effort).needed_for(theorem);
 }
 
 std::string Solver::smtlib(Expr theorem) {

@@ -10,7 +10,6 @@
 #include "expr/arena.hpp"
 #include "solve/answers.hpp"
 #include "solve/range.hpp"
-#include "solve/real_range.hpp"
 
 namespace symshape::detail {
 
@@ -61,7 +60,6 @@ class Solver {
   /// `expr`, of any type, with replaced symbols put in and all that ranges settle folded away.
   Expr simplify(Expr expr);
   Range range(Expr integer);
-  RealRange real_range(Expr real);
 
   /// Where the facts contradict each other, any answer is right.
   Truth decide(Expr condition, Effort effort = Effort::full);
@@ -71,7 +69,7 @@ class Solver {
   Finding find(Expr condition, Effort effort = Effort::full);
   /// Judges `query` where `defined` holds; null stands for everywhere.
   Judgement prove(Expr query, Expr defined = nullptr, Effort effort = Effort::full);
-  /// Places in `facts()` that are enough to prove `theorem`, none of which the proof can spare.
+  /// Places in `facts()` that are enough to prove `theorem`; see `Explainer`.
   std::vector<std::size_t> facts_used(Expr theorem, Effort effort = Effort::full);
 
   /// An SMT-LIB script that is unsatisfiable if the facts imply `theorem`.

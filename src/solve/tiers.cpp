@@ -20,6 +20,8 @@ constexpr std::int64_t kBuiltInEnumerationSteps = 1'000;
 constexpr std::int64_t kFullEnumerationSteps = 300'000;
 /// Below full effort a question costs the same however many facts are connected to it.
 constexpr std::size_t kNearStatements = 32;
+/// Among this many facts, full effort tries the near ones first.
+constexpr std::size_t kManyChanges = 256;
 
 Truth truth_of(bool value) { return value ? Truth::yes : Truth::no; }
 
@@ -43,7 +45,8 @@ bool Solver::Tiers::assume(Expr fact) {
 
 void Solver::Tiers::validate(Expr condition, Truth truth) {
   if (!options.validate || truth == Truth::unknown) return;
-  confirm_impossible(arena, facts, truth == Truth::yes ? arena.logical_not(condition) : condition);
+  confirm_impossible(arena, facts, truth == Truth::yes ? arena.logical_not(condition) : condition,
+                     options.cancellation);
 }
 
 Truth Solver::Tiers::decide(Expr condition, Effort effort, bool only_yes) {
@@ -53,7 +56,7 @@ Truth Solver::Tiers::decide(Expr condition, Effort effort, bool only_yes) {
   }
   const Answer& known = answers_[condition];
   if (known.truth != Truth::unknown
-          ? facts.still_holds(known.time, known.mark)
+          ? facts.still_holds({known.time, known.mark})
           : known.effort >= effort && facts.unchanged_since(known.time, known.connected)) {
     ++counts.memo;
     return known.truth;
@@ -62,6 +65,7 @@ Truth Solver::Tiers::decide(Expr condition, Effort effort, bool only_yes) {
 }
 
 Truth Solver::Tiers::decide_afresh(Expr condition, Effort effort, bool only_yes) {
+  options.throw_if_cancelled();
   const Expr simple = simplifier.simplify(condition);
   Truth truth = Truth::unknown;
   tier_ = &TierCounts::unknown;
@@ -69,7 +73,10 @@ Truth Solver::Tiers::decide_afresh(Expr condition, Effort effort, bool only_yes)
     truth = truth_of(simple->is_true());
     tier_ = &TierCounts::ranges;
   } else if (effort != Effort::ranges) {
-    truth = decide_simple(simple, effort, only_yes);
+    const bool starts_near = effort == Effort::full && facts.mark() > kManyChanges;
+    truth = decide_simple(simple, starts_near ? Effort::built_in : effort, only_yes);
+    if (starts_near && tier_ == &TierCounts::unknown)
+      truth = decide_simple(simple, effort, only_yes);
   }
   validate(condition, truth);
   ++(counts.*tier_);
@@ -95,7 +102,12 @@ Truth Solver::Tiers::decide_simple(Expr simple, Effort effort, bool only_yes) {
       tier_ = &TierCounts::linear;
       return truth_of(value);
     }
-    if (settled && prober_.reach(simple, !value, false)) continue;
+    // A search of the near statements would find no more than a probe that meets those.
+    const Prober::Probe probe =
+        settled ? prober_.probe(simple, !value, effort == Effort::full ? SIZE_MAX : kNearStatements)
+                : Prober::Probe::missed;
+    both_occur &= probe != Prober::Probe::met_some;
+    if (probe != Prober::Probe::missed) continue;
     const Outcome other = solve(goal_of(simple, !value), reach_of(effort)).outcome;
     if (other == Outcome::impossible) return truth_of(value);
     both_occur &= other == Outcome::found;
@@ -144,7 +156,7 @@ Finding Solver::Tiers::solve(Expr goal, Reach reach) {
   if (!search_) search_ = std::make_unique<Search>(arena, ranges, simplifier);
   Budget budget((full ? kFullSteps : kBuiltInSteps) +
                     kStepsPerCondition * static_cast<std::int64_t>(problem.conditions.size()),
-                options.cancelled);
+                options);
   Finding finding;
   tier_ = &TierCounts::linear;
   try {
@@ -160,11 +172,10 @@ Finding Solver::Tiers::solve(Expr goal, Reach reach) {
   // What stopped a linear search within its budget is as opaque to Z3.
   const bool z3_may_help = !search_->was_linear() || budget.left() <= 0;
   tier_ = &TierCounts::enumeration;
-  budget = Budget(full ? kFullEnumerationSteps : kBuiltInEnumerationSteps, options.cancelled);
-  finding = enumerate(problem, ranges, budget);
+  budget = Budget(full ? kFullEnumerationSteps : kBuiltInEnumerationSteps, options);
+  finding = enumerate(problem, ranges, enumerated_, budget);
   if (finding.outcome != Outcome::unknown || reach != Reach::smt || !z3_may_help) return finding;
   tier_ = &TierCounts::smt;
-  budget.spend(0);
   return solve_with_z3(problem);
 }
 
@@ -183,7 +194,7 @@ Finding Solver::Tiers::solve_with_z3(const Problem& problem) {
     if (declared.min) script.require(arena.ge(symbol, arena.integer(*declared.min)));
     if (declared.max) script.require(arena.le(symbol, arena.integer(*declared.max)));
   }
-  Finding finding = check_with_z3(script);
+  Finding finding = check_with_z3(script, options.cancellation);
   if (finding.outcome == Outcome::found && !holds_at(finding.model, problem.conditions)) {
     return {Outcome::unknown, {}, Exhausted::smt};
   }
@@ -209,6 +220,7 @@ std::optional<Model> Solver::Tiers::read_model(Expr condition) {
 }
 
 Finding Solver::Tiers::witness(Expr original, Reach reach) {
+  options.throw_if_cancelled();
   const Expr simple = simplifier.simplify(original);
   if (simple->is_false()) return {Outcome::impossible};
   const bool settled = settle(reach);
@@ -218,7 +230,7 @@ Finding Solver::Tiers::witness(Expr original, Reach reach) {
       original->partial
           ? arena.logical_and(simplifier.simplify(definedness(arena, original)), simple)
           : simple;
-  if (!settled || !prober_.reach(goal, true, true)) {
+  if (!settled || !prober_.reach(goal)) {
     Finding finding = solve(goal, reach);
     if (finding.outcome != Outcome::found) return finding;
     prober_.move_to(finding.model);

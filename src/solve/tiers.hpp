@@ -62,6 +62,7 @@ class Solver::Tiers {
   Prober prober_{facts, ranges};
   ProblemBuilder problems_{arena, facts};
   std::unique_ptr<Search> search_;
+  Evaluator enumerated_;
   NodeTable<Answer> answers_;
   /// The costliest tier that the present question has needed.
   Counter tier_ = &TierCounts::canonical;

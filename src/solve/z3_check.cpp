@@ -2,6 +2,7 @@
 
 #include <z3.h>
 
+#include <algorithm>
 #include <string>
 #include <symshape/error.hpp>
 
@@ -9,8 +10,18 @@ namespace symshape::detail {
 namespace {
 
 constexpr unsigned kResourceLimit = 200'000;
-/// One of Z3's steps takes longer the larger the problem is.
+/// One of Z3's steps takes longer the larger the problem and its numbers are.
 constexpr std::size_t kMaxScriptBytes = 32'000;
+constexpr std::size_t kMaxNumeralDigits = 100;
+
+bool is_too_large(std::string_view script) {
+  if (script.size() > kMaxScriptBytes) return true;
+  std::size_t digits = 0;
+  return std::any_of(script.begin(), script.end(), [&](char c) {
+    digits = c >= '0' && c <= '9' ? digits + 1 : 0;
+    return digits > kMaxNumeralDigits;
+  });
+}
 
 /// Z3's budget gives the same answer only after the same history, so each check has a new context.
 class Session {
@@ -32,13 +43,13 @@ class Session {
     Z3_del_context(context_);
   }
 
-  Z3_lbool check(const std::string& script) {
+  Z3_lbool check(const std::string& script, Cancellation* cancellation) {
     Z3_solver_from_string(context_, solver_, script.c_str());
     if (const Z3_error_code code = Z3_get_error_code(context_); code != Z3_OK) {
       throw Error(ErrorKind::internal,
                   std::string("Z3 refused a query: ") + Z3_get_error_msg(context_, code));
     }
-    const Z3_lbool answer = Z3_solver_check(context_, solver_);
+    const Z3_lbool answer = search(cancellation);
     if (Z3_get_error_code(context_) != Z3_OK) return Z3_L_UNDEF;
     if (answer != Z3_L_TRUE) return answer;
     model_ = Z3_solver_get_model(context_, solver_);
@@ -59,6 +70,17 @@ class Session {
   }
 
  private:
+  Z3_lbool search(Cancellation* cancellation) {
+    if (!cancellation) return Z3_solver_check(context_, solver_);
+    Z3_lbool answer = Z3_L_UNDEF;
+    {
+      const Cancellation::Listener listener(*cancellation, [this] { Z3_interrupt(context_); });
+      answer = Z3_solver_check(context_, solver_);
+    }
+    cancellation->throw_if_requested();
+    return answer;
+  }
+
   Z3_symbol symbol(const char* name) { return Z3_mk_string_symbol(context_, name); }
 
   void configure() {
@@ -82,11 +104,11 @@ class Session {
 
 }  // namespace
 
-Finding check_with_z3(const SmtScript& script) {
+Finding check_with_z3(const SmtScript& script, Cancellation* cancellation) {
   const Finding gave_up{Outcome::unknown, {}, Exhausted::smt};
-  if (script.text().size() > kMaxScriptBytes) return gave_up;
+  if (is_too_large(script.text())) return gave_up;
   Session session;
-  const Z3_lbool answer = session.check(script.text());
+  const Z3_lbool answer = session.check(script.text(), cancellation);
   if (answer != Z3_L_TRUE) return answer == Z3_L_FALSE ? Finding{Outcome::impossible} : gave_up;
   Finding finding{Outcome::found};
   for (const Expr symbol : script.symbols()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "env/sum.hpp"
 #include "ops/copy/copies.hpp"
 #include "ops/parts/stride_order.hpp"
 #include "ops/view/views.hpp"
@@ -31,7 +32,7 @@ Tensor cat(OpContext& op, const Tensors& tensors, int64_t dim) {
   const int64_t axis = lacks_dim ? 0 : op.axis(dim, rank);
 
   Dims sizes = first.sizes();
-  sizes[axis] = 0;
+  Dims lengths;
   bool skips = false;
   for (const Tensor& tensor : tensors) {
     if (lacks_dim) {
@@ -46,9 +47,10 @@ Tensor cat(OpContext& op, const Tensors& tensors, int64_t dim) {
                    "tensors may differ in dimension {} alone, but hold {} and {}", axis, first,
                    tensor);
       }
-      sizes[axis] += tensor.sizes()[axis];
+      lengths.push_back(tensor.sizes()[axis]);
     }
   }
+  sizes[axis] = detail::sum_of({lengths.data(), lengths.size()});
   const DType dtype = result_type(tensors);
   if (skips || !has_formats(rank)) return op.empty(sizes, dtype);
   return op.empty_strided(suggested_layout(op, sizes, tensors, Vote::all), dtype);

@@ -31,14 +31,15 @@ std::optional<Integer> negated(const std::optional<Integer>& value) {
 
 }  // namespace
 
-std::vector<Expr> plain_consequences(Solver& solver, Expr symbol, const Range& before) {
+std::vector<Expr> plain_consequences(Solver& solver, Expr symbol, const Range& before,
+                                     Effort effort) {
   Arena& arena = solver.arena();
   const Range range = solver.range(symbol);
-  const auto lower =
-      range.is_point() ? range.lower() : lower_bound_of(solver, symbol, range.lower());
+  const bool is_final = range.is_point() || effort == Effort::ranges;
+  const auto lower = is_final ? range.lower() : lower_bound_of(solver, symbol, range.lower());
   const auto upper =
-      range.is_point() ? range.upper()
-                       : negated(lower_bound_of(solver, arena.neg(symbol), negated(range.upper())));
+      is_final ? range.upper()
+               : negated(lower_bound_of(solver, arena.neg(symbol), negated(range.upper())));
   std::vector<Expr> found;
   if (lower && lower == upper) {
     if (!before.is_point()) found.push_back(arena.eq(symbol, arena.integer(*lower)));

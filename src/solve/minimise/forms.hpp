@@ -17,6 +17,9 @@ enum class Form : std::uint8_t {
 
 Form form_of(Expr condition);
 
+/// Whether `condition` is `a == b + constant` for two symbols.
+bool equates_two_symbols(Expr condition);
+
 /// Whether `p` is `n % m - r` for a symbol `n`.
 bool is_symbol_remainder(Expr p);
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "expr/print.hpp"
@@ -14,6 +15,7 @@
 #include "solve/minimise/consequences.hpp"
 #include "solve/minimise/forms.hpp"
 #include "solve/minimise/rewrites.hpp"
+#include "solve/neighbours.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -21,9 +23,22 @@ namespace {
 constexpr int kMaxRounds = 4;
 // Counting the operators of a larger guard costs more than it could save.
 constexpr std::uint32_t kMaxCountedWeight = 400;
+// A shorter list does not repay the work of sorting it out first.
+constexpr std::size_t kManyGuards = 32;
+// Among more connected guards than this, the steps that seldom gain anything are left out.
+constexpr std::size_t kLargeGroup = 64;
+
+struct Input {
+  Expr condition;
+  std::size_t place;
+};
 
 struct Candidate : MinimalGuard {
   bool is_derived = false;
+  /// Whether it is one of more than `kLargeGroup` connected guards.
+  bool is_in_large_group = false;
+  /// Whether it is an equation of two symbols in such a group, which is kept without being weighed.
+  bool is_link = false;
 };
 
 // The span may point at `condition` itself.
@@ -69,10 +84,34 @@ int dispensability(const Candidate& guard) {
   return form == Form::alias ? 1 : 0;
 }
 
+// A loop that indexes a tensor bounds one size again and again.
+void drop_looser_bounds(std::vector<Input>& inputs) {
+  std::unordered_map<Expr, Integer>
+      tightest[2];  // The least constant, of upper and of lower bounds.
+  const auto least_like = [&](const Terms& bound) -> Integer& {
+    auto& side = tightest[bound.coefficient(0).sign() > 0 ? 1 : 0];
+    return side.try_emplace(bound.monomial(0), bound.constant()).first->second;
+  };
+  for (const Input& input : inputs) {
+    if (form_of(input.condition) != Form::bound) continue;
+    const Terms bound(input.condition->operand(0));
+    Integer& least = least_like(bound);
+    least = std::min(least, bound.constant());
+  }
+  std::erase_if(inputs, [&](const Input& input) {
+    if (form_of(input.condition) != Form::bound) return false;
+    const Terms bound(input.condition->operand(0));
+    return least_like(bound) < bound.constant();
+  });
+}
+
 class Minimiser {
  public:
   Minimiser(Solver& solver, Effort effort)
-      : solver_(solver), arena_(solver.arena()), effort_(effort) {}
+      : solver_(solver),
+        arena_(solver.arena()),
+        effort_(effort),
+        background_(solver.facts().begin(), solver.facts().end()) {}
 
   std::vector<MinimalGuard> run(std::span<const Expr> conditions) {
     admit_all(conditions);
@@ -83,7 +122,7 @@ class Minimiser {
         return std::pair(dispensability(a), a.condition->weight) <
                std::pair(dispensability(b), b.condition->weight);
       });
-      if (!guards_.empty()) weigh(0, guards_.size());
+      weigh_all();
       split_conjunctions();
       if (!rewrote_) break;
     }
@@ -100,15 +139,14 @@ class Minimiser {
   }
 
  private:
+  using Places = std::span<const std::size_t>;
+
   void admit_all(std::span<const Expr> conditions) {
-    struct Input {
-      Expr condition;
-      std::size_t place;
-    };
     std::vector<Input> inputs;
     for (std::size_t place = 0; place < conditions.size(); ++place) {
       for (const Expr part : conjuncts(conditions[place])) inputs.push_back({part, place});
     }
+    if (inputs.size() > kManyGuards) drop_looser_bounds(inputs);
     const auto rank = [](Expr part) {
       const Form form = form_of(part);
       return std::tuple(form, part->partial, part->sole_symbol == nullptr,
@@ -120,11 +158,28 @@ class Minimiser {
 
     const Solver::Scope scope(solver_);
     for (const Input& input : inputs) admit(input.condition, input.place, 0);
-    if (!refuted_) offer_consequences();
+    if (refuted_) return;
+    if (guards_.size() > kLargeGroup) mark_large_groups();
+    offer_consequences();
+  }
+
+  // An admitted equation does not follow from the earlier ones, and from later guards hardly ever
+  // unless they fix its symbols.
+  void mark_large_groups() {
+    for (const std::vector<std::size_t>& group : groups()) {
+      if (group.size() <= kLargeGroup) continue;
+      for (const std::size_t place : group) {
+        Candidate& guard = guards_[place];
+        guard.is_in_large_group = true;
+        guard.is_link = equates_two_symbols(guard.condition) &&
+                        !solver_.range(guard.condition->operand(0)->operand(0)).is_point();
+      }
+    }
   }
 
   void admit(Expr condition, std::size_t input, int depth) {
     if (refuted_) return;
+    solver_.options().throw_if_cancelled();
     // Once the facts give it a value, a rewrite that erases a division loses nothing.
     if (condition->partial && depth == 0) {
       const Expr defined = definedness(arena_, condition);
@@ -146,10 +201,12 @@ class Minimiser {
   void offer_consequences() {
     std::vector<std::vector<std::size_t>> inputs_by_symbol;
     std::vector<Expr> symbols;
+    std::unordered_set<Expr> in_large_groups;
     for (const Candidate& guard : guards_) {
       if (form_of(guard.condition) < Form::congruence) continue;
       std::vector<Expr> own;
       collect_symbols(guard.condition, own);
+      if (guard.is_in_large_group) in_large_groups.insert(own.begin(), own.end());
       for (const Expr symbol : own) {
         if (symbol->type != Type::integer) continue;
         if (inputs_by_symbol.size() <= symbol->index) inputs_by_symbol.resize(symbol->index + 1);
@@ -168,29 +225,63 @@ class Minimiser {
       const Declaration& declared = solver_.declaration(symbol);
       const Range before = Range::between(declared.min ? saturate(*declared.min) : -kInfinity,
                                           declared.max ? saturate(*declared.max) : kInfinity);
-      for (const Expr consequence : plain_consequences(solver_, symbol, before)) {
+      const Effort effort = in_large_groups.contains(symbol) ? Effort::ranges : Effort::built_in;
+      for (const Expr consequence : plain_consequences(solver_, symbol, before, effort)) {
         if (present.contains(consequence)) continue;
         guards_.push_back({{consequence, inputs}, true});
       }
     }
   }
 
-  // Weighs the guards of `[first, last)` from the last, while the solver holds all those outside.
-  // Halving the range assumes each guard a logarithmic number of times.
-  void weigh(std::size_t first, std::size_t last) {
-    if (last - first == 1) return weigh_one(guards_[first]);
-    const std::size_t middle = first + (last - first) / 2;
-    {
-      const Solver::Scope scope(solver_);
-      if (assume(first, middle)) weigh(middle, last);
+  // The places of the guards, in groups that no symbol or fact connects.
+  std::vector<std::vector<std::size_t>> groups() const {
+    std::vector<std::vector<std::size_t>> found;
+    if (guards_.size() <= kManyGuards) {
+      std::vector<std::size_t>& all = found.emplace_back(guards_.size());
+      std::iota(all.begin(), all.end(), std::size_t{0});
+      return found;
     }
-    const Solver::Scope scope(solver_);
-    if (assume(middle, last)) weigh(first, middle);
+    std::vector<Expr> conditions;
+    conditions.reserve(guards_.size());
+    for (const Candidate& guard : guards_) conditions.push_back(guard.condition);
+    Neighbours neighbours(conditions, background_);
+    std::vector<bool> grouped(guards_.size());
+    for (std::size_t place = 0; place < guards_.size(); ++place) {
+      if (grouped[place]) continue;
+      found.push_back(neighbours.around(conditions[place]).places);
+      for (const std::size_t member : found.back()) grouped[member] = true;
+    }
+    return found;
   }
 
-  bool assume(std::size_t first, std::size_t last) {
-    for (std::size_t i = first; i < last && !refuted_; ++i) {
-      const Candidate& guard = guards_[i];
+  void weigh_all() {
+    for (std::vector<std::size_t>& group : groups()) {
+      const Solver::Scope scope(solver_);
+      const auto links = std::stable_partition(
+          group.begin(), group.end(), [&](std::size_t place) { return !guards_[place].is_link; });
+      if (assume({links, group.end()})) weigh({group.begin(), links});
+    }
+  }
+
+  // Weighs these guards from the last, while the solver holds all the others that are connected.
+  // Halving the list assumes each guard a logarithmic number of times.
+  void weigh(Places places) {
+    if (places.empty()) return;
+    if (places.size() == 1) return weigh_one(guards_[places[0]]);
+    const Places first = places.first(places.size() / 2);
+    const Places second = places.subspan(first.size());
+    {
+      const Solver::Scope scope(solver_);
+      if (assume(first)) weigh(second);
+    }
+    const Solver::Scope scope(solver_);
+    if (assume(second)) weigh(first);
+  }
+
+  bool assume(Places places) {
+    for (std::size_t i = 0; i < places.size() && !refuted_; ++i) {
+      solver_.options().throw_if_cancelled();
+      const Candidate& guard = guards_[places[i]];
       if (!guard.condition->is_true() && !solver_.assume(guard.condition)) refuted_ = guard.inputs;
     }
     return !refuted_;
@@ -241,7 +332,8 @@ class Minimiser {
     std::vector<Candidate> parts;
     for (const Candidate& guard : guards_) {
       for (const Expr part : conjuncts(guard.condition)) {
-        parts.push_back({{part, guard.inputs}, guard.is_derived});
+        parts.push_back(
+            {{part, guard.inputs}, guard.is_derived, guard.is_in_large_group, guard.is_link});
       }
     }
     guards_ = std::move(parts);
@@ -250,6 +342,7 @@ class Minimiser {
   Solver& solver_;
   Arena& arena_;
   Effort effort_;
+  std::vector<Expr> background_;
   std::vector<Candidate> guards_;
   std::optional<std::vector<std::size_t>> refuted_;  // The inputs that met a contradiction.
   bool may_rewrite_ = true;
@@ -262,28 +355,6 @@ std::vector<MinimalGuard> minimise(Solver& solver, std::span<const Expr> conditi
                                    Effort effort) {
   if (conditions.empty()) return {};
   return Minimiser(solver, effort).run(conditions);
-}
-
-std::vector<std::size_t> guards_implying(Solver& solver, std::span<const MinimalGuard> guards,
-                                         Expr condition, Effort effort) {
-  const Expr accepts =
-      solver.arena().logical_and(definedness(solver.arena(), condition), condition);
-  if (solver.implies(accepts, effort)) return {};
-  std::vector<std::size_t> places;
-  const Solver::Scope scope(solver);
-  const std::size_t background = solver.facts().size();
-  const auto holds = [&](const MinimalGuard& guard) { return solver.assume(guard.condition); };
-  if (std::all_of(guards.begin(), guards.end(), holds) && solver.implies(accepts, effort)) {
-    for (const std::size_t place : solver.facts_used(accepts, effort)) {
-      if (place >= background) places.push_back(place - background);
-    }
-  }
-  // The passes may have shown in steps what the solver cannot in one. All the guards do imply it.
-  if (places.empty()) {
-    places.resize(guards.size());
-    std::iota(places.begin(), places.end(), std::size_t{0});
-  }
-  return places;
 }
 
 }  // namespace symshape::detail

@@ -23,9 +23,4 @@ struct MinimalGuard {
 std::vector<MinimalGuard> minimise(Solver& solver, std::span<const Expr> conditions,
                                    Effort effort = Effort::built_in);
 
-/// The places in `guards`, a result of `minimise`, of those that imply its input `condition`.
-/// Empty if the solver's own bounds and facts do.
-std::vector<std::size_t> guards_implying(Solver& solver, std::span<const MinimalGuard> guards,
-                                         Expr condition, Effort effort = Effort::built_in);
-
 }  // namespace symshape::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <span>
+#include <symshape/sym.hpp>
+
+namespace symshape::detail {
+
+/// Adding many symbols one by one would intern each partial sum, in quadratic memory.
+SymInt sum_of(std::span<const SymInt> terms);
+
+}  // namespace symshape::detail
