@@ -31,7 +31,7 @@ struct ProveOptions {
   /// Taken for granted beside the environment's facts.
   std::vector<SymBool> assumptions;
   Effort effort = Effort::full;
-  /// Whether to fill in what a proof used. That costs a proof for each fact.
+  /// Whether to fill in what a proof used. That costs up to 128 more proofs.
   bool explain = false;
 };
 
@@ -43,7 +43,8 @@ struct Proof {
   /// If it is unknown: the last effort whose budget ran out.
   Effort exhausted = Effort::ranges;
   /// With `explain`, for `always` and `never`: the environment's facts as text, and the places of
-  /// the assumptions, that are enough with the symbols' bounds. The proof can spare none of them.
+  /// the assumptions, that are enough with the symbols' bounds. The proof can spare none of them,
+  /// unless it needs so many that they are not all weighed.
   std::vector<std::string> facts_used;
   std::vector<std::size_t> assumptions_used;
 };

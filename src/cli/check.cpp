@@ -2,6 +2,7 @@
 #include <symshape/compile.hpp>
 #include <symshape/inspect.hpp>
 #include <symshape/stored.hpp>
+#include <unordered_map>
 
 #include "cli/batch.hpp"
 #include "cli/command.hpp"
@@ -141,30 +142,36 @@ class StoredCall {
   }
 
   Scalars scalars() const {
-    Assignment at;
-    std::vector<SourceBinding> usual = env_.bindings();
-    Scalars scalars;
+    std::unordered_map<std::string_view, std::int64_t> at;
+    std::unordered_map<Source, SymInt> usual_ints;
+    std::unordered_map<Source, std::optional<double>> usual_floats;
+    for (const SourceBinding& binding : env_.bindings()) usual_ints[binding.source] = binding.value;
     for (const SymbolInfo& symbol : symbols_) {
-      if (symbol.is_float) continue;
+      if (symbol.is_float) {
+        usual_floats.emplace(source_of(symbol), symbol.float_spec.hint);
+        continue;
+      }
       const std::optional<std::int64_t> value = given<std::int64_t>(source_of(symbol));
-      if (value || symbol.spec.hint)
-        at.push_back({symbol.name, value ? *value : *symbol.spec.hint});
-      usual.insert(usual.begin(), {source_of(symbol), symbol.value});
+      if (value || symbol.spec.hint) at[symbol.name] = value ? *value : *symbol.spec.hint;
+      usual_ints[source_of(symbol)] = symbol.value;
     }
+    const auto evaluated = [&](SymInt size) {
+      Assignment own;
+      for (const std::string& name : free_symbols(size)) {
+        if (const auto found = at.find(name); found != at.end())
+          own.push_back({name, found->second});
+      }
+      return evaluate(size, own);
+    };
+    Scalars scalars;
     for (const Signature::Int& input : signature_.ints) {
-      std::optional<std::int64_t> value = given<std::int64_t>(input.source);
-      const auto is_its = [&](const SourceBinding& binding) {
-        return binding.source == input.source;
-      };
-      if (!value) value = evaluate(std::find_if(usual.begin(), usual.end(), is_its)->value, at);
-      scalars.ints.push_back(required(value, input.source));
+      const std::optional<std::int64_t> value = given<std::int64_t>(input.source);
+      scalars.ints.push_back(
+          required(value ? value : evaluated(usual_ints.at(input.source)), input.source));
     }
     for (const Source& source : signature_.floats) {
       const std::optional<double> value = given<double>(source);
-      const auto is_its = [&](const SymbolInfo& symbol) { return source_of(symbol) == source; };
-      scalars.floats.push_back(required(
-          value ? value : std::find_if(symbols_.begin(), symbols_.end(), is_its)->float_spec.hint,
-          source));
+      scalars.floats.push_back(required(value ? value : usual_floats.at(source), source));
     }
     return scalars;
   }

@@ -134,21 +134,39 @@ void Env::add_alias(Expr symbol, Expr value) {
   final_lists_ = {};
 }
 
+/// Null if that leaves no value.
+Expr Env::with_aliases_put_in(Expr expr) {
+  return substitute(arena_, expr, [this](Expr node) -> Expr {
+    if (node->kind != Kind::symbol) return nullptr;
+    if (const auto found = flat_aliases_.find(node); found != flat_aliases_.end())
+      return found->second;
+    const auto found = aliases_.find(node);
+    return found == aliases_.end() ? nullptr : found->second;
+  });
+}
+
+// An alias mentions only symbols that got theirs later, so one pass from the last resolves all.
+void Env::flatten_aliases() {
+  for (auto symbol = aliased_.rbegin(); symbol != aliased_.rend(); ++symbol) {
+    if (const Expr value = with_aliases_put_in(aliases_.at(*symbol)))
+      flat_aliases_[*symbol] = value;
+  }
+}
+
 Expr Env::resolve_aliases(Expr expr) {
+  constexpr int kLongChain = 16;
   if (aliases_.empty()) return expr;
   // What a symbol stands for may be renamed in turn. There are no cycles, so this ends.
-  for (Expr before = nullptr; expr != before;) {
-    before = expr;
-    expr = substitute(arena_, before, [this](Expr node) -> Expr {
-      const auto found = node->kind == Kind::symbol ? aliases_.find(node) : aliases_.end();
-      return found == aliases_.end() ? nullptr : found->second;
-    });
-    if (expr == nullptr) {
+  for (int round = 1;; ++round) {
+    if (round == kLongChain) flatten_aliases();
+    const Expr next = with_aliases_put_in(expr);
+    if (next == expr) return expr;
+    if (next == nullptr) {
       throw Error(ErrorKind::arithmetic,
-                  "`" + print(before) + "` has no value once its symbols are replaced");
+                  "`" + print(expr) + "` has no value once its symbols are replaced");
     }
+    expr = next;
   }
-  return expr;
 }
 
 void Env::rename(Expr from, Expr to) {

@@ -76,6 +76,7 @@ void Env::restore(const Checkpoint& to) noexcept {
   for (; bindings_.size() > to.bindings; bindings_.pop_back()) {
     binding_places_.erase(bindings_.back().source);
   }
+  if (aliased_.size() > to.aliases) flat_aliases_.clear();
   for (; aliased_.size() > to.aliases; aliased_.pop_back()) aliases_.erase(aliased_.back());
   symbols_.truncate(to.symbols);
 }

@@ -170,6 +170,8 @@ class Env {
   bool demand(Expr condition);
   Expr example_value(Expr value);
   void add_alias(Expr symbol, Expr value);
+  Expr with_aliases_put_in(Expr expr);
+  void flatten_aliases();
   Expr ephemeral_meaning(std::size_t place);
   void add_symbolic_bounds(Expr symbol, const SymbolSpec& spec);
 
@@ -186,7 +188,8 @@ class Env {
   std::unordered_map<Source, std::size_t> binding_places_;
   std::unordered_map<Expr, Expr> aliases_;
   std::vector<Expr> aliased_;
-  std::vector<Truth> settled_;  // By node id.
+  std::unordered_map<Expr, Expr> flat_aliases_;  // Shortcuts, once a chain of them is long.
+  std::vector<Truth> settled_;                   // By node id.
   std::vector<std::uint32_t> settled_ids_;
   FinalLists final_lists_;
 

@@ -1,11 +1,16 @@
 #include "env/final_lists.hpp"
 
 #include "env/access.hpp"
+#include "expr/print.hpp"
 #include "expr/substitute.hpp"
+#include "expr/sum_builder.hpp"
 #include "solve/minimise/minimise.hpp"
 
 namespace symshape::detail {
 namespace {
+
+/// Each of many guards can share one expression that prints at great length.
+constexpr std::size_t kMaxListLength = 64 * kMaxPrintedLength;
 
 Conditions conditions_of(Env& env, List list) {
   Conditions found;
@@ -29,10 +34,13 @@ Conditions conditions_of(Env& env, const std::vector<Guard>& guards) {
 std::vector<Guard> to_guards(Env& env, const Conditions& conditions) {
   std::vector<Guard> guards;
   guards.reserve(conditions.size());
+  std::size_t length = 0;
   for (const auto& [expr, origin] : conditions) {
     // A minimised guard may reject by having no value, as its text does when it is parsed.
     const SymBool condition = SymAccess::make_bool(env, expr, definedness(env.arena(), expr));
     guards.push_back({condition, env.print(expr), std::string(origin)});
+    check_count(length += guards.back().text.size(), kMaxListLength, "a list of guards",
+                "characters");
   }
   return guards;
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 #include <new>
 #include <symshape/error.hpp>
@@ -17,6 +18,18 @@ static_assert(kPlainSize >= sizeof(SymInt) && kPlainSize >= sizeof(Complex));
   throw Error(ErrorKind::invalid_argument,
               std::string("expected ") + expected + ", got " + found.str());
 }
+
+/// Lists are printed, flattened and freed by recursion, and may share their parts.
+constexpr std::size_t kMaxListNesting = 256;
+constexpr std::size_t kMaxUnfoldedItems = std::size_t{1} << 22;
+
+/// What a list's pointer points to.
+struct MeasuredList : Values {
+  explicit MeasuredList(Values&& items) : Values(std::move(items)), unfolded(size()) {}
+
+  std::size_t depth = 1;
+  std::size_t unfolded;
+};
 
 template <class Items>
 Values boxed(const Items& items) {
@@ -40,8 +53,27 @@ Value::Value(std::string_view text)
     : kind_(Kind::string), string_(std::make_shared<const std::string>(text)) {}
 Value::Value(const std::string& text) : Value(std::string_view(text)) {}
 Value::Value(const char* text) : Value(std::string_view(text)) {}
-Value::Value(Values items)
-    : kind_(Kind::list), list_(std::make_shared<const Values>(std::move(items))) {}
+
+Value::Value(Values items) : integer_() {
+  auto list = std::make_shared<MeasuredList>(std::move(items));
+  for (const Value& item : *list) {
+    if (!item.is_list()) continue;
+    const auto& inner = static_cast<const MeasuredList&>(*item.list_);
+    list->depth = std::max(list->depth, inner.depth + 1);
+    list->unfolded += inner.unfolded;
+  }
+  if (list->depth > kMaxListNesting) {
+    throw Error(ErrorKind::limit,
+                "lists nest at most " + std::to_string(kMaxListNesting) + " deep");
+  }
+  if (list->unfolded > kMaxUnfoldedItems) {
+    throw Error(ErrorKind::limit, "a list may hold " + std::to_string(kMaxUnfoldedItems) +
+                                      " items, counting those of the lists in it");
+  }
+  kind_ = Kind::list;
+  new (&list_) decltype(list_)(std::move(list));
+}
+
 Value::Value(const Dims& items) : Value(boxed(items)) {}
 Value::Value(const Ints& items) : Value(boxed(items)) {}
 Value::Value(const Tensors& items) : Value(boxed(items)) {}

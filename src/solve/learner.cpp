@@ -20,12 +20,16 @@ constexpr unsigned kMaxReplacementDepth = kMaxDepth / 2;
 constexpr std::size_t kMaxReplacementDegree = 32;
 constexpr unsigned kMaxNestedProducts = 4;
 
+/// A product that was too large to expand counts as beyond every limit.
 std::size_t degree_of(Expr integer) {
   const Terms terms(integer);
   std::size_t degree = 0;
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const Expr monomial = terms.monomial(i);
-    degree = std::max(degree, factors(monomial).size());
+    const std::span<const Expr> parts = factors(monomial);
+    const auto is_sum = [](Expr part) { return part->kind == Kind::sum; };
+    degree =
+        std::max(degree, std::any_of(parts.begin(), parts.end(), is_sum) ? SIZE_MAX : parts.size());
   }
   return degree;
 }

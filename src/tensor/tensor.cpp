@@ -43,6 +43,21 @@ void detail::throw_undefined(const char* what) {
   throw Error(ErrorKind::misuse, std::string("the ") + what + " is undefined");
 }
 
+// A long chain of gradients would overflow the stack if each freed the next.
+detail::TensorExtras::~TensorExtras() {
+  if (!grad.defined()) return;
+  std::vector<Tensor> dying;
+  dying.push_back(std::move(grad));
+  while (!dying.empty()) {
+    const Tensor tensor = std::move(dying.back());
+    dying.pop_back();
+    if (!TensorAccess::is_last_handle(tensor)) continue;
+    TensorImpl& self = impl(tensor);
+    dying.push_back(std::move(self.base));
+    if (self.extras) dying.push_back(std::move(self.extras->grad));
+  }
+}
+
 Storage detail::TensorAccess::storage_for(const Layout& layout, DType dtype) {
   Storage storage(0);
   storage.impl_->unmeasured = layout;

@@ -24,6 +24,8 @@ struct WrapperState {
 
 /// What few tensors have.
 struct TensorExtras {
+  ~TensorExtras();
+
   Tensor grad;
   std::optional<Wrapper> wrapper;
   std::shared_ptr<WrapperState> wrapper_state;
@@ -63,6 +65,7 @@ struct TensorAccess {
     if (!storage.impl_) throw_undefined("storage");
     return *storage.impl_;
   }
+  static bool is_last_handle(const Tensor& tensor) { return tensor.impl_.use_count() == 1; }
   static Storage storage_for(const Layout& layout, DType dtype);
 };
 

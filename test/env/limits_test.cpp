@@ -6,6 +6,7 @@
 #include <symshape/prove.hpp>
 #include <symshape/stored.hpp>
 
+#include "expr/arena.hpp"
 #include "support/errors.hpp"
 #include "support/small_stack.hpp"
 #include "support/trace.hpp"
@@ -93,6 +94,38 @@ TEST_CASE("a long chain of equal sizes is followed in any order, and undone") {
       CHECK(trace.asserts().size() == kLinks - 1);
     }
   });
+}
+
+TEST_CASE("a long chain of renamings is followed to its end, and undone") {
+  Trace trace;
+  const std::vector<SymInt> u = many_counts(trace.env, 100);
+  trace.env.check(u[0] % 3 == 0);
+  for (std::size_t i = 0; i < 50; ++i) trace.env.rename(u[i], u[i + 1]);
+  {
+    const ShapeEnv::Transaction undone(trace.env);
+    for (std::size_t i = 50; i < 99; ++i) trace.env.rename(u[i], u[i + 1]);
+    CHECK(trace.asserts() == TextLines{"u99 % 3 == 0"});
+  }
+  CHECK(trace.asserts() == TextLines{"u50 % 3 == 0"});
+}
+
+TEST_CASE("a list of guards whose text would be huge is refused") {
+  Trace trace;
+  const SymInt lengthy = trace.count(std::string(900'000, 'u'));
+  for (int i = 0; i < 80; ++i) trace.env.check(lengthy != 2 * i + 5);
+  CHECK(error_of([&] { trace.asserts(); }) ==
+        "limit: a list of guards has more than 64000000 characters");
+}
+
+TEST_CASE("an environment that is full refuses new expressions, and keeps the old") {
+  detail::Arena arena;
+  const detail::Expr symbol = arena.symbol("n");
+  const detail::Integer huge = pow(detail::Integer(2), 13'000);
+  CHECK(error_of([&] {
+          for (std::int64_t i = 0; i < 1'000'000; ++i) arena.integer(huge + i);
+        }) == "limit: the expressions of this environment take more than 256 MB");
+  CHECK(arena.integer(huge)->value == huge);
+  CHECK(error_kind_of([&] { arena.add(symbol, 1); }) == "limit");
 }
 
 TEST_CASE("a chain of squares is not multiplied out") {

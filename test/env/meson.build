@@ -2,6 +2,7 @@ sources += files(
   'constraints_test.cpp',
   'emit_test.cpp',
   'guard_program_test.cpp',
+  'limits_test.cpp',
   'scopes_test.cpp',
   'shape_env_test.cpp',
   'sources_test.cpp',

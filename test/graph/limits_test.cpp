@@ -68,13 +68,13 @@ TEST_CASE("a list that nests too deeply, or unfolds to too much, is refused") {
 TEST_CASE_FIXTURE(Calls, "long chains of views and of gradients are freed on a small stack") {
   on_a_small_stack([&] {
     Tensor first = tensor({2, 3});
-    WeakTensor watched;
     Tensor last = first;
     for (int i = 0; i < 10'000; ++i) {
       const Tensor next = tensor({2, 3});
       last.set_grad(i % 2 == 0 ? next : next.view(next.layout()));
-      watched = last = next;
+      last = next;
     }
+    const WeakTensor watched(last);
     first = last = Tensor();
     CHECK(!watched.lock().defined());
 

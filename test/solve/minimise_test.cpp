@@ -6,6 +6,7 @@
 #include <set>
 
 #include "expr/evaluate.hpp"
+#include "solve/explainer.hpp"
 #include "solve/minimise/rewrites.hpp"
 #include "support/expressions.hpp"
 #include "support/random_expression.hpp"
@@ -111,8 +112,9 @@ TEST_CASE("a result knows its inputs, and an input what implies it") {
   REQUIRE(result.size() == 2);
   CHECK(result[0].inputs == Places{1});
   CHECK(result[1].inputs == Places{3});
-  CHECK(guards_implying(guards.solver, result, guards.inputs[0]).empty());
-  CHECK(guards_implying(guards.solver, result, guards.inputs[2]) == Places{0});
+  Explainer explainer(guards.solver, {result[0].condition, result[1].condition}, Effort::built_in);
+  CHECK(explainer.needed_for(guards.inputs[0]).empty());
+  CHECK(explainer.needed_for(guards.inputs[2]) == Places{0});
 }
 
 TEST_CASE("each guard rewrite fires, and keeps the value") {

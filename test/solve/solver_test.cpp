@@ -1,6 +1,5 @@
 #include <doctest/doctest.h>
 
-#include <atomic>
 #include <string>
 #include <vector>
 
@@ -139,11 +138,24 @@ TEST_CASE("an open question says which budget ran out") {
 
 TEST_CASE("a cancelled search throws, and the solver goes on") {
   Knowledge known{"a <= b", "b <= c"};
-  std::atomic<bool> cancelled = true;
-  known.solver.options().cancelled = &cancelled;
+  detail::Cancellation cancellation;
+  known.solver.options().cancellation = &cancellation;
+  cancellation.request();
   CHECK_THROWS_AS(known.decide("a <= c"), Error);
-  cancelled = false;
+  cancellation.clear();
   CHECK(known.decide("a <= c") == Truth::yes);
+}
+
+TEST_CASE("Z3 gets no huge numbers, and deep terms only in parts") {
+  Expressions read;
+  detail::SmtScript huge;
+  huge.require(read("x * y == 2**1000 + 1"));
+  CHECK(detail::check_with_z3(huge).outcome == detail::Outcome::unknown);
+  std::string deep = "x";
+  for (int i = 0; i < 50; ++i) deep = "(" + deep + " + 1 if x > " + std::to_string(i) + " else 0)";
+  detail::SmtScript script;
+  script.require(read("x == 100 and " + deep + " != 150"));
+  CHECK(detail::check_with_z3(script).outcome == detail::Outcome::impossible);
 }
 
 TEST_CASE("Z3 reads division as Python does") {

@@ -11,6 +11,9 @@
 namespace symshape::transform {
 namespace {
 
+/// Each level can double the calls that the next one sees.
+constexpr std::int64_t kMaxForwardLevels = 8;
+
 std::shared_ptr<Tracked> shared_state(const Tensor& wrapper) {
   return std::static_pointer_cast<Tracked>(detail::impl(wrapper).extras->wrapper_state);
 }
@@ -46,7 +49,13 @@ void count_write(const Tensor& wrapper) {
 GradLevel::GradLevel(const Context& context, Mode mode)
     : Level(context, WrapperKind::grad_tracking),
       mode_(mode),
-      grad_below_(mode == Mode::forward || context.modes().grad) {}
+      grad_below_(mode == Mode::forward || context.modes().grad) {
+  const auto is_forward = [](const auto& below) { return below->kind() == "jvp"; };
+  if (mode == Mode::forward && std::count_if(context.stack().begin(), context.stack().end(),
+                                             is_forward) >= kMaxForwardLevels) {
+    raise(ErrorKind::limit, "forward-mode derivatives nest at most {} deep", {kMaxForwardLevels});
+  }
+}
 
 Modes GradLevel::lowered(Modes modes) const { return with_grad(modes, modes.grad && grad_below_); }
 
