@@ -37,6 +37,12 @@ TEST_CASE("a missing key is guarded too") {
   CHECK(f.count() == 2);
 }
 
+TEST_CASE("a key whose value is never used is still guarded to exist") {
+  Compiler f([](const Tracer& t) { return t(t.local(0)->contains(t("k"))); });
+  CHECK(f({dict_of({{"k", scalar(1)}})})->text() == "True");
+  CHECK(f({dict_of({})})->text() == "False");
+}
+
 TEST_CASE("writes to a dict are seen in order, and replayed") {
   Compiler f([](const Tracer& t) {
     const Var d = t.local(0);

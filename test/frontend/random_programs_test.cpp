@@ -34,6 +34,8 @@ class World {
         });
     define(type, "x", std::array{Obj(), Obj(), scalar("of the class"), to_y}.at(tape[0] % 4));
     for (std::size_t place = 1; place <= 4; ++place) roots.push_back(value(place));
+    // The second argument is often the first one again, or its twin.
+    if (tape[1] % 3 != 0) roots[1] = tape[1] % 3 == 1 ? roots[0] : value(1);
   }
   World(const World&) = delete;
   World& operator=(const World&) = delete;
@@ -292,8 +294,11 @@ TEST_CASE("a cached variant gives eager's results and effects") {
     std::mt19937 engine(seed);
     const auto draw = [&] { return static_cast<unsigned>(engine() >> 8U); };
     std::vector<Instruction> program(2 + draw() % 14);
-    for (Instruction& each : program)
+    // Most instructions work on the frame's own values.
+    for (Instruction& each : program) {
       each = {static_cast<Op>(draw() % static_cast<unsigned>(Op::count)), draw(), draw(), draw()};
+      if (draw() % 3 != 0) each.first %= 3;
+    }
     const Obj type = class_of("Box");
     Compiler f(
         [&](const Tracer& t) {
@@ -304,7 +309,7 @@ TEST_CASE("a cached variant gives eager's results and effects") {
         {.dynamic = seed % 4 == 0 ? std::optional(true) : std::nullopt});
     Tape tape(26);
     for (unsigned& number : tape) number = draw();
-    for (int call = 0; call < 16; ++call, ++calls, tape[draw() % tape.size()] = draw()) {
+    for (int call = 0; call < 16; ++call, ++calls, tape[draw() % (call % 2 == 0 ? 10 : tape.size())] = draw()) {
       CAPTURE(seed);
       CAPTURE(call);
       World eager(tape, type);

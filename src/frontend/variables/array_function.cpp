@@ -14,12 +14,22 @@ class ArrayFunction final : public Variable {
     if (example()->has(HostTrait::random))
       refuse("drawing from another stream than its own", BreakReason::unsupported_op);
     for (const auto& [name, op] : state_of(trace()).options().array_functions) {
-      if (name == example()->name()) return as_array(trace().call(op, checked(arguments)));
+      if (name == example()->name()) return as_array(call_operator(op, checked(arguments)));
     }
     refuse("being mapped to an operator", BreakReason::unsupported_op);
   }
 
  private:
+  /// The library may well take what the operator refuses, such as an argument named `axis`.
+  Var call_operator(const std::string& op, const CallArguments& arguments) {
+    try {
+      return trace().call(op, arguments);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::invalid_argument) throw;
+      throw Break(BreakReason::unsupported_op, source(), error.what());
+    }
+  }
+
   /// The two libraries promote alike only within one floating dtype.
   const CallArguments& checked(const CallArguments& arguments) {
     std::optional<DType> common;

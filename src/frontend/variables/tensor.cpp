@@ -22,7 +22,7 @@ class TensorVariable final : public Variable {
   }
 
   Var attribute(std::string_view name) override {
-    if (name == "shape") return each_dimension("aten.sym_size.int", meta_.sizes());
+    if (name == "shape") return sizes_or_strides(true);
     if (name == "ndim") return trace().constant(meta_.rank());
     if (kind() == HostKind::array) return make_deferred(trace(), self(), name);
     if (name == "dtype") return trace().constant(meta_.dtype());
@@ -67,11 +67,8 @@ class TensorVariable final : public Variable {
   Var call_method(std::string_view name, const CallArguments& arguments) override {
     const bool is_size = name == "size";
     if (kind() == HostKind::tensor && (is_size || name == "stride") && takes(arguments, 0, 1)) {
-      const char* op = is_size ? "aten.sym_size.int" : "aten.sym_stride.int";
-      if (arguments.positional.empty())
-        return each_dimension(op, is_size ? meta_.sizes() : meta_.strides());
-      const std::int64_t dim = to_index(trace(), arguments.positional[0]);
-      return query(op, is_size ? meta_.size(dim) : meta_.stride(dim), dim);
+      if (arguments.positional.empty()) return sizes_or_strides(is_size);
+      return size_or_stride(is_size, to_index(trace(), arguments.positional[0]));
     }
     if (kind() == HostKind::tensor && takes(arguments, 0, 0)) {
       if (name == "dim") return trace().constant(meta_.rank());
@@ -94,12 +91,16 @@ class TensorVariable final : public Variable {
     return state.add_node(std::move(node), true);
   }
 
-  Var each_dimension(const char* op, const Dims& answers) {
+  Var size_or_stride(bool is_size, std::int64_t dim) {
+    return is_size ? query("aten.sym_size.int", meta_.size(dim), dim)
+                   : query("aten.sym_stride.int", meta_.stride(dim), dim);
+  }
+
+  Var sizes_or_strides(bool is_size) {
     Vars items;
-    for (const SymInt answer : answers)
-      items.push_back(query(op, answer, static_cast<std::int64_t>(items.size())));
-    const bool is_size = kind() == HostKind::tensor && &answers == &meta_.sizes();
-    return trace().tuple(std::move(items), is_size ? trace().host().size_type() : nullptr);
+    for (std::int64_t dim = 0; dim < meta_.rank(); ++dim) items.push_back(size_or_stride(is_size, dim));
+    const bool has_size_type = is_size && kind() == HostKind::tensor;
+    return trace().tuple(std::move(items), has_size_type ? trace().host().size_type() : nullptr);
   }
 
   Tensor meta_;
