@@ -73,6 +73,8 @@ class Scope:
                 self.value(owner).set_item(self.value(key), self.value(value))
             case ast.Delete([ast.Attribute(owner, name)]):
                 self.value(owner).delete_attribute(name)
+            case ast.Delete([ast.Subscript(owner, key)]):
+                self.value(owner).delete_item(self.value(key))
             case ast.Expr(value):
                 self.value(value)
             case _:
@@ -91,6 +93,10 @@ class Scope:
                 return self.value(owner).item(self.value(key))
             case ast.Tuple(items):
                 return self.trace.tuple([self.value(item) for item in items])
+            case ast.List(items):
+                return self.trace.list([self.value(item) for item in items])
+            case ast.Call(ast.Name("next"), [iterator]):
+                return self.value(iterator).next()
             case ast.Compare(item, [ast.In()], [container]):
                 return self.make(self.value(container).contains(self.value(item)))
             case ast.Compare(left, [ast.Gt()], [right]):

@@ -67,6 +67,25 @@ def test_an_int_from_a_global_stays_constant(monkeypatch):
         assert (f(), len(f.compiled)) == (factor * 2, count)
 
 
+def test_containers_are_rebuilt_and_written_after_the_graph():
+    def shuffle(numbers, xs, d):
+        made = [next(numbers) * 2]
+        for each in xs:
+            made.append(each)
+        xs.append(made)
+        d["new"] = made
+        del d["old"]
+        return made
+
+    f = Compiler(shuffle)
+    for n in (1, 2, 3):
+        numbers, xs, d = iter((n, 9)), ["a"], {"old": 0}
+        made = f(numbers, xs, d)
+        assert made == [n * 2, "a"] and xs[1] is made is d["new"]
+        assert (list(numbers), list(d)) == ([9], ["new"])
+    assert len(f.compiled) == 2
+
+
 class Counted:
     def __init__(self, start):
         super().__init__()

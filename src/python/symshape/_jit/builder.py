@@ -27,6 +27,7 @@ class Builder:
         self.globals = function_globals
         self.stand_ins: dict[int, Any] = {}  # By the id of the real object.
         self.origins: dict[int, tuple[_Source, Any]] = {}  # By the id of what the trace sees.
+        self.class_sources: dict[int, _Source] = {}  # By the id of the class.
         self.namespaces: dict[int, dict[str, Any]] = {}
         self.at_end: list[Callable[[], None]] = []
         self._by_source: dict[str, Any] = {}
@@ -39,7 +40,7 @@ class Builder:
             self._by_source[text] = _row(value)(self, source, value)
         return self._by_source[text]
 
-    def wrap_global(self, source: _Source, value: Any, of_library: bool = False) -> Any:
+    def wrap_global(self, source: _Source, value: Any, of_library: bool) -> Any:
         """A library's own objects, and callables written in C, are taken to stay as they are."""
         row = _row(value)
         in_c = row is Builder.unknown and kind(value) == Kind.unknown and callable(value)

@@ -32,7 +32,8 @@ class Globals(dict[str, Any]):
 
     def __missing__(self, name: str) -> Any:
         if name in self._real:
-            return self._builder.wrap_global(self._place(name), self._real[name])
+            value = self._real[name]
+            return self._builder.wrap_global(self._place(name), value, is_library(self._real))
         self._builder.recorder.guard(self._place(name), "presence")
         return seen_built_in(self._builder, vars(builtins), name)
 

@@ -37,6 +37,8 @@ class _Object:
         self.builder, self.source, self.real, self.stand_in = builder, source, real, stand_in
         self.recorder = builder.recorder
         self.cls = type(real)
+        # The type of each instance is guarded, so one source serves for what the class has.
+        self.class_source = builder.class_sources.setdefault(id(self.cls), source.type())
         self.has_dict = _in_class(self.cls, "__dict__") is not _MISSING
         # `super().__setattr__` ends in the stand-in's own dict.
         self.stray: dict[str, Any] = object.__getattribute__(stand_in, "__dict__")
@@ -45,21 +47,21 @@ class _Object:
         return self.builder.wrap(self.source.attribute("__dict__"), vars(self.real))
 
     def method(self, name: str, function: Any) -> Any:
-        place = self.source.type().attribute(name)
+        place = self.class_source.attribute(name)
         if type(function) is not types.FunctionType and not isinstance(function, Transparent):
             raise self.recorder.refuse(f"{name} of {self.source}")
         return types.MethodType(self.builder.wrap(place, function), self.stand_in)
 
     def accessor(self, name: str, part: str) -> Any:
         """The `fget` or `fset` of a property."""
-        place = self.source.type().attribute(name)
+        place = self.class_source.attribute(name)
         self.recorder.guard(place, "identity")
         return self.builder.wrap(place.attribute(part), getattr(_in_class(self.cls, name), part))
 
     def seen_class(self) -> Any:
         if is_library_class(self.cls):
             return self.cls
-        return self.builder.wrap(self.source.type(), self.cls)
+        return self.builder.wrap(self.class_source, self.cls)
 
     def get(self, name: str) -> Any:
         self.collect_strays()
@@ -91,13 +93,13 @@ class _Object:
 
     def from_class(self, name: str, inherited: Any) -> Any:
         kind = type(inherited)
-        place = self.source.type().attribute(name)
+        place = self.class_source.attribute(name)
         if kind is classmethod or kind is staticmethod or not hasattr(kind, "__get__"):
             return self.builder.wrap(place.as_module_state(), getattr(self.cls, name))
         return self.method(name, inherited)
 
     def fall_back(self, name: str) -> Any:
-        self.recorder.guard(self.source.type().attribute(name), "presence")
+        self.recorder.guard(self.class_source.attribute(name), "presence")
         handler = _in_class(self.cls, "__getattr__")
         if handler is _MISSING:
             raise AttributeError(f"{self.cls.__name__!r} object has no attribute {name!r}")
@@ -149,7 +151,7 @@ class _Object:
 
     def has_hooks(self) -> bool:
         for table in _HOOKS:
-            self.recorder.guard(self.source.attribute(table), "length")
+            self.recorder.guard(self.source.attribute("__dict__").key(table), "length")
         attributes = vars(self.real)
         return any(
             attributes[table] or self.builder.is_wrapped(attributes[table]) for table in _HOOKS
