@@ -228,6 +228,14 @@ def test_a_failed_trace_leaves_the_function_usable():
     assert jitted(X, X).tolist() == [0, 2, 4]
 
 
+def test_a_tensor_without_a_description_breaks_after_a_hit_too():
+    jitted = symshape.jit(lambda x: x * 2)
+    jitted(X)
+    with pytest.raises(GraphBreakError, match="not strided"):
+        jitted(torch.nested.nested_tensor([X, X[:2]]))
+    assert jitted(X).tolist() == [0, 2, 4]
+
+
 class Leak:
     kept = []
     tensor = X

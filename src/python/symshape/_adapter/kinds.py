@@ -148,7 +148,7 @@ def _is_dtype(numpy: Any, value: Any) -> bool:
 
 def _numpy_kind(numpy: Any, value: Any, cls: type) -> Any:
     if cls is numpy.ndarray or cls.__module__ == "numpy" and issubclass(cls, numpy.generic):
-        return Kind.array if value.dtype.char in _NUMERIC_DTYPES else Kind.unknown
+        return Kind.array if value.dtype.char in _NUMERIC_DTYPES + "qQ" else Kind.unknown
     if cls is type or issubclass(cls, numpy.dtype):
         if value is numpy.finfo or value is numpy.iinfo:
             return Kind.builtin

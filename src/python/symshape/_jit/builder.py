@@ -114,10 +114,10 @@ def _plain_tensor(builder: Builder, source: _Source, value: Any) -> Any:
 
 def _tensor(builder: Builder, source: _Source, value: Any) -> Any:
     with torch._C.DisableTorchFunction():
-        strided = value.layout is torch.strided and not value.is_nested
+        strided = value.layout is torch.strided and not (value.is_nested or value.is_quantized)
     if type(value) not in (torch.Tensor, torch.nn.Parameter) or not strided:
         # An unknown guards only its type, which a strided tensor may share.
-        raise builder.recorder.refuse(f"{source}, which is of a subclass or is not strided")
+        raise builder.recorder.refuse(f"{source}, which is of a subclass, quantized or not strided")
     return _mutable(_plain_tensor)(builder, source, value)
 
 

@@ -21,7 +21,7 @@ from symshape._jit.recipes import Epilogue, Planner
 from symshape._jit.recorder import Recorder
 from symshape._jit.stand_in import Transparent, Unknown
 from symshape._jit.tracer import Tracer
-from symshape.errors import GraphBreakError, LimitError
+from symshape.errors import GraphBreakError, LimitError, UnsupportedError
 
 Backend = Callable[[Graph, list[Any]], Callable[..., Sequence[Any]]]
 
@@ -110,7 +110,10 @@ class JitFunction(Transparent):
         return values, function.__globals__, grad, inference, dtype, transforms()
 
     def _compile(self, call: tuple[Any, ...]) -> tuple[int, list[Any]]:
-        reasons = tuple(self._cache.explain_miss(call))
+        try:
+            reasons = tuple(self._cache.explain_miss(call))
+        except UnsupportedError as error:  # The tensor at fault has no description.
+            reasons = (str(error),) * len(self._variants)
         if len(self._variants) == _MAX_VARIANTS:
             raise LimitError(
                 f"a function has at most {_MAX_VARIANTS} variants; the last: {reasons[-1]}"
