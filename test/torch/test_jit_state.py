@@ -230,3 +230,16 @@ def test_state_that_is_seen_and_not_modelled_breaks(function, words):
     with pytest.raises(GraphBreakError, match=words):
         symshape.jit(function)(randn(3, requires_grad=True), [])
     assert CONFIG.scale == 2 and helper.gain == 1
+
+
+def test_a_class_body_sees_globals_and_guards_them(monkeypatch):
+    def scaled(x):
+        class Local:
+            factor = max(SCALE, 0)
+
+        return x * Local.factor
+
+    compiled = symshape.jit(scaled)
+    assert_close(compiled(X), X * 2)
+    monkeypatch.setitem(globals(), "SCALE", 5)
+    assert_close(compiled(X), X * 5)

@@ -14,7 +14,7 @@ from symshape._jit.built_ins import after_the_graph, with_constants
 from symshape._jit.containers import DictStandIn, ListStandIn
 from symshape._jit.functions import copied_function, is_copied
 from symshape._jit.libraries import touches_the_world
-from symshape._jit.namespaces import NamespaceStandIn, guard_class
+from symshape._jit.namespaces import Globals, NamespaceStandIn, guard_class
 from symshape._jit.numbers import number
 from symshape._jit.objects import object_stand_in
 from symshape._jit.recorder import Recorder
@@ -28,7 +28,7 @@ class Builder:
         self.stand_ins: dict[int, Any] = {}  # By the id of the real object.
         self.origins: dict[int, tuple[_Source, Any]] = {}  # By the id of what the trace sees.
         self.class_sources: dict[int, _Source] = {}  # By the id of the class.
-        self.namespaces: dict[int, dict[str, Any]] = {}
+        self.namespaces: dict[int, Globals] = {}
         self.at_end: list[Callable[[], None]] = []
         self._by_source: dict[str, Any] = {}
 

@@ -77,6 +77,7 @@ def function_copy(builder: Builder, source: _Source, real: types.FunctionType, s
     # A cell may lead back to this function, which then finds all its cells.
     for each in unfilled:
         _fill(builder, *each)
+    builder.namespaces[key].store_for_classes(real.__code__)
     return copy
 
 

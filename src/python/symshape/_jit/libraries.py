@@ -1,5 +1,6 @@
 """Tells the user's code from that of libraries, and knows what in those reaches past the graph."""
 
+import inspect
 import os
 import random
 import sys
@@ -17,7 +18,14 @@ _STATEFUL = (
     *(torch.random.fork_rng, torch.use_deterministic_algorithms, sdpa_kernel),
     *(open, input, os.environ, os.getenv, os.urandom),
 )
-_STATEFUL_IDS = frozenset(map(id, _STATEFUL))
+
+
+def _bare(value: Any) -> Any:
+    """Importing `torch._dynamo` replaces some of PyTorch's functions by wrappers."""
+    return inspect.unwrap(value) if inspect.isfunction(value) else value
+
+
+_STATEFUL_IDS = frozenset(id(_bare(value)) for value in _STATEFUL)
 
 
 def is_of_pytorch(namespace: dict[str, Any]) -> bool:
@@ -41,7 +49,7 @@ def is_library_class(cls: type) -> bool:
 
 def touches_the_world(value: Any) -> bool:
     """Whether a call reads or changes state that no graph holds, as the clock or a seed."""
-    if id(value) in _STATEFUL_IDS or draws_with_numpy(value):
+    if id(_bare(value)) in _STATEFUL_IDS or draws_with_numpy(value):
         return True
     if isinstance(value, type) or not callable(value):
         return False

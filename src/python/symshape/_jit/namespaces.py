@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
+import dis
+import inspect
+import types
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from symshape._adapter.kinds import Kind, kind
@@ -24,7 +28,22 @@ class Globals(dict[str, Any]):
     def __init__(self, builder: Builder, source: _Source, real: dict[str, Any]) -> None:
         super().__init__((name, real[name]) for name in _SEEDS if name in real)
         self._builder, self._source, self._real = builder, source, real
+        self._stored: dict[str, Any] = {}
         builder.at_end.append(self._refuse_writes)
+
+    def store_for_classes(self, code: types.CodeType) -> None:
+        """Wraps the globals that class bodies within `code` name, as these skip `__missing__`."""
+        if not code.co_flags & inspect.CO_OPTIMIZED:
+            for step in dis.get_instructions(code):
+                name = step.argval
+                is_read = step.opname in ("LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+                if not is_read or dict.__contains__(self, name):
+                    continue
+                with contextlib.suppress(KeyError):
+                    self[name] = self._stored[name] = self[name]
+        for constant in code.co_consts:
+            if isinstance(constant, types.CodeType):
+                self.store_for_classes(constant)
 
     def _place(self, name: str) -> _Source:
         own = self._real is self._builder.globals
@@ -51,7 +70,8 @@ class Globals(dict[str, Any]):
 
     def _refuse_writes(self) -> None:
         for name in dict.keys(self) - {*_SEEDS, "__warningregistry__"}:
-            raise self._builder.recorder.refuse(f"assigning to the global {name}")
+            if self[name] is not self._stored.get(name, self):
+                raise self._builder.recorder.refuse(f"assigning to the global {name}")
 
 
 class NamespaceStandIn(NamespaceBase):
