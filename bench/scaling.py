@@ -4,9 +4,10 @@
     bench/scaling.py [WORD]...
 
 Each case generates an input of a tenth of its size and one of its whole size, and runs the command
-on both. With words, only the cases whose names hold one of them run. Time is the least of several
-fresh processes. What the command needs for an input of size 2 is taken off both time and memory,
-since starting the process would flatter a ratio. The exit status is 1 if a case passes the bar.
+on both. With words, only the cases whose names hold one of them run. A round runs the small input
+ten times and the large one once, so that a busy machine slows both alike. Times are medians over
+rounds. What an input of size 2 needs is taken off both time and memory, since starting the
+process would flatter a ratio. The exit status is 1 if a case is over the bar.
 """
 
 import sys
@@ -15,6 +16,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import fmean, median
 from typing import Any
 
 import workloads as w
@@ -129,22 +131,31 @@ def guard_cases() -> Iterator[Case]:
     yield Case("replay: environments", 100_000, environments, replay, memory_bar=1.5)
 
 
-def measure(symshape: Path, case: Case, size: int, repeats: int) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
+def prepare(symshape: Path, case: Case, size: int, folder: Path) -> list[str | Path]:
+    """Writes the input of one size, and gives the command line that works on it."""
+    paths = {word: folder / f"{word.lower()}{size}.json" for word in ("FILE", "STORED", "OUT")}
+    paths["FILE"].write_text(case.text(size))
+    if "STORED" in case.words:
+        run([symshape, "infer", paths["FILE"], "--save", paths["STORED"]])
+    return [symshape, *(paths.get(word, word) for word in case.words.split())]
+
+
+def mean_seconds(words: list[str | Path], runs: int) -> float:
+    return fmean(run(words).cpu_seconds for _ in range(runs))
+
+
+def compare(symshape: Path, case: Case, rounds: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
-        paths = {word: Path(folder, word.lower() + ".json") for word in ("FILE", "STORED", "OUT")}
-        paths["FILE"].write_text(case.text(size))
-        if "STORED" in case.words:
-            run([symshape, "infer", paths["FILE"], "--save", paths["STORED"]])
-        words: list[str | Path] = [symshape, *(paths.get(x, x) for x in case.words.split())]
-        return min(run(words).cpu_seconds for _ in range(repeats)), peak_megabytes(words) or 0
-
-
-def compare(symshape: Path, case: Case, repeats: int) -> dict[str, Any]:
-    sizes = (2, case.size // 10, case.size)
-    start, small, large = (measure(symshape, case, size, repeats) for size in sizes)
-    seconds = [max(one[0] - start[0], LEAST_SECONDS) for one in (small, large)]
-    megabytes = [max(one[1] - start[1], LEAST_MEGABYTES) for one in (small, large)]
+        sizes = (2, case.size // 10, case.size)
+        start, small, large = (prepare(symshape, case, size, Path(folder)) for size in sizes)
+        times = [
+            (mean_seconds(start, 10), mean_seconds(small, 10), mean_seconds(large, 1))
+            for _ in range(rounds)
+        ]
+        peaks = [peak_megabytes(words) or 0 for words in (start, small, large)]
+    medians = [median(column) for column in zip(*times, strict=True)]
+    seconds = [max(time - medians[0], LEAST_SECONDS) for time in medians[1:]]
+    megabytes = [max(peak - peaks[0], LEAST_MEGABYTES) for peak in peaks[1:]]
     time_ratio, memory_ratio = seconds[1] / seconds[0], megabytes[1] / megabytes[0]
     return {
         "size": case.size,
@@ -168,7 +179,7 @@ def print_row(name: str, row: dict[str, Any]) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("words", nargs="*", metavar="WORD")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     symshape = command(args.build)
     cases = [*graph_cases(), *(c for order in w.ORDERS for c in chain_cases(order)), *guard_cases()]
@@ -179,7 +190,7 @@ def main() -> None:
     print(f"{'':34}      N  ms N/10     ms N  ratio MB N/10    MB N  ratio")
     rows = {}
     for case in cases:
-        rows[case.name] = compare(symshape, case, args.repeats)
+        rows[case.name] = compare(symshape, case, args.rounds)
         print_row(case.name, rows[case.name])
     over = [name for name, row in rows.items() if not row["within_bar"]]
     report({"cases": rows, "over": over})

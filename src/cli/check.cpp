@@ -12,6 +12,9 @@
 namespace symshape::cli {
 namespace {
 
+/// Up to this many, searching an object for each is quicker than indexing it.
+constexpr std::size_t kFewSymbols = 32;
+
 /// The numbers of one call of a program whose signature has only scalars.
 struct Scalars {
   std::vector<std::int64_t> ints;
@@ -61,8 +64,13 @@ void check_record(io::Json record, bool explains, Reply& reply) {
   std::vector<Scalars> calls;
   for (const io::Json point : record.at("at").items()) {
     Scalars& scalars = calls.emplace_back();
+    std::unordered_map<std::string_view, io::Json> by_name;
+    if (symbols.size() > kFewSymbols) {
+      for (const io::Json value : point.members()) by_name.emplace(value.key(), value);
+    }
     for (const SymbolInfo& symbol : symbols) {
-      const io::Json value = point.at(symbol.name);
+      const auto indexed = by_name.find(symbol.name);
+      const io::Json value = indexed != by_name.end() ? indexed->second : point.at(symbol.name);
       symbol.is_float ? scalars.floats.push_back(value.as_double())
                       : scalars.ints.push_back(value.as_int());
     }

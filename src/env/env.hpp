@@ -113,6 +113,7 @@ class Env {
 
   void freeze() { frozen_ = true; }
   void cancel() noexcept { cancellation_.request(); }
+  bool is_cancelled() const { return cancellation_.is_requested(); }
   /// For other solvers on this arena.
   SolverOptions solver_options();
 

@@ -224,7 +224,8 @@ void ShapeEnv::freeze() { env_->freeze(); }
 void ShapeEnv::cancel() noexcept { env_->cancel(); }
 
 void detail::throw_if_cancelled(ShapeEnv& env) {
-  SymAccess::env(env).atomically([] {});
+  Env& inner = SymAccess::env(env);
+  if (inner.is_cancelled()) inner.atomically([] {});
 }
 
 Counters ShapeEnv::counters() const { return env_->counters(); }

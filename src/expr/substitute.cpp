@@ -2,6 +2,7 @@
 
 #include <symshape/error.hpp>
 #include <unordered_map>
+#include <vector>
 
 #include "expr/sum_builder.hpp"
 
@@ -87,7 +88,7 @@ class Definedness {
 
  private:
   Expr compute(Expr expr) {
-    ExprList conditions;
+    std::vector<Expr> conditions;  // Without optimisation, an inline list makes each frame 2 KB.
     if (is_connective(expr)) {
       Expr skipped = arena_.boolean(false);
       for (const Expr operand : expr->operands()) {
@@ -105,7 +106,7 @@ class Definedness {
       conditions.push_back(
           arena_.domain(expr->kind, expr->operand(0), expr->size > 1 ? expr->operand(1) : nullptr));
     }
-    return arena_.connective(Kind::logical_and, as_span(conditions));
+    return arena_.connective(Kind::logical_and, conditions);
   }
 
   Arena& arena_;

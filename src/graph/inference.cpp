@@ -32,17 +32,15 @@ NodeReport report(const Runner& runner, const Node& node) {
 }
 
 /// Finds the nodes that `names` lists, outermost last, and adds them innermost first.
-bool find_nodes(const Body& body, std::span<const std::string_view> names,
+bool find_nodes(Runner& runner, const Body& body, std::span<const std::string_view> names,
                 std::vector<const Node*>& found) {
-  for (const Node& node : body.nodes) {
-    if (node.origin != names.back()) continue;
-    for (const Body& inner : node.bodies) {
-      if (names.size() > 1 && find_nodes(inner, names.first(names.size() - 1), found)) break;
-    }
-    found.push_back(&node);
-    return true;
+  const Node* node = runner.find_node(body, names.back());
+  if (node == nullptr) return false;
+  for (const Body& inner : node->bodies) {
+    if (names.size() > 1 && find_nodes(runner, inner, names.first(names.size() - 1), found)) break;
   }
-  return false;
+  found.push_back(node);
+  return true;
 }
 
 }  // namespace
@@ -98,7 +96,7 @@ std::vector<NodeReport> Inference::nodes_of(std::string_view origin) const {
     origin.remove_prefix(std::min(part.size() + kJoint.size(), origin.size()));
   }
   std::vector<const graph::Node*> found;
-  if (!names.empty()) graph::find_nodes(runner_->program().body, names, found);
+  if (!names.empty()) graph::find_nodes(*runner_, runner_->program().body, names, found);
   std::vector<NodeReport> nodes;
   for (const graph::Node* node : found) nodes.push_back(graph::report(*runner_, *node));
   return nodes;

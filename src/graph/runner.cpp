@@ -254,6 +254,15 @@ Value Runner::value(const Argument& argument) const {
   return items;
 }
 
+const Node* Runner::find_node(const Body& body, std::string_view origin) {
+  auto& nodes = by_origin_[&body];
+  if (nodes.empty()) {
+    for (const Node& node : body.nodes) nodes.emplace(node.origin, &node);
+  }
+  const auto found = nodes.find(origin);
+  return found == nodes.end() ? nullptr : found->second;
+}
+
 Runner::Attempt::Attempt(Runner& runner)
     : runner_(runner), transaction_(runner.env()), assumed_(runner.assumed_.size()) {
   if (runner.options_.keep_going) stored_ = runner.stored_;

@@ -35,6 +35,9 @@ class Runner {
   const InferOptions& options() const { return options_; }
   const std::vector<const Node*>& assumed() const { return assumed_; }
 
+  /// The first node of `body` with this origin, or null.
+  const Node* find_node(const Body& body, std::string_view origin);
+
   /// The bodies that were seen to make run-time assertions.
   std::unordered_set<const Body*>& asserting_bodies() { return asserting_bodies_; }
 
@@ -86,6 +89,7 @@ class Runner {
   StoredValues stored_;
   std::vector<const Node*> assumed_;
   std::unordered_set<const Body*> asserting_bodies_;
+  std::unordered_map<const Body*, std::unordered_map<std::string_view, const Node*>> by_origin_;
   std::unordered_map<const void*, std::vector<FormerLayout>> former_layouts_;
 };
 

@@ -11,8 +11,9 @@ class Cancellation {
  public:
   void request() noexcept;
   void clear() noexcept { requested_.store(false, std::memory_order_relaxed); }
+  bool is_requested() const { return requested_.load(std::memory_order_relaxed); }
   void throw_if_requested() const {
-    if (requested_.load(std::memory_order_relaxed)) throw_cancelled();
+    if (is_requested()) throw_cancelled();
   }
 
   /// While it lives, a request also calls `interrupt` on its own thread, for work that cannot poll.

@@ -65,7 +65,7 @@ class Facts {
   Expr replacement(Expr symbol) const { return state(symbol).replacement; }
   Moment replaced_at(Expr symbol) const { return state(symbol).replaced_at; }
   void replace(Expr symbol, Expr value);
-  /// Through how many replacements with a product a replacement of `symbol` would be multiplied.
+  /// How deep `symbol` lies under replacements that are not linear.
   unsigned nesting(Expr symbol) const { return state(symbol).nesting; }
   void raise_nesting(Expr symbol, unsigned nesting);
 

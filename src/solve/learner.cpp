@@ -17,8 +17,8 @@ constexpr int kMaxLearnerSteps = 4000;
 constexpr std::size_t kMaxTermsForResidues = 8;
 /// Past these an equality stays a statement, since a chain of them would grow without bound.
 constexpr unsigned kMaxReplacementDepth = kMaxDepth / 2;
-constexpr std::size_t kMaxReplacementDegree = 32;
-constexpr unsigned kMaxNestedProducts = 4;
+constexpr std::size_t kMaxReplacementDegree = 12;
+constexpr unsigned kMaxNestedReplacements = 3;
 
 /// A product that was too large to expand counts as beyond every limit.
 std::size_t degree_of(Expr integer) {
@@ -292,8 +292,7 @@ bool Learner::narrow_extremum(Expr extremum, const Range& range) {
 }
 
 Expr Learner::replaceable(Expr core) const {
-  const std::size_t degree = degree_of(core);
-  if (degree > kMaxReplacementDegree || core->depth > kMaxReplacementDepth) return nullptr;
+  if (degree_of(core) > kMaxReplacementDegree || core->depth > kMaxReplacementDepth) return nullptr;
   std::vector<Expr> all;
   std::vector<Expr> inner;
   collect_symbols(core, all);
@@ -309,7 +308,7 @@ Expr Learner::replaceable(Expr core) const {
   for (std::size_t i = core->size; i-- > 0;) {
     const Expr symbol = core->operand(i);
     if (symbol->kind != Kind::symbol || abs(core->coefficient(i)) != 1) continue;
-    if (degree > 1 && facts_.nesting(symbol) >= kMaxNestedProducts) continue;
+    if (!inner.empty() && facts_.nesting(symbol) >= kMaxNestedReplacements) continue;
     const Declaration& declared = facts_.declaration(symbol);
     const bool bounds_carry_over = is_finite(saturate(declared.min.value_or(0))) &&
                                    is_finite(saturate(declared.max.value_or(0)));
@@ -326,7 +325,9 @@ bool Learner::replace(Expr symbol, Expr core, const Integer& value) {
   const Expr solution = arena_.sub(symbol, arena_.mul(arena_.add(core, -value), sign));
   const Range range = ranges_.of(symbol);
   facts_.replace(symbol, solution);
-  if (const unsigned nesting = facts_.nesting(symbol) + (degree_of(solution) > 1 ? 1 : 0)) {
+  const bool is_linear = std::all_of(core->operands().begin(), core->operands().end(),
+                                     [](Expr monomial) { return monomial->kind == Kind::symbol; });
+  if (const unsigned nesting = facts_.nesting(symbol) + (is_linear ? 0 : 1)) {
     std::vector<Expr> parts;
     collect_symbols(solution, parts);
     for (const Expr part : parts) facts_.raise_nesting(part, nesting);

@@ -141,6 +141,15 @@ TEST_CASE("a chain of squares is not multiplied out") {
   }
 }
 
+TEST_CASE("a chain of divisions that comes last link first is not nested without end") {
+  Trace trace{{.use_smt = false}};
+  const SymInt b = trace.size("b", 2);
+  const std::vector<SymInt> u = many_counts(trace.env, 31);
+  for (std::size_t i = 30; i > 0; --i) trace.env.check(u[i] == floordiv(u[i - 1], b) + b);
+  CHECK(free_symbols(trace.env.simplify(u[30])) == std::vector<std::string>{"b", "u27"});
+  CHECK(trace.env.known(u[20] >= b) == Truth::yes);
+}
+
 TEST_CASE("a proof from a long chain is explained by the chain, and a short one exactly") {
   Trace trace;
   const std::vector<SymInt> u = many_counts(trace.env, 151);

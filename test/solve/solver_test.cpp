@@ -6,6 +6,7 @@
 #include "solve/audit.hpp"
 #include "solve/z3_check.hpp"
 #include "support/knowledge.hpp"
+#include "support/random_expression.hpp"
 
 namespace symshape::test {
 namespace {
@@ -144,6 +145,57 @@ TEST_CASE("a cancelled search throws, and the solver goes on") {
   CHECK_THROWS_AS(known.decide("a <= c"), Error);
   cancellation.clear();
   CHECK(known.decide("a <= c") == Truth::yes);
+}
+
+TEST_CASE("chains of equal symbols are followed rightly through any roll-backs") {
+  constexpr std::int64_t kSymbols = 70;
+  struct State {
+    std::size_t mark = 0;
+    std::vector<std::pair<std::int64_t, std::int64_t>> values;  // The oldest equal symbol, plus.
+  };
+  detail::Arena arena;
+  detail::Solver solver(arena);
+  Random random(1);
+  State state;
+  for (std::int64_t i = 0; i < kSymbols; ++i) {
+    arena.symbol("s" + std::to_string(i));
+    state.values.emplace_back(i, 0);
+  }
+  const std::vector<detail::Expr> s(arena.symbols().begin(), arena.symbols().end());
+  std::vector<State> history{state};
+  for (int step = 0; step < 4000; ++step) {
+    const std::int64_t i = random.between(1, kSymbols - 1);
+    if (random.one_in(40)) {
+      history.resize(1 + random.next() % history.size());
+      state = history.back();
+      solver.roll_back(state.mark);
+    } else if (state.values[i].first == i) {
+      const std::int64_t offset = random.between(-3, 3);
+      REQUIRE(solver.assume(arena.eq(s[i], arena.add(s[i - 1], offset))));
+      const auto [root, base] = state.values[i - 1];
+      for (auto& value : state.values) {
+        if (value.first == i) value = {root, value.second + base + offset};
+      }
+      state.mark = solver.mark();
+      history.push_back(state);
+    } else {
+      CAPTURE(step);
+      const auto [root, offset] = state.values[i];
+      REQUIRE(solver.simplify(s[i]) == arena.add(s[root], offset));
+    }
+  }
+}
+
+TEST_CASE("a request interrupts a listener, but only while that lives") {
+  detail::Cancellation cancellation;
+  int interrupts = 0;
+  {
+    const detail::Cancellation::Listener listener(cancellation, [&] { ++interrupts; });
+    cancellation.request();
+  }
+  cancellation.request();
+  CHECK(interrupts == 1);
+  CHECK_THROWS_AS(detail::Cancellation::Listener(cancellation, [] {}), Error);
 }
 
 TEST_CASE("Z3 gets no huge numbers, and deep terms only in parts") {
