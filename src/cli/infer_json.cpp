@@ -128,8 +128,7 @@ class JsonReport {
   void why() {
     out_.key("why").begin_array();
     for (const bool at_run_time : {false, true}) {
-      const std::vector<Guard> recorded =
-          at_run_time ? report_.env.recorded_asserts() : report_.env.recorded_guards();
+      const std::vector<Guard> recorded = recorded_by_origin(report_.env, at_run_time);
       for (const Guard& guard : at_run_time ? report_.asserts : report_.guards) {
         out_.begin_object().field("guard", guard.text).field("origin", guard.origin);
         conditions("recorded", recorded_as(recorded, guard));

@@ -1,6 +1,7 @@
 #include "cli/infer_report.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace symshape::cli {
 
@@ -29,11 +30,24 @@ Value value_at(const ShapeEnv& env, const Value& value, const Assignment& sizes)
   return Tensor(std::move(layout), tensor.dtype(), tensor.device());
 }
 
+namespace {
+
+bool has_earlier_origin(const Guard& a, const Guard& b) { return a.origin < b.origin; }
+
+}  // namespace
+
+std::vector<Guard> recorded_by_origin(ShapeEnv& env, bool at_run_time) {
+  std::vector<Guard> recorded = at_run_time ? env.recorded_asserts() : env.recorded_guards();
+  std::stable_sort(recorded.begin(), recorded.end(), has_earlier_origin);
+  return recorded;
+}
+
 std::vector<Guard> recorded_as(const std::vector<Guard>& recorded, const Guard& guard) {
   const std::vector<std::string> ours = free_symbols(guard.condition);
   std::vector<Guard> found;
-  for (const Guard& raw : recorded) {
-    if (raw.origin != guard.origin) continue;
+  const auto [first, last] =
+      std::equal_range(recorded.begin(), recorded.end(), guard, has_earlier_origin);
+  for (const Guard& raw : std::span(first, last)) {
     const std::vector<std::string> theirs = free_symbols(raw.condition);
     if (std::find_first_of(ours.begin(), ours.end(), theirs.begin(), theirs.end()) != ours.end()) {
       found.push_back(raw);

@@ -41,7 +41,9 @@ struct InferReport {
 
 /// `value` with the numbers of `sizes` put in.
 Value value_at(const ShapeEnv& env, const Value& value, const Assignment& sizes);
-/// The guards as they were recorded, by the node that added `guard`, on any of its symbols.
+/// The guards or the run-time assertions as they were recorded, sorted by origin.
+std::vector<Guard> recorded_by_origin(ShapeEnv& env, bool at_run_time);
+/// Those of such a list that the node which added `guard` recorded, on any of its symbols.
 std::vector<Guard> recorded_as(const std::vector<Guard>& recorded, const Guard& guard);
 
 std::string to_json(const InferReport& report);

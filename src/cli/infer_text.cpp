@@ -159,8 +159,7 @@ class TextReport {
   void guards(const std::string& title, const std::vector<Guard>& guards, bool at_run_time) {
     if (!report_.why || guards.empty()) return section(title, rows_of(guards, true));
     heading(title);
-    const std::vector<Guard> recorded =
-        at_run_time ? env_.recorded_asserts() : env_.recorded_guards();
+    const std::vector<Guard> recorded = recorded_by_origin(env_, at_run_time);
     for (const Guard& guard : guards) {
       out_ += "  " + show(guard.condition) + "\n";
       for (const Guard& raw : recorded_as(recorded, guard)) {
