@@ -59,12 +59,15 @@ void write_parts(io::JsonWriter& out, const TensorDescription& tensor) {
     }
   }
   const std::optional<DescribedSubclass>& subclass = tensor.metadata.subclass;
-  if (!subclass) return;
-  out.field("is_traceable_wrapper_subclass", true).key("attrs").begin_object();
-  for (const DescribedPart& part : tensor.parts) {
-    if (part.role == PartRole::inner) out.field(part.name, part.tensor->id);
+  if (subclass) out.field("is_traceable_wrapper_subclass", true);
+  if (subclass || tensor.part(PartRole::inner) != nullptr) {
+    out.key("attrs").begin_object();
+    for (const DescribedPart& part : tensor.parts) {
+      if (part.role == PartRole::inner) out.field(part.name, part.tensor->id);
+    }
+    out.end_object();
   }
-  out.end_object();
+  if (!subclass) return;
   if (!subclass->context.empty()) out.field("ctx", subclass->context);
   if (!subclass->type.empty()) out.field("type", subclass->type);
 }

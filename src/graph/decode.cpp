@@ -201,11 +201,13 @@ class Decoder {
 
   StoredInt expression(io::Json json) {
     const std::string_view text = json.at("expr_str").as_string();
-    const auto [entry, is_new] = expressions_.try_emplace(text, program_.expressions.size());
-    if (is_new) {
+    auto entry = expressions_.find(text);
+    if (entry == expressions_.end()) {
+      // It is listed last, because a caller may go on after a hint that cannot be read.
       const io::Json hint = json.find("hint");
       program_.expressions.push_back(
           {std::string(text), hint ? decode_constant(alternative(hint)) : Value()});
+      entry = expressions_.emplace(text, program_.expressions.size() - 1).first;
     }
     return {.value = static_cast<std::int64_t>(entry->second), .symbolic = true};
   }

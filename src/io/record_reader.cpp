@@ -126,7 +126,8 @@ std::optional<Record> RecordReader::read() {
   } else if (one_per_line_ || !is_object) {
     record = parse(input_.peek_line().size());
   }
-  if (is_object && (!one_per_line_ || record.error)) {
+  const bool is_broken = record.error && record.error->kind() != ErrorKind::limit;
+  if (is_object && (!one_per_line_ || is_broken)) {
     const std::size_t length = object_length();
     // What is left of a broken line is no record of its own.
     const std::size_t line_length = record.text.size();

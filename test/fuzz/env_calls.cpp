@@ -52,6 +52,8 @@ struct Model {
   std::vector<Answer> answers;
   /// Points that break a promise, or that the model cannot follow.
   PointSet excluded;
+  /// Points where some number has no value. A promise about it is not true there.
+  PointSet undefined;
 };
 
 class EnvCalls {
@@ -156,6 +158,7 @@ class EnvCalls {
     answered(points_where([&](std::size_t at) {
       std::optional<Integer> value;
       if (!succeeds([&] { value = plain(at); })) model_.excluded.set(at);
+      if (!value) model_.undefined.set(at);
       result.at[at] = value.value_or(0);
       return value.has_value();
     }));
@@ -222,7 +225,7 @@ class EnvCalls {
       case 4:
         return try_call("promise", [&] {
           env_.promise(value);
-          model_.excluded |= assumed_ & ~question.holds;
+          model_.excluded |= assumed_ & (~question.holds | model_.undefined);
         });
       case 5:
         return try_call("known", [&] {

@@ -90,5 +90,16 @@ TEST_CASE("a derived size resolves to bounds on its root") {
   CHECK(error_kind_of([&] { graph.resolve("x.size(1)", {}); }) == "invalid_argument");
 }
 
+TEST_CASE("a hint that cannot be read spoils no other mention of its expression") {
+  const std::string spoilt =
+      R"json("tensor_values": {"y": {"layout": 7, "strides": [{"as_int": 1}], "sizes": [
+        {"as_expr": {"expr_str": "Symbol('n', integer=True)", "hint": {"as_int": "ten"}}}]},)json";
+  const std::string relu =
+      node_text("torch.ops.aten.relu.default", {tensor_arg("x")}, {tensor_arg("y")});
+  const Graph graph = Graph::parse(edited(program_text({relu}), R"("tensor_values": {)", spoilt));
+  REQUIRE(graph.symbols().size() == 1);
+  CHECK(graph.symbols()[0].symbol == "n");
+}
+
 }  // namespace
 }  // namespace symshape::test
