@@ -108,10 +108,15 @@ class Validator {
       }
       return numbers;
     };
+    const TensorDescription* stored = inner;
+    for (std::int64_t depth = 0; depth < kMaxDescriptionDepth; ++depth) {
+      if (stored->storage || stored->part(PartRole::unwrapped) == nullptr) break;
+      stored = stored->part(PartRole::unwrapped);
+    }
     if (shown(inner->metadata.sizes) != metadata_.sizes ||
         shown(inner->metadata.strides) != metadata_.strides ||
-        (tensor_.storage && inner->storage &&
-         inner->metadata.storage_offset != metadata_.storage_offset)) {
+        (tensor_.storage && stored->storage &&
+         stored->metadata.storage_offset != metadata_.storage_offset)) {
       fail("has other sizes, strides or offset than tensor " + std::to_string(inner->id) +
            ", which it wraps");
     }

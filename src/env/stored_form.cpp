@@ -92,12 +92,13 @@ std::vector<StoredCondition> read_conditions(io::Json list) {
   return conditions;
 }
 
-/// Runs `read`, and reports whatever it finds wrong as damage.
+/// Runs `read`, and reports whatever it finds wrong, but for a limit, as damage.
 template <class Read>
 auto undamaged(Read read) {
   try {
     return read();
   } catch (const Error& error) {
+    if (error.kind() == ErrorKind::limit) throw;
     throw damaged(error.what());
   }
 }

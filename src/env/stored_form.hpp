@@ -41,7 +41,7 @@ struct StoredForm {
 };
 
 std::string write_form(const StoredForm& form);
-/// Throws `invalid_file`.
+/// Throws `invalid_file`, or `limit`.
 StoredForm read_form(io::Input& input);
 /// The lists alone, without a look at the version or the hash.
 StoredForm read_fields(io::Json root);

@@ -91,10 +91,11 @@ std::size_t first_broken_string(std::string_view text) {
   return 0;
 }
 
-/// What parsing a text would hold in memory.
+/// What one quick pass over a text tells.
 struct Census {
   std::size_t values = 1;
   std::size_t tokens = 0;
+  std::ptrdiff_t open_brackets = 0;
 };
 
 Census take_census(std::string_view text) {
@@ -102,8 +103,10 @@ Census take_census(std::string_view text) {
   bool in_word = false;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    const bool starts_value = c == ',' || c == '[' || c == '{';
-    const bool is_mark = starts_value || c == ':' || c == ']' || c == '}' || c == '"';
+    const int opens = c == '[' || c == '{' ? 1 : (c == ']' || c == '}' ? -1 : 0);
+    const bool starts_value = c == ',' || opens > 0;
+    const bool is_mark = opens != 0 || c == ',' || c == ':' || c == '"';
+    census.open_brackets += opens;
     const bool was_in_word = std::exchange(in_word, !is_mark && !is_space(c));
     census.values += starts_value ? 1 : 0;
     census.tokens += is_mark || (in_word && !was_in_word) ? 1 : 0;
@@ -147,7 +150,7 @@ class JsonDocument::Parser {
     const char* rest = nullptr;
     if (document.current_location().get(rest) == simdjson::SUCCESS) {
       offset_ = static_cast<std::size_t>(rest - text.data());
-      broken("more text follows the end of the value");
+      misplaced("more text follows the end of the value");
     }
     return nodes_.data();
   }
@@ -265,16 +268,26 @@ class JsonDocument::Parser {
         broken("the text is not UTF-8; save it as UTF-8");
       case simdjson::UNCLOSED_STRING:
       case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
-        offset_ = text_.find_last_not_of(" \t\r\n") + 1;
-        broken("it is cut short, or a quote or a bracket is not closed");
+        cut_short();
       case simdjson::UNESCAPED_CHARS:
         offset_ = first_broken_string(text_);
         broken("a string is not closed, or holds a line break or a control character");
       case simdjson::STRING_ERROR:
         broken("a string has a bad escape");
       default:
-        broken("a comma, a colon, a quote or a bracket is missing or out of place");
+        misplaced("a comma, a colon, a quote or a bracket is missing or out of place");
     }
+  }
+
+  /// In a text that does not close, simdjson looks at the byte after it. No message may go by that.
+  [[noreturn]] void misplaced(const std::string& cause) {
+    if (take_census(text_).open_brackets > 0) cut_short();
+    broken(cause);
+  }
+
+  [[noreturn]] void cut_short() {
+    offset_ = text_.find_last_not_of(" \t\r\n") + 1;
+    broken("it is cut short, or a quote or a bracket is not closed");
   }
 
   [[noreturn]] void broken(const std::string& cause) const {

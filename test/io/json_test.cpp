@@ -92,5 +92,16 @@ TEST_CASE("a text with too many values is refused before it is parsed") {
         "limit: line 1: the JSON has more than 16,000,000 values");
 }
 
+TEST_CASE("what follows a text that does not close changes nothing") {
+  for (const char next : {'}', ']', ',', ' '}) {
+    const std::string padded = R"({"a": {"b": 1})" + std::string(kJsonPadding, next);
+    CHECK(error_of([&] {
+            JsonDocument().parse_padded({padded.data(), 14});
+          }) ==
+          "invalid_file: line 1: not valid JSON: it is cut short, or a quote or a bracket is not "
+          "closed");
+  }
+}
+
 }  // namespace
 }  // namespace symshape::io
