@@ -114,7 +114,7 @@ void Env::end_transaction(std::size_t index, bool committed) noexcept {
 
 void Env::begin_assumption(Expr condition) {
   atomically([&] {
-    const bool at_hints = !off_hints() && is_backed(condition) && hints_.truth(condition) == true;
+    const bool at_hints = !off_hints() && is_backed(condition) && truth_at_hints(condition) == true;
     const Checkpoint before = checkpoint();
     if ((!at_hints && solver_.decide(condition, Effort::built_in) == Truth::no) ||
         !solver_.assume(condition)) {

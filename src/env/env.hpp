@@ -149,6 +149,8 @@ class Env {
   void restore_facts(const Checkpoint& to) noexcept;
   /// Restores, inside a handler.
   void recover(const Checkpoint& to) noexcept;
+  /// Nothing where Python raises. Throws `limit` where it has a value that is too large to compute.
+  std::optional<bool> truth_at_hints(Expr condition);
   bool off_hints() const { return !assumptions_.empty() && assumptions_.back().off_hints; }
 
   /// What an earlier question showed, or the value of a constant.

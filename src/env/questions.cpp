@@ -17,8 +17,17 @@ Expr Env::backed_form(Expr expr) {
   return is_backed(simple) ? simple : nullptr;
 }
 
+std::optional<bool> Env::truth_at_hints(Expr condition) {
+  const std::optional<bool> truth = hints_.truth(condition);
+  if (!truth && hints_.failure() == Evaluator::Failure::too_large) {
+    throw Error(ErrorKind::limit,
+                "`" + print(condition) + "` is too large to compute at the hints");
+  }
+  return truth;
+}
+
 bool Env::take_backed_branch(Expr condition) {
-  const std::optional<bool> hint = hints_.truth(condition);
+  const std::optional<bool> hint = truth_at_hints(condition);
   if (off_hints()) {
     const Truth truth = solver_.decide(condition, Effort::built_in);
     if (truth != Truth::unknown) return remember(condition, truth == Truth::yes);

@@ -170,3 +170,12 @@ TEST_CASE("after random calls in random scopes, the lists accept just where the 
     }
   }
 }
+
+TEST_CASE("no side is guessed of a condition that is too large to compute at the hints") {
+  ShapeEnv env;
+  const SymInt n = env.symbol("n", {.min = 1, .hint = 100'000});
+  const SymBool huge = pow(SymInt(2), n) == env.symbol("m", {.hint = 5});
+  CHECK(error_kind_of([&] { const ShapeEnv::Assume scope(env, huge); }) == "limit");
+  const ShapeEnv::Assume scope(env, env.unbacked("u") > 0);
+  CHECK(error_kind_of([&] { env.guard(huge); }) == "limit");
+}
