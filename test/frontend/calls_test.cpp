@@ -188,8 +188,11 @@ TEST_CASE("array functions map to operators, and an array comes back") {
   REQUIRE(f.last().arguments.size() == 1);
   CHECK(f.last().arguments[0].from_array);
   CHECK(unmapped.break_of({v}) == "unsupported_op");
-  Compiler with_keyword([](const Tracer& t) { return t.local(0)->call({{t.local(1)}, {{"where", t(true)}}}); },
-                        {.array_functions = {{"np.sin", "aten.sin.default"}}});
+  Compiler with_keyword(
+      [](const Tracer& t) {
+        return t.local(0)->call({{t.local(1)}, {{"where", t(true)}}});
+      },
+      {.array_functions = {{"np.sin", "aten.sin.default"}}});
   CHECK(with_keyword.break_of({np->get("sin"), v}) == "unsupported_op");
   np->attributes["sin"] = with(make(HostKind::array_function, "np.sin"), HostTrait::random);
   CHECK(f.break_of({v}) == "unsupported_op");

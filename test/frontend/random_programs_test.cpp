@@ -309,7 +309,8 @@ TEST_CASE("a cached variant gives eager's results and effects") {
         {.dynamic = seed % 4 == 0 ? std::optional(true) : std::nullopt});
     Tape tape(26);
     for (unsigned& number : tape) number = draw();
-    for (int call = 0; call < 16; ++call, ++calls, tape[draw() % (call % 2 == 0 ? 10 : tape.size())] = draw()) {
+    for (int call = 0; call < 16;
+         ++call, ++calls, tape[draw() % (call % 2 == 0 ? 10 : tape.size())] = draw()) {
       CAPTURE(seed);
       CAPTURE(call);
       World eager(tape, type);

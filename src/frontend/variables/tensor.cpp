@@ -98,7 +98,8 @@ class TensorVariable final : public Variable {
 
   Var sizes_or_strides(bool is_size) {
     Vars items;
-    for (std::int64_t dim = 0; dim < meta_.rank(); ++dim) items.push_back(size_or_stride(is_size, dim));
+    for (std::int64_t dim = 0; dim < meta_.rank(); ++dim)
+      items.push_back(size_or_stride(is_size, dim));
     const bool has_size_type = is_size && kind() == HostKind::tensor;
     return trace().tuple(std::move(items), has_size_type ? trace().host().size_type() : nullptr);
   }
