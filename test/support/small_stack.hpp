@@ -8,11 +8,12 @@
 
 namespace symshape::test {
 
-// AddressSanitizer puts red zones around every local variable.
-#if defined(__SANITIZE_ADDRESS__)
+// Sanitizers make frames larger: AddressSanitizer puts red zones around every local variable.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 inline constexpr std::size_t kFrameGrowth = 8;
 #elif defined(__has_feature)
-inline constexpr std::size_t kFrameGrowth = __has_feature(address_sanitizer) ? 8 : 1;
+inline constexpr std::size_t kFrameGrowth =
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) ? 8 : 1;
 #else
 inline constexpr std::size_t kFrameGrowth = 1;
 #endif
