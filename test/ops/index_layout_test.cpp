@@ -20,5 +20,13 @@ TEST_CASE("gathered masks with dimensions of size 1 broadcast together without a
   CHECK(calls.guards().empty());
 }
 
+TEST_CASE("a mask without dimensions takes no part in the layout") {
+  Calls calls;
+  const Tensor permuted = calls.run("permute", {tensor({2, 3, 4}), list({2, 1, 0})});
+  const Tensor picked = calls.run(
+      "index.Tensor", {permuted, list({tensor({}, DType::int64), tensor({}, DType::boolean)})});
+  CHECK(layout_of(picked) == "[3, 2] by [1, 3]");
+}
+
 }  // namespace
 }  // namespace symshape::test

@@ -106,7 +106,7 @@ Layout iterated_layout(OpContext& op, const Selection& selection, const Tensor& 
   }
   Tensors operands{self.view(source)};
   for (const Tensor& index : indices) {
-    if (!index.defined()) continue;
+    if (!index.defined() || (is_mask(index) && index.rank() == 0)) continue;
     Layout own = is_mask(index) ? dense_layout({selection.picked.back()}) : index.layout();
     own = expanded_layout(op, own, selection.picked);
     if (index.dtype() == DType::int32) own = like_layout(op, own);
