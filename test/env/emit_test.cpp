@@ -147,6 +147,16 @@ TEST_CASE("emitted C and Python agree with the guard program on floats") {
   emitted.run();
 }
 
+TEST_CASE("a product of integers near the limit does not wrap around in emitted C") {
+  Trace trace({.use_smt = false});
+  for (const char* name : {"a", "b", "c", "d"}) trace.env.symbol(name, {.min = 1, .hint = 1});
+  trace.guard("c**a * d**b <= 100");
+  Emitted emitted;
+  emitted.add(trace.env, scalar_signature(trace.env),
+              {ints({3, 3, 2, 2}), ints({13999, 13999, 2, 2}), ints({15000, 15000, 2, 2})});
+  emitted.run();
+}
+
 TEST_CASE("emitted code reads tensors, and keeps users' text as data") {
   const std::string awkward = "x\n*/ 'no code' \"\"\" ?\?/ \\";
   const Source x = Source::named(awkward);

@@ -246,9 +246,9 @@ static inline void symshape_from_real(symshape_word* r, double x, int n) {
   while (shift-- > 0) symshape_scale(r, 2, 0, n);
 }
 
-// As in symshape's own evaluator, an integer of more than 16384 bits counts as no value.
+// As in symshape's own evaluator, an integer of more than 14000 bits counts as no value.
 static inline int symshape_fits(const symshape_word* a, symshape_word* t, int n) {
-  return n <= 512 || symshape_magnitude(t, a, n) <= 16384;
+  return 32 * n <= 14000 || symshape_magnitude(t, a, n) <= 14000;
 }
 
 // Returns 0 if the result does not exist. t has room for five integers.

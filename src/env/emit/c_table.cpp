@@ -33,6 +33,7 @@ class Table {
   }
 
   std::string statements() const {
+    static_assert(kMaxIntegerBits == 14000, "symshape_fits in c_support.cpp has the same limit");
     // A product is formed before its size is checked, and a ratio is scaled by up to 64 bits more.
     const std::size_t words = (2 * *std::max_element(bits_.begin(), bits_.end()) + 192) / 32;
     return fmt::format(
