@@ -155,13 +155,13 @@ TEST_CASE("a false guard rejects, even if a binding shares its constant") {
 TEST_CASE("division by a constant is exact on both sides of 32 bits") {
   constexpr std::int64_t kEdge = std::int64_t{1} << 32;
   for (const std::int64_t divisor :
-       {std::int64_t{3}, std::int64_t{641}, kEdge - 1, kEdge + 1, kMost}) {
+       {std::int64_t{3}, std::int64_t{641}, kEdge - 1, kEdge + 1, kLargest}) {
     ShapeEnv env;
     const SymInt n = env.symbol("n", {.hint = 0});
     const GuardProgram program = compile_guards(env, scalar_signature(env),
                                                 {.outputs = {floordiv(n, divisor), n % divisor}});
     for (const std::int64_t value :
-         {-kMost - 1, -kEdge, divisor - 1, divisor, kEdge - 2, kEdge - 1, kEdge, kMost}) {
+         {-kLargest - 1, -kEdge, divisor - 1, divisor, kEdge - 2, kEdge - 1, kEdge, kLargest}) {
       std::int64_t outputs[2];
       REQUIRE(program.run(ints({value}), {}, outputs));
       CHECK(floordiv(SymInt(value), divisor).is(outputs[0]));

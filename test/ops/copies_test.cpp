@@ -57,9 +57,6 @@ TEST_CASE_FIXTURE(Calls, "pixel_unshuffle leaves the sizes of an empty tensor, a
   CHECK(run("pixel_unshuffle", {tensor({0, 3, 4, 4}), 2}).str() == "float32[0, 3, 4, 4]");
 }
 
-}  // namespace
-}  // namespace symshape::test
-
 TEST_CASE_FIXTURE(Calls, "a quarter turn swaps sizes and strides, and blocks add up") {
   const SymInt n = symbol("n", 5);
   CHECK(layout_of(run("rot90", {tensor({n, 3})})) == "[3, n] by [1, 3]");
@@ -69,3 +66,6 @@ TEST_CASE_FIXTURE(Calls, "a quarter turn swaps sizes and strides, and blocks add
   CHECK(run("fft_fftshift", {tensor({n, 3})}).str() == "float32[n, 3]");
   CHECK(guards().empty());
 }
+
+}  // namespace
+}  // namespace symshape::test

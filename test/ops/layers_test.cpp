@@ -115,9 +115,6 @@ TEST_CASE_FIXTURE(Calls, "the gradient of a selection must fit it") {
             .starts_with("invalid_argument"));
 }
 
-}  // namespace
-}  // namespace symshape::test
-
 TEST_CASE_FIXTURE(Calls, "the CTC loss guards that its longest input fits") {
   const Tensor log_probs = tensor({symbol("steps", 20), 2, 7});
   const Tensor targets = tensor({2, 4}, DType::int64);
@@ -125,3 +122,6 @@ TEST_CASE_FIXTURE(Calls, "the CTC loss guards that its longest input fits") {
         "float32[2]");
   CHECK(guards() == Lines{"steps >= 12"});
 }
+
+}  // namespace
+}  // namespace symshape::test

@@ -78,9 +78,6 @@ TEST_CASE_FIXTURE(Calls, "pdist counts the pairs of rows") {
   CHECK(run("pdist", {tensor({5, 3})}).str() == "float32[10]");
 }
 
-}  // namespace
-}  // namespace symshape::test
-
 TEST_CASE_FIXTURE(Calls,
                   "linalg.norm is that of a matrix when it has an order and two dimensions") {
   const Tensor matrices = tensor({symbol("n", 5), 3, 4}, DType::complex64);
@@ -89,3 +86,6 @@ TEST_CASE_FIXTURE(Calls,
   CHECK(refusal("linalg_norm", {matrices, 3, list({1, 2})}).starts_with("invalid_argument"));
   CHECK(run("linalg_pinv", {matrices, 0.1}).str() == "complex64[n, 4, 3]");
 }
+
+}  // namespace
+}  // namespace symshape::test
