@@ -9,6 +9,7 @@ import weakref
 import pytest
 import torch
 from ast_tracer import Compiler, comptime
+from custom_gradient import Seven
 from torch import nn, randn
 from torch.func import grad, vmap
 from torch.fx.experimental.symbolic_shapes import ShapeEnv
@@ -213,22 +214,6 @@ def test_type_info_and_versions_fold():
     for x in (randn(2), randn(2).double()):
         assert f(x) == limits(x)
     assert f.targets() == []
-
-
-class Seven(torch.autograd.Function):
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(x):
-        return x * 2
-
-    @staticmethod
-    def setup_context(ctx, inputs, output):
-        pass
-
-    @staticmethod
-    def backward(ctx, gradient):
-        return gradient * 7
 
 
 class Product(torch.autograd.Function):

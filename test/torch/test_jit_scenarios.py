@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from custom_gradient import Seven
 from torch import nn, randn
 from torch._dynamo import mark_dynamic, mark_static, maybe_mark_dynamic
 from torch._dynamo.decorators import mark_unbacked
@@ -304,24 +305,8 @@ def test_a_caught_exception_leaves_only_the_handler():
     assert compiles(f, [(randn(3), double, re.compile("a"))]) == [2] and names(f) == ["add"]
 
 
-class Doubled(torch.autograd.Function):
-    generate_vmap_rule = True
-
-    @staticmethod
-    def forward(x):
-        return x * 2
-
-    @staticmethod
-    def setup_context(ctx, inputs, output):
-        pass
-
-    @staticmethod
-    def backward(ctx, gradient):
-        return gradient * 7
-
-
 def test_transforms_use_the_custom_gradient():
-    f = symshape.jit(lambda x: Doubled.apply(x).sum())
+    f = symshape.jit(lambda x: Seven.apply(x).sum())
     assert torch.func.grad(f)(randn(3)).tolist() == [7] * 3
     assert torch.vmap(torch.func.grad(f))(randn(2, 3)).tolist() == [[7] * 3] * 2
     x = randn(2, 3, requires_grad=True)
