@@ -178,7 +178,7 @@ Value transform_node(Context& context, const Node& node, const Values& inputs,
                      const Bindings& values) {
   const bool is_grad = node.target == "grad";
   if (!is_grad && node.target != "vmap")
-    throw Error(ErrorKind::unsupported, "only the host can evaluate " + quoted(node.target));
+    throw Error(ErrorKind::unsupported, "only the host can evaluate " + in_backticks(node.target));
   const Function body = [&](Context& inner, const Values& wrapped) {
     Bindings local = values;
     return run(inner, node.blocks[0], node.modes, wrapped, local);
@@ -209,7 +209,8 @@ Value evaluate(Context& context, const Node& node, const Bindings& values) {
     case Node::Kind::higher_order:
       return transform_node(context, node, arguments, values);
     default:
-      throw Error(ErrorKind::unsupported, "only the host can evaluate " + quoted(node.target));
+      throw Error(ErrorKind::unsupported,
+                  "only the host can evaluate " + in_backticks(node.target));
   }
 }
 

@@ -127,7 +127,8 @@ Var Trace::call(std::string_view name, const CallArguments& arguments) {
     return call_override(*state_, overriding, name, arguments);
 
   const Operator* op = context().registry().find(name);
-  if (op == nullptr) throw Break(BreakReason::unsupported_op, {}, quoted(name) + " has no rule");
+  if (op == nullptr)
+    throw Break(BreakReason::unsupported_op, {}, in_backticks(name) + " has no rule");
   Node node{.target = op->name()};
   add_operands(node, arguments);
   if (op->mutates()) prepare_write(*state_, *op, arguments);
@@ -173,7 +174,7 @@ Var Trace::compute(Arithmetic operation, const Vars& operands) {
     numbers.push_back(operand->meta());
     if (!numbers.back().is_number() || numbers.back().kind() == Value::Kind::complex) {
       throw Break(BreakReason::unsupported_use, operand->source(),
-                  quoted(name(operation)) + " needs real numbers");
+                  in_backticks(name(operation)) + " needs real numbers");
     }
   }
   Node node{.kind = Node::Kind::arithmetic,

@@ -26,7 +26,7 @@ Var ContextVariable::call_method(std::string_view name, const CallArguments& arg
   if (const std::optional<Var> stored = written(name); stored && *stored)
     return (*stored)->call(arguments);
   const Vars& given = arguments.positional;
-  if (!arguments.named.empty()) refuse("named arguments to " + quoted(name));
+  if (!arguments.named.empty()) refuse("named arguments to " + in_backticks(name));
   if (name == "save_for_backward") {
     remember("saved_tensors", trace().tuple(given));
   } else if (name == "mark_dirty") {
@@ -34,7 +34,7 @@ Var ContextVariable::call_method(std::string_view name, const CallArguments& arg
   } else if (name == "mark_non_differentiable") {
     non_differentiable_ = given;
   } else {
-    refuse("the method " + quoted(name));
+    refuse("the method " + in_backticks(name));
   }
   if (source()) {
     Vars operands = given;

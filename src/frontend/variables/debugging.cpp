@@ -33,7 +33,7 @@ class LoggerVariable final : public Variable {
 
   Var call_method(std::string_view name, const CallArguments&) override {
     if (!state_of(trace()).options().exporting)
-      refuse("the method " + quoted(name), BreakReason::side_effect);
+      refuse("the method " + in_backticks(name), BreakReason::side_effect);
     return trace().constant(Value());
   }
 };

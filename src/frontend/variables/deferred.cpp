@@ -37,13 +37,13 @@ class DeferredAttribute final : public Variable {
     Node node{.kind = Node::Kind::getattr, .target = name_, .modes = state.context.modes()};
     if (overrides_operators(*object_)) {
       throw Break(BreakReason::unsupported_use, object_->source(),
-                  "its override must see the read of " + quoted(name_));
+                  "its override must see the read of " + in_backticks(name_));
     }
     if (is_tensor(object_->kind()) && !op.empty()) {
       node.meta = state.context.call(op, {object_->meta()});
     } else if (object_->kind() < HostKind::first_custom) {
       throw Break(BreakReason::unsupported_use, object_->source(),
-                  "the attribute " + quoted(name_) + " can only be called");
+                  "the attribute " + in_backticks(name_) + " can only be called");
     }
     node.arguments = {object_->operand()};
     const Value meta = node.meta;
@@ -94,7 +94,7 @@ Var make_deferred(Trace& trace, Var object, std::string_view name) {
   if (is_property) return static_cast<DeferredAttribute&>(*deferred).value();
   if (!may_be_method(object, name)) {
     throw Break(BreakReason::unsupported_use, object->source(),
-                "the value of " + quoted(name) + " is not known here");
+                "the value of " + in_backticks(name) + " is not known here");
   }
   return deferred;
 }

@@ -14,7 +14,7 @@ class FunctionVariable final : public Variable {
   }
 
   Var attribute(std::string_view name) override {
-    if (!has_attribute(name)) refuse("reading " + quoted(name), BreakReason::raises);
+    if (!has_attribute(name)) refuse("reading " + in_backticks(name), BreakReason::raises);
     return trace().wrap(source().attribute(name));
   }
 

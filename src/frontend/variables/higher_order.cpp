@@ -67,7 +67,7 @@ class HigherOrderCall {
     }
     const Var tree = !is_transform() ? trace_branches() : is_grad ? trace_grad() : trace_vmap();
     if (!named_.empty())
-      fail(BreakReason::unsupported_use, quoted(named_[0].first) + " is not supported");
+      fail(BreakReason::unsupported_use, in_backticks(named_[0].first) + " is not supported");
     const bool is_one = tree->kind() == HostKind::tensor;
     node_.meta = is_one ? Value(results_[0]) : Value(results_);
     const Var made = state_of(trace_).add_node(std::move(node_));

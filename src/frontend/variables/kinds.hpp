@@ -60,6 +60,6 @@ std::vector<std::string> spread(const CallArguments& arguments, Vars& values);
 void add_operands(Node& node, const CallArguments& arguments);
 /// Whether a call has `least` to `most` positional arguments, and no named ones.
 bool takes(const CallArguments& arguments, std::size_t least, std::size_t most);
-std::string quoted(std::string_view name);
+std::string in_backticks(std::string_view name);
 
 }  // namespace symshape::frontend

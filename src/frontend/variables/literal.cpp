@@ -46,12 +46,13 @@ class LiteralVariable final : public Variable {
 
   Var attribute(std::string_view name) override {
     const HostValue value = member(name);
-    if (!value) refuse("reading " + quoted(name), BreakReason::raises);
+    if (!value) refuse("reading " + in_backticks(name), BreakReason::raises);
     if (is_callable(value->kind())) return make_deferred(trace(), self(), name);
     if (value->kind() == HostKind::dict)
       return trace().wrap(state_of(trace()).constant_source(value));
     const Var result = trace().sourceless(value);
-    if (!result->is_constant()) refuse("reading " + quoted(name), BreakReason::unsupported_result);
+    if (!result->is_constant())
+      refuse("reading " + in_backticks(name), BreakReason::unsupported_result);
     return result;
   }
 

@@ -61,7 +61,7 @@ Var MappingVariable::call_method(std::string_view name, const CallArguments& arg
     return trace().constant(Value());
   }
   if ((name != "get" && name != "pop" && name != "setdefault") || !takes(arguments, 1, 2))
-    refuse("the method " + quoted(name));
+    refuse("the method " + in_backticks(name));
   const Key key = key_of(given[0]);
   const Var found = find(key);
   if (name == "pop" && (found || given.size() == 1)) delete_item(given[0]);
@@ -108,7 +108,7 @@ Var MappingVariable::find(const Key& key) {
   TraceState& state = state_of(trace());
   const Source path = source_of(key.value);
   if (may_be_globals() && state.written_globals.contains(std::string(path.name())))
-    refuse("reading " + quoted(path.name()) + " after a write to that global",
+    refuse("reading " + in_backticks(path.name()) + " after a write to that global",
            BreakReason::side_effect);
   return state.exists(path) ? trace().wrap(path) : Var();
 }

@@ -16,13 +16,14 @@ class NamedConstant final : public Variable {
     TraceState& state = state_of(trace());
     // The module may be the one whose globals the trace has written.
     if (kind() == HostKind::namespace_module && state.written_globals.contains(std::string(name))) {
-      refuse("reading " + quoted(name) + " after a write to that global", BreakReason::side_effect);
+      refuse("reading " + in_backticks(name) + " after a write to that global",
+             BreakReason::side_effect);
     }
     return state.exists(source().attribute(name));
   }
 
   Var attribute(std::string_view name) override {
-    if (!has_attribute(name)) refuse("reading " + quoted(name), BreakReason::raises);
+    if (!has_attribute(name)) refuse("reading " + in_backticks(name), BreakReason::raises);
     return trace().wrap(source().attribute(name));
   }
 

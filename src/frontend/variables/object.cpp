@@ -89,14 +89,14 @@ Var ObjectVariable::find(std::string_view name) {
     if (!runs_code) return from_host(name);
     if (const Var value = stored(name)) return value;
   }
-  if (found == Member::slot) refuse("reading the empty slot " + quoted(name));
+  if (found == Member::slot) refuse("reading the empty slot " + in_backticks(name));
   return found == Member::missing ? Var() : from_class(name);
 }
 
 Var ObjectVariable::attribute(std::string_view name) {
   if (const Var value = find(name)) return value;
   if (is_outside_module() || !defines("__getattr__"))
-    refuse("reading " + quoted(name), BreakReason::raises);
+    refuse("reading " + in_backticks(name), BreakReason::raises);
   return call_special("__getattr__", {{trace().constant(name)}});
 }
 
@@ -120,21 +120,22 @@ void ObjectVariable::replay(std::string_view name, Var value) {
 void ObjectVariable::store(std::string_view name, Var value) {
   const Member found = member(name);
   if (is_outside_module() || found == Member::owner || found == Member::slot)
-    refuse("a write to " + quoted(name) + " in its `__dict__`", BreakReason::side_effect);
-  if (!value && !stored(name)) refuse("deleting " + quoted(name), BreakReason::raises);
+    refuse("a write to " + in_backticks(name) + " in its `__dict__`", BreakReason::side_effect);
+  if (!value && !stored(name)) refuse("deleting " + in_backticks(name), BreakReason::raises);
   replay(name, value);
 }
 
 void ObjectVariable::write_through(std::string_view name, Var value) {
   const Var owner = find_in_class(trace(), type_, name);
-  if (!owner) refuse("a write to " + quoted(name), BreakReason::side_effect);
+  if (!owner) refuse("a write to " + in_backticks(name), BreakReason::side_effect);
   const CallArguments arguments{value ? Vars{self(), value} : Vars{self()}};
   if (owner->kind() != HostKind::property) {
     owner->call_method(value ? "__set__" : "__delete__", arguments);
     return;
   }
   const Var function = owner->attribute(value ? "fset" : "fdel");
-  if (function->kind() == HostKind::none) refuse("a write to " + quoted(name), BreakReason::raises);
+  if (function->kind() == HostKind::none)
+    refuse("a write to " + in_backticks(name), BreakReason::raises);
   function->call(arguments);
 }
 
@@ -144,7 +145,7 @@ void ObjectVariable::require_plain_module_write(std::string_view hook) {
     const Source path = type_->source().ancestor(i).attribute("__dict__").item(hook);
     if (state_of(trace()).exists(path) && trace().peek(path)->kind() == HostKind::function) ++hooks;
   }
-  if (hooks > 1) refuse("a write through its own " + quoted(hook), BreakReason::side_effect);
+  if (hooks > 1) refuse("a write through its own " + in_backticks(hook), BreakReason::side_effect);
   if (dict_was_read_)
     refuse("a write that may change a dict that was read", BreakReason::side_effect);
 }
@@ -159,12 +160,12 @@ void ObjectVariable::write(std::string_view name, Var value) {
     return;
   }
   if (name == "__class__" || name == "__dict__")
-    refuse("a write to " + quoted(name), BreakReason::side_effect);
+    refuse("a write to " + in_backticks(name), BreakReason::side_effect);
   const Member found = member(name);
   if (found == Member::owner) return write_through(name, value);
   const bool is_in_class = found == Member::plain || found == Member::getter;
   if (!value && !(is_in_class ? stored(name) : find(name)))
-    refuse("deleting " + quoted(name), BreakReason::raises);
+    refuse("deleting " + in_backticks(name), BreakReason::raises);
   replay(name, value);
 }
 
@@ -177,7 +178,7 @@ void ObjectVariable::delete_attribute(std::string_view name) { write(name, {}); 
 
 Var ObjectVariable::call_special(std::string_view name, const CallArguments& arguments) {
   const Var method = from_class(name);
-  if (!method) refuse(quoted(name), BreakReason::raises);
+  if (!method) refuse(in_backticks(name), BreakReason::raises);
   if (is_callable(method->kind())) return method->call(arguments);
   const Inlining inlining(trace(), source());
   return method->call(arguments);

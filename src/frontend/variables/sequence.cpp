@@ -123,7 +123,7 @@ class SequenceVariable final : public Variable {
       change(Effect::Kind::call_method, "clear", {});
       items_.clear();
     } else {
-      refuse("the method " + quoted(name));
+      refuse("the method " + in_backticks(name));
     }
     return trace().constant(Value());
   }
@@ -234,7 +234,7 @@ Var build_sequence(Trace& trace, const HostValue& value, const Source& source) {
   if (const HostValue type = value->type(); !fields_of(type).empty()) {
     for (const char* hook : {"__getitem__", "__iter__", "__len__", "__contains__", "__bool__"}) {
       if (class_defines(trace, type, hook))
-        throw Break(BreakReason::unsupported_value, source, "it has its own " + quoted(hook));
+        throw Break(BreakReason::unsupported_value, source, "it has its own " + in_backticks(hook));
     }
   }
   return trace.make<SequenceVariable>(value, source);

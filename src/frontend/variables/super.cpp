@@ -21,7 +21,7 @@ class SuperVariable final : public Variable {
       trace().guard(type->source().ancestor(i), Check::identity);
       if (ancestor->address() != wanted) continue;
       const Var member = find_in_class(trace(), type, name, i + 1);
-      if (!member) refuse("reading " + quoted(name), BreakReason::raises);
+      if (!member) refuse("reading " + in_backticks(name), BreakReason::raises);
       return bind_member(trace(), member, on_class ? Var() : object_, type);
     }
     throw Break(BreakReason::raises, object_->source(),

@@ -36,7 +36,7 @@ class TensorVariable final : public Variable {
     if (source() && property_operator(name).empty()) {
       const Source path = source().attribute(name);
       if (state_of(trace()).exists(path) && !is_callable(trace().peek(path)->kind())) {
-        if (meta_.version() != 0) refuse("reading " + quoted(name) + " after a write");
+        if (meta_.version() != 0) refuse("reading " + in_backticks(name) + " after a write");
         return trace().wrap(path);
       }
     }

@@ -7,7 +7,7 @@ bool TypeVariable::has_attribute(std::string_view name) {
 }
 
 Var TypeVariable::attribute(std::string_view name) {
-  if (!has_attribute(name)) refuse("reading " + quoted(name), BreakReason::raises);
+  if (!has_attribute(name)) refuse("reading " + in_backticks(name), BreakReason::raises);
   return trace().wrap(source().attribute(name));
 }
 

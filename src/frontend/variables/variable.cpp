@@ -13,7 +13,7 @@ std::string_view name(BreakReason reason) {
 }
 
 Break::Break(BreakReason reason, Source source, const std::string& message)
-    : Error(ErrorKind::graph_break, source ? quoted(source.str()) + ": " + message : message),
+    : Error(ErrorKind::graph_break, source ? in_backticks(source.str()) + ": " + message : message),
       reason_(reason),
       source_(std::move(source)) {}
 
@@ -51,13 +51,13 @@ HostValue Variable::constant() {
 
 Value Variable::meta() { refuse("being an operator's argument"); }
 bool Variable::truth() { refuse("a branch"); }
-Var Variable::attribute(std::string_view name) { refuse("reading " + quoted(name)); }
-bool Variable::has_attribute(std::string_view name) { refuse("asking for " + quoted(name)); }
+Var Variable::attribute(std::string_view name) { refuse("reading " + in_backticks(name)); }
+bool Variable::has_attribute(std::string_view name) { refuse("asking for " + in_backticks(name)); }
 void Variable::set_attribute(std::string_view name, Var) {
-  refuse("setting " + quoted(name), BreakReason::side_effect);
+  refuse("setting " + in_backticks(name), BreakReason::side_effect);
 }
 void Variable::delete_attribute(std::string_view name) {
-  refuse("deleting " + quoted(name), BreakReason::side_effect);
+  refuse("deleting " + in_backticks(name), BreakReason::side_effect);
 }
 std::int64_t Variable::length() { refuse("a length"); }
 Vars Variable::items() { refuse("iteration"); }
@@ -136,6 +136,6 @@ bool takes(const CallArguments& arguments, std::size_t least, std::size_t most) 
          arguments.positional.size() <= most;
 }
 
-std::string quoted(std::string_view name) { return "`" + std::string(name) + "`"; }
+std::string in_backticks(std::string_view name) { return "`" + std::string(name) + "`"; }
 
 }  // namespace symshape::frontend
