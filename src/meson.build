@@ -6,6 +6,7 @@ layer_names = [
   'expr',
   'solve',
   'env',
+  'guards',
   'tensor',
   'ops',
   'transform',

@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "env/access.hpp"
-#include "env/check_plan.hpp"
 #include "env/final_lists.hpp"
 #include "env/witness.hpp"
 #include "expr/substitute.hpp"

@@ -78,6 +78,21 @@ auto with_ephemerals_settled(Env& env, Action action) {
 
 }  // namespace
 
+Source input_source(const SymbolEntry& entry) {
+  return entry.source() ? entry.source() : Source::named(entry.info.name);
+}
+
+std::vector<Expr> declared_bounds(Env& env, Expr symbol) {
+  Arena& arena = env.arena();
+  const Declaration& declared = env.solver().declaration(symbol);
+  std::vector<Expr> bounds;
+  if (declared.min) bounds.push_back(arena.ge(symbol, arena.integer(*declared.min)));
+  if (declared.max) bounds.push_back(arena.le(symbol, arena.integer(*declared.max)));
+  if (declared.real_min) bounds.push_back(arena.ge(symbol, arena.real(*declared.real_min)));
+  if (declared.real_max) bounds.push_back(arena.le(symbol, arena.real(*declared.real_max)));
+  return bounds;
+}
+
 void copy_declarations(Env& env, std::span<const Expr> symbols, Solver& solver) {
   for (const Expr symbol : symbols) solver.declare(symbol, env.solver().declaration(symbol));
 }

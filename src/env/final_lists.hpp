@@ -38,6 +38,10 @@ struct FinalBinding {
 std::vector<FinalBinding> final_bindings(Env& env);
 std::vector<std::string> source_guards(Env& env);
 
+/// The source that `entry` is read from.
+Source input_source(const SymbolEntry& entry);
+/// The conditions that the declared bounds of `symbol` state.
+std::vector<Expr> declared_bounds(Env& env, Expr symbol);
 /// Declares `symbols` in `solver` as they are in `env`.
 void copy_declarations(Env& env, std::span<const Expr> symbols, Solver& solver);
 

@@ -1,10 +1,8 @@
 #include <doctest/doctest.h>
 
 #include <functional>
-#include <symshape/compile.hpp>
 #include <symshape/inspect.hpp>
 #include <symshape/prove.hpp>
-#include <symshape/stored.hpp>
 
 #include "expr/arena.hpp"
 #include "support/errors.hpp"
@@ -51,27 +49,6 @@ TEST_CASE("an `or` of many divisions is refused") {
   CHECK(error_of([&] {
           trace(text);
         }).starts_with("limit: an `and` or `or` has more than 256 operands that may lack"));
-}
-
-TEST_CASE("the deepest expressions are decided, minimised, stored and emitted on a small stack") {
-  on_a_small_stack([] {
-    for (const auto& [before, after, levels] : {std::tuple("(", " + 1) // b", 95),
-                                                {"max(min(", ", a + b), b * b) + 1", 60},
-                                                {"(", " ^ b) + 1", 95},
-                                                {"math.floor(", " * 1.5) + b", 45}}) {
-      std::string text = "a";
-      for (int i = 0; i < levels; ++i) text = before + text + after;
-      CAPTURE(before);
-      Trace trace;
-      trace.size("a", 7);
-      trace.size("b", 3);
-      const SymBool deep = trace(text + " != a + 1");
-      CHECK(prove(trace.env, deep).verdict != Verdict::never);
-      CHECK(trace.env.guard(deep));
-      CHECK(from_stored(to_stored(trace.env))->guards().size() == trace.guards().size());
-      CHECK(!emit_c(trace.env, scalar_signature(trace.env)).empty());
-    }
-  });
 }
 
 TEST_CASE("a long chain of equal sizes is followed in any order, and undone") {

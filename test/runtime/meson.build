@@ -1,2 +1,2 @@
-# Programs come from an environment, so test/env has their tests.
+# Programs come from an environment, so test/guards has their tests.
 sources += files('stretches_test.cpp')

@@ -1,4 +1,4 @@
-#include "env/emit/c_support.hpp"
+#include "guards/emit/c_support.hpp"
 
 namespace symshape::detail {
 

@@ -1,4 +1,4 @@
-#include "env/emit/text.hpp"
+#include "guards/emit/text.hpp"
 
 #include <fmt/core.h>
 

@@ -3,9 +3,9 @@
 #include <symshape/compile.hpp>
 
 #include "env/access.hpp"
-#include "env/emit/text.hpp"
 #include "expr/print.hpp"
 #include "expr/substitute.hpp"
+#include "guards/emit/text.hpp"
 
 namespace symshape {
 namespace {

@@ -1,10 +1,10 @@
-#include "env/lower.hpp"
+#include "guards/lower.hpp"
 
 #include <algorithm>
 #include <map>
 #include <unordered_set>
 
-#include "env/code_builder.hpp"
+#include "guards/code_builder.hpp"
 
 namespace symshape::detail {
 namespace {

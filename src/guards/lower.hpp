@@ -1,6 +1,6 @@
 #pragma once
 
-#include "env/check_plan.hpp"
+#include "guards/check_plan.hpp"
 #include "runtime/program.hpp"
 
 namespace symshape::detail {

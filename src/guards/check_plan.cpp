@@ -1,4 +1,4 @@
-#include "env/check_plan.hpp"
+#include "guards/check_plan.hpp"
 
 #include <unordered_map>
 #include <unordered_set>
@@ -119,21 +119,6 @@ CheckPlan complete(Env& env, CheckPlan plan, const Inputs& inputs, const std::ve
 }
 
 }  // namespace
-
-Source input_source(const SymbolEntry& entry) {
-  return entry.source() ? entry.source() : Source::named(entry.info.name);
-}
-
-std::vector<Expr> declared_bounds(Env& env, Expr symbol) {
-  Arena& arena = env.arena();
-  const Declaration& declared = env.solver().declaration(symbol);
-  std::vector<Expr> bounds;
-  if (declared.min) bounds.push_back(arena.ge(symbol, arena.integer(*declared.min)));
-  if (declared.max) bounds.push_back(arena.le(symbol, arena.integer(*declared.max)));
-  if (declared.real_min) bounds.push_back(arena.ge(symbol, arena.real(*declared.real_min)));
-  if (declared.real_max) bounds.push_back(arena.le(symbol, arena.real(*declared.real_max)));
-  return bounds;
-}
 
 CheckPlan plan_guards(Env& env, const Signature& signature, const CompileOptions& options) {
   const Inputs inputs(signature);

@@ -1,4 +1,4 @@
-#include "env/code_builder.hpp"
+#include "guards/code_builder.hpp"
 
 #include <algorithm>
 #include <bit>

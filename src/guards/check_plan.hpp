@@ -43,9 +43,4 @@ struct CheckPlan {
 CheckPlan plan_guards(Env& env, const Signature& signature, const CompileOptions& options = {});
 CheckPlan plan_asserts(Env& env, const Signature& signature, const CompileOptions& options);
 
-/// The source that `entry` is read from.
-Source input_source(const SymbolEntry& entry);
-/// The conditions that the declared bounds of `symbol` state.
-std::vector<Expr> declared_bounds(Env& env, Expr symbol);
-
 }  // namespace symshape::detail

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <symshape/compile.hpp>
 
-#include "env/check_plan.hpp"
+#include "guards/check_plan.hpp"
 
 // What the emitters share. Users' text reaches emitted code only through `describe`.
 

@@ -2,8 +2,9 @@
 #include <unordered_set>
 
 #include "env/access.hpp"
-#include "env/lower.hpp"
-#include "env/machine_code.hpp"
+#include "env/final_lists.hpp"
+#include "guards/lower.hpp"
+#include "guards/machine_code.hpp"
 
 namespace symshape {
 namespace {

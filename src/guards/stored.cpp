@@ -3,8 +3,8 @@
 
 #include "env/access.hpp"
 #include "env/final_lists.hpp"
-#include "env/stored_form.hpp"
 #include "expr/literal.hpp"
+#include "guards/stored_form.hpp"
 #include "io/atomic_file.hpp"
 #include "io/input.hpp"
 

@@ -1,4 +1,4 @@
-#include "env/machine_code.hpp"
+#include "guards/machine_code.hpp"
 
 #ifndef SYMSHAPE_MACHINE_CODE
 

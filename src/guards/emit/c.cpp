@@ -3,10 +3,10 @@
 #include <symshape/compile.hpp>
 
 #include "env/access.hpp"
-#include "env/emit/c_support.hpp"
-#include "env/emit/c_table.hpp"
-#include "env/emit/text.hpp"
-#include "env/lower.hpp"
+#include "guards/emit/c_support.hpp"
+#include "guards/emit/c_table.hpp"
+#include "guards/emit/text.hpp"
+#include "guards/lower.hpp"
 
 namespace symshape {
 namespace {

@@ -1,4 +1,4 @@
-#include "env/emit/c_table.hpp"
+#include "guards/emit/c_table.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "env/stored_form.hpp"
+#include "guards/stored_form.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,7 @@
+sources += files(
+  'deep_guards_test.cpp',
+  'emit_test.cpp',
+  'guard_program_test.cpp',
+  'stored_test.cpp',
+  'variant_cache_test.cpp',
+)
