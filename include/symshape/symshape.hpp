@@ -10,6 +10,7 @@
 #include <symshape/compare.hpp>
 #include <symshape/compile.hpp>
 #include <symshape/constraints.hpp>
+#include <symshape/contents.hpp>
 #include <symshape/context.hpp>
 #include <symshape/converter.hpp>
 #include <symshape/counters.hpp>

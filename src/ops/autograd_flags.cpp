@@ -64,7 +64,11 @@ void check_writes(const OpContext& op, const Modes& modes, bool tracked) {
 
 void count_writes(const OpContext& op, bool tracked) {
   for_each_written(op, [&](const Tensor& tensor, std::size_t index) {
-    if (tensor.storage()) ++impl(tensor.storage()).version;
+    if (tensor.storage()) {
+      StorageImpl& storage = origin_of(tensor.storage());
+      ++storage.version;
+      if (storage.contents && !op.called().mutates_layout()) storage.contents.reset();
+    }
     // Later parameters that are written are statistics and the like, which get no history.
     if (!tracked || index > 0) return;
     give_history(tensor);

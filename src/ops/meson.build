@@ -16,6 +16,7 @@ sources += files(
   'arithmetic.cpp',
   'autocast.cpp',
   'autograd_flags.cpp',
+  'contents.cpp',
   'context.cpp',
   'forms.cpp',
   'op_context.cpp',

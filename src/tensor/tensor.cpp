@@ -135,7 +135,7 @@ const Tensor& Tensor::base() const { return impl(*this).base; }
 ViewCreation Tensor::view_creation() const { return impl(*this).view_creation; }
 
 std::int64_t Tensor::version() const {
-  if (storage()) return impl(storage()).version;
+  if (storage()) return detail::origin_of(storage()).version;
   return wrapper() != nullptr ? wrapper()->inner.version() : 0;
 }
 

@@ -8,6 +8,14 @@
 
 namespace symshape::detail {
 
+struct Contents;
+
+/// Says that a storage is another one where a condition holds that no guard can ask.
+struct PossibleAlias {
+  Storage storage;
+  SymBool condition;
+};
+
 struct StorageImpl {
   /// Few callers ask for the size, so a new tensor leaves its layout here to work it out from.
   std::optional<Layout> unmeasured;
@@ -15,6 +23,8 @@ struct StorageImpl {
   SymInt bytes;
   std::int64_t version = 0;
   std::shared_ptr<const std::vector<std::byte>> data;
+  std::shared_ptr<const Contents> contents;
+  std::shared_ptr<const PossibleAlias> may_be;
 };
 
 /// What an interpreter keeps with a tensor that it has wrapped.
@@ -71,5 +81,12 @@ struct TensorAccess {
 
 inline TensorImpl& impl(const Tensor& tensor) { return TensorAccess::impl(tensor); }
 inline StorageImpl& impl(const Storage& storage) { return TensorAccess::impl(storage); }
+
+/// The first of the storages that `storage` may be. It counts the writes to any of them.
+inline StorageImpl& origin_of(const Storage& storage) {
+  StorageImpl* origin = &impl(storage);
+  while (origin->may_be) origin = &impl(origin->may_be->storage);
+  return *origin;
+}
 
 }  // namespace symshape::detail

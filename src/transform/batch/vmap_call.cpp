@@ -1,5 +1,6 @@
 #include "transform/batch/vmap_call.hpp"
 
+#include <symshape/contents.hpp>
 #include <symshape/registry.hpp>
 
 #include "ops/operator_impl.hpp"
@@ -98,7 +99,11 @@ class VmapCallRule final : public BoxedRule {
     const Values examples = map_all(arguments, [&](const Tensor& whole) {
       const bool batched = flags[operands.size()].as_bool().is(true);
       Layout layout = whole.layout();
-      if (batched) layout.erase(0);
+      if (batched) {
+        layout.erase(0);
+        // They would pass for those of every example.
+        forget_contents(whole);
+      }
       operands.push_back({&whole, stand_in(whole, whole.storage(), std::move(layout)), batched});
       return operands.back().example;
     });
@@ -111,7 +116,7 @@ class VmapCallRule final : public BoxedRule {
     Value result = context_.call_rule(batched_, examples);
     // The dispatcher is about to count the same writes for the whole batch.
     for (const Tensor& written : written_tensors(batched_, examples)) {
-      --detail::impl(written.storage()).version;
+      --detail::origin_of(written.storage()).version;
     }
     return result;
   }

@@ -68,7 +68,10 @@ bool aliases_any(const Tensor& tensor, Arguments arguments) {
 /// A storage of the same size, so that a rehearsed write counts against no real one.
 Storage private_copy(const Storage& storage) {
   Storage copy(0);
-  if (storage) detail::impl(copy) = detail::impl(storage);
+  detail::StorageImpl& made = detail::impl(copy);
+  if (storage) made = detail::impl(storage);
+  made.contents.reset();
+  made.may_be.reset();
   return copy;
 }
 
