@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <symshape/shape_env.hpp>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -41,13 +42,16 @@ struct Replacement {
 SYMSHAPE_API SymInt substitute(SymInt value, const std::vector<Replacement>& replacements);
 SYMSHAPE_API SymFloat substitute(SymFloat value, const std::vector<Replacement>& replacements);
 SYMSHAPE_API SymBool substitute(SymBool condition, const std::vector<Replacement>& replacements);
+/// The same for symbols of either type: each pair is a symbol, and a value of its type.
+SYMSHAPE_API SymValue replace_symbols(const SymValue& value,
+                                      const std::vector<std::pair<SymValue, SymValue>>& pairs);
 
 /// The names of the symbols in a value, in order of creation; see `ShapeEnv::find_symbol`.
 SYMSHAPE_API std::vector<std::string> free_symbols(SymInt value);
 SYMSHAPE_API std::vector<std::string> free_symbols(SymFloat value);
 SYMSHAPE_API std::vector<std::string> free_symbols(SymBool condition);
-
-using SymValue = std::variant<SymBool, SymInt, SymFloat>;
+/// The symbols themselves, in the same order.
+SYMSHAPE_API std::vector<SymValue> symbols_in(const SymValue& value);
 
 /// Like `ShapeEnv::parse_bool`, `parse_int` or `parse_float`, whichever fits the text.
 SYMSHAPE_API SymValue parse(ShapeEnv& env, std::string_view text);

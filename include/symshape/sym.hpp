@@ -1,16 +1,22 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <symshape/export.hpp>
+#include <symshape/sym_kind.hpp>
+#include <variant>
+#include <vector>
 
 // Symbolic numbers, with Python's meaning.
 //
 // A concrete value is held inline and needs no environment. A symbolic one is valid as long as its
 // `ShapeEnv` lives. One that was computed inside a scope may have been simplified with the scope's
 // facts, and is right only where they hold. Mixing two environments is an error of kind `misuse`.
+//
+// `kind` and `operands` take a value apart, and `hash` agrees with `identical`; see walk.hpp.
 
 namespace symshape {
 
@@ -20,6 +26,11 @@ class Env;
 struct SymAccess;
 [[noreturn]] SYMSHAPE_API void throw_too_large(std::uint64_t value);
 }  // namespace detail
+
+class SymBool;
+class SymInt;
+class SymFloat;
+using SymValue = std::variant<SymBool, SymInt, SymFloat>;
 
 /// A condition. It never converts to `bool`: ask `ShapeEnv::guard` or `ShapeEnv::known`.
 class SYMSHAPE_API SymBool {
@@ -37,6 +48,9 @@ class SYMSHAPE_API SymBool {
            value_ == other.value_;
   }
   std::string str() const;
+  SymKind kind() const;
+  std::vector<SymValue> operands() const;
+  std::size_t hash() const;
 
  private:
   friend struct detail::SymAccess;
@@ -70,6 +84,9 @@ class SYMSHAPE_API SymInt {
     return env_ == other.env_ && (is_concrete() ? value_ == other.value_ : node_ == other.node_);
   }
   std::string str() const;
+  SymKind kind() const;
+  std::vector<SymValue> operands() const;
+  std::size_t hash() const;
 
  private:
   friend struct detail::SymAccess;
@@ -94,6 +111,9 @@ class SYMSHAPE_API SymFloat {
   /// Whether the two are the same expression, or constants with the same bits.
   bool identical(const SymFloat& other) const;
   std::string str() const;
+  SymKind kind() const;
+  std::vector<SymValue> operands() const;
+  std::size_t hash() const;
 
  private:
   friend struct detail::SymAccess;
@@ -113,11 +133,16 @@ inline SymInt& operator-=(SymInt& a, SymInt b) { return a = a - b; }
 inline SymInt& operator*=(SymInt& a, SymInt b) { return a = a * b; }
 
 // An operation that Python refuses on some operands, such as a division by zero, first `check`s
-// that it has a value. So it adds a guard or an assertion if the facts leave that open.
+// that it has a value. So it adds a guard or an assertion if the facts leave that open. build.hpp
+// has forms that record nothing.
 SYMSHAPE_API SymInt floordiv(SymInt a, SymInt b);
 SYMSHAPE_API SymInt ceildiv(SymInt a, SymInt b);
 /// The remainder of `floordiv`, with the sign of `b`.
 SYMSHAPE_API SymInt operator%(SymInt a, SymInt b);
+/// C's `a / b`, which rounds towards zero. It is a `select` unless the facts give the signs.
+SYMSHAPE_API SymInt truncdiv(SymInt a, SymInt b);
+/// The remainder of `truncdiv`, with the sign of `a`.
+SYMSHAPE_API SymInt truncmod(SymInt a, SymInt b);
 SYMSHAPE_API SymInt pow(SymInt base, SymInt exponent);
 SYMSHAPE_API SymInt operator<<(SymInt a, SymInt b);
 SYMSHAPE_API SymInt operator>>(SymInt a, SymInt b);

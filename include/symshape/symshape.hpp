@@ -7,6 +7,7 @@
 // structured binding. The namespaces `detail`, `graph`, `runtime` and `transform` are not API.
 
 #include <symshape/arithmetic.hpp>
+#include <symshape/build.hpp>
 #include <symshape/compare.hpp>
 #include <symshape/compile.hpp>
 #include <symshape/constraints.hpp>
@@ -47,3 +48,4 @@
 #include <symshape/value.hpp>
 #include <symshape/variant_cache.hpp>
 #include <symshape/version.hpp>
+#include <symshape/walk.hpp>

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <symshape/inspect.hpp>
+#include <unordered_map>
 
 #include "env/access.hpp"
+#include "env/sym_value.hpp"
 #include "expr/substitute.hpp"
 
 namespace symshape {
@@ -63,29 +65,59 @@ Evaluator& evaluator_for(Env& env, std::initializer_list<Expr> parts, const Assi
   return point;
 }
 
-/// Null if that leaves no value.
-Expr replaced(Env& env, Expr expr, const std::vector<Replacement>& replacements) {
-  std::unordered_map<Expr, Expr> values;
-  for (const Replacement& replacement : replacements) {
-    const Expr symbol = SymAccess::node(env, replacement.symbol);
-    if (symbol->kind != detail::Kind::symbol) {
-      throw Error(ErrorKind::invalid_argument,
-                  "cannot substitute for `" + env.print(symbol) + "`: it is no symbol");
-    }
-    values[symbol] = SymAccess::node(env, replacement.value);
+using ValuesOfSymbols = std::unordered_map<Expr, Expr>;
+
+void add_replacement(Env& env, ValuesOfSymbols& values, Expr symbol, Expr value) {
+  if (symbol->kind != detail::Kind::symbol) {
+    throw Error(ErrorKind::invalid_argument,
+                "cannot substitute for `" + env.print(symbol) + "`: it is no symbol");
   }
+  if (symbol->type != value->type) {
+    throw Error(ErrorKind::invalid_argument, "cannot substitute `" + env.print(value) + "` for `" +
+                                                 env.print(symbol) + "`: their types differ");
+  }
+  values[symbol] = value;
+}
+
+/// Null if that leaves no value.
+Expr replaced(Env& env, Expr expr, const ValuesOfSymbols& values) {
   return detail::substitute(env.arena(), expr, [&](Expr node) {
     const auto found = values.find(node);
     return found == values.end() ? nullptr : found->second;
   });
 }
 
-template <class Sym>
-Expr replaced_number(Sym value, const std::vector<Replacement>& replacements) {
-  Env& env = *SymAccess::env_of(value);
-  const Expr result = replaced(env, SymAccess::node(env, value), replacements);
-  if (result != nullptr) return result;
+template <class Number>
+Number replaced(Env& env, Number value, const ValuesOfSymbols& values) {
+  const Expr result = replaced(env, SymAccess::node(env, value), values);
+  if (result != nullptr) return std::get<Number>(make_value(env, result));
   throw Error(ErrorKind::arithmetic, "`" + value.str() + "` has no value after the substitution");
+}
+
+SymBool replaced(Env& env, SymBool condition, const ValuesOfSymbols& values) {
+  detail::Arena& arena = env.arena();
+  const Expr node = SymAccess::node(env, condition);
+  // Substituting can cancel a division, so where it has a value is stated apart.
+  Expr defined = definedness(arena, node);
+  if (const Expr given = SymAccess::defined(condition)) defined = arena.logical_and(given, defined);
+  const Expr value = replaced(env, node, values);
+  defined = replaced(env, defined, values);
+  if (value == nullptr || defined == nullptr) {
+    return SymAccess::make_bool(env, arena.boolean(false), arena.boolean(false));
+  }
+  return SymAccess::make_bool(env, value, defined);
+}
+
+template <class Sym>
+Sym substituted(Sym value, const std::vector<Replacement>& replacements) {
+  if (value.is_concrete()) return value;
+  Env& env = *SymAccess::env_of(value);
+  ValuesOfSymbols values;
+  for (const Replacement& replacement : replacements) {
+    const Expr symbol = SymAccess::node(env, replacement.symbol);
+    add_replacement(env, values, symbol, SymAccess::node(env, replacement.value));
+  }
+  return replaced(env, value, values);
 }
 
 template <class Sym>
@@ -130,28 +162,27 @@ bool accepts(SymBool condition, const Assignment& at) {
 }
 
 SymInt substitute(SymInt value, const std::vector<Replacement>& replacements) {
-  if (value.is_concrete()) return value;
-  return SymAccess::make_int(*SymAccess::env_of(value), replaced_number(value, replacements));
+  return substituted(value, replacements);
 }
 
 SymFloat substitute(SymFloat value, const std::vector<Replacement>& replacements) {
-  if (value.is_concrete()) return value;
-  return SymAccess::make_float(*SymAccess::env_of(value), replaced_number(value, replacements));
+  return substituted(value, replacements);
 }
 
 SymBool substitute(SymBool condition, const std::vector<Replacement>& replacements) {
-  if (condition.is_concrete()) return condition;
-  Env& env = *SymAccess::env_of(condition);
-  detail::Arena& arena = env.arena();
-  // Substituting can cancel a division, so where it has a value is stated apart.
-  Expr defined = definedness(arena, node_of(condition));
-  if (const Expr given = SymAccess::defined(condition)) defined = arena.logical_and(given, defined);
-  const Expr value = replaced(env, node_of(condition), replacements);
-  defined = replaced(env, defined, replacements);
-  if (value == nullptr || defined == nullptr) {
-    return SymAccess::make_bool(env, arena.boolean(false), arena.boolean(false));
+  return substituted(condition, replacements);
+}
+
+SymValue replace_symbols(const SymValue& value,
+                         const std::vector<std::pair<SymValue, SymValue>>& pairs) {
+  Env* const env = detail::env_of_value(value);
+  if (env == nullptr) return value;
+  ValuesOfSymbols values;
+  for (const auto& [symbol, replacement] : pairs) {
+    const Expr node = node_of_value(*env, symbol);
+    add_replacement(*env, values, node, node_of_value(*env, replacement));
   }
-  return SymAccess::make_bool(env, value, defined);
+  return std::visit([&](auto sym) -> SymValue { return replaced(*env, sym, values); }, value);
 }
 
 std::vector<std::string> free_symbols(SymInt value) {
@@ -165,6 +196,19 @@ std::vector<std::string> free_symbols(SymFloat value) {
 std::vector<std::string> free_symbols(SymBool condition) {
   return names_of(
       {SymAccess::defined(condition), condition.is_concrete() ? nullptr : node_of(condition)});
+}
+
+std::vector<SymValue> symbols_in(const SymValue& value) {
+  Env* const env = detail::env_of_value(value);
+  if (env == nullptr) return {};
+  const auto* condition = std::get_if<SymBool>(&value);
+  const std::vector<Expr> nodes =
+      condition != nullptr ? symbols_of({SymAccess::defined(*condition), node_of(*condition)})
+                           : symbols_of({node_of_value(*env, value)});
+  std::vector<SymValue> symbols;
+  symbols.reserve(nodes.size());
+  for (const Expr symbol : nodes) symbols.push_back(make_value(*env, symbol));
+  return symbols;
 }
 
 SymValue parse(ShapeEnv& shape_env, std::string_view text) {

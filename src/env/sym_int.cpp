@@ -6,6 +6,7 @@
 #include "env/sum.hpp"
 #include "expr/print.hpp"
 #include "expr/sum_builder.hpp"
+#include "expr/truncation.hpp"
 
 namespace symshape {
 namespace {
@@ -144,6 +145,19 @@ SymInt operator%(SymInt a, SymInt b) {
   const Operands x(a, b);
   if (b.is_concrete()) return x.simplified(x.arena.mod(x.a, x.b));
   return x.partial(Kind::mod, kZeroDivisor, [&] { return x.arena.mod(x.a, x.b); });
+}
+
+SymInt truncdiv(SymInt a, SymInt b) {
+  if (both_concrete(a, b)) return (raw(a) < 0) == (raw(b) < 0) ? floordiv(a, b) : ceildiv(a, b);
+  const Operands x(a, b);
+  return x.partial(Kind::floordiv, kZeroDivisor,
+                   [&] { return truncated_quotient(x.arena, x.a, x.b); });
+}
+
+SymInt truncmod(SymInt a, SymInt b) {
+  if (both_concrete(a, b)) return b.is(0) || b.is(-1) ? a % b : SymInt(raw(a) % raw(b));
+  const Operands x(a, b);
+  return x.partial(Kind::mod, kZeroDivisor, [&] { return truncated_remainder(x.arena, x.a, x.b); });
 }
 
 SymInt pow(SymInt base, SymInt exponent) {

@@ -1,5 +1,6 @@
 sources += files(
   'arena.cpp',
+  'assemble.cpp',
   'build_choice.cpp',
   'build_division.cpp',
   'build_logic.cpp',
@@ -12,6 +13,7 @@ sources += files(
   'literal.cpp',
   'node.cpp',
   'node_store.cpp',
+  'outline.cpp',
   'parse.cpp',
   'phrase.cpp',
   'polynomial_writer.cpp',
@@ -20,4 +22,6 @@ sources += files(
   'real_math.cpp',
   'substitute.cpp',
   'sum_builder.cpp',
+  'summands.cpp',
+  'truncation.cpp',
 )

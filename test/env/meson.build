@@ -6,5 +6,6 @@ sources += files(
   'sources_test.cpp',
   'sym_test.cpp',
   'unbacked_test.cpp',
+  'walk_test.cpp',
 )
 sources += files('prove_test.cpp')
