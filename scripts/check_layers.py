@@ -10,6 +10,8 @@ ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 # The doors are built on the public API. `io` knows files and nothing of the engine.
 DOORS: dict[str, list[str]] = {"cli": ["io"], "capi": [], "python": []}
+# The command reads and writes tensors as the library does.
+CODECS = {("cli", "tensor/tensor_json.hpp")}
 THIRD_PARTY = ("boost/", "z3", "fmt/", "simdjson", "CLI/", "pybind11/", "Python.h")
 
 
@@ -32,7 +34,7 @@ def layer_faults() -> Iterator[str]:
             continue
         allowed = {layer, *(DOORS[layer] if layer in DOORS else order[: order.index(layer)])}
         for bracket, path in includes(file):
-            if bracket == '"' and path.split("/")[0] not in allowed:
+            if bracket == '"' and path.split("/")[0] not in allowed and (layer, path) not in CODECS:
                 yield f"{file}: `{layer}` may not include {path}"
 
 

@@ -4,17 +4,12 @@
 #include <symshape/inspect.hpp>
 #include <symshape/registry.hpp>
 
-#include "cli/symbols.hpp"
+#include "tensor/tensor_json.hpp"
 
 namespace symshape::cli {
 namespace {
 
-template <class Parse>
-auto read_name(io::Json value, Parse parse, std::string_view what) {
-  const auto parsed = parse(value.as_string());
-  if (!parsed) value.fail("is no " + std::string(what) + ": " + std::string(value.as_string()));
-  return *parsed;
-}
+using detail::read_name;
 
 double read_real(io::Json value) {
   if (!value.is_string()) return value.as_double();
@@ -55,7 +50,7 @@ class ArgumentReader {
   Value read_tagged(io::Json object) {
     for (const io::Json member : object.members()) {
       const std::string_view tag = member.key();
-      if (tag == "tensor") return inputs_.emplace_back(read_tensor(member));
+      if (tag == "tensor") return inputs_.emplace_back(detail::read_tensor(env_, member));
       if (tag == "sym") return read_symbolic(member);
       if (tag == "float") return read_real(member);
       if (tag == "complex")
@@ -72,33 +67,6 @@ class ArgumentReader {
 
   Value read_symbolic(io::Json text) {
     return std::visit([](auto value) { return Value(value); }, parse(env_, text.as_string()));
-  }
-
-  SymInt read_count(io::Json value) {
-    const SymInt count = read_int(env_, value);
-    if (!env_.try_check(count >= 0)) value.fail("is negative");
-    return count;
-  }
-
-  Dims read_counts(io::Json list) {
-    Dims counts;
-    for (const io::Json item : list.items()) counts.push_back(read_count(item));
-    return counts;
-  }
-
-  Tensor read_tensor(io::Json tensor) {
-    const Dims sizes = read_counts(tensor.at("sizes"));
-    const io::Json strides = tensor.find("strides");
-    Layout layout = strides ? Layout{sizes, read_counts(strides)} : dense_layout(sizes);
-    if (layout.strides.size() != sizes.size()) strides.fail("needs one stride for each size");
-    if (const io::Json offset = tensor.find("storage_offset")) layout.offset = read_count(offset);
-    const io::Json dtype = tensor.find("dtype");
-    Tensor result(std::move(layout),
-                  dtype ? read_name(dtype, parse_dtype, "dtype") : kDefaultFloat);
-    if (const io::Json requires_grad = tensor.find("requires_grad")) {
-      result.set(TensorFlag::requires_grad, requires_grad.as_bool());
-    }
-    return result;
   }
 
   ShapeEnv& env_;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "cli/output.hpp"
+#include "tensor/tensor_json.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -91,19 +91,15 @@ void Conversion::write_tensor(io::JsonWriter& out, const Converted& converted) c
   const Tensor& tensor = converted.tensor;
   const TensorDescription& described = *converted.described;
   out.begin_object().field("source", converted.source.str());
-  write_dims(out, "sizes", tensor.sizes());
-  if (const SparseInfo* sparse = tensor.sparse()) {
-    write_sparse(out, *sparse);
-  } else {
-    write_dims(out, "strides", tensor.strides());
-  }
+  detail::TensorWriter writer(out);
+  writer.members(tensor);
+  if (tensor.kind() == TensorKind::strided) out.field("layout", name(tensor.kind()));
+  if (const SparseInfo* sparse = tensor.sparse()) write_sparse(out, *sparse);
   if (described.storage) {
-    write_int(out.key("storage_offset"), tensor.storage_offset());
-    out.field("storage", described.storage->id);
-    write_int(out.key("storage_bytes"), tensor.storage().bytes());
+    out.field("storage", described.storage->id).key("storage_bytes");
+    writer.integer(tensor.storage().bytes());
   }
-  out.field("dtype", name(tensor.dtype())).field("device", name(tensor.device()));
-  out.field("layout", name(tensor.kind())).key("flags").array(flags_of(tensor, described.metadata));
+  out.key("flags").array(flags_of(tensor, described.metadata));
   if (described.metadata.view) out.field("creation_meta", name(tensor.view_creation()));
   if (tensor.base().defined()) out.field("base", place(tensor.base()));
   if (tensor.grad().defined()) out.field("grad", place(tensor.grad()));

@@ -2,8 +2,8 @@
 
 #include "cli/batch.hpp"
 #include "cli/op_transforms.hpp"
-#include "cli/output.hpp"
 #include "cli/symbols.hpp"
+#include "tensor/tensor_json.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -24,7 +24,7 @@ std::optional<Kinship> kinship(const Tensor& result, const Tensors& inputs) {
 
 void write_number(io::JsonWriter& out, const Value& number) {
   if (number.kind() == Value::Kind::integer) {
-    write_int(out.field("type", "int").key("value"), number.as_int());
+    detail::TensorWriter(out.field("type", "int").key("value")).integer(number.as_int());
   } else if (number.kind() == Value::Kind::boolean && number.as_bool().is_concrete()) {
     out.field("type", "bool").field("value", number.as_bool().is(true));
   } else if (number.kind() == Value::Kind::boolean) {
@@ -45,11 +45,7 @@ void write_output(io::JsonWriter& out, const Value& output, const Tensors& input
   out.begin_object();
   if (output.is_tensor()) {
     const Tensor& tensor = output.as_tensor();
-    write_dims(out, "sizes", tensor.sizes());
-    write_dims(out, "strides", tensor.strides());
-    write_int(out.key("storage_offset"), tensor.storage_offset());
-    out.field("dtype", name(tensor.dtype()));
-    if (tensor.requires_grad()) out.field("requires_grad", true);
+    detail::TensorWriter(out).members(tensor);
     if (const auto kin = kinship(tensor, inputs)) out.field(kin->word, kin->input);
   } else {
     write_number(out, output);

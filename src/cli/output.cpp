@@ -46,10 +46,4 @@ void write_int(io::JsonWriter& out, SymInt value) {
   }
 }
 
-void write_dims(io::JsonWriter& out, std::string_view key, const Dims& dims) {
-  out.key(key).begin_array();
-  for (const SymInt item : dims) write_int(out, item);
-  out.end_array();
-}
-
 }  // namespace symshape::cli

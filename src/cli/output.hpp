@@ -23,7 +23,5 @@ Error current_error();
 void write_error(io::JsonWriter& out, const Error& error);
 /// Writes a number if `value` is concrete, and else its expression as a string.
 void write_int(io::JsonWriter& out, SymInt value);
-/// Writes the member `key`, a list of those.
-void write_dims(io::JsonWriter& out, std::string_view key, const Dims& dims);
 
 }  // namespace symshape::cli

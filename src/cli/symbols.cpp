@@ -3,6 +3,8 @@
 #include <string>
 #include <symshape/inspect.hpp>
 
+#include "tensor/tensor_json.hpp"
+
 namespace symshape::cli {
 namespace {
 
@@ -10,7 +12,7 @@ std::optional<SymInt> read_bound(ShapeEnv& env, io::Json bound) {
   if (!bound || bound.raw() == (bound.key() == "min" ? "-Infinity" : "Infinity"))
     return std::nullopt;
   if (bound.is_string()) bound.expected("an integer");
-  return read_int(env, bound);
+  return detail::read_integer(env, bound);
 }
 
 std::optional<double> read_float(io::Json number) {
@@ -53,12 +55,6 @@ void declare_symbol(ShapeEnv& env, std::string_view name, io::Json symbol) {
 
 void declare_symbols(ShapeEnv& env, io::Json symbols) {
   for (const io::Json symbol : symbols.members()) declare_symbol(env, symbol.key(), symbol);
-}
-
-SymInt read_int(ShapeEnv& env, io::Json value) {
-  if (value.is_big_int()) return env.parse_int(value.raw());
-  if (value.is_string()) return env.parse_int(value.as_string());
-  return value.as_int();
 }
 
 void write_symbols(io::JsonWriter& out, const ShapeEnv& env, const SymbolListing& listing) {

@@ -12,8 +12,6 @@ namespace symshape::cli {
 void declare_symbol(ShapeEnv& env, std::string_view name, io::Json symbol);
 /// Declares each member of `symbols`, which may be missing, in `env`.
 void declare_symbols(ShapeEnv& env, io::Json symbols);
-/// An integer of any size, or a string that holds an expression over the symbols of `env`.
-SymInt read_int(ShapeEnv& env, io::Json value);
 
 struct SymbolListing {
   /// How many symbols to leave out at the start.

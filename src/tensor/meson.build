@@ -2,5 +2,6 @@ sources += files(
   'layout_questions.cpp',
   'metadata_difference.cpp',
   'overlap.cpp',
+  'tensor_json.cpp',
 )
 sources += files('layout.cpp', 'tensor.cpp')
