@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -24,6 +25,22 @@ enum class Effort : std::uint8_t {
   built_in,  ///< Also linear reasoning, case splits and lemmas.
   full,      ///< Also Z3.
 };
+
+/// A node of a graph. Whoever runs the graph gives the numbers their meaning.
+enum class NodeId : std::uint64_t { none = 0 };
+
+/// What it takes to know a value.
+enum class Dependence : std::uint8_t {
+  hinted,    ///< Only inputs with hints, so `guard` can answer.
+  hintless,  ///< Also inputs without hints. A `check` is still a guard.
+  data,      ///< Also unbacked symbols. A `check` is a run-time assertion.
+};
+
+/// A set of the layout guards of one environment; see `ShapeEnv::require`.
+enum class LayoutGuards : std::uint64_t { none = 0, all = ~std::uint64_t{0} };
+constexpr LayoutGuards operator|(LayoutGuards a, LayoutGuards b) {
+  return LayoutGuards{static_cast<std::uint64_t>(a) | static_cast<std::uint64_t>(b)};
+}
 
 /// What a new size becomes.
 enum class SizePolicy : std::uint8_t {
@@ -57,6 +74,9 @@ struct SymbolInfo {
   SymFloat float_value;
   FloatSymbolSpec float_spec;
   std::string origin;
+  /// False for an input, with or without a hint.
+  bool depends_on_data = false;
+  NodeId node = NodeId::none;
 };
 
 /// A condition of the final list, and the call or graph node that added it. It may reject an input
@@ -65,6 +85,10 @@ struct Guard {
   SymBool condition;
   std::string text;
   std::string origin;
+  /// Whether only strides, offsets or the choice of view or copy can change where it fails. All the
+  /// guards of a list that have this can be left out together.
+  bool layout_only = false;
+  NodeId node = NodeId::none;
 };
 
 struct Bounds {
@@ -97,11 +121,24 @@ class SYMSHAPE_API ShapeEnv {
   ShapeEnv& operator=(const ShapeEnv&) = delete;
   ~ShapeEnv();
 
+  /// An environment with the same symbols, facts and records, that shares nothing with this one.
+  /// Open transactions count as committed in it. Throws `misuse` inside an `Assume`.
+  std::unique_ptr<ShapeEnv> copy();
+  /// A value of another environment, as one of this. One that the original had when it made this
+  /// copy is carried without a look at the original, which may be busy on another thread. Any
+  /// other is built again over the symbols of the same names.
+  SymInt carry(SymInt value);
+  SymFloat carry(SymFloat value);
+  SymBool carry(SymBool condition);
+
   /// A new symbol, which is unbacked if it has no hint. An empty name picks `s0`, `s1`, ... or
   /// `u0`, `u1`, ...
   SymInt symbol(std::string_view name, const SymbolSpec& spec = {});
+  /// A number that the inputs supply, and that need not have a hint. A `check` on inputs is a
+  /// guard. Without a hint, a question that the facts leave open stays open.
+  SymInt input(std::string_view name, const SymbolSpec& spec = {});
   /// A symbol that depends on data. A symbolic bound becomes a fact that needs no run-time
-  /// assertion, because the operator that makes the symbol ensures it.
+  /// assertion, because the operator that makes the symbol ensures it; see `promise`.
   SymInt unbacked(std::string_view name, const SymbolSpec& spec = {});
   SymFloat float_symbol(std::string_view name, const FloatSymbolSpec& spec = {});
   /// The size whose value is `spec.hint`, as `policy` has it.
@@ -131,26 +168,32 @@ class SYMSHAPE_API ShapeEnv {
   SymBool parse_bool(std::string_view text);
 
   /// The value of `condition` at the hints. Records a guard unless the facts already decide it.
-  /// Throws `DataDependentError` if unbacked symbols leave it open; see `guard_or`.
+  /// Throws `DataDependentError` if symbols without hints leave it open; see `guard_or`.
   bool guard(SymBool condition);
   /// The value at the hints, with a guard that it has this value.
   std::int64_t guard(SymInt value);
   double guard(SymFloat value);
-  /// Like `guard`, but gives `fallback` where unbacked symbols leave `condition` open.
+  /// Like `guard`, but gives `fallback` where symbols without hints leave `condition` open.
   bool guard_or(SymBool condition, bool fallback);
   /// Like `guard`, but where unbacked symbols leave `condition` open, asks again as if each of
   /// them that cannot be negative were at least 2. For callers whose general case is also right
   /// at sizes 0 and 1.
   bool guard_size_oblivious(SymBool condition);
+  /// `guard` in a `LayoutOnly` scope.
+  bool guard_layout(SymBool condition);
+  /// Makes ordinary guards, and facts, of these layout guards. Call it where success, a size or a
+  /// value depends on strides that were chosen under them.
+  void require(LayoutGuards guards);
   /// Whether the facts decide `condition`. Records nothing.
   Truth known(SymBool condition, Effort effort = Effort::full);
-  /// `condition` must hold: a guard if its symbols have hints, else a run-time assertion. It is a
+  /// `condition` must hold: a guard if its symbols are inputs, else a run-time assertion. It is a
   /// fact from here on. Throws `contradiction` if it is false at the hints or by the facts.
   void check(SymBool condition);
   /// Like `check`, but returns false, and records nothing, where `check` would throw.
   bool try_check(SymBool condition);
   /// A fact about unbacked symbols that the operator which made them ensures. Unlike `check`, it
-  /// leaves no run-time assertion.
+  /// leaves no run-time assertion. What it needs of the inputs, if it is to hold for any data, is
+  /// checked; where that cannot be worked out, the whole condition is.
   void promise(SymBool condition);
   /// States that the unbacked symbol `from` is another name of `to`, as when an operator is traced
   /// again. `to` takes its place everywhere, without a run-time assertion.
@@ -160,6 +203,9 @@ class SYMSHAPE_API ShapeEnv {
   std::optional<bool> hint(SymBool condition);
   std::optional<std::int64_t> hint(SymInt value);
   std::optional<double> hint(SymFloat value);
+  /// What the value depends on, once replaced symbols are put in. It never searches.
+  Dependence dependence(SymInt value);
+  Dependence dependence(SymBool condition);
   /// An interval that holds under the facts. An end past 64 bits is left out.
   Bounds bounds(SymInt value);
   /// `value` with replaced symbols put in, and with what the facts' ranges settle folded away.
@@ -169,6 +215,9 @@ class SYMSHAPE_API ShapeEnv {
 
   /// The minimised guards, read against the symbols' declared bounds.
   std::vector<Guard> guards();
+  /// The minimised guards without those that only layouts need. Where they accept, every call
+  /// succeeds, with the same sizes, dtypes and values.
+  std::vector<Guard> size_guards();
   /// The minimised run-time assertions on unbacked symbols.
   std::vector<Guard> asserts();
   /// `guards` written over sources, after one `source == value` for each binding that is not a
@@ -196,6 +245,8 @@ class SYMSHAPE_API ShapeEnv {
 
   /// Undoes all that the environment learnt since its construction, unless it is committed.
   /// Transactions nest, and cost a few nanoseconds. Symbols that are undone must not be used.
+  /// Another value that was first made in it lasts until many more have been undone, and for good
+  /// if it is used outside before that. Using one that is gone throws `misuse`.
   class SYMSHAPE_API Transaction {
    public:
     [[nodiscard]] explicit Transaction(ShapeEnv& env);
@@ -239,14 +290,43 @@ class SYMSHAPE_API ShapeEnv {
     detail::Env* env_;
   };
 
+  /// Until the scope ends, the guards that branches record are layout guards. These are not facts,
+  /// so nothing else leans on them. A `check` is what it always is.
+  class SYMSHAPE_API LayoutOnly {
+   public:
+    [[nodiscard]] explicit LayoutOnly(ShapeEnv& env);
+    LayoutOnly(const LayoutOnly&) = delete;
+    LayoutOnly& operator=(const LayoutOnly&) = delete;
+    ~LayoutOnly();
+
+   private:
+    detail::Env* env_;
+  };
+
+  /// Notes the layout guards, new or old, that answers have needed since its construction.
+  class SYMSHAPE_API LayoutWatch {
+   public:
+    [[nodiscard]] explicit LayoutWatch(ShapeEnv& env);
+    LayoutWatch(const LayoutWatch&) = delete;
+    LayoutWatch& operator=(const LayoutWatch&) = delete;
+    ~LayoutWatch() { asked_ = asked_ | outer_; }
+    /// Watches nest; ask only the innermost.
+    LayoutGuards asked() const { return asked_; }
+
+   private:
+    LayoutGuards& asked_;
+    LayoutGuards outer_;
+  };
+
   /// Names what is running, for the guards, symbols and errors that arise meanwhile. Nested
   /// origins are joined, innermost first: `view at node 17`. `what` must outlive the scope.
+  /// Guards and symbols get the `node` of the innermost origin that has one.
   class SYMSHAPE_API Origin {
    public:
-    [[nodiscard]] Origin(ShapeEnv& env, std::string_view what);
+    [[nodiscard]] Origin(ShapeEnv& env, std::string_view what, NodeId node = NodeId::none);
     /// A temporary string would not.
     template <std::same_as<std::string> Text>
-    Origin(ShapeEnv& env, const Text&& what) = delete;
+    Origin(ShapeEnv& env, const Text&& what, NodeId node = NodeId::none) = delete;
     Origin(const Origin&) = delete;
     Origin& operator=(const Origin&) = delete;
     ~Origin();

@@ -21,7 +21,6 @@
 namespace symshape {
 
 namespace detail {
-struct Node;
 class Env;
 struct SymAccess;
 [[noreturn]] SYMSHAPE_API void throw_too_large(std::uint64_t value);
@@ -44,7 +43,7 @@ class SYMSHAPE_API SymBool {
   constexpr bool is(bool value) const { return is_concrete() && value_ == value; }
   /// Whether the two are the same expression. It consults no facts.
   constexpr bool identical(const SymBool& other) const {
-    return env_ == other.env_ && node_ == other.node_ && defined_ == other.defined_ &&
+    return env_ == other.env_ && key_ == other.key_ && defined_ == other.defined_ &&
            value_ == other.value_;
   }
   std::string str() const;
@@ -55,8 +54,8 @@ class SYMSHAPE_API SymBool {
  private:
   friend struct detail::SymAccess;
   detail::Env* env_ = nullptr;
-  const detail::Node* node_ = nullptr;
-  const detail::Node* defined_ = nullptr;  // Where parsed text has a value; null for everywhere.
+  std::uint64_t key_ = 0;
+  std::uint64_t defined_ = 0;  // Where parsed text has a value; 0 for everywhere.
   bool value_ = false;
 };
 
@@ -81,7 +80,7 @@ class SYMSHAPE_API SymInt {
   }
   /// Whether the two are the same expression. It consults no facts.
   constexpr bool identical(const SymInt& other) const {
-    return env_ == other.env_ && (is_concrete() ? value_ == other.value_ : node_ == other.node_);
+    return env_ == other.env_ && (is_concrete() ? value_ == other.value_ : key_ == other.key_);
   }
   std::string str() const;
   SymKind kind() const;
@@ -93,7 +92,7 @@ class SYMSHAPE_API SymInt {
   detail::Env* env_ = nullptr;
   union {
     std::int64_t value_ = 0;
-    const detail::Node* node_;
+    std::uint64_t key_;
   };
 };
 
@@ -120,7 +119,7 @@ class SYMSHAPE_API SymFloat {
   detail::Env* env_ = nullptr;
   union {
     double value_ = 0;
-    const detail::Node* node_;
+    std::uint64_t key_;
   };
 };
 

@@ -34,11 +34,14 @@ struct SymAccess {
     return condition.is_concrete() ? env.arena().boolean(condition.value_) : own(env, condition);
   }
   /// Null for everywhere.
-  static Expr defined(SymBool condition) { return condition.defined_; }
+  static Expr defined(SymBool condition) {
+    return condition.defined_ != 0 ? condition.env_->handles().node_of(condition.defined_)
+                                   : nullptr;
+  }
   /// True just where `condition` has a value and that is true.
   static Expr holds(Env& env, SymBool condition) {
     const Expr value = node(env, condition);
-    return condition.defined_ ? env.arena().logical_and(condition.defined_, value) : value;
+    return condition.defined_ != 0 ? env.arena().logical_and(defined(condition), value) : value;
   }
 
   /// These hold a constant concretely where they can.
@@ -53,7 +56,7 @@ struct SymAccess {
     if (defined != nullptr && defined->is_true()) defined = nullptr;
     if (node->is_constant() && defined == nullptr) return node->is_true();
     auto condition = symbolic<SymBool>(env, node);
-    condition.defined_ = defined;
+    if (defined != nullptr) condition.defined_ = env.handles().key_of(defined);
     return condition;
   }
 
@@ -61,13 +64,13 @@ struct SymAccess {
   template <class Sym>
   static Expr own(Env& env, const Sym& value) {
     if (value.env_ != &env) throw_mixed_environments();
-    return value.node_;
+    return env.handles().node_of(value.key_);
   }
   template <class Sym>
   static Sym symbolic(Env& env, Expr node) {
     Sym value;
     value.env_ = &env;
-    value.node_ = node;
+    value.key_ = env.handles().key_of(node);
     return value;
   }
 };

@@ -19,7 +19,7 @@ class Audit {
     declare_inputs(constraints.ranges);
     for (const auto& [size, value] : constraints.equal) {
       const Expr other = SymAccess::node(env, value);
-      if (!env.is_backed(other)) refuse(other, "it has an unbacked symbol");
+      if (env.depends_on_data(other)) refuse(other, "it has an unbacked symbol");
       state(arena_.logical_and(definedness(arena_, other), arena_.eq(size_symbol(size), other)));
     }
     for (const Constraints::Derived& derived : constraints.derived) add_derived(derived);
@@ -30,7 +30,7 @@ class Audit {
     Conditions conditions = replaced_bounds_;
     for (const Guard& guard : guards) {
       const Expr condition = SymAccess::holds(env_, guard.condition);
-      if (!env_.is_backed(condition)) refuse(condition, "it has an unbacked symbol");
+      if (env_.depends_on_data(condition)) refuse(condition, "it has an unbacked symbol");
       conditions.push_back({condition, guard.origin});
     }
     ConstraintReport report;
@@ -102,8 +102,8 @@ class Audit {
 
   Expr size_symbol(SymInt size) {
     const Expr symbol = SymAccess::node(env_, size);
-    if (symbol->kind != Kind::symbol || !env_.is_backed(symbol))
-      refuse(symbol, "it is no hinted symbol");
+    if (symbol->kind != Kind::symbol || env_.depends_on_data(symbol))
+      refuse(symbol, "it is no input's symbol");
     return symbol;
   }
 
@@ -122,8 +122,10 @@ class Audit {
         if (range->second.max) declaration.max = *range->second.max;
         if (declaration.min && declaration.max && *declaration.min > *declaration.max)
           throw_no_input();
-        if (declaration.min) declaration.hint = std::max(*declaration.hint, *declaration.min);
-        if (declaration.max) declaration.hint = std::min(*declaration.hint, *declaration.max);
+        if (std::optional<Integer>& hint = declaration.hint) {
+          hint = std::max(*hint, declaration.min.value_or(*hint));
+          hint = std::min(*hint, declaration.max.value_or(*hint));
+        }
         // The trace relied on the old bounds, so they now count as guards.
         for (const Expr bound : declared_bounds(env_, entry.node)) {
           replaced_bounds_.push_back({bound, "the declared bounds"});

@@ -50,10 +50,12 @@ Expr Env::declare(std::string_view wanted, const SymbolSpec& spec, SymbolRole ro
   SymbolEntry entry{.role = role,
                     .info = {.name = symbols_.choose_name(wanted, role), .spec = spec}};
   if (role == SymbolRole::unbacked) entry.info.spec.hint.reset();
-  const Declaration declaration = integer_declaration(*this, entry.info.name, entry.info.spec);
+  Declaration declaration = integer_declaration(*this, entry.info.name, entry.info.spec);
+  declaration.is_input = role != SymbolRole::unbacked;
   const Expr symbol = entry.node = arena_.symbol(entry.info.name);
   entry.info.value = SymAccess::make_int(*this, symbol);
   entry.info.origin = origin();
+  entry.info.node = node();
   solver_.declare(symbol, declaration);
   if (declaration.hint) hints_.assign(symbol, *declaration.hint);
   symbols_.add(std::move(entry));
@@ -64,7 +66,7 @@ Expr Env::declare(std::string_view wanted, const SymbolSpec& spec, SymbolRole ro
 }
 
 void Env::add_symbolic_bounds(Expr symbol, const SymbolSpec& spec) {
-  const auto add = [&](Expr bound) { is_backed(symbol) ? check(bound) : promise(bound); };
+  const auto add = [&](Expr bound) { depends_on_data(symbol) ? promise(bound) : check(bound); };
   if (spec.min) add(arena_.ge(symbol, SymAccess::node(*this, *spec.min)));
   if (spec.max) add(arena_.le(symbol, SymAccess::node(*this, *spec.max)));
 }
@@ -83,6 +85,7 @@ Expr Env::declare_real(std::string_view wanted, const FloatSymbolSpec& spec) {
   const Expr symbol = entry.node = arena_.symbol(entry.info.name, Type::real);
   entry.info.float_value = SymAccess::make_float(*this, symbol);
   entry.info.origin = origin();
+  entry.info.node = node();
   solver_.declare(symbol, {.real_min = spec.min, .real_max = spec.max, .real_hint = spec.hint});
   if (spec.hint) hints_.assign_real(symbol, *spec.hint);
   symbols_.add(std::move(entry));
@@ -170,7 +173,7 @@ Expr Env::resolve_aliases(Expr expr) {
 }
 
 void Env::rename(Expr from, Expr to) {
-  if (from->kind != Kind::symbol || is_backed(from)) {
+  if (from->kind != Kind::symbol || !depends_on_data(from)) {
     throw Error(ErrorKind::invalid_argument,
                 "cannot rename `" + print(from) + "`: it is no unbacked symbol");
   }

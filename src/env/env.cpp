@@ -49,9 +49,9 @@ std::string Env::print(Expr expr, Naming naming) const {
 
 std::string Env::origin() const {
   std::string text;
-  for (auto what = origins_.rbegin(); what != origins_.rend(); ++what) {
-    if (!text.empty() && !what->empty()) text += " at ";
-    text += *what;
+  for (auto scope = origins_.rbegin(); scope != origins_.rend(); ++scope) {
+    if (!text.empty() && !scope->what.empty()) text += " at ";
+    text += scope->what;
   }
   return text;
 }
@@ -72,6 +72,7 @@ void Env::restore_facts(const Checkpoint& to) noexcept {
 void Env::restore(const Checkpoint& to) noexcept {
   restore_facts(to);
   if (records_.size() > to.records || aliased_.size() > to.aliases) final_lists_ = {};
+  forget_layouts_from(to.records);
   records_.resize(to.records);
   for (; bindings_.size() > to.bindings; bindings_.pop_back()) {
     binding_places_.erase(bindings_.back().source);
@@ -93,22 +94,26 @@ void Env::recover(const Checkpoint& to) noexcept {
 }
 
 std::size_t Env::begin_transaction() {
-  transactions_.push_back(checkpoint());
+  transactions_.push_back({checkpoint(), handles_.mark()});
   return transactions_.size() - 1;
 }
 
 void Env::roll_back_transaction(std::size_t index) {
   if (index + 1 != transactions_.size() ||
-      transactions_[index].assumptions != assumptions_.size()) {
+      transactions_[index].before.assumptions != assumptions_.size()) {
     throw Error(ErrorKind::misuse,
                 "a transaction cannot roll back while a scope inside it is open");
   }
-  restore(transactions_[index]);
+  restore(transactions_[index].before);
+  handles_.undo(transactions_[index].handles);
 }
 
 void Env::end_transaction(std::size_t index, bool committed) noexcept {
   if (index >= transactions_.size()) return;  // One around it has ended first.
-  if (!committed) restore(transactions_[index]);
+  if (!committed) {
+    restore(transactions_[index].before);
+    handles_.undo(transactions_[index].handles);
+  }
   transactions_.resize(index);
 }
 
@@ -131,7 +136,7 @@ void Env::end_assumption() noexcept {
   restore_facts(before);
   try {
     for (std::size_t i = before.records; i < records_.size(); ++i) {
-      solver_.assume(records_[i].condition);
+      if (records_[i].reason != Reason::layout) solver_.assume(records_[i].condition);
     }
   } catch (const std::exception&) {
     // The records stand. The solver only knows less.
@@ -142,7 +147,7 @@ Expr Env::outside_assumptions(Expr condition, Reason reason) {
   for (auto scope = assumptions_.rbegin(); scope != assumptions_.rend(); ++scope) {
     // A branch that the hints take can be guarded before the call. Under an unbacked assumption it
     // would become a run-time assertion, and fail where another compilation is due.
-    const bool stays_a_guard = reason == Reason::branch && !is_backed(scope->condition) &&
+    const bool stays_a_guard = reason == Reason::branch && depends_on_data(scope->condition) &&
                                is_backed(condition) && hints_.truth(condition) == true;
     if (!stays_a_guard)
       condition = arena_.logical_or(arena_.logical_not(scope->condition), condition);
@@ -153,20 +158,31 @@ Expr Env::outside_assumptions(Expr condition, Reason reason) {
 bool Env::record(Expr condition, Reason reason) {
   const Expr lasting = outside_assumptions(condition, reason);
   if (!solver_.assume(condition)) return false;
-  if (frozen_ && reason != Reason::promise) {
-    throw Error(ErrorKind::misuse,
-                "the ShapeEnv is frozen, so it cannot record `" + print(condition) + "`");
-  }
-  records_.push_back({lasting, reason, origin()});
-  final_lists_ = {};
-  if (reason != Reason::promise) {
-    ++(is_backed(lasting) ? counters_.guards_recorded : counters_.asserts_recorded);
-  }
+  if (reason != Reason::promise) refuse_if_frozen(condition);
+  append({lasting, reason, origin(), node()});
   return true;
 }
 
+void Env::refuse_if_frozen(Expr condition) const {
+  if (!frozen_) return;
+  throw Error(ErrorKind::misuse,
+              "the ShapeEnv is frozen, so it cannot record `" + print(condition) + "`");
+}
+
+void Env::append(Record record) {
+  if (record.reason != Reason::promise) {
+    ++(depends_on_data(record.condition) ? counters_.asserts_recorded : counters_.guards_recorded);
+  }
+  records_.push_back(std::move(record));
+  final_lists_ = {};
+}
+
 void Env::adopt(Record record) {
-  solver_.assume(record.condition);
+  if (record.reason != Reason::layout) {
+    solver_.assume(record.condition);
+  } else if (layout_places_.emplace(record.condition, layout_records_.size()).second) {
+    layout_records_.push_back(records_.size());
+  }
   records_.push_back(std::move(record));
   final_lists_ = {};
 }

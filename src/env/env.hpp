@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "env/handles.hpp"
 #include "env/symbol_table.hpp"
 #include "expr/arena.hpp"
 #include "expr/evaluate.hpp"
@@ -20,15 +21,17 @@ namespace symshape::detail {
 /// Why a condition must hold.
 enum class Reason : std::uint8_t {
   branch,   ///< The trace took this side.
+  layout,   ///< Likewise, but only a layout depends on it, and it is no fact.
   check,    ///< Real execution fails without it.
   promise,  ///< An operator ensures it, so nothing tests it.
 };
 
-/// A guard if its symbols have hints, and else a run-time assertion; or a promise.
+/// A guard if its symbols are inputs, and else a run-time assertion; or a promise.
 struct Record {
   Expr condition;
   Reason reason;
   std::string origin;
+  NodeId node = NodeId::none;
 };
 
 /// The state behind a `ShapeEnv`, in terms of expressions. env.cpp has its scopes and records,
@@ -39,6 +42,7 @@ class Env {
 
   const EnvOptions& options() const { return options_; }
   Arena& arena() { return arena_; }
+  Handles& handles() { return handles_; }
   Solver& solver() { return solver_; }
   /// Has each hinted symbol at its hint.
   Evaluator& hints() { return hints_; }
@@ -48,7 +52,11 @@ class Env {
   const std::vector<Record>& records() const { return records_; }
   const std::vector<SourceBinding>& bindings() const { return bindings_; }
   Counters counters() const;
-  bool is_backed(Expr expr) { return symbols_.is_backed(expr); }
+  /// Whether every symbol in `expr` has a hint.
+  bool is_backed(Expr expr) { return symbols_.dependence(expr) == Dependence::hinted; }
+  bool depends_on_data(Expr expr) { return symbols_.dependence(expr) == Dependence::data; }
+  /// That of `expr`, or of a form of it that the facts make equal, whichever is less.
+  Dependence dependence(Expr expr);
 
   /// Runs `action`, which leaves no trace if it throws. A public call that may search goes through
   /// here, since this is also what ends a cancellation.
@@ -64,6 +72,15 @@ class Env {
     }
   }
 
+  /// Runs `action`, and then undoes all that it learnt. The values that it made stay.
+  template <class Action>
+  auto tentatively(Action&& action) {
+    const Checkpoint before = checkpoint();
+    auto result = atomically(action);
+    restore(before);
+    return result;
+  }
+
   // Symbols.
   Expr declare(std::string_view name, const SymbolSpec& spec, SymbolRole role);
   Expr declare_real(std::string_view name, const FloatSymbolSpec& spec);
@@ -77,7 +94,7 @@ class Env {
   std::string print(Expr expr, Naming naming = Naming::by_name) const;
 
   // Questions.
-  /// Nothing where unbacked symbols leave `condition` open.
+  /// Nothing where symbols without hints leave `condition` open.
   std::optional<bool> try_guard(Expr condition) {
     const Truth truth = recall(condition);
     if (truth != Truth::unknown) return truth == Truth::yes;
@@ -93,6 +110,7 @@ class Env {
   /// Checks that an operation has a value; `failure` says what is wrong where it has none.
   void require_defined(Expr condition, std::string_view failure);
   void promise(Expr condition);
+  void require(LayoutGuards guards);
   /// Takes over a record of another environment, whether or not it holds at the hints.
   void adopt(Record record);
   /// `expr`, or a form of it that the facts make equal, over hinted symbols alone; else null.
@@ -107,9 +125,16 @@ class Env {
   void end_assumption() noexcept;
   void begin_suppression() { ++suppressions_; }
   void end_suppression() noexcept { --suppressions_; }
-  void begin_origin(std::string_view what) { origins_.push_back(what); }
+  void begin_layout_scope() { ++layout_scopes_; }
+  void end_layout_scope() noexcept { --layout_scopes_; }
+  LayoutGuards& asked_layouts() { return asked_layouts_; }
+  bool has_layout_guards() const { return !layout_records_.empty(); }
+  void begin_origin(std::string_view what, NodeId own) {
+    origins_.push_back({what, own != NodeId::none ? own : node()});
+  }
   void end_origin() noexcept { origins_.pop_back(); }
   std::string origin() const;
+  NodeId node() const { return origins_.empty() ? NodeId::none : origins_.back().node; }
 
   void freeze() { frozen_ = true; }
   void cancel() noexcept { cancellation_.request(); }
@@ -135,6 +160,16 @@ class Env {
     std::uint32_t bindings;
     std::uint32_t aliases;
     std::uint32_t assumptions;
+  };
+
+  struct OpenTransaction {
+    Checkpoint before;
+    std::size_t handles;
+  };
+
+  struct OpenOrigin {
+    std::string_view what;
+    NodeId node;
   };
 
   struct Assumption {
@@ -165,6 +200,12 @@ class Env {
   bool remember(Expr condition, bool value);
   /// Makes `condition` a fact and records it. False if the facts plainly rule it out.
   bool record(Expr condition, Reason reason);
+  void append(Record record);
+  void refuse_if_frozen(Expr condition) const;
+  /// Records the side of a branch that the hints take. False if the facts plainly rule it out.
+  bool record_branch(Expr taken);
+  void record_layout(Expr condition);
+  void forget_layouts_from(std::size_t record) noexcept;
   Expr outside_assumptions(Expr condition, Reason reason);
 
   std::optional<bool> take_branch(Expr condition);
@@ -181,12 +222,15 @@ class Env {
   EnvOptions options_;
   Cancellation cancellation_;
   Arena arena_;
+  Handles handles_;
   Solver solver_;
   Evaluator hints_;
   Evaluator scratch_;
   SymbolTable symbols_;
 
   std::vector<Record> records_;
+  std::vector<std::size_t> layout_records_;              // Places in `records_`.
+  std::unordered_map<Expr, std::size_t> layout_places_;  // Places in `layout_records_`.
   std::vector<SourceBinding> bindings_;
   std::unordered_map<Source, std::size_t> binding_places_;
   std::unordered_map<Expr, Expr> aliases_;
@@ -196,10 +240,12 @@ class Env {
   std::vector<std::uint32_t> settled_ids_;
   FinalLists final_lists_;
 
-  std::vector<Checkpoint> transactions_;
+  std::vector<OpenTransaction> transactions_;
   std::vector<Assumption> assumptions_;
-  std::vector<std::string_view> origins_;
+  std::vector<OpenOrigin> origins_;
   std::uint32_t suppressions_ = 0;
+  std::uint32_t layout_scopes_ = 0;
+  LayoutGuards asked_layouts_ = LayoutGuards::none;
   bool frozen_ = false;
   Counters counters_;
 };

@@ -1,5 +1,7 @@
 #include "env/final_lists.hpp"
 
+#include <algorithm>
+
 #include "env/access.hpp"
 #include "expr/print.hpp"
 #include "expr/substitute.hpp"
@@ -16,9 +18,11 @@ Conditions conditions_of(Env& env, List list) {
   Conditions found;
   for (const Record& record : env.records()) {
     const Expr condition = env.resolve_aliases(record.condition);
-    List home = env.is_backed(condition) ? List::guards : List::asserts;
+    List home = env.depends_on_data(condition) ? List::asserts : List::guards;
     if (record.reason == Reason::promise) home = List::promises;
-    if (home == list && !condition->is_true()) found.push_back({condition, record.origin});
+    if (home != list || condition->is_true()) continue;
+    const bool layout_only = home == List::guards && record.reason == Reason::layout;
+    found.push_back({condition, record.origin, layout_only, record.node});
   }
   return found;
 }
@@ -26,7 +30,8 @@ Conditions conditions_of(Env& env, List list) {
 Conditions conditions_of(Env& env, const std::vector<Guard>& guards) {
   Conditions found;
   for (const Guard& guard : guards) {
-    found.push_back({env.resolve_aliases(SymAccess::holds(env, guard.condition)), guard.origin});
+    found.push_back({env.resolve_aliases(SymAccess::holds(env, guard.condition)), guard.origin,
+                     guard.layout_only, guard.node});
   }
   return found;
 }
@@ -35,10 +40,10 @@ std::vector<Guard> to_guards(Env& env, const Conditions& conditions) {
   std::vector<Guard> guards;
   guards.reserve(conditions.size());
   std::size_t length = 0;
-  for (const auto& [expr, origin] : conditions) {
+  for (const auto& [expr, origin, layout_only, node] : conditions) {
     // A minimised guard may reject by having no value, as its text does when it is parsed.
     const SymBool condition = SymAccess::make_bool(env, expr, definedness(env.arena(), expr));
-    guards.push_back({condition, env.print(expr), std::string(origin)});
+    guards.push_back({condition, env.print(expr), std::string(origin), layout_only, node});
     check_count(length += guards.back().text.size(), kMaxListLength, "a list of guards",
                 "characters");
   }
@@ -62,17 +67,41 @@ Conditions minimised(Env& env, const Conditions& conditions, const Conditions& c
 /// Runs `action` with the ephemeral symbols settled, and then leaves them open again.
 template <class Action>
 auto with_ephemerals_settled(Env& env, Action action) {
-  const std::size_t transaction = env.begin_transaction();
-  try {
-    auto result = env.atomically([&] {
-      env.settle_ephemerals();
-      return action();
-    });
-    env.end_transaction(transaction, false);
-    return result;
-  } catch (...) {
-    env.end_transaction(transaction, false);
-    throw;
+  return env.tentatively([&] {
+    env.settle_ephemerals();
+    return action();
+  });
+}
+
+Conditions without_layout_guards(Conditions conditions) {
+  std::erase_if(conditions, [](const Condition& condition) { return condition.layout_only; });
+  return conditions;
+}
+
+/// A layout guard may have stood in for a weaker guard that sizes need. Takes the mark from layout
+/// guards in `kept` until those without it imply all that lack it in `given`.
+void unmark_needed(Solver& solver, const Conditions& given, Conditions& kept) {
+  const Solver::Scope scope(solver);
+  for (const Condition& guard : without_layout_guards(kept)) solver.assume(guard.expr);
+  for (const Condition& needed : without_layout_guards(given)) {
+    Arena& arena = solver.arena();
+    const Expr accepts = arena.logical_and(definedness(arena, needed.expr), needed.expr);
+    const auto is_same = [&](const Condition& guard) {
+      return !guard.layout_only && guard.expr == needed.expr;
+    };
+    const auto follows = [&] { return solver.implies(accepts, Effort::built_in); };
+    const auto suffices = [&](const Condition& guard) {
+      const Solver::Scope trial(solver);
+      return guard.layout_only && solver.assume(guard.expr) && follows();
+    };
+    if (std::any_of(kept.begin(), kept.end(), is_same) || follows()) continue;
+    if (const auto one = std::find_if(kept.begin(), kept.end(), suffices); one != kept.end()) {
+      one->layout_only = false;
+      solver.assume(one->expr);
+    } else {
+      for (Condition& guard : kept) guard.layout_only = false;
+      return;
+    }
   }
 }
 
@@ -103,8 +132,10 @@ Conditions minimised(Solver& solver, const Conditions& conditions) {
   for (const Condition& condition : conditions) nodes.push_back(condition.expr);
   Conditions kept;
   for (const MinimalGuard& guard : minimise(solver, nodes)) {
-    kept.push_back({guard.condition, conditions[guard.inputs[0]].origin});
+    kept.emplace_back(conditions[guard.inputs[0]]).expr = guard.condition;
   }
+  const auto is_marked = [](const Condition& guard) { return guard.layout_only; };
+  if (std::any_of(kept.begin(), kept.end(), is_marked)) unmark_needed(solver, conditions, kept);
   return kept;
 }
 
@@ -121,13 +152,24 @@ const std::vector<Guard>& final_guards(Env& env) {
   return *env.final_lists().guards;
 }
 
+std::vector<Guard> final_size_guards(Env& env) {
+  if (!env.has_layout_guards()) return final_guards(env);
+  return with_ephemerals_settled(env, [&] {
+    const Conditions needed = without_layout_guards(conditions_of(env, List::guards));
+    return to_guards(env, minimised(env, needed, {}));
+  });
+}
+
 const std::vector<Guard>& final_asserts(Env& env) {
   if (!env.final_lists().asserts) {
     std::vector<Guard> guards = final_guards(env);
     std::vector<Guard> asserts = with_ephemerals_settled(env, [&] {
       const Conditions wanted = conditions_of(env, List::asserts);
       if (wanted.empty()) return std::vector<Guard>();
-      Conditions context = conditions_of(env, guards);
+      // The assertions must also do where only the guards of sizes hold.
+      Conditions context = env.has_layout_guards()
+                               ? without_layout_guards(conditions_of(env, List::guards))
+                               : conditions_of(env, guards);
       for (const Condition& promise : conditions_of(env, List::promises))
         context.push_back(promise);
       return to_guards(env, minimised(env, wanted, context));
@@ -147,7 +189,7 @@ std::vector<Guard> final_guards_with(Env& env, const std::vector<Guard>& extra) 
   if (extra.empty()) return guards;
   for (const Guard& guard : extra) {
     const Expr condition = SymAccess::holds(env, guard.condition);
-    if (env.is_backed(condition)) continue;
+    if (!env.depends_on_data(condition)) continue;
     throw Error(ErrorKind::invalid_argument,
                 "`" + env.print(condition) + "` is no guard: it has an unbacked symbol");
   }

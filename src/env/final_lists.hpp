@@ -15,6 +15,8 @@ enum class List : std::uint8_t { guards, asserts, promises };
 struct Condition {
   Expr expr;
   std::string_view origin;
+  bool layout_only = false;
+  NodeId node = NodeId::none;
 };
 using Conditions = std::vector<Condition>;
 
@@ -23,6 +25,7 @@ Conditions minimised(Solver& solver, const Conditions& conditions);
 
 std::vector<Guard> recorded(Env& env, List list);
 const std::vector<Guard>& final_guards(Env& env);
+std::vector<Guard> final_size_guards(Env& env);
 const std::vector<Guard>& final_asserts(Env& env);
 /// `conditions`, minimised against the declared bounds.
 std::vector<Guard> minimised(Env& env, const std::vector<Guard>& conditions);

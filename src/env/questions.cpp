@@ -1,4 +1,4 @@
-
+#include <algorithm>
 
 #include "env/env.hpp"
 #include "env/undecided.hpp"
@@ -17,6 +17,11 @@ Expr Env::backed_form(Expr expr) {
   return is_backed(simple) ? simple : nullptr;
 }
 
+Dependence Env::dependence(Expr expr) {
+  const Dependence own = symbols_.dependence(expr);
+  return own == Dependence::hinted ? own : std::min(own, symbols_.dependence(simplify(expr)));
+}
+
 std::optional<bool> Env::truth_at_hints(Expr condition) {
   const std::optional<bool> truth = hints_.truth(condition);
   if (!truth && hints_.failure() == Evaluator::Failure::too_large) {
@@ -24,6 +29,12 @@ std::optional<bool> Env::truth_at_hints(Expr condition) {
                 "`" + print(condition) + "` is too large to compute at the hints");
   }
   return truth;
+}
+
+bool Env::record_branch(Expr taken) {
+  if (layout_scopes_ == 0) return record(taken, Reason::branch);
+  record_layout(taken);
+  return true;
 }
 
 bool Env::take_backed_branch(Expr condition) {
@@ -38,7 +49,9 @@ bool Env::take_backed_branch(Expr condition) {
   const bool value = hint.value_or(true);
   if (suppressions_ > 0) return value;
   const Expr taken = value ? condition : arena_.logical_not(condition);
-  const bool holds = solver_.implies(taken, Effort::built_in) || record(taken, Reason::branch);
+  if (solver_.implies(taken, Effort::built_in)) return remember(condition, value);
+  const bool holds = record_branch(taken);
+  if (layout_scopes_ > 0) return value;
   // It fails only if run-time assertions rule the hints out, and then the facts decide.
   return remember(condition, holds ? value : !value);
 }
@@ -71,11 +84,11 @@ std::optional<bool> Env::take_branch(Expr condition) {
   } else if (is_backed(simple)) {
     value = take_backed_branch(simple);
   } else if (const Truth truth = solver_.decide(condition); truth != Truth::unknown) {
-    value = truth == Truth::yes;
+    return remember(condition, truth == Truth::yes);
   } else if (simple->kind == Kind::logical_and || simple->kind == Kind::logical_or) {
     value = take_mixed_branch(simple);
   }
-  if (value && suppressions_ == 0) remember(condition, *value);
+  if (value && suppressions_ == 0 && layout_scopes_ == 0) remember(condition, *value);
   return value;
 }
 
@@ -137,7 +150,7 @@ Expr Env::guard_constant(Expr value) {
     if (!is_backed(simple)) {
       if (!solver_.implies(same)) throw undecided_number(*this, simple, example);
     } else if (suppressions_ == 0 && !solver_.implies(same, Effort::built_in) &&
-               !record(same, Reason::branch)) {
+               !record_branch(same)) {
       throw Error(ErrorKind::contradiction,
                   "`" + print(same) + "` holds at the hints, but the facts rule it out");
     }
@@ -164,7 +177,7 @@ bool Env::demand(Expr condition) {
            record(backed, Reason::check);
   }
   if (backed == nullptr && condition->kind == Kind::logical_and) {
-    // Its hinted parts can be guards.
+    // Its parts without data can be guards.
     for (const Expr part : condition->operands()) {
       if (!demand(part)) return false;
     }
@@ -173,7 +186,10 @@ bool Env::demand(Expr condition) {
   const Truth truth = solver_.decide(condition, Effort::built_in);
   if (truth != Truth::unknown) return truth == Truth::yes;
   if (backed != nullptr && suppressions_ > 0) return true;
-  return record(backed != nullptr ? backed : condition, Reason::check);
+  if (backed != nullptr) return record(backed, Reason::check);
+  const bool becomes_a_guard =
+      depends_on_data(condition) && dependence(condition) != Dependence::data;
+  return record(becomes_a_guard ? simplify(condition) : condition, Reason::check);
 }
 
 bool Env::try_check(Expr condition) {

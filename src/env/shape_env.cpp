@@ -1,5 +1,6 @@
 #include <symshape/counters.hpp>
 #include <symshape/shape_env.hpp>
+#include <utility>
 
 #include "env/access.hpp"
 #include "env/cancel.hpp"
@@ -54,6 +55,12 @@ ShapeEnv::~ShapeEnv() = default;
 
 SymInt ShapeEnv::symbol(std::string_view name, const SymbolSpec& spec) {
   const SymbolRole role = spec.hint ? SymbolRole::hinted : SymbolRole::unbacked;
+  return SymAccess::make_int(*env_,
+                             env_->atomically([&] { return env_->declare(name, spec, role); }));
+}
+
+SymInt ShapeEnv::input(std::string_view name, const SymbolSpec& spec) {
+  const SymbolRole role = spec.hint ? SymbolRole::hinted : SymbolRole::hintless;
   return SymAccess::make_int(*env_,
                              env_->atomically([&] { return env_->declare(name, spec, role); }));
 }
@@ -133,6 +140,15 @@ bool ShapeEnv::guard_size_oblivious(SymBool condition) {
   return ask_defined(*env_, condition, [&](Expr node) { return env_->guard_size_oblivious(node); });
 }
 
+bool ShapeEnv::guard_layout(SymBool condition) {
+  const LayoutOnly scope(*this);
+  return guard(condition);
+}
+
+void ShapeEnv::require(LayoutGuards guards) {
+  if (guards != LayoutGuards::none) env_->require(guards);
+}
+
 Truth ShapeEnv::known(SymBool condition, Effort effort) {
   if (condition.is_concrete()) return condition.is(true) ? Truth::yes : Truth::no;
   return env_->known(SymAccess::node(*env_, condition), effort);
@@ -151,7 +167,7 @@ void ShapeEnv::promise(SymBool condition) {
   if (condition.is(true)) return;
   const Expr node = SymAccess::holds(*env_, condition);
   // No operator vouches for the inputs, so a condition on them alone must be tested.
-  env_->is_backed(node) ? env_->check(node) : env_->promise(node);
+  env_->depends_on_data(node) ? env_->promise(node) : env_->check(node);
 }
 
 void ShapeEnv::rename(SymInt from, SymInt to) {
@@ -182,6 +198,15 @@ std::optional<double> ShapeEnv::hint(SymFloat value) {
   return backed ? env_->hints().real(backed) : std::nullopt;
 }
 
+Dependence ShapeEnv::dependence(SymInt value) {
+  return value.is_concrete() ? Dependence::hinted : env_->dependence(SymAccess::node(*env_, value));
+}
+
+Dependence ShapeEnv::dependence(SymBool condition) {
+  if (condition.is_concrete()) return Dependence::hinted;
+  return env_->dependence(SymAccess::holds(*env_, condition));
+}
+
 Bounds ShapeEnv::bounds(SymInt value) {
   if (value.is_concrete()) return {value.concrete(), value.concrete()};
   const detail::Range range = env_->solver().range(SymAccess::node(*env_, value));
@@ -206,6 +231,8 @@ SymBool ShapeEnv::simplify(SymBool condition) {
 }
 
 std::vector<Guard> ShapeEnv::guards() { return final_guards(*env_); }
+
+std::vector<Guard> ShapeEnv::size_guards() { return final_size_guards(*env_); }
 
 std::vector<Guard> ShapeEnv::asserts() { return final_asserts(*env_); }
 
@@ -261,8 +288,17 @@ ShapeEnv::SuppressGuards::SuppressGuards(ShapeEnv& env) : env_(env.env_.get()) {
 
 ShapeEnv::SuppressGuards::~SuppressGuards() { env_->end_suppression(); }
 
-ShapeEnv::Origin::Origin(ShapeEnv& env, std::string_view what) : env_(env.env_.get()) {
-  env_->begin_origin(what);
+ShapeEnv::LayoutOnly::LayoutOnly(ShapeEnv& env) : env_(env.env_.get()) {
+  env_->begin_layout_scope();
+}
+
+ShapeEnv::LayoutOnly::~LayoutOnly() { env_->end_layout_scope(); }
+
+ShapeEnv::LayoutWatch::LayoutWatch(ShapeEnv& env)
+    : asked_(env.env_->asked_layouts()), outer_(std::exchange(asked_, LayoutGuards::none)) {}
+
+ShapeEnv::Origin::Origin(ShapeEnv& env, std::string_view what, NodeId node) : env_(env.env_.get()) {
+  env_->begin_origin(what, node);
 }
 
 ShapeEnv::Origin::~Origin() { env_->end_origin(); }

@@ -64,12 +64,12 @@ bool both_concrete(SymFloat a, SymFloat b) { return a.is_concrete() && b.is_conc
 
 bool SymFloat::identical(const SymFloat& other) const {
   if (env_ != other.env_) return false;
-  if (!is_concrete()) return node_ == other.node_;
+  if (!is_concrete()) return key_ == other.key_;
   return std::bit_cast<std::uint64_t>(value_) == std::bit_cast<std::uint64_t>(other.value_);
 }
 
 std::string SymFloat::str() const {
-  if (!is_concrete()) return detail::print(node_);
+  if (!is_concrete()) return detail::print(SymAccess::node(*env_, *this));
   Arena arena;
   return detail::print(arena.real(value_));
 }

@@ -83,7 +83,7 @@ void detail::throw_too_large(std::uint64_t value) {
 }
 
 std::string SymInt::str() const {
-  return is_concrete() ? std::to_string(value_) : detail::print(node_);
+  return is_concrete() ? std::to_string(value_) : detail::print(SymAccess::node(*env_, *this));
 }
 
 SymInt operator+(SymInt a, SymInt b) {

@@ -71,10 +71,11 @@ std::string SymbolTable::choose_name(std::string_view wanted, SymbolRole role) {
 
 void SymbolTable::add(SymbolEntry entry) {
   const Expr node = entry.node;
-  if (entry.role == SymbolRole::unbacked) {
-    unbacked_mask_ |= node->symbol_mask;
-    backing_.resize(std::max<std::size_t>(backing_.size(), node->id + 1));
-    backing_[node->id] = Backing::unbacked;
+  entry.info.depends_on_data = entry.role == SymbolRole::unbacked;
+  if (entry.info.depends_on_data || entry.role == SymbolRole::hintless) {
+    unhinted_mask_ |= node->symbol_mask;
+    dependences_.resize(std::max<std::size_t>(dependences_.size(), node->id + 1));
+    dependences_[node->id] = entry.info.depends_on_data ? Dependence::data : Dependence::hintless;
   }
   const SymbolEntry& added = entries_.emplace_back(std::move(entry));
   places_.emplace(node->name(), static_cast<std::uint32_t>(entries_.size() - 1));
@@ -98,15 +99,17 @@ void SymbolTable::truncate(std::size_t size) {
   }
 }
 
-bool SymbolTable::is_backed_by_walk(Expr expr) {
-  if (expr->id >= backing_.size()) backing_.resize(expr->id + expr->id / 2 + 1);
-  if (backing_[expr->id] == Backing::unvisited) {
-    const auto operands = expr->operands();
-    const bool backed =
-        std::all_of(operands.begin(), operands.end(), [&](Expr part) { return is_backed(part); });
-    backing_[expr->id] = backed ? Backing::backed : Backing::unbacked;
+Dependence SymbolTable::dependence_by_walk(Expr expr) {
+  if (expr->id >= dependences_.size()) dependences_.resize(expr->id + expr->id / 2 + 1);
+  if (!dependences_[expr->id]) {
+    Dependence most = Dependence::hinted;
+    for (const Expr part : expr->operands()) {
+      most = std::max(most, dependence(part));
+      if (most == Dependence::data) break;
+    }
+    dependences_[expr->id] = most;
   }
-  return backing_[expr->id] == Backing::backed;
+  return *dependences_[expr->id];
 }
 
 }  // namespace symshape::detail

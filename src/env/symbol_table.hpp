@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <symshape/shape_env.hpp>
@@ -11,7 +12,7 @@
 
 namespace symshape::detail {
 
-enum class SymbolRole : std::uint8_t { hinted, duck, ephemeral, unbacked };
+enum class SymbolRole : std::uint8_t { hinted, duck, ephemeral, hintless, unbacked };
 
 struct SymbolEntry {
   Expr node = nullptr;
@@ -37,20 +38,19 @@ class SymbolTable {
   /// Keeps the first `size` symbols.
   void truncate(std::size_t size);
 
-  /// Whether every symbol in `expr` has a hint.
-  bool is_backed(Expr expr) {
-    return (expr->symbol_mask & unbacked_mask_) == 0 || is_backed_by_walk(expr);
+  Dependence dependence(Expr expr) {
+    return (expr->symbol_mask & unhinted_mask_) == 0 ? Dependence::hinted
+                                                     : dependence_by_walk(expr);
   }
 
  private:
-  enum class Backing : std::uint8_t { unvisited, backed, unbacked };
-  bool is_backed_by_walk(Expr expr);
+  Dependence dependence_by_walk(Expr expr);
 
   std::vector<SymbolEntry> entries_;
   std::unordered_map<std::string_view, std::uint32_t> places_;  // The arena owns the names.
   std::unordered_map<std::int64_t, Expr> ducks_;
-  std::uint64_t unbacked_mask_ = 0;
-  std::vector<Backing> backing_;  // By node id.
+  std::uint64_t unhinted_mask_ = 0;
+  std::vector<std::optional<Dependence>> dependences_;  // By node id.
   std::uint32_t next_number_[3] = {};
 };
 

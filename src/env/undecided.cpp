@@ -27,6 +27,7 @@ DataDependentError::Symbol describe(Env& env, Expr symbol, std::vector<Expr>& sh
   if (const SymbolEntry* entry = env.symbols().find(symbol)) {
     if (entry->source()) described.source = entry->source().str();
     described.origin = entry->info.origin;
+    described.is_input = !entry->info.depends_on_data;
   }
   if (std::string bounds = bounds_text(env, symbol); !bounds.empty()) {
     described.facts.push_back(std::move(bounds));
@@ -91,7 +92,9 @@ std::string message_of(const DataDependentError::Details& details) {
   };
   if (!details.asked_by.empty()) add_line("asked by", details.asked_by);
   for (const DataDependentError::Symbol& symbol : details.symbols) {
-    std::string about = symbol.source.empty() ? "depends on data" : "is " + symbol.source;
+    std::string about = symbol.is_input ? "is an input" : "depends on data";
+    if (!symbol.source.empty()) about = "is " + symbol.source;
+    if (symbol.is_input) about += " without a hint";
     if (!symbol.origin.empty()) about += ", from " + symbol.origin;
     if (!symbol.facts.empty()) about += "; known: " + joined(symbol.facts, ", ");
     add_line(symbol.name, about);
@@ -103,6 +106,11 @@ std::string message_of(const DataDependentError::Details& details) {
     add_line("help", std::string(details.is_number ? "if it has only one value"
                                                    : "if one case cannot happen") +
                          ", say so first: check(" + joined(details.checks, ") or check(") + ")");
+  }
+  const auto is_input = [](const DataDependentError::Symbol& symbol) { return symbol.is_input; };
+  if (!details.symbols.empty() &&
+      std::all_of(details.symbols.begin(), details.symbols.end(), is_input)) {
+    add_line("help", "an example of the input would settle it, with a guard");
   }
   return text;
 }

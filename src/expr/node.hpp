@@ -88,6 +88,8 @@ struct Node {
   std::uint32_t weight;
   /// Of a symbol: its place in `Arena::symbols()`.
   std::uint32_t index;
+  /// For the owner of the arena: where it keeps track of this node, or 0.
+  mutable std::uint32_t handle;
   /// Bit `index % 64` of each symbol in it. Exact while the arena has at most 64 symbols.
   std::uint64_t symbol_mask;
   /// Its symbol if it has exactly one, else null.

@@ -29,7 +29,8 @@ std::string text_of(const std::optional<Integer>& integer, const std::optional<d
 std::vector<StoredCondition> stored(const std::vector<Guard>& guards) {
   std::vector<StoredCondition> conditions;
   conditions.reserve(guards.size());
-  for (const Guard& guard : guards) conditions.push_back({guard.text, guard.origin});
+  for (const Guard& guard : guards)
+    conditions.push_back({guard.text, guard.origin, guard.layout_only});
   return conditions;
 }
 
@@ -44,7 +45,8 @@ StoredForm form_of(Env& env, const std::vector<Guard>& extra_guards) {
                             .max = text_of(declared.max, declared.real_max),
                             .hint = text_of(declared.hint, declared.real_hint),
                             .source = entry.source() ? entry.source().str() : "",
-                            .origin = entry.info.origin});
+                            .origin = entry.info.origin,
+                            .is_hintless_input = entry.role == detail::SymbolRole::hintless});
   }
   for (const auto& [source, value] : final_bindings(env))
     form.bindings.push_back({source.str(), env.print(value)});
@@ -73,18 +75,20 @@ void declare(ShapeEnv& env, const StoredSymbol& symbol) {
     return number(text, Integer::parse(text)) ? std::optional(env.parse_int(text)) : std::nullopt;
   };
   const std::optional<Integer> hint = Integer::parse(symbol.hint);
-  env.symbol(symbol.name, {bound(symbol.min), bound(symbol.max),
-                           number(symbol.hint, hint ? hint->to_int64() : std::nullopt), source});
+  const SymbolSpec spec{bound(symbol.min), bound(symbol.max),
+                        number(symbol.hint, hint ? hint->to_int64() : std::nullopt), source};
+  symbol.is_hintless_input ? env.input(symbol.name, spec) : env.symbol(symbol.name, spec);
 }
 
 std::vector<Guard> adopt(Env& env, const std::vector<StoredCondition>& conditions,
                          detail::Reason reason) {
   std::vector<Guard> guards;
-  for (const auto& [text, origin] : conditions) {
+  for (const auto& [text, origin, layout_only] : conditions) {
     const detail::Parsed parsed = env.parse(text, detail::Type::boolean);
     const Expr holds = env.arena().logical_and(parsed.defined, parsed.value);
-    env.adopt({holds, reason, origin});
-    guards.push_back({SymAccess::make_bool(env, parsed.value, parsed.defined), text, origin});
+    env.adopt({holds, layout_only ? detail::Reason::layout : reason, origin});
+    guards.push_back(
+        {SymAccess::make_bool(env, parsed.value, parsed.defined), text, origin, layout_only});
   }
   return guards;
 }

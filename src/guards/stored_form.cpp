@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "io/json_writer.hpp"
 #include "io/utf8.hpp"
 
@@ -9,7 +11,7 @@ namespace symshape::detail {
 namespace {
 
 constexpr std::string_view kFormat = "symshape-env";
-constexpr std::int64_t kVersion = 1;
+constexpr std::int64_t kVersion = 2;
 
 /// 128-bit FNV-1a, of fields that each end in a zero byte.
 class Digest {
@@ -49,6 +51,7 @@ void write(io::JsonWriter& out, const StoredSymbol& symbol) {
   write_number("min", symbol.min);
   write_number("max", symbol.max);
   write_number("hint", symbol.hint);
+  if (symbol.is_hintless_input) out.field("input", true);
   write_text(out, "source", symbol.source);
   write_text(out, "origin", symbol.origin);
 }
@@ -61,6 +64,7 @@ void write(io::JsonWriter& out, const StoredBinding& binding) {
 void write(io::JsonWriter& out, const StoredCondition& condition) {
   write_text(out, "expr", condition.text);
   write_text(out, "origin", condition.origin);
+  if (condition.layout_only) out.field("layout_only", true);
 }
 
 /// One entry a line, so that two files compare well.
@@ -83,11 +87,22 @@ std::string optional_text(io::Json object, std::string_view key) {
   return std::string(value.is_int() || value.is_big_int() ? value.raw() : value.as_string());
 }
 
+bool optional_flag(io::Json object, std::string_view key) {
+  const io::Json value = object.find(key);
+  return value && value.as_bool();
+}
+
+/// The oldest that can hold `form`, so that older releases read what they can.
+std::int64_t version_for(const StoredForm& form) {
+  const auto is_hintless = [](const StoredSymbol& symbol) { return symbol.is_hintless_input; };
+  return std::any_of(form.symbols.begin(), form.symbols.end(), is_hintless) ? 2 : 1;
+}
+
 std::vector<StoredCondition> read_conditions(io::Json list) {
   std::vector<StoredCondition> conditions;
   for (const io::Json entry : list.items()) {
-    conditions.push_back(
-        {std::string(entry.at("expr").as_string()), optional_text(entry, "origin")});
+    conditions.push_back({std::string(entry.at("expr").as_string()), optional_text(entry, "origin"),
+                          optional_flag(entry, "layout_only")});
   }
   return conditions;
 }
@@ -117,7 +132,7 @@ std::string cache_key(const StoredForm& form) {
     digest.add(symbol.is_float ? "float" : "int");
     digest.add(symbol.min);
     digest.add(symbol.max);
-    digest.add(symbol.hint.empty() ? "unbacked" : "hinted");
+    digest.add(symbol.hint.empty() && !symbol.is_hintless_input ? "unbacked" : "hinted");
     digest.add(symbol.source);
   }
   digest.add(std::to_string(form.bindings.size()));
@@ -135,7 +150,7 @@ std::string cache_key(const StoredForm& form) {
 std::string write_form(const StoredForm& form) {
   std::string text =
       fmt::format("{{\n  \"format\": \"{}\",\n  \"version\": {},\n  \"hash\": \"{}\"", kFormat,
-                  kVersion, cache_key(form));
+                  version_for(form), cache_key(form));
   write_list(text, "symbols", form.symbols);
   write_list(text, "bindings", form.bindings);
   write_list(text, "guards", form.guards);
@@ -152,7 +167,7 @@ StoredForm read_fields(io::Json root) {
     form.symbols.push_back({std::string(entry.at("name").as_string()), type == "float",
                             optional_text(entry, "min"), optional_text(entry, "max"),
                             optional_text(entry, "hint"), optional_text(entry, "source"),
-                            optional_text(entry, "origin")});
+                            optional_text(entry, "origin"), optional_flag(entry, "input")});
   }
   for (const io::Json entry : root.at("bindings").items()) {
     form.bindings.push_back(

@@ -20,6 +20,8 @@ struct StoredSymbol {
   std::string hint;
   std::string source;
   std::string origin;
+  /// An input without a hint. Any other symbol without one is unbacked.
+  bool is_hintless_input = false;
 };
 
 struct StoredBinding {
@@ -30,6 +32,7 @@ struct StoredBinding {
 struct StoredCondition {
   std::string text;
   std::string origin;
+  bool layout_only = false;
 };
 
 struct StoredForm {

@@ -22,8 +22,12 @@ struct Declaration {
   std::optional<double> real_min;
   std::optional<double> real_max;
   std::optional<double> real_hint;
+  /// Whether it is known before the program runs, though it may lack a hint.
+  bool is_input = false;
 
   bool has_hint() const { return hint || real_hint; }
+  /// An equality replaces only a symbol of the lowest standing in it.
+  int standing() const { return has_hint() ? 2 : (is_input ? 1 : 0); }
 };
 
 struct SolverOptions {

@@ -303,8 +303,8 @@ Expr Learner::replaceable(Expr core) const {
   if (std::any_of(all.begin(), all.end(), [&](Expr s) { return facts_.replacement(s); })) {
     return nullptr;
   }
-  const bool all_hinted = std::all_of(
-      all.begin(), all.end(), [&](Expr symbol) { return facts_.declaration(symbol).has_hint(); });
+  int lowest = facts_.declaration(all[0]).standing();
+  for (const Expr symbol : all) lowest = std::min(lowest, facts_.declaration(symbol).standing());
   for (std::size_t i = core->size; i-- > 0;) {
     const Expr symbol = core->operand(i);
     if (symbol->kind != Kind::symbol || abs(core->coefficient(i)) != 1) continue;
@@ -312,7 +312,7 @@ Expr Learner::replaceable(Expr core) const {
     const Declaration& declared = facts_.declaration(symbol);
     const bool bounds_carry_over = is_finite(saturate(declared.min.value_or(0))) &&
                                    is_finite(saturate(declared.max.value_or(0)));
-    if (bounds_carry_over && declared.has_hint() == all_hinted &&
+    if (bounds_carry_over && declared.standing() == lowest &&
         !std::binary_search(inner.begin(), inner.end(), symbol, ByCreation())) {
       return symbol;
     }

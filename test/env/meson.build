@@ -1,5 +1,7 @@
 sources += files(
   'constraints_test.cpp',
+  'hintless_test.cpp',
+  'layout_guards_test.cpp',
   'limits_test.cpp',
   'scopes_test.cpp',
   'shape_env_test.cpp',

@@ -73,10 +73,27 @@ TEST_CASE("a file of version 1 keeps opening") {
   CHECK_FALSE(program.accepts(RecordedCall{{}, {8, 16}, {0.05}}));
 }
 
+TEST_CASE("a file of version 2 has inputs without hints, which compiled guards read") {
+  Trace trace;
+  trace.env.input("batch", {.min = 0, .source = Source::named("x").size(0)});
+  trace.size("width", 8);
+  trace.check("batch % 4 == 0");
+  trace.env.guard_layout(trace("width > 3"));
+  const std::string path = project_file("test/data/stored/version2.json");
+  const std::unique_ptr<ShapeEnv> env = load(path);
+  CHECK(to_stored(*env) == to_stored(trace.env));
+  CHECK(to_stored(*env) == read_file(path));
+  CHECK(texts(env->size_guards()) == TextLines{"batch % 4 == 0"});
+  const GuardProgram program = compile_guards(*env, scalar_signature(*env));
+  CHECK(program.accepts(RecordedCall{{}, {12, 8}, {}}));
+  CHECK_FALSE(program.accepts(RecordedCall{{}, {13, 8}, {}}));
+  CHECK_FALSE(program.accepts(RecordedCall{{}, {-4, 8}, {}}));
+}
+
 TEST_CASE("a damaged, foreign or newer file gets a clear error") {
   CHECK(refusal_with("% 8", "% 4") ==
         "invalid_file: the stored environment is damaged: its content does not match its hash");
-  CHECK(contains(refusal_with("\"version\": 1", "\"version\": 2"), "has version 2"));
+  CHECK(contains(refusal_with("\"version\": 1", "\"version\": 3"), "has version 3"));
   CHECK(contains(refusal_with("symshape-env", "other"), "no stored environment"));
   CHECK(contains(refusal_with("\"guards\"", "\"guard\""), "damaged"));
   CHECK(contains(refusal_with("\"hint\": 24", "\"hint\": 1"), "below its minimum"));
