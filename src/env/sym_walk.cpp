@@ -81,14 +81,12 @@ std::vector<SymValue> SymBool::operands() const { return open_value(*this).opera
 std::vector<SymValue> SymInt::operands() const { return open_value(*this).operands; }
 std::vector<SymValue> SymFloat::operands() const { return open_value(*this).operands; }
 
-std::size_t SymBool::hash() const { return is_concrete() ? std::size_t{value_} : node_->hash; }
+std::size_t SymBool::hash() const { return is_concrete() ? std::size_t{value_} : key_; }
 
-std::size_t SymInt::hash() const {
-  return is_concrete() ? static_cast<std::size_t>(value_) : node_->hash;
-}
+std::size_t SymInt::hash() const { return is_concrete() ? static_cast<std::size_t>(value_) : key_; }
 
 std::size_t SymFloat::hash() const {
-  return is_concrete() ? std::bit_cast<std::uint64_t>(value_) : node_->hash;
+  return is_concrete() ? std::bit_cast<std::uint64_t>(value_) : key_;
 }
 
 bool identical(const SymValue& a, const SymValue& b) {
