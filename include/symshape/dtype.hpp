@@ -29,6 +29,12 @@ enum class DType : std::uint8_t {
   complex32,
   complex64,
   complex128,
+  int4,  ///< This and the next four have an `item_size` of 1, as if they were not packed.
+  uint4,
+  int2,
+  uint2,
+  float4_e2m1fn,
+  string,  ///< ONNX's text. It is no number, and counts as the lowest category.
 };
 
 /// The dtype of a floating result that no operand decides.

@@ -20,7 +20,7 @@ struct TensorImpl;
 struct TensorAccess;
 }  // namespace detail
 
-/// What PyTorch calls a tensor's `layout`.
+/// What PyTorch calls a tensor's `layout`, and then the kinds that only ONNX's operators take.
 enum class TensorKind : std::uint8_t {
   strided,
   sparse_coo,
@@ -30,6 +30,10 @@ enum class TensorKind : std::uint8_t {
   sparse_bsc,
   mkldnn,
   jagged,
+  sizes_only,  ///< It has sizes and a dtype, but no strides and no storage.
+  unranked,    ///< Only its dtype is known. Its sizes are empty.
+  sequence,    ///< A list of tensors of its dtype. Its one size is its length.
+  optional,    ///< A tensor or a sequence that may be absent. Its sizes are empty.
 };
 
 /// PyTorch's name: `strided`, `sparse_csr`, `_mkldnn`.

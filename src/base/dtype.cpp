@@ -15,7 +15,7 @@ struct DTypeInfo {
   bool promotes = true;
 };
 
-constexpr std::array<DTypeInfo, 21> kDTypes = {{
+constexpr std::array<DTypeInfo, 27> kDTypes = {{
     {"bool", 1, DTypeCategory::boolean},
     {"uint8", 1, DTypeCategory::integer},
     {"int8", 1, DTypeCategory::integer},
@@ -37,6 +37,12 @@ constexpr std::array<DTypeInfo, 21> kDTypes = {{
     {"complex32", 4, DTypeCategory::complex},
     {"complex64", 8, DTypeCategory::complex},
     {"complex128", 16, DTypeCategory::complex},
+    {"int4", 1, DTypeCategory::integer, false},
+    {"uint4", 1, DTypeCategory::integer, false},
+    {"int2", 1, DTypeCategory::integer, false},
+    {"uint2", 1, DTypeCategory::integer, false},
+    {"float4_e2m1fn", 1, DTypeCategory::floating, false},
+    {"string", 1, DTypeCategory::boolean, false},
 }};
 
 const DTypeInfo& info(DType dtype) { return kDTypes[static_cast<std::size_t>(dtype)]; }

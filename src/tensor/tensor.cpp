@@ -12,9 +12,9 @@ using detail::TensorImpl;
 
 namespace {
 
-constexpr std::array<std::string_view, 8> kKindNames = {"strided",    "sparse_coo", "sparse_csr",
-                                                        "sparse_csc", "sparse_bsr", "sparse_bsc",
-                                                        "_mkldnn",    "jagged"};
+constexpr std::array<std::string_view, 12> kKindNames = {
+    "strided", "sparse_coo", "sparse_csr", "sparse_csc", "sparse_bsr", "sparse_bsc",
+    "_mkldnn", "jagged",     "sizes_only", "unranked",   "sequence",   "optional"};
 
 /// A tensor that is not strided may have no strides at all.
 void check_rank(const Layout& layout, bool needs_strides) {
@@ -170,7 +170,11 @@ const std::vector<InnerTensor>& Tensor::inner_tensors() const {
 }
 
 std::string Tensor::str() const {
-  return defined() ? std::string(name(dtype())) + symshape::str(sizes()) : "None";
+  if (!defined()) return "None";
+  const std::string type(name(dtype()));
+  if (kind() == TensorKind::unranked) return type + "[...]";
+  if (kind() == TensorKind::optional) return "optional " + type;
+  return (kind() == TensorKind::sequence ? type + " sequence" : type) + symshape::str(sizes());
 }
 
 Tensor WeakTensor::lock() const {

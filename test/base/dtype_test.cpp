@@ -24,7 +24,7 @@ TEST_CASE("storage-only dtypes do not promote") {
 }
 
 TEST_CASE("dtypes and devices read back from their names") {
-  for (int i = 0; i <= static_cast<int>(DType::complex128); ++i) {
+  for (int i = 0; i <= static_cast<int>(DType::string); ++i) {
     CHECK(parse_dtype(name(static_cast<DType>(i))) == static_cast<DType>(i));
   }
   CHECK(name(parse_device("cuda:3").value()) == "cuda:3");
