@@ -1,5 +1,6 @@
 sources += files(
   'contents_test.cpp',
+  'hintless_sizes_test.cpp',
   'index_layout_test.cpp',
 )
 sources += files('dispatcher_test.cpp', 'layout_parts_test.cpp', 'views_test.cpp')

@@ -176,6 +176,49 @@ Layout sorted_layout(OpContext& op, const Dims& sizes, const Layouts& layouts) {
   return sort.layout(false);
 }
 
+/// That an operand's size is 1, if that is open and would stretch it to another of `sizes`.
+std::optional<SymBool> open_stretch(OpContext& op, const Dims& sizes, const Layout& operand) {
+  for (std::int64_t back = 1; back <= operand.rank(); ++back) {
+    const SymInt own = operand.sizes[operand.rank() - back];
+    const SymInt whole = sizes[sizes.ssize() - back];
+    if (own.identical(whole) || !detail::may_be_unit_input(op, own)) continue;
+    if (!op.proves(own == whole) && !op.proves(own == 1)) return own == 1;
+  }
+  return std::nullopt;
+}
+
+using Compute = Layout (*)(OpContext&, const Dims&, const Layouts&);
+
+/// What `compute` gives, with the cases told apart that no hint chooses between.
+Layout in_each_case(OpContext& op, const Dims& sizes, const Layouts& layouts, Compute compute,
+                    int splits = 0) {
+  constexpr int kMostSplits = 4;
+  std::optional<SymBool> question;
+  for (const Layout* layout : layouts) {
+    if (!question) question = open_stretch(op, sizes, *layout);
+    if (!question) question = detail::open_choice(op, *layout);
+  }
+  if (!question) {
+    if (!detail::has_unbacked(op, sizes)) return compute(op, sizes, layouts);
+    return detail::layout_by_cases(op, sizes, sizes, [&] { return compute(op, sizes, layouts); });
+  }
+  const auto settle = [&] {
+    std::vector<Layout> simpler;
+    simpler.reserve(layouts.size());
+    Layouts settled;
+    for (const Layout* layout : layouts) {
+      Layout& own = simpler.emplace_back(*layout);
+      for (SymInt& size : own.sizes) size = op.proves(size == 1) ? 1 : size;
+      for (SymInt& stride : own.strides) stride = op.env().simplify(stride);
+      settled.push_back(&own);
+    }
+    return in_each_case(op, sizes, settled, compute, splits + 1);
+  };
+  if (splits < kMostSplits) return detail::layout_either_way(op, sizes, *question, settle);
+  op.guard(*question);  // Its error says what to check first.
+  op.unsupported("the result's layout has too many cases");
+}
+
 Layout layout_from(OpContext& op, const Dims& sizes, const Layouts& layouts) {
   if (!op.layout_matters() || sizes.size() <= 1) return dense_layout(sizes);
   const Layout* whole = nullptr;
@@ -186,12 +229,11 @@ Layout layout_from(OpContext& op, const Dims& sizes, const Layouts& layouts) {
             detail::has_standard_strides(op, *layout, MemoryFormat::contiguous));
   });
   if (all_standard) return whole ? with_strides_of(*whole, sizes, true) : dense_layout(sizes);
-
-  const auto sort = [&] { return sorted_layout(op, sizes, layouts); };
-  return detail::has_unbacked(op, sizes) ? detail::layout_by_cases(op, sizes, sizes, sort) : sort();
+  return in_each_case(op, sizes, layouts, sorted_layout);
 }
 
-Layout preserved_layout(OpContext& op, const Layout& layout) {
+Layout preserved_layout(OpContext& op, const Dims&, const Layouts& only) {
+  const Layout& layout = *only[0];
   const Dims sizes = detail::settled(op, layout.sizes);
   if (has_zero(sizes)) return with_strides_of(layout, sizes, layout.exact);
   DimensionSort sort(op, sizes, {&layout});
@@ -241,10 +283,7 @@ Layout like_layout(OpContext& op, const Layout& layout, MemoryFormat format) {
   if (detail::has_standard_strides(op, layout, MemoryFormat::contiguous)) {
     return with_strides_of(layout, layout.sizes, layout.exact);
   }
-  const Dims& sizes = layout.sizes;
-  const auto preserve = [&] { return preserved_layout(op, layout); };
-  return detail::has_unbacked(op, sizes) ? detail::layout_by_cases(op, sizes, sizes, preserve)
-                                         : preserve();
+  return in_each_case(op, layout.sizes, {&layout}, preserved_layout);
 }
 
 }  // namespace symshape

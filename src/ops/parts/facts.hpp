@@ -19,7 +19,7 @@ inline SymBool folded(const OpContext& op, SymBool condition) {
   return truth == Truth::unknown ? condition : SymBool(truth == Truth::yes);
 }
 
-/// Whether `condition` is true at the hints or, on unbacked symbols, by the facts.
+/// Whether `condition` is true at the hints or, on symbols without hints, by the facts.
 inline bool holds_now(const OpContext& op, SymBool condition) {
   if (condition.is_concrete()) return condition.is(true);
   const std::optional<bool> hint = op.env().hint(condition);
@@ -34,6 +34,13 @@ inline std::optional<std::int64_t> hint_of(const OpContext& op, SymInt value) {
 inline bool same(const OpContext& op, SymInt a, SymInt b) {
   if (a.identical(b)) return true;
   return hint_of(op, a) == hint_of(op, b) && op.proves(a == b);
+}
+
+/// Whether `size` comes from inputs without hints and may be 1, so that a result must allow for
+/// both cases.
+inline bool may_be_unit_input(const OpContext& op, SymInt size) {
+  return !size.is_concrete() && op.env().dependence(size) == Dependence::hintless &&
+         !evident(op, size != 1);
 }
 
 /// `is_empty`, without the sizes that evidently are not 0.

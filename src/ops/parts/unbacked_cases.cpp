@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <symshape/error.hpp>
+#include <symshape/walk.hpp>
+#include <vector>
 
 #include "ops/parts/facts.hpp"
 
@@ -46,6 +48,17 @@ class Cases {
     return merged ? *std::move(merged) : dense_layout(sizes_);
   }
 
+  Layout either_way(SymBool condition) {
+    const auto where = [&](SymBool side) -> std::optional<Layout> {
+      if (op_.env().known(!side || is_empty(sizes_)) == Truth::yes) return std::nullopt;
+      return layout_where(side, 0);
+    };
+    const std::optional<Layout> special = where(condition);
+    const std::optional<Layout> usual = where(!condition);
+    if (special && usual) return merge(condition, *special, *usual);
+    return special ? *special : usual.value_or(dense_layout(sizes_));
+  }
+
  private:
   static bool holds(const Dims& sizes, SymInt size) {
     return std::any_of(sizes.begin(), sizes.end(), [&](SymInt own) { return own.identical(size); });
@@ -85,6 +98,19 @@ class Cases {
   Dims open_;
 };
 
+std::vector<SymBool> choices_in(const Dims& values) {
+  std::vector<SymBool> choices;
+  for (const SymInt value : values) {
+    if (value.is_concrete()) continue;
+    const Walk parts = walk(value);
+    for (const auto& part : parts.parts) {
+      if (part.kind != SymKind::select) continue;
+      choices.push_back(std::get<SymBool>(parts.parts[part.operands[0]].value));
+    }
+  }
+  return choices;
+}
+
 }  // namespace
 
 bool has_unbacked(const OpContext& op, const Dims& sizes) {
@@ -94,6 +120,24 @@ bool has_unbacked(const OpContext& op, const Dims& sizes) {
 Layout layout_by_cases(OpContext& op, const Dims& sizes, const Dims& watched,
                        const std::function<Layout()>& compute) {
   return Cases(op, sizes, watched, compute).layout();
+}
+
+Layout layout_either_way(OpContext& op, const Dims& sizes, SymBool condition,
+                         const std::function<Layout()>& compute) {
+  return Cases(op, sizes, {}, compute).either_way(condition);
+}
+
+std::optional<SymBool> open_choice(OpContext& op, const Layout& layout) {
+  if (!has_unbacked(op, layout.strides)) return std::nullopt;
+  const std::vector<SymBool> of_sizes = choices_in(layout.sizes);
+  for (const SymBool& choice : choices_in(layout.strides)) {
+    const auto is_it = [&](const SymBool& other) { return other.identical(choice); };
+    if (std::none_of(of_sizes.begin(), of_sizes.end(), is_it) && !op.env().hint(choice) &&
+        op.env().known(choice, Effort::built_in) == Truth::unknown) {
+      return choice;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace symshape::detail

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <symshape/op_context.hpp>
 
-// A layout can depend on whether a size is 0, 1 or more, and no guard can ask that of an unbacked
-// size. So each case is worked out in a scope of its own, and the strides are merged.
+// A layout can depend on whether a size is 0, 1 or more, and no guard can ask that of a size
+// without a hint. So each case is worked out in a scope of its own, and the strides are merged.
 
 namespace symshape::detail {
 
@@ -14,5 +15,12 @@ bool has_unbacked(const OpContext& op, const Dims& sizes);
 /// the cases of the unbacked ones among `watched` are told apart.
 Layout layout_by_cases(OpContext& op, const Dims& sizes, const Dims& watched,
                        const std::function<Layout()>& compute);
+
+/// What `compute` gives where `condition` holds and where it does not, both of which may be.
+Layout layout_either_way(OpContext& op, const Dims& sizes, SymBool condition,
+                         const std::function<Layout()>& compute);
+
+/// A condition that the strides of `layout` choose by, that its sizes do not, and that is open.
+std::optional<SymBool> open_choice(OpContext& op, const Layout& layout);
 
 }  // namespace symshape::detail
