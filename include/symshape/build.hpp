@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <span>
+#include <string_view>
 #include <symshape/export.hpp>
 #include <symshape/shape_env.hpp>
 
@@ -20,6 +21,10 @@ SYMSHAPE_API SymValue build(ShapeEnv& env, SymKind kind, std::span<const SymValu
 inline SymValue build(ShapeEnv& env, SymKind kind, std::initializer_list<SymValue> operands) {
   return build(env, kind, std::span(operands.begin(), operands.size()));
 }
+/// The same by the name of a kind, or of an operation that is made from kinds: `gt` and `ge`, and
+/// on two integers `ceildiv`, `truncdiv`, `truncmod` and `shift_left`.
+SYMSHAPE_API SymValue build(ShapeEnv& env, std::string_view operation,
+                            std::span<const SymValue> operands);
 
 /// The operations on integers that otherwise `check` their operands. Apart from a `select` by a
 /// parsed condition that may have no value, the others of sym.hpp record nothing.

@@ -7,6 +7,7 @@
 // structured binding. The namespaces `detail`, `graph`, `runtime` and `transform` are not API.
 
 #include <symshape/arithmetic.hpp>
+#include <symshape/branch.hpp>
 #include <symshape/build.hpp>
 #include <symshape/compare.hpp>
 #include <symshape/compile.hpp>
@@ -31,6 +32,7 @@
 #include <symshape/layout.hpp>
 #include <symshape/layout_questions.hpp>
 #include <symshape/metadata_difference.hpp>
+#include <symshape/named_parts.hpp>
 #include <symshape/op_context.hpp>
 #include <symshape/operator.hpp>
 #include <symshape/prove.hpp>

@@ -1,7 +1,7 @@
 #include "env/env.hpp"
 
 #include "env/access.hpp"
-#include "expr/print.hpp"
+#include "expr/abbreviate.hpp"
 
 namespace symshape::detail {
 
@@ -30,21 +30,28 @@ Counters Env::counters() const {
   return all;
 }
 
-Parsed Env::parse(std::string_view text, std::optional<Type> wanted) {
-  const auto lookup = [this](std::string_view name) {
+NameLookup Env::name_lookup() {
+  return [this](std::string_view name) {
     const SymbolEntry* entry = symbols_.find(name);
     return entry != nullptr ? entry->node : nullptr;
   };
-  return detail::parse(arena_, text, lookup, wanted);
 }
 
-std::string Env::print(Expr expr, Naming naming) const {
-  if (naming == Naming::by_name) return detail::print(expr);
-  return detail::print(expr, [this](Expr symbol) {
+Parsed Env::parse(std::string_view text, std::optional<Type> wanted) {
+  return detail::parse(arena_, text, name_lookup(), wanted);
+}
+
+SymbolNamer Env::namer(Naming naming) const {
+  if (naming == Naming::by_name) return {};
+  return [this](Expr symbol) {
     const SymbolEntry* entry = symbols_.find(symbol);
     return entry != nullptr && entry->source() ? entry->source().str()
                                                : std::string(symbol->name());
-  });
+  };
+}
+
+std::string Env::print(Expr expr, Naming naming) const {
+  return print_at_any_length(arena_, expr, namer(naming));
 }
 
 std::string Env::origin() const {
@@ -118,15 +125,25 @@ void Env::end_transaction(std::size_t index, bool committed) noexcept {
 }
 
 void Env::begin_assumption(Expr condition) {
-  atomically([&] {
+  if (begin_branch(condition)) return;
+  end_assumption();
+  throw Error(ErrorKind::contradiction,
+              "cannot assume `" + print(condition) + "`: the facts rule it out");
+}
+
+bool Env::begin_branch(Expr condition) {
+  return atomically([&] {
+    const bool in_dead_branch = !assumptions_.empty() && assumptions_.back().condition->is_false();
     const bool at_hints = !off_hints() && is_backed(condition) && truth_at_hints(condition) == true;
     const Checkpoint before = checkpoint();
-    if ((!at_hints && solver_.decide(condition, Effort::built_in) == Truth::no) ||
-        !solver_.assume(condition)) {
-      throw Error(ErrorKind::contradiction,
-                  "cannot assume `" + print(condition) + "`: the facts rule it out");
-    }
-    assumptions_.push_back({condition, before, !at_hints});
+    const bool may_run = !in_dead_branch &&
+                         (at_hints || solver_.decide(condition, Effort::built_in) != Truth::no) &&
+                         solver_.assume(condition);
+    if (!may_run) restore_facts(before);
+    // What is recorded under a false assumption is plainly true outside it.
+    assumptions_.push_back(
+        {may_run ? condition : arena_.boolean(false), before, !(may_run && at_hints)});
+    return may_run;
   });
 }
 

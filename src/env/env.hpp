@@ -14,6 +14,7 @@
 #include "expr/arena.hpp"
 #include "expr/evaluate.hpp"
 #include "expr/parse.hpp"
+#include "expr/print.hpp"
 #include "solve/solver.hpp"
 
 namespace symshape::detail {
@@ -91,6 +92,8 @@ class Env {
   /// `expr` without renamed symbols and settled ephemeral ones.
   Expr resolve_aliases(Expr expr);
   Parsed parse(std::string_view text, std::optional<Type> wanted);
+  NameLookup name_lookup();
+  SymbolNamer namer(Naming naming) const;
   std::string print(Expr expr, Naming naming = Naming::by_name) const;
 
   // Questions.
@@ -122,6 +125,8 @@ class Env {
   void roll_back_transaction(std::size_t index);
   void end_transaction(std::size_t index, bool committed) noexcept;
   void begin_assumption(Expr condition);
+  /// Like `begin_assumption`, but where that would throw it assumes nothing and gives false.
+  bool begin_branch(Expr condition);
   void end_assumption() noexcept;
   void begin_suppression() { ++suppressions_; }
   void end_suppression() noexcept { --suppressions_; }

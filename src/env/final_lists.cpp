@@ -213,7 +213,8 @@ std::vector<FinalBinding> final_bindings(Env& env) {
 std::vector<std::string> source_guards(Env& env) {
   std::vector<std::string> lines;
   for (const auto& [source, value] : final_bindings(env)) {
-    const std::string text = env.print(value, Naming::by_source);
+    // Only a plain expression can stand in a comparison.
+    const std::string text = print(value, env.namer(Naming::by_source));
     // Only a conditional binds less tightly than `==`.
     lines.push_back(source.str() +
                     " == " + (value->kind == Kind::select ? "(" + text + ")" : text));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <symshape/inspect.hpp>
+#include <symshape/named_parts.hpp>
 #include <unordered_map>
 
 #include "env/access.hpp"
@@ -125,6 +126,16 @@ Expr node_of(Sym symbolic) {
   return SymAccess::node(*SymAccess::env_of(symbolic), symbolic);
 }
 
+SymValue checked_value(Env& env, const detail::Parsed& parsed, std::string_view text) {
+  if (parsed.value->type == Type::boolean) {
+    return SymAccess::make_bool(env, parsed.value, parsed.defined);
+  }
+  if (!parsed.defined->is_true()) {
+    env.require_defined(parsed.defined, "`" + std::string(text) + "` has no value");
+  }
+  return make_value(env, parsed.value);
+}
+
 }  // namespace
 
 std::string str(const Assignment& assignment) {
@@ -213,14 +224,18 @@ std::vector<SymValue> symbols_in(const SymValue& value) {
 
 SymValue parse(ShapeEnv& shape_env, std::string_view text) {
   Env& env = SymAccess::env(shape_env);
-  const detail::Parsed parsed = env.parse(text, std::nullopt);
-  if (parsed.value->type == Type::boolean)
-    return SymAccess::make_bool(env, parsed.value, parsed.defined);
-  if (!parsed.defined->is_true()) {
-    env.require_defined(parsed.defined, "`" + std::string(text) + "` has no value");
-  }
-  if (parsed.value->type == Type::real) return SymAccess::make_float(env, parsed.value);
-  return SymAccess::make_int(env, parsed.value);
+  return checked_value(env, env.parse(text, std::nullopt), text);
+}
+
+std::vector<SymValue> parse_all(ShapeEnv& shape_env, std::string_view text) {
+  Env& env = SymAccess::env(shape_env);
+  return env.atomically([&] {
+    std::vector<SymValue> values;
+    for (const detail::Parsed& parsed : detail::parse_all(env.arena(), text, env.name_lookup())) {
+      values.push_back(checked_value(env, parsed, text));
+    }
+    return values;
+  });
 }
 
 }  // namespace symshape

@@ -1,7 +1,6 @@
 #include <symshape/sym.hpp>
 
 #include "env/access.hpp"
-#include "expr/print.hpp"
 
 namespace symshape {
 namespace {
@@ -47,7 +46,7 @@ Sym choose(SymBool condition, Sym then, Sym otherwise, Make make) {
 
 std::string SymBool::str() const {
   if (is_concrete()) return value_ ? "True" : "False";
-  return detail::print(SymAccess::holds(*env_, *this));
+  return env_->print(SymAccess::holds(*env_, *this));
 }
 
 SymBool operator&&(SymBool a, SymBool b) { return connect(Kind::logical_and, a, b); }

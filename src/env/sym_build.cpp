@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <functional>
+#include <string>
 #include <symshape/build.hpp>
 
 #include "env/sym_value.hpp"
@@ -22,6 +24,21 @@ SymInt without_check(SymInt a, SymInt b, SymInt (*checked)(SymInt, SymInt), Buil
   const Expr x = SymAccess::node(env, a);
   return SymAccess::make_int(env, std::invoke(build, env.arena(), x, SymAccess::node(env, b)));
 }
+
+struct DerivedOperation {
+  std::string_view name;
+  Expr (*build)(Arena&, Expr, Expr);
+  bool takes_floats = false;
+};
+
+constexpr DerivedOperation kDerivedOperations[] = {
+    {"gt", [](Arena& arena, Expr a, Expr b) { return arena.gt(a, b); }, true},
+    {"ge", [](Arena& arena, Expr a, Expr b) { return arena.ge(a, b); }, true},
+    {"ceildiv", [](Arena& arena, Expr a, Expr b) { return arena.ceildiv(a, b); }},
+    {"truncdiv", detail::truncated_quotient},
+    {"truncmod", detail::truncated_remainder},
+    {"shift_left", [](Arena& arena, Expr a, Expr b) { return arena.shift_left(a, b); }},
+};
 
 }  // namespace
 
@@ -47,6 +64,25 @@ SymValue build(ShapeEnv& shape_env, SymKind kind, std::span<const SymValue> oper
     whole = kind == SymKind::logical_and ? whole && condition(i) : whole || condition(i);
   }
   return whole;
+}
+
+SymValue build(ShapeEnv& shape_env, std::string_view operation,
+               std::span<const SymValue> operands) {
+  const auto* derived = std::ranges::find(kDerivedOperations, operation, &DerivedOperation::name);
+  if (derived == std::end(kDerivedOperations)) {
+    return build(shape_env, detail::kind_named(operation), operands);
+  }
+  const auto fits = [&](const SymValue& operand) {
+    return std::holds_alternative<SymInt>(operand) ||
+           (derived->takes_floats && std::holds_alternative<SymFloat>(operand));
+  };
+  if (operands.size() != 2 || !std::ranges::all_of(operands, fits)) {
+    throw Error(ErrorKind::invalid_argument, "`" + std::string(operation) + "` takes two " +
+                                                 (derived->takes_floats ? "numbers" : "integers"));
+  }
+  Env& env = SymAccess::env(shape_env);
+  const Expr a = node_of_value(env, operands[0]);
+  return make_value(env, derived->build(env.arena(), a, node_of_value(env, operands[1])));
 }
 
 SymInt unchecked::floordiv(SymInt a, SymInt b) {

@@ -69,7 +69,7 @@ bool SymFloat::identical(const SymFloat& other) const {
 }
 
 std::string SymFloat::str() const {
-  if (!is_concrete()) return detail::print(SymAccess::node(*env_, *this));
+  if (!is_concrete()) return env_->print(SymAccess::node(*env_, *this));
   Arena arena;
   return detail::print(arena.real(value_));
 }

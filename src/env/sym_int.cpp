@@ -4,7 +4,6 @@
 
 #include "env/access.hpp"
 #include "env/sum.hpp"
-#include "expr/print.hpp"
 #include "expr/sum_builder.hpp"
 #include "expr/truncation.hpp"
 
@@ -83,7 +82,7 @@ void detail::throw_too_large(std::uint64_t value) {
 }
 
 std::string SymInt::str() const {
-  return is_concrete() ? std::to_string(value_) : detail::print(SymAccess::node(*env_, *this));
+  return is_concrete() ? std::to_string(value_) : env_->print(SymAccess::node(*env_, *this));
 }
 
 SymInt operator+(SymInt a, SymInt b) {

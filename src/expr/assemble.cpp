@@ -174,6 +174,12 @@ Expr assemble(Arena& arena, SymKind kind, std::span<const Expr> operands) {
   }
 }
 
+SymKind kind_named(std::string_view name) {
+  const Usage* const found = std::ranges::find(kUsages, name, &Usage::name);
+  if (found != std::end(kUsages)) return static_cast<SymKind>(found - std::begin(kUsages));
+  throw Error(ErrorKind::invalid_argument, "`" + std::string(name) + "` is no operation");
+}
+
 }  // namespace detail
 
 std::string_view name(SymKind kind) { return detail::usage_of(kind).name; }

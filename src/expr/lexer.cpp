@@ -138,6 +138,8 @@ Token Lexer::scan_operator() {
     case '|':
       if (then('|')) fail(start_, "write `or` for `||`");
       return Token::bar;
+    case ';':
+      return Token::semicolon;
     case '*':
       return then('*') ? Token::double_star : Token::star;
     case '/':

@@ -18,6 +18,7 @@ enum class Token : std::uint8_t {
   close,
   comma,
   assign,
+  semicolon,
   plus,
   minus,
   star,

@@ -1,4 +1,5 @@
 sources += files(
+  'abbreviate.cpp',
   'arena.cpp',
   'assemble.cpp',
   'build_choice.cpp',

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 #include <symshape/sym_kind.hpp>
 #include <vector>
 
@@ -19,5 +20,7 @@ struct Outline {
 Outline outline(Arena& arena, Expr expr);
 /// The inverse of `outline`. Throws `invalid_argument` for operands of the wrong number or type.
 Expr assemble(Arena& arena, SymKind kind, std::span<const Expr> operands);
+/// Throws `invalid_argument` if there is none.
+SymKind kind_named(std::string_view name);
 
 }  // namespace symshape::detail

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <limits>
+#include <memory>
+#include <unordered_map>
 
 #include "expr/group_memo.hpp"
 #include "expr/lexer.hpp"
@@ -87,13 +89,44 @@ class Parser {
         allowance_(arena.allow(kMaxParsedBytes)) {}
 
   Parsed run(std::optional<Type> wanted) {
+    if (lexer_.is_keyword_argument()) read_parts();
     Expr value = expression(kConditional);
     if (lexer_.token() != Token::end) lexer_.fail_expecting("an operator");
     if (wanted) value = at(0, [&] { return ops_.as_type(value, *wanted); });
     return {value, at(0, [&] { return ops_.take_conditions(0); })};
   }
 
+  std::vector<Parsed> run_all() {
+    read_parts();
+    std::vector<Parsed> all{statement()};
+    while (accept(Token::semicolon)) all.push_back(statement());
+    if (lexer_.token() != Token::end) lexer_.fail_expecting("an operator");
+    return all;
+  }
+
  private:
+  Parsed statement() {
+    const std::size_t offset = lexer_.offset();
+    const Expr value = expression(kConditional);
+    return {value, at(offset, [&] { return ops_.take_conditions(0); })};
+  }
+
+  // Without a `;` to come, `n = 8` is a comparison written wrongly.
+  [[gnu::noinline]] void read_parts() {
+    while (lexer_.is_keyword_argument() &&
+           lexer_.from(lexer_.offset()).find(';') != std::string_view::npos) {
+      const std::string_view name = lexer_.spelling();
+      if (lookup_(name) || parts_.contains(name)) {
+        reject(lexer_.offset(), "a part cannot take the used name", name);
+      }
+      lexer_.advance();
+      lexer_.advance();
+      parts_.emplace(name, statement());
+      expect(Token::semicolon, "`;`");
+      std::construct_at(&groups_);  // The name may have meant something else, as `oo` does.
+    }
+  }
+
   // Runs a step of building, and gives its errors the column of `offset`.
   template <class Build>
   Expr at(std::size_t offset, Build build) {
@@ -326,6 +359,10 @@ class Parser {
   }
 
   [[gnu::noinline]] Expr named(std::string_view name, std::size_t offset) {
+    if (const auto part = parts_.empty() ? parts_.end() : parts_.find(name); part != parts_.end()) {
+      ops_.require(part->second.defined);
+      return part->second.value;
+    }
     if (name == "True" || name == "False") return arena_.boolean(name == "True");
     if (const Expr found = lookup_(name)) return found;
     if (name == "true" || name == "false") return arena_.boolean(name == "true");
@@ -404,6 +441,7 @@ class Parser {
   Lexer lexer_;
   PythonOps ops_;
   GroupMemo groups_;
+  std::unordered_map<std::string_view, Parsed> parts_;
   NodeStore::Allowance allowance_;
   unsigned nesting_ = 0;
 };
@@ -413,6 +451,10 @@ class Parser {
 Parsed parse(Arena& arena, std::string_view text, const NameLookup& lookup,
              std::optional<Type> wanted) {
   return Parser(arena, text, lookup).run(wanted);
+}
+
+std::vector<Parsed> parse_all(Arena& arena, std::string_view text, const NameLookup& lookup) {
+  return Parser(arena, text, lookup).run_all();
 }
 
 }  // namespace symshape::detail

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "expr/arena.hpp"
 
@@ -30,5 +31,8 @@ using NameLookup = std::function<Expr(std::string_view name)>;
 /// Bad text, an unknown name and a wrong type are errors of kind `syntax` that give the column.
 Parsed parse(Arena& arena, std::string_view text, const NameLookup& lookup,
              std::optional<Type> wanted = std::nullopt);
+/// The same for one or more expressions with `;` between them. Before the first, both functions
+/// read any number of `name = expression;`, after which the name stands for that text in brackets.
+std::vector<Parsed> parse_all(Arena& arena, std::string_view text, const NameLookup& lookup);
 
 }  // namespace symshape::detail

@@ -1,8 +1,10 @@
 sources += files(
+  'branch_test.cpp',
   'constraints_test.cpp',
   'hintless_test.cpp',
   'layout_guards_test.cpp',
   'limits_test.cpp',
+  'named_parts_test.cpp',
   'scopes_test.cpp',
   'shape_env_test.cpp',
   'sources_test.cpp',
