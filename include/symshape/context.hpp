@@ -70,6 +70,12 @@ class SYMSHAPE_API Context {
              const std::vector<NamedValue>& named = {});
   /// Runs the rule on tensors without wrappers, past all interpreters.
   Value call_rule(const Operator& op, Arguments arguments);
+  /// Makes the calls of the decomposition of `op`, through the interpreters. Throws `misuse` if it
+  /// has none.
+  Value decompose(const Operator& op, Arguments arguments);
+  /// The floating-point operations of the call that gave `result`: the operator's declared cost, or
+  /// the sum over its decomposition. A view costs 0. None if some cost is not declared.
+  std::optional<SymInt> flops(const Operator& op, Arguments arguments, const Value& result);
 
   /// Uses `rule` instead of the operator's own, or stops doing so if it is null.
   void override_rule(const Operator& op, std::shared_ptr<const BoxedRule> rule);
@@ -107,6 +113,7 @@ class SYMSHAPE_API Context {
   std::vector<std::shared_ptr<Interpreter>> stack_;
   std::vector<Override> overrides_;
   Modes modes_;
+  int open_decompositions_ = 0;
 };
 
 /// Takes the top interpreter off, so that calls go to the next. Throws `misuse` if there is none.

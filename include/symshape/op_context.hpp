@@ -11,13 +11,19 @@
 
 namespace symshape {
 
+class Context;
 class Operator;
 
 /// What a rule works with during one call.
 class SYMSHAPE_API OpContext {
  public:
-  OpContext(ShapeEnv& env, const Operator& called, Arguments arguments, Device device)
-      : env_(env), called_(called), arguments_(arguments), device_(device) {}
+  OpContext(ShapeEnv& env, const Operator& called, Arguments arguments, Device device,
+            Context* dispatcher = nullptr)
+      : env_(env),
+        called_(called),
+        dispatcher_(dispatcher),
+        arguments_(arguments),
+        device_(device) {}
 
   ShapeEnv& env() const { return env_; }
   const Operator& called() const { return called_; }
@@ -65,6 +71,8 @@ class SYMSHAPE_API OpContext {
   Tensor empty_strided(Layout layout, DType dtype) const;
 
  private:
+  friend class FormulaContext;
+
   bool holds(SymBool condition) const {
     return condition.is_concrete() ? condition.is(true) : env_.try_check(condition);
   }
@@ -73,6 +81,7 @@ class SYMSHAPE_API OpContext {
 
   ShapeEnv& env_;
   const Operator& called_;
+  Context* dispatcher_;
   Arguments arguments_;
   Device device_;
   bool layout_matters_ = true;

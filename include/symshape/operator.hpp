@@ -20,9 +20,9 @@ struct OperatorImpl;
 enum class Batching : std::uint8_t {
   general,     ///< Nothing is known.
   pointwise,   ///< All tensor operands broadcast together, and elements do not interact.
-  along_dims,  ///< It has one tensor operand and works on the dimensions that `dim` or `dims` name.
+  along_dims,  ///< It has one tensor operand and works on the dimensions that `Traits::dims` name.
   leading,     ///< Its first operand may have any further leading dimensions.
-  view,        ///< It only re-addresses its operand.
+  view,        ///< It only re-addresses its operand, along the `Traits::dims` if there are any.
 };
 
 /// What the backward pass needs, and so what an in-place write must leave alone.
@@ -32,10 +32,36 @@ enum class Saves : std::uint8_t {
   other_inputs,  ///< For each input's gradient, the other inputs, as in `mul`.
   outputs,
   inputs_and_outputs,
+  real_inputs,  ///< The inputs that are not complex, as in a Fourier transform.
 };
 
 /// What autocast does to floating operands.
 enum class Autocast : std::uint8_t { none, lower_precision, float32, widest };
+
+/// Some of an operator's parameters: a literal of their names, such as `"dim0 dim1"`, or `"*"`.
+class SYMSHAPE_API ParameterNames {
+ public:
+  constexpr ParameterNames() = default;
+  consteval ParameterNames(const char* names) : names_(names) {}
+
+  bool empty() const { return *names_ == '\0'; }
+  bool is_all() const { return *names_ == '*'; }
+  bool has(std::string_view name) const;
+  std::vector<std::string_view> listed() const;
+
+ private:
+  const char* names_ = "";
+};
+
+/// Which operands a kernel refuses to share memory with the tensor that it writes. An operand that
+/// is named counts before a `"*"`.
+struct OverlapCheck {
+  ParameterNames apart;
+  /// These may also be the very elements that are written.
+  ParameterNames apart_or_same;
+  /// Whether an `out` is checked as it was given, and not as it is resized.
+  bool before_resizing = false;
+};
 
 /// What interpreters need to know besides the schema, which says what is aliased and written.
 struct Traits {
@@ -48,6 +74,43 @@ struct Traits {
   /// Whether a size or a Python value of the result can depend on tensor data.
   bool data_dependent = false;
   Autocast autocast = Autocast::none;
+
+  /// The parameters that name dimensions. For `along_dims` the default is `"dim dims"`.
+  ParameterNames dims;
+  /// The operands that the backward pass needs whatever `saves` says, such as an index.
+  ParameterNames always_saved;
+  /// The operands that are only added to the result, so that no gradient needs them.
+  ParameterNames addends;
+  /// The results that the backward pass needs, as bits like `differentiable`. It overrules `saves`.
+  std::optional<std::uint8_t> saved_results;
+  OverlapCheck overlap;
+  /// Whether a result that is no view is a plain copy of the first operand, as in `reshape`.
+  bool copies_if_no_view = false;
+  /// Whether a view is placed in the storage, whatever its operand's layout, as in `as_strided`.
+  bool addresses_storage = false;
+  /// Whether it writes one value everywhere, so that the elements may overlap.
+  bool fills = false;
+  /// Whether it only cuts its operand off from its history, in place.
+  bool detaches = false;
+  /// Whether it only brings in a tensor that the host has made, so that checks pass it over.
+  bool lifts = false;
+  /// Whether the rule reads only sizes and dtypes. It takes tensors of any kind and device, and
+  /// knows no autocast, gradient, fold or transform.
+  bool sizes_only = false;
+};
+
+/// The optional functions in a definition. `<symshape/operator_parts.hpp>` describes them.
+enum class OperatorPart : std::uint8_t {
+  fold,
+  decomposition,
+  jvp,
+  transpose,
+  batch,
+  inverse,
+  cost,
+  draws,
+  deciders,
+  updates,
 };
 
 /// A parameter or a result in a schema.
@@ -86,6 +149,8 @@ class SYMSHAPE_API Operator {
   std::optional<std::size_t> parameter_index(std::string_view name) const;
 
   const Traits& traits() const;
+  /// Whether its definition declares `part`.
+  bool has(OperatorPart part) const;
   Form form() const;
   /// Whether it writes to an argument's data or layout.
   bool mutates() const;

@@ -10,6 +10,13 @@
 
 namespace symshape {
 
+class BatchContext;
+class FormulaContext;
+class InverseContext;
+class JvpContext;
+class ResultContext;
+class TransposeContext;
+
 namespace detail {
 struct RegistryImpl;
 }
@@ -35,7 +42,7 @@ class SYMSHAPE_API Registry {
   std::vector<const Operator*> operators() const;
 
  private:
-  friend class Family;
+  friend struct detail::RegistryImpl;
   std::unique_ptr<detail::RegistryImpl> impl_;
 };
 
@@ -49,13 +56,41 @@ class SYMSHAPE_API BoxedRule {
 /// An operator that was just defined. Its calls chain, in any order.
 class SYMSHAPE_API Definition {
  public:
-  /// These six set the `Traits` of the same names.
+  /// These take a function of a context and then the schema's parameters, as a rule does.
+  /// `<symshape/operator_parts.hpp>` says what each must return.
+  Definition& fold(detail::TypedFunction<ResultContext> part);
+  Definition& decomposition(detail::TypedFunction<FormulaContext> part);
+  Definition& jvp(detail::TypedFunction<JvpContext> part);
+  Definition& transpose(detail::TypedFunction<TransposeContext> part);
+  Definition& batch(detail::TypedFunction<BatchContext> part);
+  Definition& inverse(detail::TypedFunction<InverseContext> part);
+  Definition& cost(detail::TypedFunction<ResultContext> part);
+
+  /// These set the `Traits` of the same names.
   Definition& batching(Batching value);
   Definition& saves(Saves value);
   Definition& differentiable(std::uint8_t result_bits);
   Definition& autocast(Autocast value);
   Definition& random();
   Definition& data_dependent();
+  Definition& dims(ParameterNames names);
+  Definition& always_saved(ParameterNames names);
+  Definition& addends(ParameterNames names);
+  Definition& saved_results(std::uint8_t result_bits);
+  Definition& overlap(const OverlapCheck& check);
+  Definition& addresses_storage();
+  Definition& fills();
+  Definition& detaches();
+  Definition& lifts();
+
+  /// For an operator of which only some calls draw random numbers. `draws` returns a `bool`.
+  Definition& random(detail::TypedFunction<OpContext> draws);
+  /// `deciders` returns the tensors whose data decides a size or a value. Without it, all do.
+  Definition& data_dependent(detail::TypedFunction<OpContext> deciders);
+  /// `updated` returns the tensors that a call writes although the schema does not mark them.
+  Definition& updates(detail::TypedFunction<OpContext> updated);
+  /// The backward pass needs `operands` just if one of `gradients` is wanted. It overrules `saves`.
+  Definition& saved_for(ParameterNames operands, ParameterNames gradients);
   /// For a hand-written rule that mutates: see `Operator::functional_twin`.
   Definition& twin(std::string_view name);
   /// For a hand-written rule: see `Operator::mutates_layout`.
@@ -78,6 +113,9 @@ class SYMSHAPE_API Definition {
   Definition(detail::RegistryImpl& registry, detail::OperatorImpl& defined)
       : registry_(registry), defined_(defined) {}
 
+  Definition& add(OperatorPart part, const detail::TypedRule& function);
+  ParameterNames checked(ParameterNames names) const;
+
   detail::RegistryImpl& registry_;
   detail::OperatorImpl& defined_;
 };
@@ -93,19 +131,17 @@ class SYMSHAPE_API Family {
  public:
   Family(Registry& registry, std::string_view space, const Traits& defaults = {});
 
-  template <class Result, class... Parameters>
-  Definition def(std::string_view schema, Result (*rule)(OpContext&, Parameters...)) {
-    return define(schema, {&detail::call_unboxed<Result, Parameters...>,
-                           reinterpret_cast<detail::ErasedFunction>(rule), sizeof...(Parameters)});
-  }
+  Definition def(std::string_view schema, detail::TypedFunction<OpContext> rule);
+  /// An operator without a rule of its own: its results are those of its decomposition.
+  Definition def(std::string_view schema, detail::TypedFunction<FormulaContext> decomposition);
   Definition def(std::string_view schema, std::shared_ptr<const BoxedRule> rule);
 
  private:
-  Definition define(std::string_view schema, detail::TypedRule rule);
+  Definition define(std::string_view schema, const detail::TypedRule& rule);
 
   detail::RegistryImpl& registry_;
   std::string space_;
-  Traits defaults_;
+  const Traits* defaults_;
 };
 
 }  // namespace symshape

@@ -1,6 +1,7 @@
 #pragma once
 
-// The whole C++ API, but for dlpack.hpp, which needs DLPack. The C API is symshape.h.
+// The whole C++ API, but for dlpack.hpp, which needs DLPack, and the typed calls of aten.hpp. The C
+// API is symshape.h.
 //
 // A later release may add enumerators at the end of an enum, fields with defaults at the end of a
 // struct, and overloads. So give a `switch` a default, and do not take a struct apart with a
@@ -35,6 +36,7 @@
 #include <symshape/named_parts.hpp>
 #include <symshape/op_context.hpp>
 #include <symshape/operator.hpp>
+#include <symshape/operator_parts.hpp>
 #include <symshape/prove.hpp>
 #include <symshape/recorder.hpp>
 #include <symshape/registry.hpp>

@@ -46,8 +46,8 @@ SYMSHAPE_API MemoryFormat unbox(OpContext& op, const Value& value, As<MemoryForm
 SYMSHAPE_API TensorKind unbox(OpContext& op, const Value& value, As<TensorKind>);
 inline const Value& unbox(OpContext&, const Value& value, As<Value>) { return value; }
 
-template <class T>
-std::optional<T> unbox(OpContext& op, const Value& value, As<std::optional<T>>) {
+template <class T, class Self>
+std::optional<T> unbox(Self& op, const Value& value, As<std::optional<T>>) {
   if (value.is_none()) return std::nullopt;
   return unbox(op, value, As<T>{});
 }
@@ -61,11 +61,11 @@ struct TypedRule {
 };
 
 /// Its braces make the arguments unbox, and so guard, from left to right with every compiler.
-template <class Result, class... Parameters>
+template <class Result, class Self, class... Parameters>
 struct OrderedCall {
-  OrderedCall(ErasedFunction erased, OpContext& op,
+  OrderedCall(ErasedFunction erased, Self& op,
               const std::remove_cvref_t<Parameters>&... parameters) {
-    const auto rule = reinterpret_cast<Result (*)(OpContext&, Parameters...)>(erased);
+    const auto rule = reinterpret_cast<Result (*)(Self&, Parameters...)>(erased);
     if constexpr (std::is_void_v<Result>) {
       rule(op, parameters...);
     } else {
@@ -75,13 +75,23 @@ struct OrderedCall {
   Value result;
 };
 
-template <class Result, class... Parameters>
+template <class Result, class Self, class... Parameters>
 Value call_unboxed(ErasedFunction rule, OpContext& op, [[maybe_unused]] const Value* arguments) {
+  auto& self = static_cast<Self&>(op);
   return [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
-    return OrderedCall<Result, Parameters...>{
-        rule, op, unbox(op, arguments[kIndex], As<std::remove_cvref_t<Parameters>>{})...}
+    return OrderedCall<Result, Self, Parameters...>{
+        rule, self, unbox(self, arguments[kIndex], As<std::remove_cvref_t<Parameters>>{})...}
         .result;
   }(std::index_sequence_for<Parameters...>{});
 }
+
+/// A typed function whose first parameter is a `Self&`, which is or extends `OpContext`.
+template <class Self>
+struct TypedFunction : TypedRule {
+  template <class Result, class... Parameters>
+  TypedFunction(Result (*function)(Self&, Parameters...))
+      : TypedRule{&call_unboxed<Result, Self, Parameters...>,
+                  reinterpret_cast<ErasedFunction>(function), sizeof...(Parameters)} {}
+};
 
 }  // namespace symshape::detail

@@ -8,9 +8,7 @@ namespace symshape {
 namespace {
 
 bool can_be_checked(const Operator& op) {
-  const std::string& name = op.name();
-  return !op.traits().data_dependent && !op.mutates_layout() &&
-         !name.starts_with("aten.lift_fresh") && !name.starts_with("aten.set_.source_Storage");
+  return !op.traits().data_dependent && !op.mutates_layout() && !op.traits().lifts;
 }
 
 std::string call_text(const Operator& op, Arguments arguments) {

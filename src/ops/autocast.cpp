@@ -24,15 +24,18 @@ DType target_dtype(const OpContext& op, DType lower) {
 
 }  // namespace
 
-Values autocast_arguments(OpContext& op, DType lower) {
+Values autocast_arguments(OpContext& op, DType lower, Cast cast) {
   const DType target = target_dtype(op, lower);
-  const auto cast = [&](const Tensor& tensor) {
-    if (!is_castable(tensor) || tensor.dtype() == target) return tensor;
-    return op.empty_strided(like_layout(op, tensor.layout()), target);
+  const auto fit = [&](const Tensor& tensor) {
+    return is_castable(tensor) && tensor.dtype() != target ? cast(op, tensor, target) : tensor;
   };
   Values arguments;
-  for (const Value& argument : op.arguments()) arguments.push_back(map_tensors(argument, cast));
+  for (const Value& argument : op.arguments()) arguments.push_back(map_tensors(argument, fit));
   return arguments;
+}
+
+Tensor cast_unseen(OpContext& op, const Tensor& tensor, DType dtype) {
+  return op.empty_strided(like_layout(op, tensor.layout()), dtype);
 }
 
 }  // namespace symshape::detail

@@ -5,7 +5,9 @@
 
 #include "ops/autocast.hpp"
 #include "ops/autograd_flags.hpp"
+#include "ops/folding.hpp"
 #include "ops/forms.hpp"
+#include "ops/operator_impl.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace symshape {
@@ -60,12 +62,6 @@ Tensor unwrap_dead(const Operator& op, Tensor tensor) {
   return tensor;
 }
 
-void require_bound(const Operator& op, Arguments arguments) {
-  if (arguments.size() == op.parameters().size()) return;
-  throw Error(ErrorKind::misuse, op.name() + " takes " + std::to_string(op.parameters().size()) +
-                                     " bound arguments, not " + std::to_string(arguments.size()));
-}
-
 }  // namespace
 
 Context::Context(ShapeEnv& env)
@@ -75,7 +71,7 @@ Context::~Context() = default;
 
 Value Context::call(const Operator& op, Arguments arguments) {
   if (stack_.empty()) return call_rule(op, arguments);
-  require_bound(op, arguments);
+  detail::require_bound(op, arguments);
   ShapeEnv::Transaction transaction(env_);
   const LowerScope lowered(*this);
   Value result = lowered.top_->call(*this, op, arguments);
@@ -95,8 +91,10 @@ Value Context::call(std::string_view name, std::initializer_list<Value> position
 }
 
 Value Context::call_rule(const Operator& op, Arguments arguments) {
-  require_bound(op, arguments);
-  const Survey survey = survey_arguments(op, arguments);
+  detail::require_bound(op, arguments);
+  const detail::OperatorImpl& impl = detail::OperatorImpl::of(op);
+  const Traits& traits = *impl.definition().traits;
+  const Survey survey = traits.sizes_only ? Survey() : survey_arguments(op, arguments);
   if (survey.has_wrapper) {
     Values plain;
     for (const Value& argument : arguments) {
@@ -107,25 +105,28 @@ Value Context::call_rule(const Operator& op, Arguments arguments) {
 
   ShapeEnv::Transaction transaction(env_);
   const ShapeEnv::Origin origin(env_, op.name());
-  const bool mutates = op.mutates();
+  const bool mutates = impl.signature().mutates;
   Values cast;
-  if (modes_.autocast && op.traits().autocast != Autocast::none && !mutates) {
+  if (modes_.autocast && traits.autocast != Autocast::none && !mutates) {
     OpContext casting(env_, op, arguments, survey.device);
-    cast = detail::autocast_arguments(casting, *modes_.autocast);
+    cast = detail::autocast_arguments(casting, *modes_.autocast, detail::cast_unseen);
     arguments = cast;
   }
 
-  OpContext call(env_, op, arguments, survey.device);
+  OpContext call(env_, op, arguments, survey.device, this);
   const bool tracked =
-      survey.requires_grad && modes_.grad && !modes_.inference && op.traits().differentiable != 0;
+      survey.requires_grad && modes_.grad && !modes_.inference && traits.differentiable != 0;
   if (mutates) detail::check_writes(call, modes_, tracked);
   const auto overriding = std::find_if(overrides_.begin(), overrides_.end(),
                                        [&](const Override& entry) { return entry.op == &op; });
-  Value result = modes_.overrides && overriding != overrides_.end()
-                     ? (*std::shared_ptr(overriding->rule))(call, arguments)
-                     : detail::run_rule(call);
+  const bool overridden = modes_.overrides && overriding != overrides_.end();
+  Value result =
+      overridden ? (*std::shared_ptr(overriding->rule))(call, arguments) : detail::run_rule(call);
   if (mutates) detail::count_writes(call, tracked);
-  detail::mark_results(call, modes_, survey.requires_grad, result);
+  if (!traits.sizes_only) {
+    detail::mark_results(call, modes_, survey.requires_grad, result);
+    if (detail::can_fold(impl) && !overridden) detail::fold_results(call, result);
+  }
   transaction.commit();
   return result;
 }

@@ -1,7 +1,9 @@
 #include "ops/forms.hpp"
 
+#include <symshape/contents.hpp>
 #include <symshape/rule_parts.hpp>
 
+#include "ops/decomposition.hpp"
 #include "ops/operator_impl.hpp"
 #include "ops/overlap_checks.hpp"
 
@@ -9,9 +11,17 @@ namespace symshape {
 namespace {
 
 Value run_own_rule(const detail::OperatorImpl& impl, OpContext& op) {
-  if (impl.boxed)
-    return (*impl.boxed)(op, op.arguments().first(impl.signature().parameters.size()));
-  return impl.typed.call(impl.typed.rule, op, op.arguments().data());
+  if (impl.typed.call != nullptr)
+    return impl.typed.call(impl.typed.rule, op, op.arguments().data());
+  const Arguments own = op.arguments().first(impl.signature().parameters.size());
+  if (impl.boxed) return (*impl.boxed)(op, own);
+  return detail::decompose_as_rule(op, impl.registry->at(impl.name), own);
+}
+
+Tensor contiguous_copy_of(OpContext& op, const Tensor& view) {
+  Tensor copy = op.empty(view.sizes(), view.dtype());
+  if (std::optional<Values> elements = contents(view)) set_contents(copy, *std::move(elements));
+  return copy;
 }
 
 void require_castable(OpContext& op, const Tensor& result, const Tensor& target) {
@@ -55,7 +65,7 @@ Layout resized_for(const Tensor& result, const Tensor& out) {
 bool needs_resizing(OpContext& op, const Tensor& result, const Tensor& out) {
   require_castable(op, result, out);
   const bool fits = op.guard(equal(result.sizes(), out.sizes()));
-  if (fits || detail::checks_out_as_given(op.called())) {
+  if (fits || op.called().traits().overlap.before_resizing) {
     require_writable(op, out);
     detail::require_apart(op, out);
   } else {
@@ -110,7 +120,7 @@ Value detail::run_rule(OpContext& op) {
     case Form::copy:
       op.set_layout_matters(false);
       return map_tensors(run_own_rule(*impl.origin, op),
-                         [&](const Tensor& view) { return op.empty(view.sizes(), view.dtype()); });
+                         [&](const Tensor& view) { return contiguous_copy_of(op, view); });
   }
   return run_own_rule(impl, op);
 }

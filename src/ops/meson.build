@@ -1,4 +1,6 @@
 sources += files(
+  'batching.cpp',
+  'folds.cpp',
   'operand_checks.cpp',
 )
 subdir('view')
@@ -18,12 +20,17 @@ sources += files(
   'autograd_flags.cpp',
   'contents.cpp',
   'context.cpp',
+  'decomposition.cpp',
+  'definition.cpp',
+  'folding.cpp',
   'forms.cpp',
   'op_context.cpp',
   'operator.cpp',
+  'operator_parts.cpp',
   'overlap_checks.cpp',
   'registry.cpp',
   'schema.cpp',
+  'typed_call.cpp',
   'unbox.cpp',
   'value.cpp',
 )

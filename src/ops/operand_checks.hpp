@@ -32,6 +32,11 @@ bool is_special_case(OpContext& op, SymBool condition);
 /// guard.
 bool is_standard(OpContext& op, const Tensor& tensor);
 
+/// Whether a probability, or a switch for training, can be other than 0. It adds no guard.
+inline bool may_be_set(const Value& number) {
+  return !number.is_number() || number.as_float().concrete() != 0.0;
+}
+
 inline bool is_half_precision(DType dtype) {
   return dtype == DType::float16 || dtype == DType::bfloat16;
 }

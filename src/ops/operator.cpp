@@ -58,14 +58,62 @@ bool conform(const Parameter& parameter, Accepts accepts, Value& value) {
   });
 }
 
+[[noreturn]] void refuse_type(const Operator& op, const Parameter& parameter, const Value& value) {
+  throw Error(ErrorKind::invalid_argument, op.name() + ": `" + parameter.name + "` must be " +
+                                               parameter.type + (parameter.is_list ? "[]" : "") +
+                                               ", not " + value.str());
+}
+
+std::string_view take_word(std::string_view& words) {
+  const std::string_view word = words.substr(0, words.find(' '));
+  words.remove_prefix(std::min(word.size() + 1, words.size()));
+  return word;
+}
+
 }  // namespace
+
+bool ParameterNames::has(std::string_view name) const {
+  for (std::string_view rest = names_; !rest.empty();) {
+    if (take_word(rest) == name) return true;
+  }
+  return is_all();
+}
+
+std::vector<std::string_view> ParameterNames::listed() const {
+  std::vector<std::string_view> names;
+  for (std::string_view rest = is_all() ? "" : names_; !rest.empty();) {
+    names.push_back(take_word(rest));
+  }
+  return names;
+}
+
+void detail::OperatorImpl::require_fits(const TypedRule& function,
+                                        const Signature& signature) const {
+  if (function.arity <= signature.parameters.size()) return;
+  throw Error(ErrorKind::misuse, (&function == &typed ? "the rule of " : "a part of ") + name +
+                                     " takes more parameters than its schema");
+}
+
+Value detail::OperatorImpl::run(OperatorPart part, OpContext& context) const {
+  for (const DeclaredPart& declared : definition().parts) {
+    if (declared.part != part) continue;
+    return declared.function.call(declared.function.rule, context, context.arguments().data());
+  }
+  throw Error(ErrorKind::misuse, name + " does not declare the part that is asked for");
+}
+
+Traits& detail::OperatorImpl::own_traits() {
+  if (!changed_traits) {
+    changed_traits = std::make_unique<Traits>(*traits);
+    traits = changed_traits.get();
+  }
+  return *changed_traits;
+}
 
 const detail::Signature& detail::OperatorImpl::parse() const {
   auto fresh = std::make_unique<const Signature>(parse_schema(schema));
-  if (typed.arity > fresh->parameters.size()) {
-    throw Error(ErrorKind::misuse,
-                "the rule of " + name + " takes more parameters than its schema");
-  }
+  require_fits(typed, *fresh);
+  for (const DeclaredPart& declared : parts) require_fits(declared.function, *fresh);
   const Signature* first = nullptr;
   return parsed.compare_exchange_strong(first, fresh.get()) ? *fresh.release() : *first;
 }
@@ -86,8 +134,14 @@ std::optional<std::size_t> Operator::parameter_index(std::string_view name) cons
   return std::nullopt;
 }
 
-const Traits& Operator::traits() const {
-  return impl_->origin != nullptr ? impl_->origin->traits : impl_->traits;
+const Traits& Operator::traits() const { return *impl_->definition().traits; }
+
+bool Operator::has(OperatorPart part) const {
+  if (impl_->origin == nullptr) return impl_->declares(part);
+  // The other parts speak of results that a derived form does not return.
+  const bool inherited =
+      part >= OperatorPart::cost || (part == OperatorPart::batch && impl_->form == Form::copy);
+  return inherited && impl_->origin->declares(part);
 }
 
 Form Operator::form() const { return impl_->form; }
@@ -135,8 +189,36 @@ Values Operator::bind(std::span<const Value> positional, std::span<const NamedVa
     }
     bound.push_back(i < positional.size() ? positional[i] : by_name->value);
     if (!conform(parameter, signature.accepts[i], bound.back())) {
-      refuse("`" + parameter.name + "` must be " + parameter.type +
-             (parameter.is_list ? "[]" : "") + ", not " + bound.back().str());
+      refuse_type(*this, parameter, bound.back());
+    }
+  }
+  return bound;
+}
+
+void detail::refuse_unbound(const Operator& op, Arguments arguments) {
+  throw Error(ErrorKind::misuse, op.name() + " takes " + std::to_string(op.parameters().size()) +
+                                     " bound arguments, not " + std::to_string(arguments.size()));
+}
+
+Values detail::bind_in_order(const Operator& op, std::span<const Value* const> given) {
+  const Signature& signature = OperatorImpl::of(op).signature();
+  if (given.size() != signature.parameters.size()) {
+    throw Error(ErrorKind::misuse, "a typed call does not fit " + op.schema());
+  }
+  Values bound;
+  bound.reserve(given.size());
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const Parameter& parameter = signature.parameters[i];
+    if (given[i] != nullptr) {
+      bound.push_back(*given[i]);
+    } else if (parameter.default_value) {
+      bound.push_back(*parameter.default_value);
+      continue;
+    } else {
+      bound.push_back(parameter.is_list && !parameter.optional ? Value(Values()) : Value());
+    }
+    if (!conform(parameter, signature.accepts[i], bound.back())) {
+      refuse_type(op, parameter, bound.back());
     }
   }
   return bound;

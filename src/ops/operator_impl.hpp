@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
+#include <forward_list>
 #include <memory>
 #include <string>
 #include <symshape/registry.hpp>
@@ -8,6 +10,17 @@
 #include "ops/schema.hpp"
 
 namespace symshape::detail {
+
+struct DeclaredPart {
+  OperatorPart part;
+  TypedRule function;
+};
+
+/// See `Definition::saved_for`.
+struct SavedFor {
+  ParameterNames operands;
+  ParameterNames gradients;
+};
 
 struct OperatorImpl {
   OperatorImpl() = default;
@@ -24,19 +37,47 @@ struct OperatorImpl {
   }
   const Signature& parse() const;
 
+  /// The operator whose rule, traits and parts this one uses.
+  const OperatorImpl& definition() const { return origin != nullptr ? *origin : *this; }
+  static constexpr unsigned bit(OperatorPart part) { return 1U << static_cast<unsigned>(part); }
+  bool declares(OperatorPart part) const { return (part_bits & bit(part)) != 0; }
+  /// Runs a part of the definition. `context` must be of the class that the part takes.
+  Value run(OperatorPart part, OpContext& context) const;
+  void require_fits(const TypedRule& function, const Signature& signature) const;
+  Traits& own_traits();
+
   std::string name;
   std::string schema;
   const Registry* registry = nullptr;
-  Traits traits;
+  /// Those of its family, until it changes one.
+  const Traits* traits = nullptr;
+  std::unique_ptr<Traits> changed_traits;
+  /// With neither of these two, the decomposition stands for the rule.
   TypedRule typed;
   std::shared_ptr<const BoxedRule> boxed;
-  Form form = Form::plain;
-  /// The operator whose rule and traits a derived form uses.
+  std::forward_list<DeclaredPart> parts;
+  std::forward_list<SavedFor> saved_for;
+  /// What a derived form is a form of.
   const OperatorImpl* origin = nullptr;
   std::string twin;
+  std::uint16_t part_bits = 0;
+  Form form = Form::plain;
   bool out_same_dtype = false;
   bool mutates_layout = false;
   mutable std::atomic<const Signature*> parsed = nullptr;
 };
+
+[[noreturn]] void refuse_unbound(const Operator& op, Arguments arguments);
+
+inline void require_bound(const Operator& op, Arguments arguments) {
+  const Signature& signature = OperatorImpl::of(op).signature();
+  if (arguments.size() != signature.parameters.size()) refuse_unbound(op, arguments);
+}
+
+/// Leaves each schema unparsed until its first use, for built-in operators that a test parses.
+void defer_schema_checks(Registry& registry);
+
+/// The bound arguments of `op`. `given` has an item for each parameter, null for one left out.
+Values bind_in_order(const Operator& op, std::span<const Value* const> given);
 
 }  // namespace symshape::detail

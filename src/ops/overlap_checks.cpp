@@ -3,8 +3,6 @@
 #include <symshape/operator.hpp>
 #include <symshape/rule_parts.hpp>
 
-#include "base/word_list.hpp"
-#include "ops/aten_name.hpp"
 #include "ops/parts/facts.hpp"
 #include "tensor/layout_conditions.hpp"
 
@@ -15,41 +13,10 @@ namespace {
 /// What an operand may share with the written tensor.
 enum class Sharing : std::uint8_t { anything, all_or_nothing, nothing };
 
-struct SharingRow {
-  std::string_view operators;
-  std::string_view operands;  ///< Empty for all.
-  Sharing allowed;
-};
-
-/// The first row that fits decides. Other pointwise kernels allow `all_or_nothing`.
-constexpr SharingRow kSharing[] = {
-    {"threshold threshold_backward log_sigmoid", "", Sharing::anything},
-    {"fill masked_fill index_fill", "value", Sharing::anything},
-    {"scatter scatter_add scatter_reduce index_add index_copy index_reduce addmm addmv addbmm "
-     "baddbmm",
-     "self", Sharing::all_or_nothing},
-    {"gather", "index", Sharing::all_or_nothing},
-    {"linear", "bias", Sharing::all_or_nothing},
-    {"linalg_solve linalg_solve_ex linalg_lu_solve", "B", Sharing::all_or_nothing},
-    {"scatter scatter_add scatter_reduce index_add index_copy index_reduce index_fill index_put "
-     "_index_put_impl index_select gather put cat concat concatenate hstack vstack dstack "
-     "row_stack column_stack cross linalg_cross",
-     "", Sharing::nothing},
-    {"copy bernoulli addr outer ger glu kron mse_loss smooth_l1_loss cumsum cumprod max min "
-     "aminmax "
-     "mode topk sort kthvalue median nanmedian linalg_vector_norm linalg_qr linalg_lu linalg_eigh "
-     "linalg_lu_factor linalg_lu_factor_ex",
-     "", Sharing::all_or_nothing},
-};
-
-Sharing allowed_sharing(const Operator& op, std::string_view operand) {
-  const std::string_view name = aten_stem(op);
-  if (name.empty()) return Sharing::anything;
-  for (const SharingRow& row : kSharing) {
-    if (is_among(name, row.operators) && (row.operands.empty() || is_among(operand, row.operands)))
-      return row.allowed;
-  }
-  return op.traits().batching == Batching::pointwise ? Sharing::all_or_nothing : Sharing::anything;
+Sharing allowed_sharing(const OverlapCheck& check, std::string_view operand) {
+  if (!check.apart.is_all() && check.apart.has(operand)) return Sharing::nothing;
+  if (check.apart_or_same.has(operand)) return Sharing::all_or_nothing;
+  return check.apart.is_all() ? Sharing::nothing : Sharing::anything;
 }
 
 /// Eager compares only dense tensors. This also holds for a few that overlap themselves.
@@ -94,24 +61,13 @@ void require_apart(OpContext& op, const Tensor& written) {
     if (parameters[i].written) continue;
     for_each_tensor(op.arguments()[i], [&](const Tensor& operand) {
       if (!operand.shares_storage(written)) return;
-      const Sharing allowed = allowed_sharing(op.called(), parameters[i].name);
+      const Sharing allowed = allowed_sharing(op.called().traits().overlap, parameters[i].name);
       if (allowed == Sharing::anything) return;
       op.require(!share_too_much(op, written, operand, allowed),
                  "the written tensor {} overlaps `{}`; clone that first", written,
                  parameters[i].name);
     });
   }
-}
-
-bool checks_out_as_given(const Operator& op) {
-  const std::string_view name = aten_name(op);
-  if (op.traits().batching != Batching::pointwise) {
-    return is_among(name,
-                    "addr outer ger glu index_select mse_loss smooth_l1_loss scatter scatter_add "
-                    "scatter_reduce");
-  }
-  return !name.empty() && !is_among(name, "threshold threshold_backward log_sigmoid") &&
-         op.name() != "aten.pow.Scalar_out";
 }
 
 }  // namespace detail

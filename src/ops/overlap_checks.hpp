@@ -9,7 +9,5 @@ namespace symshape::detail {
 
 /// Requires that `written` lies as far from the operands as the called kernel wants.
 void require_apart(OpContext& op, const Tensor& written);
-/// Whether the called kernel checks an `out` as it was given, and not as it is resized.
-bool checks_out_as_given(const Operator& op);
 
 }  // namespace symshape::detail

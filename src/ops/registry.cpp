@@ -11,6 +11,8 @@
 namespace symshape {
 
 struct detail::RegistryImpl {
+  static RegistryImpl& of(Registry& registry) { return *registry.impl_; }
+
   /// Adds the operator of `schema`, with no rule yet.
   OperatorImpl& add(std::string_view space, std::string schema, const TypedRule& rule = {}) {
     auto impl = std::make_unique<OperatorImpl>();
@@ -40,8 +42,8 @@ struct detail::RegistryImpl {
 
   const Registry* owner = nullptr;
   const Registry* parent = nullptr;
-  /// Off for the built-in operators, whose schemas a test parses.
   bool checks_schemas = true;
+  std::deque<Traits> family_traits;
   std::deque<Operator> operators;
   std::unordered_map<std::string_view, const Operator*> by_name;
 };
@@ -68,11 +70,15 @@ Registry::Registry(const Registry* parent) : impl_(std::make_unique<detail::Regi
 
 Registry::~Registry() = default;
 
+void detail::defer_schema_checks(Registry& registry) {
+  RegistryImpl::of(registry).checks_schemas = false;
+}
+
 const Registry& Registry::aten() {
   // Never freed, so that a host's own static objects and threads may use it to the very end.
   static const Registry* const kBuiltIn = [] {
     auto registry = std::make_unique<Registry>();
-    registry->impl_->checks_schemas = false;
+    detail::defer_schema_checks(*registry);
     registry->impl_->by_name.reserve(2048);
     ops::register_view_rules(*registry);
     ops::register_elementwise_rules(*registry);
@@ -114,16 +120,27 @@ std::vector<const Operator*> Registry::operators() const {
 }
 
 Family::Family(Registry& registry, std::string_view space, const Traits& defaults)
-    : registry_(*registry.impl_), space_(space), defaults_(defaults) {
+    : registry_(detail::RegistryImpl::of(registry)),
+      space_(space),
+      defaults_(&registry_.family_traits.emplace_back(defaults)) {
   if (space.empty() || space.find('.') != std::string_view::npos) {
     throw Error(ErrorKind::misuse, "a namespace is one word, not `" + space_ + "`");
   }
 }
 
-Definition Family::define(std::string_view schema, detail::TypedRule rule) {
+Definition Family::define(std::string_view schema, const detail::TypedRule& rule) {
   detail::OperatorImpl& defined = registry_.add(space_, std::string(schema), rule);
   defined.traits = defaults_;
   return {registry_, defined};
+}
+
+Definition Family::def(std::string_view schema, detail::TypedFunction<OpContext> rule) {
+  return define(schema, rule);
+}
+
+Definition Family::def(std::string_view schema,
+                       detail::TypedFunction<FormulaContext> decomposition) {
+  return define(schema, {}).decomposition(decomposition);
 }
 
 Definition Family::def(std::string_view schema, std::shared_ptr<const BoxedRule> rule) {
@@ -133,43 +150,22 @@ Definition Family::def(std::string_view schema, std::shared_ptr<const BoxedRule>
   return definition;
 }
 
-Definition& Definition::batching(Batching value) {
-  defined_.traits.batching = value;
-  return *this;
+ParameterNames Definition::checked(ParameterNames names) const {
+  if (!registry_.checks_schemas) return names;
+  const std::vector<Parameter>& parameters = defined_.signature().parameters;
+  for (const std::string_view name : names.listed()) {
+    const auto has_name = [&](const Parameter& parameter) { return parameter.name == name; };
+    if (std::any_of(parameters.begin(), parameters.end(), has_name)) continue;
+    throw Error(ErrorKind::misuse,
+                "there is no parameter `" + std::string(name) + "` in " + defined_.schema);
+  }
+  return names;
 }
 
-Definition& Definition::saves(Saves value) {
-  defined_.traits.saves = value;
-  return *this;
-}
-
-Definition& Definition::differentiable(std::uint8_t result_bits) {
-  defined_.traits.differentiable = result_bits;
-  return *this;
-}
-
-Definition& Definition::autocast(Autocast value) {
-  defined_.traits.autocast = value;
-  return *this;
-}
-
-Definition& Definition::random() {
-  defined_.traits.random = true;
-  return *this;
-}
-
-Definition& Definition::data_dependent() {
-  defined_.traits.data_dependent = true;
-  return *this;
-}
-
-Definition& Definition::twin(std::string_view name) {
-  defined_.twin = name;
-  return *this;
-}
-
-Definition& Definition::mutates_layout() {
-  defined_.mutates_layout = true;
+Definition& Definition::add(OperatorPart part, const detail::TypedRule& function) {
+  if (registry_.checks_schemas) defined_.require_fits(function, defined_.signature());
+  defined_.parts.push_front({part, function});
+  defined_.part_bits |= detail::OperatorImpl::bit(part);
   return *this;
 }
 

@@ -18,4 +18,17 @@ using Scalar = const Value&;
 /// A parameter that the rule does not read.
 using Unused = const Value&;
 
+/// What a kernel that iterates over its operands and its result together lets them share.
+inline constexpr OverlapCheck kIterated{.apart_or_same = "*"};
+/// The same, for one that does not resize its `out` beforehand.
+inline constexpr OverlapCheck kElementwise{.apart_or_same = "*", .before_resizing = true};
+inline constexpr OverlapCheck kApart{.apart = "*"};
+
+inline constexpr Traits kPointwise{.batching = Batching::pointwise, .overlap = kElementwise};
+inline constexpr Traits kPointwiseLinear{
+    .batching = Batching::pointwise, .saves = Saves::nothing, .overlap = kElementwise};
+
+/// For `Traits::saved_results`: the indices or statistics that are returned for the backward pass.
+inline constexpr std::uint8_t kLaterResults = 0xfe;
+
 }  // namespace symshape::ops

@@ -1,6 +1,7 @@
 #include "transform/custom_steps.hpp"
 
 #include <algorithm>
+#include <symshape/aten.hpp>
 
 #include "transform/calls.hpp"
 #include "transform/refuse.hpp"
@@ -20,31 +21,6 @@ void materialize(Context& context, const FunctionContext& saved, const Values& p
       derivatives[n] = zeros_like(context, primals[n].as_tensor());
     }
   }
-}
-
-/// `gradient` summed over the dimensions along which `input` broadcasts to it, or undefined if it
-/// does not.
-Tensor sum_to(Context& context, Tensor gradient, const Tensor& input) {
-  ShapeEnv& env = context.env();
-  const std::int64_t extra = gradient.rank() - input.rank();
-  if (extra < 0) return {};
-  Ints stretched;
-  for (std::int64_t dim = 0; dim < input.rank(); ++dim) {
-    const SymBool same = input.size(dim) == gradient.size(extra + dim);
-    if (env.guard_or(same, false)) continue;
-    if (env.guard_or(input.size(dim) == 1, false)) {
-      stretched.push_back(extra + dim);
-    } else if (!env.try_check(same)) {
-      return {};
-    }
-  }
-  if (!stretched.empty()) {
-    gradient = call_for_tensor(context, "aten.sum.dim_IntList", {gradient, stretched, true});
-  }
-  Ints leading;
-  for (std::int64_t dim = 0; dim < extra; ++dim) leading.push_back(dim);
-  if (leading.empty()) return gradient;
-  return call_for_tensor(context, "aten.sum.dim_IntList", {gradient, leading});
 }
 
 void check_dirty(const CustomFunction& function, const FunctionContext& saved, const Values& inputs,
@@ -109,7 +85,7 @@ Values run_plain(Context& context, const CustomFunction& function, FunctionConte
     }
     // An input that is handed back keeps its own derivative, so the output must be another tensor.
     if (!dirty && contains(given, output)) {
-      outputs[n] = output = call_for_tensor(context, "aten.alias.default", {output});
+      outputs[n] = output = aten::alias(context, output);
     }
     if (!needs_any_grad(saved)) continue;
     output.set(TensorFlag::requires_grad, differentiable[n]);

@@ -1,5 +1,6 @@
 // A Jacobian is one derivative for each element, so it is vmap over a basis.
 
+#include <symshape/aten.hpp>
 #include <symshape/transforms.hpp>
 
 #include "transform/calls.hpp"
@@ -8,8 +9,6 @@
 
 namespace symshape {
 namespace {
-
-using transform::call_for_tensor;
 
 const Tensor& real_tensor(const Value& value, std::string_view transform_name) {
   if (!value.is_tensor() || is_complex(value.as_tensor().dtype())) {
@@ -20,14 +19,13 @@ const Tensor& real_tensor(const Value& value, std::string_view transform_name) {
 
 Tensor reshape(Context& context, const Tensor& tensor, Dims first, const Dims& rest) {
   first.append(rest);
-  return call_for_tensor(context, "aten.reshape.default", {tensor, first});
+  return aten::reshape(context, tensor, first);
 }
 
 /// For each element of `like`, a tensor that is 1 there and 0 elsewhere.
 Tensor basis(Context& context, const Tensor& like) {
   const SymInt count = like.numel();
-  const Tensor identity = call_for_tensor(context, "aten.eye.default", {count},
-                                          {{"dtype", like.dtype()}, {"device", like.device()}});
+  const Tensor identity = aten::eye(context, count, like.dtype(), {}, like.device());
   return reshape(context, identity, {count}, like.sizes());
 }
 
@@ -75,14 +73,12 @@ Values run_jacfwd(Context& context, const Function& function, const Values& inpu
   const SymInt total = starts.back();
   const auto part = [&](const Tensor& whole, std::size_t k) {
     if (options.argnums.size() == 1) return whole;
-    return call_for_tensor(context, "aten.narrow.default",
-                           {whole, -1, starts[k], starts[k + 1] - starts[k]});
+    return aten::narrow(context, whole, -1, starts[k], starts[k + 1] - starts[k]);
   };
   Values bases;
   for (std::size_t k = 0; k < options.argnums.size(); ++k) {
     const Tensor& input = inputs[options.argnums[k]].as_tensor();
-    const Tensor identity = call_for_tensor(context, "aten.eye.default", {total},
-                                            {{"dtype", input.dtype()}, {"device", input.device()}});
+    const Tensor identity = aten::eye(context, total, input.dtype(), {}, input.device());
     bases.push_back(reshape(context, part(identity, k), {total}, input.sizes()));
   }
 

@@ -1,5 +1,6 @@
 #include "transform/level.hpp"
 
+#include <algorithm>
 #include <symshape/stack.hpp>
 
 #include "transform/refuse.hpp"
@@ -56,8 +57,21 @@ Value Level::call(Context& context, const Operator& op, Arguments arguments) {
     const Membership* membership = membership_of(tensor);
     settled = settled && membership != nullptr && !membership->level->ended;
   });
-  return settled ? process(context, op, arguments)
-                 : process(context, op, admit(context, arguments));
+  return settled ? handle(context, op, arguments) : handle(context, op, admit(context, arguments));
+}
+
+Value Level::handle(Context& context, const Operator& op, Arguments arguments) {
+  if (op.traits().sizes_only) {
+    raise(ErrorKind::unsupported, "{} has no rule for {}", {kind(), op.name()});
+  }
+  if (op.has(OperatorPart::decomposition) && !can_keep_whole(op)) {
+    const Tensors operands = tensors_in(arguments);
+    if (std::any_of(operands.begin(), operands.end(), [&](const Tensor& t) { return owns(t); })) {
+      const InterpreterScope on_stack(context, borrowed(*this));
+      return context.decompose(op, arguments);
+    }
+  }
+  return process(context, op, arguments);
 }
 
 }  // namespace symshape::transform

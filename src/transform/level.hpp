@@ -56,6 +56,8 @@ class Level : public FunctionHandler {
  protected:
   /// Handles a call whose arguments have been admitted.
   virtual Value process(Context& context, const Operator& op, Arguments arguments) = 0;
+  /// Whether `op` declares what this level needs of it. If not, its decomposition is used.
+  virtual bool can_keep_whole(const Operator& op) const = 0;
   /// The state for a wrapper from outside.
   virtual std::shared_ptr<Membership> adopt(Context& context, const Tensor& wrapper) = 0;
 
@@ -71,6 +73,8 @@ class Level : public FunctionHandler {
   }
 
  private:
+  Value handle(Context& context, const Operator& op, Arguments arguments);
+
   std::shared_ptr<Life> life_ = std::make_shared<Life>();
   std::int64_t number_;
   WrapperKind wrapper_kind_;

@@ -1,21 +1,22 @@
 #include "transform/signature.hpp"
 
+#include "ops/operator_impl.hpp"
+#include "transform/batch/vmap_call.hpp"
 #include "transform/wrapper.hpp"
 
 namespace symshape::transform {
 namespace {
 
-bool is_number(const Value* value, double number) {
-  return value != nullptr && value->is_number() && value->kind() != Value::Kind::complex &&
-         value->as_float().concrete() == number;
+/// What a part says of a call, which may be a `vmap_call`. Nothing if it is not declared.
+std::optional<Value> ask_part(ShapeEnv& env, const Operator& called, Arguments arguments,
+                              OperatorPart part) {
+  const Operator& op = underlying(called);
+  if (!op.has(part)) return std::nullopt;
+  OpContext call(env, op, arguments, {});
+  return detail::OperatorImpl::of(op).run(part, call);
 }
 
 }  // namespace
-
-const Value* argument_named(const Operator& op, Arguments arguments, std::string_view name) {
-  const auto index = op.parameter_index(name);
-  return index ? &arguments[*index] : nullptr;
-}
 
 Tensors written_tensors(const Operator& op, Arguments arguments) {
   Tensors written;
@@ -27,37 +28,27 @@ Tensors written_tensors(const Operator& op, Arguments arguments) {
   return written;
 }
 
+Tensors updated_tensors(ShapeEnv& env, const Operator& op, Arguments arguments) {
+  Tensors updated = written_tensors(op, arguments);
+  if (const auto unmarked = ask_part(env, op, arguments, OperatorPart::updates)) {
+    for_each_tensor(*unmarked, [&](const Tensor& tensor) { updated.push_back(tensor); });
+  }
+  return updated;
+}
+
 bool returns_many_views(const Operator& op) {
   return op.returns_view() && op.results().front().is_list;
 }
 
-bool draws_random(const Operator& op, Arguments arguments) {
+bool draws_random(ShapeEnv& env, const Operator& op, Arguments arguments) {
   if (!op.traits().random) return false;
-  const auto named = [&](std::string_view name) { return argument_named(op, arguments, name); };
-  if (is_number(named("train"), 0) || is_number(named("training"), 0)) return false;
-  if (is_number(named("dropout_p"), 0) || is_number(named("dropout"), 0)) return false;
-  // Composite dropouts keep all or drop all without drawing; `native_dropout` always draws.
-  const std::string_view name = aten_name(op);
-  const bool composite = name.find("dropout") != name.npos && name != "native_dropout";
-  return !composite || !(is_number(named("p"), 0) || is_number(named("p"), 1));
+  return !ask_part(env, op, arguments, OperatorPart::draws).value_or(true).as_bool().is(false);
 }
 
-Tensors deciding_tensors(const Operator& op, Arguments arguments) {
+Tensors deciding_tensors(ShapeEnv& env, const Operator& op, Arguments arguments) {
   if (!op.traits().data_dependent) return {};
-  const auto named = [&](std::string_view name) { return argument_named(op, arguments, name); };
-  if (const Value* size = named("output_size"); size != nullptr && !size->is_none()) return {};
-  if (const Value* classes = named("num_classes"); classes && !is_number(classes, -1)) return {};
-  if (const Value* indices = named("indices"); indices != nullptr && indices->is_list()) {
-    Tensors masks = tensors_in(indices->as_list());
-    std::erase_if(masks, [](const Tensor& index) {
-      return index.dtype() != DType::boolean && index.dtype() != DType::uint8;
-    });
-    return masks;
-  }
-  for (const std::string_view name : {"mask", "repeats"}) {
-    if (const Value* decider = named(name)) return tensors_in({decider, 1});
-  }
-  return tensors_in(arguments);
+  const std::optional<Value> declared = ask_part(env, op, arguments, OperatorPart::deciders);
+  return tensors_in(declared ? Arguments(&*declared, 1) : arguments);
 }
 
 }  // namespace symshape::transform

@@ -1,32 +1,23 @@
 #pragma once
 
 #include <algorithm>
-#include <string_view>
 #include <symshape/operator.hpp>
+#include <symshape/shape_env.hpp>
 
-#include "ops/aten_name.hpp"
-
-// What a call's schema and traits say about it.
+// What a call's schema, traits and parts say about it.
 
 namespace symshape::transform {
 
-using detail::aten_name;
-
-inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-/// The argument of the parameter `name`, or null if there is no such parameter.
-const Value* argument_named(const Operator& op, Arguments arguments, std::string_view name);
-
 Tensors written_tensors(const Operator& op, Arguments arguments);
+/// `written_tensors`, and those that the schema does not mark, such as running statistics.
+Tensors updated_tensors(ShapeEnv& env, const Operator& op, Arguments arguments);
 bool returns_many_views(const Operator& op);
 
 /// Whether this call draws random numbers; dropout outside training does not.
-bool draws_random(const Operator& op, Arguments arguments);
+bool draws_random(ShapeEnv& env, const Operator& op, Arguments arguments);
 
 /// The tensors whose data decides a size or a Python value of the result.
-Tensors deciding_tensors(const Operator& op, Arguments arguments);
+Tensors deciding_tensors(ShapeEnv& env, const Operator& op, Arguments arguments);
 
 /// `result` with each tensor replaced by `change(tensor, whether it has a derivative)`.
 template <class Change>

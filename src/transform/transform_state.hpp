@@ -4,8 +4,6 @@
 #include <symshape/context.hpp>
 #include <unordered_map>
 
-#include "transform/batch/batch_plan.hpp"
-
 namespace symshape::detail {
 
 /// What transforms keep for as long as a context lives.
@@ -15,7 +13,6 @@ struct TransformState {
     return *context.transform_state_;
   }
 
-  std::unordered_map<const Operator*, transform::BatchPlan> batch_plans;
   /// The `vmap_call` of each operator that has needed one.
   std::unordered_map<const Operator*, std::unique_ptr<Operator>> vmap_calls;
   /// How many `CheckFunctionalization` scopes are open.

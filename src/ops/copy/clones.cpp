@@ -2,6 +2,7 @@
 
 #include "ops/copy/copies.hpp"
 #include "ops/factory/factories.hpp"
+#include "ops/folds.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -82,18 +83,24 @@ Tensor as_strided_scatter(OpContext& op, const Tensor& self, const Tensor& sourc
 
 void register_clone_rules(Registry& registry) {
   Family family(registry, "aten", kCopy);
-  family.def("clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", clone);
-  family.def(factory_schema("_to_copy(Tensor self, *",
-                            ", bool non_blocking=False, MemoryFormat? memory_format=None"),
-             to_copy);
+  family.def("clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", clone)
+      .fold(fold_copy);
+  family
+      .def(factory_schema("_to_copy(Tensor self, *",
+                          ", bool non_blocking=False, MemoryFormat? memory_format=None"),
+           to_copy)
+      .fold(fold_copy);
   family.def("lift_fresh_copy(Tensor self) -> Tensor", lift_fresh_copy)
-      .batching(Batching::pointwise);
+      .batching(Batching::pointwise)
+      .fold(fold_copy)
+      .lifts();
   family.def("copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor", copy);
   family
       .def("copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)",
            copy_in_place)
       .batching(Batching::pointwise)
-      .twin("aten.copy.default");
+      .twin("aten.copy.default")
+      .overlap(kIterated);
   family.def("select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor",
              select_scatter);
   family.def(

@@ -1,9 +1,11 @@
 // Concatenation, and what is built on it.
 
 #include <algorithm>
+#include <symshape/aten.hpp>
 
 #include "env/sum.hpp"
 #include "ops/copy/copies.hpp"
+#include "ops/folds.hpp"
 #include "ops/parts/stride_order.hpp"
 #include "ops/view/views.hpp"
 
@@ -87,33 +89,61 @@ Tensor stack(OpContext& op, const Tensors& tensors, int64_t dim) {
 
 namespace {
 
+/// Each operand gives a block of its elements in turn, for each position before the `dim`.
+Value fold_join(ResultContext& op, const Value& tensors, int64_t dim) {
+  std::vector<Values> operands;
+  for (const Value& operand : tensors.as_list()) {
+    const std::optional<Values> known = contents(operand.as_tensor());
+    if (known) {
+      operands.push_back(*known);
+    } else if (const std::optional<int64_t> count = operand.as_tensor().numel().concrete()) {
+      operands.emplace_back(*count);
+    } else {
+      return {};
+    }
+  }
+  const Dims& sizes = op.result().sizes();
+  const int64_t rows = product(sizes.slice(0, op.axis(dim, sizes.ssize()))).concrete().value();
+  Values joined;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (const Values& elements : operands) {
+      const int64_t block = std::ssize(elements) / rows;
+      joined.insert(joined.end(), elements.begin() + row * block,
+                    elements.begin() + (row + 1) * block);
+    }
+  }
+  const auto is_unknown = [](const Value& element) { return element.is_none(); };
+  return std::all_of(joined.begin(), joined.end(), is_unknown) ? Value() : Value(std::move(joined));
+}
+
 /// `tensors`, each with dimensions of size 1 added as `atleast_1d` and its kin add them.
-Tensors at_least(OpContext& op, Tensors tensors, int64_t rank) {
-  require_some(op, tensors);
+Tensors with_rank(FormulaContext& c, Tensors tensors, int64_t rank) {
+  require_some(c, tensors);
   for (Tensor& tensor : tensors) {
-    while (tensor.rank() < rank) tensor = unsqueeze(op, tensor, tensor.rank() == 2 ? 2 : 0);
+    while (tensor.rank() < rank) tensor = aten::unsqueeze(c, tensor, tensor.rank() == 2 ? 2 : 0);
   }
   return tensors;
 }
 
-Tensor hstack(OpContext& op, const Tensors& tensors) {
-  const Tensors raised = at_least(op, tensors, 1);
-  return cat(op, raised, raised.front().rank() == 1 ? 0 : 1);
+Tensor hstack(FormulaContext& c, const Tensors& tensors) {
+  const Tensors raised = with_rank(c, tensors, 1);
+  return aten::cat(c, raised, raised.front().rank() == 1 ? 0 : 1);
 }
 
-Tensor vstack(OpContext& op, const Tensors& tensors) {
-  return cat(op, at_least(op, tensors, 2), 0);
-}
-Tensor dstack(OpContext& op, const Tensors& tensors) {
-  return cat(op, at_least(op, tensors, 3), 2);
+Tensor vstack(FormulaContext& c, const Tensors& tensors) {
+  return aten::cat(c, with_rank(c, tensors, 2), 0);
 }
 
-Tensor column_stack(OpContext& op, const Tensors& tensors) {
-  Tensors columns = at_least(op, tensors, 1);
+Tensor dstack(FormulaContext& c, const Tensors& tensors) {
+  return aten::cat(c, with_rank(c, tensors, 3), 2);
+}
+
+Tensor column_stack(FormulaContext& c, const Tensors& tensors) {
+  Tensors columns = with_rank(c, tensors, 1);
   for (Tensor& column : columns) {
-    if (column.rank() == 1) column = unsqueeze(op, column, 1);
+    if (column.rank() == 1) column = aten::unsqueeze(c, column, 1);
   }
-  return cat(op, columns, 1);
+  return aten::cat(c, columns, 1);
 }
 
 /// `self` with `size` elements along `axis`. The offset is of no concern to its callers.
@@ -151,12 +181,12 @@ Tensor roll(OpContext& op, const Tensor& self, const Dims& shifts, const Ints& d
 
 /// Moves the middle of each of `dim` to its start, or with `kBack` undoes that.
 template <bool kBack>
-Tensor fft_shift(OpContext& op, const Tensor& self, const std::optional<Ints>& dim) {
+Tensor fft_shift(FormulaContext& c, const Tensor& self, const std::optional<Ints>& dim) {
   Ints dims = dim.value_or(Ints());
   for (int64_t axis = 0; !dim && axis < self.rank(); ++axis) dims.push_back(axis);
   Dims shifts;
   for (const int64_t axis : dims) shifts.push_back(floordiv(self.size(axis) + (kBack ? 1 : 0), 2));
-  return roll(op, self, shifts, dims);
+  return aten::roll(c, self, shifts, dims);
 }
 
 Tensor block_diag(OpContext& op, const Tensors& tensors) {
@@ -202,11 +232,12 @@ Tensor diff(OpContext& op, const Tensor& self, int64_t n, int64_t dim, const Ten
 }  // namespace
 
 void register_join_rules(Registry& registry) {
-  Family joining(registry, "aten", {.saves = Saves::nothing, .autocast = Autocast::widest});
+  Family joining(registry, "aten",
+                 {.saves = Saves::nothing, .autocast = Autocast::widest, .overlap = kApart});
   for (const std::string name : {"cat", "concat", "concatenate"}) {
-    joining.def(name + "(Tensor[] tensors, int dim=0) -> Tensor", cat).out();
+    joining.def(name + "(Tensor[] tensors, int dim=0) -> Tensor", cat).fold(fold_join).out();
   }
-  joining.def("stack(Tensor[] tensors, int dim=0) -> Tensor", stack);
+  joining.def("stack(Tensor[] tensors, int dim=0) -> Tensor", stack).fold(fold_join);
   joining.def("hstack(Tensor[] tensors) -> Tensor", hstack).out();
   joining.def("vstack(Tensor[] tensors) -> Tensor", vstack).out();
   joining.def("row_stack(Tensor[] tensors) -> Tensor", vstack).out();

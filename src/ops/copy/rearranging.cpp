@@ -1,6 +1,9 @@
 // Copies that reverse, repeat, mask or shuffle the elements.
 
+#include <symshape/aten.hpp>
+
 #include "ops/copy/copies.hpp"
+#include "ops/folds.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -11,10 +14,20 @@ Tensor flip(OpContext& op, const Tensor& self, const Ints& dims) {
   return clone(op, self);
 }
 
+Value fold_flip(ResultContext& op, const Tensor& self, const Ints& dims) {
+  return picked_from(op, self, [&](Ints& position) {
+    for (int64_t n = 0; n < dims.ssize() && self.rank() > 0; ++n) {
+      int64_t& place = position[op.axis(dims[n], self.rank())];
+      place = self.size(dims[n]).concrete().value() - 1 - place;
+    }
+    return true;
+  });
+}
+
 template <int64_t kDim>
-Tensor flip_along(OpContext& op, const Tensor& self) {
-  op.require(self.rank() > kDim, "{} has no dimension {}", self, kDim);
-  return clone(op, self);
+Tensor flip_along(FormulaContext& c, const Tensor& self) {
+  c.require(self.rank() > kDim, "{} has no dimension {}", self, kDim);
+  return aten::flip(c, self, {kDim});
 }
 
 Tensor rot90(OpContext& op, const Tensor& self, int64_t k, const Ints& dims) {
@@ -130,7 +143,9 @@ Tensor channel_shuffle(OpContext& op, const Tensor& self, SymInt groups) {
 
 void register_rearranging_rules(Registry& registry) {
   Family family(registry, "aten", kCopy);
-  family.def("flip(Tensor self, int[] dims) -> Tensor", flip).batching(Batching::along_dims);
+  family.def("flip(Tensor self, int[] dims) -> Tensor", flip)
+      .batching(Batching::along_dims)
+      .fold(fold_flip);
   family.def("flipud(Tensor self) -> Tensor", flip_along<0>);
   family.def("fliplr(Tensor self) -> Tensor", flip_along<1>);
   family.def("rot90(Tensor self, int k=1, int[] dims=[0, 1]) -> Tensor", rot90);

@@ -1,6 +1,7 @@
 // Arithmetic on two or three operands that broadcast together.
 
 #include "ops/elementwise/pointwise.hpp"
+#include "ops/elementwise/pointwise_folds.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -143,26 +144,36 @@ void register_sums(Family& family) {
       ".Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor";
   constexpr std::string_view kScalar =
       ".Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor";
-  family.def(schema("add", kTensor), add).saves(Saves::nothing).in_place().out();
-  family.def(schema("add", kScalar), add).saves(Saves::nothing).in_place();
+  family.def(schema("add", kTensor), add).fold(fold_add).saves(Saves::nothing).in_place().out();
+  family.def(schema("add", kScalar), add).fold(fold_add).saves(Saves::nothing).in_place();
   for (const char* name : {"sub", "subtract"}) {
-    family.def(schema(name, kTensor), sub).saves(Saves::nothing).in_place().out();
-    family.def(schema(name, kScalar), sub).saves(Saves::nothing).in_place();
+    family.def(schema(name, kTensor), sub).fold(fold_sub).saves(Saves::nothing).in_place().out();
+    family.def(schema(name, kScalar), sub).fold(fold_sub).saves(Saves::nothing).in_place();
   }
-  family.def(schema("rsub", kTensor), rsub).saves(Saves::nothing);
-  family.def(schema("rsub", kScalar), rsub).saves(Saves::nothing);
+  family.def(schema("rsub", kTensor), rsub).fold(fold_rsub).saves(Saves::nothing);
+  family.def(schema("rsub", kScalar), rsub).fold(fold_rsub).saves(Saves::nothing);
 }
 
 void register_products(Family& family) {
-  const auto product = [&](const std::string& name, auto rule, Saves saves) {
-    family.def(schema(name + ".Tensor", kTensors), rule).saves(saves).in_place().out();
-    family.def(schema(name + ".Scalar", kTensorScalar), rule).saves(Saves::nothing).in_place();
-  };
-  for (const char* name : {"mul", "multiply"}) {
-    product(name, binary<Domain::any>, Saves::other_inputs);
+  for (const std::string name : {"mul", "multiply"}) {
+    constexpr auto kFold = fold_binary<Arithmetic::mul>;
+    family.def(schema(name + ".Tensor", kTensors), binary<Domain::any>)
+        .fold(kFold)
+        .saves(Saves::other_inputs)
+        .in_place()
+        .out();
+    family.def(schema(name + ".Scalar", kTensorScalar), binary<Domain::any>)
+        .fold(kFold)
+        .saves(Saves::nothing)
+        .in_place();
   }
-  for (const char* name : {"div", "divide", "true_divide"}) {
-    product(name, binary<Domain::any, Yields::inexact>, Saves::inputs);
+  for (const std::string name : {"div", "divide", "true_divide"}) {
+    constexpr auto kRule = binary<Domain::any, Yields::inexact>;
+    family.def(schema(name + ".Tensor", kTensors), kRule)
+        .saved_for("self", "other")
+        .in_place()
+        .out();
+    family.def(schema(name + ".Scalar", kTensorScalar), kRule).saves(Saves::nothing).in_place();
   }
   for (const char* name : {"div", "divide"}) {
     family
@@ -170,24 +181,41 @@ void register_products(Family& family) {
                     ".Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor"),
              div_rounding)
         .in_place()
-        .out("out_mode");
+        .out("out_mode")
+        .fold(fold_div)
+        .saved_for("self", "other");
     family
         .def(schema(name,
                     ".Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor"),
              div_rounding)
         .saves(Saves::nothing)
-        .in_place();
+        .in_place()
+        .fold(fold_div);
   }
 
-  family.def(schema("floor_divide", kTensors), floor_divide).in_place("floor_divide_.Tensor").out();
-  family.def(schema("floor_divide.Scalar", kTensorScalar), floor_divide).in_place();
-  for (const std::string name : {"fmod", "remainder"}) {
-    family.def(schema(name + ".Tensor", kTensors), floor_divide).in_place().out("Tensor_out");
-    family.def(schema(name + ".Scalar", kTensorScalar), floor_divide)
+  family.def(schema("floor_divide", kTensors), floor_divide)
+      .in_place("floor_divide_.Tensor")
+      .out()
+      .fold(fold_binary<Arithmetic::floordiv>);
+  family.def(schema("floor_divide.Scalar", kTensorScalar), floor_divide)
+      .in_place()
+      .fold(fold_binary<Arithmetic::floordiv>);
+  const auto of_tensors = [&](std::string_view name) {
+    return family.def(schema(name, kTensors), floor_divide)
+        .saved_for("self other", "other")
+        .in_place()
+        .out("Tensor_out");
+  };
+  const auto by_number = [&](std::string_view name) {
+    return family.def(schema(name, kTensorScalar), floor_divide)
         .saves(Saves::nothing)
         .in_place()
         .out("Scalar_out");
-  }
+  };
+  of_tensors("fmod.Tensor");
+  by_number("fmod.Scalar");
+  of_tensors("remainder.Tensor").fold(fold_binary<Arithmetic::mod>);
+  by_number("remainder.Scalar").fold(fold_binary<Arithmetic::mod>);
   family.def("remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor", floor_divide);
 
   family.def("pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", binary<Domain::number>)
@@ -199,7 +227,8 @@ void register_products(Family& family) {
       .out("Tensor_Scalar_out");
   family.def("pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pow_of_number)
       .saves(Saves::inputs_and_outputs)
-      .out("Scalar_out");
+      .out("Scalar_out")
+      .overlap(kIterated);
   family.def("float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", float_power)
       .saves(Saves::inputs_and_outputs);
   family.def("float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor",
@@ -217,12 +246,17 @@ void register_binary_functions(Family& family) {
   for (const char* name : {"atan2", "arctan2"}) {
     family.def(schema(name, kTensors), kOfReals).in_place().out();
   }
-  for (const std::string name : {"copysign", "xlogy"}) {
-    family.def(schema(name + ".Tensor", kTensors), kOfReals)
-        .in_place()
-        .out(name == "xlogy" ? "OutTensor" : "out");
-  }
-  family.def(schema("copysign.Scalar", kTensorScalar), kOfReals).in_place().out("Scalar_out");
+  family.def(schema("copysign.Tensor", kTensors), kOfReals)
+      .saved_for("self", "self")
+      .saved_for("other", "")
+      .saved_results(0b1)
+      .in_place()
+      .out();
+  family.def(schema("copysign.Scalar", kTensorScalar), kOfReals)
+      .saves(Saves::inputs_and_outputs)
+      .in_place()
+      .out("Scalar_out");
+  family.def(schema("xlogy.Tensor", kTensors), kOfReals).in_place().out("OutTensor");
   family.def(schema("xlogy.Scalar_Other", kTensorScalar), kOfReals)
       .in_place()
       .out("OutScalar_Other");
@@ -231,9 +265,19 @@ void register_binary_functions(Family& family) {
   for (const char* name : {"special_xlog1py", "special_xlogy", "special_zeta"}) {
     family.def(schema(name, kTensors), kOfReals).out();
   }
-  for (const char* name : {"hypot", "igamma", "igammac", "nextafter"}) {
+  for (const char* name : {"igamma", "igammac"}) {
     family.def(schema(name, kTensors), binary<Domain::floating>).in_place().out();
   }
+  family.def(schema("hypot", kTensors), binary<Domain::floating>)
+      .saved_for("self", "self")
+      .saved_for("other", "other")
+      .saved_results(0b1)
+      .in_place()
+      .out();
+  family.def(schema("nextafter", kTensors), binary<Domain::floating>)
+      .saved_for("self other", "self")
+      .in_place()
+      .out();
   for (const char* name : {"gcd", "lcm"}) {
     family.def(schema(name, kTensors), binary<Domain::integer>).in_place().out();
   }
@@ -242,7 +286,10 @@ void register_binary_functions(Family& family) {
   family.def("heaviside(Tensor self, Tensor values) -> Tensor", heaviside)
       .in_place()
       .out_same_dtype();
-  family.def("complex(Tensor real, Tensor imag) -> Tensor", complex_from_parts).out_same_dtype();
+  family.def("complex(Tensor real, Tensor imag) -> Tensor", complex_from_parts)
+      .out_same_dtype()
+      .saved_for("real", "real")
+      .saved_for("imag", "imag");
   family.def("polar(Tensor abs, Tensor angle) -> Tensor", complex_from_parts)
       .saves(Saves::outputs)
       .autocast(Autocast::float32)
@@ -252,15 +299,24 @@ void register_binary_functions(Family& family) {
 void register_ternary_functions(Family& family) {
   constexpr std::string_view kScaled =
       "(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor";
-  family.def(schema("addcmul", kScaled), addcmul).saves(Saves::other_inputs).in_place().out();
-  family.def(schema("addcdiv", kScaled), addcdiv).in_place().out();
+  family.def(schema("addcmul", kScaled), addcmul)
+      .saves(Saves::other_inputs)
+      .in_place()
+      .out()
+      .addends("self");
+  family.def(schema("addcdiv", kScaled), addcdiv)
+      .in_place()
+      .out()
+      .addends("self")
+      .saved_for("tensor1", "tensor2");
   family.def("lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor", lerp_by_number)
       .saves(Saves::nothing)
       .in_place()
       .out("Scalar_out");
   family.def("lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", lerp)
       .in_place()
-      .out("Tensor_out");
+      .out("Tensor_out")
+      .saved_for("self end", "weight");
 }
 
 }  // namespace

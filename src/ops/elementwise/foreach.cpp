@@ -65,15 +65,15 @@ class ForEachFamily {
     define(head + ") -> Tensor[]", each);
   }
 
-  /// Also defines the in-place form, whose name ends in `_` as that of `each` does.
-  void def(const std::string& head, const std::string& each) {
+  /// Also defines the in-place form, as `each_in_place` on each item. By default that is `each`
+  /// with a `_`.
+  void def(const std::string& head, const std::string& each,
+           const std::string& each_in_place = "") {
     def_functional(head, each);
     const std::string name = head.substr(0, head.find('('));
     const std::string parameters = head.substr(head.find("[] self"));
-    // The overloads of `pow_` are named for the exponent alone.
-    const std::string written =
-        each.starts_with("pow.") ? "pow_." + each.substr(each.find('_') + 1) : in_place_name(each);
-    define(in_place_name(name) + "(Tensor(a!)" + parameters + ") -> ()", written)
+    define(in_place_name(name) + "(Tensor(a!)" + parameters + ") -> ()",
+           each_in_place.empty() ? in_place_name(each) : each_in_place)
         .twin("aten._foreach_" + name);
   }
 
@@ -119,11 +119,12 @@ void register_foreach_rules(Registry& registry) {
                         "linalg_vector_norm");
 
   const std::string alpha = ", *, Scalar alpha=1";
-  for (const std::string name : {"add", "sub", "mul", "div"}) {
-    const std::string keywords = name == "add" || name == "sub" ? alpha : "";
-    family.def_binary(name, name + ".Tensor", name + ".Scalar", keywords);
-    if (name == "sub") continue;
-    family.def(name + ".Tensor(Tensor[] self, Tensor other" + keywords, name + ".Tensor");
+  family.def_binary("add", "add.Tensor", "add.Scalar", alpha);
+  family.def("add.Tensor(Tensor[] self, Tensor other" + alpha, "add.Tensor");
+  family.def_binary("sub", "sub.Tensor", "sub.Scalar", alpha);
+  for (const std::string name : {"mul", "div"}) {
+    family.def_binary(name, name + ".Tensor", name + ".Scalar");
+    family.def(name + ".Tensor(Tensor[] self, Tensor other", name + ".Tensor");
   }
   for (const char* name : {"clamp_min", "maximum"}) {
     family.def_binary(name, "clamp_min.Tensor", "clamp_min");
@@ -131,9 +132,9 @@ void register_foreach_rules(Registry& registry) {
   for (const char* name : {"clamp_max", "minimum"}) {
     family.def_binary(name, "clamp_max.Tensor", "clamp_max");
   }
-  family.def("pow.List(Tensor[] self, Tensor[] exponent", "pow.Tensor_Tensor");
-  family.def("pow.Scalar(Tensor[] self, Scalar exponent", "pow.Tensor_Scalar");
-  family.def("pow.ScalarList(Tensor[] self, Scalar[] exponent", "pow.Tensor_Scalar");
+  family.def("pow.List(Tensor[] self, Tensor[] exponent", "pow.Tensor_Tensor", "pow_.Tensor");
+  family.def("pow.Scalar(Tensor[] self, Scalar exponent", "pow.Tensor_Scalar", "pow_.Scalar");
+  family.def("pow.ScalarList(Tensor[] self, Scalar[] exponent", "pow.Tensor_Scalar", "pow_.Scalar");
   family.def_functional("pow.ScalarAndTensor(Scalar self, Tensor[] exponent", "pow.Scalar");
 
   for (const std::string name : {"addcmul", "addcdiv"}) {

@@ -1,6 +1,7 @@
 // Comparisons, predicates, and logical and bitwise operators. None has a gradient.
 
 #include "ops/elementwise/pointwise.hpp"
+#include "ops/elementwise/pointwise_folds.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -30,18 +31,28 @@ Tensor isin(OpContext& op, const Tensor& elements, const Tensor& test_elements) 
   return op.empty(elements.sizes(), DType::boolean);
 }
 
+template <Arithmetic kRelation, Domain kDomain = Domain::ordered>
+void define_comparison(Family& family, std::initializer_list<std::string_view> names) {
+  constexpr auto kRule = binary<kDomain, Yields::boolean>;
+  for (const std::string_view name : names) {
+    family.def(schema(name, kTensor), kRule)
+        .fold(fold_binary<kRelation>)
+        .in_place()
+        .out("Tensor_out");
+    family.def(schema(name, kScalar), kRule)
+        .fold(fold_binary<kRelation>)
+        .in_place()
+        .out("Scalar_out");
+  }
+}
+
 void register_comparisons(Family& family) {
-  const auto comparison = [&](std::string_view name, auto rule) {
-    family.def(schema(name, kTensor), rule).in_place().out("Tensor_out");
-    family.def(schema(name, kScalar), rule).in_place().out("Scalar_out");
-  };
-  for (const char* name : {"eq", "ne", "not_equal"}) {
-    comparison(name, binary<Domain::any, Yields::boolean>);
-  }
-  for (const char* name :
-       {"lt", "le", "gt", "ge", "less", "less_equal", "greater", "greater_equal"}) {
-    comparison(name, binary<Domain::ordered, Yields::boolean>);
-  }
+  define_comparison<Arithmetic::eq, Domain::any>(family, {"eq"});
+  define_comparison<Arithmetic::ne, Domain::any>(family, {"ne", "not_equal"});
+  define_comparison<Arithmetic::lt>(family, {"lt", "less"});
+  define_comparison<Arithmetic::le>(family, {"le", "less_equal"});
+  define_comparison<Arithmetic::gt>(family, {"gt", "greater"});
+  define_comparison<Arithmetic::ge>(family, {"ge", "greater_equal"});
   family.def(
       "isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool "
       "equal_nan=False) -> Tensor",
@@ -64,14 +75,18 @@ void register_predicates(Family& family) {
   }
   family.def("logical_not(Tensor self) -> Tensor", unary<Domain::any, Yields::boolean>)
       .in_place()
-      .out();
-  for (const char* name : {"logical_and", "logical_or", "logical_xor"}) {
-    family
+      .out()
+      .fold(fold_logical_not);
+  const auto connective = [&](std::string_view name) {
+    return family
         .def(schema(name, "(Tensor self, Tensor other) -> Tensor"),
              binary<Domain::any, Yields::boolean>)
         .in_place()
         .out();
-  }
+  };
+  connective("logical_and").fold(fold_binary<Arithmetic::logical_and>);
+  connective("logical_or").fold(fold_binary<Arithmetic::logical_or>);
+  connective("logical_xor");
 }
 
 void register_bitwise(Family& family) {
@@ -106,7 +121,10 @@ void register_bitwise(Family& family) {
 
 void register_logic_rules(Registry& registry) {
   Family family(registry, "aten",
-                {.batching = Batching::pointwise, .saves = Saves::nothing, .differentiable = 0});
+                {.batching = Batching::pointwise,
+                 .saves = Saves::nothing,
+                 .differentiable = 0,
+                 .overlap = kElementwise});
   register_comparisons(family);
   register_predicates(family);
   register_bitwise(family);

@@ -5,6 +5,7 @@ sources += files(
   'foreach.cpp',
   'logic.cpp',
   'pointwise.cpp',
+  'pointwise_folds.cpp',
   'selection.cpp',
   'unary.cpp',
 )

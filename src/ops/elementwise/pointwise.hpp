@@ -36,8 +36,6 @@ inline std::string schema(std::string_view name, std::string_view signature) {
   return std::string(name).append(signature);
 }
 
-inline constexpr Traits kPointwise{.batching = Batching::pointwise};
-
 void register_unary_rules(Registry& registry);
 void register_activation_rules(Registry& registry);
 void register_arithmetic_rules(Registry& registry);

@@ -1,6 +1,7 @@
 // Operators that pick each element from one of their operands.
 
 #include "ops/elementwise/pointwise.hpp"
+#include "ops/elementwise/pointwise_folds.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -73,12 +74,14 @@ void register_clamps(Family& family) {
         .def(schema(name, "(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor"),
              clamp_between_numbers)
         .in_place()
-        .out_same_dtype();
+        .out_same_dtype()
+        .fold(fold_clamp);
     family
         .def(schema(name, ".Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor"),
              clamp)
         .in_place()
-        .out("Tensor_out");
+        .out("Tensor_out")
+        .fold(fold_clamp);
   }
   for (const std::string end : {"min", "max"}) {
     family.def("clamp_" + end + "(Tensor self, Scalar " + end + ") -> Tensor", clamp_at_number)
@@ -90,8 +93,15 @@ void register_clamps(Family& family) {
         .in_place()
         .out("Tensor_out");
   }
-  for (const char* name : {"maximum", "minimum", "fmax", "fmin", "max.other", "min.other"}) {
-    family.def(schema(name, "(Tensor self, Tensor other) -> Tensor"), binary<Domain::ordered>)
+  constexpr std::string_view kPair = "(Tensor self, Tensor other) -> Tensor";
+  for (const char* name : {"maximum", "fmax", "max.other"}) {
+    family.def(schema(name, kPair), binary<Domain::ordered>)
+        .fold(fold_binary<Arithmetic::max>)
+        .out();
+  }
+  for (const char* name : {"minimum", "fmin", "min.other"}) {
+    family.def(schema(name, kPair), binary<Domain::ordered>)
+        .fold(fold_binary<Arithmetic::min>)
         .out();
   }
 }
@@ -102,13 +112,20 @@ void register_selection_rules(Registry& registry) {
   Family family(registry, "aten", kPointwise);
   register_clamps(family);
 
-  // Their gradients need the condition or the mask alone.
-  Family masked(registry, "aten", {.batching = Batching::pointwise, .saves = Saves::nothing});
+  Family masked(registry, "aten",
+                {.batching = Batching::pointwise,
+                 .saves = Saves::nothing,
+                 .always_saved = "condition mask",
+                 .overlap = kElementwise});
   masked.def("where.self(Tensor condition, Tensor self, Tensor other) -> Tensor", where)
-      .out_same_dtype("self_out");
-  masked.def("where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor", where);
-  masked.def("where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor", where);
-  masked.def("where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor", where);
+      .out_same_dtype("self_out")
+      .fold(fold_where);
+  masked.def("where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor", where)
+      .fold(fold_where);
+  masked.def("where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor", where)
+      .fold(fold_where);
+  masked.def("where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor", where)
+      .fold(fold_where);
   masked.def("masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor", masked_fill);
   masked.def("masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor", masked_fill)
       .batching(Batching::general);
@@ -120,7 +137,8 @@ void register_selection_rules(Registry& registry) {
       .def("masked_fill_.Tensor(Tensor(a!) self, Tensor mask, Tensor value) -> Tensor(a!)",
            masked_fill_in_place)
       .batching(Batching::general)
-      .twin("aten.masked_fill.Tensor");
+      .twin("aten.masked_fill.Tensor")
+      .overlap({});
 }
 
 }  // namespace symshape::ops

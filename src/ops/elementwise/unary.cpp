@@ -1,6 +1,7 @@
 // Mathematical functions of one tensor.
 
 #include "ops/elementwise/pointwise.hpp"
+#include "ops/elementwise/pointwise_folds.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -74,10 +75,11 @@ void register_inexact_functions(Family& family) {
         "special_modified_bessel_i1", "special_modified_bessel_k0", "special_modified_bessel_k1"}) {
     family.def(schema(name, kUnary), kOfReal).out();
   }
-  for (const char* name : {"special_erfcx", "special_i0e", "special_i1", "special_i1e",
-                           "special_log_ndtr", "special_ndtri"}) {
+  for (const char* name :
+       {"special_erfcx", "special_i0e", "special_i1", "special_i1e", "special_log_ndtr"}) {
     family.def(schema(name, kUnary), kOfReal).saves(Saves::inputs_and_outputs).out();
   }
+  family.def(schema("special_ndtri", kUnary), kOfReal).saves(Saves::outputs).out();
   for (const char* name : {"special_exp2", "special_expit", "special_expm1"}) {
     family.def(schema(name, kUnary), kOfComplex).saves(Saves::outputs).out();
   }
@@ -95,14 +97,14 @@ void register_inexact_functions(Family& family) {
 
 void register_dtype_preserving_functions(Family& family) {
   const auto piecewise_linear = [&](std::string_view name, auto rule) {
-    family.def(schema(name, kUnary), rule).saves(Saves::nothing).in_place().out_same_dtype();
+    return family.def(schema(name, kUnary), rule).saves(Saves::nothing).in_place().out_same_dtype();
   };
   for (const char* name : {"ceil", "floor", "round", "trunc", "fix"}) {
     piecewise_linear(name, unary<Domain::real>);
   }
   piecewise_linear("frac", unary<Domain::floating>);
-  piecewise_linear("neg", unary<Domain::number>);
-  piecewise_linear("negative", unary<Domain::number>);
+  piecewise_linear("neg", unary<Domain::number>).fold(fold_neg);
+  piecewise_linear("negative", unary<Domain::number>).fold(fold_neg);
   piecewise_linear("sign", unary<Domain::ordered>);
   family.def("round.decimals(Tensor self, *, int decimals) -> Tensor", unary<Domain::floating>)
       .saves(Saves::nothing)
@@ -112,9 +114,9 @@ void register_dtype_preserving_functions(Family& family) {
       .saves(Saves::inputs_and_outputs)
       .in_place()
       .out_same_dtype();
-  family.def("abs(Tensor self) -> Tensor", abs).out();
+  family.def("abs(Tensor self) -> Tensor", abs).out().fold(fold_abs);
   family.def("abs_(Tensor(a!) self) -> Tensor(a!)", abs_in_place).twin("aten.abs.default");
-  family.def("absolute(Tensor self) -> Tensor", abs).out();
+  family.def("absolute(Tensor self) -> Tensor", abs).out().fold(fold_abs);
   family.def("absolute_(Tensor(a!) self) -> Tensor(a!)", abs_in_place).twin("aten.abs.default");
   family.def("square(Tensor self) -> Tensor", square).in_place().out();
   family.def("conj_physical(Tensor self) -> Tensor", conj_physical).saves(Saves::nothing);
@@ -125,7 +127,8 @@ void register_dtype_preserving_functions(Family& family) {
           nan_to_num)
       .in_place();
   family.def("frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent)", frexp)
-      .saves(Saves::outputs)
+      .saves(Saves::nothing)
+      .saved_results(0b10)
       .out_same_dtype("Tensor_out", "mantissa,exponent");
 }
 

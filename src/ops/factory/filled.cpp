@@ -1,6 +1,7 @@
 // Tensors that are uninitialised or hold one value.
 
 #include "ops/factory/factories.hpp"
+#include "ops/folds.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -108,17 +109,32 @@ Tensor fill(OpContext& op, const Tensor& self, Scalar value) {
   return fill_in_place(op, zero(op, self), value);
 }
 
+template <int kNumber>
+Value fold_constant(ResultContext& op) {
+  return filled_with(op, kNumber);
+}
+
+template <std::size_t kParameter>
+Value fold_given_number(ResultContext& op) {
+  return filled_with(op, op.arguments()[kParameter]);
+}
+
 void register_fills(Registry& registry) {
-  Family family(registry, "aten", {.batching = Batching::pointwise, .saves = Saves::nothing});
+  Family family(registry, "aten", kPointwiseLinear);
   family.def("zero(Tensor self) -> Tensor", zero);
-  family.def("zero_(Tensor(a!) self) -> Tensor(a!)", zero_in_place).twin("aten.zero.default");
+  family.def("zero_(Tensor(a!) self) -> Tensor(a!)", zero_in_place)
+      .twin("aten.zero.default")
+      .fills();
   family.def("fill.Scalar(Tensor self, Scalar value) -> Tensor", fill);
   family.def("fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)", fill_in_place)
-      .twin("aten.fill.Scalar");
+      .twin("aten.fill.Scalar")
+      .fills();
   family.def("fill.Tensor(Tensor self, Tensor value) -> Tensor", fill).batching(Batching::general);
   family.def("fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)", fill_in_place)
       .batching(Batching::general)
-      .twin("aten.fill.Tensor");
+      .twin("aten.fill.Tensor")
+      .fills()
+      .overlap({});
 }
 
 }  // namespace
@@ -129,19 +145,30 @@ void register_filled_rules(Registry& registry) {
   family.def(factory_schema("empty_strided(SymInt[] size, SymInt[] stride, *"), empty_strided);
   family.def(factory_schema("empty_permuted(SymInt[] size, int[] physical_layout, *"),
              empty_permuted);
-  family.def(factory_schema("zeros(SymInt[] size, *"), zeros);
-  family.def(factory_schema("ones(SymInt[] size, *"), zeros);
-  family.def(factory_schema("full(SymInt[] size, Scalar fill_value, *"), full);
-  family.def(factory_schema("scalar_tensor(Scalar s, *"), scalar_tensor);
-  for (const std::string content : {"empty", "zeros", "ones"}) {
-    family.def(factory_schema("new_" + content + "(Tensor self, SymInt[] size, *"), new_zeros);
-    family.def(factory_schema(content + "_like(Tensor self, *", kFormatParameter), empty_like);
-  }
-  family.def(factory_schema("new_full(Tensor self, SymInt[] size, Scalar fill_value, *"), new_full);
+  family.def(factory_schema("zeros(SymInt[] size, *"), zeros).fold(fold_constant<0>);
+  family.def(factory_schema("ones(SymInt[] size, *"), zeros).fold(fold_constant<1>);
+  family.def(factory_schema("full(SymInt[] size, Scalar fill_value, *"), full)
+      .fold(fold_given_number<1>);
+  family.def(factory_schema("scalar_tensor(Scalar s, *"), scalar_tensor).fold(fold_given_number<0>);
+  const auto like = [&](const std::string& content) {
+    return family.def(factory_schema(content + "_like(Tensor self, *", kFormatParameter),
+                      empty_like);
+  };
+  like("empty");
+  like("zeros").fold(fold_constant<0>);
+  like("ones").fold(fold_constant<1>);
+  const std::string sized = "(Tensor self, SymInt[] size, *";
+  family.def(factory_schema("new_empty" + sized), new_zeros);
+  family.def(factory_schema("new_zeros" + sized), new_zeros).fold(fold_constant<0>);
+  family.def(factory_schema("new_ones" + sized), new_zeros).fold(fold_constant<1>);
+  family.def(factory_schema("new_full(Tensor self, SymInt[] size, Scalar fill_value, *"), new_full)
+      .fold(fold_given_number<2>);
   family.def(factory_schema("new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *"),
              new_empty_strided);
-  family.def(factory_schema("full_like(Tensor self, Scalar fill_value, *", kFormatParameter),
-             full_like);
+  family
+      .def(factory_schema("full_like(Tensor self, Scalar fill_value, *", kFormatParameter),
+           full_like)
+      .fold(fold_given_number<1>);
   register_fills(registry);
 }
 

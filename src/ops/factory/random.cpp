@@ -232,7 +232,9 @@ void register_distributions(Family& family) {
           "Tensor(a!)",
           bernoulli_in_place)
       .twin("aten.bernoulli.p");
-  family.def(drawing("bernoulli.Tensor(Tensor self, Tensor p"), bernoulli_by_tensor).in_place();
+  family.def(drawing("bernoulli.Tensor(Tensor self, Tensor p"), bernoulli_by_tensor)
+      .in_place()
+      .overlap(kIterated);
   family
       .def(drawing("multinomial(Tensor self, SymInt num_samples, bool replacement=False"),
            multinomial)

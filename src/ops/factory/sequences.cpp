@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/factory/factories.hpp"
+#include "ops/folds.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -50,6 +51,17 @@ Tensor arange_from(OpContext& op, Scalar start, Scalar end, OptionalDType dtype,
 Tensor arange(OpContext& op, Scalar end, OptionalDType dtype, OptionalKind kind) {
   return arange_by(op, 0, end, 1, dtype, kind);
 }
+
+Value fold_arange_by(ResultContext& op, Scalar start, Unused, Scalar step) {
+  if (!is_integer(op.result().dtype()) || !is_whole(start) || !is_whole(step)) return {};
+  Values elements(contents_capacity(op.result()).value_or(0));
+  for (std::size_t n = 0; n < elements.size(); ++n)
+    elements[n] = start.as_int() + step.as_int() * n;
+  return elements;
+}
+
+Value fold_arange_from(ResultContext& op, Scalar start) { return fold_arange_by(op, start, {}, 1); }
+Value fold_arange(ResultContext& op) { return fold_arange_from(op, 0); }
 
 Tensor linspace(OpContext& op, const Tensor& start, const Tensor& end, SymInt steps,
                 OptionalDType dtype, OptionalKind kind) {
@@ -111,10 +123,13 @@ Tensor periodic_window(OpContext& op, SymInt length, Unused, OptionalDType dtype
 
 void register_sequence_rules(Registry& registry) {
   Family family(registry, "aten", kFactory);
-  family.def(factory_schema("arange(Scalar end, *"), arange);
-  family.def(factory_schema("arange.start(Scalar start, Scalar end, *"), arange_from);
-  family.def(factory_schema("arange.start_step(Scalar start, Scalar end, Scalar step=1, *"),
-             arange_by);
+  family.def(factory_schema("arange(Scalar end, *"), arange).fold(fold_arange);
+  family.def(factory_schema("arange.start(Scalar start, Scalar end, *"), arange_from)
+      .fold(fold_arange_from);
+  family
+      .def(factory_schema("arange.start_step(Scalar start, Scalar end, Scalar step=1, *"),
+           arange_by)
+      .fold(fold_arange_by);
   for (const std::string bounds :
        {"(Scalar start, Scalar end", ".Tensor_Tensor(Tensor start, Tensor end",
         ".Tensor_Scalar(Tensor start, Scalar end", ".Scalar_Tensor(Scalar start, Tensor end"}) {

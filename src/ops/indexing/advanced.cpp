@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/copy/copies.hpp"
+#include "ops/folds.hpp"
 #include "ops/indexing/indexing.hpp"
 #include "ops/parts/stride_order.hpp"
 
@@ -148,6 +149,27 @@ Tensor index(OpContext& op, const Tensor& self, const Tensors& indices) {
   return op.empty_strided(indexed_layout(op, selection, self, indices), self.dtype());
 }
 
+/// Folds `self[index]`.
+Value fold_index(ResultContext& op, const Tensor& self, const Value& indices) {
+  if (indices.as_list().size() != 1 || !indices.as_list()[0].is_tensor()) return {};
+  const Tensor& index = indices.as_list()[0].as_tensor();
+  const std::optional<Values> rows = is_mask(index) ? std::nullopt : contents(index);
+  if (!rows) return {};
+  return picked_from(op, self, [&](Ints& position) {
+    const std::optional<int64_t> row = constant_at(*rows, place_of(index, position).value());
+    if (!row) return false;
+    position = position.slice(index.rank(), position.size());
+    position.insert_at(0, *row < 0 ? *row + self.size(0).concrete().value() : *row);
+    return true;
+  });
+}
+
+Tensors masks_among(OpContext&, Unused, const Tensors& indices) {
+  Tensors masks = indices;
+  std::erase_if(masks, [](const Tensor& index) { return !index.defined() || !is_mask(index); });
+  return masks;
+}
+
 /// Like `masked_fill_`, it may write to an expanded tensor.
 Tensor index_put_in_place(OpContext& op, const Tensor& self, const Tensors& indices,
                           const Tensor& values, bool accumulate) {
@@ -189,8 +211,11 @@ Tensor index_put(OpContext& op, const Tensor& self, const Tensors& indices, cons
 }  // namespace
 
 void register_advanced_index_rules(Registry& registry) {
-  Family family(registry, "aten", {.saves = Saves::nothing});
-  family.def("index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", index).data_dependent();
+  Family family(registry, "aten",
+                {.saves = Saves::nothing, .always_saved = "indices", .overlap = kApart});
+  family.def("index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", index)
+      .fold(fold_index)
+      .data_dependent(masks_among);
   family.def("_unsafe_index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", index);
 
   const std::string put = " self, Tensor?[] indices, Tensor values, bool accumulate=False";

@@ -138,6 +138,21 @@ Tensor one_hot(OpContext& op, const Tensor& self, SymInt classes) {
   return op.empty(sizes, DType::int64);
 }
 
+Tensor decided_by_mask(OpContext&, Unused, const Tensor& mask) { return mask; }
+
+Tensor decided_by_repeats(OpContext&, const Tensor& repeats, Unused output_size) {
+  return output_size.is_none() ? repeats : Tensor();
+}
+
+Tensor decided_by_repeats_of(OpContext& op, Unused, const Tensor& repeats, Unused,
+                             Unused output_size) {
+  return decided_by_repeats(op, repeats, output_size);
+}
+
+Tensor decided_by_labels(OpContext&, const Tensor& self, SymInt classes) {
+  return classes.is(-1) ? self : Tensor();
+}
+
 }  // namespace
 
 void register_data_dependent_rules(Registry& registry) {
@@ -149,7 +164,8 @@ void register_data_dependent_rules(Registry& registry) {
   family.def("where(Tensor condition) -> Tensor[]", nonzero_columns);
   family.def("masked_select(Tensor self, Tensor mask) -> Tensor", masked_select)
       .saves(Saves::inputs)
-      .differentiable(1);
+      .differentiable(1)
+      .data_dependent(decided_by_mask);
 
   const std::string flags = "bool return_inverse=False, bool return_counts=False";
   const std::string results = ") -> (Tensor, Tensor, Tensor)";
@@ -164,16 +180,20 @@ void register_data_dependent_rules(Registry& registry) {
   family.def("unique_dim_consecutive(Tensor self, int dim, " + flags + results,
              unique_slices<true>);
 
-  family.def("repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor",
-             repeated_indices);
+  family
+      .def("repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor",
+           repeated_indices)
+      .data_dependent(decided_by_repeats);
   family
       .def(
           "repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? "
           "output_size=None) -> Tensor",
           repeat_by_tensor)
-      .differentiable(1);
+      .differentiable(1)
+      .data_dependent(decided_by_repeats_of);
   family.def("bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor", bincount);
-  family.def("one_hot(Tensor self, int num_classes=-1) -> Tensor", one_hot);
+  family.def("one_hot(Tensor self, int num_classes=-1) -> Tensor", one_hot)
+      .data_dependent(decided_by_labels);
 }
 
 }  // namespace symshape::ops

@@ -84,7 +84,8 @@ Tensors unpadded_embedding_bag(OpContext& op, const Tensor& weight, const Tensor
 }  // namespace
 
 void register_embedding_rules(Registry& registry) {
-  Family family(registry, "aten", {.saves = Saves::nothing, .differentiable = 0b0001});
+  Family family(registry, "aten",
+                {.saves = Saves::nothing, .differentiable = 0b0001, .always_saved = "indices"});
   family.def(
       "embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
       "scale_grad_by_freq=False, bool sparse=False) -> Tensor",
@@ -94,7 +95,11 @@ void register_embedding_rules(Registry& registry) {
       "(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, "
       "bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False";
   const std::string results = ") -> (Tensor, Tensor, Tensor, Tensor)";
-  Family bags(registry, "aten", {.saves = Saves::other_inputs, .differentiable = 0b0001});
+  Family bags(registry, "aten",
+              {.saves = Saves::other_inputs,
+               .differentiable = 0b0001,
+               .always_saved = "per_sample_weights",
+               .saved_results = kLaterResults});
   bags.def("_embedding_bag" + parameters + ", int padding_idx=-1" + results, embedding_bag<true>);
   bags.def("_embedding_bag_forward_only" + parameters + ", int padding_idx=-1" + results,
            embedding_bag<false>)

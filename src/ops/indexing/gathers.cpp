@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/folds.hpp"
 #include "ops/indexing/indexing.hpp"
 #include "ops/view/views.hpp"
 
@@ -40,6 +41,27 @@ Tensor gather(OpContext& op, const Tensor& self, int64_t dim, const Tensor& inde
 }
 
 namespace {
+
+Value fold_index_select(ResultContext& op, const Tensor& self, int64_t dim, const Tensor& index) {
+  const std::optional<Values> chosen = self.rank() > 0 ? contents(index) : std::nullopt;
+  if (!chosen) return {};
+  return picked_from(op, self, [&](Ints& position) {
+    int64_t& place = position[op.axis(dim, self.rank())];
+    place = constant_at(*chosen, place).value_or(-1);
+    return true;
+  });
+}
+
+Value fold_gather(ResultContext& op, const Tensor& self, int64_t dim, const Tensor& index) {
+  const std::optional<Values> chosen = self.rank() > 0 ? contents(index) : std::nullopt;
+  if (!chosen) return {};
+  return picked_from(op, self, [&](Ints& position) {
+    const int64_t place = place_of(index, position).value();
+    position.resize(self.rank());
+    position[op.axis(dim, self.rank())] = constant_at(*chosen, place).value_or(-1);
+    return true;
+  });
+}
 
 Tensor take(OpContext& op, const Tensor& self, const Tensor& index) {
   require_dtype(op, index, "index", DType::int64);
@@ -102,18 +124,22 @@ Tensor nonzero_static(OpContext& op, const Tensor& self, SymInt size) {
 }  // namespace
 
 void register_gather_rules(Registry& registry) {
-  // Their gradients need the index alone.
-  Family family(registry, "aten", {.saves = Saves::nothing});
+  Family family(registry, "aten", {.saves = Saves::nothing, .always_saved = "index"});
   family.def("index_select(Tensor self, int dim, Tensor index) -> Tensor", index_select)
-      .out_same_dtype();
+      .out_same_dtype()
+      .fold(fold_index_select)
+      .overlap({.apart = "*", .before_resizing = true});
   family
       .def("gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor",
            gather)
       .saves(Saves::inputs)
-      .out_same_dtype();
+      .out_same_dtype()
+      .fold(fold_gather)
+      .overlap({.apart = "*", .apart_or_same = "index"});
   family.def("take(Tensor self, Tensor index) -> Tensor", take).saves(Saves::inputs);
   family.def("take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor", take_along_dim)
-      .saves(Saves::inputs);
+      .saves(Saves::inputs)
+      .saved_for("indices", "");
 
   Family searching(registry, "aten", {.saves = Saves::nothing, .differentiable = 0});
   for (const std::string type : {"Tensor", "Scalar"}) {

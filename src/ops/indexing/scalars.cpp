@@ -1,5 +1,8 @@
 // Python values read from tensor data, and the assertions that a graph makes about them.
 
+#include <symshape/arithmetic.hpp>
+#include <symshape/contents.hpp>
+
 #include "ops/indexing/indexing.hpp"
 
 namespace symshape::ops {
@@ -29,8 +32,15 @@ SymbolSpec range_of(DType dtype) {
   }
 }
 
+/// None if it is not known.
+Value first_of_contents(const Tensor& self) {
+  const std::optional<Values> elements = contents(self);
+  return elements && !elements->empty() ? elements->front() : Value();
+}
+
 Value first_element(OpContext& op, const Tensor& self) {
   op.require(!is_empty(self.sizes()), "{} has no element", self);
+  if (Value known = first_of_contents(self); !known.is_none()) return known;
   switch (category(self.dtype())) {
     case DTypeCategory::boolean:
       return unknown_truth(op);
@@ -56,7 +66,8 @@ Value item(OpContext& op, const Tensor& self) {
 
 SymBool is_nonzero(OpContext& op, const Tensor& self) {
   require_one_element(op, self);
-  return unknown_truth(op);
+  const Value known = first_of_contents(self);
+  return known.is_none() ? unknown_truth(op) : truth(known);
 }
 
 SymBool equal_elements(OpContext& op, const Tensor& self, const Tensor& other) {

@@ -152,7 +152,10 @@ void register_elementwise_scatters(Family& family) {
            scatter_combining)
       .in_place()
       .out_same_dtype("value_reduce_out");
-  family.def("scatter_add" + head + "Tensor src) -> Tensor", scatter).in_place().out_same_dtype();
+  family.def("scatter_add" + head + "Tensor src) -> Tensor", scatter)
+      .in_place()
+      .out_same_dtype()
+      .saved_for("index", "src");
   family
       .def("scatter_reduce.two" + head +
                "Tensor src, str reduce, *, bool include_self=True) -> Tensor",
@@ -161,20 +164,25 @@ void register_elementwise_scatters(Family& family) {
       .in_place()
       .out_same_dtype("two_out");
   family.def("masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor", masked_scatter)
-      .in_place();
+      .in_place()
+      .overlap({});
   family.def("put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor", put)
-      .in_place();
+      .in_place()
+      .saved_for("source", "source")
+      .overlap(kApart);
 }
 
 void register_slice_scatters(Family& family) {
   const std::string head = "(Tensor self, int dim, Tensor index, Tensor source";
   family.def("index_add" + head + ", *, Scalar alpha=1) -> Tensor", index_add)
       .in_place()
-      .out_same_dtype();
+      .out_same_dtype()
+      .saved_for("index source", "source");
   family.def("index_copy" + head + ") -> Tensor", index_copy)
       .autocast(Autocast::widest)
       .in_place()
-      .out_same_dtype();
+      .out_same_dtype()
+      .saved_for("source", "source");
   family
       .def("index_reduce" + head + ", str reduce, *, bool include_self=True) -> Tensor",
            index_reduce)
@@ -185,17 +193,22 @@ void register_slice_scatters(Family& family) {
     const std::string rest = " self, int dim, Tensor index, " + type + " value) -> Tensor";
     family.def("index_fill.int_" + type + "(Tensor" + rest, index_fill);
     family.def("index_fill_.int_" + type + "(Tensor(a!)" + rest + "(a!)", index_fill_in_place)
-        .twin("aten.index_fill.int_" + type);
+        .twin("aten.index_fill.int_" + type)
+        .overlap({.apart = "index"});
   }
 }
 
 }  // namespace
 
 void register_scatter_rules(Registry& registry) {
-  // Most of their gradients need the index or the mask alone.
-  Family family(registry, "aten", {.saves = Saves::nothing});
-  register_elementwise_scatters(family);
-  register_slice_scatters(family);
+  Traits traits{.saves = Saves::nothing,
+                .always_saved = "index mask",
+                .overlap = {.apart = "*", .apart_or_same = "self"}};
+  Family slices(registry, "aten", traits);
+  register_slice_scatters(slices);
+  traits.overlap.before_resizing = true;
+  Family elements(registry, "aten", traits);
+  register_elementwise_scatters(elements);
 }
 
 }  // namespace symshape::ops

@@ -216,8 +216,8 @@ Tensor along_many(OpContext& op, const Tensor& self, const std::optional<Dims>& 
 template <Kind kKind>
 void define(Family& family, const std::string& name) {
   // Only the kernel for a real input saves it, and the many-dimensional `fft`s make theirs complex.
-  const Saves one = gives_real(kKind) ? Saves::nothing : Saves::inputs;
-  const Saves many = takes_real(kKind) ? Saves::inputs : Saves::nothing;
+  const Saves one = gives_real(kKind) ? Saves::nothing : Saves::real_inputs;
+  const Saves many = takes_real(kKind) ? Saves::real_inputs : Saves::nothing;
   const std::string rest = ", str? norm=None) -> Tensor";
   family.def(name + "(Tensor self, SymInt? n=None, int dim=-1" + rest, along_one<kKind>).saves(one);
   family

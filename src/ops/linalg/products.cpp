@@ -214,25 +214,33 @@ void register_products(Registry& registry) {
           "Tensor",
           multiply_add<2, 2>)
       .in_place()
-      .out_same_dtype();
+      .out_same_dtype()
+      .addends("self")
+      .overlap({.apart_or_same = "self"});
 
   cast.def(
           "baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
           "-> Tensor",
           multiply_add<3, 3>)
       .in_place()
-      .out_same_dtype();
+      .out_same_dtype()
+      .addends("self")
+      .overlap({.apart_or_same = "self"});
   cast.def(
           "addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
           "-> Tensor",
           addbmm)
       .in_place()
-      .out_same_dtype();
+      .out_same_dtype()
+      .addends("self")
+      .overlap({.apart_or_same = "self"});
   cast.def("matmul(Tensor self, Tensor other) -> Tensor", matmul).out_same_dtype();
   cast.def("linalg_matmul(Tensor self, Tensor other) -> Tensor", matmul).out_same_dtype();
   cast.def("linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear)
       .batching(Batching::leading)
-      .out_same_dtype();
+      .out_same_dtype()
+      .addends("bias")
+      .overlap({.apart_or_same = "bias"});
   cast.def("linalg_multi_dot(Tensor[] tensors) -> Tensor", multi_dot).out_same_dtype();
 
   Family family(registry, "aten", {.saves = Saves::other_inputs});
@@ -243,22 +251,31 @@ void register_products(Registry& registry) {
       .def("addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
            addmv)
       .in_place()
-      .out_same_dtype();
+      .out_same_dtype()
+      .addends("self")
+      .overlap({.apart_or_same = "self"});
   family.def("_int_mm(Tensor self, Tensor mat2) -> Tensor", int_mm);
-  family.def("bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor",
-             bilinear);
-  family.def("outer(Tensor self, Tensor vec2) -> Tensor", outer).out();
-  family.def("ger(Tensor self, Tensor vec2) -> Tensor", outer).out();
+  family
+      .def("bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor",
+           bilinear)
+      .addends("bias");
+  family.def("outer(Tensor self, Tensor vec2) -> Tensor", outer).out().overlap(kElementwise);
+  family.def("ger(Tensor self, Tensor vec2) -> Tensor", outer).out().overlap(kElementwise);
   family
       .def(
           "addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
           addr)
       .in_place()
-      .out();
-  family.def("kron(Tensor self, Tensor other) -> Tensor", kron).out();
+      .out()
+      .addends("self")
+      .overlap(kElementwise);
+  family.def("kron(Tensor self, Tensor other) -> Tensor", kron).out().overlap(kIterated);
   family.def("linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", linalg_cross)
-      .out_same_dtype();
-  family.def("cross(Tensor self, Tensor other, int? dim=None) -> Tensor", cross).out_same_dtype();
+      .out_same_dtype()
+      .overlap(kApart);
+  family.def("cross(Tensor self, Tensor other, int? dim=None) -> Tensor", cross)
+      .out_same_dtype()
+      .overlap(kApart);
   family.def("trace(Tensor self) -> Tensor", trace)
       .saves(Saves::nothing)
       .autocast(Autocast::float32);

@@ -107,7 +107,8 @@ void register_solvers(Registry& registry) {
   inverses
       .def("linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info)",
            inverse_ex)
-      .out_same_dtype("inverse", "inverse,info");
+      .out_same_dtype("inverse", "inverse,info")
+      .saved_results(0b1);
   inverses.def("cholesky_inverse(Tensor self, bool upper=False) -> Tensor", inverse)
       .saves(Saves::inputs_and_outputs);
 
@@ -128,27 +129,39 @@ void register_solvers(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::inputs_and_outputs, .differentiable = 0b1});
   family.def("linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor", solve)
       .autocast(Autocast::float32)
-      .out_same_dtype();
+      .out_same_dtype()
+      .saved_for("B", "")
+      .overlap({.apart_or_same = "B"});
   family
       .def(
           "linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
           "-> (Tensor result, Tensor info)",
           solve_ex)
-      .out_same_dtype("out", "result,info");
-  family.def(
-      "_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
-      "-> (Tensor result, Tensor LU, Tensor pivots, Tensor info)",
-      solve_kernel);
-  family.def(
-      "linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, "
-      "bool unitriangular=False) -> Tensor",
-      solve_triangular);
+      .out_same_dtype("out", "result,info")
+      .saved_for("B", "")
+      .saved_results(0b1)
+      .overlap({.apart_or_same = "B"});
+  family
+      .def(
+          "_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
+          "-> (Tensor result, Tensor LU, Tensor pivots, Tensor info)",
+          solve_kernel)
+      .saved_for("B", "")
+      .saved_results(0b111);
+  family
+      .def(
+          "linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, "
+          "bool unitriangular=False) -> Tensor",
+          solve_triangular)
+      .saved_for("B", "");
   family
       .def(
           "linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, "
           "bool adjoint=False) -> Tensor",
           lu_solve)
-      .out_same_dtype();
+      .out_same_dtype()
+      .saved_for("B", "")
+      .overlap({.apart_or_same = "B"});
   family
       .def("cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor", cholesky_solve)
       .autocast(Autocast::float32);

@@ -190,53 +190,70 @@ Tensors prelu_kernel_backward(OpContext& op, const Tensor& grad_output, const Te
   return {first, op.empty_strided(first.layout(), self.dtype())};
 }
 
+template <std::size_t kTraining>
+bool draws_in_training(OpContext& op) {
+  return may_be_set(op.arguments()[kTraining]);
+}
+
 void define_functions(Registry& registry) {
-  Family family(registry, "aten", {.batching = Batching::pointwise});
+  Family family(registry, "aten", kPointwise);
   family.def("celu(Tensor self, Scalar alpha=1.0) -> Tensor", celu).in_place();
   family.def("selu(Tensor self) -> Tensor", activation).in_place();
   family.def("mish(Tensor self) -> Tensor", activation).in_place().out_same_dtype();
   family.def("relu6(Tensor self) -> Tensor", relu6).in_place();
-  family.def("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold).out();
+  family.def("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold)
+      .out()
+      .overlap({});
   family
       .def("threshold_(Tensor(a!) self, Scalar threshold, Scalar value) -> Tensor(a!)",
            threshold_in_place)
-      .twin("aten.threshold.default");
+      .twin("aten.threshold.default")
+      .overlap({});
   family.def("hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", hardshrink).out_same_dtype();
   family.def("softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", softshrink).out_same_dtype();
-  family.def("log_sigmoid(Tensor self) -> Tensor", log_sigmoid).out_same_dtype();
+  family.def("log_sigmoid(Tensor self) -> Tensor", log_sigmoid).out_same_dtype().overlap({});
   family
       .def("log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)",
            log_sigmoid_forward)
-      .differentiable(0b1);
+      .differentiable(0b1)
+      .saved_results(kLaterResults);
 
   Family others(registry, "aten");
   others.def("prelu(Tensor self, Tensor weight) -> Tensor", prelu)
       .autocast(Autocast::lower_precision);
   others.def("_prelu_kernel(Tensor self, Tensor weight) -> Tensor", prelu_kernel);
-  others.def("glu(Tensor self, int dim=-1) -> Tensor", glu).batching(Batching::along_dims).out();
+  others.def("glu(Tensor self, int dim=-1) -> Tensor", glu)
+      .batching(Batching::along_dims)
+      .out()
+      .overlap(kElementwise);
 
-  Family random(registry, "aten", {.random = true});
+  Family random(registry, "aten");
   const std::string bounds =
       "Scalar lower=0.125, Scalar upper=0.3333333333333333, "
       "bool training=False, Generator? generator=None) -> ";
-  random.def("rrelu(Tensor self, " + bounds + "Tensor", rrelu).in_place();
+  random.def("rrelu(Tensor self, " + bounds + "Tensor", rrelu)
+      .in_place()
+      .random(draws_in_training<3>);
   random
       .def("rrelu_with_noise(Tensor self, Tensor(b!) noise, " + bounds + "Tensor", rrelu_with_noise)
-      .twin("aten.rrelu_with_noise_functional.default");
+      .twin("aten.rrelu_with_noise_functional.default")
+      .random(draws_in_training<4>);
   random
       .def("rrelu_with_noise_functional(Tensor self, Tensor noise, " + bounds +
                "(Tensor, Tensor noise_out)",
            rrelu_with_noise_functional)
-      .differentiable(0b1);
+      .differentiable(0b1)
+      .random(draws_in_training<4>);
 }
 
 void define_gradients(Registry& registry) {
-  Family family(registry, "aten", {.batching = Batching::pointwise});
+  Family family(registry, "aten", kPointwise);
   const auto define = [&](std::string_view schema, auto* rule) {
-    family.def(schema, rule).out("grad_input", "grad_input");
+    return family.def(schema, rule).out("grad_input", "grad_input");
   };
   define("threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
-         threshold_backward);
+         threshold_backward)
+      .overlap({});
   define("gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor",
          gelu_backward);
   define("silu_backward(Tensor grad_output, Tensor self) -> Tensor", complex_gradient);

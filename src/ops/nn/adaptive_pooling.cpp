@@ -114,7 +114,7 @@ Tensors fractional_max_pool(OpContext& op, const Tensor& self, const Dims& kerne
 }  // namespace
 
 void register_adaptive_pooling(Registry& registry) {
-  Family family(registry, "aten");
+  Family family(registry, "aten", {.saved_results = kLaterResults});
   family.def("adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor",
              adaptive_avg_pool<1>);
   family.def("adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor",
@@ -154,19 +154,22 @@ void register_adaptive_pooling(Registry& registry) {
           adaptive_max_backward<3>)
       .out_same_dtype("grad_input", "grad_input");
 
-  Family fractional(registry, "aten", {.autocast = Autocast::float32});
+  Family fractional(registry, "aten",
+                    {.autocast = Autocast::float32, .saved_results = kLaterResults});
   fractional
       .def(
           "fractional_max_pool2d(Tensor self, int[2] kernel_size, int[2] output_size, "
           "Tensor random_samples) -> (Tensor, Tensor)",
           fractional_max_pool<2>)
-      .out_same_dtype("output", "output,indices");
+      .out_same_dtype("output", "output,indices")
+      .saved_for("random_samples", "");
   fractional
       .def(
           "fractional_max_pool3d(Tensor self, int[3] kernel_size, int[3] output_size, "
           "Tensor random_samples) -> (Tensor, Tensor)",
           fractional_max_pool<3>)
-      .out_same_dtype("output", "output,indices");
+      .out_same_dtype("output", "output,indices")
+      .saved_for("random_samples", "");
 }
 
 }  // namespace symshape::ops

@@ -120,6 +120,10 @@ Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Te
   return op.empty_strided(std::move(plain), query.dtype());
 }
 
+bool attention_draws(OpContext&, Unused, Unused, Unused, Unused, Unused dropout_p) {
+  return may_be_set(dropout_p);
+}
+
 void require_fused_operands(OpContext& op, const Attention& given, double dropout_p) {
   require_floating(op, given.query, "query");
   require_dtypes(op, given);
@@ -174,7 +178,7 @@ void register_attention(Registry& registry) {
           attention)
       .saves(Saves::inputs_and_outputs)
       .autocast(Autocast::lower_precision)
-      .random();
+      .random(attention_draws);
   family
       .def(
           "_scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, "

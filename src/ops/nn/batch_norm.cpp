@@ -211,20 +211,30 @@ Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, c
   return op.empty(input.sizes(), input.dtype());
 }
 
+Tensors updated_statistics(OpContext&, Unused, Unused, Unused, const Tensor& running_mean,
+                           const Tensor& running_var, SymBool training) {
+  return training.is(true) ? Tensors{running_mean, running_var} : Tensors();
+}
+
 }  // namespace
 
 void register_batch_norms(Registry& registry) {
-  Family family(registry, "aten", {.differentiable = 0b1});
-  family.def(
-      "batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-      "Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) "
-      "-> Tensor",
-      batch_norm);
-  family.def(
-      "native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-      "Tensor? running_var, bool training, float momentum, float eps) "
-      "-> (Tensor, Tensor, Tensor)",
-      native_batch_norm);
+  Family family(registry, "aten",
+                {.differentiable = 0b1, .addends = "bias", .saved_results = kLaterResults});
+  family
+      .def(
+          "batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+          "Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) "
+          "-> Tensor",
+          batch_norm)
+      .updates(updated_statistics);
+  family
+      .def(
+          "native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+          "Tensor? running_var, bool training, float momentum, float eps) "
+          "-> (Tensor, Tensor, Tensor)",
+          native_batch_norm)
+      .updates(updated_statistics);
   family
       .def(
           "_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, "
@@ -241,11 +251,13 @@ void register_batch_norms(Registry& registry) {
       "Tensor running_mean, Tensor running_var, float momentum, float eps) "
       "-> (Tensor, Tensor, Tensor)",
       batch_norm_no_training);
-  family.def(
-      "_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, "
-      "Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) "
-      "-> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
-      batch_norm_functional);
+  family
+      .def(
+          "_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, "
+          "Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) "
+          "-> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
+          batch_norm_functional)
+      .saved_results(0b110);
   family.def(
       "_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, "
       "Tensor? running_mean, Tensor? running_var, float momentum, float eps) "
@@ -258,16 +270,20 @@ void register_batch_norms(Registry& registry) {
           "-> (Tensor, Tensor, Tensor, Tensor)",
           batch_norm_with_reserve<true>)
       .twin("aten._batch_norm_with_update_functional.default");
-  family.def(
-      "_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, "
-      "Tensor running_mean, Tensor running_var, float momentum, float eps) "
-      "-> (Tensor, Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
-      batch_norm_with_reserve_functional);
-  family.def(
-      "instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-      "Tensor? running_var, bool use_input_stats, float momentum, float eps, "
-      "bool cudnn_enabled) -> Tensor",
-      instance_norm);
+  family
+      .def(
+          "_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, "
+          "Tensor running_mean, Tensor running_var, float momentum, float eps) "
+          "-> (Tensor, Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
+          batch_norm_with_reserve_functional)
+      .saved_results(0b1110);
+  family
+      .def(
+          "instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
+          "Tensor? running_var, bool use_input_stats, float momentum, float eps, "
+          "bool cudnn_enabled) -> Tensor",
+          instance_norm)
+      .updates(updated_statistics);
 
   Family gradients(registry, "aten");
   gradients.def(

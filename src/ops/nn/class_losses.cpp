@@ -225,10 +225,12 @@ void register_class_losses(Registry& registry) {
       .def("multilabel_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor",
            multilabel_margin_loss)
       .out_same_dtype();
-  family.def(
-      "multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) "
-      "-> (Tensor output, Tensor is_target)",
-      multilabel_margin_loss_forward);
+  family
+      .def(
+          "multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) "
+          "-> (Tensor output, Tensor is_target)",
+          multilabel_margin_loss_forward)
+      .saved_results(kLaterResults);
   family.def(
       "cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, "
       "int reduction=1) -> Tensor",
@@ -254,7 +256,7 @@ void register_class_losses(Registry& registry) {
           ctc_loss)
       .saves(Saves::inputs_and_outputs);
 
-  Family kernels(registry, "aten", {.differentiable = 0b1});
+  Family kernels(registry, "aten", {.differentiable = 0b1, .saved_results = kLaterResults});
   const std::string operands =
       "Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index";
   const std::string forward = "_forward(" + operands + ") -> (Tensor output, Tensor total_weight)";

@@ -260,7 +260,7 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
 }  // namespace
 
 void register_convolutions(Registry& registry) {
-  Family general(registry, "aten");
+  Family general(registry, "aten", {.addends = "bias"});
   general.def(
       "convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
       "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
@@ -279,7 +279,7 @@ void register_convolutions(Registry& registry) {
       "-> (Tensor, Tensor, Tensor)",
       convolution_backward);
 
-  Family family(registry, "aten", {.autocast = Autocast::lower_precision});
+  Family family(registry, "aten", {.autocast = Autocast::lower_precision, .addends = "bias"});
   family.def(
       "conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
       "SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor",

@@ -48,26 +48,37 @@ Tensor native_dropout_backward(OpContext& op, const Tensor& grad_output, const T
   return elementwise(op, {masked, op.empty({}, scaled)}, scaled, scaled);
 }
 
+/// These keep all or drop all without drawing.
+bool dropout_draws(OpContext&, Unused, SymFloat p, Unused train) {
+  return may_be_set(train) && may_be_set(p) && p.concrete() != 1.0;
+}
+
+bool native_dropout_draws(OpContext&, Unused, Unused, Unused train) { return may_be_set(train); }
+
 template <Dropped kUnit>
 void define(Family& family, const std::string& name) {
-  family.def(name + "(Tensor input, float p, bool train) -> Tensor", dropout<kUnit>);
+  family.def(name + "(Tensor input, float p, bool train) -> Tensor", dropout<kUnit>)
+      .random(dropout_draws);
   family
       .def(name + "_(Tensor(a!) self, float p, bool train) -> Tensor(a!)", dropout_in_place<kUnit>)
-      .twin("aten." + name + ".default");
+      .twin("aten." + name + ".default")
+      .random(dropout_draws);
 }
 
 }  // namespace
 
 void register_dropouts(Registry& registry) {
-  Family family(registry, "aten", {.saves = Saves::nothing, .random = true});
+  Family family(registry, "aten", {.saves = Saves::nothing});
   define<Dropped::elements>(family, "dropout");
   define<Dropped::elements>(family, "alpha_dropout");
   define<Dropped::channels>(family, "feature_dropout");
   define<Dropped::channels>(family, "feature_alpha_dropout");
-  family.def("native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)",
-             native_dropout);
+  family
+      .def("native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)", native_dropout)
+      .random(native_dropout_draws)
+      .saved_results(kLaterResults);
 
-  Family(registry, "aten", {.batching = Batching::pointwise})
+  Family(registry, "aten", kPointwise)
       .def("native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor",
            native_dropout_backward);
 }

@@ -181,12 +181,15 @@ Tensor binary_cross_entropy_backward(OpContext& op, const Tensor& grad_output, c
 
 void register_elementwise_losses(Registry& registry) {
   Family family(registry, "aten", {.autocast = Autocast::float32});
-  family.def("mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", mse_loss).out();
+  family.def("mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", mse_loss)
+      .out()
+      .overlap(kElementwise);
   family.def("l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", l1_loss);
   family
       .def("smooth_l1_loss(Tensor self, Tensor target, int reduction=1, float beta=1.0) -> Tensor",
            smooth_l1_loss)
-      .out();
+      .out()
+      .overlap(kElementwise);
   family.def("huber_loss(Tensor self, Tensor target, int reduction=1, float delta=1.0) -> Tensor",
              huber_loss);
   family.def("soft_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor",

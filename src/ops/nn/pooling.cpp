@@ -203,7 +203,7 @@ Tensor new_pooled(OpContext& op, const Tensor& self, const Dims& sizes, int64_t 
 }
 
 void register_pooling(Registry& registry) {
-  Family family(registry, "aten");
+  Family family(registry, "aten", {.saved_results = kLaterResults});
   family.def(
       "max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, "
       "int[1] dilation=1, bool ceil_mode=False) -> Tensor",

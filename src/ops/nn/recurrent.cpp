@@ -161,6 +161,12 @@ Tensors lstm_cell(OpContext& op, const Tensor& input, const Tensors& hx, const T
   return {hidden, new_inexact(op, hidden.sizes(), input.dtype())};
 }
 
+/// `train` follows `dropout`.
+template <std::size_t kDropout>
+bool layer_draws(OpContext& op) {
+  return may_be_set(op.arguments()[kDropout]) && may_be_set(op.arguments()[kDropout + 1]);
+}
+
 template <int64_t kGates>
 void define_layer(Family& family, const std::string& name) {
   const bool lstm = kGates == kLstmGates;
@@ -168,16 +174,21 @@ void define_layer(Family& family, const std::string& name) {
                              " hx, Tensor[] params, bool has_biases, int num_layers, "
                              "float dropout, bool train, bool bidirectional";
   const char* results = lstm ? ") -> (Tensor, Tensor, Tensor)" : ") -> (Tensor, Tensor)";
-  family.def(name + ".input(Tensor input, " + shared + ", bool batch_first" + results,
-             over_sequences<kGates>);
-  family.def(name + ".data(Tensor data, Tensor batch_sizes, " + shared + results,
-             over_packed<kGates>);
+  family
+      .def(name + ".input(Tensor input, " + shared + ", bool batch_first" + results,
+           over_sequences<kGates>)
+      .random(layer_draws<5>)
+      .saved_results(lstm ? 0b1 : 0b0);
+  family
+      .def(name + ".data(Tensor data, Tensor batch_sizes, " + shared + results, over_packed<kGates>)
+      .random(layer_draws<6>)
+      .saved_results(lstm ? 0b1 : 0b0);
 }
 
 }  // namespace
 
 void register_recurrent_layers(Registry& registry) {
-  Family layers(registry, "aten", {.random = true});
+  Family layers(registry, "aten");
   define_layer<kPlainGates>(layers, "rnn_tanh");
   define_layer<kPlainGates>(layers, "rnn_relu");
   define_layer<kGruGates>(layers, "gru");

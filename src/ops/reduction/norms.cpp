@@ -107,7 +107,8 @@ void register_norm_rules(Registry& registry) {
           "linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
           "ScalarType? dtype=None) -> Tensor",
           vector_norm)
-      .out_same_dtype();
+      .out_same_dtype()
+      .overlap(kIterated);
   family.def("norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm_all)
       .batching(Batching::general);
   family.def("norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor",

@@ -1,6 +1,7 @@
 // Operators that compare elements along dimensions: extremes, ranks and sorting.
 
 #include <algorithm>
+#include <symshape/aten.hpp>
 
 #include "ops/reduction/reductions.hpp"
 
@@ -83,7 +84,7 @@ Tensor stable_argsort(OpContext& op, const Tensor& self, Unused, int64_t dim) {
   return argsort(op, self, dim);
 }
 
-Tensor msort(OpContext& op, const Tensor& self) { return sort(op, self, 0)[0]; }
+Tensor msort(FormulaContext& c, const Tensor& self) { return aten::sort(c, self, 0)[0]; }
 
 void register_values(Registry& registry) {
   Family family(registry, "aten",
@@ -99,7 +100,8 @@ void register_values(Registry& registry) {
   family
       .def("aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)",
            aminmax)
-      .out_same_dtype("out", "min,max");
+      .out_same_dtype("out", "min,max")
+      .overlap(kIterated);
   family.def("median(Tensor self) -> Tensor", median_all).batching(Batching::general);
   family.def("nanmedian(Tensor self) -> Tensor", median_all).batching(Batching::general);
   family.def("msort(Tensor self) -> Tensor", msort)
@@ -117,9 +119,12 @@ void register_values(Registry& registry) {
 
 void register_values_with_indices(Registry& registry) {
   // Most of their gradients need the indices alone.
-  Family family(
-      registry, "aten",
-      {.batching = Batching::along_dims, .saves = Saves::nothing, .differentiable = 0b01});
+  Family family(registry, "aten",
+                {.batching = Batching::along_dims,
+                 .saves = Saves::nothing,
+                 .differentiable = 0b01,
+                 .saved_results = kLaterResults,
+                 .overlap = kIterated});
   const auto def = [&](const std::string& head, auto rule, std::string_view out,
                        std::string_view parameters = "values,indices") {
     return family.def(head + ") -> (Tensor values, Tensor indices)", rule)
@@ -133,8 +138,8 @@ void register_values_with_indices(Registry& registry) {
   def("kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False", kthvalue, "values");
   def("topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True", topk,
       "values");
-  def("cummax(Tensor self, int dim", cummax, "out").saves(Saves::inputs);
-  def("cummin(Tensor self, int dim", cummax, "out").saves(Saves::inputs);
+  def("cummax(Tensor self, int dim", cummax, "out").saves(Saves::inputs).overlap({});
+  def("cummin(Tensor self, int dim", cummax, "out").saves(Saves::inputs).overlap({});
   def("sort(Tensor self, int dim=-1, bool descending=False", sort, "values");
   def("sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False", stable_sort,
       "values_stable");

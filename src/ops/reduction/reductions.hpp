@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/argument_checks.hpp"
+#include "ops/folds.hpp"
 
 // What the reducing families share. On the CPU their results are contiguous whatever the input.
 
@@ -14,6 +15,11 @@ Tensor reduce(OpContext& op, const Tensor& self, AxisSet axes, bool keepdim, DTy
 void require_elements(OpContext& op, const Tensor& self, AxisSet axes);
 /// The dtype in which sums and products of `self` are returned.
 DType accumulated_dtype(OpContext& op, const Tensor& self, std::optional<DType> given);
+
+/// The batch rule of a reduction for which no `dims`, or an empty list, means all.
+Value batch_all_dims(BatchContext& batch, const Tensor& self, const Value& dims);
+/// The dimensions of the examples in `whole`, to which one is added if they have none.
+Ints example_dims(BatchContext& batch, Tensor& whole);
 
 inline constexpr Traits kAlongDims{.batching = Batching::along_dims};
 

@@ -1,5 +1,7 @@
 // Means and deviations.
 
+#include <symshape/aten.hpp>
+
 #include "ops/reduction/reductions.hpp"
 
 namespace symshape::ops {
@@ -22,6 +24,12 @@ Tensor nanmean(OpContext& op, const Tensor& self, const OptionalDims& dims, bool
 
 Tensor mean_all(OpContext& op, const Tensor& self, std::optional<DType> dtype) {
   return mean(op, self, std::nullopt, false, dtype);
+}
+
+Tensor batch_mean(BatchContext& batch, const Tensor& self, const Value& dtype) {
+  Tensor whole = batch.whole(self);
+  const Ints dims = example_dims(batch, whole);
+  return aten::mean_dim(batch, whole, dims, false, dtype);
 }
 
 Tensor var(OpContext& op, const Tensor& self, const OptionalDims& dims, Scalar correction,
@@ -50,17 +58,18 @@ void register_deviations(Family& family) {
   constexpr const char* kCorrection =
       ".correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) "
       "-> ";
-  for (const std::string name : {"var", "std"}) {
-    const Saves saves = name == "var" ? Saves::inputs : Saves::inputs_and_outputs;
-    family.def(name + kAll + "Tensor", var_all).batching(Batching::general).saves(saves);
-    family.def(name + kDim + "Tensor", var).saves(saves);
-    family.def(name + kCorrection + "Tensor", var).saves(saves);
+  const auto define = [&](const std::string& name, std::uint8_t saved) {
+    family.def(name + kAll + "Tensor", var_all).batching(Batching::general).saved_results(saved);
+    family.def(name + kDim + "Tensor", var).saved_results(saved);
+    family.def(name + kCorrection + "Tensor", var).saved_results(saved);
     family.def(name + "_mean" + kAll + "(Tensor, Tensor)", var_mean_all)
         .batching(Batching::general)
-        .saves(saves);
-    family.def(name + "_mean" + kDim + "(Tensor, Tensor)", var_mean).saves(saves);
-    family.def(name + "_mean" + kCorrection + "(Tensor, Tensor)", var_mean).saves(saves);
-  }
+        .saved_results(saved);
+    family.def(name + "_mean" + kDim + "(Tensor, Tensor)", var_mean).saved_results(saved);
+    family.def(name + "_mean" + kCorrection + "(Tensor, Tensor)", var_mean).saved_results(saved);
+  };
+  define("var", 0b0);
+  define("std", 0b1);
 }
 
 }  // namespace
@@ -69,13 +78,15 @@ void register_statistic_rules(Registry& registry) {
   Family family(registry, "aten", kAlongDims);
   family.def("mean(Tensor self, *, ScalarType? dtype=None) -> Tensor", mean_all)
       .batching(Batching::general)
-      .saves(Saves::nothing);
+      .saves(Saves::nothing)
+      .batch(batch_mean);
   family
       .def(
           "mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
           "Tensor",
           mean)
-      .saves(Saves::nothing);
+      .saves(Saves::nothing)
+      .batch(batch_all_dims);
   family.def(
       "nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? "
       "dtype=None) -> Tensor",

@@ -1,5 +1,8 @@
 // Sums, products and counts, whole or running.
 
+#include <symshape/arithmetic.hpp>
+#include <symshape/aten.hpp>
+
 #include "ops/reduction/reductions.hpp"
 
 namespace symshape::ops {
@@ -74,17 +77,41 @@ Tensor logcumsumexp(OpContext& op, const Tensor& self, int64_t dim) {
   return cumsum(op, self, dim, self.dtype());
 }
 
+Tensor batch_sum(BatchContext& batch, const Tensor& self, const Value& dtype) {
+  Tensor whole = batch.whole(self);
+  const Ints dims = example_dims(batch, whole);
+  return aten::sum_dim_IntList(batch, whole, dims, false, dtype);
+}
+
+/// Folds a reduction that leaves one element.
+template <Arithmetic kOperation>
+Value fold_total(ResultContext& op, const Tensor& self) {
+  const DType dtype = op.result().dtype();
+  if (is_inexact(dtype) || !op.result().numel().is(1)) return {};
+  Value total;
+  for (const Value& element : contents(self).value_or(Values())) {
+    const Value term = convert_element(op, element, dtype);
+    if (term.is_none()) return {};
+    total = total.is_none() ? term : compute(op.env(), kOperation, std::array{total, term});
+  }
+  return list({total});
+}
+
 void register_plain_sums(Family& family) {
   family.def("sum(Tensor self, *, ScalarType? dtype=None) -> Tensor", sum_all)
       .batching(Batching::general)
-      .saves(Saves::nothing);
+      .saves(Saves::nothing)
+      .batch(batch_sum)
+      .fold(fold_total<Arithmetic::add>);
   family
       .def(
           "sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? "
           "dtype=None) -> Tensor",
           sum)
       .saves(Saves::nothing)
-      .out_same_dtype("IntList_out");
+      .out_same_dtype("IntList_out")
+      .batch(batch_all_dims)
+      .fold(fold_total<Arithmetic::add>);
   family.def(
       "nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) "
       "-> Tensor",
@@ -95,7 +122,8 @@ void register_plain_sums(Family& family) {
   family.def("prod(Tensor self, *, ScalarType? dtype=None) -> Tensor", sum_all)
       .batching(Batching::general)
       .saves(Saves::inputs_and_outputs)
-      .autocast(Autocast::float32);
+      .autocast(Autocast::float32)
+      .fold(fold_total<Arithmetic::mul>);
   family
       .def(
           "prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
@@ -103,7 +131,8 @@ void register_plain_sums(Family& family) {
           prod)
       .out_same_dtype("int_out")
       .saves(Saves::inputs_and_outputs)
-      .autocast(Autocast::float32);
+      .autocast(Autocast::float32)
+      .fold(fold_total<Arithmetic::mul>);
   for (const std::string name : {"logsumexp", "special_logsumexp"}) {
     family.def(name + "(Tensor self, int[1] dim, bool keepdim=False) -> Tensor", logsumexp)
         .saves(Saves::inputs_and_outputs);
@@ -111,17 +140,20 @@ void register_plain_sums(Family& family) {
 }
 
 void register_running_totals(Family& family) {
-  for (const std::string name : {"cumsum", "cumprod"}) {
-    const Saves saves = name == "cumsum" ? Saves::nothing : Saves::inputs_and_outputs;
+  const auto define = [&](const std::string& name, Saves saves) {
     family.def(name + "(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", cumsum)
         .saves(saves)
+        .overlap(kIterated)
         .out_same_dtype();
     family
         .def(name + "_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)",
              cumsum_in_place)
         .saves(saves)
+        .overlap(kIterated)
         .twin("aten." + name + ".default");
-  }
+  };
+  define("cumsum", Saves::nothing);
+  define("cumprod", Saves::inputs_and_outputs);
   family.def("logcumsumexp(Tensor self, int dim) -> Tensor", logcumsumexp)
       .saves(Saves::inputs_and_outputs);
 }

@@ -64,18 +64,32 @@ Tensor to_dtype(OpContext& op, const Tensor& self, DType dtype) {
 void define_conversions(Family& views) {
   const std::string options =
       "bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)";
-  views.def(
-      "contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)",
-      contiguous);
-  views.def("to.device(Tensor(a) self, Device device, ScalarType dtype, " + options, to_device);
-  views.def("to.dtype(Tensor(a) self, ScalarType dtype, " + options, to_type);
-  views.def("to.other(Tensor(a) self, Tensor other, " + options, to_other);
-  views.def(
-      "to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, "
-      "Device? device=None, bool? pin_memory=None, " +
-          options,
-      to_options);
-  views.def("type_as(Tensor self, Tensor other) -> Tensor", type_as);
+  views
+      .def(
+          "contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> "
+          "Tensor(a)",
+          contiguous)
+      .fold(fold_copy);
+  views.def("to.device(Tensor(a) self, Device device, ScalarType dtype, " + options, to_device)
+      .batching(Batching::leading)
+      .fold(fold_copy);
+  views.def("to.dtype(Tensor(a) self, ScalarType dtype, " + options, to_type)
+      .batching(Batching::leading)
+      .fold(fold_copy);
+  views.def("to.other(Tensor(a) self, Tensor other, " + options, to_other)
+      .batching(Batching::leading)
+      .fold(fold_copy);
+  views
+      .def(
+          "to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, "
+          "Device? device=None, bool? pin_memory=None, " +
+              options,
+          to_options)
+      .batching(Batching::leading)
+      .fold(fold_copy);
+  views.def("type_as(Tensor self, Tensor other) -> Tensor", type_as)
+      .batching(Batching::leading)
+      .fold(fold_copy);
 }
 
 }  // namespace symshape::ops

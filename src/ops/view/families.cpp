@@ -5,7 +5,11 @@
 namespace symshape::ops {
 
 void register_view_rules(Registry& registry) {
-  Family views(registry, "aten", {.batching = Batching::view, .saves = Saves::nothing});
+  Family views(registry, "aten",
+               {.batching = Batching::view,
+                .saves = Saves::nothing,
+                .dims = "dim",
+                .copies_if_no_view = true});
   define_axis_views(views);
   define_conversions(views);
   define_reinterpretations(views);

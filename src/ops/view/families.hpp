@@ -1,5 +1,8 @@
 #pragma once
 
+#include "ops/folds.hpp"
+#include "ops/view/batch_rules.hpp"
+#include "ops/view/inverses.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {

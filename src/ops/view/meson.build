@@ -1,7 +1,9 @@
 sources += files(
   'axes.cpp',
+  'batch_rules.cpp',
   'conversion.cpp',
   'families.cpp',
+  'inverses.cpp',
   'metadata.cpp',
   'reinterpret.cpp',
   'reshape.cpp',

@@ -173,36 +173,70 @@ Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Di
 }
 
 void define_reinterpretations(Family& views) {
-  views.def("alias(Tensor(a) self) -> Tensor(a)", alias).copy();
-  views.def("detach(Tensor(a) self) -> Tensor(a)", detach).differentiable(0).copy();
+  views.def("alias(Tensor(a) self) -> Tensor(a)", alias)
+      .copy()
+      .batching(Batching::leading)
+      .inverse(invert_alias);
+  views.def("detach(Tensor(a) self) -> Tensor(a)", detach)
+      .differentiable(0)
+      .copy()
+      .batching(Batching::leading)
+      .inverse(invert_detach);
   views.def("detach_(Tensor(a!) self) -> Tensor(a!)", detach_in_place)
       .differentiable(0)
       .mutates_layout()
-      .twin("aten.detach.default");
-  views.def("lift_fresh(Tensor(a) self) -> Tensor(a)", identity);
+      .twin("aten.detach.default")
+      .detaches();
+  views.def("lift_fresh(Tensor(a) self) -> Tensor(a)", identity)
+      .batching(Batching::leading)
+      .lifts();
   views
       .def(
           "as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) "
           "-> Tensor(a)",
           as_strided)
       .copy()
-      .in_place();
+      .in_place()
+      .addresses_storage();
   views
       .def("_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)",
            reshape_alias)
-      .copy();
+      .copy()
+      .addresses_storage();
   views.def("view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)", view_dtype)
       .differentiable(0)
-      .copy();
-  views.def("view_as_real(Tensor(a) self) -> Tensor(a)", view_as_real).copy();
-  views.def("view_as_complex(Tensor(a) self) -> Tensor(a)", view_as_complex).copy();
-  views.def("real(Tensor(a) self) -> Tensor(a)", real_part);
-  views.def("imag(Tensor(a) self) -> Tensor(a)", imaginary_part);
-  views.def("conj(Tensor(a) self) -> Tensor(a)", conjugate);
-  views.def("_conj(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::conj>).copy();
-  views.def("_neg_view(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::neg>).copy();
-  views.def("resolve_conj(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::conj>);
-  views.def("resolve_neg(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::neg>);
+      .copy()
+      .batching(Batching::leading)
+      .inverse(invert_view_dtype);
+  views.def("view_as_real(Tensor(a) self) -> Tensor(a)", view_as_real)
+      .copy()
+      .batching(Batching::leading)
+      .inverse(invert_view_as_real);
+  views.def("view_as_complex(Tensor(a) self) -> Tensor(a)", view_as_complex)
+      .copy()
+      .batching(Batching::leading)
+      .inverse(invert_view_as_complex);
+  views.def("real(Tensor(a) self) -> Tensor(a)", real_part)
+      .batching(Batching::leading)
+      .inverse(invert_real);
+  views.def("imag(Tensor(a) self) -> Tensor(a)", imaginary_part)
+      .batching(Batching::leading)
+      .inverse(invert_imag);
+  views.def("conj(Tensor(a) self) -> Tensor(a)", conjugate)
+      .batching(Batching::leading)
+      .inverse(invert_conj);
+  views.def("_conj(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::conj>)
+      .copy()
+      .batching(Batching::leading)
+      .inverse(invert_conj);
+  views.def("_neg_view(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::neg>)
+      .copy()
+      .batching(Batching::leading)
+      .inverse(invert_neg);
+  views.def("resolve_conj(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::conj>)
+      .batching(Batching::leading);
+  views.def("resolve_neg(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::neg>)
+      .batching(Batching::leading);
   views
       .def(
           "resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> "

@@ -1,37 +1,14 @@
 #include "transform/batch/batch_level.hpp"
 
 #include <algorithm>
+#include <symshape/aten.hpp>
 
 #include "transform/batch/vmap_call.hpp"
 #include "transform/calls.hpp"
 #include "transform/refuse.hpp"
 #include "transform/signature.hpp"
-#include "transform/transform_state.hpp"
 
 namespace symshape::transform {
-namespace {
-
-const BatchPlan& plan_for(Context& context, const Operator& op) {
-  auto& plans = detail::TransformState::of(context).batch_plans;
-  const auto found = plans.find(&op);
-  return found != plans.end() ? found->second : plans.emplace(&op, plan_batching(op)).first->second;
-}
-
-/// `written_tensors`, and the running statistics that a schema does not mark as written.
-Tensors updated_tensors(const Operator& op, Arguments arguments) {
-  Tensors updated = written_tensors(op, arguments);
-  if (!aten_name(op).ends_with("_norm")) return updated;
-  const Value* training = argument_named(op, arguments, "training");
-  if (training == nullptr) training = argument_named(op, arguments, "use_input_stats");
-  if (training == nullptr || !training->as_bool().is(true)) return updated;
-  for (const std::string_view name : {"running_mean", "running_var"}) {
-    const Value* statistic = argument_named(op, arguments, name);
-    if (statistic != nullptr && statistic->is_tensor()) updated.push_back(statistic->as_tensor());
-  }
-  return updated;
-}
-
-}  // namespace
 
 BatchLevel::BatchLevel(const Context& context, SymInt batch_size, Randomness randomness)
     : Level(context, WrapperKind::batched), batch_size_(batch_size), randomness_(randomness) {
@@ -81,8 +58,7 @@ Tensor BatchLevel::stack(Context& context, const Tensor& example, std::int64_t d
   }
   Dims sizes = example.sizes();
   sizes.insert_at(0, batch_size_);
-  return move_dim(context, call_for_tensor(context, "aten.expand.default", {example, sizes}), 0,
-                  dim);
+  return move_dim(context, aten::expand(context, example, sizes), 0, dim);
 }
 
 Tensor BatchLevel::lower(Context& context, const Tensor& tensor) const {
@@ -90,13 +66,14 @@ Tensor BatchLevel::lower(Context& context, const Tensor& tensor) const {
   return move_dim(context, wrapper_of(tensor)->inner, wrapper_of(tensor)->batch_dim, 0);
 }
 
-void BatchLevel::check_call(const Operator& called, Arguments arguments, bool draws) const {
+void BatchLevel::check_call(ShapeEnv& env, const Operator& called, Arguments arguments,
+                            bool draws) const {
   const Operator& op = underlying(called);
   arguments = arguments.first(op.parameters().size());
   if (op.form() == Form::out) {
     raise(ErrorKind::unsupported, "vmap has no rule for an out= overload such as {}", {op.name()});
   }
-  for (const Tensor& tensor : deciding_tensors(op, arguments)) {
+  for (const Tensor& tensor : deciding_tensors(env, op, arguments)) {
     if (owns(tensor)) {
       refuse(
           "vmap: a size or a value that {} returns depends on batched data, so the examples' "
@@ -104,7 +81,7 @@ void BatchLevel::check_call(const Operator& called, Arguments arguments, bool dr
           {op.name()});
     }
   }
-  for (const Tensor& tensor : updated_tensors(op, arguments)) {
+  for (const Tensor& tensor : updated_tensors(env, op, arguments)) {
     if (!owns(tensor)) {
       refuse("vmap: {} would write {} for each example into {}, which the examples share",
              {op.name(), draws ? "other numbers" : "a value", tensor});
@@ -126,11 +103,15 @@ Value BatchLevel::change_layout(Context& context, const Operator& op, Arguments 
   return self;
 }
 
+bool BatchLevel::can_keep_whole(const Operator& op) const {
+  return op.has(OperatorPart::batch) || op.traits().batching != Batching::general;
+}
+
 Value BatchLevel::process(Context& context, const Operator& op, Arguments arguments) {
   BatchedCall call{context, op, arguments, {}, {}, batch_size_};
   visit_all(arguments, [&](const Tensor& tensor) { call.batched.push_back(owns(tensor)); });
   const bool any_batched = std::count(call.batched.begin(), call.batched.end(), true) > 0;
-  const bool draws = op.traits().random && draws_random(underlying(op), arguments);
+  const bool draws = draws_random(context.env(), op, arguments);
   if (draws && randomness_ == Randomness::error) {
     refuse("vmap: {} draws random numbers; set randomness to `different` or `same`",
            {underlying(op).name()});
@@ -138,7 +119,7 @@ Value BatchLevel::process(Context& context, const Operator& op, Arguments argume
   if (!any_batched && !(draws && randomness_ == Randomness::different)) {
     return context.call(op, arguments);
   }
-  check_call(op, arguments, draws);
+  check_call(context.env(), op, arguments, draws);
   if (op.mutates_layout()) return change_layout(context, op, arguments);
 
   // Each tensor as it was given, and as it was lowered.
@@ -148,7 +129,7 @@ Value BatchLevel::process(Context& context, const Operator& op, Arguments argume
     return operands.emplace_back(&tensor, lower(context, tensor)).second;
   });
   std::optional<Value> result;
-  if (!draws) result = batch_by_class(call, plan_for(context, op));
+  if (!draws) result = batch_by_rule(call);
   if (!result) result = call_for_each_example(call, randomness_);
   return map_tensors(*result, [&](const Tensor& batch) {
     for (const auto& [given, lowered] : operands) {

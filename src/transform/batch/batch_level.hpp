@@ -23,13 +23,14 @@ class BatchLevel final : public Level {
 
  private:
   Value process(Context& context, const Operator& op, Arguments arguments) override;
+  bool can_keep_whole(const Operator& op) const override;
   std::shared_ptr<Membership> adopt(Context& context, const Tensor& wrapper) override;
 
   Tensor wrap(std::shared_ptr<Membership> membership, const Tensor& batch) const;
   void require_batch_size(Context& context, const Tensor& batch, std::int64_t dim) const;
   /// What is under `tensor`, with the batch first.
   Tensor lower(Context& context, const Tensor& tensor) const;
-  void check_call(const Operator& op, Arguments arguments, bool draws) const;
+  void check_call(ShapeEnv& env, const Operator& op, Arguments arguments, bool draws) const;
   Value change_layout(Context& context, const Operator& op, Arguments arguments);
   Values wrap_outputs(Context& context, const CustomFunction& function,
                       const BatchedOutputs& batched) const;

@@ -4,8 +4,6 @@
 #include <optional>
 #include <symshape/context.hpp>
 
-#include "transform/batch/batch_plan.hpp"
-
 namespace symshape::transform {
 
 /// A call under vmap, as its rules see it.
@@ -21,9 +19,9 @@ struct BatchedCall {
   SymInt batch_size;
 };
 
-/// Makes the plain calls that `plan` prescribes. Each tensor of the result has its batch in
-/// dimension 0. Gives nothing where only the general rule is right; that rule
-/// also words most errors, in terms of one example.
-std::optional<Value> batch_by_class(const BatchedCall& call, const BatchPlan& plan);
+/// Makes the plain calls that the operator's `batch` part or its `Batching` class prescribes. Each
+/// tensor of the result has its batch in dimension 0. Gives nothing where only the general rule is
+/// right; that rule also words most errors, in terms of one example.
+std::optional<Value> batch_by_rule(const BatchedCall& call);
 
 }  // namespace symshape::transform

@@ -136,9 +136,12 @@ std::unique_ptr<Operator> make_vmap_call(Context& context, const Operator& op) {
   auto impl = std::make_unique<detail::OperatorImpl>();
   impl->name = kName;
   impl->schema = "vmap_call(..., *, str op, Any[] batches) -> ...";
-  impl->traits = op.traits();
-  impl->traits.batching = Batching::general;
-  impl->traits.autocast = Autocast::none;
+  impl->traits = &op.traits();
+  impl->own_traits().batching = Batching::general;
+  impl->own_traits().autocast = Autocast::none;
+  impl->own_traits().detaches = false;
+  // The rule of each example checks its own operands.
+  impl->own_traits().overlap = {};
   impl->boxed = std::make_shared<VmapCallRule>(context, op);
   impl->parsed = signature.release();
   return std::make_unique<Operator>(std::move(impl));
@@ -153,7 +156,6 @@ const Operator& vmap_call_of(Context& context, const Operator& op) {
 }  // namespace
 
 const Operator* batched_operator(const Operator& op) {
-  if (op.name() != kName) return nullptr;
   const auto* rule = dynamic_cast<const VmapCallRule*>(detail::OperatorImpl::of(op).boxed.get());
   return rule != nullptr ? &rule->batched() : nullptr;
 }

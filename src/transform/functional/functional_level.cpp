@@ -1,6 +1,7 @@
 #include "transform/functional/functional_level.hpp"
 
 #include <algorithm>
+#include <symshape/aten.hpp>
 
 #include "transform/batch/vmap_call.hpp"
 #include "transform/calls.hpp"
@@ -46,16 +47,14 @@ namespace {
 Tensor copy_for(Context& context, const Operator& op, Arguments arguments, const Tensor& result) {
   const Tensor& source = arguments[0].as_tensor();
   if (!identical(source.sizes(), result.sizes())) {
-    return call_for_tensor(context, "aten._unsafe_view.default",
-                           {contiguous_copy(context, source), result.sizes()});
+    return aten::_unsafe_view(context, contiguous_copy(context, source), result.sizes());
   }
   // The format of a `vmap_call` speaks of one example.
-  const Value* format =
-      batched_operator(op) ? nullptr : argument_named(op, arguments, "memory_format");
-  return call_for_tensor(context, "aten._to_copy.default", {source},
-                         {{"dtype", result.dtype()},
-                          {"device", result.device()},
-                          {"memory_format", format != nullptr ? *format : Value()}});
+  Value format;
+  for (const Value& argument : arguments) {
+    if (argument.kind() == Value::Kind::memory_format && !batched_operator(op)) format = argument;
+  }
+  return aten::_to_copy(context, source, result.dtype(), {}, result.device(), {}, {}, format);
 }
 
 bool aliases_any(const Tensor& tensor, Arguments arguments) {
@@ -205,7 +204,7 @@ Value FunctionalLevel::compute(Context& context, const Operator& op, Arguments a
   const auto compute_result = [&](std::size_t index) {
     if (computed.empty()) {
       lowered = lower(context, arguments);
-      const bool copies = op.returns_view() && !aten_name(underlying(op)).empty() &&
+      const bool copies = op.returns_view() && op.traits().copies_if_no_view &&
                           results.size() == 1 && rehearsal.viewed_by(results[0]) == nullptr;
       const Value result =
           copies ? copy_for(context, op, lowered, results[0]) : context.call(op, lowered);
@@ -221,7 +220,8 @@ Value FunctionalLevel::compute(Context& context, const Operator& op, Arguments a
     if (const Tensor* viewed = rehearsal.viewed_by(result)) {
       const Tensor& source = *rehearsal.original(*viewed);
       if (!owns(source)) return compute_result(index);
-      return make_view(context, {op, rehearsal.arguments, *viewed, results}, index, source);
+      return make_view(context, {op, rehearsal.arguments, *viewed, results, rehearsal.result},
+                       index, source);
     }
     Tensor inner = compute_result(index);
     // Contents that alias an input would change with the last `copy_` into it.
@@ -266,8 +266,7 @@ void FunctionalLevel::write(Context& context, const Tensor& wrapper, const Tenso
 Value FunctionalLevel::mutate(Context& context, const Operator& op, Arguments arguments,
                               const Rehearsal& rehearsal) const {
   const Tensors written = written_tensors(op, rehearsal.arguments);
-  if (!is_one_of(aten_name(underlying(op)), {"fill_", "zero_"}) &&
-      std::any_of(written.begin(), written.end(), has_stretched_dim)) {
+  if (!op.traits().fills && std::any_of(written.begin(), written.end(), has_stretched_dim)) {
     raise(ErrorKind::unsupported, "functionalize: {} would write several values to one place",
           {underlying(op).name()});
   }
@@ -292,6 +291,11 @@ Value FunctionalLevel::mutate(Context& context, const Operator& op, Arguments ar
   });
 }
 
+bool FunctionalLevel::can_keep_whole(const Operator& op) const {
+  if (op.mutates()) return op.functional_twin() != nullptr;
+  return !op.returns_view() || op.has(OperatorPart::inverse);
+}
+
 Value FunctionalLevel::process(Context& context, const Operator& op, Arguments arguments) {
   const Tensors tensors = tensors_in(arguments);
   const bool any_functional =
@@ -312,11 +316,11 @@ Value FunctionalLevel::process(Context& context, const Operator& op, Arguments a
   }
 
   const bool checked =
-      detail::TransformState::of(context).functional_checks > 0 && aten_name(op) != "lift_fresh";
+      detail::TransformState::of(context).functional_checks > 0 && !op.traits().lifts;
   if (checked) check_contents(context, op, arguments, lower(context, arguments));
   if (op.mutates_layout()) return change_layout(context, op, arguments);
   // A rehearsal would make unbacked symbols of its own.
-  if (!op.mutates() && !deciding_tensors(op, arguments).empty()) {
+  if (!op.mutates() && !deciding_tensors(context.env(), op, arguments).empty()) {
     return map_tensors(context.call(op, lower(context, arguments)), [&](const Tensor& result) {
       return wrap_new(result, stand_in(result, innermost(result).storage(), result.layout()));
     });

@@ -38,6 +38,7 @@ class FunctionalLevel final : public Level {
   };
 
   Value process(Context& context, const Operator& op, Arguments arguments) override;
+  bool can_keep_whole(const Operator& op) const override;
   std::shared_ptr<Membership> adopt(Context& context, const Tensor& wrapper) override;
 
   static State& state_of(const Tensor& wrapper);

@@ -1,6 +1,7 @@
 #include "transform/functional/memory.hpp"
 
 #include <algorithm>
+#include <symshape/aten.hpp>
 
 #include "transform/calls.hpp"
 #include "transform/refuse.hpp"
@@ -62,10 +63,10 @@ const Tensor& Memory::laid_out(Context& context) {
     if (!wanted.offset.is(0)) {
       raise(ErrorKind::unsupported, "functionalize cannot address the storage of {}", {owner_});
     }
-    frame = call_for_tensor(context, "aten.empty_strided.default", {wanted.sizes, wanted.strides},
-                            {{"dtype", owner_.dtype()}, {"device", owner_.device()}});
+    frame = aten::empty_strided(context, wanted.sizes, wanted.strides, owner_.dtype(), {},
+                                owner_.device());
   }
-  contents_ = call_for_tensor(context, "aten.copy.default", {frame, contents_});
+  contents_ = aten::copy(context, frame, contents_);
   return contents_;
 }
 
@@ -92,7 +93,7 @@ void Memory::write(Context& context, SharedPath path, const Tensor& view, Tensor
     Layout distinct = view.layout();
     for (std::int64_t dim = 0; dim < distinct.rank(); ++dim) {
       if (!is_stretched(distinct, dim)) continue;
-      contents = call_for_tensor(context, "aten.slice_copy.Tensor", {contents, dim, 0, 1});
+      contents = aten::slice_copy(context, contents, dim, 0, 1);
       distinct.sizes[dim] = contents.size(dim);
     }
     path = std::make_shared<const ViewPath>(nullptr, strided_step(context, distinct), true);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
+#include <symshape/operator_parts.hpp>
 #include <symshape/transforms.hpp>
 #include <vector>
 
@@ -9,22 +9,6 @@
 // taken again on new contents and, most of them, undone.
 
 namespace symshape::transform {
-
-/// An operator with all its arguments but the tensors that lead them.
-struct PartialCall {
-  const Operator* op = nullptr;
-  Values rest;
-};
-
-struct ViewStep {
-  PartialCall view;
-  /// From the view's new contents to its source's. None for a view whose elements may overlap.
-  PartialCall inverse;
-  /// Whether `inverse` takes the source's old contents first, as `select_scatter` does.
-  bool scatters = false;
-  /// The strides that the source had, if the step is only valid for some.
-  std::optional<Dims> source_strides;
-};
 
 using ViewSteps = std::vector<ViewStep>;
 
@@ -34,6 +18,8 @@ struct ViewCall {
   Arguments arguments;
   const Tensor& source;
   const Tensors& results;
+  /// The results as the call returned them.
+  const Value& returned;
 };
 
 /// The steps from the source to result `index`, or none if only its layout can say where it lies.

@@ -1,6 +1,7 @@
 // grad, vjp and jvp as transforms of functions.
 
 #include <algorithm>
+#include <symshape/aten.hpp>
 #include <symshape/stack.hpp>
 
 #include "transform/calls.hpp"
@@ -76,8 +77,7 @@ Values run_grad(Context& context, const Function& function, const Values& inputs
   Tensor one;
   if (is_floating(loss.dtype())) {
     const LowerScope lower(context);
-    one = transform::call_for_tensor(context, "aten.ones.default", {Dims()},
-                                     {{"dtype", loss.dtype()}, {"device", loss.device()}});
+    one = aten::ones(context, Dims(), loss.dtype(), {}, loss.device());
   }
   Values results =
       arranged(leaves.chosen, scope.gradients({loss}, {one}, tensors_in(leaves.chosen)));

@@ -1,10 +1,12 @@
-// Custom functions at a level of grad or jvp.
+// Custom functions and formulas at a level of grad or jvp.
 
 #include <algorithm>
+#include <symshape/aten.hpp>
 #include <symshape/stack.hpp>
 
 #include "transform/calls.hpp"
 #include "transform/custom_steps.hpp"
+#include "transform/grad/formulas.hpp"
 #include "transform/grad/grad_level.hpp"
 
 namespace symshape::transform {
@@ -42,6 +44,47 @@ void GradLevel::push_custom(Context& context, const CustomCall& call, const Valu
     rebase(outputs[n].as_tensor(), kNoHistory);
     primals_.push_back(call.outputs[n].as_tensor());
     tangents_.push_back(outgoing[n].as_tensor());
+  }
+}
+
+void GradLevel::use_formula(Context& context, const Operator& op, Arguments arguments,
+                            const Value& result, const Tensors& outputs, const Tensors& made) {
+  const Context::ModeScope modes(context, lowered(context.modes()));
+  FormulaCall formula{.op = &op, .result = result};
+  CustomCall call{.saved = {.materialize_grads = false}};
+  const auto note_primal = [&](const Tensor& wrapper, const Tensor& inner) {
+    if (owns(wrapper))
+      formula.primals.push_back({inner, counter_of(wrapper), *counter_of(wrapper)});
+  };
+  Values inputs;
+  formula.arguments = map_all(arguments, [&](const Tensor& operand) {
+    // A formula tells its operands apart by identity, which two wrappers of one tensor would lose.
+    Tensor inner = unwrap(operand);
+    for (std::size_t n = 0; n < inputs.size(); ++n) {
+      if (inputs[n].as_tensor() == operand) {
+        inner = call.inputs[n].as_tensor();
+        break;
+      }
+      if (call.inputs[n].as_tensor() == inner) inner = aten::alias(context, inner);
+    }
+    inputs.emplace_back(operand);
+    call.inputs.emplace_back(inner);
+    call.saved.needs_input_grad.push_back(is_tracked(operand));
+    note_primal(operand, inner);
+    return inner;
+  });
+  std::vector<bool> differentiable;
+  for (std::size_t n = 0; n < outputs.size(); ++n) {
+    differentiable.push_back(made[n].defined());
+    call.outputs.emplace_back(unwrap(outputs[n]));
+    note_primal(outputs[n], unwrap(outputs[n]));
+  }
+  call.function = formula_function(std::move(formula));
+  const Values wrapped(outputs.begin(), outputs.end());
+  if (mode_ == Mode::reverse) {
+    record_custom(std::move(call), inputs, wrapped, differentiable, {});
+  } else {
+    push_custom(context, call, inputs, wrapped, differentiable);
   }
 }
 

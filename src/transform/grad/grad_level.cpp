@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "transform/calls.hpp"
+#include "transform/grad/formulas.hpp"
 #include "transform/grad/saved.hpp"
 #include "transform/opaque.hpp"
 #include "transform/refuse.hpp"
@@ -207,8 +208,12 @@ Value GradLevel::detach_in_place(Context& context, const Operator& op, const Ten
   return self;
 }
 
+bool GradLevel::can_keep_whole(const Operator& op) const {
+  return has_formula(op) || op.traits().differentiable == 0;
+}
+
 Value GradLevel::process(Context& context, const Operator& op, Arguments arguments) {
-  if (aten_name(op) == "detach_") return detach_in_place(context, op, arguments[0].as_tensor());
+  if (op.traits().detaches) return detach_in_place(context, op, arguments[0].as_tensor());
   const bool tracking = is_tracking(context);
   int tracked_count = 0;
   const Values inner = map_all(arguments, [&](const Tensor& tensor) -> const Tensor& {
@@ -236,6 +241,10 @@ Value GradLevel::process(Context& context, const Operator& op, Arguments argumen
     outputs.push_back(wrap_result(context, op, arguments, tensor, differentiable, made));
     return outputs.back();
   });
+  if (tracked_count > 0 && has_formula(op) && written.empty() && made.size() == outputs.size()) {
+    use_formula(context, op, arguments, result, outputs, made);
+    return wrapped;
+  }
   for (const Tensor& tensor : written) {
     detail::impl(tensor).layout = unwrap(tensor).layout();
     if (is_inexact(tensor.dtype()) && op.traits().differentiable != 0) made.push_back(tensor);
@@ -247,7 +256,7 @@ Value GradLevel::process(Context& context, const Operator& op, Arguments argumen
   if (taped) note_inputs(op, arguments);
   for (const Tensor& tensor : written) count_write(tensor);
   for (std::size_t n = 0; taped && n < outputs.size(); ++n) {
-    if (owns(outputs[n]) && saves_result(op, n, outputs[n])) tape_.save(counter_of(outputs[n]));
+    if (owns(outputs[n]) && saves_result(op, n)) tape_.save(counter_of(outputs[n]));
   }
   if (differentiated) {
     const History history = taped ? tape_.finish(op.name()) : kNoHistory;

@@ -53,6 +53,7 @@ class GradLevel final : public Level {
 
  private:
   Value process(Context& context, const Operator& op, Arguments arguments) override;
+  bool can_keep_whole(const Operator& op) const override;
   std::shared_ptr<Membership> adopt(Context& context, const Tensor& wrapper) override;
 
   bool is_tracking(const Context& context) const {
@@ -73,6 +74,9 @@ class GradLevel final : public Level {
   /// Makes `history` that of `tensor` and of all that it is a view of or has as views.
   void rebase(const Tensor& tensor, History history) const;
 
+  /// Differentiates a call that made new `outputs` by the formula of its operator.
+  void use_formula(Context& context, const Operator& op, Arguments arguments, const Value& result,
+                   const Tensors& outputs, const Tensors& made);
   void record_custom(CustomCall call, const Values& inputs, const Values& outputs,
                      const std::vector<bool>& differentiable, const Tensors& saved);
   void push_custom(Context& context, const CustomCall& call, const Values& inputs,

@@ -3,8 +3,7 @@
 #include <cstddef>
 #include <symshape/operator.hpp>
 
-// What a differentiated call keeps for its backward pass. `Traits::saves` speaks of all operands
-// at once; these add what follows from the part that each one plays.
+// What a differentiated call without a formula keeps for its backward pass, by its traits.
 
 namespace symshape::transform {
 
@@ -12,6 +11,6 @@ namespace symshape::transform {
 /// tensor in the call that needs a gradient, and `is_tracked` is whether this is one of them.
 bool saves_argument(const Operator& op, std::size_t parameter, const Tensor& tensor,
                     bool is_tracked, const Ints& tracked);
-bool saves_result(const Operator& op, std::size_t result, const Tensor& tensor);
+bool saves_result(const Operator& op, std::size_t result);
 
 }  // namespace symshape::transform

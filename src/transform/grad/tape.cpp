@@ -6,6 +6,14 @@
 
 namespace symshape::transform {
 
+void require_unwritten(std::string_view name, const VersionCounter& counter, std::int64_t version) {
+  if (*counter == version) return;
+  refuse(
+      "a tensor that the gradient of {} needs has been modified by an in-place operation: it "
+      "is at version {}, and was saved at version {}",
+      {name, *counter, version});
+}
+
 std::size_t Tape::dependencies_begin(std::size_t entry) const {
   return entry == 0 ? 0 : entries_[entry - 1].dependencies_end;
 }
@@ -59,11 +67,7 @@ std::vector<bool> Tape::reached_from(const std::vector<Seed>& seeds) const {
       reached[dependencies_[n]] = true;
     }
     for (std::size_t n = saved_begin(entry); n < entries_[entry].saved_end; ++n) {
-      if (*saved_[n].counter == saved_[n].version) continue;
-      refuse(
-          "a tensor that the gradient of {} needs has been modified by an in-place operation: it "
-          "is at version {}, and was saved at version {}",
-          {entries_[entry].name, *saved_[n].counter, saved_[n].version});
+      require_unwritten(entries_[entry].name, saved_[n].counter, saved_[n].version);
     }
   }
   return reached;

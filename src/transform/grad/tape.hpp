@@ -16,6 +16,9 @@ inline constexpr History kNoHistory = -1;
 /// Counts the in-place writes to some memory, at one level.
 using VersionCounter = std::shared_ptr<const std::int64_t>;
 
+/// Refuses the gradient of `name` if what it needs has been written since it was at `version`.
+void require_unwritten(std::string_view name, const VersionCounter& counter, std::int64_t version);
+
 /// One use of a custom function, in tensors of the level below.
 struct CustomCall {
   SharedFunction function;
