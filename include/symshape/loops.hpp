@@ -60,8 +60,8 @@ class SYMSHAPE_API LoopNest {
   /// What each step of `variable` adds to `index`, if that is found to be the same for all steps.
   std::optional<SymInt> stride(SymInt index, SymInt variable) const;
   /// A condition on the sizes under which each value of `index` fits a signed integer of `bits`
-  /// bits. It is the weakest if `bounds` is exact, true if the facts ensure it, and false if there
-  /// are no bounds.
+  /// bits. It is the weakest if `bounds` is exact, and true if the facts ensure it. Without
+  /// bounds it holds only where a loop is empty.
   SymBool fits(SymInt index, int bits = 32) const;
 
  private:

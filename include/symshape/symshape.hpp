@@ -32,6 +32,7 @@
 #include <symshape/inspect.hpp>
 #include <symshape/layout.hpp>
 #include <symshape/layout_questions.hpp>
+#include <symshape/loops.hpp>
 #include <symshape/metadata_difference.hpp>
 #include <symshape/named_parts.hpp>
 #include <symshape/op_context.hpp>

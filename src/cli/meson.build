@@ -20,6 +20,7 @@ sources += files(
   'prove.cpp',
   'replay.cpp',
   'simplify.cpp',
+  'simplify_index.cpp',
   'symbols.cpp',
   'trace_log.cpp',
   'transform.cpp',

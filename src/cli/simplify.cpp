@@ -3,6 +3,7 @@
 
 #include "cli/batch.hpp"
 #include "cli/inline_question.hpp"
+#include "cli/simplify_index.hpp"
 #include "cli/symbols.hpp"
 
 namespace symshape::cli {
@@ -64,27 +65,17 @@ void answer(ShapeEnv& env, const Inputs& inputs, const Arguments& arguments, Rep
   }
 }
 
-// An error names the guard, since a column alone does not say which.
-SymBool parse_member(ShapeEnv& env, io::Json text, const char* list, std::size_t place) {
-  const std::string_view source = text.as_string();
-  try {
-    return env.parse_bool(source);
-  } catch (const Error& error) {
-    throw Error(error.kind(), "line " + std::to_string(text.line()) + ": `" + list + "[" +
-                                  std::to_string(place) + "]`: " + error.what());
-  }
-}
-
 void answer_record(io::Json record, const Arguments& arguments, Reply& reply) {
+  if (record.find("expr")) return simplify_index(record, reply);
   ShapeEnv env;
   declare_symbols(env, record.find("symbols"));
   Inputs inputs;
   for (const io::Json text : record.at("guards").items()) {
-    inputs.guards.push_back(parse_member(env, text, "guards", inputs.guards.size()));
+    inputs.guards.push_back(read_listed_condition(env, text, "guards", inputs.guards.size()));
     inputs.texts.emplace_back(text.as_string());
   }
   for (const io::Json text : record.find("assume").items()) {
-    inputs.assumptions.push_back(parse_member(env, text, "assume", inputs.assumptions.size()));
+    inputs.assumptions.push_back(read_listed_condition(env, text, "assume", inputs.assumptions.size()));
   }
   answer(env, inputs, arguments, reply);
 }
@@ -120,7 +111,7 @@ int run_simplify(const Arguments& arguments) {
 Command simplify_command() {
   return {
       .name = "simplify",
-      .summary = "Cut a list of guards to a short one that accepts the same sizes",
+      .summary = "Shorten a list of guards, or simplify and bound an index",
       .parameters = {{.name = "GUARD",
                       .help = "Guards in Python's syntax; or one file of JSON Lines, or - for "
                               "standard input",
@@ -134,7 +125,8 @@ Command simplify_command() {
                      {.name = "--smt", .help = "Also ask Z3 whether a guard can go"}},
       .examples =
           "symshape simplify '(h + 1) // 2 != 1' 'h * w > 1' --assume 'h >= 2 and w >= 2'\n"
-          "symshape simplify guards.jsonl --json",
+          "symshape simplify guards.jsonl --json\n"
+          "symshape simplify indices.jsonl",
       .run = run_simplify,
   };
 }

@@ -8,13 +8,6 @@
 namespace symshape::cli {
 namespace {
 
-std::optional<SymInt> read_bound(ShapeEnv& env, io::Json bound) {
-  if (!bound || bound.raw() == (bound.key() == "min" ? "-Infinity" : "Infinity"))
-    return std::nullopt;
-  if (bound.is_string()) bound.expected("an integer");
-  return detail::read_integer(env, bound);
-}
-
 std::optional<double> read_float(io::Json number) {
   return number ? std::optional(number.as_double()) : std::nullopt;
 }
@@ -32,6 +25,13 @@ void write_bound(io::JsonWriter& out, std::string_view key, const std::optional<
 }
 
 }  // namespace
+
+std::optional<SymInt> read_bound(ShapeEnv& env, io::Json bound) {
+  if (!bound || bound.raw() == (bound.key() == "min" ? "-Infinity" : "Infinity"))
+    return std::nullopt;
+  if (bound.is_string()) bound.expected("an integer");
+  return detail::read_integer(env, bound);
+}
 
 void declare_symbol(ShapeEnv& env, std::string_view name, io::Json symbol) {
   if (name.empty()) symbol.fail("is a symbol without a name");
@@ -55,6 +55,19 @@ void declare_symbol(ShapeEnv& env, std::string_view name, io::Json symbol) {
 
 void declare_symbols(ShapeEnv& env, io::Json symbols) {
   for (const io::Json symbol : symbols.members()) declare_symbol(env, symbol.key(), symbol);
+}
+
+Error located(const Error& error, io::Json text, const std::string& member) {
+  return {error.kind(), "line " + std::to_string(text.line()) + ": `" + member + "`: " + error.what()};
+}
+
+SymBool read_listed_condition(ShapeEnv& env, io::Json text, const char* list, std::size_t place) {
+  const std::string_view source = text.as_string();
+  try {
+    return env.parse_bool(source);
+  } catch (const Error& error) {
+    throw located(error, text, std::string(list) + "[" + std::to_string(place) + "]");
+  }
 }
 
 void write_symbols(io::JsonWriter& out, const ShapeEnv& env, const SymbolListing& listing) {

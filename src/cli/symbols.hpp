@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <symshape/shape_env.hpp>
 
 #include "io/json.hpp"
@@ -12,6 +14,13 @@ namespace symshape::cli {
 void declare_symbol(ShapeEnv& env, std::string_view name, io::Json symbol);
 /// Declares each member of `symbols`, which may be missing, in `env`.
 void declare_symbols(ShapeEnv& env, io::Json symbols);
+
+/// A symbol's `min` or `max`; nothing if it is missing or infinite.
+std::optional<SymInt> read_bound(ShapeEnv& env, io::Json bound);
+/// `error` with the line and the member of `text`, since a column alone does not say which.
+Error located(const Error& error, io::Json text, const std::string& member);
+/// The condition at `place` of the record's `list`.
+SymBool read_listed_condition(ShapeEnv& env, io::Json text, const char* list, std::size_t place);
 
 struct SymbolListing {
   /// How many symbols to leave out at the start.

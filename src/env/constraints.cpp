@@ -115,7 +115,7 @@ class Audit {
       if (bounds.max) all.max = std::min(*bounds.max, all.max.value_or(*bounds.max));
     }
     for (const SymbolEntry& entry : env_.symbols().entries()) {
-      if (entry.role == SymbolRole::unbacked) continue;
+      if (entry.info.depends_on_data) continue;
       Declaration declaration = env_.solver().declaration(entry.node);
       if (const auto range = given.find(entry.node); range != given.end()) {
         if (range->second.min) declaration.min = *range->second.min;

@@ -51,7 +51,7 @@ Expr Env::declare(std::string_view wanted, const SymbolSpec& spec, SymbolRole ro
                     .info = {.name = symbols_.choose_name(wanted, role), .spec = spec}};
   if (role == SymbolRole::unbacked) entry.info.spec.hint.reset();
   Declaration declaration = integer_declaration(*this, entry.info.name, entry.info.spec);
-  declaration.is_input = role != SymbolRole::unbacked;
+  declaration.is_input = role != SymbolRole::unbacked && role != SymbolRole::loop;
   const Expr symbol = entry.node = arena_.symbol(entry.info.name);
   entry.info.value = SymAccess::make_int(*this, symbol);
   entry.info.origin = origin();
@@ -123,6 +123,7 @@ SymInt Env::new_size(SizePolicy policy, const SymbolSpec& spec) {
 void Env::bind(const Source& source, SymInt value) {
   if (!source) throw Error(ErrorKind::invalid_argument, "a binding needs a source");
   if (!value.is_concrete() && SymAccess::env_of(value) != this) throw_mixed_environments();
+  if (!value.is_concrete()) refuse_loop_variables(SymAccess::node(*this, value));
   const auto [place, is_new] = binding_places_.try_emplace(source, bindings_.size());
   if (is_new) {
     bindings_.push_back({source, value});

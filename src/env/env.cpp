@@ -174,10 +174,20 @@ Expr Env::outside_assumptions(Expr condition, Reason reason) {
 
 bool Env::record(Expr condition, Reason reason) {
   const Expr lasting = outside_assumptions(condition, reason);
+  refuse_loop_variables(lasting);
   if (!solver_.assume(condition)) return false;
   if (reason != Reason::promise) refuse_if_frozen(condition);
   append({lasting, reason, origin(), node()});
   return true;
+}
+
+void Env::refuse_loop_variables(Expr expr) const {
+  const std::vector<Expr> variables = symbols_.loop_variables(expr);
+  if (variables.empty()) return;
+  throw Error(ErrorKind::misuse, "cannot guard or check `" + print(expr) + "`: `" +
+                                     print(variables[0]) +
+                                     "` is a loop variable. Ask its LoopNest, and divide with the "
+                                     "unchecked builders");
 }
 
 void Env::refuse_if_frozen(Expr condition) const {

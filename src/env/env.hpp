@@ -113,6 +113,8 @@ class Env {
   /// Checks that an operation has a value; `failure` says what is wrong where it has none.
   void require_defined(Expr condition, std::string_view failure);
   void promise(Expr condition);
+  /// Throws `misuse` if `expr` names one, since no guard can.
+  void refuse_loop_variables(Expr expr) const;
   void require(LayoutGuards guards);
   /// Takes over a record of another environment, whether or not it holds at the hints.
   void adopt(Record record);

@@ -8,6 +8,7 @@ sources += files(
   'branch.cpp',
   'inspect.cpp',
   'named_parts.cpp',
+  'loops.cpp',
   'layout_guards.cpp',
   'questions.cpp',
   'shape_env.cpp',

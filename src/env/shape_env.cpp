@@ -81,7 +81,7 @@ std::vector<SymbolInfo> ShapeEnv::symbols() const {
   std::vector<SymbolInfo> all;
   all.reserve(env_->symbols().entries().size());
   for (const SymbolEntry& entry : env_->symbols().entries()) {
-    if (entry.role != SymbolRole::ephemeral) all.push_back(entry.info);
+    if (!entry.is_hidden()) all.push_back(entry.info);
   }
   return all;
 }

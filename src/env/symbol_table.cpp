@@ -63,15 +63,17 @@ std::string SymbolTable::choose_name(std::string_view wanted, SymbolRole role) {
                     "` cannot name a symbol: it must be an identifier, and neither a "
                     "keyword of Python nor a function of the expression syntax");
   }
-  if (places_.contains(wanted)) {
-    throw Error(ErrorKind::invalid_argument, "the symbol `" + name + "` is declared twice");
+  if (const SymbolEntry* earlier = find(wanted)) {
+    const char* const as = earlier->role == SymbolRole::loop ? ", first as a loop variable" : "";
+    throw Error(ErrorKind::invalid_argument, "the symbol `" + name + "` is declared twice" + as);
   }
   return name;
 }
 
 void SymbolTable::add(SymbolEntry entry) {
   const Expr node = entry.node;
-  entry.info.depends_on_data = entry.role == SymbolRole::unbacked;
+  entry.info.depends_on_data = entry.role == SymbolRole::unbacked || entry.role == SymbolRole::loop;
+  if (entry.role == SymbolRole::loop) loop_mask_ |= node->symbol_mask;
   if (entry.info.depends_on_data || entry.role == SymbolRole::hintless) {
     unhinted_mask_ |= node->symbol_mask;
     dependences_.resize(std::max<std::size_t>(dependences_.size(), node->id + 1));
@@ -97,6 +99,16 @@ void SymbolTable::truncate(std::size_t size) {
     }
     entries_.pop_back();
   }
+}
+
+std::vector<Expr> SymbolTable::loop_variables(Expr expr) const {
+  std::vector<Expr> found;
+  if ((expr->symbol_mask & loop_mask_) != 0) collect_symbols(expr, found);
+  std::erase_if(found, [&](Expr symbol) {
+    const SymbolEntry* entry = find(symbol);
+    return entry == nullptr || entry->role != SymbolRole::loop;
+  });
+  return found;
 }
 
 Dependence SymbolTable::dependence_by_walk(Expr expr) {

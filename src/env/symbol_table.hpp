@@ -12,13 +12,15 @@
 
 namespace symshape::detail {
 
-enum class SymbolRole : std::uint8_t { hinted, duck, ephemeral, hintless, unbacked };
+enum class SymbolRole : std::uint8_t { hinted, duck, ephemeral, hintless, unbacked, loop };
 
 struct SymbolEntry {
   Expr node = nullptr;
   SymbolRole role = SymbolRole::hinted;
   SymbolInfo info;
 
+  /// Whether only the library's own work knows it, so that no list of symbols shows it.
+  bool is_hidden() const { return role == SymbolRole::ephemeral || role == SymbolRole::loop; }
   const Source& source() const { return info.is_float ? info.float_spec.source : info.spec.source; }
 };
 
@@ -38,6 +40,8 @@ class SymbolTable {
   /// Keeps the first `size` symbols.
   void truncate(std::size_t size);
 
+  /// Those in `expr`, in order of creation.
+  std::vector<Expr> loop_variables(Expr expr) const;
   Dependence dependence(Expr expr) {
     return (expr->symbol_mask & unhinted_mask_) == 0 ? Dependence::hinted
                                                      : dependence_by_walk(expr);
@@ -50,6 +54,7 @@ class SymbolTable {
   std::unordered_map<std::string_view, std::uint32_t> places_;  // The arena owns the names.
   std::unordered_map<std::int64_t, Expr> ducks_;
   std::uint64_t unhinted_mask_ = 0;
+  std::uint64_t loop_mask_ = 0;
   std::vector<std::optional<Dependence>> dependences_;  // By node id.
   std::uint32_t next_number_[3] = {};
 };

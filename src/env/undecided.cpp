@@ -52,6 +52,7 @@ bool settles(Solver& solver, Expr fact, Expr question) {
 
 /// `asked` is the expression as the user knows it, and `question` what decides it, if anything.
 DataDependentError undecided(Env& env, Expr asked, Expr question, std::vector<Expr> remedies) {
+  env.refuse_loop_variables(asked);
   DataDependentError::Details details{.expression = env.print(asked),
                                       .is_number = asked->type != Type::boolean,
                                       .asked_by = env.origin()};

@@ -17,6 +17,7 @@ void append(Phrase& whole, const Phrase& part, Binding needed) {
   whole.text += part.text;
   if (part.binding < needed) whole.text += ')';
   whole.operators += part.operators;
+  whole.divisions += part.divisions;
 }
 
 }  // namespace
@@ -63,6 +64,7 @@ Phrase Phrase::infix(std::string_view op, Binding op_binding, const Phrase& righ
   append(result, right, op_binding == Binding::division ? Binding::unary : tighter(op_binding));
   result.binding = op_binding;
   ++result.operators;
+  if (op_binding == Binding::division) ++result.divisions;
   return result;
 }
 

@@ -33,6 +33,8 @@ struct Phrase {
   std::string text;
   Binding binding = Binding::atom;
   std::size_t operators = 0;
+  /// How many of those are divisions or remainders.
+  std::size_t divisions = 0;
 
   static Phrase number(std::string spelling);
   static Phrase number(const Integer& value) { return number(value.str()); }

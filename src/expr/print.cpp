@@ -213,9 +213,10 @@ std::string print(Expr expr, const SymbolNamer& namer) {
   return Printer(namer).run(expr).text;
 }
 
-std::size_t operator_count(Expr expr) {
+std::size_t operator_count(Expr expr, std::size_t division_weight) {
   const SymbolNamer by_name;
-  return Printer(by_name).run(expr).operators;
+  const Phrase text = Printer(by_name).run(expr);
+  return text.operators + (division_weight - 1) * text.divisions;
 }
 
 }  // namespace symshape::detail

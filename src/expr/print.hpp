@@ -17,6 +17,7 @@ using SymbolNamer = std::function<std::string(Expr symbol)>;
 /// Python text with the value of `expr`, as short as a person would write it.
 std::string print(Expr expr, const SymbolNamer& namer = {});
 /// The operators in that text, counting a call of n arguments as n - 1 of them, and at least one.
-std::size_t operator_count(Expr expr);
+/// A division or a remainder counts `division_weight`.
+std::size_t operator_count(Expr expr, std::size_t division_weight = 1);
 
 }  // namespace symshape::detail

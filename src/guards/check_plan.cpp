@@ -98,7 +98,7 @@ CheckPlan complete(Env& env, CheckPlan plan, const Inputs& inputs, const std::ve
 
   std::unordered_set<Expr> unread(used.begin(), used.end());
   for (const SymbolEntry& entry : env.symbols().entries()) {
-    if (entry.role == SymbolRole::ephemeral) continue;
+    if (entry.is_hidden()) continue;
     const bool is_used = unread.erase(entry.node) > 0;
     const std::optional<Place> place = place_of(entry, inputs, plan);
     if (!place && (is_used || (needs_hinted && entry.role != SymbolRole::unbacked))) {

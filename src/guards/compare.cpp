@@ -64,7 +64,7 @@ class CommonInputs {
     }
     for (const SymbolEntry& entry : env.symbols().entries()) {
       const bool is_input =
-          entry.role != SymbolRole::unbacked && entry.role != SymbolRole::ephemeral;
+          entry.role != SymbolRole::unbacked && !entry.is_hidden();
       if (!is_input && !copies.contains(entry.node)) continue;
       copy(env, entry.node, copies);
       for (const Expr bound : declared_bounds(env, entry.node))

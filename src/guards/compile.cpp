@@ -35,7 +35,7 @@ Signature scalar_signature(ShapeEnv& shape_env, bool unbacked) {
   Signature signature;
   std::unordered_set<Source> listed;
   for (const detail::SymbolEntry& entry : env.symbols().entries()) {
-    if (entry.role == detail::SymbolRole::ephemeral) continue;
+    if (entry.is_hidden()) continue;
     // An unbacked symbol that a binding uses is an input, so the guards read it too.
     if (entry.role == detail::SymbolRole::unbacked && !unbacked && !inputs.contains(entry.node))
       continue;

@@ -37,7 +37,7 @@ std::vector<StoredCondition> stored(const std::vector<Guard>& guards) {
 StoredForm form_of(Env& env, const std::vector<Guard>& extra_guards) {
   StoredForm form;
   for (const detail::SymbolEntry& entry : env.symbols().entries()) {
-    if (entry.role == detail::SymbolRole::ephemeral) continue;
+    if (entry.is_hidden()) continue;
     const detail::Declaration& declared = env.solver().declaration(entry.node);
     form.symbols.push_back({.name = entry.info.name,
                             .is_float = entry.info.is_float,

@@ -5,6 +5,8 @@ sources += files(
   'layout_guards_test.cpp',
   'limits_test.cpp',
   'named_parts_test.cpp',
+  'loops_property_test.cpp',
+  'loops_test.cpp',
   'scopes_test.cpp',
   'shape_env_test.cpp',
   'sources_test.cpp',

@@ -77,7 +77,12 @@ Expr Algebra::lowest_with_digit(Expr p, const Remainder& digit, LoopSet over) {
   const auto [jump, rest] = divide_terms(arena_, others, digit.quotient);
   if (const int sign = sign_of(digit.factor);
       sign != 0 && ((domain_.named(jump) | domain_.named(d)) & over) == 0) {
-    if (is_nonnegative(arena_.mul(jump, sign))) return nullptr;
+    const auto pulls_along = [&](const Digit& term) {
+      return is_nonnegative(arena_.mul(term.factor, sign));
+    };
+    if (std::ranges::all_of(by_variable(domain_.terms_naming(others, over)), pulls_along)) {
+      return nullptr;
+    }
     // `i - i // 2` never falls as `i` rises.
     if ((domain_.named(rest) & over) == 0 &&
         is_nonnegative(arena_.mul(arena_.add(digit.factor, jump), sign))) {

@@ -102,9 +102,9 @@ Expr condition_within(Solver& solver, Evaluator& scratch, const Nest& nest, Expr
     if (domain.is_empty()) return within;
     premises = domain.premises();
     const Interval range = bounds_over(domain, scratch, index, kAllLoops);
-    if (!range.min || !range.max) return arena.boolean(false);
-    for (const Expr end :
-         {arena.ge(range.min, arena.integer(min)), arena.le(range.max, arena.integer(max))}) {
+    const Expr no = arena.boolean(false);
+    for (const Expr end : {range.min ? arena.ge(range.min, arena.integer(min)) : no,
+                           range.max ? arena.le(range.max, arena.integer(max)) : no}) {
       if (!solver.implies(end)) within = arena.logical_and(within, end);
     }
   }
