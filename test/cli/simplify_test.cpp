@@ -37,5 +37,32 @@ TEST_CASE("simplify refuses a missing file, and assumptions that cannot hold") {
   CHECK(contains(result.out + result.err, "error[contradiction]"));
 }
 
+TEST_CASE("simplify gives an index its cheapest form and its bounds") {
+  const CommandResult result = run_symshape({"simplify", "-", "--json"}, R"json(
+{"id": "a", "symbols": {"i": {"min": 0}, "j": {"min": 0, "max": 7}, "n": {"min": 1}}, "loops": ["i", "j"], "assume": ["i < n"], "expr": "(8 * i + j) % 8 * n + (8 * i + j) // 8"}
+{"id": "b", "symbols": {"i": {"min": 1}}, "loops": ["i"], "expr": "2 * i"}
+)json");
+  CHECK(result.status == 0);
+  CHECK(result.out == R"({"id": "a", "expr": "n * j + i", "min": "0", "max": "8 * n - 1"}
+{"id": "b", "expr": "2 * i", "min": "2", "max": null}
+)");
+}
+
+TEST_CASE("simplify names the fault in a record of an index") {
+  const CommandResult result = run_symshape({"simplify", "-", "--json"}, R"json(
+{"symbols": {"n": {}}, "loops": ["i"], "expr": "n"}
+{"symbols": {"i": {}}, "loops": ["i"], "expr": "i // 0"}
+{"symbols": {"i": {}}, "loops": ["i", "i"], "expr": "i"}
+{"symbols": {"n": {"min": 2}}, "assume": ["n < 9", "n < 1"], "expr": "n"}
+{"symbols": {"n": {}}, "guards": [], "expr": "n"}
+)json");
+  CHECK(result.status == 1);
+  CHECK(contains(result.out, "names nothing in `symbols`"));
+  CHECK(contains(result.out, "line 3: `expr`: "));
+  CHECK(contains(result.out, "has a loop `i` already"));
+  CHECK(contains(result.out, "line 5: `assume[1]`: it contradicts"));
+  CHECK(contains(result.out, "cannot stand beside `expr`"));
+}
+
 }  // namespace
 }  // namespace symshape::test

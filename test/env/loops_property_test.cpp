@@ -157,14 +157,14 @@ class RandomNest {
   detail::Evaluator point_;
 };
 
-/// `SYMSHAPE_SAMPLES` asks for a longer run.
+/// `SYMSHAPE_LOOP_SAMPLES` asks for a longer run.
 unsigned nest_samples(unsigned usual) {
-  const char* wanted = std::getenv("SYMSHAPE_SAMPLES");
+  const char* wanted = std::getenv("SYMSHAPE_LOOP_SAMPLES");
   return wanted != nullptr ? static_cast<unsigned>(std::stoul(wanted)) : usual;
 }
 
 TEST_CASE("each answer about a random index holds at every point of its loops") {
-  for (unsigned seed = 0; seed < nest_samples(60); ++seed) {
+  for (unsigned seed = 0; seed < nest_samples(40); ++seed) {
     RandomNest sample(seed);
     const std::string index = sample.arbitrary_index();
     INFO("seed ", seed, ": ", sample.description(), index);

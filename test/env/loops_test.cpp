@@ -140,11 +140,12 @@ TEST_CASE("bounds are expressions in the sizes") {
   CHECK(kernel.range("k - j") == "k - n + 1 to k");
   CHECK(kernel.range("f % n * m + f // n") == "0 to m * n - 1");
   CHECK(kernel.range("(g % 6 * m + g // (6 * n)) * n + g // 6 % n") == "0 to 6 * m * n - 1");
+  CHECK(kernel.range("(f % n * m + f // n + 3) % (m * n)") == "0 to m * n - 1");
   CHECK(kernel.range("j - j // 2") == "0 to n - (n + 1) // 2");
   CHECK(kernel.range("j % 8") == "0 to min(n - 1, 7)");
   CHECK(kernel.range("(2 * c + 2) % 770") == "0 to 768");
   CHECK(kernel.range("c // 3 + c % 3") == "0 to 129");
-  CHECK(kernel.range("j * (k - 5)") == "min((k - 5) * (n - 1), 0) to -min((5 - k) * (n - 1), 0)");
+  CHECK(kernel.range("j * (k - 5)") == "min((n - 1) * (k - 5), 0) to max((n - 1) * (k - 5), 0)");
   CHECK(kernel.range("2 ** j") == "1 to none");
 }
 

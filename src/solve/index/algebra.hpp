@@ -27,6 +27,7 @@ struct Remainder {
   /// The atom that equals `dividend // divisor`.
   Expr quotient;
   Expr rest;
+  std::size_t rest_terms;
 };
 
 /// Normal forms and bounds over a domain, which rest on each other.
@@ -94,8 +95,11 @@ class Algebra {
   Expr without_division(Expr x, const std::vector<Digit>& digits, Expr d);
   Expr settled_quotient(Expr x, Expr d);
   Expr fused_quotient(Expr x, Expr d);
+  Expr quotient_with_one_step(Expr x, Expr d);
 
   // remainders.cpp
+  std::size_t count_varying(Expr p, LoopSet loops);
+  bool encloses(Expr outer, Expr inner);
   std::vector<Expr> quotients_in(Expr p, LoopSet over);
   void add_remainders(Expr p, Expr atom, const Division& division, LoopSet over,
                       std::vector<Remainder>& found);
@@ -106,6 +110,7 @@ class Algebra {
   /// 1 if `p` is never negative, -1 if it is never positive, and else 0.
   int sign_of(Expr p);
   Expr lowest_of_part(Expr p, LoopSet over);
+  bool pulls_one_way(Expr p);
   Expr lowest_with_digit(Expr p, const Remainder& digit, LoopSet over);
   Expr lowest_without_atom(Expr p, LoopSet over);
   template <class EndOf>

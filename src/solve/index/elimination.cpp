@@ -50,10 +50,17 @@ Expr Algebra::lowest(Expr p, LoopSet over) {
 }
 
 Expr Algebra::lowest_of_part(Expr p, LoopSet over) {
-  if (const std::optional<Remainder> digit = lowest_digit(p, over)) {
-    if (const Expr low = lowest_with_digit(p, *digit, over)) return low;
-  }
-  return lowest_without_atom(p, over);
+  const std::optional<Remainder> digit = lowest_digit(p, over);
+  const Expr low = digit && !pulls_one_way(p) ? lowest_with_digit(p, *digit, over) : nullptr;
+  return low ? low : lowest_without_atom(p, over);
+}
+
+bool Algebra::pulls_one_way(Expr p) {
+  const std::vector<Digit> terms = by_variable(p);
+  const int sign = sign_of(terms[0].factor);
+  return sign != 0 && std::ranges::all_of(terms, [&](const Digit& term) {
+           return is_nonnegative(arena_.mul(term.factor, sign));
+         });
 }
 
 // Of `factor * value + rest`, where `end_of` gives the ends of the value.
@@ -75,23 +82,13 @@ Expr Algebra::lowest_with_digit(Expr p, const Remainder& digit, LoopSet over) {
   const Expr d = digit.division.divisor;
   const Expr others = arena_.sub(p, arena_.mul(digit.factor, x));
   const auto [jump, rest] = divide_terms(arena_, others, digit.quotient);
-  if (const int sign = sign_of(digit.factor);
-      sign != 0 && ((domain_.named(jump) | domain_.named(d)) & over) == 0) {
-    const auto pulls_along = [&](const Digit& term) {
-      return is_nonnegative(arena_.mul(term.factor, sign));
-    };
-    if (std::ranges::all_of(by_variable(domain_.terms_naming(others, over)), pulls_along)) {
-      return nullptr;
-    }
-    // `i - i // 2` never falls as `i` rises.
-    if ((domain_.named(rest) & over) == 0 &&
-        is_nonnegative(arena_.mul(arena_.add(digit.factor, jump), sign))) {
-      if (const Expr end = end_of_polynomial(x, sign > 0 ? End::low : End::high, over)) {
-        const Term terms[] = {{1, arena_.mul(digit.factor, end)},
-                              {1, arena_.mul(jump, quotient(end, d))},
-                              {1, rest}};
-        return arena_.sum(terms);
-      }
+  // `i - i // 2` never falls as `i` rises.
+  const int sign = sign_of(digit.factor);
+  if (sign != 0 && ((domain_.named(jump) | domain_.named(d) | domain_.named(rest)) & over) == 0 &&
+      is_nonnegative(arena_.mul(arena_.add(digit.factor, jump), sign))) {
+    if (const Expr end = end_of_polynomial(x, sign > 0 ? End::low : End::high, over)) {
+      const Expr rise = arena_.add(arena_.mul(digit.factor, end), arena_.mul(jump, quotient(end, d)));
+      return arena_.add(rise, rest);
     }
   }
   const auto end_of_remainder = [&](End end) {

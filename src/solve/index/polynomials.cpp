@@ -35,6 +35,11 @@ LeadingTerm leading(Expr p) {
   return best;
 }
 
+Integer rounded(const Integer& a, const Integer& b, Inexact inexact) {
+  if (inexact == Inexact::rounds_to_nearest) return floordiv(2 * a + b, 2 * b);
+  return inexact == Inexact::rounds_up ? ceildiv(a, b) : floordiv(a, b);
+}
+
 Expr multiples_of(Arena& arena, Expr p, const LeadingTerm& lead, Inexact inexact) {
   SumBuilder total(arena);
   const auto take = [&](const Integer& coefficient, std::span<const Expr> parts) {
@@ -46,7 +51,7 @@ Expr multiples_of(Arena& arena, Expr p, const LeadingTerm& lead, Inexact inexact
     ExprList others;
     std::set_difference(parts.begin(), parts.end(), lead.factors.begin(), lead.factors.end(),
                         std::back_inserter(others), ByCreation());
-    total.add_product(floordiv(coefficient, lead.coefficient), as_span(others));
+    total.add_product(rounded(coefficient, lead.coefficient, inexact), as_span(others));
   };
   const Terms terms(p);
   take(terms.constant(), {});

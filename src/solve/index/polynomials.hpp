@@ -14,8 +14,8 @@ struct Divided {
   Expr rest;
 };
 
-/// What becomes of a coefficient that the divisor's does not divide: it stays, or leaves a residue.
-enum class Inexact : std::uint8_t { stays, is_reduced };
+/// What becomes of a coefficient that the divisor's does not divide.
+enum class Inexact : std::uint8_t { stays, rounds_down, rounds_up, rounds_to_nearest };
 
 /// Long division. The divisor is not 0.
 Divided divide_terms(Arena& arena, Expr p, Expr divisor, Inexact inexact = Inexact::stays);

@@ -13,11 +13,13 @@ constexpr std::size_t kMaxFactorsTried = 12;
 /// A longer dividend stays as it is.
 constexpr std::size_t kMaxDividendTerms = 128;
 
+std::uint64_t key_of(Expr x, Expr d) { return std::uint64_t{x->id} << 32 | d->id; }
+
 }  // namespace
 
 Expr Algebra::quotient(Expr x, Expr d) {
   if (d->is(0) || d->is(1) || (x->is_constant() && d->is_constant())) return arena_.floordiv(x, d);
-  const std::uint64_t key = std::uint64_t{x->id} << 32 | d->id;
+  const std::uint64_t key = key_of(x, d);
   if (const auto found = quotients_.find(key); found != quotients_.end()) return found->second;
   const Step step(*this);
   const int sign = step.is_allowed() && Terms(x).size() <= kMaxDividendTerms ? sign_of(d) : 0;
@@ -45,6 +47,7 @@ Expr Algebra::reduced_quotient(Expr x, Expr d) {
     }
   }
   if (const Expr fused = fused_quotient(x, d)) return fused;
+  if (const Expr stepped = quotient_with_one_step(x, d)) return stepped;
   // Of `x` and `-1 - x`, whose quotients are as opposite, always the same one is kept.
   const Expr varying = domain_.terms_naming(x, kAllLoops);
   if (!d->is_constant() && !varying->is(0) && Terms(varying).coefficient(0).sign() < 0) {
@@ -133,7 +136,9 @@ Expr Algebra::without_division(Expr x, const std::vector<Digit>& digits, Expr d)
     return more ? arena_.add(multiple, more) : nullptr;
   };
   if (const Expr result = with_multiple(divide_terms(arena_, x, d).multiple)) return result;
-  for (const Inexact inexact : {Inexact::stays, Inexact::is_reduced}) {
+  // Canonical form may have taken multiples of `d` out of `x` already, or mirrored it.
+  for (const Inexact inexact :
+       {Inexact::stays, Inexact::rounds_down, Inexact::rounds_up, Inexact::rounds_to_nearest}) {
     SumBuilder multiple(arena_);
     for (const auto& [factor, value] : digits) {
       multiple.add(1, arena_.mul(divide_terms(arena_, factor, d, inexact).multiple, value));
@@ -156,7 +161,7 @@ Expr Algebra::settled_quotient(Expr x, Expr d) {
   }
   const Expr room = arena_.add(d, -1);
   if (low != high && !is_nonnegative(arena_.sub(room, arena_.sub(high, low)))) return nullptr;
-  const Expr guess = divide_terms(arena_, low, d, Inexact::is_reduced).multiple;
+  const Expr guess = divide_terms(arena_, low, d, Inexact::rounds_down).multiple;
   for (const Expr candidate : {guess, arena_.add(guess, -1)}) {
     const Expr start = arena_.mul(candidate, d);
     if (!is_nonnegative(arena_.sub(low, start))) continue;
@@ -185,6 +190,19 @@ Expr Algebra::fused_quotient(Expr x, Expr d) {
   const Expr z = arena_.sub(x, arena_.mul(terms.monomial(*inner), sign));
   const Expr top = sign == 1 ? y : arena_.sub(arena_.add(a, -1), y);
   return quotient(arena_.add(top, arena_.mul(a, z)), arena_.mul(a, d));
+}
+
+// For `i < 6`, `(i + 3) // 6` rises once, at 3, and so is `i // 3`. That helps only if it needs no
+// division, or one that the index has anyway.
+Expr Algebra::quotient_with_one_step(Expr x, Expr d) {
+  const Expr low = d->is_constant() ? lowest(x, kAllLoops) : nullptr;
+  const Expr high = low && low->is_constant() ? highest(x, kAllLoops) : nullptr;
+  if (!high || !high->is_constant()) return nullptr;
+  const Integer run = d->value - low->value % d->value;
+  if (run == d->value || high->value - low->value >= 2 * run) return nullptr;
+  const Expr from_zero = arena_.sub(x, low);
+  if (run != 1 && !quotients_.contains(key_of(from_zero, arena_.integer(run)))) return nullptr;
+  return arena_.add(quotient(from_zero, arena_.integer(run)), floordiv(low->value, d->value));
 }
 
 }  // namespace symshape::detail::indexing

@@ -20,6 +20,20 @@ Division Algebra::division_of(Expr quotient) {
   return sign < 0 ? Division{arena_.neg(x), arena_.neg(d), true} : Division{x, d, sign > 0};
 }
 
+// `n*i + i` is one term. Without loops, each term counts.
+std::size_t Algebra::count_varying(Expr p, LoopSet loops) {
+  return loops != 0 ? by_variable(domain_.terms_naming(p, loops)).size() : Terms(p).size();
+}
+
+// Whether `inner` is in the dividend of `outer`, or was before the two were fused.
+bool Algebra::encloses(Expr outer, Expr inner) {
+  if (outer->depth > inner->depth && contains(outer, inner)) return true;
+  const auto varying = [&](Expr atom) { return domain_.terms_naming(atom->operand(0), kAllLoops); };
+  return (domain_.named(inner) & ~domain_.named(outer)) == 0 && varying(outer) != varying(inner) &&
+         outer->operand(1) != inner->operand(1) &&
+         arena_.exact_quotient(outer->operand(1), inner->operand(1)) != nullptr;
+}
+
 // A remainder holds the terms of the remainders inside it, so outer ones come first. Among the
 // digits of one number, the lowest does.
 std::vector<Expr> Algebra::quotients_in(Expr p, LoopSet over) {
@@ -41,7 +55,7 @@ std::vector<Expr> Algebra::quotients_in(Expr p, LoopSet over) {
   const std::vector<Expr> all = atoms;
   std::ranges::stable_partition(atoms, [&](Expr atom) {
     return std::ranges::none_of(
-        all, [&](Expr other) { return other->depth > atom->depth && contains(other, atom); });
+        all, [&](Expr other) { return other != atom && encloses(other, atom); });
   });
   return atoms;
 }
@@ -49,10 +63,9 @@ std::vector<Expr> Algebra::quotients_in(Expr p, LoopSet over) {
 void Algebra::add_remainders(Expr p, Expr atom, const Division& division, LoopSet over,
                              std::vector<Remainder>& found) {
   const LoopSet loops = over != 0 ? over : domain_.named(atom) != 0 ? kAllLoops : 0;
-  const auto varying = [&](Expr sum) { return loops != 0 ? domain_.terms_naming(sum, loops) : sum; };
   const Expr whole = arena_.mul(division.divisor, atom);
   const Expr remainder = arena_.sub(division.dividend, whole);
-  const std::size_t terms_before = Terms(varying(p)).size();
+  const std::size_t terms_before = count_varying(p, loops);
   ExprList tried;
   // The factor is what `p` has of some part of the remainder.
   const auto match = [&](Expr part) {
@@ -61,9 +74,10 @@ void Algebra::add_remainders(Expr p, Expr atom, const Division& division, LoopSe
     if (factor->is(0) || std::ranges::find(tried, factor) != tried.end()) return;
     tried.push_back(factor);
     const Expr rest = arena_.sub(p, arena_.mul(factor, remainder));
-    if (Terms(varying(rest)).size() < terms_before) found.push_back({factor, division, atom, rest});
+    const std::size_t terms = count_varying(rest, loops);
+    if (terms < terms_before) found.push_back({factor, division, atom, rest, terms});
   };
-  const Terms pivots(varying(division.dividend));
+  const Terms pivots(loops != 0 ? domain_.terms_naming(division.dividend, loops) : division.dividend);
   for (std::size_t i = 0; i < std::min(pivots.size(), kMaxPivots); ++i) {
     match(arena_.mul(pivots.monomial(i), pivots.coefficient(i)));
   }
@@ -94,9 +108,7 @@ std::vector<Remainder> Algebra::remainders(Expr p, LoopSet over) {
       }
     }
     add_remainders(p, atom, own, over, found);
-    std::stable_sort(found.begin() + first, found.end(), [](const auto& a, const auto& b) {
-      return Terms(a.rest).size() < Terms(b.rest).size();
-    });
+    std::ranges::stable_sort(found.begin() + first, found.end(), {}, &Remainder::rest_terms);
     if (over != 0 && !found.empty()) break;
   }
   return found;

@@ -1,5 +1,6 @@
 #include "solve/index/speller.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "expr/print.hpp"
@@ -33,8 +34,27 @@ Expr Speller::cheapest(Expr normal_form) {
   Expr& result = entry->second;
   if (!is_new) return result;
   const bool is_polynomial = normal_form->kind == Kind::sum || normal_form->kind == Kind::product;
-  return result = is_polynomial ? with_remainders(arena_.integer(0), normal_form)
-                                : cheapest_atom(normal_form);
+  if (!is_polynomial) return result = cheapest_atom(normal_form);
+  result = with_remainders(arena_.integer(0), normal_form);
+  const Expr extremum = as_extremum(normal_form);
+  return result = extremum ? cheaper(result, cheapest(extremum)) : result;
+}
+
+// `i + min(n - i, 8)` as `min(n, i + 8)`. Null unless just one term is such a choice.
+Expr Speller::as_extremum(Expr p) {
+  const auto is_choice = [](Expr atom) { return atom->kind == Kind::min || atom->kind == Kind::max; };
+  if (p->kind != Kind::sum || std::ranges::count_if(p->operands(), is_choice) != 1 ||
+      ++searches_ > kMaxSearches) {
+    return nullptr;
+  }
+  const Expr choice = *std::ranges::find_if(p->operands(), is_choice);
+  const Integer scale = Terms(p).coefficient_of(choice);
+  ExprList operands;
+  for (const Expr operand : choice->operands()) {
+    operands.push_back(arena_.add(p, arena_.mul(arena_.sub(operand, choice), scale)));
+  }
+  const bool is_min = (choice->kind == Kind::min) == (scale.sign() > 0);
+  return arena_.extremum(is_min ? Kind::min : Kind::max, as_span(operands));
 }
 
 // `taken + rest`, of which `taken` is spelt already. It follows two ways of going on: the likeliest

@@ -18,6 +18,7 @@ class Speller {
 
  private:
   std::size_t cost(Expr expr);
+  Expr as_extremum(Expr p);
   Expr with_remainders(Expr taken, Expr rest);
   Expr with_cheapest_atoms(Expr p);
   Expr cheapest_atom(Expr atom);
