@@ -51,7 +51,8 @@ class SYMSHAPE_API LoopNest {
   SymInt parse_int(std::string_view text) const;
 
   Truth known(SymBool condition) const;
-  /// The cheapest form found, where a division or a remainder costs as much as four other operators.
+  /// The cheapest form found, where a division or a remainder costs as much as four other
+  /// operators.
   SymInt simplify(SymInt index) const;
   /// Bounds that name no loop variable.
   IndexBounds bounds(SymInt index) const;

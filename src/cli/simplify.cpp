@@ -75,7 +75,8 @@ void answer_record(io::Json record, const Arguments& arguments, Reply& reply) {
     inputs.texts.emplace_back(text.as_string());
   }
   for (const io::Json text : record.find("assume").items()) {
-    inputs.assumptions.push_back(read_listed_condition(env, text, "assume", inputs.assumptions.size()));
+    inputs.assumptions.push_back(
+        read_listed_condition(env, text, "assume", inputs.assumptions.size()));
   }
   answer(env, inputs, arguments, reply);
 }

@@ -58,7 +58,8 @@ void declare_symbols(ShapeEnv& env, io::Json symbols) {
 }
 
 Error located(const Error& error, io::Json text, const std::string& member) {
-  return {error.kind(), "line " + std::to_string(text.line()) + ": `" + member + "`: " + error.what()};
+  return {error.kind(),
+          "line " + std::to_string(text.line()) + ": `" + member + "`: " + error.what()};
 }
 
 SymBool read_listed_condition(ShapeEnv& env, io::Json text, const char* list, std::size_t place) {

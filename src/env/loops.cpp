@@ -24,9 +24,11 @@ struct OpenNest {
       return end ? SymAccess::node(env, *end) : nullptr;
     };
     for (const Loop& loop : loops) {
-      nest.loops.push_back({SymAccess::node(env, loop.variable), end_of(loop.begin), end_of(loop.end)});
+      nest.loops.push_back(
+          {SymAccess::node(env, loop.variable), end_of(loop.begin), end_of(loop.end)});
     }
-    for (const SymBool condition : conditions) nest.conditions.push_back(SymAccess::node(env, condition));
+    for (const SymBool condition : conditions)
+      nest.conditions.push_back(SymAccess::node(env, condition));
   }
 
   indexing::LoopSet loop_of(Expr variable) const {
@@ -49,7 +51,8 @@ struct OpenNest {
   }
 
   bool has_variable(std::string_view name) const {
-    return std::ranges::any_of(nest.loops, [&](const auto& loop) { return loop.variable->name() == name; });
+    return std::ranges::any_of(nest.loops,
+                               [&](const auto& loop) { return loop.variable->name() == name; });
   }
   std::string free_name() const {
     for (std::size_t number = 0;; ++number) {
@@ -104,7 +107,8 @@ void LoopNest::assume(SymBool condition) {
     open.nest.assume(env.arena(), open.within(SymAccess::holds(env, condition)));
     LoopNest narrowed(*env_);
     for (const auto& [variable, begin, end] : open.nest.loops) {
-      narrowed.loops_.push_back({SymAccess::make_int(env, variable), open.handle(begin), open.handle(end)});
+      narrowed.loops_.push_back(
+          {SymAccess::make_int(env, variable), open.handle(begin), open.handle(end)});
     }
     for (const Expr other : open.nest.conditions) {
       narrowed.conditions_.push_back(SymAccess::make_bool(env, other));
@@ -115,13 +119,18 @@ void LoopNest::assume(SymBool condition) {
 
 SymInt LoopNest::parse_int(std::string_view text) const {
   return ask([&](const OpenNest& open) {
-    return SymAccess::make_int(open.env, open.within(open.env.parse(text, detail::Type::integer).value));
+    const detail::Parsed parsed = open.env.parse(text, detail::Type::integer);
+    if (parsed.defined->is_false()) {
+      throw Error(ErrorKind::arithmetic, "`" + std::string(text) + "` has no value");
+    }
+    return SymAccess::make_int(open.env, open.within(parsed.value));
   });
 }
 
 Truth LoopNest::known(SymBool condition) const {
   return ask([&](const OpenNest& open) {
-    return decide_in(open.env.solver(), open.nest, open.within(SymAccess::node(open.env, condition)));
+    return decide_in(open.env.solver(), open.nest,
+                     open.within(SymAccess::node(open.env, condition)));
   });
 }
 
@@ -161,8 +170,8 @@ SymBool LoopNest::fits(SymInt index, int bits) const {
   return ask([&](const OpenNest& open) {
     Env& env = open.env;
     const Integer half = pow(Integer(2), Integer(bits - 1));
-    const Expr condition = condition_within(env.solver(), env.scratch(), open.nest,
-                                            open.node(index), -half, half - 1);
+    const Expr condition =
+        condition_within(env.solver(), env.scratch(), open.nest, open.node(index), -half, half - 1);
     return SymAccess::make_bool(env, env.resolve_aliases(condition));
   });
 }

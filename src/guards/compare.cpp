@@ -63,8 +63,7 @@ class CommonInputs {
       parts.push_back(defined_copy(SymAccess::holds(env, guard.condition)));
     }
     for (const SymbolEntry& entry : env.symbols().entries()) {
-      const bool is_input =
-          entry.role != SymbolRole::unbacked && !entry.is_hidden();
+      const bool is_input = entry.role != SymbolRole::unbacked && !entry.is_hidden();
       if (!is_input && !copies.contains(entry.node)) continue;
       copy(env, entry.node, copies);
       for (const Expr bound : declared_bounds(env, entry.node))

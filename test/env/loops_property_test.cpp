@@ -25,10 +25,14 @@ class RandomNest {
 
   /// Any loops, and any integer expression.
   std::string arbitrary_index() {
-    if (below(4) == 0) env_.check(fact_ = env_.parse_bool(pick({"n % 2 == 0", "m <= n", "n % 4 == 0"})));
-    add_loop("i", pick({"0", "0", "0", "-2", "m"}), pick({"n", "m * n", "7", "12", "n // 2", "2 * n + 1"}));
-    add_loop("j", pick({"0", "0", "0", "1", "i - 1"}), pick({"m", "n", "4", "3", "i + 1", "min(3, n - i)"}));
-    if (below(5) == 0) nest_.assume(body_ = env_.parse_bool(pick({"i + j < n", "i != j", "2 * j >= i", "j == m"})));
+    if (below(4) == 0)
+      env_.check(fact_ = env_.parse_bool(pick({"n % 2 == 0", "m <= n", "n % 4 == 0"})));
+    add_loop("i", pick({"0", "0", "0", "-2", "m"}),
+             pick({"n", "m * n", "7", "12", "n // 2", "2 * n + 1"}));
+    add_loop("j", pick({"0", "0", "0", "1", "i - 1"}),
+             pick({"m", "n", "4", "3", "i + 1", "min(3, n - i)"}));
+    if (below(5) == 0)
+      nest_.assume(body_ = env_.parse_bool(pick({"i + j < n", "i != j", "2 * j >= i", "j == m"})));
     return expression(3);
   }
 
@@ -72,7 +76,8 @@ class RandomNest {
     const SymBool fits = nest_.fits(index, 4);
     CAPTURE(simple.str());
     bool is_exact = bounds.min && bounds.max;
-    for (const auto& [m, n] : {std::pair{0, 2}, {1, 0}, {1, 1}, {1, 4}, {2, 2}, {2, 3}, {3, 4}, {4, 2}}) {
+    for (const auto& [m, n] :
+         {std::pair{0, 2}, {1, 0}, {1, 1}, {1, 4}, {2, 2}, {2, 3}, {3, 4}, {4, 2}}) {
       assign(m_, m);
       assign(n_, n);
       if (m < env_.bounds(m_).min || n < env_.bounds(n_).min || !holds(fact_)) continue;
@@ -114,11 +119,12 @@ class RandomNest {
   }
 
   std::string expression(int depth) {
-    if (depth == 0) return pick({"i", "j", "i", "j", "m", "n", "1", "3", "(i * n + j)", "(4 * i + j)"});
+    if (depth == 0)
+      return pick({"i", "j", "i", "j", "m", "n", "1", "3", "(i * n + j)", "(4 * i + j)"});
     const std::string a = expression(depth - 1);
     const std::string b = expression(static_cast<int>(below(static_cast<unsigned>(depth))));
-    const std::string size = pick({"2", "3", "4", "6", "m", "n", "n", "(m * n)", "(2 * n)", "(n + 1)",
-                                   "-2", "(m - n)", "(j + 1)", "(n // 2)"});
+    const std::string size = pick({"2", "3", "4", "6", "m", "n", "n", "(m * n)", "(2 * n)",
+                                   "(n + 1)", "-2", "(m - n)", "(j + 1)", "(n // 2)"});
     const std::vector<std::string> forms{
         a + " + " + b,
         a + " - " + b,
@@ -138,8 +144,12 @@ class RandomNest {
   void assign(SymInt symbol, const Integer& number) {
     point_.assign(SymAccess::node(inner(), symbol), number);
   }
-  std::optional<Integer> value(SymInt number) { return point_.integer(SymAccess::node(inner(), number)); }
-  bool holds(SymBool condition) { return point_.truth(SymAccess::holds(inner(), condition)) == true; }
+  std::optional<Integer> value(SymInt number) {
+    return point_.integer(SymAccess::node(inner(), number));
+  }
+  bool holds(SymBool condition) {
+    return point_.truth(SymAccess::holds(inner(), condition)) == true;
+  }
   bool is_within(const Integer& number, const IndexBounds& bounds) {
     return (!bounds.min || value(*bounds.min).value_or(number + 1) <= number) &&
            (!bounds.max || value(*bounds.max).value_or(number - 1) >= number);

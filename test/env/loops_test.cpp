@@ -62,8 +62,9 @@ TEST_CASE("a loop that never runs is no contradiction") {
 TEST_CASE("no guard can name a loop variable") {
   Kernel kernel({{"i", "n"}});
   const SymInt i = kernel("i");
-  CHECK(error_of([&] { kernel.env.check(i < 5); })
-            .starts_with("misuse: cannot guard or check `i <= 4`: `i` is a loop variable"));
+  CHECK(error_of([&] {
+          kernel.env.check(i < 5);
+        }).starts_with("misuse: cannot guard or check `i <= 4`: `i` is a loop variable"));
   CHECK(error_kind_of([&] { kernel.env.guard(i < 5); }) == "misuse");
   CHECK(error_kind_of([&] { kernel.env.guard(i); }) == "misuse");
   CHECK(error_kind_of([&] { floordiv(kernel("n"), i); }) == "misuse");
@@ -80,7 +81,8 @@ TEST_CASE("nests share names, and refuse each other's variables") {
   LoopNest inner = kernel.nest;
   const SymInt j = inner.loop("", 4);
   CHECK(j.str() == "i0");
-  CHECK(error_of([&] { kernel.nest.simplify(j); }) == "misuse: `i0` is no variable of this LoopNest");
+  CHECK(error_of([&] { kernel.nest.simplify(j); }) ==
+        "misuse: `i0` is no variable of this LoopNest");
   CHECK(error_kind_of([&] { inner.stride(j, kernel("n")); }) == "misuse");
   CHECK(error_kind_of([&] { inner.loop("i", 4); }) == "invalid_argument");
   CHECK(error_kind_of([&] { inner.loop("n", 4); }) == "invalid_argument");
@@ -191,7 +193,8 @@ TEST_CASE("an index fits 32 bits under the weakest guard") {
 TEST_CASE("a long chain of remainders is answered, if not simplified") {
   Kernel kernel({{"i", "n"}});
   SymInt index = kernel("i");
-  for (int round = 0; round < 12; ++round) index = unchecked::mod(3 * index + 1, kernel("m") + round);
+  for (int round = 0; round < 12; ++round)
+    index = unchecked::mod(3 * index + 1, kernel("m") + round);
   const Assignment at{{"m", 7}, {"n", 9}, {"i", 5}};
   CHECK(evaluate(kernel.nest.simplify(index), at) == evaluate(index, at));
   CHECK(evaluate(kernel.nest.bounds(index).max.value(), at) == 17);

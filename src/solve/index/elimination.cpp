@@ -87,7 +87,8 @@ Expr Algebra::lowest_with_digit(Expr p, const Remainder& digit, LoopSet over) {
   if (sign != 0 && ((domain_.named(jump) | domain_.named(d) | domain_.named(rest)) & over) == 0 &&
       is_nonnegative(arena_.mul(arena_.add(digit.factor, jump), sign))) {
     if (const Expr end = end_of_polynomial(x, sign > 0 ? End::low : End::high, over)) {
-      const Expr rise = arena_.add(arena_.mul(digit.factor, end), arena_.mul(jump, quotient(end, d)));
+      const Expr rise =
+          arena_.add(arena_.mul(digit.factor, end), arena_.mul(jump, quotient(end, d)));
       return arena_.add(rise, rest);
     }
   }
@@ -111,14 +112,16 @@ Expr Algebra::lowest_without_atom(Expr p, LoopSet over) {
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const Expr monomial = terms.monomial(i);
     for (const Expr factor : factors(monomial)) {
-      if ((domain_.named(factor) & over) != 0 && (!atom || rank(factor) > rank(atom))) atom = factor;
+      if ((domain_.named(factor) & over) != 0 && (!atom || rank(factor) > rank(atom)))
+        atom = factor;
     }
   }
   // A sum is a factor only of a product that was too large to multiply out.
   if (!atom || atom->kind == Kind::sum) return nullptr;
   const auto [factor, rest] = divide_terms(arena_, p, atom);
   if (atom->kind != Kind::min && atom->kind != Kind::max) {
-    return lowest_with_ends(factor, [&](End end) { return end_of_atom(atom, end, over); }, rest, over);
+    return lowest_with_ends(
+        factor, [&](End end) { return end_of_atom(atom, end, over); }, rest, over);
   }
   // `p` equals one of its forms with an operand for the atom, and may be the greatest of them.
   const int sign = sign_of(factor);

@@ -111,7 +111,8 @@ std::vector<Expr> Algebra::factors_to_try(const std::vector<Digit>& digits, Expr
     for (std::size_t i = 0; i < terms.size(); ++i) {
       offer(common_term(arena_, arena_.mul(terms.monomial(i), terms.coefficient(i)), d));
     }
-    if (!terms.constant().is_zero()) offer(common_term(arena_, arena_.integer(terms.constant()), d));
+    if (!terms.constant().is_zero())
+      offer(common_term(arena_, arena_.integer(terms.constant()), d));
     if (count_terms(digit.factor) < 2 || count_terms(d) < 2) continue;
     const Expr content = common_term(arena_, digit.factor, digit.factor);
     const Expr sum = arena_.exact_quotient(digit.factor, content);

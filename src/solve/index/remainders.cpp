@@ -54,8 +54,8 @@ std::vector<Expr> Algebra::quotients_in(Expr p, LoopSet over) {
   std::ranges::stable_sort(atoms, looks_smaller, [](Expr atom) { return atom->operand(1); });
   const std::vector<Expr> all = atoms;
   std::ranges::stable_partition(atoms, [&](Expr atom) {
-    return std::ranges::none_of(
-        all, [&](Expr other) { return other != atom && encloses(other, atom); });
+    return std::ranges::none_of(all,
+                                [&](Expr other) { return other != atom && encloses(other, atom); });
   });
   return atoms;
 }
@@ -77,7 +77,8 @@ void Algebra::add_remainders(Expr p, Expr atom, const Division& division, LoopSe
     const std::size_t terms = count_varying(rest, loops);
     if (terms < terms_before) found.push_back({factor, division, atom, rest, terms});
   };
-  const Terms pivots(loops != 0 ? domain_.terms_naming(division.dividend, loops) : division.dividend);
+  const Terms pivots(loops != 0 ? domain_.terms_naming(division.dividend, loops)
+                                : division.dividend);
   for (std::size_t i = 0; i < std::min(pivots.size(), kMaxPivots); ++i) {
     match(arena_.mul(pivots.monomial(i), pivots.coefficient(i)));
   }

@@ -42,7 +42,9 @@ Expr Speller::cheapest(Expr normal_form) {
 
 // `i + min(n - i, 8)` as `min(n, i + 8)`. Null unless just one term is such a choice.
 Expr Speller::as_extremum(Expr p) {
-  const auto is_choice = [](Expr atom) { return atom->kind == Kind::min || atom->kind == Kind::max; };
+  const auto is_choice = [](Expr atom) {
+    return atom->kind == Kind::min || atom->kind == Kind::max;
+  };
   if (p->kind != Kind::sum || std::ranges::count_if(p->operands(), is_choice) != 1 ||
       ++searches_ > kMaxSearches) {
     return nullptr;
