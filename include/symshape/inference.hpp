@@ -7,6 +7,7 @@
 #include <symshape/context.hpp>
 #include <symshape/export.hpp>
 #include <symshape/graph.hpp>
+#include <symshape/inspect.hpp>
 #include <symshape/shape_env.hpp>
 #include <symshape/value.hpp>
 #include <vector>
@@ -14,7 +15,7 @@
 namespace symshape {
 
 namespace graph {
-class Runner;
+class Evaluator;
 }
 
 struct InferOptions {
@@ -27,6 +28,8 @@ struct InferOptions {
   /// symbol `batch`, and so does each value that depends on one. Sources still name an example's
   /// dimensions. Control flow and `keep_going` are `unsupported` with it.
   bool vmap = false;
+  /// The example to follow in place of the graph's own, for the integer symbols that it names.
+  Assignment hints;
 };
 
 /// The branches that the model's Python took while it was traced. Where they fail the graph may
@@ -36,6 +39,9 @@ struct ExporterGuards {
   std::vector<Guard> guards;
   /// As the file has them: those that speak of more than the inputs' sizes and strides.
   std::vector<std::string> unread;
+  /// False if the file does not hold them, as none of PyTorch 2.8 or earlier does. Then `guards`
+  /// has only the bounds on sizes.
+  bool recorded = true;
 };
 
 /// How the inferred values compare with the metadata that the file stores.
@@ -66,6 +72,14 @@ struct NodeReport {
   std::string stack_trace;
 };
 
+/// An output that is not the user's: the new contents of an input, or its gradient.
+struct OwnedOutput {
+  /// As the model names it: `bn.running_mean`.
+  std::string owner;
+  std::string name;
+  Value value;
+};
+
 /// One run of a graph on symbolic inputs, with gradients off. Its symbols, guards and run-time
 /// assertions are those of the context's environment. The context must outlive it.
 class SYMSHAPE_API Inference {
@@ -78,21 +92,34 @@ class SYMSHAPE_API Inference {
 
   /// The user's inputs, without parameters, buffers and constants.
   std::vector<NamedValue> inputs() const;
-  /// A constant output has no name.
+  /// The user's outputs. A constant has no name.
   std::vector<NamedValue> outputs() const;
+  /// The outputs that have another role.
+  std::vector<OwnedOutput> outputs(Role role) const;
+  /// A value as it was when it was defined. None if it stands in a branch that is never taken. In a
+  /// loop it is that of the last trip that was inferred.
+  Value value(ValueId id) const;
   /// Each named result of each node of the top-level graph, with the layout that it had then.
   std::vector<NamedValue> values() const;
   /// The nodes whose results `keep_going` took from the file.
   std::vector<NodeReport> assumed() const;
-  /// The node that `origin`, of a guard or a symbol, names, then the nodes that enclose it.
-  std::vector<NodeReport> nodes_of(std::string_view origin) const;
+  /// The `node` of a guard or a symbol, then the nodes that enclose it.
+  std::vector<NodeReport> nodes_of(NodeId node) const;
+  /// The names of the inputs that the graph writes to. The answers hold only for calls in which
+  /// each of these shares its memory with no other input.
+  std::vector<std::string> written_inputs() const;
 
   /// These record nothing.
   ExporterGuards exporter_guards() const;
   Verification verify() const;
 
  private:
-  std::unique_ptr<graph::Runner> runner_;
+  std::unique_ptr<graph::Evaluator> evaluator_;
 };
+
+/// Runs a graph on a host's own values, one for each input, through the context's interpreters.
+/// So `vmap`, `grad` and `record` apply to a graph. The inputs must fit the graph's types, and give
+/// its symbols their meanings.
+SYMSHAPE_API Values evaluate(Context& context, const Graph& graph, const Values& inputs);
 
 }  // namespace symshape

@@ -1,42 +1,32 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <symshape/context.hpp>
 #include <symshape/export.hpp>
+#include <symshape/graph.hpp>
 #include <symshape/stack.hpp>
 #include <symshape/transforms.hpp>
-#include <vector>
 
 namespace symshape {
 
-namespace transform {
+namespace graph {
 class RecordingInterpreter;
 }
 
-struct RecordedCall;
-
-/// A program of plain operators. Its edges are the tensors themselves, by identity. A tensor that
-/// is no input and that no call made is a constant, or belongs to the enclosing program. It is
-/// valid as long as its context.
+/// The graph that a function became, and the values that it had. It is valid as long as its
+/// context. Besides the registry's operators, a node may be one of four that docs/transforms.md
+/// defines: `symshape.vmap_call`, `symshape.backward`, `symshape.pushforward` and `symshape.apply`.
 struct Recording {
+  /// A tensor that is no input and that no call made is one of its constants.
+  Graph graph;
+  /// The nodes of the graph's body.
+  std::span<const Node> calls;
   Values inputs;
-  std::vector<RecordedCall> calls;
   Values outputs;
-};
-
-/// Besides the registry's operators, `op` may be one of four that docs/transforms.md defines:
-/// `symshape.vmap_call`, `symshape.backward`, `symshape.pushforward` and `symshape.apply`.
-struct RecordedCall {
-  const Operator* op = nullptr;
-  /// One for each parameter.
-  Values arguments;
-  Value result;
-  Modes modes;
-  /// If `op` can change the layouts of the tensors that it writes, their layouts before the call.
-  std::vector<Layout> earlier_layouts;
-  /// For `symshape.apply`, the forward and the backward program.
-  std::vector<Recording> programs;
+  /// By `ValueId`. A call that returns its own argument gives a new value for the same tensor.
+  Values values;
 };
 
 /// Records the calls that reach it. Start it before the transforms, so that it sees what they make
@@ -46,22 +36,22 @@ class SYMSHAPE_API Recorder {
   explicit Recorder(Context& context);
   ~Recorder();
 
-  /// The calls so far.
-  const std::vector<RecordedCall>& calls() const;
-  /// Hands the calls over as a program, and starts afresh.
+  /// The nodes so far.
+  std::span<const Node> calls() const;
+  /// Hands the calls over as a graph, and starts afresh.
   Recording take(const Values& inputs, const Values& outputs);
 
  private:
-  std::shared_ptr<transform::RecordingInterpreter> interpreter_;
+  std::shared_ptr<graph::RecordingInterpreter> interpreter_;
   InterpreterScope scope_;
 };
 
-/// The program that `function` becomes on `inputs`.
+/// The graph that `function` becomes on `inputs`.
 SYMSHAPE_API Recording record(Context& context, const Function& function, const Values& inputs);
 
 /// One line for each call, as in `t2 = aten.add.Tensor(t0, t1, 1)`.
 SYMSHAPE_API std::string str(const Recording& recording);
-/// The form that docs/transforms.md describes, on one line.
+/// The graph's JSON form, with the layout of every tensor.
 SYMSHAPE_API std::string to_json(const Recording& recording);
 
 }  // namespace symshape

@@ -17,15 +17,15 @@ bool same_kinds(const Value& a, const Value& b) {
 
 }  // namespace
 
-// Binding looks at kinds alone, so any value of the right kind can stand for a slot.
-Value Binder::stand_in(const Argument& argument) const {
-  if (argument.kind == Argument::Kind::constant) return argument.constant;
-  if (argument.kind == Argument::Kind::list) {
+// Binding looks at kinds alone, so any value of the right kind can stand for one that is to come.
+Value Binder::stand_in(const Operand& argument, const Parameter* parameter, bool is_item) {
+  if (argument.kind == Operand::Kind::constant) return argument.constant;
+  if (argument.kind == Operand::Kind::list || argument.kind == Operand::Kind::tuple) {
     Values items;
-    for (const Argument& item : argument.items) items.push_back(stand_in(item));
+    for (const Operand& item : argument.items) items.push_back(stand_in(item, parameter, true));
     return items;
   }
-  switch (program_.slots[argument.slot].kind) {
+  switch (argument.kind == Operand::Kind::value ? values_[argument.id].kind : Value::Kind::none) {
     case Value::Kind::tensor:
       return tensor_;
     case Value::Kind::integer:
@@ -35,35 +35,61 @@ Value Binder::stand_in(const Argument& argument) const {
     case Value::Kind::boolean:
       return true;
     default:
-      return {};
+      break;
   }
+  // Its kind is not known yet, so it is taken to fit.
+  guessed_ = true;
+  if (parameter == nullptr || parameter->optional) return {};
+  if (parameter->is_list && !is_item) return Values();
+  return parameter->type == "Tensor" ? Value(tensor_)
+         : parameter->type == "bool" || parameter->type == "SymBool" ? Value(true) : Value(1);
 }
 
-void Binder::bind(Node& node, const std::vector<std::string_view>& names) {
+bool Binder::bind(Node& node) {
+  const std::vector<Parameter>& parameters = node.op->parameters();
+  const auto parameter_at = [&](std::optional<std::size_t> index) {
+    return index && *index < parameters.size() ? &parameters[*index] : nullptr;
+  };
   positional_.clear();
   named_.clear();
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i].empty()) {
-      positional_.push_back(stand_in(node.arguments[i]));
-    } else {
-      named_.push_back({std::string(names[i]), stand_in(node.arguments[i])});
-    }
+  guessed_ = false;
+  for (const Operand& argument : node.arguments) {
+    positional_.push_back(stand_in(argument, parameter_at(positional_.size()), false));
+  }
+  for (const auto& [name, argument] : node.named) {
+    named_.push_back({name, stand_in(argument, parameter_at(node.op->parameter_index(name)), false)});
   }
   Values bound = node.op->bind(positional_, named_);
 
-  std::vector<Argument> ordered(bound.size());
+  bool binds_late = guessed_;
+  Operands ordered(bound.size());
   for (std::size_t i = 0; i < bound.size(); ++i) ordered[i].constant = std::move(bound[i]);
-  std::size_t position = 0;
-  std::size_t keyword = 0;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const bool named = !names[i].empty();
-    const Value& given = named ? named_[keyword++].value : positional_[position++];
-    if (node.arguments[i].kind == Argument::Kind::constant) continue;
-    Argument& place = ordered[named ? node.op->parameter_index(names[i]).value() : position - 1];
-    node.binds_late = node.binds_late || !same_kinds(given, place.constant);
-    place = std::move(node.arguments[i]);
+  const auto put = [&](Operand& argument, const Value& given, Operand& place) {
+    if (argument.kind == Operand::Kind::constant) return;
+    binds_late = binds_late || !same_kinds(given, place.constant);
+    place = std::move(argument);
+  };
+  for (std::size_t i = 0; i < positional_.size(); ++i) {
+    put(node.arguments[i], positional_[i], ordered[i]);
+  }
+  for (std::size_t i = 0; i < named_.size(); ++i) {
+    put(node.named[i].operand, named_[i].value,
+        ordered[node.op->parameter_index(named_[i].name).value()]);
   }
   node.arguments = std::move(ordered);
+  node.named.clear();
+  return binds_late;
+}
+
+void unbind(Node& node) {
+  const std::vector<Parameter>& parameters = node.op->parameters();
+  if (!node.named.empty() || node.arguments.size() != parameters.size()) return;
+  std::size_t positional = 0;
+  while (positional < parameters.size() && !parameters[positional].keyword_only) ++positional;
+  for (std::size_t i = positional; i < parameters.size(); ++i) {
+    node.named.push_back({parameters[i].name, std::move(node.arguments[i])});
+  }
+  node.arguments.resize(positional);
 }
 
 Values bind_again(const Operator& op, Arguments arguments) {

@@ -1,28 +1,30 @@
 #pragma once
 
-#include <string_view>
+#include <symshape/graph/parts.hpp>
 #include <vector>
-
-#include "graph/program.hpp"
 
 namespace symshape::graph {
 
-/// Puts the arguments of an operator's node in the schema's order, with defaults filled in, so that
-/// running it looks nothing up. `names[i]` is the parameter of argument `i`, or empty if that is
-/// positional. Throws `invalid_argument` if they do not fit the schema.
+/// Puts the arguments of operators' nodes in their schemas' order, with defaults filled in.
 class Binder {
  public:
-  explicit Binder(const Program& program) : program_(program) {}
-  void bind(Node& node, const std::vector<std::string_view>& names);
+  explicit Binder(const std::vector<ValueInfo>& values) : values_(values) {}
+  /// Gives whether the values must be bound again at each run. Throws `invalid_argument`, and
+  /// leaves the node as it was, if they do not fit the schema of `node.op`.
+  bool bind(Node& node);
 
  private:
-  Value stand_in(const Argument& argument) const;
+  Value stand_in(const Operand& argument, const Parameter* parameter, bool is_item);
 
-  const Program& program_;
+  const std::vector<ValueInfo>& values_;
   Tensor tensor_{Layout(), DType::float32};
   Values positional_;
   std::vector<NamedValue> named_;
+  bool guessed_ = false;
 };
+
+/// Gives a bound node's keyword-only arguments their names back.
+void unbind(Node& node);
 
 /// Binds the values of a node that `binds_late`.
 Values bind_again(const Operator& op, Arguments arguments);

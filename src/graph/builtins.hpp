@@ -1,14 +1,33 @@
 #pragma once
 
+#include <cstddef>
 #include <string_view>
-
-#include "graph/program.hpp"
+#include <symshape/graph/parts.hpp>
 
 namespace symshape::graph {
 
-/// `_operator.add`, `math.trunc`, `torch.sym_max` and their kin. Null for any other target.
-const Builtin* find_scalar_operator(std::string_view target);
-/// `cond`, the loops and the wrappers that set a mode. Null for any other target.
-const Builtin* find_higher_order_operator(std::string_view target);
+class Evaluator;
+
+/// What a target that is no operator of the dispatcher does.
+struct Builtin {
+  std::string_view target;
+  /// The least number of arguments.
+  std::size_t arity;
+  /// The least number of regions.
+  std::size_t regions;
+  Value (*run)(Evaluator& evaluator, const Node& node, Arguments arguments);
+  /// Whether its later regions may use the values of its first, as a backward pass does.
+  bool shares_first_region = false;
+};
+
+/// Null for any other target.
+const Builtin* find_builtin(std::string_view target);
+
+/// `_operator.add`, `math.trunc`, `torch.sym_max` and their kin.
+std::span<const Builtin> scalar_builtins();
+/// `cond` and the loops.
+std::span<const Builtin> control_flow_builtins();
+/// The wrappers that set a mode, and what transforms leave in a recording.
+std::span<const Builtin> wrapper_builtins();
 
 }  // namespace symshape::graph

@@ -1,0 +1,77 @@
+// `cond`. Each branch is inferred under its condition, and what it requires holds only there.
+
+#include <symshape/arithmetic.hpp>
+#include <symshape/contents.hpp>
+
+#include "graph/infer/merge.hpp"
+#include "graph/infer/regions.hpp"
+
+namespace symshape::graph {
+namespace {
+
+Value merge_all(ShapeEnv& env, const std::optional<SymBool>& condition, const Values& then,
+                const Values& otherwise) {
+  require_of_regions(env, then.size() == otherwise.size(), "the paths must give equally many values");
+  Values merged;
+  for (std::size_t i = 0; i < then.size(); ++i) {
+    merged.push_back(merge(env, condition, then[i], otherwise[i]));
+  }
+  return merged;
+}
+
+Value cond_on_data(Evaluator& evaluator, const Node& node, const Tensor& flag, const Values& inputs) {
+  ShapeEnv& env = evaluator.env();
+  require_of_regions(env, flag.numel() == 1, "the predicate must have one element, but is " + flag.str());
+  std::optional<SymBool> taken;
+  const auto predicate = [&] {
+    if (!taken) taken = unknown_number(env, Value::Kind::boolean).as_bool();
+    return *taken;
+  };
+  const Values then = run_perhaps(evaluator, node.regions[0], inputs, predicate);
+  const Values otherwise =
+      run_perhaps(evaluator, node.regions[1], inputs, [&] { return !predicate(); });
+  return merge_all(env, taken, then, otherwise);
+}
+
+/// Nothing if the branch cannot run at all and the hints do not take it; then a guard avoids it.
+std::optional<Values> run_branch(Evaluator& evaluator, SymBool condition, const Region& body,
+                                 const Values& inputs) {
+  try {
+    Evaluator::Attempt attempt(evaluator);
+    Values results = run_assuming(evaluator, condition, body, inputs);
+    attempt.commit();
+    return results;
+  } catch (const Error& error) {
+    const bool fails =
+        error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::contradiction;
+    if (!fails || evaluator.env().hint(condition) == true) throw;
+    evaluator.env().check(!condition);
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Value run_cond(Evaluator& evaluator, const Node& node, Arguments arguments) {
+  refuse_transforms(evaluator);
+  const Values inputs = flat_operands(arguments.subspan(1));
+  Value flag = arguments[0];
+  if (flag.is_tensor()) {
+    const std::optional<Values> known = contents(flag.as_tensor());
+    if (!known || known->size() != 1 || known->front().is_none()) {
+      return cond_on_data(evaluator, node, flag.as_tensor(), inputs);
+    }
+    flag = known->front();
+  }
+  ShapeEnv& env = evaluator.env();
+  const SymBool condition = truth(flag);
+  if (const Truth taken = env.known(condition); taken != Truth::unknown) {
+    return evaluator.run(node.regions[taken == Truth::yes ? 0 : 1], inputs);
+  }
+  const std::optional<Values> then = run_branch(evaluator, condition, node.regions[0], inputs);
+  if (!then) return evaluator.run(node.regions[1], inputs);
+  const std::optional<Values> otherwise = run_branch(evaluator, !condition, node.regions[1], inputs);
+  return otherwise ? merge_all(env, condition, *then, *otherwise) : Value(*then);
+}
+
+}  // namespace symshape::graph

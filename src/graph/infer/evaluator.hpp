@@ -1,0 +1,113 @@
+#pragma once
+
+#include <symshape/context.hpp>
+#include <symshape/inference.hpp>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "graph/data.hpp"
+#include "graph/infer/stated_values.hpp"
+
+namespace symshape::graph {
+
+/// Runs a graph's nodes through a context, and keeps every value.
+class Evaluator {
+ public:
+  Evaluator(Context& context, Graph graph, InferOptions options);
+
+  /// Declares the symbols, makes the inputs from their types, and runs the body.
+  void infer();
+  /// Runs the body on a host's values.
+  Values evaluate(const Values& inputs);
+  /// Runs a region that is sure to run once, and gives its outputs.
+  Values run(const Region& region, Arguments inputs);
+  /// Runs a region that may run any number of times, and so must leave the layouts of the tensors
+  /// around it alone.
+  Values run_enclosed(const Region& region, Arguments inputs);
+  /// How often such a region has overwritten the known contents of a tensor around it.
+  std::size_t overwritten_contents() const { return overwritten_contents_; }
+
+  /// The present value.
+  Value fetch(const Operand& operand);
+  /// The value as it was when it was defined, whatever has changed its layout since.
+  Value value(ValueId id) const;
+  /// Like `value`, but under `vmap` all examples at once.
+  Value whole_value(ValueId id) const { return options_.vmap ? batched_[id] : value(id); }
+
+  Context& context() const { return context_; }
+  ShapeEnv& env() const { return context_.env(); }
+  const Graph& graph() const { return graph_; }
+  const GraphParts& parts() const { return data_.parts; }
+  const InferOptions& options() const { return options_; }
+  const std::vector<const Node*>& assumed() const { return assumed_; }
+  /// Whether a node has written to the data or the layout of this input.
+  bool was_written(ValueId input) const;
+
+  /// The regions that were seen to make run-time assertions.
+  std::unordered_set<const Region*>& asserting_regions() { return asserting_regions_; }
+
+  /// A transaction of the environment that also undoes what the evaluator has noted.
+  class Attempt {
+   public:
+    explicit Attempt(Evaluator& evaluator);
+    Attempt(const Attempt&) = delete;
+    Attempt& operator=(const Attempt&) = delete;
+    ~Attempt();
+    void roll_back();
+    void commit();
+
+   private:
+    void restore_notes();
+
+    Evaluator& evaluator_;
+    ShapeEnv::Transaction transaction_;
+    std::size_t assumed_;
+    std::size_t defined_;
+    std::optional<StatedValues> stated_;
+    bool committed_ = false;
+  };
+
+ private:
+  /// The layout that a tensor had in the first `until` definitions.
+  struct FormerLayout {
+    std::size_t until;
+    Tensor original;  // Kept alive, so that no other tensor gets its identity.
+    Tensor copy;
+  };
+
+  void declare_symbols();
+  void make_from_type(ValueId id);
+  void check_input(ValueId id);
+  void run_batched();
+  void run_nodes(const Region& region);
+  void run_node(const Node& node, const Step& step);
+  Value call(const Node& node, const Step& step);
+  Value call_mutating(const Operator& op, Arguments arguments);
+  void assume_node(const Node& node, const Error& cause);
+  bool is_around_region(const Tensor& tensor, bool or_its_storage) const;
+  void store(const Operand& pattern, Value value);
+  Error located(const Error& error, const Node& node) const;
+
+  Context& context_;
+  Graph graph_;
+  const Data& data_;
+  InferOptions options_;
+  /// Whether a formula may name a symbol that a node makes.
+  bool learns_;
+  Values values_;
+  Values batched_;
+  /// The values in the order of their definitions, and the latest place of each in that order.
+  std::vector<ValueId> defined_;
+  std::vector<std::size_t> places_;
+  /// How many definitions came before the innermost enclosed region; 0 outside all.
+  std::size_t around_region_ = 0;
+  std::size_t overwritten_contents_ = 0;
+  Values arguments_;
+  StatedValues stated_;
+  std::vector<const Node*> assumed_;
+  std::unordered_set<const Region*> asserting_regions_;
+  std::unordered_map<const void*, std::vector<FormerLayout>> former_layouts_;
+};
+
+}  // namespace symshape::graph

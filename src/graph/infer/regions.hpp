@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "graph/infer/evaluator.hpp"
+
+// What the operators that run regions share.
+
+namespace symshape::graph {
+
+void require_of_regions(ShapeEnv& env, SymBool condition, const std::string& message);
+/// Merged and stacked results are made where no interpreter sees them.
+void refuse_transforms(const Evaluator& evaluator);
+/// The tensors and numbers in `arguments`, which a graph may group in lists.
+Values flat_operands(Arguments arguments);
+Values concatenated(Values first, const Values& second);
+
+Values run_assuming(Evaluator& evaluator, SymBool condition, const Region& body, Arguments inputs);
+/// Runs a body that data may skip. Its guards must hold whatever the data. Its run-time assertions
+/// hold only if it runs, so a body that has any is inferred under the condition that `runs` makes.
+Values run_perhaps(Evaluator& evaluator, const Region& body, Arguments inputs,
+                   const std::function<SymBool()>& runs);
+
+Value run_cond(Evaluator& evaluator, const Node& node, Arguments arguments);
+Value run_while_loop(Evaluator& evaluator, const Node& node, Arguments arguments);
+Value run_map(Evaluator& evaluator, const Node& node, Arguments arguments);
+Value run_scan(Evaluator& evaluator, const Node& node, Arguments arguments);
+
+}  // namespace symshape::graph
