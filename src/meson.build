@@ -13,6 +13,7 @@ layer_names = [
   'convert',
   'crossref',
   'graph',
+  'import',
   'frontend',
   'capi',
 ]

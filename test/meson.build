@@ -18,7 +18,12 @@ test_main = static_library(
 )
 
 test_include = include_directories('.')
-test_deps = layer_deps + {'cli': layer_deps['io']}
+test_deps = layer_deps + {
+  'cli': layer_deps['io'],
+  # These read their results from a recorded graph, and their graphs from files.
+  'transform': layer_deps['graph'],
+  'graph': layer_deps['import'],
+}
 test_folders = layer_names
 test_env = {'SYMSHAPE_SOURCE_DIR': meson.project_source_root()}
 if get_option('command')

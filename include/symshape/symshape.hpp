@@ -27,6 +27,7 @@
 #include <symshape/error.hpp>
 #include <symshape/frontend/trace.hpp>
 #include <symshape/graph.hpp>
+#include <symshape/graph/builder.hpp>
 #include <symshape/guard_program.hpp>
 #include <symshape/inference.hpp>
 #include <symshape/inspect.hpp>

@@ -21,12 +21,16 @@ void save_guards(const Arguments& arguments, const InferReport& report) {
 }
 
 bool found_fault(const InferReport& report) {
-  return (report.at && !report.at->rejected_by.empty()) ||
-         (report.range && !report.range->graph.violations.empty()) ||
+  return (report.at && !report.at->accepted()) ||
+         (report.range && !report.range->holds()) ||
          (report.verification && !report.verification->differences.empty());
 }
 
 int infer_file(const Arguments& arguments, int& error_status) {
+  const bool sizes_only = arguments.has("--sizes-only");
+  if (sizes_only && arguments.has("--save")) {
+    throw Error(ErrorKind::invalid_argument, "--save stores all guards, so it cannot go with --sizes-only");
+  }
   const double start = seconds_now();
   const Graph graph = Graph::load(*arguments.value("FILE"));
   const double read_seconds = seconds_now() - start;
@@ -37,16 +41,18 @@ int infer_file(const Arguments& arguments, int& error_status) {
   error_status = kFailure;
 
   const double decoded = seconds_now();
-  ShapeEnv env;
-  Context context(env);
-  const Inference inference(context, graph, options);
-  InferReport report{env, graph, inference, env.guards(), env.asserts(), read_seconds};
+  InferRun run(graph, options);
+  ShapeEnv& env = run.env;
+  const Inference& inference = run.inference;
+  InferReport report{env, graph, inference, sizes_only ? env.size_guards() : env.guards(), env.asserts(), read_seconds};
   report.infer_seconds = seconds_now() - decoded;
 
   report.exporter = inference.exporter_guards();
   report.all = arguments.has("--all");
   report.why = arguments.has("--why");
-  questions.answer(report);
+  report.sizes_only = sizes_only;
+  report.asks_exporter = !arguments.has("--no-exporter-guards");
+  questions.answer(report, options);
   if (arguments.has("--verify")) report.verification = inference.verify();
   error_status = kUnusable;
   if (arguments.has("--save")) save_guards(arguments, report);
@@ -59,7 +65,13 @@ int run_infer(const Arguments& arguments) {
   try {
     return infer_file(arguments, error_status);
   } catch (...) {
-    const Error error = current_error();
+    Error error = current_error();
+    const bool lacks_rule = error.kind() == ErrorKind::unsupported && !arguments.has("--keep-going") &&
+                            !arguments.has("--vmap") && std::string_view(error.what()).starts_with("no rule for");
+    if (lacks_rule) {
+      error = Error(error.kind(), std::string(error.what()) +
+                                      "; --keep-going goes on from the metadata that the file stores");
+    }
     if (arguments.has("--json")) {
       std::string text;
       io::JsonWriter out(text);
@@ -79,11 +91,11 @@ int run_infer(const Arguments& arguments) {
 Command infer_command() {
   return {
       .name = "infer",
-      .summary = "Infer the shapes and guards of a program of torch.export",
+      .summary = "Infer the shapes and guards of a program",
       .parameters =
           {
               {.name = "FILE",
-               .help = "A .pt2 archive or its model.json, or - for standard input",
+               .help = "A .pt2 archive, its model.json, or a graph's JSON; - is standard input",
                .required = true},
               {.name = "--all", .help = "Show every value, with its strides"},
               {.name = "--at",
@@ -103,7 +115,8 @@ Command infer_command() {
               {.name = "--save",
                .help = "Store the symbols and guards, for `check` and `compare`",
                .value = "PATH"},
-              {.name = "--no-exporter-guards", .help = "Leave the exporter's guards out of --save"},
+              {.name = "--sizes-only", .help = "Leave out strides, and the guards that only they need"},
+              {.name = "--no-exporter-guards", .help = "Ask --at, --range and --save about the graph alone"},
           },
       .examples =
           "Examples:\n"

@@ -1,7 +1,7 @@
 #include "cli/infer_report.hpp"
-#include "cli/output.hpp"
 #include "cli/symbols.hpp"
 #include "io/json_writer.hpp"
+#include "tensor/tensor_json.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -21,8 +21,22 @@ class JsonReport {
       out_.value(output.name.empty() ? std::nullopt : std::optional(output.name));
     }
     out_.end_array();
+    owned_outputs("mutations", Role::mutation);
+    owned_outputs("gradients", Role::gradient);
+    if (const std::vector<std::string> written = inference.written_inputs(); !written.empty()) {
+      out_.key("written_inputs").array(written);
+    }
     conditions("guards", report_.guards);
-    conditions("exporter_guards", report_.exporter.guards);
+    out_.key("layout_only_guards").begin_array();
+    for (const Guard& guard : report_.guards) {
+      if (guard.layout_only) out_.value(guard.text);
+    }
+    out_.end_array();
+    if (report_.exporter.recorded) {
+      conditions("exporter_guards", report_.exporter.guards);
+    } else {
+      out_.key("exporter_guards").null();
+    }
     if (!report_.exporter.unread.empty()) {
       out_.key("unread_exporter_guards").array(report_.exporter.unread);
     }
@@ -41,26 +55,9 @@ class JsonReport {
   }
 
  private:
-  // A few expressions make up most of a graph's layouts, and printing one is slow.
-  void integer(SymInt value) {
-    constexpr std::size_t kRemembered = 64;
-    if (value.is_concrete()) return write_int(out_, value);
-    for (const auto& [known, text] : printed_) {
-      if (known.identical(value)) return void(out_.value(text));
-    }
-    if (printed_.size() == kRemembered) printed_.clear();
-    out_.value(printed_.emplace_back(value, value.str()).second);
-  }
-
-  void dims(std::string_view key, const Dims& dims) {
-    out_.key(key).begin_array();
-    for (const SymInt entry : dims) integer(entry);
-    out_.end_array();
-  }
-
   void scalar(const Value& value) {
     if (value.kind() == Value::Kind::integer) {
-      integer(value.as_int());
+      tensors_.integer(value.as_int());
     } else if (value.kind() == Value::Kind::floating && value.as_float().is_concrete()) {
       out_.value(value.as_float().concrete());
     } else if (value.kind() == Value::Kind::boolean && value.as_bool().is_concrete()) {
@@ -72,23 +69,38 @@ class JsonReport {
     }
   }
 
+  void describe(const Value& value) {
+    out_.begin_object();
+    if (value.is_tensor() && report_.sizes_only) {
+      tensors_.integers("sizes", value.as_tensor().sizes());
+      out_.field("dtype", name(value.as_tensor().dtype()));
+    } else if (value.is_tensor()) {
+      tensors_.members(value.as_tensor());
+    } else if (value.is_list()) {
+      out_.key("items").begin_array();
+      for (const Value& item : value.as_list()) describe(item);
+      out_.end_array();
+    } else {
+      out_.key("value");
+      scalar(value);
+    }
+    out_.end_object();
+  }
+
   void values(std::string_view key, const std::vector<NamedValue>& values) {
     out_.key(key).begin_object();
     for (const auto& [name, value] : values) {
-      out_.key(name).begin_object();
-      if (value.is_tensor()) {
-        const Tensor& tensor = value.as_tensor();
-        dims("sizes", tensor.sizes());
-        dims("strides", tensor.strides());
-        out_.key("storage_offset");
-        integer(tensor.storage_offset());
-        out_.field("dtype", symshape::name(tensor.dtype()));
-      } else {
-        out_.key("value");
-        scalar(value);
-      }
-      out_.end_object();
+      out_.key(name);
+      describe(value);
     }
+    out_.end_object();
+  }
+
+  void owned_outputs(std::string_view key, Role role) {
+    const std::vector<OwnedOutput> outputs = report_.inference.outputs(role);
+    if (outputs.empty()) return;
+    out_.key(key).begin_object();
+    for (const OwnedOutput& output : outputs) out_.field(output.owner, output.name);
     out_.end_object();
   }
 
@@ -131,30 +143,40 @@ class JsonReport {
       const std::vector<Guard> recorded = recorded_by_origin(report_.env, at_run_time);
       for (const Guard& guard : at_run_time ? report_.asserts : report_.guards) {
         out_.begin_object().field("guard", guard.text).field("origin", guard.origin);
+        out_.field("layout_only", guard.layout_only);
         conditions("recorded", recorded_as(recorded, guard));
-        nodes("nodes", report_.inference.nodes_of(guard.origin));
+        nodes("nodes", report_.inference.nodes_of(guard.node));
         out_.end_object();
       }
     }
     out_.end_array();
   }
 
+  void leans_on_exporter(bool leans) {
+    if (leans && !report_.exporter.recorded) out_.field("exporter_guards", "not recorded");
+  }
+
   void at(const AtAnswer& answer) {
     out_.key("at").begin_object();
     assignment("sizes", answer.sizes);
-    out_.field("accepted", answer.rejected_by.empty());
+    out_.field("accepted", answer.accepted());
     with_origins("rejected_by", answer.rejected_by);
+    if (!answer.failure.empty()) out_.field("failure", answer.failure);
+    if (!answer.beyond.empty()) with_origins("beyond", answer.beyond);
+    if (!answer.unchecked.empty()) conditions("unchecked", answer.unchecked);
+    leans_on_exporter(report_.asks_exporter);
     conditions("exporter_rejected_by", answer.exporter_rejected_by);
     if (answer.rejected_by.empty()) {
-      std::vector<NamedValue> all = report_.inference.values();
-      for (NamedValue& entry : all) entry.value = value_at(report_.env, entry.value, answer.sizes);
+      std::vector<NamedValue> all = (answer.rerun ? answer.rerun->inference : report_.inference).values();
+      const ShapeEnv& env = answer.rerun ? answer.rerun->env : report_.env;
+      for (NamedValue& entry : all) entry.value = value_at(env, entry.value, answer.sizes);
       values("values", all);
     }
     out_.end_object();
   }
 
-  void constraints(const ConstraintReport& report) {
-    out_.field("holds", report.violations.empty()).key("violations").begin_array();
+  void constraints(const ConstraintReport& report, bool holds) {
+    out_.field("holds", holds).key("violations").begin_array();
     for (const Violation& violation : report.violations) {
       out_.begin_object().field("guard", violation.guard).field("origin", violation.origin);
       if (violation.input) assignment("at", *violation.input);
@@ -165,9 +187,11 @@ class JsonReport {
 
   void range(const RangeAnswer& answer) {
     out_.key("range").begin_object();
-    constraints(answer.graph);
+    constraints(answer.graph, answer.holds());
+    out_.field("sizes_hold", answer.sizes_hold);
+    leans_on_exporter(report_.asks_exporter);
     out_.key("exporter").begin_object();
-    constraints(answer.exporter);
+    constraints(answer.exporter, answer.exporter.violations.empty());
     out_.end_object().end_object();
   }
 
@@ -182,6 +206,7 @@ class JsonReport {
 
   void verification(const Verification& result) {
     out_.key("verify").begin_object().field("compared", result.compared);
+    leans_on_exporter(true);
     differences("differences", result.differences);
     differences("undecided", result.undecided);
     out_.end_object();
@@ -189,7 +214,7 @@ class JsonReport {
 
   const InferReport& report_;
   io::JsonWriter out_;
-  std::vector<std::pair<SymInt, std::string>> printed_;
+  detail::TensorWriter tensors_{out_};
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace symshape::cli {
 namespace {
@@ -73,8 +74,9 @@ std::vector<SymbolBounds> parse_option(const Arguments& arguments, bool is_range
   return all;
 }
 
-/// Those that speak only of `sizes`, and fail there.
-std::vector<Guard> rejecting(const std::vector<Guard>& guards, const Assignment& sizes) {
+/// Those that fail at `sizes`. One that speaks of other symbols too goes to `open`.
+std::vector<Guard> rejecting(const std::vector<Guard>& guards, const Assignment& sizes,
+                             std::vector<Guard>* open = nullptr) {
   const auto is_given = [&](const std::string& name) {
     return std::any_of(sizes.begin(), sizes.end(),
                        [&](const SymbolValue& size) { return size.name == name; });
@@ -82,8 +84,10 @@ std::vector<Guard> rejecting(const std::vector<Guard>& guards, const Assignment&
   std::vector<Guard> failing;
   for (const Guard& guard : guards) {
     const std::vector<std::string> names = free_symbols(guard.condition);
-    if (std::all_of(names.begin(), names.end(), is_given) && !accepts(guard.condition, sizes)) {
-      failing.push_back(guard);
+    if (std::all_of(names.begin(), names.end(), is_given)) {
+      if (!accepts(guard.condition, sizes)) failing.push_back(guard);
+    } else if (open != nullptr) {
+      open->push_back(guard);
     }
   }
   return failing;
@@ -115,7 +119,27 @@ std::vector<SymbolBounds> SizeQuestions::widened_bounds() const {
   return widened;
 }
 
-AtAnswer SizeQuestions::answer_at(const InferReport& report) const {
+// A guard may stand for a choice that goes the other way at these sizes, and not for a failure.
+void SizeQuestions::try_at_sizes(AtAnswer& answer, InferOptions options) const {
+  for (const SymbolBounds& symbol : graph_.symbols()) {
+    for (const SymbolValue& size : answer.sizes) {
+      if (size.name == symbol.symbol) options.hints.push_back(size);
+    }
+  }
+  try {
+    answer.rerun = std::make_unique<InferRun>(graph_, options);
+    answer.beyond = std::exchange(answer.rejected_by, {});
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::internal) throw;
+    answer.failure = error.what();
+    const auto is_for_layout = [](const Guard& guard) { return guard.layout_only; };
+    if (!std::all_of(answer.rejected_by.begin(), answer.rejected_by.end(), is_for_layout)) {
+      std::erase_if(answer.rejected_by, is_for_layout);
+    }
+  }
+}
+
+AtAnswer SizeQuestions::answer_at(const InferReport& report, const InferOptions& options) const {
   AtAnswer answer;
   std::vector<Guard> guards;
   for (const SymbolInfo& symbol : report.env.symbols()) {
@@ -135,9 +159,16 @@ AtAnswer SizeQuestions::answer_at(const InferReport& report) const {
   }
   // The guards are read against the bounds, so outside those they say nothing.
   answer.rejected_by = rejecting(guards, answer.sizes);
-  if (answer.rejected_by.empty()) answer.rejected_by = rejecting(report.guards, answer.sizes);
-  if (answer.rejected_by.empty()) answer.rejected_by = rejecting(report.asserts, answer.sizes);
-  answer.exporter_rejected_by = rejecting(report.exporter.guards, answer.sizes);
+  if (answer.rejected_by.empty()) {
+    answer.rejected_by = rejecting(report.guards, answer.sizes, &answer.unchecked);
+    if (!answer.rejected_by.empty()) try_at_sizes(answer, options);
+  }
+  if (answer.rejected_by.empty() && !answer.rerun) {
+    answer.rejected_by = rejecting(report.asserts, answer.sizes);
+  }
+  if (report.asks_exporter) {
+    answer.exporter_rejected_by = rejecting(report.exporter.guards, answer.sizes, &answer.unchecked);
+  }
   return answer;
 }
 
@@ -147,12 +178,18 @@ RangeAnswer SizeQuestions::answer_range(const InferReport& report) const {
     constraints.ranges.push_back({report.env.find_symbol(asked.symbol)->value, asked.bounds});
   }
   const Naming naming = as_json_ ? Naming::by_name : Naming::by_source;
-  return {check_constraints(report.env, constraints, report.guards, naming),
-          check_constraints(report.env, constraints, report.exporter.guards, naming)};
+  const auto check = [&](const std::vector<Guard>& guards) {
+    return check_constraints(report.env, constraints, guards, naming);
+  };
+  RangeAnswer answer{check(report.guards)};
+  if (report.asks_exporter) answer.exporter = check(report.exporter.guards);
+  answer.sizes_hold = answer.graph.violations.empty() ||
+                      (!report.sizes_only && check(report.env.size_guards()).violations.empty());
+  return answer;
 }
 
-void SizeQuestions::answer(InferReport& report) const {
-  if (asks_at_) report.at = answer_at(report);
+void SizeQuestions::answer(InferReport& report, const InferOptions& options) const {
+  if (asks_at_) report.at = answer_at(report, options);
   if (asks_range_) report.range = answer_range(report);
 }
 

@@ -17,10 +17,12 @@ class SizeQuestions {
   /// The bounds to infer under. The exporter starts a range at 2 only because it treats 0 and 1
   /// apart, and does not enforce that, so a question may reach below it.
   std::vector<SymbolBounds> widened_bounds() const;
-  void answer(InferReport& report) const;
+  /// `options` are those under which the report was inferred.
+  void answer(InferReport& report, const InferOptions& options) const;
 
  private:
-  AtAnswer answer_at(const InferReport& report) const;
+  AtAnswer answer_at(const InferReport& report, const InferOptions& options) const;
+  void try_at_sizes(AtAnswer& answer, InferOptions options) const;
   RangeAnswer answer_range(const InferReport& report) const;
 
   const Graph& graph_;

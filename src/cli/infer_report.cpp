@@ -17,6 +17,11 @@ Value value_at(const ShapeEnv& env, const Value& value, const Assignment& sizes)
       return substitute(value.as_int(), numbers);
     case Value::Kind::floating:
       return substitute(value.as_float(), numbers);
+    case Value::Kind::list: {
+      Values items;
+      for (const Value& item : value.as_list()) items.push_back(value_at(env, item, sizes));
+      return items;
+    }
     case Value::Kind::tensor:
       break;
     default:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <symshape/constraints.hpp>
@@ -9,17 +10,40 @@
 
 namespace symshape::cli {
 
+/// One inference, with all that it lives in.
+struct InferRun {
+  InferRun(const Graph& graph, const InferOptions& options) : inference(context, graph, options) {}
+
+  ShapeEnv env;
+  Context context{env};
+  Inference inference;
+};
+
 /// The answer to `--at`.
 struct AtAnswer {
   Assignment sizes;
+  /// Empty if the graph runs at these sizes.
   std::vector<Guard> rejected_by;
+  /// What goes wrong there, if it was tried.
+  std::string failure;
+  /// The guards that fail though the graph runs. Then `rerun` has its values.
+  std::vector<Guard> beyond;
+  std::unique_ptr<InferRun> rerun;
   std::vector<Guard> exporter_rejected_by;
+  /// Guards of either kind that speak of a size which was not given, and has no traced value.
+  std::vector<Guard> unchecked;
+
+  bool accepted() const { return rejected_by.empty() && exporter_rejected_by.empty(); }
 };
 
 /// The answer to `--range`.
 struct RangeAnswer {
   ConstraintReport graph;
   ConstraintReport exporter;
+  /// Whether the violations of `graph` change only layouts.
+  bool sizes_hold = false;
+
+  bool holds() const { return graph.violations.empty() && exporter.violations.empty(); }
 };
 
 /// All that `symshape infer` has found.
@@ -37,6 +61,9 @@ struct InferReport {
   std::optional<Verification> verification;
   bool all = false;
   bool why = false;
+  bool sizes_only = false;
+  /// Whether `--at` and `--range` are about the model, and not about the graph alone.
+  bool asks_exporter = true;
 };
 
 /// `value` with the numbers of `sizes` put in.

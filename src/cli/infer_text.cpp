@@ -31,7 +31,7 @@ std::string indented(std::string_view lines, std::size_t width) {
 
 class TextReport {
  public:
-  explicit TextReport(const InferReport& report) : report_(report), env_(report.env) {}
+  explicit TextReport(const InferReport& report) : report_(report), env_(&report.env) {}
 
   std::string write() {
     const Inference& inference = report_.inference;
@@ -39,7 +39,7 @@ class TextReport {
       at(*report_.at);
     } else {
       symbols();
-      shapes(nullptr);
+      shapes(inference, nullptr);
     }
     guards("guards", report_.guards, false);
     if (!report_.asserts.empty()) guards("run-time assertions", report_.asserts, true);
@@ -47,7 +47,7 @@ class TextReport {
     if (const std::vector<NodeReport> assumed = inference.assumed(); !assumed.empty()) {
       std::vector<Row> rows;
       for (const NodeReport& node : assumed) rows.emplace_back(node.name, node.target);
-      section("warning: without a rule, these took their results from the file's metadata", rows);
+      section("warning: without a rule, these took their results from the file's metadata" + doubt(true), rows);
     }
     if (report_.range) range(*report_.range);
     if (report_.verification) verification(*report_.verification);
@@ -74,7 +74,7 @@ class TextReport {
 
   template <class Symbolic>
   std::string show(Symbolic value) const {
-    return env_.str(value, Naming::by_source);
+    return env_->str(value, Naming::by_source);
   }
 
   std::string show_dims(const Dims& dims) const {
@@ -92,8 +92,8 @@ class TextReport {
     if (!value.is_tensor()) return value.str();
     const Tensor& tensor = value.as_tensor();
     std::string text = std::string(name(tensor.dtype())) + show_dims(tensor.sizes());
-    if (!with_strides) return text;
-    if (env_.known(is_contiguous(tensor.layout()), Effort::built_in) != Truth::yes) {
+    if (!with_strides || report_.sizes_only) return text;
+    if (env_->known(is_contiguous(tensor.layout()), Effort::built_in) != Truth::yes) {
       text += " strides " + show_dims(tensor.strides());
     }
     if (!tensor.storage_offset().is(0)) text += " offset " + show(tensor.storage_offset());
@@ -102,7 +102,7 @@ class TextReport {
 
   void symbols() {
     std::vector<Row> rows;
-    for (const SymbolInfo& symbol : env_.symbols()) {
+    for (const SymbolInfo& symbol : env_->symbols()) {
       const SymbolSpec& spec = symbol.spec;
       const Source& source = symbol.is_float ? symbol.float_spec.source : spec.source;
       std::string text = symbol.is_float ? "any float" : "any integer";
@@ -126,21 +126,31 @@ class TextReport {
     for (const auto& [name, value] : all) {
       rows.emplace_back(
           name.empty() ? "(constant)" : name,
-          show_value(at != nullptr ? value_at(env_, value, *at) : value, report_.all));
+          show_value(at != nullptr ? value_at(*env_, value, *at) : value, report_.all));
     }
     section(title, rows);
   }
 
-  void shapes(const Assignment* at) {
-    values("inputs", report_.inference.inputs(), at);
-    if (report_.all) values("values", report_.inference.values(), at);
-    values("outputs", report_.inference.outputs(), at);
+  void shapes(const Inference& inference, const Assignment* at) {
+    values("inputs", inference.inputs(), at);
+    if (report_.all) values("values", inference.values(), at);
+    values("outputs", inference.outputs(), at);
+    for (const auto& [title, role] :
+         {std::pair("mutations", Role::mutation), std::pair("gradients", Role::gradient)}) {
+      std::vector<NamedValue> owned;
+      for (const OwnedOutput& output : inference.outputs(role)) owned.push_back({output.owner, output.value});
+      if (!owned.empty()) values(title, owned, at);
+    }
+    std::vector<Row> written;
+    for (const std::string& name : inference.written_inputs()) written.emplace_back(name, "");
+    if (!written.empty()) section("written inputs (each must share memory with no other input)", written);
   }
 
   std::vector<Row> rows_of(const std::vector<Guard>& guards, bool with_origins) const {
     std::vector<Row> rows;
     for (const Guard& guard : guards) {
-      rows.emplace_back(show(guard.condition), with_origins ? "from " + guard.origin : "");
+      const std::string start = guard.layout_only ? "for a layout only, from " : "from ";
+      rows.emplace_back(show(guard.condition), with_origins ? start + guard.origin : "");
     }
     return rows;
   }
@@ -159,13 +169,13 @@ class TextReport {
   void guards(const std::string& title, const std::vector<Guard>& guards, bool at_run_time) {
     if (!report_.why || guards.empty()) return section(title, rows_of(guards, true));
     heading(title);
-    const std::vector<Guard> recorded = recorded_by_origin(env_, at_run_time);
+    const std::vector<Guard> recorded = recorded_by_origin(*env_, at_run_time);
     for (const Guard& guard : guards) {
-      out_ += "  " + show(guard.condition) + "\n";
+      out_ += "  " + show(guard.condition) + (guard.layout_only ? "  (for a layout only)\n" : "\n");
       for (const Guard& raw : recorded_as(recorded, guard)) {
         if (raw.text != guard.text) out_ += "    asked as  " + show(raw.condition) + "\n";
       }
-      const std::vector<NodeReport> nodes = report_.inference.nodes_of(guard.origin);
+      const std::vector<NodeReport> nodes = report_.inference.nodes_of(guard.node);
       if (nodes.empty()) out_ += "    added by  " + guard.origin + "\n";
       for (const NodeReport& node : nodes) explain(node, &node == &nodes.front());
     }
@@ -175,36 +185,53 @@ class TextReport {
     std::vector<Row> rows = rows_of(report_.exporter.guards, false);
     for (const std::string& code : report_.exporter.unread)
       rows.emplace_back(code, "(not checked)");
+    if (!report_.exporter.recorded) rows.emplace_back("not recorded in this file", "");
     section("the exporter's guards (outside them the graph may not be the model)", rows);
+  }
+
+  /// What to add to an answer that takes the exporter's guards to hold.
+  std::string doubt(bool leans_on_them) const {
+    if (!leans_on_them) return "";
+    if (!report_.exporter.recorded) return " (the exporter's guards are not recorded, and may reject)";
+    return report_.exporter.unread.empty() ? "" : " (some of the exporter's guards are not checked)";
   }
 
   void at(const AtAnswer& answer) {
     const std::string sizes = joined(answer.sizes, [&](const SymbolValue& size) {
-      return show(env_.find_symbol(size.name)->value) + " = " +
+      return show(env_->find_symbol(size.name)->value) + " = " +
              std::to_string(std::get<std::int64_t>(size.value));
     });
     const std::string place = sizes.empty() ? "at the traced sizes" : "at " + sizes;
     if (!answer.rejected_by.empty()) {
       return section("rejected " + place + " by", rows_of(answer.rejected_by, true));
     }
-    heading(place);
-    shapes(&answer.sizes);
+    heading(place + doubt(report_.asks_exporter));
+    if (answer.rerun) env_ = &answer.rerun->env;
+    shapes(answer.rerun ? answer.rerun->inference : report_.inference, &answer.sizes);
+    env_ = &report_.env;
+    if (!answer.beyond.empty()) {
+      section("the graph runs here, though in another way than under", rows_of(answer.beyond, true));
+    }
+    if (!answer.unchecked.empty()) {
+      section("not checked, for want of a size", rows_of(answer.unchecked, false));
+    }
     if (!answer.exporter_rejected_by.empty()) {
-      section("warning: the graph runs here, but may not be the model: the exporter needs",
+      section("rejected: the graph runs here, but may not be the model; the exporter needs",
               rows_of(answer.exporter_rejected_by, false));
     }
   }
 
   void range(const RangeAnswer& answer) {
     if (!answer.graph.violations.empty()) {
-      heading("the graph does not hold on the whole range");
+      heading(answer.sizes_hold
+                  ? "the graph runs on the whole range, but its layouts do not hold; see --sizes-only"
+                  : "the graph does not hold on the whole range");
       out_ += indented(answer.graph.text, 2);
-      return;
-    }
-    heading("the graph holds on the whole range");
-    if (!answer.exporter.violations.empty()) {
-      heading("warning: the exporter's guards do not, so in places it may not be the model");
+    } else if (!answer.exporter.violations.empty()) {
+      heading("the graph runs on the whole range, but the exporter's guards do not hold on it");
       out_ += indented(answer.exporter.text, 2);
+    } else {
+      heading("the graph holds on the whole range" + doubt(report_.asks_exporter));
     }
   }
 
@@ -219,13 +246,14 @@ class TextReport {
   void verification(const Verification& result) {
     if (result.compared == 0) return heading("the file stores no metadata to verify against");
     heading("compared " + counted(result.compared, "value") +
-            " with the file's metadata: " + counted(result.differences.size(), "difference"));
+            " with the file's metadata: " + counted(result.differences.size(), "difference") + doubt(true));
     differences("differences", result.differences);
     differences("neither proved equal nor shown to differ", result.undecided);
   }
 
   const InferReport& report_;
-  ShapeEnv& env_;
+  /// Of the values that are being shown.
+  ShapeEnv* env_;
   std::string out_;
 };
 

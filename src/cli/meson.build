@@ -7,6 +7,7 @@ sources += files(
   'conversion.cpp',
   'convert.cpp',
   'counters.cpp',
+  'graph.cpp',
   'infer.cpp',
   'infer_json.cpp',
   'infer_questions.cpp',

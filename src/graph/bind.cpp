@@ -62,7 +62,7 @@ bool Binder::bind(Node& node) {
   Values bound = node.op->bind(positional_, named_);
 
   bool binds_late = guessed_;
-  Operands ordered(bound.size());
+  OperandList ordered(bound.size());
   for (std::size_t i = 0; i < bound.size(); ++i) ordered[i].constant = std::move(bound[i]);
   const auto put = [&](Operand& argument, const Value& given, Operand& place) {
     if (argument.kind == Operand::Kind::constant) return;

@@ -95,12 +95,12 @@ Operand GraphBuilder::item(const Operand& list, std::int64_t index) {
   return call("_operator.getitem", {list, index});
 }
 
-Operands GraphBuilder::cond(const Argument& predicate, const Branch& then,
+OperandList GraphBuilder::cond(const Argument& predicate, const Branch& then,
                             const Branch& otherwise) {
   Node node{.target = "higher_order.cond", .arguments = {predicate}};
   Location location = std::exchange(next_location_, {});
   for (const Branch* branch : {&then, &otherwise}) {
-    node.regions.push_back(region(0, [&](const Operands&) { return (*branch)(); }));
+    node.regions.push_back(region(0, [&](const OperandList&) { return (*branch)(); }));
   }
   const std::size_t count = node.regions[0].outputs.size();
   if (node.regions[1].outputs.size() != count) {
@@ -140,7 +140,7 @@ Operand GraphBuilder::add(Node node, std::optional<std::size_t> result_count) {
 
 void GraphBuilder::locate(Location location) { next_location_ = std::move(location); }
 
-Graph GraphBuilder::finish(Operands outputs, std::vector<Port> ports) const {
+Graph GraphBuilder::finish(OperandList outputs, std::vector<Port> ports) const {
   GraphParts parts = parts_;
   parts.body.outputs = std::move(outputs);
   parts.output_ports = std::move(ports);

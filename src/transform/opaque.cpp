@@ -70,4 +70,6 @@ Tensors call_pushforward(Context& context, const Tensors& inputs, const Tensors&
 
 const Operator& apply_operator() { return *operators().apply; }
 
+const Registry& opaque_operators() { return operators().registry; }
+
 }  // namespace symshape::transform

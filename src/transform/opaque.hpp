@@ -17,4 +17,7 @@ Tensors call_pushforward(Context& context, const Tensors& inputs, const Tensors&
 /// `apply(str name, Any[] inputs)`, which only labels a custom function in a recording.
 const Operator& apply_operator();
 
+/// All three.
+const Registry& opaque_operators();
+
 }  // namespace symshape::transform

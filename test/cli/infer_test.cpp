@@ -48,13 +48,60 @@ TEST_CASE("infer --at gives shapes, or the guard and node that reject the sizes"
   CHECK(contains(patches({"--at", "y=1"}).err, "these vary: image.size(0)"));
 }
 
-TEST_CASE("infer --at warns where only the exporter's guards reject") {
-  const CommandResult result =
-      run_symshape({"infer", project_file("examples/models/resnet18.json.gz"), "--at",
-                    "x.size(0)=1,x.size(2)=8"});
-  CHECK(result.status == 0);
+TEST_CASE("infer --at and --range fail where only the exporter's guards reject") {
+  const std::string resnet = project_file("examples/models/resnet18.json.gz");
+  const CommandResult result = run_symshape({"infer", resnet, "--at", "x.size(0)=1,x.size(2)=8"});
+  CHECK(result.status == 1);
   CHECK(contains(result.out, "float32[1, 1000]"));
-  CHECK(contains(result.out, "warning: the graph runs here"));
+  CHECK(contains(result.out, "the graph runs here, but may not be the model"));
+
+  for (const auto& [option, sizes] : {std::pair("--at", "x.size(0)=1"), std::pair("--range", "x.size(0)=1..9")}) {
+    std::vector<std::string> call = {"infer", graph_file("named_dim"), option, sizes};
+    CHECK(run_symshape(call).status == 1);
+    call.emplace_back("--no-exporter-guards");
+    CHECK(run_symshape(call).status == 0);
+  }
+}
+
+TEST_CASE("infer says when the exporter's guards are not recorded") {
+  const std::string file = graph_file("branch_2.8");
+  CHECK(contains(run_symshape({"infer", file}).out, "not recorded in this file"));
+  CHECK(contains(run_symshape({"infer", file, "--json"}).out, R"("exporter_guards": null)"));
+  CHECK(contains(run_symshape({"infer", file, "--range", "x.size(0)=2..9"}).out,
+                 "holds on the whole range (the exporter's guards are not recorded"));
+}
+
+TEST_CASE("infer --at gives the shapes at sizes that run in another way than the traced ones") {
+  const std::string sum = R"({"version": 1, "guards_recorded": true,
+    "symbols": {"a": {"min": 1, "hint": 4}, "b": {"min": 1, "hint": 4}},
+    "tensors": [{"name": "x", "sizes": ["a"], "dtype": "float32"},
+                {"name": "y", "sizes": ["b"], "dtype": "float32"}, {"name": "sum"}],
+    "inputs": [{"ref": 0}, {"ref": 1}], "outputs": [{"ref": 2}],
+    "calls": [{"op": "aten.add.Tensor", "args": [{"ref": 0}, {"ref": 1}], "result": {"ref": 2}}]})";
+  const CommandResult runs = run_symshape({"infer", "-", "--at", "a=1,b=7"}, sum);
+  CHECK(runs.status == 0);
+  CHECK(contains(runs.out, "sum  float32[7]"));
+  CHECK(run_symshape({"infer", "-", "--at", "a=2,b=7"}, sum).status == 1);
+}
+
+TEST_CASE("infer takes ranges on an input without a hint, and saves a guard on a base") {
+  CHECK(run_symshape({"infer", graph_file("unbacked_input"), "--range", "x.size(0)=0..9"}).status == 0);
+  CHECK(run_symshape({"infer", graph_file("specialised"), "--range", "x.size(1)=1..512"}).status == 1);
+  const TempFile saved;
+  CHECK(run_symshape({"infer", graph_file("sliced_example"), "--save", saved.path()}).status == 0);
+  CHECK(contains(saved.read(), "x._base.size(1)"));
+}
+
+TEST_CASE("infer suggests --keep-going for a missing operator") {
+  CHECK(contains(run_symshape({"infer", graph_file("custom")}).err, "--keep-going"));
+}
+
+TEST_CASE("graph prints a program, and with --json writes what infer reads") {
+  const std::string file = graph_file("mutated_buffer");
+  CHECK(contains(run_symshape({"graph", file}).out, "mutation bn.running_mean = getitem_3\n"));
+  const CommandResult again = run_symshape({"infer", "-", "--all"}, run_symshape({"graph", file, "--json"}).out);
+  CHECK(again.out == run_symshape({"infer", file, "--all"}).out);
+  CHECK(contains(again.out, "mutations\n  bn.running_mean"));
 }
 
 TEST_CASE("infer --range says whether the graph holds, and else the fix") {

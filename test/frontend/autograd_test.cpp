@@ -52,7 +52,7 @@ TEST_CASE("a differentiated one is one node, with its own backward") {
   CHECK(f(call)->fill == 6);
   CHECK(f.targets() == Lines{"F", "getitem"});
   CHECK(seen == Lines{"1", "[True, False]"});
-  const Node& node = f.last().graph.nodes[0];
+  const frontend::Node& node = f.last().graph.nodes[0];
   CHECK(node.meta.as_list()[0].as_tensor().requires_grad());
   CHECK(node.blocks[1].captures == std::vector{node.blocks[0].parameters[0]});
   CHECK(f.backward(1).at(0)->fill == 20);
@@ -164,31 +164,32 @@ double transformed(const Members& members, const Lines& transforms, const Obj& i
 
   // Each operator here but `mul` gives ones, or the elements of its first operand.
   std::map<const void*, double> elements;
-  const auto read = [&](const Value& value) {
-    if (!value.is_tensor()) return value.is_number() ? value.as_float().concrete().value() : 1;
+  const auto element = [&](const Value& value) -> double& {
     return elements.try_emplace(value.as_tensor().identity(), 1).first->second;
   };
-  const std::function<void(const Recording&)> run = [&](const Recording& program) {
-    for (const RecordedCall& call : program.calls) {
-      double result =
-          call.op->name().find("ones") == std::string::npos ? read(call.arguments[0]) : 1;
-      if (call.op->name() == "aten.mul.Tensor") result *= read(call.arguments[1]);
-      if (call.op->name() == "symshape.backward.default" ||
-          call.op->name() == "symshape.vmap_call.default") {
+  const auto read = [&](const symshape::Operand& operand) {
+    if (operand.id >= 0) return element(recording.values[operand.id]);
+    return operand.constant.is_number() ? operand.constant.as_float().concrete().value() : 1;
+  };
+  const std::function<void(const Region&)> run = [&](const Region& region) {
+    for (const symshape::Node& call : region.nodes) {
+      double result = call.target.find("ones") == std::string::npos ? read(call.arguments[0]) : 1;
+      if (call.target == "aten.mul.Tensor") result *= read(call.arguments[1]);
+      if (call.target == "symshape.backward.default" || call.target == "symshape.vmap_call.default") {
         // Autograd has no operators left to go through: it hands on its last cotangent.
-        REQUIRE(call.arguments[0].as_list().back().as_tensor() ==
-                call.arguments[2].as_list()[0].as_tensor());
-        result = read(call.arguments[1].as_list().back());
+        REQUIRE(recording.values[call.arguments[0].items.back().id].as_tensor() ==
+                recording.values[call.arguments[2].items[0].id].as_tensor());
+        result = read(call.arguments[1].items.back());
       }
-      if (!call.programs.empty()) {
-        run(call.programs[0]);
-        result = read(call.programs[0].outputs[0]);
+      if (!call.regions.empty()) {
+        run(call.regions[0]);
+        result = read(call.regions[0].outputs[0]);
       }
-      for_each_tensor(call.result, [&](const Tensor& made) { elements[made.identity()] = result; });
+      for_each_value(call.result, [&](ValueId made) { element(recording.values[made]) = result; });
     }
   };
-  run(recording);
-  return read(recording.outputs[0]);
+  run(recording.graph.body());
+  return element(recording.outputs[0]);
 }
 
 TEST_CASE("each transform uses the custom backward") {

@@ -174,47 +174,47 @@ Obj Compiler::run() {
 
 Objs Compiler::run(const Block& block, const Objs& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) values_[block.parameters.at(i)] = inputs[i];
-  for (const Node& node : block.nodes) values_[node.id] = run(node);
+  for (const frontend::Node& node : block.nodes) values_[node.id] = run(node);
   Objs outputs;
-  for (const Operand& output : block.outputs) outputs.push_back(read(output));
+  for (const frontend::Operand& output : block.outputs) outputs.push_back(read(output));
   return outputs;
 }
 
 Objs Compiler::backward(double gradient) {
-  for (const Node& node : last_->graph.nodes) {
-    if (node.kind != Node::Kind::autograd_function) continue;
+  for (const frontend::Node& node : last_->graph.nodes) {
+    if (node.kind != frontend::Node::Kind::autograd_function) continue;
     return run(node.blocks[1], {object_of(meta_of(values_.at(node.id)->items[0]), gradient)});
   }
   return {};
 }
 
-Obj Compiler::read(const Operand& operand) {
-  if (operand.kind == Operand::Kind::value) return values_.at(operand.id);
-  if (operand.kind == Operand::Kind::constant) return scalar(operand.constant);
-  if (operand.kind == Operand::Kind::host) return own(operand.host);
+Obj Compiler::read(const frontend::Operand& operand) {
+  if (operand.kind == frontend::Operand::Kind::value) return values_.at(operand.id);
+  if (operand.kind == frontend::Operand::Kind::constant) return scalar(operand.constant);
+  if (operand.kind == frontend::Operand::Kind::host) return own(operand.host);
   Objs items;
-  for (const Operand& item : operand.items) items.push_back(read(item));
+  for (const frontend::Operand& item : operand.items) items.push_back(read(item));
   return list_of(items);
 }
 
-Obj Compiler::run(const Node& node) {
+Obj Compiler::run(const frontend::Node& node) {
   Objs in;
-  for (const Operand& operand : node.arguments) in.push_back(read(operand));
+  for (const frontend::Operand& operand : node.arguments) in.push_back(read(operand));
   const Value metas = meta_of(list_of(in));
   ShapeEnv env;
   Context context(env);
   switch (node.kind) {
-    case Node::Kind::arithmetic:
+    case frontend::Node::Kind::arithmetic:
       return scalar(compute(env, parse_arithmetic(node.target).value(), metas.as_list()));
-    case Node::Kind::getitem:
+    case frontend::Node::Kind::getitem:
       return in[0]->items.at(in[1]->value.as_int().concrete().value());
-    case Node::Kind::autograd_function:
+    case frontend::Node::Kind::autograd_function:
       return tuple_of(run(node.blocks[0], in));
-    case Node::Kind::getattr:
+    case frontend::Node::Kind::getattr:
       return object_of(context.call("aten.numpy_T.default", {metas.as_list()[0]}), in[0]->fill);
-    case Node::Kind::host:
+    case frontend::Node::Kind::host:
       return own(node.callee)->native(in);
-    case Node::Kind::higher_order:
+    case frontend::Node::Kind::higher_order:
       if (node.target == "cond") {
         const Objs out =
             run(node.blocks[number_of(in[0]) != 0 ? 0 : 1], {in.begin() + 1, in.end()});
@@ -222,7 +222,7 @@ Obj Compiler::run(const Node& node) {
       }
       // Tests run the transforms through `evaluate`.
       return object_of(node.meta, 0);
-    case Node::Kind::op:
+    case frontend::Node::Kind::op:
       break;
   }
   if (node.target == "aten._local_scalar_dense.default") return scalar(in[0]->fill);
@@ -326,7 +326,7 @@ Lines Compiler::argument_sources() const {
 
 Lines targets_of(const Block& block) {
   Lines targets;
-  for (const Node& node : block.nodes) {
+  for (const frontend::Node& node : block.nodes) {
     const bool is_aten = node.target.starts_with("aten.");
     targets.push_back(is_aten ? node.target.substr(5, node.target.rfind('.') - 5) : node.target);
   }

@@ -74,8 +74,8 @@ class Compiler {
  private:
   Obj run();
   Objs run(const Block& block, const Objs& inputs);
-  Obj run(const Node& node);
-  Obj read(const Operand& operand);
+  Obj run(const frontend::Node& node);
+  Obj read(const frontend::Operand& operand);
   Obj rebuild(const Recipe& recipe, const Objs& made, const Objs& outputs);
   void apply(const Effect& effect, const Objs& made);
 

@@ -129,7 +129,7 @@ TEST_CASE("a guard leads to its node") {
                 {tensor_arg("y")});
   Inferred run(program_text({view}));
   REQUIRE(run.guards() == Texts{"x.size(0) % 5 == 0"});
-  const std::vector<NodeReport> nodes = run.inference.nodes_of(run.env.guards()[0].origin);
+  const std::vector<NodeReport> nodes = run.inference.nodes_of(run.env.guards()[0].node);
   REQUIRE(nodes.size() == 1);
   CHECK(nodes[0].name == "y");
   CHECK(nodes[0].arguments[1].value.str() == "[5, -1]");

@@ -1,8 +1,9 @@
 sources += files(
+  'builder_test.cpp',
+  'form_test.cpp',
   'guest_test.cpp',
   'higher_order_test.cpp',
   'inference_test.cpp',
   'manual_test.cpp',
   'limits_test.cpp',
-  'read_test.cpp',
 )

@@ -60,7 +60,7 @@ inline Function summed(Function function) {
 /// The operators that `recording` calls, without `aten.` and `.default`.
 inline std::string operators_of(const Recording& recording) {
   std::string text;
-  for (const RecordedCall& call : recording.calls) {
+  for (const Node& call : recording.calls) {
     std::string_view name = call.op->name();
     name.remove_prefix(name.find('.') + 1);
     if (name.ends_with(".default")) name.remove_suffix(8);

@@ -16,7 +16,7 @@ struct Argument : Operand {
   template <std::convertible_to<Value> Constant>
   Argument(const Constant& constant) : Operand{.constant = Value(constant)} {}
   Argument(std::initializer_list<Argument> items)
-      : Operand(of_list(Operands(items.begin(), items.end()))) {}
+      : Operand(of_list(OperandList(items.begin(), items.end()))) {}
 };
 
 struct NamedArgument {
@@ -33,8 +33,8 @@ struct NamedArgument {
 class SYMSHAPE_API GraphBuilder {
  public:
   /// Gets a region's inputs, adds its nodes, and gives its outputs.
-  using Body = std::function<Operands(const Operands& inputs)>;
-  using Branch = std::function<Operands()>;
+  using Body = std::function<OperandList(const OperandList& inputs)>;
+  using Branch = std::function<OperandList()>;
 
   /// Operators come from `registry`, which must outlive the graph, or else are the built-in ones.
   explicit GraphBuilder(const Registry* registry = nullptr);
@@ -55,7 +55,7 @@ class SYMSHAPE_API GraphBuilder {
   Operand item(const Operand& list, std::int64_t index);
   /// Runs `then` if `predicate`, a boolean or a tensor of one element, is true, and else
   /// `otherwise`. Gives a value for each of their outputs.
-  Operands cond(const Argument& predicate, const Branch& then, const Branch& otherwise);
+  OperandList cond(const Argument& predicate, const Branch& then, const Branch& otherwise);
 
   /// A region with this many inputs, for a node that `add` is to get.
   Region region(std::size_t input_count, const Body& body);
@@ -65,7 +65,7 @@ class SYMSHAPE_API GraphBuilder {
   void locate(Location location);
 
   /// Makes and verifies the graph. The builder stays as it is.
-  Graph finish(Operands outputs, std::vector<Port> ports = {}) const;
+  Graph finish(OperandList outputs, std::vector<Port> ports = {}) const;
 
  private:
   Operand new_value(std::string name, Value::Kind kind);

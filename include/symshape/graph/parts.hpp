@@ -48,7 +48,7 @@ struct SYMSHAPE_API Operand {
   static Operand of_opaque(std::string name);
 };
 
-using Operands = std::vector<Operand>;
+using OperandList = std::vector<Operand>;
 
 struct NamedOperand {
   std::string name;
@@ -77,9 +77,9 @@ struct Node;
 /// Nodes to run in order. They may use the values of the regions around them.
 struct Region {
   /// Each defines a value, or a list of them. A constant ignores what it is given.
-  Operands inputs;
+  OperandList inputs;
   std::vector<Node> nodes;
-  Operands outputs;
+  OperandList outputs;
 };
 
 /// One call.
@@ -87,7 +87,7 @@ struct Node {
   /// An operator's name, such as `aten.add.Tensor`, or one that docs/graph.md lists.
   std::string target;
   /// In a `Graph`, an operator's node has one for each parameter, with defaults filled in.
-  Operands arguments;
+  OperandList arguments;
   /// Arguments by name. In a `Graph`, an operator's node has none left.
   std::vector<NamedOperand> named;
   /// Defines a value, or a list of them for several results. A constant ignores its result.

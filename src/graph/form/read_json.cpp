@@ -6,16 +6,12 @@
 #include "graph/builtins.hpp"
 #include "graph/form/forms.hpp"
 #include "graph/mentions.hpp"
+#include "tensor/tensor_json.hpp"
 
 namespace symshape::graph {
 namespace {
 
-template <class Parse>
-auto read_word(io::Json value, Parse parse, std::string_view what) {
-  const auto parsed = parse(value.as_string());
-  if (!parsed) value.fail(fmt::format("is no {}: {}", what, value.as_string()));
-  return *parsed;
-}
+using detail::read_name;
 
 std::optional<Role> parse_role(std::string_view word) {
   using enum Role;
@@ -82,7 +78,7 @@ class FormReader {
   }
 
   ValueType tensor_type(io::Json json) {
-    ValueType type{.dtype = read_word(json.at("dtype"), parse_dtype, "dtype"),
+    ValueType type{.dtype = read_name(json.at("dtype"), parse_dtype, "dtype"),
                    .sizes = formulas(json.at("sizes")),
                    .strides = formulas(json.find("strides")),
                    .requires_grad = is_set(json.find("requires_grad")),
@@ -91,10 +87,10 @@ class FormReader {
       type.offset = formula(offset);
     }
     if (const io::Json device = json.find("device")) {
-      type.device = read_word(device, parse_device, "device");
+      type.device = read_name(device, parse_device, "device");
     }
     if (const io::Json kind = json.find("layout")) {
-      type.kind = read_word(kind, parse_tensor_kind, "layout");
+      type.kind = read_name(kind, parse_tensor_kind, "layout");
     }
     return type;
   }
@@ -150,10 +146,10 @@ class FormReader {
     if (tag == "complex") {
       return {.constant = Complex{read_real(json.at(std::size_t{0})), read_real(json.at(1))}};
     }
-    if (tag == "dtype") return {.constant = read_word(json, parse_dtype, tag)};
-    if (tag == "device") return {.constant = read_word(json, parse_device, tag)};
-    if (tag == "layout") return {.constant = read_word(json, parse_tensor_kind, tag)};
-    if (tag == "memory_format") return {.constant = read_word(json, parse_memory_format, tag)};
+    if (tag == "dtype") return {.constant = read_name(json, parse_dtype, tag)};
+    if (tag == "device") return {.constant = read_name(json, parse_device, tag)};
+    if (tag == "layout") return {.constant = read_name(json, parse_tensor_kind, tag)};
+    if (tag == "memory_format") return {.constant = read_name(json, parse_memory_format, tag)};
     json.fail("is no kind of operand");
   }
 
@@ -166,8 +162,8 @@ class FormReader {
     return {.constant = json ? Value(json.as_int()) : Value()};
   }
 
-  Operands operands(io::Json list, bool defines) {
-    Operands all;
+  OperandList operands(io::Json list, bool defines) {
+    OperandList all;
     all.reserve(list.items().size());
     for (const io::Json item : list.items()) all.push_back(operand(item, defines));
     return all;
@@ -185,7 +181,7 @@ class FormReader {
     if (!grad && !autocast) return std::nullopt;
     return Modes{.grad = !grad || grad.as_bool(),
                  .inference = is_set(call.find("inference")),
-                 .autocast = autocast ? std::optional(read_word(autocast, parse_dtype, "dtype"))
+                 .autocast = autocast ? std::optional(read_name(autocast, parse_dtype, "dtype"))
                                       : std::nullopt};
   }
 
@@ -223,7 +219,7 @@ class FormReader {
   static std::vector<Port> ports(io::Json list) {
     std::vector<Port> all;
     for (const io::Json port : list.items()) {
-      all.push_back({read_word(port.at("role"), parse_role, "role"), optional_text(port.find("owner"))});
+      all.push_back({read_name(port.at("role"), parse_role, "role"), optional_text(port.find("owner"))});
     }
     return all;
   }

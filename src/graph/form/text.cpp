@@ -26,7 +26,7 @@ class TextWriter {
     }
     for (const ValueId id : parts_.constants) write_declaration("constant", Operand::of_value(id));
     write_nodes(parts_.body, "");
-    Operands returned;
+    OperandList returned;
     for (std::size_t i = 0; i < parts_.body.outputs.size(); ++i) {
       const Port& port = parts_.output_ports[i];
       if (port.role == Role::user) {

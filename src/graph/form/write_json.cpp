@@ -105,8 +105,7 @@ class FormWriter {
       if (type.strides.size() == type.sizes.size()) write_formulas("strides", type.strides);
       out_.key("storage_offset");
       write_formula(type.offset);
-      out_.field("dtype", name(type.dtype));
-      if (type.device != Device{}) out_.field("device", name(type.device));
+      out_.field("dtype", name(type.dtype)).field("device", name(type.device));
       if (type.kind != TensorKind::strided) out_.field("layout", name(type.kind));
       if (type.requires_grad) out_.field("requires_grad", true);
       if (!type.contents.empty()) write_formulas("contents", type.contents);

@@ -30,8 +30,8 @@ bool belongs_to_environment(const Value& value) {
 }
 
 template <class Convert>
-Operands each_operand(Arguments values, Convert convert) {
-  Operands operands;
+OperandList each_operand(Arguments values, Convert convert) {
+  OperandList operands;
   operands.reserve(values.size());
   for (const Value& value : values) operands.push_back(convert(value));
   return operands;

@@ -44,7 +44,7 @@ class RecordingInterpreter final : public transform::FunctionHandler {
     const InterpreterScope on_stack(context, transform::borrowed(*this));
     FunctionContext saved;
     if (!context.modes().grad ||
-        std::none_of(tensors.begin(), tensors.end(), transform::requires_grad_at_any_level)) {
+        std::none_of(tensors.begin(), tensors.end(), requires_grad_at_any_level)) {
       return transform::run_plain(context, *function, saved, inputs);
     }
 

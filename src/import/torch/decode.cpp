@@ -41,7 +41,7 @@ std::string_view innermost_module(std::string_view stack) {
 
 /// PyTorch 2.6 gave `scan` its dimension and direction before the further operands.
 void update_scan(Node& node) {
-  Operands& arguments = node.arguments;
+  OperandList& arguments = node.arguments;
   if (arguments.size() != 5 || arguments[2].constant.kind() != Value::Kind::integer) return;
   node.named.push_back({"dim", std::move(arguments[2])});
   node.named.push_back({"reverse", std::move(arguments[3])});
@@ -102,7 +102,7 @@ class Decoder {
       if (choice.key() == "as_tensor") return value(choice.at("name"), kind, access);
       return {.constant = decode_constant(choice)};
     }
-    Operands items;
+    OperandList items;
     items.reserve(json.items().size());
     for (const io::Json item : json.items()) items.push_back(reference(item, kind, access));
     return Operand::of_list(std::move(items));
@@ -157,7 +157,7 @@ class Decoder {
     if (!node.regions.empty() && node.result.kind == Operand::Kind::value) {
       node.result = Operand::of_list({node.result});
     } else if (outputs.size() > 1) {
-      Operands results;
+      OperandList results;
       for (const io::Json output : outputs) results.push_back(argument(output, Access::define));
       node.result = Operand::of_list(std::move(results));
     }

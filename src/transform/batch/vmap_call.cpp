@@ -147,13 +147,13 @@ std::unique_ptr<Operator> make_vmap_call(Context& context, const Operator& op) {
   return std::make_unique<Operator>(std::move(impl));
 }
 
+}  // namespace
+
 const Operator& vmap_call_of(Context& context, const Operator& op) {
   std::unique_ptr<Operator>& made = detail::TransformState::of(context).vmap_calls[&op];
   if (!made) made = make_vmap_call(context, op);
   return *made;
 }
-
-}  // namespace
 
 const Operator* batched_operator(const Operator& op) {
   const auto* rule = dynamic_cast<const VmapCallRule*>(detail::OperatorImpl::of(op).boxed.get());

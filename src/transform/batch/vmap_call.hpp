@@ -14,6 +14,9 @@ namespace symshape::transform {
 /// Each tensor of the result has its batch in dimension 0, unless it is an argument.
 Value call_for_each_example(BatchedCall& call, Randomness randomness);
 
+/// The `vmap_call` of `op`, which lives as long as the context.
+const Operator& vmap_call_of(Context& context, const Operator& op);
+
 /// The operator that `op` runs for each example, or null if it is no `vmap_call`.
 const Operator* batched_operator(const Operator& op);
 

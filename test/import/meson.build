@@ -1,0 +1,1 @@
+sources += files('exports_test.cpp', 'read_test.cpp')
