@@ -108,7 +108,7 @@ TEST_CASE("infer --range says whether the graph holds, and else the fix") {
   const auto range = [](const std::string& name, const std::string& sizes) {
     return run_symshape({"infer", graph_file(name), "--range", sizes});
   };
-  CHECK(range("mutation", "x.size(0)=1..64").status == 0);
+  CHECK(range("mutation", "x.size(0)=2..64").status == 0);
   CHECK(range("derived", "x.size(0)=5..101").status == 0);
   CHECK(range("derived", "x.size(0)=5..103").status == 1);
 

@@ -68,7 +68,7 @@ inline std::string program_text(std::vector<std::string> nodes) {
   nodes.insert(nodes.begin(),
                node_text("torch.ops.aten.sym_size.int", {tensor_arg("x"), int_arg(0)},
                          {scalar_arg("int", "size")}));
-  return R"json({"schema_version": {"major": 8, "minor": 0},
+  return R"json({"schema_version": {"major": 8, "minor": 0}, "guards_code": [],
     "range_constraints": {"n": {"min_val": 2, "max_val": null}},
     "graph_module": {"signature": {"input_specs": [{"user_input": {}}]}, "graph": {
       "inputs": [{"as_tensor": {"name": "x"}}], "outputs": [],

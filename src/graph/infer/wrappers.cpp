@@ -56,7 +56,9 @@ Value for_each_example(Evaluator& evaluator, const Node& node, Arguments argumen
   const Operator* batched = nullptr;
   for (const auto& [name, operand] : node.named) {
     named.push_back({name, evaluator.fetch(operand)});
-    if (name == "op") batched = &context.registry().at(named.back().value.as_string());
+    if (name != "op") continue;
+    batched = transform::opaque_operators().find(named.back().value.as_string());
+    if (batched == nullptr) batched = &context.registry().at(named.back().value.as_string());
   }
   if (batched == nullptr) throw Error(ErrorKind::invalid_argument, "it names no `op`");
   const Operator& op = transform::vmap_call_of(context, *batched);
