@@ -21,15 +21,15 @@ void save_guards(const Arguments& arguments, const InferReport& report) {
 }
 
 bool found_fault(const InferReport& report) {
-  return (report.at && !report.at->accepted()) ||
-         (report.range && !report.range->holds()) ||
+  return (report.at && !report.at->accepted()) || (report.range && !report.range->holds()) ||
          (report.verification && !report.verification->differences.empty());
 }
 
 int infer_file(const Arguments& arguments, int& error_status) {
   const bool sizes_only = arguments.has("--sizes-only");
   if (sizes_only && arguments.has("--save")) {
-    throw Error(ErrorKind::invalid_argument, "--save stores all guards, so it cannot go with --sizes-only");
+    throw Error(ErrorKind::invalid_argument,
+                "--save stores all guards, so it cannot go with --sizes-only");
   }
   const double start = seconds_now();
   const Graph graph = Graph::load(*arguments.value("FILE"));
@@ -44,7 +44,9 @@ int infer_file(const Arguments& arguments, int& error_status) {
   InferRun run(graph, options);
   ShapeEnv& env = run.env;
   const Inference& inference = run.inference;
-  InferReport report{env, graph, inference, sizes_only ? env.size_guards() : env.guards(), env.asserts(), read_seconds};
+  InferReport report{env,           graph,
+                     inference,     sizes_only ? env.size_guards() : env.guards(),
+                     env.asserts(), read_seconds};
   report.infer_seconds = seconds_now() - decoded;
 
   report.exporter = inference.exporter_guards();
@@ -66,11 +68,13 @@ int run_infer(const Arguments& arguments) {
     return infer_file(arguments, error_status);
   } catch (...) {
     Error error = current_error();
-    const bool lacks_rule = error.kind() == ErrorKind::unsupported && !arguments.has("--keep-going") &&
-                            !arguments.has("--vmap") && std::string_view(error.what()).starts_with("no rule for");
+    const bool lacks_rule = error.kind() == ErrorKind::unsupported &&
+                            !arguments.has("--keep-going") && !arguments.has("--vmap") &&
+                            std::string_view(error.what()).starts_with("no rule for");
     if (lacks_rule) {
-      error = Error(error.kind(), std::string(error.what()) +
-                                      "; --keep-going goes on from the metadata that the file stores");
+      error =
+          Error(error.kind(), std::string(error.what()) +
+                                  "; --keep-going goes on from the metadata that the file stores");
     }
     if (arguments.has("--json")) {
       std::string text;
@@ -115,8 +119,10 @@ Command infer_command() {
               {.name = "--save",
                .help = "Store the symbols and guards, for `check` and `compare`",
                .value = "PATH"},
-              {.name = "--sizes-only", .help = "Leave out strides, and the guards that only they need"},
-              {.name = "--no-exporter-guards", .help = "Ask --at, --range and --save about the graph alone"},
+              {.name = "--sizes-only",
+               .help = "Leave out strides, and the guards that only they need"},
+              {.name = "--no-exporter-guards",
+               .help = "Ask --at, --range and --save about the graph alone"},
           },
       .examples =
           "Examples:\n"

@@ -167,7 +167,8 @@ class JsonReport {
     leans_on_exporter(report_.asks_exporter);
     conditions("exporter_rejected_by", answer.exporter_rejected_by);
     if (answer.rejected_by.empty()) {
-      std::vector<NamedValue> all = (answer.rerun ? answer.rerun->inference : report_.inference).values();
+      std::vector<NamedValue> all =
+          (answer.rerun ? answer.rerun->inference : report_.inference).values();
       const ShapeEnv& env = answer.rerun ? answer.rerun->env : report_.env;
       for (NamedValue& entry : all) entry.value = value_at(env, entry.value, answer.sizes);
       values("values", all);

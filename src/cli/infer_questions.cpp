@@ -167,7 +167,8 @@ AtAnswer SizeQuestions::answer_at(const InferReport& report, const InferOptions&
     answer.rejected_by = rejecting(report.asserts, answer.sizes);
   }
   if (report.asks_exporter) {
-    answer.exporter_rejected_by = rejecting(report.exporter.guards, answer.sizes, &answer.unchecked);
+    answer.exporter_rejected_by =
+        rejecting(report.exporter.guards, answer.sizes, &answer.unchecked);
   }
   return answer;
 }

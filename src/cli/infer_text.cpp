@@ -47,7 +47,9 @@ class TextReport {
     if (const std::vector<NodeReport> assumed = inference.assumed(); !assumed.empty()) {
       std::vector<Row> rows;
       for (const NodeReport& node : assumed) rows.emplace_back(node.name, node.target);
-      section("warning: without a rule, these took their results from the file's metadata" + doubt(true), rows);
+      section("warning: without a rule, these took their results from the file's metadata" +
+                  doubt(true),
+              rows);
     }
     if (report_.range) range(*report_.range);
     if (report_.verification) verification(*report_.verification);
@@ -138,12 +140,14 @@ class TextReport {
     for (const auto& [title, role] :
          {std::pair("mutations", Role::mutation), std::pair("gradients", Role::gradient)}) {
       std::vector<NamedValue> owned;
-      for (const OwnedOutput& output : inference.outputs(role)) owned.push_back({output.owner, output.value});
+      for (const OwnedOutput& output : inference.outputs(role))
+        owned.push_back({output.owner, output.value});
       if (!owned.empty()) values(title, owned, at);
     }
     std::vector<Row> written;
     for (const std::string& name : inference.written_inputs()) written.emplace_back(name, "");
-    if (!written.empty()) section("written inputs (each must share memory with no other input)", written);
+    if (!written.empty())
+      section("written inputs (each must share memory with no other input)", written);
   }
 
   std::vector<Row> rows_of(const std::vector<Guard>& guards, bool with_origins) const {
@@ -192,8 +196,10 @@ class TextReport {
   /// What to add to an answer that takes the exporter's guards to hold.
   std::string doubt(bool leans_on_them) const {
     if (!leans_on_them) return "";
-    if (!report_.exporter.recorded) return " (the exporter's guards are not recorded, and may reject)";
-    return report_.exporter.unread.empty() ? "" : " (some of the exporter's guards are not checked)";
+    if (!report_.exporter.recorded)
+      return " (the exporter's guards are not recorded, and may reject)";
+    return report_.exporter.unread.empty() ? ""
+                                           : " (some of the exporter's guards are not checked)";
   }
 
   void at(const AtAnswer& answer) {
@@ -210,7 +216,8 @@ class TextReport {
     shapes(answer.rerun ? answer.rerun->inference : report_.inference, &answer.sizes);
     env_ = &report_.env;
     if (!answer.beyond.empty()) {
-      section("the graph runs here, though in another way than under", rows_of(answer.beyond, true));
+      section("the graph runs here, though in another way than under",
+              rows_of(answer.beyond, true));
     }
     if (!answer.unchecked.empty()) {
       section("not checked, for want of a size", rows_of(answer.unchecked, false));
@@ -223,9 +230,10 @@ class TextReport {
 
   void range(const RangeAnswer& answer) {
     if (!answer.graph.violations.empty()) {
-      heading(answer.sizes_hold
-                  ? "the graph runs on the whole range, but its layouts do not hold; see --sizes-only"
-                  : "the graph does not hold on the whole range");
+      heading(
+          answer.sizes_hold
+              ? "the graph runs on the whole range, but its layouts do not hold; see --sizes-only"
+              : "the graph does not hold on the whole range");
       out_ += indented(answer.graph.text, 2);
     } else if (!answer.exporter.violations.empty()) {
       heading("the graph runs on the whole range, but the exporter's guards do not hold on it");
@@ -245,8 +253,8 @@ class TextReport {
 
   void verification(const Verification& result) {
     if (result.compared == 0) return heading("the file stores no metadata to verify against");
-    heading("compared " + counted(result.compared, "value") +
-            " with the file's metadata: " + counted(result.differences.size(), "difference") + doubt(true));
+    heading("compared " + counted(result.compared, "value") + " with the file's metadata: " +
+            counted(result.differences.size(), "difference") + doubt(true));
     differences("differences", result.differences);
     differences("neither proved equal nor shown to differ", result.undecided);
   }

@@ -41,8 +41,9 @@ Value Binder::stand_in(const Operand& argument, const Parameter* parameter, bool
   guessed_ = true;
   if (parameter == nullptr || parameter->optional) return {};
   if (parameter->is_list && !is_item) return Values();
-  return parameter->type == "Tensor" ? Value(tensor_)
-         : parameter->type == "bool" || parameter->type == "SymBool" ? Value(true) : Value(1);
+  return parameter->type == "Tensor"                                 ? Value(tensor_)
+         : parameter->type == "bool" || parameter->type == "SymBool" ? Value(true)
+                                                                     : Value(1);
 }
 
 bool Binder::bind(Node& node) {
@@ -57,7 +58,8 @@ bool Binder::bind(Node& node) {
     positional_.push_back(stand_in(argument, parameter_at(positional_.size()), false));
   }
   for (const auto& [name, argument] : node.named) {
-    named_.push_back({name, stand_in(argument, parameter_at(node.op->parameter_index(name)), false)});
+    named_.push_back(
+        {name, stand_in(argument, parameter_at(node.op->parameter_index(name)), false)});
   }
   Values bound = node.op->bind(positional_, named_);
 

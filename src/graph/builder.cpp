@@ -42,8 +42,8 @@ void GraphBuilder::require_declared(const ValueInfo& value) const {
     for (const std::string_view name : graph::symbols_in(place.formula.text())) {
       const auto same = [&](const GraphSymbol& symbol) { return symbol.name == name; };
       if (std::any_of(parts_.symbols.begin(), parts_.symbols.end(), same)) continue;
-      throw Error(ErrorKind::invalid_argument,
-                  place.source().str() + " has `" + std::string(name) + "`, which is no symbol yet");
+      throw Error(ErrorKind::invalid_argument, place.source().str() + " has `" + std::string(name) +
+                                                   "`, which is no symbol yet");
     }
   });
 }
@@ -87,7 +87,8 @@ Operand GraphBuilder::call(std::string_view target, const std::vector<Argument>&
   Operand result =
       add(std::move(node), results.size() == 1 ? std::nullopt : std::optional(results.size()));
   std::size_t next = 0;
-  for_each_value(result, [&](ValueId id) { parts_.values[id].kind = kind_of_result(results[next++]); });
+  for_each_value(result,
+                 [&](ValueId id) { parts_.values[id].kind = kind_of_result(results[next++]); });
   return result;
 }
 
@@ -96,7 +97,7 @@ Operand GraphBuilder::item(const Operand& list, std::int64_t index) {
 }
 
 OperandList GraphBuilder::cond(const Argument& predicate, const Branch& then,
-                            const Branch& otherwise) {
+                               const Branch& otherwise) {
   Node node{.target = "higher_order.cond", .arguments = {predicate}};
   Location location = std::exchange(next_location_, {});
   for (const Branch* branch : {&then, &otherwise}) {
@@ -112,7 +113,8 @@ OperandList GraphBuilder::cond(const Argument& predicate, const Branch& then,
 
 Region GraphBuilder::region(std::size_t input_count, const Body& body) {
   Region region;
-  while (region.inputs.size() < input_count) region.inputs.push_back(new_value("", Value::Kind::none));
+  while (region.inputs.size() < input_count)
+    region.inputs.push_back(new_value("", Value::Kind::none));
   struct Closing {
     std::vector<Region*>& open;
     ~Closing() { open.pop_back(); }
@@ -131,8 +133,8 @@ Operand GraphBuilder::add(Node node, std::optional<std::size_t> result_count) {
   } else if (*result_count > 0) {
     node.result = {.kind = Operand::Kind::list};
     for (std::size_t i = 0; i < *result_count; ++i) {
-      node.result.items.push_back(
-          new_value(i == 0 || name.empty() ? name : name + "_" + std::to_string(i), Value::Kind::none));
+      node.result.items.push_back(new_value(
+          i == 0 || name.empty() ? name : name + "_" + std::to_string(i), Value::Kind::none));
     }
   }
   return (open_.empty() ? parts_.body : *open_.back()).nodes.emplace_back(std::move(node)).result;

@@ -88,7 +88,8 @@ class Linker {
     State& state = state_of(pattern.id, node);
     ValueInfo& value = parts_.values[pattern.id];
     if (value.name.empty()) value.name = "v" + std::to_string(pattern.id);
-    if (state != State::undefined) fail(node, "defines the value `" + value.name + "` a second time");
+    if (state != State::undefined)
+      fail(node, "defines the value `" + value.name + "` a second time");
     state = State::visible;
     data_.definitions[pattern.id] = node;
     visible_.push_back(pattern.id);

@@ -8,9 +8,9 @@
 namespace symshape::graph {
 namespace {
 
-constexpr auto kWords = std::to_array<std::string_view>(
-    {"and", "or", "not", "if", "else", "True", "False", "true", "false", "inf", "nan", "oo",
-     "int_oo"});
+constexpr auto kWords =
+    std::to_array<std::string_view>({"and", "or", "not", "if", "else", "True", "False", "true",
+                                     "false", "inf", "nan", "oo", "int_oo"});
 
 /// Whether what follows a name makes it a function, a module or a keyword argument.
 bool leads_on(std::string_view rest) {
@@ -43,7 +43,8 @@ bool is_symbol(std::string_view text) { return next_mention(text) == text; }
 
 std::vector<std::string_view> symbols_in(std::string_view text) {
   std::vector<std::string_view> names;
-  for (auto name = next_mention(text); name; name = next_mention(text, name->end() - text.begin())) {
+  for (auto name = next_mention(text); name;
+       name = next_mention(text, name->end() - text.begin())) {
     if (std::find(names.begin(), names.end(), *name) == names.end()) names.push_back(*name);
   }
   return names;

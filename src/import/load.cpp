@@ -32,7 +32,8 @@ Graph from_json(io::Input& input, const Registry* registry) {
   io::JsonDocument document;
   try {
     const io::Json root = document.parse_padded(text);
-    return Graph(graph::is_json_form(root) ? graph::read_json(root) : torch_export::read(root), registry);
+    return Graph(graph::is_json_form(root) ? graph::read_json(root) : torch_export::read(root),
+                 registry);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::invalid_argument && error.kind() != ErrorKind::syntax) throw;
     refuse(error.what());
@@ -55,7 +56,8 @@ io::Input program_in(Open open) {
 }
 
 io::Input program_in_memory(std::string_view archive) {
-  return program_in([&](const io::EntryRank& rank) { return io::open_zip_memory_entry(archive, rank); });
+  return program_in(
+      [&](const io::EntryRank& rank) { return io::open_zip_memory_entry(archive, rank); });
 }
 
 Graph from_entry(io::Input outer, const Registry* registry) {

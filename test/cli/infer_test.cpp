@@ -55,7 +55,8 @@ TEST_CASE("infer --at and --range fail where only the exporter's guards reject")
   CHECK(contains(result.out, "float32[1, 1000]"));
   CHECK(contains(result.out, "the graph runs here, but may not be the model"));
 
-  for (const auto& [option, sizes] : {std::pair("--at", "x.size(0)=1"), std::pair("--range", "x.size(0)=1..9")}) {
+  for (const auto& [option, sizes] :
+       {std::pair("--at", "x.size(0)=1"), std::pair("--range", "x.size(0)=1..9")}) {
     std::vector<std::string> call = {"infer", graph_file("named_dim"), option, sizes};
     CHECK(run_symshape(call).status == 1);
     call.emplace_back("--no-exporter-guards");
@@ -85,8 +86,10 @@ TEST_CASE("infer --at gives the shapes at sizes that run in another way than the
 }
 
 TEST_CASE("infer takes ranges on an input without a hint, and saves a guard on a base") {
-  CHECK(run_symshape({"infer", graph_file("unbacked_input"), "--range", "x.size(0)=0..9"}).status == 0);
-  CHECK(run_symshape({"infer", graph_file("specialised"), "--range", "x.size(1)=1..512"}).status == 1);
+  CHECK(run_symshape({"infer", graph_file("unbacked_input"), "--range", "x.size(0)=0..9"}).status ==
+        0);
+  CHECK(run_symshape({"infer", graph_file("specialised"), "--range", "x.size(1)=1..512"}).status ==
+        1);
   const TempFile saved;
   CHECK(run_symshape({"infer", graph_file("sliced_example"), "--save", saved.path()}).status == 0);
   CHECK(contains(saved.read(), "x._base.size(1)"));
@@ -99,7 +102,8 @@ TEST_CASE("infer suggests --keep-going for a missing operator") {
 TEST_CASE("graph prints a program, and with --json writes what infer reads") {
   const std::string file = graph_file("mutated_buffer");
   CHECK(contains(run_symshape({"graph", file}).out, "mutation bn.running_mean = getitem_3\n"));
-  const CommandResult again = run_symshape({"infer", "-", "--all"}, run_symshape({"graph", file, "--json"}).out);
+  const CommandResult again =
+      run_symshape({"infer", "-", "--all"}, run_symshape({"graph", file, "--json"}).out);
   CHECK(again.out == run_symshape({"infer", file, "--all"}).out);
   CHECK(contains(again.out, "mutations\n  bn.running_mean"));
 }

@@ -175,7 +175,8 @@ double transformed(const Members& members, const Lines& transforms, const Obj& i
     for (const symshape::Node& call : region.nodes) {
       double result = call.target.find("ones") == std::string::npos ? read(call.arguments[0]) : 1;
       if (call.target == "aten.mul.Tensor") result *= read(call.arguments[1]);
-      if (call.target == "symshape.backward.default" || call.target == "symshape.vmap_call.default") {
+      if (call.target == "symshape.backward.default" ||
+          call.target == "symshape.vmap_call.default") {
         // Autograd has no operators left to go through: it hands on its last cotangent.
         REQUIRE(recording.values[call.arguments[0].items.back().id].as_tensor() ==
                 recording.values[call.arguments[2].items[0].id].as_tensor());

@@ -6,10 +6,10 @@
 #include <symshape/inference.hpp>
 #include <symshape/stored.hpp>
 
-#include "env/stored_form.hpp"
 #include "fuzz/oracles.hpp"
 #include "fuzz/subcommand.hpp"
 #include "fuzz/target.hpp"
+#include "guards/stored_form.hpp"
 #include "io/json.hpp"
 
 namespace symshape::fuzz {

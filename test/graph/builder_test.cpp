@@ -70,7 +70,9 @@ TEST_CASE_FIXTURE(Building, "a branch may use the values around it, but not the 
   Operand inner;
   const OperandList chosen = builder.cond(
       GraphBuilder::formula("n >= 3"),
-      [&] { return OperandList{inner = builder.call("aten.narrow", {x, 0, 0, 3})}; },
+      [&] {
+        return OperandList{inner = builder.call("aten.narrow", {x, 0, 0, 3})};
+      },
       [&] { return OperandList{builder.call("aten.relu", {x})}; });
   const Graph graph = builder.finish(chosen);
   const Inference inference(context, graph);
@@ -102,8 +104,7 @@ TEST_CASE_FIXTURE(Building, "the verifier names the node") {
 }
 
 TEST_CASE_FIXTURE(Building, "a copy of a graph's parts can be edited") {
-  GraphParts parts =
-      builder.finish({builder.call("aten.sum.dim_IntList", {x, list({1})})}).parts();
+  GraphParts parts = builder.finish({builder.call("aten.sum.dim_IntList", {x, list({1})})}).parts();
   parts.body.nodes[0].arguments[2].constant = true;
   CHECK(output_of(Graph(parts)) == "float32[n, 1]");
 }
@@ -115,8 +116,9 @@ TEST_CASE_FIXTURE(Building, "evaluate runs a graph on a host's values, under its
   const SymInt rows = env.symbol("rows", {.min = 2, .hint = 3});
   CHECK(vmap(model)(context, {Tensor(dense_layout({5, rows + 1, 4}), DType::float32)})[0].str() ==
         "float32[5, 4 * rows + 4, 1]");
-  CHECK(error_kind_of([&] { model(context, {Tensor(dense_layout({2, 5}), DType::float32)}); }) ==
-        "invalid_argument");
+  CHECK(error_kind_of([&] {
+          model(context, {Tensor(dense_layout({2, 5}), DType::float32)});
+        }) == "invalid_argument");
 }
 
 TEST_CASE_FIXTURE(Building, "a branch may not change the layout of a tensor around it") {

@@ -38,7 +38,8 @@ TEST_CASE("a graph gives the same answers after its JSON form, which is then the
 }
 
 TEST_CASE("stored graphs and recordings of version 1 open") {
-  CHECK(answers_of(Inferred(stored_text("graph1"))) == answers_of(Inferred(graph_text("branches"))));
+  CHECK(answers_of(Inferred(stored_text("graph1"))) ==
+        answers_of(Inferred(graph_text("branches"))));
   CHECK(Inferred(stored_text("recording1_gradients")).inference.outputs()[0].value.str() ==
         "float32[b, n]");
   const Inferred written(stored_text("recording1_write"));
@@ -77,7 +78,8 @@ TEST_CASE_FIXTURE(Calls, "a recorded custom function is a node with two regions"
   REQUIRE(recording.calls.size() == 1);
   CHECK(recording.calls[0].regions.size() == 2);
   CHECK(Inferred(to_json(recording)).inference.outputs()[0].value.str() == "float32[3]");
-  CHECK(evaluate(context, Graph(recording.graph.parts()), recording.inputs)[0].str() == "float32[3]");
+  CHECK(evaluate(context, Graph(recording.graph.parts()), recording.inputs)[0].str() ==
+        "float32[3]");
 }
 
 }  // namespace

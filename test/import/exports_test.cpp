@@ -13,8 +13,9 @@ TEST_CASE("mutated buffers are listed apart from the user's outputs") {
   REQUIRE(run.inference.outputs(Role::mutation).size() == 3);
   CHECK(run.inference.outputs(Role::mutation)[0].owner == "bn.running_mean");
 
-  const Inferred joint(edited(edited(graph_text("mutated_buffer"), "buffer_mutation", "gradient_to_parameter"),
-                              "buffer_name", "parameter_name"));
+  const Inferred joint(
+      edited(edited(graph_text("mutated_buffer"), "buffer_mutation", "gradient_to_parameter"),
+             "buffer_name", "parameter_name"));
   CHECK(joint.inference.outputs(Role::gradient).size() == 3);
 }
 
@@ -32,8 +33,12 @@ TEST_CASE("the exporter traces a named size as at least 2") {
 
 TEST_CASE("a bound that is written as a float counts") {
   const std::string text = program_text({});
-  CHECK(Graph::parse(edited(text, R"("min_val": 2)", R"("min_val": 3.0)")).symbols()[0].bounds.min == 3);
-  CHECK(Graph::parse(edited(text, R"("max_val": null)", R"("max_val": 20.5)")).symbols()[0].bounds.max == 20);
+  CHECK(
+      Graph::parse(edited(text, R"("min_val": 2)", R"("min_val": 3.0)")).symbols()[0].bounds.min ==
+      3);
+  CHECK(Graph::parse(edited(text, R"("max_val": null)", R"("max_val": 20.5)"))
+            .symbols()[0]
+            .bounds.max == 20);
 }
 
 TEST_CASE("a constant size does not range") {
@@ -47,7 +52,8 @@ TEST_CASE("scan is read in its old form, and may change the strides that it carr
     CAPTURE(name);
     Inferred run(graph_text(name));
     CHECK(run.inference.outputs().size() == 2);
-    CHECK(run.inference.outputs()[1].value.as_tensor().size(0).identical(run.env.symbols()[0].value));
+    CHECK(
+        run.inference.outputs()[1].value.as_tensor().size(0).identical(run.env.symbols()[0].value));
     CHECK(run.guards().empty());
   }
 }

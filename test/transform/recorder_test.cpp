@@ -15,11 +15,12 @@ TEST_CASE_FIXTURE(Calls, "a call that throws is not recorded") {
 
 TEST_CASE_FIXTURE(Calls, "the JSON form gives each tensor the layout that it first had") {
   const Recording recording = record(context, chain({"t_"}), {tensor({symbol("n", 3), 4})});
-  CHECK(to_json(recording) ==
-        R"j({"version": 1, "symbols": {"n": {"min": 2, "max": null, "hint": 3, "source": "t0.size(0)"}}, )j"
-        R"("inputs": [{"ref": 0}], "calls": [{"op": "aten.t_.default", "args": [{"ref": 0}], )"
-        R"("kwargs": {}, "result": {"ref": 0}}], "outputs": [{"ref": 0}], "tensors": [{"sizes": )"
-        R"(["n", 4], "strides": [4, 1], "storage_offset": 0, "dtype": "float32", "device": "cpu"}]})");
+  CHECK(
+      to_json(recording) ==
+      R"j({"version": 1, "symbols": {"n": {"min": 2, "max": null, "hint": 3, "source": "t0.size(0)"}}, )j"
+      R"("inputs": [{"ref": 0}], "calls": [{"op": "aten.t_.default", "args": [{"ref": 0}], )"
+      R"("kwargs": {}, "result": {"ref": 0}}], "outputs": [{"ref": 0}], "tensors": [{"sizes": )"
+      R"(["n", 4], "strides": [4, 1], "storage_offset": 0, "dtype": "float32", "device": "cpu"}]})");
 }
 
 TEST_CASE_FIXTURE(Calls, "a tensor that outlived its grad is recorded as its content") {

@@ -121,7 +121,8 @@ class FormReader {
     }
     Entry& entry = table[json.as_int()];
     if (!defines && entry.id >= 0) return Operand::of_value(entry.id);
-    if (!defines && lists_constants_) json.fail("uses a value that no input or earlier call defines");
+    if (!defines && lists_constants_)
+      json.fail("uses a value that no input or earlier call defines");
     if (defines) shadowed_.emplace_back(&entry, entry.id);
     if (!defines) entry.was_defined = false;
     entry.id = parts_.add_value(described(entry, json));
@@ -219,7 +220,8 @@ class FormReader {
   static std::vector<Port> ports(io::Json list) {
     std::vector<Port> all;
     for (const io::Json port : list.items()) {
-      all.push_back({read_name(port.at("role"), parse_role, "role"), optional_text(port.find("owner"))});
+      all.push_back(
+          {read_name(port.at("role"), parse_role, "role"), optional_text(port.find("owner"))});
     }
     return all;
   }
@@ -234,7 +236,8 @@ class FormReader {
     if (const io::Json hint = json.find("hint")) {
       symbol.hint = symbol.is_float ? Value(read_real(hint)) : Value(hint.as_int());
     }
-    if (const io::Json source = json.find("source")) symbol.source = Source::parse(source.as_string());
+    if (const io::Json source = json.find("source"))
+      symbol.source = Source::parse(source.as_string());
     parts_.symbols.push_back(std::move(symbol));
   }
 
@@ -245,7 +248,8 @@ class FormReader {
       for (const std::string_view name : symbols_in(place.formula.text())) {
         const auto [entry, is_new] = places.try_emplace(name, parts_.symbols.size());
         if (is_new) parts_.symbols.push_back({std::string(name)});
-        if (place.step && name == place.formula.text()) parts_.symbols[entry->second].bounds.min = 0;
+        if (place.step && name == place.formula.text())
+          parts_.symbols[entry->second].bounds.min = 0;
       }
     };
     for_each_input_place(parts_, note);

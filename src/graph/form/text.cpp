@@ -119,7 +119,8 @@ class TextWriter {
         add(parameter->name + "=" + argument);
       }
     }
-    for (const auto& [name, argument] : node.named) add(on_one_line(name) + "=" + text_of(argument));
+    for (const auto& [name, argument] : node.named)
+      add(on_one_line(name) + "=" + text_of(argument));
     return text;
   }
 

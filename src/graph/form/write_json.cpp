@@ -57,7 +57,10 @@ void write_constant(io::JsonWriter& out, const Value& value) {
 class FormWriter {
  public:
   FormWriter(const Graph& graph, Arguments found)
-      : parts_(graph.parts()), found_(found), formulas_(parts_), numbers_(parts_.values.size(), -1) {}
+      : parts_(graph.parts()),
+        found_(found),
+        formulas_(parts_),
+        numbers_(parts_.values.size(), -1) {}
 
   std::string write() {
     out_.begin_object().field("version", kFormVersion);
@@ -129,9 +132,10 @@ class FormWriter {
     const bool is_tensor = parts_.values[id].kind == Value::Kind::tensor;
     if (!is_tensor && !found_.empty()) return write_constant(out_, found_[id]);
     std::vector<ValueId>& table = is_tensor ? tensors_ : others_;
-    std::int64_t& number = found_.empty()
-                               ? numbers_[id]
-                               : by_tensor_.try_emplace(found_[id].as_tensor().identity(), -1).first->second;
+    std::int64_t& number =
+        found_.empty()
+            ? numbers_[id]
+            : by_tensor_.try_emplace(found_[id].as_tensor().identity(), -1).first->second;
     if (number < 0) {
       number = std::ssize(table);
       table.push_back(id);

@@ -11,7 +11,8 @@ namespace {
 
 Value merge_all(ShapeEnv& env, const std::optional<SymBool>& condition, const Values& then,
                 const Values& otherwise) {
-  require_of_regions(env, then.size() == otherwise.size(), "the paths must give equally many values");
+  require_of_regions(env, then.size() == otherwise.size(),
+                     "the paths must give equally many values");
   Values merged;
   for (std::size_t i = 0; i < then.size(); ++i) {
     merged.push_back(merge(env, condition, then[i], otherwise[i]));
@@ -19,9 +20,11 @@ Value merge_all(ShapeEnv& env, const std::optional<SymBool>& condition, const Va
   return merged;
 }
 
-Value cond_on_data(Evaluator& evaluator, const Node& node, const Tensor& flag, const Values& inputs) {
+Value cond_on_data(Evaluator& evaluator, const Node& node, const Tensor& flag,
+                   const Values& inputs) {
   ShapeEnv& env = evaluator.env();
-  require_of_regions(env, flag.numel() == 1, "the predicate must have one element, but is " + flag.str());
+  require_of_regions(env, flag.numel() == 1,
+                     "the predicate must have one element, but is " + flag.str());
   std::optional<SymBool> taken;
   const auto predicate = [&] {
     if (!taken) taken = unknown_number(env, Value::Kind::boolean).as_bool();
@@ -70,7 +73,8 @@ Value run_cond(Evaluator& evaluator, const Node& node, Arguments arguments) {
   }
   const std::optional<Values> then = run_branch(evaluator, condition, node.regions[0], inputs);
   if (!then) return evaluator.run(node.regions[1], inputs);
-  const std::optional<Values> otherwise = run_branch(evaluator, !condition, node.regions[1], inputs);
+  const std::optional<Values> otherwise =
+      run_branch(evaluator, !condition, node.regions[1], inputs);
   return otherwise ? merge_all(env, condition, *then, *otherwise) : Value(*then);
 }
 

@@ -116,7 +116,8 @@ Value Evaluator::call_mutating(const Operator& op, Arguments arguments) {
       }
       if (keeps_layouts) return;
       if (options_.vmap && tensor.wrapper() != nullptr) {
-        throw Error(ErrorKind::unsupported, "changing a layout in place is not modelled under vmap");
+        throw Error(ErrorKind::unsupported,
+                    "changing a layout in place is not modelled under vmap");
       }
       before.push_back(
           {defined_.size(), tensor, Tensor(tensor.layout(), tensor.dtype(), tensor.device())});
@@ -184,7 +185,8 @@ void Evaluator::store(const Operand& pattern, Value value) {
     defined_.push_back(pattern.id);
   } else if (pattern.kind == Operand::Kind::list || pattern.kind == Operand::Kind::tuple) {
     if (!value.is_list() || value.as_list().size() != pattern.items.size()) wrong_results(value);
-    for (std::size_t i = 0; i < pattern.items.size(); ++i) store(pattern.items[i], value.as_list()[i]);
+    for (std::size_t i = 0; i < pattern.items.size(); ++i)
+      store(pattern.items[i], value.as_list()[i]);
   }
 }
 
@@ -194,9 +196,9 @@ Value Evaluator::value(ValueId id) const {
   const auto found = former_layouts_.find(now.as_tensor().identity());
   if (found == former_layouts_.end()) return now;
   const std::vector<FormerLayout>& history = found->second;
-  const auto then = std::partition_point(history.begin(), history.end(), [&](const FormerLayout& old) {
-    return old.until <= places_[id];
-  });
+  const auto then =
+      std::partition_point(history.begin(), history.end(),
+                           [&](const FormerLayout& old) { return old.until <= places_[id]; });
   return then != history.end() ? then->copy : now;
 }
 

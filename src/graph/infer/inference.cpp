@@ -9,7 +9,8 @@ namespace symshape {
 namespace graph {
 namespace {
 
-void add_values(const Evaluator& evaluator, const Operand& operand, std::vector<NamedValue>& values) {
+void add_values(const Evaluator& evaluator, const Operand& operand,
+                std::vector<NamedValue>& values) {
   for_each_value(operand, [&](ValueId id) {
     values.push_back({evaluator.parts().values[id].name, evaluator.whole_value(id)});
   });
@@ -133,7 +134,8 @@ std::vector<std::string> Inference::written_inputs() const {
     for_each_value(parts.body.inputs[i], [&](ValueId id) {
       const std::string& name = parts.values[id].name;
       const auto is_owner = [&](const OwnedOutput& mutation) { return mutation.owner == name; };
-      if (evaluator_->was_written(id) || std::any_of(mutations.begin(), mutations.end(), is_owner)) {
+      if (evaluator_->was_written(id) ||
+          std::any_of(mutations.begin(), mutations.end(), is_owner)) {
         names.push_back(name);
       }
     });

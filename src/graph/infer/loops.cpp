@@ -26,8 +26,9 @@ void require_same_sizes(ShapeEnv& env, const Value& before, const Value& after) 
     const Tensor& b = after.as_tensor();
     same = a.dtype() == b.dtype() && a.device() == b.device() ? equal(a.sizes(), b.sizes()) : false;
   }
-  require_of_regions(env, same, "a carried value must keep its dtype and sizes, but " +
-                                    before.str() + " becomes " + after.str());
+  require_of_regions(env, same,
+                     "a carried value must keep its dtype and sizes, but " + before.str() +
+                         " becomes " + after.str());
 }
 
 bool have_same_strides(ShapeEnv& env, const Values& first, const Values& second) {
@@ -79,16 +80,19 @@ Orbit follow(Evaluator& evaluator, const Values& initial, const Trip& trip) {
       for (const Value& value : orbit.states.back()) carried.push_back(as_carried(env, value));
       return trip(orbit.states.size() - 1, carried);
     });
-    require_of_regions(env, next.size() >= initial.size(), "the body must return each carried value");
+    require_of_regions(env, next.size() >= initial.size(),
+                       "the body must return each carried value");
     for (std::size_t i = 0; i < initial.size(); ++i) require_same_sizes(env, initial[i], next[i]);
-    if (orbit.states.size() == 1) orbit.others.assign(next.begin() + std::ssize(initial), next.end());
+    if (orbit.states.size() == 1)
+      orbit.others.assign(next.begin() + std::ssize(initial), next.end());
     next.resize(initial.size());
     for (orbit.again = 0; orbit.again < orbit.states.size(); ++orbit.again) {
       if (have_same_strides(env, orbit.states[orbit.again], next)) return orbit;
     }
     orbit.states.push_back(std::move(next));
   }
-  throw Error(ErrorKind::unsupported, "the strides or offsets of what the loop carries never settle");
+  throw Error(ErrorKind::unsupported,
+              "the strides or offsets of what the loop carries never settle");
 }
 
 /// The carried values after `trips`, or after a number of them that is not known.

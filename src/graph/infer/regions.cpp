@@ -29,10 +29,12 @@ Values run_assuming(Evaluator& evaluator, SymBool condition, const Region& body,
   return evaluator.run_enclosed(body, inputs);
 }
 
-Values run_perhaps(Evaluator& evaluator, const Region& body, Arguments inputs, const std::function<SymBool()>& runs) {
+Values run_perhaps(Evaluator& evaluator, const Region& body, Arguments inputs,
+                   const std::function<SymBool()>& runs) {
   ShapeEnv& env = evaluator.env();
   // Trying it without the condition each time would double the work at each level of nesting.
-  if (evaluator.asserting_regions().contains(&body)) return run_assuming(evaluator, runs(), body, inputs);
+  if (evaluator.asserting_regions().contains(&body))
+    return run_assuming(evaluator, runs(), body, inputs);
   const std::size_t asserts = env.counters().asserts_recorded;
   Evaluator::Attempt attempt(evaluator);
   Values results = evaluator.run_enclosed(body, inputs);

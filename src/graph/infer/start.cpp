@@ -13,10 +13,9 @@ namespace {
 void refuse_missing(const std::vector<std::string>& operators) {
   if (operators.empty()) return;
   throw Error(ErrorKind::unsupported,
-              operators.size() == 1
-                  ? "no rule for the operator " + operators[0]
-                  : fmt::format("no rule for {} operators: {}", operators.size(),
-                                fmt::join(operators, ", ")));
+              operators.size() == 1 ? "no rule for the operator " + operators[0]
+                                    : fmt::format("no rule for {} operators: {}", operators.size(),
+                                                  fmt::join(operators, ", ")));
 }
 
 }  // namespace
@@ -129,8 +128,10 @@ void Evaluator::check_input(ValueId id) {
         formula.is_unknown() || !stated_.knows_symbols_of(formula.text())) {
       return;
     }
-    const SymInt wanted = formula.number() ? *formula.number() : stated_.number(formula.text()).as_int();
-    fits = env().try_check(wanted == (is_tensor ? given.as_tensor().size(place.dim) : given.as_int()));
+    const SymInt wanted =
+        formula.number() ? *formula.number() : stated_.number(formula.text()).as_int();
+    fits =
+        env().try_check(wanted == (is_tensor ? given.as_tensor().size(place.dim) : given.as_int()));
   });
   if (!fits) {
     throw Error(ErrorKind::invalid_argument,
@@ -142,8 +143,8 @@ Values Evaluator::evaluate(const Values& inputs) {
   const Region& body = parts().body;
   refuse_missing(data_.missing_operators);
   if (inputs.size() != body.inputs.size()) {
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("the graph takes {} inputs, not {}", body.inputs.size(), inputs.size()));
+    throw Error(ErrorKind::invalid_argument, fmt::format("the graph takes {} inputs, not {}",
+                                                         body.inputs.size(), inputs.size()));
   }
   ShapeEnv::Transaction transaction(env());
   learns_ = true;

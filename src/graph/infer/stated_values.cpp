@@ -32,16 +32,19 @@ const Value& StatedValues::parsed(std::string_view formula) {
 
 Value StatedValues::number(std::string_view formula) {
   if (knows_symbols_of(formula)) return parsed(formula);
-  throw Error(ErrorKind::unsupported, "no input or earlier result gives a meaning to each symbol of `" +
-                                          std::string(formula) + "`");
+  throw Error(ErrorKind::unsupported,
+              "no input or earlier result gives a meaning to each symbol of `" +
+                  std::string(formula) + "`");
 }
 
 Value StatedValues::number_at(const TypePlace& place, Value::Kind kind) {
-  if (const std::optional<std::int64_t> number = place.formula.number()) return as_kind(*number, kind);
+  if (const std::optional<std::int64_t> number = place.formula.number())
+    return as_kind(*number, kind);
   const std::string_view text = place.formula.text();
   const auto new_symbol = [&](bool alone) -> Value {
     SymbolSpec spec{.source = alone ? place.source() : Source()};
-    if (alone && kind == Value::Kind::floating) return env_->float_symbol("", {.source = spec.source});
+    if (alone && kind == Value::Kind::floating)
+      return env_->float_symbol("", {.source = spec.source});
     if (alone && place.step) spec.min = 0;
     return env_->unbacked("", spec);
   };
@@ -63,7 +66,8 @@ Tensor StatedValues::make_tensor(const ValueInfo& stated) {
   Layout layout;
   for_each_place(stated, [&](const TypePlace& place) {
     const SymInt value = number_at(place, Value::Kind::integer).as_int();
-    if (value.is_concrete() ? *value.concrete() < 0 : place.is_size() && !env_->try_check(value >= 0)) {
+    if (value.is_concrete() ? *value.concrete() < 0
+                            : place.is_size() && !env_->try_check(value >= 0)) {
       throw Error(ErrorKind::invalid_file, place.source().str() + " is negative");
     }
     if (place.step == Source::Step::storage_offset) {
@@ -83,7 +87,8 @@ Value StatedValues::make(const ValueInfo& stated) {
   if (stated.kind != Value::Kind::tensor) return number_at({stated, contents[0]}, stated.kind);
   const Tensor tensor = make_tensor(stated);
   if (contents.empty()) return tensor;
-  const Value::Kind kind = tensor.dtype() == DType::boolean ? Value::Kind::boolean : Value::Kind::none;
+  const Value::Kind kind =
+      tensor.dtype() == DType::boolean ? Value::Kind::boolean : Value::Kind::none;
   Values elements;
   for (const Formula& element : contents) {
     elements.push_back(element.is_unknown() ? Value() : number_at({stated, element}, kind));
@@ -98,7 +103,8 @@ void StatedValues::learn_number(const Formula& formula, const Value& inferred) {
   if (!symbol || !inferred.is_number() || meanings_.contains(*symbol)) return;
   // An unbacked boolean is an integer that equals 1.
   const std::string name(*symbol);
-  if (text != name && text != name + " == 1" && text != "Equality(" + name + ", Integer(1))") return;
+  if (text != name && text != name + " == 1" && text != "Equality(" + name + ", Integer(1))")
+    return;
   meanings_.emplace(name, inferred.kind() == Value::Kind::floating ? inferred.as_float().str()
                                                                    : inferred.as_int().str());
 }
@@ -106,7 +112,8 @@ void StatedValues::learn_number(const Formula& formula, const Value& inferred) {
 void StatedValues::learn(const ValueInfo& stated, const Value& inferred) {
   if (!stated.type) return;
   if (stated.kind != Value::Kind::tensor) return learn_number(stated.type->contents[0], inferred);
-  if (!inferred.is_tensor() || inferred.as_tensor().sizes().size() != stated.type->sizes.size()) return;
+  if (!inferred.is_tensor() || inferred.as_tensor().sizes().size() != stated.type->sizes.size())
+    return;
   const Layout& layout = inferred.as_tensor().layout();
   for_each_place(stated, [&](const TypePlace& place) {
     const bool is_offset = place.step == Source::Step::storage_offset;

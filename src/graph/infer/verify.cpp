@@ -2,9 +2,9 @@
 
 #include <symshape/prove.hpp>
 
+#include "graph/infer/evaluator.hpp"
 #include "graph/infer/exporter_guards.hpp"
 #include "graph/infer/fold_atoms.hpp"
-#include "graph/infer/evaluator.hpp"
 
 namespace symshape::graph {
 namespace {
@@ -45,7 +45,8 @@ class Verifier {
     }
     const Value theirs = stored_.make(stated);
     if (ours.kind() != theirs.kind()) return settle("value", false, ours, theirs);
-    if (ours.is_tensor()) return compare_tensors(ours.as_tensor(), theirs.as_tensor(), *stated.type);
+    if (ours.is_tensor())
+      return compare_tensors(ours.as_tensor(), theirs.as_tensor(), *stated.type);
     if (ours.kind() == Value::Kind::floating) {
       const SymFloat a = folder_.fold(ours.as_float());
       const SymFloat b = folder_.fold(theirs.as_float());
@@ -68,7 +69,9 @@ class Verifier {
       if (a.identical(b) || type.sizes[dim].is_unknown()) continue;
       settle("size " + std::to_string(dim), a == b, a, b);
     }
-    if (result_.differences.size() > before || ours.device().type != DeviceType::cpu || type.strides.size() != type.sizes.size()) return;
+    if (result_.differences.size() > before || ours.device().type != DeviceType::cpu ||
+        type.strides.size() != type.sizes.size())
+      return;
     const SymBool empty = is_empty(ours.sizes());
     for (std::int64_t dim = 0; dim < ours.rank(); ++dim) {
       const SymInt a = ours.stride(dim);
@@ -78,7 +81,8 @@ class Verifier {
     }
     const SymInt a = ours.storage_offset();
     const SymInt b = theirs.storage_offset();
-    if (!a.identical(b) && !type.offset.is_unknown()) settle("storage_offset", a == b || empty, a, b);
+    if (!a.identical(b) && !type.offset.is_unknown())
+      settle("storage_offset", a == b || empty, a, b);
   }
 
   Verdict judge(SymBool same) {

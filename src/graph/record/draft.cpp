@@ -149,10 +149,11 @@ void Draft::name_values(const Region& region,
       std::string& text = parts_.values[id].name;
       if (!text.empty()) return;
       const Value& value = values_[id];
-      text = !value.is_tensor()
-                 ? value.str()
-                 : "t" + std::to_string(
-                             numbers.emplace(value.as_tensor().identity(), numbers.size()).first->second);
+      text =
+          !value.is_tensor()
+              ? value.str()
+              : "t" + std::to_string(numbers.emplace(value.as_tensor().identity(), numbers.size())
+                                         .first->second);
     });
   };
   for (const Operand& input : region.inputs) name(input);

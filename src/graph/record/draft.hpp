@@ -50,7 +50,8 @@ class Draft {
   Operand define(const Value& value, bool with_type);
   Operand claim_input(const Value& value, std::vector<bool>& claimed);
   void state_type(ValueId id);
-  void name_values(const Region& region, boost::unordered_flat_map<const void*, std::size_t>& numbers);
+  void name_values(const Region& region,
+                   boost::unordered_flat_map<const void*, std::size_t>& numbers);
   void declare_symbols();
 
   Context* context_;

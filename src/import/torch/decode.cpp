@@ -96,7 +96,8 @@ class Decoder {
   /// A name, a constant that stands in a name's place, or lists of these.
   Operand reference(io::Json json, Value::Kind kind, Access access) {
     if (!json.is_array()) {
-      if (const io::Json name = json.find("name"); !name.is_missing()) return value(name, kind, access);
+      if (const io::Json name = json.find("name"); !name.is_missing())
+        return value(name, kind, access);
       const io::Json choice = alternative(json);
       if (choice.key() == "as_name") return value(choice, kind, access);
       if (choice.key() == "as_tensor") return value(choice.at("name"), kind, access);
@@ -128,7 +129,9 @@ class Decoder {
 
   void read_arguments(io::Json inputs, Node& node) {
     // Only an operator has a schema by which to place an argument that has a name.
-    const bool has_schema = node.target.starts_with(kOperators) ? !node.target.starts_with(kHigherOrder) : graph::find_builtin(node.target) == nullptr;
+    const bool has_schema = node.target.starts_with(kOperators)
+                                ? !node.target.starts_with(kHigherOrder)
+                                : graph::find_builtin(node.target) == nullptr;
     node.arguments.reserve(inputs.items().size());
     for (const io::Json input : inputs.items()) {
       const io::Json value = input.at("arg");
@@ -137,7 +140,8 @@ class Decoder {
         continue;
       }
       const io::Json kind = input.find("kind");
-      if (!has_schema || (kind && kind.as_int() == kPositional) || input.at("name").as_string().empty()) {
+      if (!has_schema || (kind && kind.as_int() == kPositional) ||
+          input.at("name").as_string().empty()) {
         node.arguments.push_back(node_argument(value));
       } else {
         node.named.push_back({std::string(input.at("name").as_string()), node_argument(value)});
@@ -164,7 +168,8 @@ class Decoder {
 
     if (const io::Json name = json.find("name")) node.location.name = name.as_string();
     const io::Json metadata = json.find("metadata");
-    if (const io::Json trace = metadata.find("stack_trace")) node.location.stack_trace = trace.as_string();
+    if (const io::Json trace = metadata.find("stack_trace"))
+      node.location.stack_trace = trace.as_string();
     if (const io::Json stack = metadata.find("nn_module_stack")) {
       node.location.module = innermost_module(stack.as_string());
     }
@@ -178,7 +183,8 @@ class Decoder {
     while (const std::optional<SymbolMention> mention = find_symbol(text, copied)) {
       if (!graph::is_symbol(mention->name)) srepr.fail("has a symbol whose name is no identifier");
       std::vector<std::string>& floats = program_.float_symbols;
-      if (mention->is_float && std::find(floats.begin(), floats.end(), mention->name) == floats.end()) {
+      if (mention->is_float &&
+          std::find(floats.begin(), floats.end(), mention->name) == floats.end()) {
         floats.emplace_back(mention->name);
       }
       plain.append(text, copied, mention->begin - copied).append(mention->name);
@@ -235,7 +241,8 @@ class Decoder {
         const bool is_input = found->second < inputs_end;
         if (!is_input && malformed_metadata_ >= kMostMalformed) continue;
         try {
-          ValueType type = kind == tensor ? tensor_type(entry) : ValueType{.contents = {formula(entry)}};
+          ValueType type =
+              kind == tensor ? tensor_type(entry) : ValueType{.contents = {formula(entry)}};
           // The versions that leave out their guards also write every offset as 0.
           if (!is_input && !program_.parts.guards_recorded) type.offset = Formula::unknown();
           values_[found->second].type = std::move(type);

@@ -10,14 +10,17 @@ constexpr std::int64_t kSchemaMajor = 8;
 
 void check_version(io::Json root) {
   if (!root.is_object() || !root.find("schema_version")) {
-    throw Error(ErrorKind::invalid_file, "this is JSON, but no program of torch.export: it has no `schema_version`");
+    throw Error(ErrorKind::invalid_file,
+                "this is JSON, but no program of torch.export: it has no `schema_version`");
   }
   const io::Json version = root.at("schema_version");
   const io::Json major = version.is_object() ? version.at("major") : version;
   if (major.as_int() != kSchemaMajor) {
-    throw Error(ErrorKind::invalid_file, "the schema version is " + std::string(major.raw()) + ", and only version " +
-           std::to_string(kSchemaMajor) + " is known; export the model again with a PyTorch that " +
-           "writes that, such as 2.13");
+    throw Error(ErrorKind::invalid_file,
+                "the schema version is " + std::string(major.raw()) + ", and only version " +
+                    std::to_string(kSchemaMajor) +
+                    " is known; export the model again with a PyTorch that " +
+                    "writes that, such as 2.13");
   }
 }
 

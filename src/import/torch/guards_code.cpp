@@ -49,7 +49,8 @@ class Translator {
       const Operand* input = user_inputs_.emplace_back(&parts_.body.inputs[i]);
       const auto [entry, is_new] = by_path_.emplace(program.paths[i], input);
       if (!is_new) entry->second = nullptr;  // Ambiguous.
-      if (input->kind == Operand::Kind::value) by_name_.emplace(parts_.values[input->id].name, input);
+      if (input->kind == Operand::Kind::value)
+        by_name_.emplace(parts_.values[input->id].name, input);
     }
   }
 
@@ -122,14 +123,16 @@ class Translator {
     const ValueType& type = *value.type;
     if (value.kind != Value::Kind::tensor) return type.contents[0].str();
 
-    const Source base = take(rest, "._base") ? Source::named(value.name).attribute("_base") : Source();
+    const Source base =
+        take(rest, "._base") ? Source::named(value.name).attribute("_base") : Source();
     if (take(rest, ".storage_offset()")) {
       return base ? symbol_for(base.storage_offset()) : type.offset.str();
     }
     const bool is_size = take(rest, ".size()[");
     if (!is_size && !take(rest, ".stride()[")) return std::nullopt;
     const std::optional<std::size_t> dim = to_index(take_name(rest));
-    if (!dim || *dim >= (base ? kMaxRank : type.sizes.size()) || !take(rest, "]")) return std::nullopt;
+    if (!dim || *dim >= (base ? kMaxRank : type.sizes.size()) || !take(rest, "]"))
+      return std::nullopt;
     if (!base) return (is_size ? type.sizes : type.strides)[*dim].str();
     const auto index = static_cast<std::int64_t>(*dim);
     return symbol_for(is_size ? base.size(index) : base.stride(index));
@@ -149,7 +152,8 @@ void decode_guards(io::Json guards_code, Export& program) {
   Translator translator(program);
   std::vector<TracedGuard> guards;
   for (const io::Json code : guards_code.items()) {
-    guards.push_back({translator.translate(code.as_string()).value_or(""), std::string(code.as_string())});
+    guards.push_back(
+        {translator.translate(code.as_string()).value_or(""), std::string(code.as_string())});
   }
   std::vector<TracedGuard>& all = program.parts.traced_guards;
   all.insert(all.begin(), guards.begin(), guards.end());

@@ -55,7 +55,8 @@ std::vector<std::string> input_paths(io::Json call_signature) {
 /// Each kind of entry names its owner under a key of its own, such as `buffer_name`.
 std::string owner_of(io::Json spec) {
   for (const io::Json member : spec.members()) {
-    if (member.key().ends_with("_name") && member.is_string()) return std::string(member.as_string());
+    if (member.key().ends_with("_name") && member.is_string())
+      return std::string(member.as_string());
   }
   return "";
 }
@@ -64,7 +65,8 @@ Port port_of(io::Json entry, bool is_input) {
   const io::Json spec = alternative(entry);
   const std::string_view kind = spec.key();
   if (kind == "token") return {Role::token};
-  if (kind == "user_input" || kind == "constant_input" || kind == "user_output" || kind == "loss_output") {
+  if (kind == "user_input" || kind == "constant_input" || kind == "user_output" ||
+      kind == "loss_output") {
     return {Role::user};
   }
   if (is_input) return {Role::weight, owner_of(spec)};
@@ -75,7 +77,8 @@ Port port_of(io::Json entry, bool is_input) {
 
 std::vector<Port> decode_ports(io::Json specs, std::size_t count, bool of_inputs) {
   if (specs.items().size() != count) {
-    specs.fail(of_inputs ? "must have an entry for each input" : "must have an entry for each output");
+    specs.fail(of_inputs ? "must have an entry for each input"
+                         : "must have an entry for each output");
   }
   std::vector<Port> ports;
   ports.reserve(count);
@@ -98,7 +101,9 @@ void decode_signature(io::Json graph_module, Export& program) {
   if (calls.size() == 0) return;
   std::vector<std::string> paths = input_paths((*calls.begin()).find("signature"));
   const auto is_users = [](const Port& port) { return port.role == Role::user; };
-  if (std::count_if(parts.input_ports.begin(), parts.input_ports.end(), is_users) != std::ssize(paths)) return;
+  if (std::count_if(parts.input_ports.begin(), parts.input_ports.end(), is_users) !=
+      std::ssize(paths))
+    return;
   for (std::size_t i = 0, next = 0; i < parts.input_ports.size(); ++i) {
     if (is_users(parts.input_ports[i])) program.paths[i] = std::move(paths[next++]);
   }

@@ -27,7 +27,8 @@ class SymbolFinder {
   explicit SymbolFinder(Export& program) : program_(program), symbols_(program.parts.symbols) {}
 
   void run(io::Json ranges) {
-    graph::for_each_input_place(program_.parts, [&](const graph::TypePlace& place) { note(place); });
+    graph::for_each_input_place(program_.parts,
+                                [&](const graph::TypePlace& place) { note(place); });
     for (const io::Json range : ranges.members()) {
       add_range(range.key(), {decode_bound(range.find("min_val"), true),
                               decode_bound(range.find("max_val"), false)});
@@ -38,8 +39,9 @@ class SymbolFinder {
       std::erase_if(derived_, [&](const Expression* expression) { return solve(*expression); });
     }
     if (!derived_.empty()) {
-      throw Error(ErrorKind::unsupported, "cannot find the hints of the symbols in the input size " +
-                                              derived_.front()->formula.str());
+      throw Error(ErrorKind::unsupported,
+                  "cannot find the hints of the symbols in the input size " +
+                      derived_.front()->formula.str());
     }
     for (const Expression* size : traced_sizes_) add_traced_bound(*size);
   }
@@ -53,8 +55,9 @@ class SymbolFinder {
     const std::vector<std::string>& floats = program_.float_symbols;
     for (const std::string_view name : graph::symbols_in(text)) {
       if (!index_.try_emplace(name, symbols_.size()).second) continue;
-      symbols_.push_back({.name = std::string(name),
-                          .is_float = std::find(floats.begin(), floats.end(), name) != floats.end()});
+      symbols_.push_back(
+          {.name = std::string(name),
+           .is_float = std::find(floats.begin(), floats.end(), name) != floats.end()});
       // A size is never negative, even if the file gives it no range.
       if (place.step) symbols_.back().bounds.min = 0;
     }
@@ -76,14 +79,16 @@ class SymbolFinder {
   void add_range(std::string_view expression, const Bounds& bounds) {
     if (const auto found = index_.find(expression); found != index_.end()) {
       GraphSymbol& symbol = symbols_[found->second];
-      if (!symbol.is_float) symbol.bounds = {bounds.min ? bounds.min : symbol.bounds.min, bounds.max};
+      if (!symbol.is_float)
+        symbol.bounds = {bounds.min ? bounds.min : symbol.bounds.min, bounds.max};
       return;
     }
     // The file's unbacked symbols are not ours, though their names may be.
     const std::vector<std::string_view> names = graph::symbols_in(expression);
     const auto is_input = [&](std::string_view name) { return index_.contains(name); };
     if (names.empty() || !std::all_of(names.begin(), names.end(), is_input)) return;
-    for (const auto& [bound, relation] : {std::pair(bounds.min, ">="), std::pair(bounds.max, "<=")}) {
+    for (const auto& [bound, relation] :
+         {std::pair(bounds.min, ">="), std::pair(bounds.max, "<=")}) {
       if (!bound) continue;
       program_.parts.traced_guards.push_back(
           {fmt::format("({}) {} {}", expression, relation, *bound), "the file's ranges", true});
@@ -119,8 +124,8 @@ class SymbolFinder {
     const std::int64_t hint = expression.hint.as_int().concrete().value();
     const std::int64_t value = std::max(size.first_past(hint, true), root->bounds.min.value_or(0));
     if (size.value_at(value) != hint) {
-      throw Error(ErrorKind::invalid_file,
-                  fmt::format("no {} gives the input size {} its hint {}", root->name, size.str(), hint));
+      throw Error(ErrorKind::invalid_file, fmt::format("no {} gives the input size {} its hint {}",
+                                                       root->name, size.str(), hint));
     }
     root->hint = value;
     return true;
