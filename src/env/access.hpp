@@ -44,6 +44,18 @@ struct SymAccess {
     return condition.defined_ != 0 ? env.arena().logical_and(defined(condition), value) : value;
   }
 
+  template <class Sym>
+  static Handles::Key key(const Sym& symbolic) {
+    return symbolic.key_;
+  }
+  /// 0 for everywhere.
+  static Handles::Key defined_key(SymBool condition) { return condition.defined_; }
+  /// Makes `value` one of `copy`, which has the same keys.
+  template <class Sym>
+  static void rehome(Env& copy, Sym& value) {
+    if (!value.is_concrete()) value.env_ = &copy;
+  }
+
   /// These hold a constant concretely where they can.
   static SymInt make_int(Env& env, Expr node) {
     if (node->is_constant() && node->value.is_small()) return node->value.small();

@@ -48,7 +48,8 @@ Declaration integer_declaration(Env& env, std::string_view name, const SymbolSpe
 
 Expr Env::declare(std::string_view wanted, const SymbolSpec& spec, SymbolRole role) {
   SymbolEntry entry{.role = role,
-                    .info = {.name = symbols_.choose_name(wanted, role), .spec = spec}};
+                    .info = {.name = symbols_.choose_name(wanted, role), .spec = spec},
+                    .records_before = records_.size()};
   if (role == SymbolRole::unbacked) entry.info.spec.hint.reset();
   Declaration declaration = integer_declaration(*this, entry.info.name, entry.info.spec);
   declaration.is_input = role != SymbolRole::unbacked && role != SymbolRole::loop;
@@ -66,7 +67,12 @@ Expr Env::declare(std::string_view wanted, const SymbolSpec& spec, SymbolRole ro
 }
 
 void Env::add_symbolic_bounds(Expr symbol, const SymbolSpec& spec) {
-  const auto add = [&](Expr bound) { depends_on_data(symbol) ? promise(bound) : check(bound); };
+  const bool is_promised = depends_on_data(symbol);
+  if (is_promised && spec.min && spec.max) {
+    check_need(arena_.le(SymAccess::node(*this, *spec.min), SymAccess::node(*this, *spec.max)),
+               [&] { return "declare " + label(symbol->name(), spec.source); });
+  }
+  const auto add = [&](Expr bound) { is_promised ? record_promise(bound) : check(bound); };
   if (spec.min) add(arena_.ge(symbol, SymAccess::node(*this, *spec.min)));
   if (spec.max) add(arena_.le(symbol, SymAccess::node(*this, *spec.max)));
 }
@@ -75,7 +81,8 @@ Expr Env::declare_real(std::string_view wanted, const FloatSymbolSpec& spec) {
   const SymbolRole role = spec.hint ? SymbolRole::hinted : SymbolRole::unbacked;
   SymbolEntry entry{
       .role = role,
-      .info = {.name = symbols_.choose_name(wanted, role), .is_float = true, .float_spec = spec}};
+      .info = {.name = symbols_.choose_name(wanted, role), .is_float = true, .float_spec = spec},
+      .records_before = records_.size()};
   if (std::isnan(spec.min.value_or(0)) || std::isnan(spec.max.value_or(0))) {
     throw Error(ErrorKind::invalid_argument,
                 "a bound of " + label(entry.info.name, spec.source) + " is NaN");
@@ -98,7 +105,7 @@ SymInt Env::new_size(SizePolicy policy, const SymbolSpec& spec) {
     const std::optional<Integer> given = constant_of(*this, spec.min);
     if (!given || *given < least) size.min = least;
     const Expr symbol = declare("", size, role);
-    if (spec.min && !given) add_symbolic_bounds(symbol, {.min = spec.min});
+    if (spec.min && !given) promise(arena_.ge(symbol, SymAccess::node(*this, *spec.min)));
     return SymAccess::make_int(*this, symbol);
   };
   if (policy == SizePolicy::unbacked) return symbol_from(0, SymbolRole::unbacked);
@@ -122,7 +129,6 @@ SymInt Env::new_size(SizePolicy policy, const SymbolSpec& spec) {
 
 void Env::bind(const Source& source, SymInt value) {
   if (!source) throw Error(ErrorKind::invalid_argument, "a binding needs a source");
-  if (!value.is_concrete() && SymAccess::env_of(value) != this) throw_mixed_environments();
   if (!value.is_concrete()) refuse_loop_variables(SymAccess::node(*this, value));
   const auto [place, is_new] = binding_places_.try_emplace(source, bindings_.size());
   if (is_new) {
@@ -184,7 +190,7 @@ void Env::rename(Expr from, Expr to) {
     throw Error(ErrorKind::invalid_argument,
                 "cannot rename `" + print(from) + "` to `" + print(value) + "`, which contains it");
   }
-  promise(arena_.eq(from, value));
+  promise_same(from, value);
   if (!aliases_.contains(from)) add_alias(from, value);
 }
 
@@ -217,7 +223,7 @@ void Env::settle_ephemerals() {
     const SymbolEntry& entry = symbols_.entries()[place];
     if (entry.role != SymbolRole::ephemeral || aliases_.contains(entry.node)) continue;
     const Expr meaning = ephemeral_meaning(place);
-    promise(arena_.eq(entry.node, meaning));
+    record_promise(arena_.eq(entry.node, meaning));
     add_alias(entry.node, meaning);
   }
 }

@@ -19,14 +19,14 @@ SolverOptions Env::solver_options() {
 Counters Env::counters() const {
   Counters all = counters_;
   const TierCounts& tiers = solver_.counts();
-  all.canonical = tiers.canonical;
-  all.memo = tiers.memo;
-  all.ranges = tiers.ranges;
-  all.probing = tiers.probing;
-  all.linear = tiers.linear;
-  all.enumeration = tiers.enumeration;
-  all.smt = tiers.smt;
-  all.unknown = tiers.unknown;
+  all.canonical += tiers.canonical;
+  all.memo += tiers.memo;
+  all.ranges += tiers.ranges;
+  all.probing += tiers.probing;
+  all.linear += tiers.linear;
+  all.enumeration += tiers.enumeration;
+  all.smt += tiers.smt;
+  all.unknown += tiers.unknown;
   return all;
 }
 
@@ -101,7 +101,7 @@ void Env::recover(const Checkpoint& to) noexcept {
 }
 
 std::size_t Env::begin_transaction() {
-  transactions_.push_back({checkpoint(), handles_.mark()});
+  transactions_.push_back({checkpoint(), solver_.facts().size(), handles_.mark()});
   return transactions_.size() - 1;
 }
 
@@ -136,13 +136,14 @@ bool Env::begin_branch(Expr condition) {
     const bool in_dead_branch = !assumptions_.empty() && assumptions_.back().condition->is_false();
     const bool at_hints = !off_hints() && is_backed(condition) && truth_at_hints(condition) == true;
     const Checkpoint before = checkpoint();
+    const std::size_t facts = solver_.facts().size();
     const bool may_run = !in_dead_branch &&
                          (at_hints || solver_.decide(condition, Effort::built_in) != Truth::no) &&
                          solver_.assume(condition);
     if (!may_run) restore_facts(before);
     // What is recorded under a false assumption is plainly true outside it.
     assumptions_.push_back(
-        {may_run ? condition : arena_.boolean(false), before, !(may_run && at_hints)});
+        {may_run ? condition : arena_.boolean(false), before, facts, !(may_run && at_hints)});
     return may_run;
   });
 }

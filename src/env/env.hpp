@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +12,7 @@
 #include <vector>
 
 #include "env/handles.hpp"
+#include "env/lineage.hpp"
 #include "env/symbol_table.hpp"
 #include "expr/arena.hpp"
 #include "expr/evaluate.hpp"
@@ -37,9 +40,16 @@ struct Record {
 
 /// The state behind a `ShapeEnv`, in terms of expressions. env.cpp has its scopes and records,
 /// declare.cpp its symbols, and questions.cpp what it answers.
+///
+/// When a transaction or an assumption ends, all nodes may move; see moving.cpp. Across that, hold
+/// symbolic values, and no `Expr`.
 class Env {
  public:
   explicit Env(const EnvOptions& options);
+
+  /// For a new environment.
+  void become_copy_of(Env& source);
+  const Lineage& lineage() const { return lineage_; }
 
   const EnvOptions& options() const { return options_; }
   Arena& arena() { return arena_; }
@@ -143,6 +153,12 @@ class Env {
   std::string origin() const;
   NodeId node() const { return origins_.empty() ? NodeId::none : origins_.back().node; }
 
+  /// Gives back the memory of what is no longer used.
+  void collect() noexcept;
+  void collect_if_due() noexcept {
+    if (arena_.bytes() >= next_collection_) collect();
+  }
+
   void freeze() { frozen_ = true; }
   void cancel() noexcept { cancellation_.request(); }
   bool is_cancelled() const { return cancellation_.is_requested(); }
@@ -155,10 +171,14 @@ class Env {
     std::optional<std::vector<Guard>> asserts;
     /// As a stored form spelt them, which its hash depends on.
     std::optional<std::vector<Guard>> loaded_promises;
+
+    auto all() { return std::array{&guards, &asserts, &loaded_promises}; }
   };
-  FinalLists& final_lists() { return final_lists_; }
+  FinalLists& final_lists();
 
  private:
+  static constexpr std::size_t kFirstCollection = std::size_t{8} << 20;
+
   struct Checkpoint {
     std::size_t solver_mark;
     std::uint32_t settled;
@@ -171,6 +191,7 @@ class Env {
 
   struct OpenTransaction {
     Checkpoint before;
+    std::size_t facts;  ///< How many the solver had.
     std::size_t handles;
   };
 
@@ -182,6 +203,7 @@ class Env {
   struct Assumption {
     Expr condition;
     Checkpoint before;
+    std::size_t facts;
     /// Whether the hints may fail this assumption or one around it.
     bool off_hints;
   };
@@ -191,6 +213,9 @@ class Env {
   void restore_facts(const Checkpoint& to) noexcept;
   /// Restores, inside a handler.
   void recover(const Checkpoint& to) noexcept;
+  void keep_what_is_used(Relocation& moved);
+  void take_over(Env& source);
+  void plan_collection();
   /// Nothing where Python raises. Throws `limit` where it has a value that is too large to compute.
   std::optional<bool> truth_at_hints(Expr condition);
   bool off_hints() const { return !assumptions_.empty() && assumptions_.back().off_hints; }
@@ -219,6 +244,12 @@ class Env {
   bool take_backed_branch(Expr condition);
   std::optional<bool> take_mixed_branch(Expr connective);
   bool demand(Expr condition);
+  void record_promise(Expr condition);
+  Expr newest_unbacked(Expr condition);
+  Expr need_of_promise(Expr condition, Expr symbol);
+  /// `what` completes "cannot ...".
+  void check_need(Expr need, const std::function<std::string()>& what);
+  void promise_same(Expr symbol, Expr value);
   Expr example_value(Expr value);
   void add_alias(Expr symbol, Expr value);
   Expr with_aliases_put_in(Expr expr);
@@ -255,6 +286,8 @@ class Env {
   LayoutGuards asked_layouts_ = LayoutGuards::none;
   bool frozen_ = false;
   Counters counters_;
+  std::size_t next_collection_ = kFirstCollection;  // In bytes of the arena.
+  Lineage lineage_;
 };
 
 }  // namespace symshape::detail

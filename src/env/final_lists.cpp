@@ -73,6 +73,19 @@ auto with_ephemerals_settled(Env& env, Action action) {
   });
 }
 
+/// Adds those before the first assertion. A later one may hold only because of an assertion, so it
+/// cannot stand in for one.
+void add_first_promises(Env& env, Conditions& context) {
+  for (const Record& record : env.records()) {
+    const Expr condition = env.resolve_aliases(record.condition);
+    if (record.reason == Reason::promise) {
+      context.push_back({condition, record.origin});
+    } else if (env.depends_on_data(condition)) {
+      return;
+    }
+  }
+}
+
 Conditions without_layout_guards(Conditions conditions) {
   std::erase_if(conditions, [](const Condition& condition) { return condition.layout_only; });
   return conditions;
@@ -170,8 +183,7 @@ const std::vector<Guard>& final_asserts(Env& env) {
       Conditions context = env.has_layout_guards()
                                ? without_layout_guards(conditions_of(env, List::guards))
                                : conditions_of(env, guards);
-      for (const Condition& promise : conditions_of(env, List::promises))
-        context.push_back(promise);
+      add_first_promises(env, context);
       return to_guards(env, minimised(env, wanted, context));
     });
     env.final_lists() = {std::move(guards), std::move(asserts)};

@@ -1,6 +1,9 @@
 #include "env/handles.hpp"
 
+#include <algorithm>
 #include <symshape/error.hpp>
+
+#include "expr/relocation.hpp"
 
 namespace symshape::detail {
 
@@ -13,8 +16,15 @@ Handles::Handles() {
 
 Handles::Key Handles::hand_out(Expr node) {
   if (node->handle == 0) {
-    slots_.push_back({kUndone | ++serial_ << kPlaceBits | slots_.size(), node});
-    node->handle = static_cast<std::uint32_t>(slots_.size() - 1);
+    static_assert(kMaxStoreBytes / sizeof(Node) < kPlaceMask);
+    if (free_.empty()) {
+      slots_.emplace_back();
+      node->handle = static_cast<std::uint32_t>(slots_.size() - 1);
+    } else {
+      node->handle = free_.back();
+      free_.pop_back();
+    }
+    slots_[node->handle] = {kUndone | ++serial_ << kPlaceBits | node->handle, node};
   }
   live_.push_back(node->handle);
   return slots_[node->handle].key &= ~kUndone;
@@ -31,11 +41,46 @@ Expr Handles::revive(Key key) {
 }
 
 void Handles::undo(std::size_t mark) noexcept {
-  for (; live_.size() > mark; live_.pop_back()) {
-    Slot& slot = slots_[live_.back()];
+  for (std::size_t i = mark; i < live_.size(); ++i) {
+    Slot& slot = slots_[live_[i]];
     slot.key |= kUndone;
     slot.undone_at = ++undone_count_;
   }
+  live_.resize(std::min(mark, live_.size()));
+}
+
+std::vector<Expr> Handles::live() const {
+  std::vector<Expr> nodes;
+  nodes.reserve(live_.size());
+  for (const std::uint32_t place : live_) nodes.push_back(slots_[place].node);
+  return nodes;
+}
+
+std::vector<Expr> Handles::undone() const {
+  std::vector<Slot> slots = slots_;
+  std::erase_if(slots, [](const Slot& slot) { return !slot.node || (slot.key & kUndone) == 0; });
+  std::sort(slots.begin(), slots.end(),
+            [](const Slot& a, const Slot& b) { return a.undone_at > b.undone_at; });
+  std::vector<Expr> nodes;
+  nodes.reserve(slots.size());
+  for (const Slot& slot : slots) nodes.push_back(slot.node);
+  return nodes;
+}
+
+Handles Handles::relocated(const Relocation& moved) const {
+  Handles copy = *this;
+  for (std::uint32_t place = 1; place < slots_.size(); ++place) {
+    Slot& slot = copy.slots_[place];
+    if (slot.node == nullptr) continue;
+    slot.node = moved(slot.node);
+    if (slot.node != nullptr) {
+      slot.node->handle = place;
+    } else {
+      slot = {};
+      copy.free_.push_back(place);
+    }
+  }
+  return copy;
 }
 
 }  // namespace symshape::detail

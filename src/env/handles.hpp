@@ -8,6 +8,8 @@
 
 namespace symshape::detail {
 
+class Relocation;
+
 /// The nodes that symbolic values name. A value holds a key and no pointer, so that its node can
 /// move, and so that a value whose node is gone is refused.
 ///
@@ -33,6 +35,16 @@ class Handles {
   std::size_t mark() const { return live_.size(); }
   void undo(std::size_t mark) noexcept;
 
+  std::vector<Expr> live() const;
+  /// The latest first.
+  std::vector<Expr> undone() const;
+  /// With the same keys, for the nodes that were kept.
+  Handles relocated(const Relocation& moved) const;
+
+  /// That of the newest key.
+  std::uint64_t serial() const { return serial_; }
+  static std::uint64_t serial_of(Key key) { return key >> kPlaceBits; }
+
  private:
   static constexpr int kPlaceBits = 23;
   static constexpr Key kPlaceMask = (Key{1} << kPlaceBits) - 1;
@@ -49,6 +61,7 @@ class Handles {
 
   std::vector<Slot> slots_;  // The first stays empty, for the nodes that have none.
   std::vector<std::uint32_t> live_;
+  std::vector<std::uint32_t> free_;
   std::uint64_t serial_ = 0;
   std::uint64_t undone_count_ = 0;
 };

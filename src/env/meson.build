@@ -1,5 +1,6 @@
 sources += files(
   'prove.cpp',
+  'carry.cpp',
   'constraints.cpp',
   'declare.cpp',
   'env.cpp',
@@ -10,6 +11,8 @@ sources += files(
   'named_parts.cpp',
   'loops.cpp',
   'layout_guards.cpp',
+  'moving.cpp',
+  'promises.cpp',
   'questions.cpp',
   'shape_env.cpp',
   'sym_bool.cpp',

@@ -219,12 +219,4 @@ void Env::require_defined(Expr condition, std::string_view failure) {
   throw Error(ErrorKind::arithmetic, message);
 }
 
-void Env::promise(Expr condition) {
-  atomically([&] {
-    if (solver_.implies(condition, Effort::ranges) || record(condition, Reason::promise)) return;
-    throw Error(ErrorKind::contradiction,
-                "cannot promise `" + print(condition) + "`: the facts rule it out");
-  });
-}
-
 }  // namespace symshape::detail

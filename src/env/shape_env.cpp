@@ -164,10 +164,7 @@ bool ShapeEnv::try_check(SymBool condition) {
 }
 
 void ShapeEnv::promise(SymBool condition) {
-  if (condition.is(true)) return;
-  const Expr node = SymAccess::holds(*env_, condition);
-  // No operator vouches for the inputs, so a condition on them alone must be tested.
-  env_->depends_on_data(node) ? env_->promise(node) : env_->check(node);
+  if (!condition.is(true)) env_->promise(SymAccess::holds(*env_, condition));
 }
 
 void ShapeEnv::rename(SymInt from, SymInt to) {
@@ -272,15 +269,24 @@ std::string ShapeEnv::str(SymBool condition, Naming naming) {
 ShapeEnv::Transaction::Transaction(ShapeEnv& env)
     : env_(env.env_.get()), mark_(env_->begin_transaction()) {}
 
-ShapeEnv::Transaction::~Transaction() { env_->end_transaction(mark_, committed_); }
+ShapeEnv::Transaction::~Transaction() {
+  env_->end_transaction(mark_, committed_);
+  if (!committed_) env_->collect_if_due();
+}
 
-void ShapeEnv::Transaction::roll_back() { env_->roll_back_transaction(mark_); }
+void ShapeEnv::Transaction::roll_back() {
+  env_->roll_back_transaction(mark_);
+  env_->collect_if_due();
+}
 
 ShapeEnv::Assume::Assume(ShapeEnv& env, SymBool condition) : env_(env.env_.get()) {
   env_->begin_assumption(SymAccess::holds(*env_, condition));
 }
 
-ShapeEnv::Assume::~Assume() { env_->end_assumption(); }
+ShapeEnv::Assume::~Assume() {
+  env_->end_assumption();
+  env_->collect_if_due();
+}
 
 ShapeEnv::SuppressGuards::SuppressGuards(ShapeEnv& env) : env_(env.env_.get()) {
   env_->begin_suppression();

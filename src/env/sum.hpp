@@ -5,7 +5,7 @@
 
 namespace symshape::detail {
 
-/// Adding many symbols one by one would intern each partial sum, in quadratic memory.
+/// Adding many symbols one by one would intern each partial sum.
 SymInt sum_of(std::span<const SymInt> terms);
 
 }  // namespace symshape::detail

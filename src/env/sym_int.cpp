@@ -4,6 +4,7 @@
 
 #include "env/access.hpp"
 #include "env/sum.hpp"
+#include "expr/long_sums.hpp"
 #include "expr/sum_builder.hpp"
 #include "expr/truncation.hpp"
 
@@ -90,7 +91,7 @@ SymInt operator+(SymInt a, SymInt b) {
   if (b.is_concrete()) return b.is(0) ? a : offset(a, raw(b));
   if (a.is_concrete()) return a.is(0) ? b : offset(b, raw(a));
   const Operands x(a, b);
-  return x.plain(x.arena.add(x.a, x.b));
+  return x.plain(as_running_sum(x.arena, x.arena.add(x.a, x.b)));
 }
 
 SymInt detail::sum_of(std::span<const SymInt> terms) {
@@ -102,15 +103,21 @@ SymInt detail::sum_of(std::span<const SymInt> terms) {
   }
   Env& env = *SymAccess::env_of(*symbolic);
   SumBuilder total(env.arena());
-  for (const SymInt term : terms) total.add(1, SymAccess::node(env, term));
-  return SymAccess::make_int(env, total.finish());
+  bool is_running = false;
+  for (const SymInt term : terms) {
+    const Expr node = SymAccess::node(env, term);
+    is_running |= node->weight > kMaxFlatTerms;
+    total.add(1, node);
+  }
+  const Expr sum = total.finish();
+  return SymAccess::make_int(env, is_running ? as_running_sum(env.arena(), sum) : sum);
 }
 
 SymInt operator-(SymInt a, SymInt b) {
   if (both_concrete(a, b)) return narrow(Integer(raw(a)) - raw(b), a, "-", b);
   if (b.is_concrete()) return b.is(0) ? a : offset(a, -Integer(raw(b)));
   const Operands x(a, b);
-  return x.plain(x.arena.sub(x.a, x.b));
+  return x.plain(as_running_sum(x.arena, x.arena.sub(x.a, x.b)));
 }
 
 SymInt operator*(SymInt a, SymInt b) {

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/python_text.hpp"
+#include "expr/relocation.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -74,11 +75,8 @@ void SymbolTable::add(SymbolEntry entry) {
   const Expr node = entry.node;
   entry.info.depends_on_data = entry.role == SymbolRole::unbacked || entry.role == SymbolRole::loop;
   if (entry.role == SymbolRole::loop) loop_mask_ |= node->symbol_mask;
-  if (entry.info.depends_on_data || entry.role == SymbolRole::hintless) {
-    unhinted_mask_ |= node->symbol_mask;
-    dependences_.resize(std::max<std::size_t>(dependences_.size(), node->id + 1));
-    dependences_[node->id] = entry.info.depends_on_data ? Dependence::data : Dependence::hintless;
-  }
+  if (entry.info.depends_on_data) set_dependence(node, Dependence::data);
+  if (entry.role == SymbolRole::hintless) set_dependence(node, Dependence::hintless);
   const SymbolEntry& added = entries_.emplace_back(std::move(entry));
   places_.emplace(node->name(), static_cast<std::uint32_t>(entries_.size() - 1));
   if (added.role == SymbolRole::duck) ducks_.emplace(*added.info.spec.hint, node);
@@ -109,6 +107,27 @@ std::vector<Expr> SymbolTable::loop_variables(Expr expr) const {
     return entry == nullptr || entry->role != SymbolRole::loop;
   });
   return found;
+}
+
+SymbolTable SymbolTable::relocated(const Relocation& moved, std::span<const Expr> all) {
+  SymbolTable copy;
+  copy.entries_.reserve(entries_.size());
+  for (SymbolEntry entry : entries_) {
+    entry.node = moved(entry.node);
+    copy.add(std::move(entry));
+  }
+  for (const Expr symbol : all) {
+    const Dependence own = dependence(symbol);
+    if (moved(symbol) && own != Dependence::hinted) copy.set_dependence(moved(symbol), own);
+  }
+  std::copy(std::begin(next_number_), std::end(next_number_), copy.next_number_);
+  return copy;
+}
+
+void SymbolTable::set_dependence(Expr symbol, Dependence dependence) {
+  unhinted_mask_ |= symbol->symbol_mask;
+  dependences_.resize(std::max<std::size_t>(dependences_.size(), symbol->id + 1));
+  dependences_[symbol->id] = dependence;
 }
 
 Dependence SymbolTable::dependence_by_walk(Expr expr) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <symshape/shape_env.hpp>
@@ -12,12 +13,16 @@
 
 namespace symshape::detail {
 
+class Relocation;
+
 enum class SymbolRole : std::uint8_t { hinted, duck, ephemeral, hintless, unbacked, loop };
 
 struct SymbolEntry {
   Expr node = nullptr;
   SymbolRole role = SymbolRole::hinted;
   SymbolInfo info;
+  /// How many records there were when it was declared.
+  std::size_t records_before = 0;
 
   /// Whether only the library's own work knows it, so that no list of symbols shows it.
   bool is_hidden() const { return role == SymbolRole::ephemeral || role == SymbolRole::loop; }
@@ -39,6 +44,18 @@ class SymbolTable {
   void add(SymbolEntry entry);
   /// Keeps the first `size` symbols.
   void truncate(std::size_t size);
+  /// The same table over the moved nodes. `all` are the old arena's symbols, undone ones too.
+  SymbolTable relocated(const Relocation& moved, std::span<const Expr> all);
+  /// Calls `visit` on each symbolic value that the entries hold.
+  template <class Visit>
+  void for_each_value(Visit visit) {
+    for (SymbolEntry& entry : entries_) {
+      visit(entry.info.value);
+      visit(entry.info.float_value);
+      if (entry.info.spec.min) visit(*entry.info.spec.min);
+      if (entry.info.spec.max) visit(*entry.info.spec.max);
+    }
+  }
 
   /// Those in `expr`, in order of creation.
   std::vector<Expr> loop_variables(Expr expr) const;
@@ -48,6 +65,7 @@ class SymbolTable {
   }
 
  private:
+  void set_dependence(Expr symbol, Dependence dependence);
   Dependence dependence_by_walk(Expr expr);
 
   std::vector<SymbolEntry> entries_;

@@ -20,7 +20,9 @@ inline constexpr std::int64_t kMaxExpandedDegree = 16;
 inline constexpr std::size_t kMaxExtremumOperands = 512;
 /// So is a product of more factors.
 inline constexpr std::size_t kMaxFactors = 1024;
-/// So is a sum, an `and` or an `or` of more operands.
+/// So is a sum of more terms, which no printed text has.
+inline constexpr std::size_t kMaxTerms = 262'144;
+/// So is an `and` or an `or` of more operands.
 inline constexpr std::size_t kMaxOperands = 32'768;
 /// So is an `and` or an `or` of more operands that may lack a value. Where it has one is a
 /// condition of quadratic size.
@@ -41,6 +43,7 @@ class Arena {
  public:
   /// The number of nodes, and so a bound on their ids.
   std::size_t size() const { return store_.size(); }
+  std::size_t bytes() const { return store_.bytes(); }
   /// A measure of the time that building has taken so far, for budgets.
   std::uint64_t work() const { return store_.work(); }
   NodeStore::Allowance allow(std::size_t bytes) { return {store_, bytes}; }
@@ -62,6 +65,8 @@ class Arena {
   Expr mul(Expr a, const Integer& b);
   /// `constant + coefficient * expr + ...`, for any integer expressions in any order.
   Expr sum(std::span<const Term> terms, const Integer& constant = 0);
+  /// A monomial that stands for `sum`; see long_sums.hpp.
+  Expr group(Expr sum) { return store_.group(sum); }
   Expr product(std::span<const Expr> operands);
   Expr floordiv(Expr a, Expr b);
   Expr floordiv(Expr a, const Integer& b);
@@ -113,6 +118,7 @@ class Arena {
   Expr domain(Kind kind, Expr a, Expr b = nullptr);
 
  private:
+  friend class Relocation;
   friend class SumBuilder;
 
   enum class Memo : std::uint8_t { add, sub, mul, floordiv, mod, eq, lt, le };

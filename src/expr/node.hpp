@@ -30,6 +30,7 @@ enum class Kind : std::uint8_t {
   // Integers.
   sum,       ///< `value + coefficient(i) * operand(i) + ...` over monomials; `3*x` is a sum too.
   product,   ///< Two or more atoms, repeated for powers. Past the expansion cap also sums.
+             ///< Or one sum alone, which is a *group*; see long_sums.hpp.
   floordiv,  ///< (x, d). A constant `d` is at least 2.
   mod,       ///< (x, d), with `d` never constant: `x % c` is the sum `x - c*(x // c)`.
   min,       ///< Two or more operands.
@@ -71,6 +72,11 @@ enum class Kind : std::uint8_t {
   logical_or,   ///< Likewise.
 };
 
+struct IdSpan {
+  std::uint32_t first;
+  std::uint32_t last;
+};
+
 struct Node {
   Kind kind;
   Type type;
@@ -86,7 +92,7 @@ struct Node {
   std::uint32_t size;
   /// The number of nodes if it were written as a tree; saturates.
   std::uint32_t weight;
-  /// Of a symbol: its place in `Arena::symbols()`.
+  /// Of a symbol: its place in `Arena::symbols()`. Of a group: its `leaves()`.
   std::uint32_t index;
   /// For the owner of the arena: where it keeps track of this node, or 0.
   mutable std::uint32_t handle;
@@ -101,6 +107,7 @@ struct Node {
     const Integer* coefficient_data;
     const std::string_view* name_data;
     double real;
+    IdSpan span_data;
     mutable Expr cached_negation;
   };
 
@@ -117,6 +124,10 @@ struct Node {
   }
   bool is_true() const { return is_constant() && type == Type::boolean && !value.is_zero(); }
   bool is_false() const { return is_constant() && type == Type::boolean && value.is_zero(); }
+  bool is_group() const { return kind == Kind::product && size == 1; }
+  /// Of a monomial: how many it is with all groups opened, and between which ids those lie.
+  std::uint32_t leaves() const { return is_group() ? index : 1; }
+  IdSpan span() const { return is_group() ? span_data : IdSpan{id, id}; }
   /// Whether this is `x // c` for a constant `c`.
   bool is_constant_division() const { return kind == Kind::floordiv && operand(1)->is_constant(); }
 };

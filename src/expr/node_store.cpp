@@ -81,6 +81,12 @@ NodeStore::~NodeStore() {
   for (Integer* const integer : big_integers_) integer->~Integer();
 }
 
+NodeStore& NodeStore::operator=(NodeStore&& other) noexcept {
+  // The integers must go before the blocks that hold them, as in the destructor.
+  std::destroy_at(this);
+  return *std::construct_at(this, std::move(other));
+}
+
 template <class Matches>
 Expr NodeStore::find(std::uint32_t hash, Matches matches) const {
   if (table_.empty()) return nullptr;
@@ -233,6 +239,25 @@ Expr NodeStore::operation(Kind kind, Type type, std::span<const Expr> operands) 
   const Expr found = find(
       hash.value(), [&](Expr node) { return node->kind == kind && has_operands(node, operands); });
   return found ? found : insert(create(kind, type, hash.value(), operands));
+}
+
+Expr NodeStore::group(Expr sum) {
+  Hash hash(Kind::product, Type::integer);
+  hash.add(sum->id);
+  const Expr found =
+      find(hash.value(), [&](Expr node) { return node->is_group() && node->operand(0) == sum; });
+  if (found) return found;
+  Node* const node = create(Kind::product, Type::integer, hash.value(), {&sum, 1});
+  std::uint64_t leaves = 0;
+  IdSpan span = sum->operand(0)->span();
+  for (const Expr term : sum->operands()) {
+    leaves += term->leaves();
+    span = {std::min(span.first, term->span().first), std::max(span.last, term->span().last)};
+  }
+  node->index = static_cast<std::uint32_t>(std::min<std::uint64_t>(leaves, UINT32_MAX));
+  node->span_data = span;
+  has_groups_ = true;
+  return insert(node);
 }
 
 }  // namespace symshape::detail

@@ -23,9 +23,15 @@ class NodeStore {
   NodeStore() = default;
   NodeStore(const NodeStore&) = delete;
   NodeStore& operator=(const NodeStore&) = delete;
+  NodeStore(NodeStore&&) noexcept = default;
+  NodeStore& operator=(NodeStore&& other) noexcept;
   ~NodeStore();
 
   std::size_t size() const { return count_; }
+  std::size_t bytes() const { return bytes_; }
+  bool has_groups() const { return has_groups_; }
+  /// Every node but the symbols, among nulls.
+  std::span<const Expr> table() const { return table_; }
   /// Grows by about one for each word of each node that is asked for, whether or not it is new.
   std::uint64_t work() const { return work_; }
 
@@ -50,6 +56,7 @@ class NodeStore {
   Expr real(double value);
   Expr sum(std::span<const Expr> monomials, const Integer* coefficients, const Integer& constant);
   Expr operation(Kind kind, Type type, std::span<const Expr> operands);
+  Expr group(Expr sum);
 
  private:
   template <class Matches>
@@ -70,6 +77,7 @@ class NodeStore {
   std::size_t ceiling_ = kMaxStoreBytes;
   std::uint64_t work_ = 0;
   std::uint32_t count_ = 0;
+  bool has_groups_ = false;
 };
 
 }  // namespace symshape::detail

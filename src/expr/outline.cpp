@@ -46,6 +46,7 @@ std::optional<Outline> as_one_division(Arena& arena, Expr sum) {
 }
 
 Outline outline_polynomial(Arena& arena, Expr polynomial) {
+  if (polynomial->is_group()) return outline_polynomial(arena, polynomial->operand(0));
   if (std::optional<Outline> division = as_one_division(arena, polynomial)) return *division;
   Summands sum = summands_of(arena, polynomial);
   factor_summands(arena, sum.terms);

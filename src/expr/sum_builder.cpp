@@ -52,7 +52,7 @@ void SumBuilder::add_monomial(const Integer& coefficient, Expr monomial) {
     *beside += coefficient;
     return;
   }
-  check_count(monomials_.size(), kMaxOperands, "a sum", "terms");
+  check_count(monomials_.size(), kMaxTerms, "a sum", "terms");
   if (monomials_.end() - place > kMaxMovedTerms) {
     late_.push_back({coefficient, monomial});
     if (late_.size() > monomials_.size()) merge_late_terms();
@@ -93,15 +93,16 @@ void SumBuilder::drop_zeros() {
 
 Expr SumBuilder::finish() {
   drop_zeros();
+  if (arena_.store_.has_groups()) cancel_across_groups();
   if (monomials_.empty()) return arena_.integer(constant_);
   if (monomials_.size() == 1 && constant_.is_zero() && coefficients_[0] == 1) return monomials_[0];
-  if (monomials_.size() > kMaxOperands)
-    check_count(monomials_.size(), kMaxOperands, "a sum", "terms");
+  if (monomials_.size() > kMaxTerms) check_count(monomials_.size(), kMaxTerms, "a sum", "terms");
   return arena_.store_.sum(as_span(monomials_), coefficients_.data(), constant_);
 }
 
 Expr SumBuilder::finish_comparison(Kind kind) {
   drop_zeros();
+  if (arena_.store_.has_groups()) cancel_across_groups();
   if (monomials_.empty()) return arena_.boolean(holds(kind, constant_));
   Integer divisor = abs(coefficients_[0]);
   for (std::size_t i = 1; i < coefficients_.size() && divisor != 1; ++i) {

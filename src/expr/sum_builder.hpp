@@ -44,6 +44,8 @@ class SumBuilder {
   void add_monomial(const Integer& coefficient, Expr monomial);
   void merge_late_terms();
   void drop_zeros();
+  void cancel_across_groups();
+  bool open_groups();
   Expr compare_one_atom(Kind kind);
 
   Arena& arena_;

@@ -38,6 +38,7 @@ void Search::define(Expr monomial) {
     add_row(monomial->operand(0), -1, divisor - 1, false, 0, monomial, divisor);
     return;
   }
+  if (monomial->is_group()) return add_row(monomial->operand(0), 1, 0, true, 0, monomial, -1);
   const Range range = ranges_.of(monomial);
   const bool is_extremum = kind == Kind::min || kind == Kind::max;
   Eliminator::Entry own{variable(monomial), 1};

@@ -9,6 +9,8 @@ namespace symshape::detail {
 Solver::Solver(Arena& arena, const SolverOptions& options)
     : tiers_(std::make_unique<Tiers>(arena, options)) {}
 
+Solver& Solver::operator=(Solver&& other) noexcept = default;
+
 Solver::~Solver() = default;
 
 Arena& Solver::arena() { return tiers_->arena; }

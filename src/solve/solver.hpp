@@ -22,6 +22,7 @@ class Solver {
   explicit Solver(Arena& arena, const SolverOptions& options = {});
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
+  Solver& operator=(Solver&& other) noexcept;
   ~Solver();
 
   Arena& arena();
