@@ -45,11 +45,26 @@ enum class Arithmetic : std::uint8_t {
   round,
   to_float,
   sqrt,
-  select,  ///< A condition, then two numbers of one type.
+  select,        ///< A condition, then two numbers of one type.
+  round_digits,  ///< `round(x, digits)`. Symbolic digits are guarded.
+  copysign,
+  cos,
+  cosh,
+  sin,
+  sinh,
+  tan,
+  tanh,
+  asin,
+  acos,
+  atan,
+  asinh,
+  exp,
+  log,
+  log2,
 };
 
 /// The name of the function in Python's `operator`, `math` or `builtins`: `add`, `and_`, `floor`,
-/// `float`. The others are `and`, `or` and `select`.
+/// `float`. The others are `and`, `or`, `select` and `round_digits`.
 SYMSHAPE_API std::string_view name(Arithmetic operation);
 SYMSHAPE_API std::optional<Arithmetic> parse_arithmetic(std::string_view name);
 

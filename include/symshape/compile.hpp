@@ -59,7 +59,8 @@ SYMSHAPE_API GuardProgram compile_asserts(ShapeEnv& env, const Signature& signat
                                           const CompileOptions& options = {});
 
 /// These give a function of this name that accepts just what `compile_guards` would. Both throw
-/// `invalid_argument` unless `function` is a plain identifier.
+/// `invalid_argument` unless `function` is a plain identifier. The C computes in 64 bits, and does
+/// not accept where those are too few; there a second function, `FUNCTION_verdict`, gives -1.
 SYMSHAPE_API std::string emit_python(ShapeEnv& env, const Signature& signature,
                                      std::string_view function = "check_guards");
 SYMSHAPE_API std::string emit_c(ShapeEnv& env, const Signature& signature,

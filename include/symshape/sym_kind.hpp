@@ -39,6 +39,22 @@ enum class SymKind : std::uint8_t {
   logical_not,  ///< Of one condition.
   logical_and,  ///< Two or more. Each needs a value only where those before it do not decide.
   logical_or,
+  shift_right,   ///< Of two integers. A shift by a small constant is a `floordiv`.
+  copysign,      ///< Of two floats.
+  round_digits,  ///< A float, and a constant number of decimal digits.
+  cos,           ///< Of one float, like all that follow.
+  cosh,
+  sin,
+  sinh,
+  tan,
+  tanh,
+  asin,
+  acos,
+  atan,
+  asinh,
+  exp,
+  log,
+  log2,
 };
 
 /// The enumerator's own name, as in `floordiv`.

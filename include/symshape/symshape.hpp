@@ -46,6 +46,7 @@
 #include <symshape/shape_env.hpp>
 #include <symshape/simplify.hpp>
 #include <symshape/source.hpp>
+#include <symshape/source_text.hpp>
 #include <symshape/stack.hpp>
 #include <symshape/stored.hpp>
 #include <symshape/sym.hpp>

@@ -116,11 +116,12 @@ class StoredCall {
     name.remove_prefix(std::min(name.find_first_not_of(' '), name.size()));
     name = name.substr(0, name.find_last_not_of(' ') + 1);
     if (const std::optional<SymbolInfo> symbol = env_.find_symbol(name)) return source_of(*symbol);
+    const Source wanted = Source::parse(name);
     for (const Signature::Int& input : signature_.ints) {
-      if (input.source.str() == name) return input.source;
+      if (input.source == wanted) return input.source;
     }
     for (const Source& source : signature_.floats) {
-      if (source.str() == name) return source;
+      if (source == wanted) return source;
     }
     return {};
   }

@@ -1,5 +1,6 @@
 #include <symshape/counters.hpp>
 #include <symshape/prove.hpp>
+#include <symshape/source_text.hpp>
 
 #include "cli/batch.hpp"
 #include "cli/counters.hpp"
@@ -20,6 +21,8 @@ struct Question {
   SymBool query;
   ProveOptions options;
   std::vector<std::string_view> assumption_texts;
+  /// Whether the user knows the symbols only by their sources, where they have one.
+  bool by_source = false;
 };
 
 std::string_view name(Verdict verdict) {
@@ -85,6 +88,15 @@ void write_text(std::string& out, const Proof& proof, const Question& question) 
   out += '\n';
 }
 
+void name_by_source(const ShapeEnv& env, Witness& witness) {
+  for (WitnessValue& entry : witness) {
+    const std::optional<SymbolInfo> symbol = env.find_symbol(entry.name);
+    if (!symbol) continue;
+    const Source& source = symbol->is_float ? symbol->float_spec.source : symbol->spec.source;
+    if (source) entry.name = source.str();
+  }
+}
+
 void answer(ShapeEnv& env, Question& question, const Settings& settings, Reply& reply) {
   if (settings.smtlib) {
     const std::string script = to_smtlib(env, question.query, question.options.assumptions);
@@ -96,7 +108,11 @@ void answer(ShapeEnv& env, Question& question, const Settings& settings, Reply& 
     return;
   }
   question.options.explain = settings.explain;
-  const Proof proof = prove(env, question.query, question.options);
+  Proof proof = prove(env, question.query, question.options);
+  if (question.by_source) {
+    name_by_source(env, proof.true_at);
+    name_by_source(env, proof.false_at);
+  }
   if (reply.as_json) {
     write_json(reply.json, proof, question);
   } else {
@@ -135,14 +151,21 @@ void answer_record(io::Json record, const Settings& settings, Reply& reply) {
 void answer_inline(const std::string& query, const Arguments& arguments, const Settings& settings,
                    Reply& reply) {
   ShapeEnv env(settings.env);
-  for (const std::string& symbol : arguments.values("--float")) env.float_symbol(symbol);
+  for (const std::string& symbol : arguments.values("--float")) {
+    if (symbol.find_first_of(".([") == std::string::npos) {
+      env.float_symbol(symbol);
+    } else {
+      env.float_symbol("float_" + std::to_string(env.symbols().size()) + "_",
+                       {.source = Source::parse(symbol)});
+    }
+  }
   SymbolSpec spec;
   if (const auto min = arguments.value("--min")) spec.min = env.parse_int(*min);
   if (const auto max = arguments.value("--max")) spec.max = env.parse_int(*max);
   const std::vector<std::string> assumptions = arguments.values("--assume");
-  Question question{parse_declaring_names(env, query, spec)};
+  Question question{.query = parse_declaring(env, query, spec), .by_source = true};
   for (const std::string& text : assumptions) {
-    question.options.assumptions.push_back(parse_declaring_names(env, text, spec));
+    question.options.assumptions.push_back(parse_declaring(env, text, spec));
     question.assumption_texts.push_back(text);
   }
   answer(env, question, settings, reply);

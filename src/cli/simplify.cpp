@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <symshape/simplify.hpp>
+#include <symshape/source_text.hpp>
 
 #include "cli/batch.hpp"
 #include "cli/inline_question.hpp"
@@ -13,6 +14,8 @@ struct Inputs {
   std::vector<std::string> texts;
   std::vector<SymBool> guards;
   std::vector<SymBool> assumptions;
+  /// Whether the user knows the symbols only by their sources, where they have one.
+  bool by_source = false;
 };
 
 std::string_view name(GuardFate fate) {
@@ -57,7 +60,10 @@ void answer(ShapeEnv& env, const Inputs& inputs, const Arguments& arguments, Rep
   const SimplifyOptions options{.assumptions = inputs.assumptions,
                                 .effort = arguments.has("--smt") ? Effort::full : Effort::built_in,
                                 .explain = arguments.has("--explain")};
-  const Simplification result = simplify_guards(env, inputs.guards, options);
+  Simplification result = simplify_guards(env, inputs.guards, options);
+  if (inputs.by_source) {
+    for (SimplifiedGuard& guard : result.guards) guard.text = str_by_source(guard.condition);
+  }
   if (reply.as_json) {
     write_json(reply.json, result, options.explain);
   } else {
@@ -97,10 +103,10 @@ int run_simplify(const Arguments& arguments) {
   }
   batch.answer("", [&](Reply& reply) {
     ShapeEnv env;
-    Inputs inputs{words};
-    for (const std::string& text : words) inputs.guards.push_back(parse_declaring_names(env, text));
+    Inputs inputs{.texts = words, .by_source = true};
+    for (const std::string& text : words) inputs.guards.push_back(parse_declaring(env, text));
     for (const std::string& text : arguments.values("--assume")) {
-      inputs.assumptions.push_back(parse_declaring_names(env, text));
+      inputs.assumptions.push_back(parse_declaring(env, text));
     }
     answer(env, inputs, arguments, reply);
   });

@@ -43,12 +43,14 @@ class Linker {
         throw Error(ErrorKind::unsupported, "storage " + std::to_string(id) +
                                                 " is already symbolic, which is not modelled");
       }
-      if (!storage_bytes_.emplace(id, number_or_zero(entry, "size")).second) repeated(entry, id);
+      const std::int64_t bytes = number_or_zero(entry, "size");
+      if (storage_bytes_.emplace(id, bytes).first->second != bytes) repeated(entry, id);
     }
     const std::vector<io::Json> tensors = entries(record, "tensors", "describe_tensor");
     for (const io::Json entry : tensors) {
       const std::int64_t id = number_or_zero(entry, "id");
-      if (!tensors_.emplace(id, Slot{entry, nullptr, 0}).second) repeated(entry, id);
+      const Slot& first = tensors_.emplace(id, Slot{entry, nullptr, 0}).first->second;
+      if (first.entry.raw() != entry.raw()) repeated(entry, id);
     }
     for (const io::Json entry : tensors) resolve(number_or_zero(entry, "id"), entry);
   }
@@ -62,8 +64,9 @@ class Linker {
     std::int64_t height;  // The longest chain of parts under it.
   };
 
+  // A log may have one entry twice, which is no fault.
   [[noreturn]] static void repeated(io::Json entry, std::int64_t id) {
-    entry.fail("repeats the id " + std::to_string(id));
+    entry.fail("repeats the id " + std::to_string(id) + " with another description");
   }
 
   Slot& find(std::int64_t id, io::Json mention) {
@@ -162,8 +165,10 @@ std::vector<DescribedInput> parse_descriptions(std::string_view json, std::size_
     const std::int64_t id = number_or_zero(entry, "id");
     const std::string_view text = entry.at("source").as_string();
     const Source source = text.empty() ? Source() : Source::parse(text);
-    if (source && fetched.emplace(source, id).first->second != id) {
-      entry.fail("gives a second tensor the source " + source.str());
+    if (source) {
+      const auto [first, is_new] = fetched.emplace(source, id);
+      if (first->second != id) entry.fail("gives a second tensor the source " + source.str());
+      if (!is_new && record.is_array()) continue;
     }
     inputs.push_back({source, linker.tensor(id, entry)});
   }

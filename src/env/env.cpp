@@ -1,6 +1,7 @@
 #include "env/env.hpp"
 
 #include "env/access.hpp"
+#include "env/source_names.hpp"
 #include "expr/abbreviate.hpp"
 
 namespace symshape::detail {
@@ -33,7 +34,7 @@ Counters Env::counters() const {
 NameLookup Env::name_lookup() {
   return [this](std::string_view name) {
     const SymbolEntry* entry = symbols_.find(name);
-    return entry != nullptr ? entry->node : nullptr;
+    return entry != nullptr ? entry->node : value_named(*this, name);
   };
 }
 

@@ -15,6 +15,7 @@ sources += files(
   'promises.cpp',
   'questions.cpp',
   'shape_env.cpp',
+  'source_names.cpp',
   'sym_bool.cpp',
   'sym_build.cpp',
   'sym_float.cpp',

@@ -2,6 +2,8 @@
 #include <symshape/sym.hpp>
 
 #include "env/access.hpp"
+#include "env/float_functions.hpp"
+#include "expr/operations.hpp"
 #include "expr/print.hpp"
 
 namespace symshape {
@@ -61,6 +63,12 @@ SymBool compare(Expr (Arena::*build)(Expr, Expr), SymFloat a, SymFloat b) {
 bool both_concrete(SymFloat a, SymFloat b) { return a.is_concrete() && b.is_concrete(); }
 
 }  // namespace
+
+SymFloat detail::apply_to_floats(RealOp op, SymFloat a) { return unary(kind_of(op), a); }
+
+SymFloat detail::apply_to_floats(RealOp op, SymFloat a, SymFloat b) {
+  return binary(kind_of(op), a, b);
+}
 
 bool SymFloat::identical(const SymFloat& other) const {
   if (env_ != other.env_) return false;

@@ -40,8 +40,13 @@ std::optional<Assignment> to_assignment(const Env& env, const Model& model,
 }
 
 Expr same_value(Arena& arena, Expr value, Expr constant) {
-  const bool is_nan = constant->type == Type::real && std::isnan(constant->real);
-  return is_nan ? arena.ne(value, value) : arena.eq(value, constant);
+  if (constant->type != Type::real) return arena.eq(value, constant);
+  if (std::isnan(constant->real)) return arena.ne(value, value);
+  const Expr equal = arena.eq(value, constant);
+  if (constant->real != 0 || value->kind == Kind::to_real) return equal;
+  // The two zeros are equal, but `1 / x` and printing tell them apart.
+  const Expr sign = arena.real_op(Kind::real_copysign, arena.real(1), value);
+  return arena.logical_and(equal, arena.eq(sign, arena.real(std::copysign(1.0, constant->real))));
 }
 
 }  // namespace symshape::detail

@@ -58,6 +58,8 @@ Expr Arena::rebuild(Expr node, std::span<const Expr> operands) {
       return extremum(node->kind, operands);
     case Kind::pow:
       return pow(operands[0], operands[1]);
+    case Kind::shift_right:
+      return shift_right(operands[0], operands[1]);
     case Kind::bit_and:
     case Kind::bit_or:
     case Kind::bit_xor:
@@ -78,33 +80,6 @@ Expr Arena::rebuild(Expr node, std::span<const Expr> operands) {
     default:
       return operands.size() == 1 ? real_op(node->kind, operands[0])
                                   : real_op(node->kind, operands[0], operands[1]);
-  }
-}
-
-Expr Arena::domain(Kind kind, Expr a, Expr b) {
-  switch (kind) {
-    case Kind::floordiv:
-    case Kind::mod:
-    case Kind::truediv:
-      return b->is_constant() ? boolean(!b->value.is_zero()) : ne(b, integer(0));
-    case Kind::pow:
-      return compare_to_zero(Kind::ge, b);
-    case Kind::real_div:
-    case Kind::real_floordiv:
-    case Kind::real_mod:
-      return ne(b, real(0));
-    case Kind::real_sqrt:
-      return logical_not(lt(a, real(0)));
-    case Kind::real_pow: {
-      // Zero has no negative power, and a negative number no fractional one.
-      const Expr zero = real(0);
-      const Expr no_pole = logical_or(ne(a, zero), logical_not(lt(b, zero)));
-      const Expr fractional =
-          b->kind == Kind::to_real ? boolean(false) : gt(real_op(Kind::real_mod, b, real(1)), zero);
-      return logical_and(no_pole, logical_not(logical_and(lt(a, zero), fractional)));
-    }
-    default:
-      return boolean(true);
   }
 }
 

@@ -9,6 +9,7 @@
 #include "base/integer.hpp"
 #include "expr/node.hpp"
 #include "expr/node_store.hpp"
+#include "expr/scale.hpp"
 
 namespace symshape::detail {
 
@@ -71,6 +72,8 @@ class Arena {
   Expr floordiv(Expr a, Expr b);
   Expr floordiv(Expr a, const Integer& b);
   Expr ceildiv(Expr a, Expr b);
+  /// `a / b` for a positive `b`, rounded to the nearest integer, and to the even one on a tie.
+  Expr nearest_quotient(Expr a, const Integer& b);
   Expr mod(Expr a, Expr b);
   Expr mod(Expr a, const Integer& b);
   /// The polynomial `q` with `a == q * b`, or null if there is none. `b` is not the constant 0.
@@ -89,7 +92,7 @@ class Arena {
   /// The two branches have one type, which may be any.
   Expr select(Expr condition, Expr then, Expr otherwise);
 
-  // Reals. `kind` is one of `floor` to `real_sqrt`, with operands of the types that it names.
+  // Reals. `kind` is one of `floor` to `real_log2`, with operands of the types that it names.
   Expr real_op(Kind kind, Expr a);
   Expr real_op(Kind kind, Expr a, Expr b);
 
@@ -114,7 +117,7 @@ class Arena {
   Expr rebuild(Expr node, std::span<const Expr> operands);
 
   /// Where the operation `kind` has a value, given that its operands have: `b != 0` for a division,
-  /// `b >= 0` for `pow`, and so on. The overflow of a double is not covered.
+  /// `b >= 0` for `pow`, and so on. It leaves out an overflow that needs a symbol past 64 bits.
   Expr domain(Kind kind, Expr a, Expr b = nullptr);
 
  private:
@@ -153,6 +156,7 @@ class Arena {
   Expr booleans_[2] = {};
   Expr small_integers_[17] = {};
   std::vector<Expr> symbols_;
+  Scales scales_;
 };
 
 }  // namespace symshape::detail

@@ -10,7 +10,16 @@ namespace symshape {
 namespace detail {
 namespace {
 
-enum class Takes : std::uint8_t { nothing, alike, integers, floats, numbers, conditions, choice };
+enum class Takes : std::uint8_t {
+  nothing,
+  alike,
+  integers,
+  floats,
+  numbers,
+  conditions,
+  digits,
+  choice
+};
 
 struct Usage {
   std::string_view name;
@@ -52,8 +61,24 @@ constexpr Usage kUsages[] = {
     {"logical_not", Takes::conditions, 1},
     {"logical_and", Takes::conditions, 2, true},
     {"logical_or", Takes::conditions, 2, true},
+    {"shift_right", Takes::integers, 2},
+    {"copysign", Takes::floats, 2, false, Kind::real_copysign},
+    {"round_digits", Takes::digits, 2},
+    {"cos", Takes::floats, 1, false, Kind::real_cos},
+    {"cosh", Takes::floats, 1, false, Kind::real_cosh},
+    {"sin", Takes::floats, 1, false, Kind::real_sin},
+    {"sinh", Takes::floats, 1, false, Kind::real_sinh},
+    {"tan", Takes::floats, 1, false, Kind::real_tan},
+    {"tanh", Takes::floats, 1, false, Kind::real_tanh},
+    {"asin", Takes::floats, 1, false, Kind::real_asin},
+    {"acos", Takes::floats, 1, false, Kind::real_acos},
+    {"atan", Takes::floats, 1, false, Kind::real_atan},
+    {"asinh", Takes::floats, 1, false, Kind::real_asinh},
+    {"exp", Takes::floats, 1, false, Kind::real_exp},
+    {"log", Takes::floats, 1, false, Kind::real_log},
+    {"log2", Takes::floats, 1, false, Kind::real_log2},
 };
-static_assert(std::size(kUsages) == static_cast<std::size_t>(SymKind::logical_or) + 1);
+static_assert(std::size(kUsages) == static_cast<std::size_t>(SymKind::log2) + 1);
 
 const Usage& usage_of(SymKind kind) {
   const auto place = static_cast<std::size_t>(kind);
@@ -73,9 +98,14 @@ const char* unmet_types(Takes takes, std::span<const Expr> operands) {
     case Takes::integers:
       return are_all(Type::integer) ? nullptr : "integers";
     case Takes::floats:
-      return are_all(Type::real) ? nullptr : "a float";
+      return are_all(Type::real) ? nullptr : (operands.size() == 1 ? "a float" : "floats");
     case Takes::numbers:
       return count(Type::boolean) == 0 ? nullptr : "numbers";
+    case Takes::digits:
+      return operands[0]->type == Type::real && operands[1]->type == Type::integer &&
+                     operands[1]->is_constant()
+                 ? nullptr
+                 : "a float, then a constant integer";
     case Takes::conditions:
       return are_all(Type::boolean) ? nullptr : "conditions";
     default:
@@ -153,6 +183,10 @@ Expr assemble(Arena& arena, SymKind kind, std::span<const Expr> operands) {
       return arena.bitwise(Kind::bit_or, a, b);
     case SymKind::bit_xor:
       return arena.bitwise(Kind::bit_xor, a, b);
+    case SymKind::shift_right:
+      return arena.shift_right(a, b);
+    case SymKind::round_digits:
+      return arena.real_op(Kind::real_round, a, arena.real_op(Kind::to_real, b));
     case SymKind::select:
       return arena.select(a, operands[1], b);
     case SymKind::to_float:

@@ -166,7 +166,17 @@ Expr Arena::pow(Expr base, Expr exponent) {
 
 Expr Arena::shift_left(Expr a, Expr count) { return mul(a, pow(integer(2), count)); }
 
-Expr Arena::shift_right(Expr a, Expr count) { return floordiv(a, pow(integer(2), count)); }
+// As a division it could be rewritten into a power that is too large to compute.
+Expr Arena::shift_right(Expr a, Expr count) {
+  if (count->is_constant() && count->value < static_cast<std::int64_t>(kMaxIntegerBits)) {
+    return floordiv(a, pow(integer(2), count));
+  }
+  if (a->is_constant() && (count->is_constant() || a->is(0) || a->is(-1))) {
+    return integer(a->value.sign() < 0 ? -1 : 0);
+  }
+  const Expr unshifted = count->is_constant() ? nullptr : exact_quotient(a, pow(integer(2), count));
+  return unshifted ? unshifted : node(Kind::shift_right, Type::integer, a, count);
+}
 
 Expr Arena::bitwise(Kind kind, Expr a, Expr b) {
   if (a->is_constant() && b->is_constant()) {

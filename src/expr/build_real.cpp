@@ -3,7 +3,7 @@
 #include <symshape/error.hpp>
 
 #include "expr/arena.hpp"
-#include "expr/real_math.hpp"
+#include "expr/operations.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -32,11 +32,11 @@ Expr Arena::real_op(Kind kind, Expr a) {
     return a->is_constant() ? real(required(divide_to_real(a->value, 1)))
                             : node(kind, Type::real, a);
   }
-  if (kind >= Kind::floor && kind <= Kind::round) {
-    return a->is_constant() ? integer(required(round_real(kind, a->real)))
+  if (is_rounding(kind)) {
+    return a->is_constant() ? integer(required(round_real(rounding_of(kind), a->real)))
                             : node(kind, Type::integer, a);
   }
-  if (a->is_constant()) return real(required(apply_real(kind, a->real)));
+  if (a->is_constant()) return real(required(apply_real(real_op_of(kind), a->real)));
   if (kind == Kind::real_neg && a->kind == Kind::real_neg) return a->operand(0);
   if (kind == Kind::real_abs && a->kind == Kind::real_abs) return a;
   return node(kind, Type::real, a);
@@ -50,13 +50,21 @@ Expr Arena::real_op(Kind kind, Expr a, Expr b) {
   }
   if (a->is_constant() && b->is_constant()) {
     return real(required(kind == Kind::truediv ? divide_to_real(a->value, b->value)
-                                               : apply_real(kind, a->real, b->real)));
+                                               : apply_real(real_op_of(kind), a->real, b->real)));
   }
   if (kind == Kind::truediv && b->is(1)) return real_op(Kind::to_real, a);
   if (kind == Kind::real_mul && is_real(a, 1)) return b;
   if ((kind == Kind::real_mul || kind == Kind::real_div) && is_real(b, 1)) return a;
   if ((kind == Kind::real_min || kind == Kind::real_max) && a == b) return a;
   return node(kind, Type::real, a, b);
+}
+
+Expr Arena::nearest_quotient(Expr a, const Integer& b) {
+  const Integer half = floordiv(integer(b), 2)->value;
+  if (2 * half != b) return floordiv(add(a, half), b);
+  // A tie goes up just from an odd quotient.
+  const Expr is_odd = mod(floordiv(a, b), 2);
+  return floordiv(add(add(a, half - 1), is_odd), b);
 }
 
 Expr Arena::compare_reals(Kind kind, Expr a, Expr b) {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <symshape/error.hpp>
 
-#include "expr/real_math.hpp"
+#include "expr/operations.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -26,22 +26,11 @@ Failure deliver(std::optional<double> value, Integer& result) {
 }
 
 Failure apply_integer(Kind kind, const Integer& a, const Integer& b, Integer& result) {
-  switch (kind) {
-    case Kind::floordiv:
-    case Kind::mod:
-      if (b.is_zero()) return Failure::undefined;
-      result = kind == Kind::mod ? a % b : floordiv(a, b);
-      break;
-    case Kind::pow:
-      if (b.sign() < 0) return Failure::undefined;
-      // Probing meets this often, and an exception is slow.
-      if (abs(a) > 1 && b > static_cast<std::int64_t>(kMaxIntegerBits)) return Failure::too_large;
-      result = pow(a, b);
-      break;
-    default:
-      result = kind == Kind::bit_and ? a & b : (kind == Kind::bit_or ? a | b : a ^ b);
+  // Probing meets this often, and an exception is slow.
+  if (kind == Kind::pow && abs(a) > 1 && b > static_cast<std::int64_t>(kMaxIntegerBits)) {
+    return Failure::too_large;
   }
-  return Failure::none;
+  return apply_int(int_op_of(kind), a, b, result) ? Failure::none : Failure::undefined;
 }
 
 }  // namespace
@@ -134,6 +123,7 @@ Failure Evaluator::compute(Expr expr, Integer& result) {
     case Kind::floordiv:
     case Kind::mod:
     case Kind::pow:
+    case Kind::shift_right:
     case Kind::bit_and:
     case Kind::bit_or:
     case Kind::bit_xor: {
@@ -182,10 +172,10 @@ Failure Evaluator::compute_with_reals(Expr expr, Integer& result) {
   if (expr->kind == Kind::to_real) return deliver(divide_to_real(*a, 1), result);
   if (expr->kind == Kind::truediv) return deliver(divide_to_real(*a, *b), result);
   if (expr->type == Type::real) {
-    return deliver(apply_real(expr->kind, as_real(*a), as_real(*b)), result);
+    return deliver(apply_real(real_op_of(expr->kind), as_real(*a), as_real(*b)), result);
   }
   if (expr->type == Type::integer) {
-    std::optional<Integer> whole = round_real(expr->kind, as_real(*a));
+    std::optional<Integer> whole = round_real(rounding_of(expr->kind), as_real(*a));
     if (!whole) return Failure::undefined;
     result = *std::move(whole);
     return Failure::none;

@@ -65,12 +65,47 @@ void Lexer::advance() {
   }
 }
 
+std::size_t Lexer::past_brackets(std::size_t open) const {
+  std::size_t depth = 0;
+  char quote = 0;
+  for (std::size_t at = open; at < text_.size(); ++at) {
+    const char c = text_[at];
+    if (quote != 0) {
+      if (c == '\\') ++at;
+      if (c == quote) quote = 0;
+    } else if (c == '\'' || c == '"') {
+      quote = c;
+    } else if (c == '(' || c == '[') {
+      ++depth;
+    } else if ((c == ')' || c == ']') && --depth == 0) {
+      return at + 1;
+    }
+  }
+  fail(open, "this bracket is never closed");
+}
+
+std::string_view Lexer::path_at(std::size_t offset) const {
+  for (std::size_t at = offset;;) {
+    const char c = peek(at);
+    if (c == '(' || c == '[') {
+      at = past_brackets(at);
+    } else if (is_in_word(c) || (c == '.' && is_in_word(peek(at + 1)))) {
+      ++at;
+      continue;
+    } else {
+      return text_.substr(offset, at - offset);
+    }
+    // A keyword may follow a bracket without a space.
+    if (is_in_word(peek(at))) return text_.substr(offset, at - offset);
+  }
+}
+
 Token Lexer::scan_word() {
   std::size_t at = end_ + 1;
   while (at < text_.size() &&
          (is_in_word(text_[at]) || (text_[at] == '.' && is_letter(peek(at + 1)))))
     ++at;
-  end_ = at;
+  end_ = peek(at) == '[' ? start_ + path_at(start_).size() : at;
   const std::string_view word = spelling();
   switch (word[0]) {
     case 'a':
@@ -124,6 +159,17 @@ Token Lexer::scan_string() {
   return Token::string;
 }
 
+Token Lexer::scan_after_comments() {
+  const std::size_t consumed = consumed_;
+  for (end_ = start_; peek(end_) == '#';) {
+    end_ = std::min(text_.find('\n', end_), text_.size());
+    while (is_space(peek(end_))) ++end_;
+  }
+  advance();
+  consumed_ = consumed;
+  return token_;
+}
+
 Token Lexer::scan_operator() {
   const char c = text_[end_++];
   const auto then = [&](char second) {
@@ -140,6 +186,9 @@ Token Lexer::scan_operator() {
       return Token::bar;
     case ';':
       return Token::semicolon;
+    case '#':
+      // PyTorch's logs say in a comment where a guard came from.
+      return scan_after_comments();
     case '*':
       return then('*') ? Token::double_star : Token::star;
     case '/':

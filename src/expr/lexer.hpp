@@ -10,7 +10,7 @@ namespace symshape::detail {
 
 enum class Token : std::uint8_t {
   end,
-  name,  ///< With its dots, as in `math.floor`.
+  name,  ///< With its dots, as in `math.floor`; or a whole source with a subscript.
   integer,
   real,
   string,  ///< With its quotes.
@@ -64,6 +64,9 @@ class Lexer {
     end_ = offset;
     advance();
   }
+  /// The name at `offset` with the attributes, subscripts and calls that follow it directly, as in
+  /// `L['x'].size()[0]`.
+  std::string_view path_at(std::size_t offset) const;
   /// Whether the token is followed by a lone `=`.
   bool is_keyword_argument() const;
 
@@ -75,9 +78,11 @@ class Lexer {
 
  private:
   char peek(std::size_t at) const { return at < text_.size() ? text_[at] : '\0'; }
+  std::size_t past_brackets(std::size_t open) const;
   Token scan_word();
   Token scan_number();
   Token scan_string();
+  Token scan_after_comments();
   Token scan_operator();
 
   std::string_view text_;

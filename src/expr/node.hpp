@@ -35,7 +35,8 @@ enum class Kind : std::uint8_t {
   mod,       ///< (x, d), with `d` never constant: `x % c` is the sum `x - c*(x // c)`.
   min,       ///< Two or more operands.
   max,       ///< Two or more operands; `abs(x)` is `max(x, -x)`.
-  pow,       ///< (base, exponent), where the exponent is symbolic or large. Shifts use `pow(2, k)`.
+  pow,  ///< (base, exponent), where the exponent is symbolic or large. `a << k` has `pow(2, k)`.
+  shift_right,  ///< (a, count), where the count is symbolic or large.
   bit_and,
   bit_or,
   bit_xor,
@@ -45,9 +46,9 @@ enum class Kind : std::uint8_t {
   round,
 
   // Reals, with operands in the order given.
-  to_real,  ///< Of an integer.
-  truediv,  ///< Of two integers.
-  real_add,
+  to_real,   ///< Of an integer.
+  truediv,   ///< Of two integers.
+  real_add,  ///< From here on they are in the order of `RealOp`.
   real_sub,
   real_mul,
   real_div,
@@ -56,9 +57,24 @@ enum class Kind : std::uint8_t {
   real_pow,
   real_min,
   real_max,
+  real_copysign,
+  real_round,  ///< (x, digits), where the digits are a real constant that is whole.
   real_neg,
   real_abs,
   real_sqrt,
+  real_cos,
+  real_cosh,
+  real_sin,
+  real_sinh,
+  real_tan,
+  real_tanh,
+  real_asin,
+  real_acos,
+  real_atan,
+  real_asinh,
+  real_exp,
+  real_log,
+  real_log2,
 
   // Booleans. In the first three, the coefficients of `p` have no common divisor.
   ge,           ///< (p): `p >= 0`.

@@ -39,6 +39,7 @@ bool can_fail(Kind kind, std::span<const Expr> operands) {
     case Kind::floordiv:
     case Kind::mod:
     case Kind::pow:
+    case Kind::shift_right:
       return !operands[1]->is_constant();
     case Kind::floor:
     case Kind::ceil:
@@ -50,10 +51,10 @@ bool can_fail(Kind kind, std::span<const Expr> operands) {
     case Kind::real_floordiv:
     case Kind::real_mod:
     case Kind::real_pow:
-    case Kind::real_sqrt:
+    case Kind::real_round:
       return true;
     default:
-      return false;
+      return kind >= Kind::real_sqrt && kind <= Kind::real_log2;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "expr/operations.hpp"
 #include "expr/summands.hpp"
 
 namespace symshape::detail {
@@ -174,6 +175,27 @@ Outline outline(Arena& arena, Expr expr) {
       return as_held(SymKind::abs, expr);
     case Kind::real_sqrt:
       return as_held(SymKind::sqrt, expr);
+    case Kind::shift_right:
+      return as_held(SymKind::shift_right, expr);
+    case Kind::real_copysign:
+      return as_held(SymKind::copysign, expr);
+    case Kind::real_round:
+      return {SymKind::round_digits,
+              {expr->operand(0), arena.integer(Integer::from_double(expr->operand(1)->real))}};
+    case Kind::real_cos:
+    case Kind::real_cosh:
+    case Kind::real_sin:
+    case Kind::real_sinh:
+    case Kind::real_tan:
+    case Kind::real_tanh:
+    case Kind::real_asin:
+    case Kind::real_acos:
+    case Kind::real_atan:
+    case Kind::real_asinh:
+    case Kind::real_exp:
+    case Kind::real_log:
+    case Kind::real_log2:
+      return as_held(counted_from(Kind::real_cos, expr->kind, SymKind::cos), expr);
     case Kind::real_lt:
       return as_held(SymKind::lt, expr);
     case Kind::real_le:

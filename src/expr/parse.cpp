@@ -15,6 +15,9 @@
 namespace symshape::detail {
 namespace {
 
+// Each bracket can hold one at each level of binding, and each takes frames of the stack.
+constexpr unsigned kMaxWaitingOperators = 2 * kMaxNesting + 1;
+
 // How tightly an operator binds.
 enum Level : std::uint8_t {
   kNone,
@@ -79,11 +82,22 @@ std::string quoted(std::string_view name) {
   return name.size() > 200 ? "of this length" : "`" + std::string(name) + "`";
 }
 
+// The constants that PyTorch and SymPy print. A symbol of such a name hides one.
+Expr constant_named(Arena& arena, std::string_view name) {
+  if (name == "true" || name == "false") return arena.boolean(name == "true");
+  if (name == "math.inf" || name == "inf" || name == "oo" || name == "int_oo") {
+    return arena.real(std::numeric_limits<double>::infinity());
+  }
+  if (name != "math.nan" && name != "nan") return nullptr;
+  return arena.real(std::numeric_limits<double>::quiet_NaN());
+}
+
 class Parser {
  public:
-  Parser(Arena& arena, std::string_view text, const NameLookup& lookup)
+  Parser(Arena& arena, std::string_view text, const NameLookup& lookup, const NameLookup& fallback)
       : arena_(arena),
         lookup_(lookup),
+        fallback_(fallback),
         lexer_(text),
         ops_(arena),
         allowance_(arena.allow(kMaxParsedBytes)) {}
@@ -193,7 +207,9 @@ class Parser {
     const Token op = lexer_.token();
     const std::size_t offset = lexer_.offset();
     lexer_.advance();
+    if (++waiting_ > kMaxWaitingOperators) refuse_nesting();
     const Expr right = level == kPower ? nested(kUnary) : expression(above(level));
+    --waiting_;
     const Expr result = at(offset, [&] { return ops_.binary(op, left, right); });
     const bool is_long = level == kSum && result->kind == Kind::sum && result->size >= 8;
     return is_long ? long_sum(result) : result;
@@ -330,9 +346,13 @@ class Parser {
       if (known->meaning.defined) ops_.require(known->meaning.defined);
       return known->meaning.value;
     }
+    const Function* const called = function.empty() ? nullptr : find_function(function);
+    if (!called && !function.empty() && function != "Symbol" && function != "Piecewise") {
+      return source(function, offset);
+    }
     const std::size_t mark = ops_.mark();
     lexer_.advance();
-    const Expr value = function.empty() ? nested(kConditional) : call(function, offset);
+    const Expr value = function.empty() ? nested(kConditional) : call(function, called, offset);
     if (function.empty()) expect(Token::close, "`)`");
     if (const std::size_t size = lexer_.consumed() - offset; size >= GroupMemo::kShortest) {
       Expr defined = nullptr;
@@ -365,12 +385,23 @@ class Parser {
     }
     if (name == "True" || name == "False") return arena_.boolean(name == "True");
     if (const Expr found = lookup_(name)) return found;
-    if (name == "true" || name == "false") return arena_.boolean(name == "true");
-    if (name == "math.inf" || name == "oo") {
-      return arena_.real(std::numeric_limits<double>::infinity());
-    }
-    if (name == "math.nan") return arena_.real(std::numeric_limits<double>::quiet_NaN());
+    if (const Expr constant = constant_named(arena_, name)) return constant;
+    if (const Expr made = fallback_ ? fallback_(name) : nullptr) return made;
     reject(offset, "unknown symbol", name);
+  }
+
+  // What is no function may start a source, as in `x.size(0)`. The token is the bracket.
+  [[gnu::noinline]] Expr source(std::string_view function, std::size_t offset) {
+    const std::string_view path = lexer_.path_at(offset);
+    Expr found = path == function ? nullptr : lookup_(path);
+    if (!found && path != function && fallback_) found = fallback_(path);
+    if (!found && (function.ends_with(".size") || function.ends_with(".stride") ||
+                   function.ends_with(".storage_offset"))) {
+      reject(offset, "unknown symbol", path);
+    }
+    if (!found) reject(offset, "unknown function", function);
+    lexer_.skip_to(offset + path.size());
+    return found;
   }
 
   // `Symbol('s0', ...)`, `Float('0.5', ...)` or `float('inf')`, after the bracket.
@@ -386,7 +417,8 @@ class Parser {
     }
     expect(Token::close, "`)`");
     if (name != "Symbol") return number(Token::real, content, offset);
-    const Expr symbol = lookup_(content);
+    Expr symbol = lookup_(content);
+    if (!symbol && fallback_) symbol = fallback_(content);
     if (!symbol) reject(offset, "unknown symbol", content);
     return symbol;
   }
@@ -419,11 +451,10 @@ class Parser {
     });
   }
 
-  [[gnu::noinline]] Expr call(std::string_view name, std::size_t offset) {
+  [[gnu::noinline]] Expr call(std::string_view name, const Function* function, std::size_t offset) {
     if (lexer_.token() == Token::string) return call_on_string(name);
     if (name == "Piecewise") return piecewise(offset);
-    const Function* const function = find_function(name);
-    if (!function) reject(offset, "unknown function", name);
+    if (!function) lexer_.fail_expecting("a name in quotes");
     ExprList arguments;
     while (lexer_.token() != Token::close) {
       arguments.push_back(nested(kConditional));
@@ -438,23 +469,26 @@ class Parser {
 
   Arena& arena_;
   const NameLookup& lookup_;
+  const NameLookup& fallback_;
   Lexer lexer_;
   PythonOps ops_;
   GroupMemo groups_;
   std::unordered_map<std::string_view, Parsed> parts_;
   NodeStore::Allowance allowance_;
   unsigned nesting_ = 0;
+  unsigned waiting_ = 0;  // Operators whose right operand is being read.
 };
 
 }  // namespace
 
 Parsed parse(Arena& arena, std::string_view text, const NameLookup& lookup,
-             std::optional<Type> wanted) {
-  return Parser(arena, text, lookup).run(wanted);
+             std::optional<Type> wanted, const NameLookup& fallback) {
+  return Parser(arena, text, lookup, fallback).run(wanted);
 }
 
 std::vector<Parsed> parse_all(Arena& arena, std::string_view text, const NameLookup& lookup) {
-  return Parser(arena, text, lookup).run_all();
+  const NameLookup no_fallback;
+  return Parser(arena, text, lookup, no_fallback).run_all();
 }
 
 }  // namespace symshape::detail

@@ -23,14 +23,15 @@ struct Parsed {
   Expr defined;
 };
 
-/// What a name stands for, which may be any expression, or null if it is unknown.
+/// What a name or a source stands for, which may be any expression, or null if it is unknown.
 using NameLookup = std::function<Expr(std::string_view name)>;
 
 /// Reads Python's syntax, or SymPy's `srepr`. With `wanted`, the value is converted as Python
 /// would: a number to its truth, a boolean to 0 or 1, an integer to a real; a real is no integer.
 /// Bad text, an unknown name and a wrong type are errors of kind `syntax` that give the column.
+/// `fallback` is asked about a name that is neither known to `lookup` nor a constant.
 Parsed parse(Arena& arena, std::string_view text, const NameLookup& lookup,
-             std::optional<Type> wanted = std::nullopt);
+             std::optional<Type> wanted = std::nullopt, const NameLookup& fallback = {});
 /// The same for one or more expressions with `;` between them. Before the first, both functions
 /// read any number of `name = expression;`, after which the name stands for that text in brackets.
 std::vector<Parsed> parse_all(Arena& arena, std::string_view text, const NameLookup& lookup);

@@ -68,4 +68,10 @@ Phrase Phrase::infix(std::string_view op, Binding op_binding, const Phrase& righ
   return result;
 }
 
+Phrase Phrase::shifted(std::string_view op, Phrase count) && {
+  return std::move(*this)
+      .within(Binding::unary)
+      .infix(op, Binding::shift, std::move(count).within(Binding::unary));
+}
+
 }  // namespace symshape::detail

@@ -20,6 +20,7 @@ enum class Binding : std::uint8_t {
   bit_or,
   bit_xor,
   bit_and,
+  shift,
   sum,
   division,
   product,
@@ -45,6 +46,8 @@ struct Phrase {
   Phrase prefixed(std::string_view op, Binding op_binding) &&;
   /// `this op right`, bracketed so that Python groups it this way.
   Phrase infix(std::string_view op, Binding op_binding, const Phrase& right) &&;
+  /// The same for `<<` or `>>`, whose binding few readers know, so that both sides get brackets.
+  Phrase shifted(std::string_view op, Phrase count) &&;
 };
 
 }  // namespace symshape::detail

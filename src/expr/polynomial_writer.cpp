@@ -67,6 +67,12 @@ std::uint32_t PolynomialWriter::add_division(Draft dividend, const Integer& divi
   return factor;
 }
 
+std::uint32_t PolynomialWriter::add_shift(Phrase count) {
+  const std::uint32_t factor = add_factor(Phrase{"1"}.shifted("<<", count));
+  factors_[factor].shift_count = std::move(count);
+  return factor;
+}
+
 std::uint32_t PolynomialWriter::remainder(Draft dividend, const Integer& modulus,
                                           std::uint32_t quotient) {
   const Integer constant = constant_of(dividend);
@@ -145,6 +151,15 @@ Draft PolynomialWriter::with_remainders(Draft sum) {
 
 Phrase PolynomialWriter::product(const Integer& coefficient,
                                  const std::vector<std::uint32_t>& factors) {
+  const auto is_shift = [&](std::uint32_t factor) {
+    return factors_[factor].shift_count.has_value();
+  };
+  if (std::count_if(factors.begin(), factors.end(), is_shift) == 1) {
+    std::vector<std::uint32_t> others = factors;
+    std::erase_if(others, is_shift);
+    const Factor& shift = factors_[*std::find_if(factors.begin(), factors.end(), is_shift)];
+    return product(coefficient, others).shifted("<<", *shift.shift_count);
+  }
   std::optional<Phrase> result;
   if (factors.empty() || abs(coefficient) != 1) result = Phrase::number(coefficient);
   for (auto run = factors.begin(); run != factors.end();) {

@@ -18,6 +18,8 @@ class PolynomialWriter {
   std::uint32_t add_factor(Phrase phrase);
   /// Likewise for `dividend // divisor`, with a divisor of at least 2.
   std::uint32_t add_division(Draft dividend, const Integer& divisor);
+  /// Likewise for `2 ** count`, which is written as a shift.
+  std::uint32_t add_shift(Phrase count);
 
   const Phrase& phrase(std::uint32_t factor) const { return factors_[factor].phrase; }
 
@@ -36,6 +38,7 @@ class PolynomialWriter {
     // If this is a remainder `x % modulus`: `x`.
     Draft reduced;
     Integer modulus;
+    std::optional<Phrase> shift_count;
   };
 
   Draft with_remainders(Draft sum);

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "expr/literal.hpp"
+#include "expr/operations.hpp"
 #include "expr/polynomial_writer.hpp"
 #include "expr/sum_builder.hpp"
 
@@ -44,9 +45,9 @@ constexpr Spelling kSpellings[] = {
     {Kind::real_pow, "**", Binding::power},
     {Kind::real_min, "min", Binding::atom},
     {Kind::real_max, "max", Binding::atom},
+    {Kind::real_copysign, "math.copysign", Binding::atom},
     {Kind::real_neg, "-", Binding::unary},
     {Kind::real_abs, "abs", Binding::atom},
-    {Kind::real_sqrt, "math.sqrt", Binding::atom},
     {Kind::real_lt, "<", Binding::comparison},
     {Kind::real_le, "<=", Binding::comparison},
     {Kind::real_eq, "==", Binding::comparison},
@@ -92,10 +93,7 @@ class Printer {
     parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
     std::size_t length = 0;
     for (const Expr part : parts) {
-      const std::uint32_t number =
-          part->is_constant_division()
-              ? writer_.add_division(draft(part->operand(0)), part->operand(1)->value)
-              : writer_.add_factor(part->kind == Kind::sum ? phrase(part) : compose(part));
+      const std::uint32_t number = add_part(part);
       numbers_.emplace(part, number);
       length += writer_.phrase(number).text.size();
       check_count(length, kMaxPartsLength, "the text of an expression's parts", "characters");
@@ -104,6 +102,16 @@ class Printer {
   }
 
  private:
+  std::uint32_t add_part(Expr part) {
+    if (part->is_constant_division()) {
+      return writer_.add_division(draft(part->operand(0)), part->operand(1)->value);
+    }
+    if (part->kind == Kind::pow && part->operand(0)->is(2)) {
+      return writer_.add_shift(phrase(part->operand(1)));
+    }
+    return writer_.add_factor(part->kind == Kind::sum ? phrase(part) : compose(part));
+  }
+
   Draft draft(Expr integer) const {
     const Terms terms(integer);
     Draft sum;
@@ -141,7 +149,18 @@ class Printer {
         --result.operators;
         return std::move(result).infix("else", Binding::conditional, phrase(expr->operand(2)));
       }
+      case Kind::shift_right:
+        return phrase(expr->operand(0)).shifted(">>", phrase(expr->operand(1)));
+      case Kind::real_round: {
+        const Phrase arguments[] = {phrase(expr->operand(0)),
+                                    Phrase::number(Integer::from_double(expr->operand(1)->real))};
+        return Phrase::call("round", arguments);
+      }
       default:
+        if (is_math_function(expr->kind)) {
+          return Phrase::call("math." + std::string(name_of(real_op_of(expr->kind))),
+                              operand_phrases(expr));
+        }
         if (std::optional<Phrase> idiom = as_idiom(expr)) return *std::move(idiom);
         return as_spelled(expr);
     }
@@ -168,8 +187,8 @@ class Printer {
   std::vector<Phrase> operand_phrases(Expr expr) {
     std::vector<Expr> operands(expr->operands().begin(), expr->operands().end());
     if ((expr->kind >= Kind::real_add && expr->kind <= Kind::real_pow) ||
-        expr->kind == Kind::real_sqrt) {
-      // Beside a float, and under a root, Python converts an integer by itself.
+        is_math_function(expr->kind)) {
+      // Beside a float, and in a function of `math`, Python converts an integer by itself.
       Expr& converted = operands.back()->kind == Kind::to_real ? operands.back() : operands.front();
       if (converted->kind == Kind::to_real) converted = converted->operand(0);
     }

@@ -1,6 +1,7 @@
 #include "expr/python_ops.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace symshape::detail {
 namespace {
@@ -78,6 +79,8 @@ Expr PythonOps::as_type(Expr value, Type type) {
 }
 
 Expr PythonOps::unary(Token op, Expr a) {
+  // PyTorch and SymPy print `not` as `~`.
+  if (op == Token::tilde && a->type == Type::boolean) return arena_.logical_not(a);
   if (op == Token::word_not) return arena_.logical_not(as_type(a, Type::boolean));
   if (op == Token::tilde) return arena_.add(arena_.neg(as_type(a, Type::integer)), -1);
   a = as_number(a);
@@ -166,6 +169,13 @@ Expr PythonOps::extremum(Kind kind, std::span<const Expr> operands) {
   if (std::all_of(operands.begin(), operands.end(), has_type(Type::integer))) {
     return arena_.extremum(kind, operands);
   }
+  // An infinity that never wins, as in `Min(n, int_oo)`, leaves the others integers.
+  const double loser = (kind == Kind::min ? 1 : -1) * std::numeric_limits<double>::infinity();
+  std::vector<Expr> others(operands.begin(), operands.end());
+  std::erase(others, arena_.real(loser));
+  if (!others.empty() && std::all_of(others.begin(), others.end(), has_type(Type::integer))) {
+    return arena_.extremum(kind, others);
+  }
   const bool is_real = std::any_of(operands.begin(), operands.end(), has_type(Type::real));
   Expr result = operands[0];
   for (const Expr operand : operands.subspan(1)) {
@@ -188,10 +198,20 @@ Expr PythonOps::rounded(Kind kind, Expr a) {
   return checked(kind, a, nullptr, Type::integer, [&] { return arena_.real_op(kind, a); });
 }
 
-Expr PythonOps::square_root(Expr a) {
+Expr PythonOps::rounded_to_digits(Expr a, Expr digits) {
+  if (digits->type != Type::integer || !digits->is_constant()) {
+    throw Error(ErrorKind::syntax, "the digits of `round` must be a constant integer");
+  }
+  if (a->type == Type::real) return on_reals(Kind::real_round, a, digits);
+  a = as_number(a);
+  if (digits->value.sign() >= 0) return a;
+  const Integer unit = pow(Integer(10), -digits->value);
+  return arena_.mul(arena_.nearest_quotient(a, unit), unit);
+}
+
+Expr PythonOps::math_function(Kind kind, Expr a) {
   a = as_type(a, Type::real);
-  return checked(Kind::real_sqrt, a, nullptr, Type::real,
-                 [&] { return arena_.real_op(Kind::real_sqrt, a); });
+  return checked(kind, a, nullptr, Type::real, [&] { return arena_.real_op(kind, a); });
 }
 
 Expr PythonOps::select(Expr condition, Expr then, Expr otherwise) {

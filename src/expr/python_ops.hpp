@@ -29,7 +29,11 @@ class PythonOps {
   Expr absolute(Expr a);
   /// `kind` is `floor`, `ceil`, `trunc` or `round`.
   Expr rounded(Kind kind, Expr a);
-  Expr square_root(Expr a);
+  /// `round(a, digits)`.
+  Expr rounded_to_digits(Expr a, Expr digits);
+  /// A function of `math` that takes one float, or two.
+  Expr math_function(Kind kind, Expr a);
+  Expr on_reals(Kind kind, Expr a, Expr b);
   Expr select(Expr condition, Expr then, Expr otherwise);
 
   /// The number of conditions so far.
@@ -42,14 +46,13 @@ class PythonOps {
   template <class Build>
   Expr checked(Kind kind, Expr a, Expr b, Type type, Build build);
   Expr on_integers(Token op, Expr a, Expr b);
-  Expr on_reals(Kind kind, Expr a, Expr b);
   Expr compare(Token op, Expr a, Expr b);
 
   Arena& arena_;
   std::vector<Expr> conditions_;
 };
 
-/// A function of Python or of SymPy's `srepr`.
+/// A function of Python, PyTorch or SymPy.
 struct Function {
   std::string_view name;
   std::size_t min_arguments;

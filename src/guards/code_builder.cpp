@@ -4,6 +4,8 @@
 #include <bit>
 #include <symshape/error.hpp>
 
+#include "expr/operations.hpp"
+
 namespace symshape::detail {
 namespace {
 
@@ -21,24 +23,9 @@ Op plain_op(Kind kind) {
       {Kind::bit_and, Op::bit_and},
       {Kind::bit_or, Op::bit_or},
       {Kind::bit_xor, Op::bit_xor},
-      {Kind::floor, Op::floor},
-      {Kind::ceil, Op::ceil},
-      {Kind::trunc, Op::trunc},
-      {Kind::round, Op::round},
+      {Kind::shift_right, Op::shift_by},
       {Kind::to_real, Op::to_real},
       {Kind::truediv, Op::truediv},
-      {Kind::real_add, Op::real_add},
-      {Kind::real_sub, Op::real_sub},
-      {Kind::real_mul, Op::real_mul},
-      {Kind::real_div, Op::real_div},
-      {Kind::real_floordiv, Op::real_floordiv},
-      {Kind::real_mod, Op::real_mod},
-      {Kind::real_pow, Op::real_pow},
-      {Kind::real_min, Op::real_min},
-      {Kind::real_max, Op::real_max},
-      {Kind::real_neg, Op::real_neg},
-      {Kind::real_abs, Op::real_abs},
-      {Kind::real_sqrt, Op::real_sqrt},
       {Kind::real_lt, Op::real_lt},
       {Kind::real_le, Op::real_le},
       {Kind::real_eq, Op::real_eq},
@@ -198,8 +185,18 @@ Register CodeBuilder::compute(Expr expr) {
     case Kind::logical_not:
       return emit(Op::equals, value_of(expr->operand(0)));
     default:
-      return fold(plain_op(expr->kind), expr->operands());
+      break;
   }
+  if (is_rounding(expr->kind)) {
+    return emit(Op::to_whole, value_of(expr->operand(0)), 0,
+                static_cast<std::int64_t>(rounding_of(expr->kind)));
+  }
+  if (is_real_op(expr->kind)) {
+    const Register first = value_of(expr->operand(0));
+    return emit(Op::real_op, first, value_of(expr->operands().back()),
+                static_cast<std::int64_t>(real_op_of(expr->kind)));
+  }
+  return fold(plain_op(expr->kind), expr->operands());
 }
 
 Register CodeBuilder::value_of(Expr expr) {

@@ -2,21 +2,27 @@
 #include <symshape/arithmetic.hpp>
 
 #include "base/enum_names.hpp"
+#include "env/float_functions.hpp"
+#include "expr/operations.hpp"
 
 namespace symshape {
 namespace {
 
-constexpr std::array<std::string_view, 34> kNames = {
-    "add",   "sub",  "mul",   "truediv", "floordiv", "mod",  "pow",   "lshift", "rshift",
-    "and_",  "or_",  "xor",   "eq",      "ne",       "lt",   "le",    "gt",     "ge",
-    "min",   "max",  "and",   "or",      "not_",     "neg",  "pos",   "invert", "abs",
-    "floor", "ceil", "trunc", "round",   "float",    "sqrt", "select"};
+constexpr std::array<std::string_view, 49> kNames = {
+    "add",   "sub",  "mul",   "truediv", "floordiv", "mod",  "pow",    "lshift",       "rshift",
+    "and_",  "or_",  "xor",   "eq",      "ne",       "lt",   "le",     "gt",           "ge",
+    "min",   "max",  "and",   "or",      "not_",     "neg",  "pos",    "invert",       "abs",
+    "floor", "ceil", "trunc", "round",   "float",    "sqrt", "select", "round_digits", "copysign",
+    "cos",   "cosh", "sin",   "sinh",    "tan",      "tanh", "asin",   "acos",         "atan",
+    "asinh", "exp",  "log",   "log2"};
+static_assert(kNames.size() == static_cast<std::size_t>(Arithmetic::log2) + 1);
 
 bool is_float(const Value& value) { return value.kind() == Value::Kind::floating; }
 bool is_bool(const Value& value) { return value.kind() == Value::Kind::boolean; }
 
 std::size_t arity(Arithmetic operation) {
   if (operation == Arithmetic::select) return 3;
+  if (operation == Arithmetic::round_digits || operation == Arithmetic::copysign) return 2;
   return operation < Arithmetic::logical_not ? 2 : 1;
 }
 
@@ -55,12 +61,28 @@ Value on_numbers(Arithmetic operation, Number a, Number b) {
   }
 }
 
+Value rounded_to_digits(const Value& number, std::int64_t digits) {
+  if (is_float(number)) {
+    return detail::apply_to_floats(detail::RealOp::round_digits, number.as_float(),
+                                   static_cast<double>(digits));
+  }
+  const SymInt whole = number.as_int();
+  if (digits >= 0) return whole;
+  const SymInt unit = pow(SymInt(10), -SymInt(digits));
+  // A tie goes up just from an odd number of units.
+  return floordiv(whole + (floordiv(unit, 2) - 1) + floordiv(whole, unit) % 2, unit) * unit;
+}
+
 Value binary(ShapeEnv& env, Arithmetic operation, const Value& a, const Value& b) {
   const bool on_bools = is_bool(a) && is_bool(b);
   bool on_floats = is_float(a) || is_float(b);
   switch (operation) {
     case Arithmetic::truediv:
       return on_floats ? a.as_float() / b.as_float() : truediv(a.as_int(), b.as_int());
+    case Arithmetic::round_digits:
+      return rounded_to_digits(a, env.guard(b.as_int()));
+    case Arithmetic::copysign:
+      return detail::apply_to_floats(detail::RealOp::copysign, a.as_float(), b.as_float());
     case Arithmetic::lshift:
       return a.as_int() << b.as_int();
     case Arithmetic::rshift:
@@ -109,8 +131,11 @@ Value unary(Arithmetic operation, const Value& a) {
       return is_float(a) ? round(a.as_float()) : a.as_int();
     case Arithmetic::to_float:
       return a.as_float();
-    default:
+    case Arithmetic::sqrt:
       return sqrt(a.as_float());
+    default:
+      return detail::apply_to_floats(
+          detail::counted_from(Arithmetic::cos, operation, detail::RealOp::cos), a.as_float());
   }
 }
 

@@ -1,12 +1,11 @@
 #include "runtime/exact.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <symshape/error.hpp>
 
 #include "base/python_float.hpp"
+#include "base/python_int.hpp"
 #include "runtime/fast.hpp"
 
 namespace symshape::runtime {
@@ -14,20 +13,20 @@ namespace {
 
 double as_real(const Integer& bits) { return std::bit_cast<double>(bits.small()); }
 
-std::optional<Integer> finite_bits(double value) {
-  if (!std::isfinite(value)) return std::nullopt;
-  return std::bit_cast<std::int64_t>(value);
-}
-
-std::optional<Integer> whole(double rounded) {
-  if (!std::isfinite(rounded)) return std::nullopt;
-  return Integer::from_double(rounded);
+std::optional<Integer> bits_of(std::optional<double> real) {
+  if (!real) return std::nullopt;
+  return std::bit_cast<std::int64_t>(*real);
 }
 
 std::string real_text(double value) {
   char text[32];
   return {text, std::to_chars(text, text + sizeof text, value).ptr};
 }
+
+constexpr detail::IntOp int_op_of(Op op) {
+  return static_cast<detail::IntOp>(static_cast<int>(op) - static_cast<int>(Op::floordiv));
+}
+static_assert(int_op_of(Op::bit_xor) == detail::IntOp::bit_xor);
 
 std::optional<Integer> apply(const Instruction& instruction, const Integer& a, const Integer& b) {
   const Integer k = instruction.k;
@@ -50,43 +49,29 @@ std::optional<Integer> apply(const Instruction& instruction, const Integer& a, c
       return a == k ? 1 : 0;
     case Op::differs:
       return a != k ? 1 : 0;
-    case Op::floor:
-      return whole(std::floor(as_real(a)));
-    case Op::ceil:
-      return whole(std::ceil(as_real(a)));
-    case Op::trunc:
-      return whole(as_real(a));
-    case Op::round:
-      return whole(detail::round_half_even(as_real(a)));
+    case Op::to_whole:
+      return round_real(static_cast<detail::Rounding>(instruction.k), as_real(a));
     case Op::to_real:
-      return finite_bits(a.to_double());
+      return bits_of(divide_to_real(a, 1));
     case Op::mul_add:
       return a + k * b;
     case Op::mul:
       return a * b;
-    case Op::floordiv:
-      return b.is_zero() ? std::nullopt : std::optional(floordiv(a, b));
-    case Op::mod:
-      return b.is_zero() ? std::nullopt : std::optional(a % b);
-    case Op::min:
-      return std::min(a, b);
-    case Op::max:
-      return std::max(a, b);
-    case Op::pow:
-      return b.sign() < 0 ? std::nullopt : std::optional(pow(a, b));
-    case Op::bit_and:
-      return a & b;
-    case Op::bit_or:
-      return a | b;
-    case Op::bit_xor:
-      return a ^ b;
     case Op::truediv:
-      return b.is_zero() ? std::nullopt : finite_bits(truediv(a, b));
+      return bits_of(divide_to_real(a, b));
     case Op::order:
       return order_code(compare_exactly(a, as_real(b)));
-    default:
-      // The rest take doubles to doubles or booleans, which the fast path does exactly.
-      return rare_step(instruction.op, a.small(), b.small());
+    case Op::real_op:
+    case Op::real_lt:
+    case Op::real_le:
+    case Op::real_eq:
+      // These take doubles to doubles or booleans, which the fast path does exactly.
+      return rare_step(instruction, a.small(), b.small());
+    default: {
+      Integer result;
+      if (!apply_int(int_op_of(instruction.op), a, b, result)) return std::nullopt;
+      return result;
+    }
   }
 }
 

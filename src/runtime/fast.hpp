@@ -12,7 +12,8 @@ namespace symshape::runtime {
 
 /// An operation other than a load or a logical one, on operands of 64 bits. Nothing if the result
 /// needs more or does not exist. `execute` has the common ones inline.
-std::optional<std::int64_t> rare_step(Op op, std::int64_t a, std::int64_t b);
+std::optional<std::int64_t> rare_step(const Instruction& instruction, std::int64_t a,
+                                      std::int64_t b);
 
 /// The result of `Op::order`.
 inline std::int64_t order_code(std::partial_ordering order) {
@@ -106,7 +107,7 @@ inline std::int64_t order_code(std::partial_ordering order) {
         value = r[i.a] != 0 ? r[i.b] : r[i.k];
         break;
       default: {
-        const std::optional<std::int64_t> result = rare_step(i.op, r[i.a], r[i.b]);
+        const std::optional<std::int64_t> result = rare_step(i, r[i.a], r[i.b]);
         if (!result) return Outcome::inexact;
         value = *result;
       }

@@ -44,37 +44,24 @@ enum class Op : std::uint8_t {
   at_least,     ///< `a >= k`.
   equals,
   differs,
-  floor,
-  ceil,
-  trunc,
-  round,
+  to_whole,  ///< `k` is a `Rounding`.
   to_real,
-  real_neg,
-  real_abs,
-  real_sqrt,
 
   // These read `a` and `b`.
   mul_add,  ///< `a + k*b`.
   mul,
-  floordiv,
+  floordiv,  ///< Up to `bit_xor` these are in the order of `IntOp`.
   mod,
   min,
   max,
   pow,
+  shift_by,  ///< `a >> b`.
   bit_and,
   bit_or,
   bit_xor,
   truediv,
-  order,  ///< Of the integer `a` against the real `b`: -1, 0 or 1, and 2 for a NaN.
-  real_add,
-  real_sub,
-  real_mul,
-  real_div,
-  real_floordiv,
-  real_mod,
-  real_pow,
-  real_min,
-  real_max,
+  order,    ///< Of the integer `a` against the real `b`: -1, 0 or 1, and 2 for a NaN.
+  real_op,  ///< `k` is a `RealOp`. One of a single operand has it as both `a` and `b`.
   real_lt,
   real_le,
   real_eq,

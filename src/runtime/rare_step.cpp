@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -40,58 +41,20 @@ std::optional<std::int64_t> divide(Op op, std::int64_t a, std::int64_t b) {
   return op == Op::mod ? a % b + (borrows ? b : 0) : a / b - (borrows ? 1 : 0);
 }
 
-std::optional<std::int64_t> on_reals(Op op, double a, double b) {
-  switch (op) {
-    case Op::floor:
-      return whole_int64(std::floor(a));
-    case Op::ceil:
-      return whole_int64(std::ceil(a));
-    case Op::trunc:
-      return whole_int64(a);
-    case Op::round:
-      return whole_int64(detail::round_half_even(a));
-    case Op::real_neg:
-      return bits(-a);
-    case Op::real_abs:
-      return bits(std::fabs(a));
-    case Op::real_sqrt:
-      return a < 0 ? std::nullopt : bits(std::sqrt(a));
-    case Op::real_add:
-      return bits(a + b);
-    case Op::real_sub:
-      return bits(a - b);
-    case Op::real_mul:
-      return bits(a * b);
-    case Op::real_div:
-      return b == 0 ? std::nullopt : bits(a / b);
-    case Op::real_floordiv:
-      return b == 0 ? std::nullopt : bits(detail::floored_quotient(a, b));
-    case Op::real_mod:
-      return b == 0 ? std::nullopt : bits(detail::floored_remainder(a, b));
-    case Op::real_pow:
-      return bits(detail::checked_power(a, b));
-    case Op::real_min:
-      return bits(b < a ? b : a);
-    case Op::real_max:
-      return bits(b > a ? b : a);
-    case Op::real_lt:
-      return a < b ? 1 : 0;
-    case Op::real_le:
-      return a <= b ? 1 : 0;
-    default:
-      return a == b ? 1 : 0;
-  }
-}
-
 }  // namespace
 
-std::optional<std::int64_t> rare_step(Op op, std::int64_t a, std::int64_t b) {
-  switch (op) {
+std::optional<std::int64_t> rare_step(const Instruction& instruction, std::int64_t a,
+                                      std::int64_t b) {
+  const auto x = std::bit_cast<double>(a);
+  const auto y = std::bit_cast<double>(b);
+  switch (instruction.op) {
     case Op::floordiv:
     case Op::mod:
-      return divide(op, a, b);
+      return divide(instruction.op, a, b);
     case Op::pow:
       return power(a, b);
+    case Op::shift_by:
+      return b < 0 ? std::nullopt : std::optional(a >> std::min<std::int64_t>(b, 63));
     case Op::bit_and:
       return a & b;
     case Op::bit_or:
@@ -104,9 +67,17 @@ std::optional<std::int64_t> rare_step(Op op, std::int64_t a, std::int64_t b) {
       if (b == 0 || !is_exact_real(a) || !is_exact_real(b)) return std::nullopt;
       return bits(static_cast<double>(a) / static_cast<double>(b));
     case Op::order:
-      return order_code(compare_exactly(Integer(a), std::bit_cast<double>(b)));
+      return order_code(compare_exactly(Integer(a), y));
+    case Op::to_whole:
+      return whole_int64(to_whole(static_cast<detail::Rounding>(instruction.k), x));
+    case Op::real_op:
+      return bits(apply_real(static_cast<detail::RealOp>(instruction.k), x, y));
+    case Op::real_lt:
+      return x < y ? 1 : 0;
+    case Op::real_le:
+      return x <= y ? 1 : 0;
     default:
-      return on_reals(op, std::bit_cast<double>(a), std::bit_cast<double>(b));
+      return x == y ? 1 : 0;
   }
 }
 

@@ -41,7 +41,7 @@ Range integers_in(const RealRange& range, bool open_below, bool open_above) {
 /// Whether the operation is NaN whenever an operand is.
 bool passes_nan_on(Kind kind) {
   return (kind >= Kind::to_real && kind <= Kind::real_div) ||
-         (kind >= Kind::real_neg && kind <= Kind::real_sqrt);
+         (kind >= Kind::real_neg && kind <= Kind::real_log2) || kind == Kind::real_round;
 }
 
 }  // namespace
@@ -66,9 +66,12 @@ bool Learner::affirm_real_comparison(Expr comparison, bool value) {
     if (node->type == Type::integer) {
       return narrow(node, integers_in(range, strict && from_below, strict && !from_below));
     }
-    // An integer on the other side can be finite beyond the last double, so infinite ends stay.
-    if (strict && from_below && std::isfinite(range.min)) range.min = unrank(rank(range.min) + 1);
-    if (strict && !from_below && std::isfinite(range.max)) range.max = unrank(rank(range.max) - 1);
+    // An integer on the other side can be finite beyond the last double, so there an infinite end
+    // stays.
+    double& end = from_below ? range.min : range.max;
+    if (strict && ((from_below ? low : high)->type == Type::real || std::isfinite(end))) {
+      end = std::nextafter(end, from_below ? kNoRealBound : -kNoRealBound);
+    }
     return narrow_real(node, range);
   };
   return bound(low, {-kNoRealBound, above.max, false}, false) &&
@@ -86,6 +89,35 @@ bool Learner::narrow_rounding(Expr node, const Range& range) {
     allowed.max = unrank(rank(last_excluded(known.max, known.min, too_high)) - 1);
   }
   return narrow_real(node->operand(0), allowed);
+}
+
+// Where a symbol occurs both inside a rounded float and outside, no operand can be narrowed alone.
+// So this cuts from each end of the symbol's range the longest piece in which `node` misses
+// `range`.
+bool Learner::narrow_sole_symbol(Expr node, const Range& range) {
+  constexpr Wide kFarthest = Wide(1) << 63;
+  const Expr symbol = node->sole_symbol;
+  for (const bool from_below : {true, false}) {
+    const auto oriented = [&](const Range& values) { return from_below ? values : -values; };
+    const Range known = oriented(ranges_.of(symbol));
+    const auto misses_up_to = [&](Wide end) {
+      if (end > kFarthest || (steps_ -= 4) < 0) return false;
+      const std::size_t mark = facts_.mark();
+      facts_.state(symbol, oriented(meet(known, Range::at_most(end))));
+      const bool misses = meet(ranges_.derived(node), range).is_empty();
+      facts_.roll_back(mark);
+      return misses;
+    };
+    Wide last = std::max(known.min, -kFarthest);
+    if (last > known.max || !misses_up_to(last)) continue;
+    Wide step = known.has_min() ? 1 : kFarthest / 2;
+    for (; misses_up_to(last + step); step *= 2) last += step;
+    for (step /= 2; step > 0; step /= 2) {
+      if (misses_up_to(last + step)) last += step;
+    }
+    if (!narrow(symbol, oriented(Range::at_least(last + 1)))) return false;
+  }
+  return true;
 }
 
 bool Learner::narrow_real(Expr node, const RealRange& range) {

@@ -187,6 +187,10 @@ bool Learner::narrow_operands(Expr node, const Range& range) {
   // Each factor of a product is weighed against all the others.
   steps_ -= 1 + static_cast<int>(
                     (node->kind == Kind::product ? node->size * node->size : node->size) / 64);
+  if (node->has_real && node->sole_symbol && node->sole_symbol->type == Type::integer &&
+      node->size > 1 && !node->is_constant_division() && !narrow_sole_symbol(node, range)) {
+    return false;
+  }
   ++nesting_;
   bool possible = true;
   switch (node->kind) {

@@ -40,6 +40,7 @@ class Learner {
   // learn_reals.cpp
   bool affirm_real_comparison(Expr comparison, bool value);
   bool narrow_rounding(Expr node, const Range& range);
+  bool narrow_sole_symbol(Expr node, const Range& range);
   bool narrow_real(Expr node, const RealRange& range);
   bool narrow_real_operands(Expr node, const RealRange& range);
 

@@ -1,9 +1,9 @@
 #include "solve/lemmas.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "expr/substitute.hpp"
+#include "solve/rounding_lemmas.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -145,42 +145,12 @@ void split_by_residue(LemmaContext& context, Expr division) {
   }
 }
 
-/// `real` is `n` times `factor`, but for at most three roundings. `n` is null if it is not.
-struct Scaling {
-  Expr n = nullptr;
-  double factor = 1;
-};
-
-Scaling as_scaling(Expr real) {
-  if (real->size != 2) return {};
-  const bool divides = real->kind == Kind::truediv || real->kind == Kind::real_div;
-  const bool swapped = real->kind == Kind::real_mul && real->operand(0)->is_constant();
-  const Expr scaled = real->operand(swapped ? 1 : 0);
-  const Expr by = real->operand(swapped ? 0 : 1);
-  if ((!divides && real->kind != Kind::real_mul) || !by->is_constant()) return {};
-  if (scaled->type != Type::integer && scaled->kind != Kind::to_real) return {};
-  const double constant = by->type == Type::real ? by->real : by->value.to_double();
-  return {scaled->kind == Kind::to_real ? scaled->operand(0) : scaled,
-          divides ? 1 / constant : constant};
-}
-
-// However large `n` is, `int(0.75 * n)` lies between two lines of nearly that slope.
-void scaling_is_nearly_linear(LemmaContext& context, Expr rounded) {
-  constexpr std::int64_t kUnit = 1 << 16;
-  const Scaling scaling = as_scaling(rounded->operand(0));
-  if (!scaling.n || context.ranges.of(scaling.n).min < 0) return;
-  if (!(scaling.factor > 0x1p-20 && scaling.factor < 0x1p20)) return;
+void shift_is_division(LemmaContext& context, Expr shift) {
   Arena& arena = context.arena;
-  const auto line = [&](double slope) { return arena.mul(scaling.n, Integer::from_double(slope)); };
-  const Expr low = line(std::floor(scaling.factor * kUnit * (1 - 0x1p-48)));
-  const Expr high = line(std::ceil(scaling.factor * kUnit * (1 + 0x1p-48)));
-  // How far rounding to an integer can go down.
-  const std::int64_t down = rounded->kind == Kind::ceil    ? 0
-                            : rounded->kind == Kind::round ? kUnit / 2
-                                                           : kUnit;
-  const Expr value = arena.mul(rounded, kUnit);
-  context.stated.push_back({arena.ge(arena.add(value, down), low)});
-  context.stated.push_back({arena.le(arena.add(value, down - kUnit), high)});
+  const Expr count = shift->operand(1);
+  if (count->is_constant()) return;
+  const Expr quotient = arena.floordiv(shift->operand(0), arena.pow(arena.integer(2), count));
+  context.stated.push_back({arena.eq(shift, quotient), arena.lt(count, arena.integer(0))});
 }
 
 void power_grows(LemmaContext& context, Expr power) {
@@ -227,6 +197,11 @@ constexpr Lemma kLemmas[] = {
     {"ceil-of-scaling", Kind::ceil, scaling_is_nearly_linear},
     {"trunc-of-scaling", Kind::trunc, scaling_is_nearly_linear},
     {"round-of-scaling", Kind::round, scaling_is_nearly_linear},
+    {"floor-of-small", Kind::floor, rounding_is_exact_while_small},
+    {"ceil-of-small", Kind::ceil, rounding_is_exact_while_small},
+    {"trunc-of-small", Kind::trunc, rounding_is_exact_while_small},
+    {"round-of-small", Kind::round, rounding_is_exact_while_small},
+    {"shift-is-division", Kind::shift_right, shift_is_division},
     {"power-grows", Kind::pow, power_grows},
     {"and-is-smaller", Kind::bit_and, bits_add_up},
     {"or-adds-up", Kind::bit_or, bits_add_up},

@@ -12,6 +12,7 @@ constexpr Range kFalse{0, 0};
 constexpr Range kTrue{1, 1};
 constexpr Range kOpen{0, 1};
 constexpr unsigned kMaxNestedRemainders = 8;
+constexpr unsigned kMaxNestedExtrema = 3;
 
 Range verdict(bool surely, bool never) { return surely ? kTrue : (never ? kFalse : kOpen); }
 
@@ -105,6 +106,8 @@ Range Ranges::derived(Expr node) {
     }
     case Kind::pow:
       return power(of(node->operand(0)), of(node->operand(1)));
+    case Kind::shift_right:
+      return quotient(of(node->operand(0)), power(Range::point(2), of(node->operand(1))));
     case Kind::bit_and:
     case Kind::bit_or:
     case Kind::bit_xor:
@@ -146,6 +149,7 @@ Range Ranges::of_sum(Expr sum) {
   }
   if (entangled) {
     result = refined(result, through_remainder(sum));
+    if (sum->has_real) result = refined(result, through_extremum(sum));
     if (has_product) result = refined(result, shifted_range(sum, *this));
   }
   if (sum->size > 1 && facts_.may_relate(sum->symbol_mask)) {
@@ -174,6 +178,28 @@ Range Ranges::through_remainder(Expr sum) {
     const Range left = scaled(remainder(of(numerator), Range::of(divisor)), times);
     const Nested nested(remainders_);
     return of(rest) - left;
+  }
+  return {};
+}
+
+// Padding makes `n + max(0, m - n)`, which is `max(n, m)`. Where `m` is a rounded float, nothing
+// but ranges relates it to `n`.
+Range Ranges::through_extremum(Expr sum) {
+  if (remainders_ >= kMaxNestedExtrema) return {};
+  for (std::size_t i = sum->size; i-- > 0;) {
+    const Expr extremum = sum->operand(i);
+    if ((extremum->kind != Kind::min && extremum->kind != Kind::max) || extremum->size != 2)
+      continue;
+    const Integer& times = sum->coefficient(i);
+    const auto taking = [&](Expr operand) {
+      const Term terms[] = {{1, sum}, {-times, extremum}, {times, operand}};
+      return of(arena_.sum(terms));
+    };
+    const Nested nested(remainders_);
+    const Range first = taking(extremum->operand(0));
+    const Range second = taking(extremum->operand(1));
+    const bool takes_larger = (extremum->kind == Kind::max) == (times.sign() > 0);
+    return takes_larger ? maximum(first, second) : minimum(first, second);
   }
   return {};
 }

@@ -53,6 +53,7 @@ class Ranges {
   void refresh(Expr node, Memo& memo);
   Range of_sum(Expr sum);
   Range through_remainder(Expr sum);
+  Range through_extremum(Expr sum);
   Range of_product(Expr product);
   Range of_bitwise(Expr node);
   Range of_comparison(Expr node);
@@ -64,7 +65,7 @@ class Ranges {
   const Facts& facts_;
   NodeTable<Memo> memos_;
   NodeTable<RealMemo> real_memos_;
-  unsigned remainders_ = 0;  // How deep `through_remainder` is nested.
+  unsigned remainders_ = 0;  // How deep the two `through_` functions are nested.
 };
 
 }  // namespace symshape::detail

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "expr/operations.hpp"
+
 namespace symshape::detail {
 namespace {
 
@@ -49,6 +51,74 @@ RealRange raised(const RealRange& a, const RealRange& b) {
   // The C library's `pow` is within an ulp, but need not be monotone.
   const double floor = a.min >= 1 && b.min >= 0 ? 1 : 0;
   return {std::max(floor, below(below(result.min))), above(above(result.max)), false};
+}
+
+RealRange sizes_of(const RealRange& a) {
+  return {std::max({a.min, -a.max, 0.0}), std::max(-a.min, a.max), a.may_be_nan};
+}
+
+RealRange with_signs(const RealRange& a, const RealRange& signs) {
+  const RealRange sizes = sizes_of(a);
+  if (signs.may_be_nan || signs.contains(0)) return join(sizes, negated(sizes));
+  return signs.min > 0 ? sizes : negated(sizes);
+}
+
+// For a function that rises, and lacks a value only where it would be infinite.
+RealRange at_ends(RealOp op, const RealRange& a, double b = 0) {
+  const auto at = [&](double x) {
+    const bool is_logarithm = op == RealOp::log || op == RealOp::log2;
+    return apply_real(op, x, b).value_or(is_logarithm || x < 0 ? -kEndless : kEndless);
+  };
+  return {at(a.min), at(a.max), a.may_be_nan};
+}
+
+// The C library's functions are within a few ulps, but need not be monotone. `limits` is what
+// they never pass.
+RealRange widened(RealRange range, const RealRange& limits = {}) {
+  constexpr int kUlps = 8;
+  for (int i = 0; i < kUlps; ++i) range = {below(range.min), above(range.max), range.may_be_nan};
+  return meet(range, limits);
+}
+
+// The logarithm of a power of two is exact, and no other is rounded across it.
+RealRange whole_logarithms(const RealRange& a) {
+  RealRange result;
+  if (a.min > 0 && std::isfinite(a.min)) result.min = std::ilogb(a.min);
+  if (a.max > 0 && std::isfinite(a.max)) {
+    const int exponent = std::ilogb(a.max);
+    result.max = exponent + (a.max == std::ldexp(1.0, exponent) ? 0 : 1);
+  }
+  return result;
+}
+
+RealRange of_function(RealOp op, const RealRange& a) {
+  const RealRange unit{-1, 1, a.may_be_nan};
+  const RealRange within_unit{std::clamp(a.min, -1.0, 1.0), std::clamp(a.max, -1.0, 1.0),
+                              a.may_be_nan};
+  switch (op) {
+    case RealOp::cos:
+    case RealOp::sin:
+      return unit;
+    case RealOp::tan:
+      return {-kEndless, kEndless, a.may_be_nan};
+    case RealOp::cosh:
+      return widened(at_ends(op, sizes_of(a)), {.min = 1});
+    case RealOp::tanh:
+      return widened(at_ends(op, a), unit);
+    case RealOp::asin:
+      return widened(at_ends(op, within_unit));
+    case RealOp::acos:
+      return widened({std::acos(within_unit.max), std::acos(within_unit.min), a.may_be_nan},
+                     {.min = 0});
+    case RealOp::exp:
+      return widened(at_ends(op, a), {.min = a.min >= 0 ? 1.0 : 0.0});
+    case RealOp::log:
+      return widened(at_ends(op, a), {a.min >= 1 ? 0 : -kEndless, a.max <= 1 ? 0 : kEndless});
+    case RealOp::log2:
+      return widened(at_ends(op, a), whole_logarithms(a));
+    default:
+      return widened(at_ends(op, a));
+  }
 }
 
 Wide to_wide(double whole) {
@@ -124,20 +194,20 @@ RealRange apply(Kind kind, const RealRange& a, const RealRange& b) {
     case Kind::real_neg:
       return negated(a);
     case Kind::real_abs:
-      return {std::max({a.min, -a.max, 0.0}), std::max(-a.min, a.max), a.may_be_nan};
+      return sizes_of(a);
+    case Kind::real_copysign:
+      return with_signs(a, b);
+    case Kind::real_round:
+      return at_ends(RealOp::round_digits, a, b.min);
     case Kind::real_sqrt:
       return {std::sqrt(std::max(a.min, 0.0)), std::sqrt(std::max(a.max, 0.0)), a.may_be_nan};
     default:
-      return {};
+      return is_math_function(kind) ? of_function(real_op_of(kind), a) : RealRange{};
   }
 }
 
 Range rounded(Kind kind, const RealRange& a) {
-  const auto whole = [&](double value) {
-    if (kind == Kind::floor) return std::floor(value);
-    if (kind == Kind::ceil) return std::ceil(value);
-    return kind == Kind::trunc ? std::trunc(value) : std::nearbyint(value);
-  };
+  const auto whole = [&](double value) { return to_whole(rounding_of(kind), value); };
   if (a.min > a.max) return {};
   return Range::between(to_wide(whole(a.min)), to_wide(whole(a.max)));
 }

@@ -24,7 +24,7 @@ struct RealRange {
 
 RealRange join(const RealRange& a, const RealRange& b);
 RealRange meet(const RealRange& a, const RealRange& b);
-/// The operation `kind`, from `truediv` to `real_sqrt`. One of a single operand ignores `b`.
+/// The operation `kind`, from `truediv` to `real_log2`. One of a single operand ignores `b`.
 RealRange apply(Kind kind, const RealRange& a, const RealRange& b);
 /// `kind` is `floor`, `ceil`, `trunc` or `round`.
 Range rounded(Kind kind, const RealRange& a);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "solve/descent.hpp"
+#include "solve/simplify_reals.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -151,7 +152,7 @@ Expr Simplifier::apply_rules(Expr node) {
     case Kind::ceil:
     case Kind::trunc:
     case Kind::round:
-      return rounding_as_integers(node);
+      return as_integers(arena_, ranges_, node);
     case Kind::ge:
     case Kind::eq:
     case Kind::ne: {
@@ -163,7 +164,7 @@ Expr Simplifier::apply_rules(Expr node) {
     case Kind::real_lt:
     case Kind::real_le:
     case Kind::real_eq:
-      return comparison_as_integers(node);
+      return as_integers(arena_, ranges_, node);
     default:
       return nullptr;
   }

@@ -66,17 +66,6 @@ class Simplifier {
   Expr from_quotient(Expr node, Expr quotient);
   std::optional<Integer> sample(Expr integer, Wide scale);
 
-  // simplify_reals.cpp
-  struct Ratio {
-    Expr numerator = nullptr;
-    Expr denominator = nullptr;
-  };
-  Expr rounding_as_integers(Expr node);
-  Expr comparison_as_integers(Expr node);
-  Ratio exact_value(Expr real, unsigned depth);
-  Ratio rounded_once(Expr real);
-  bool fits_double(Expr integer);
-
   Arena& arena_;
   const Facts& facts_;
   Ranges& ranges_;

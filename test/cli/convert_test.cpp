@@ -73,6 +73,16 @@ TEST_CASE("convert reads a describer's bare lines, and reports one that is cut")
   CHECK(contains(out, "error[invalid_file]: line 6"));
 }
 
+TEST_CASE("a log may have a description twice, but not two that differ") {
+  const std::string log = R"({"describe_storage": {"id": 0, "size": 4}}
+{"describe_tensor": {"id": 0, "ndim": 0, "size": [], "dtype": "torch.int32", "storage": 0}}
+{"describe_source": {"id": 0, "source": "n"}}
+)";
+  CHECK(text_for(log + log) == text_for(log));
+  CHECK(contains(text_for(log + R"({"describe_storage": {"id": 0, "size": 8}})"),
+                 "repeats the id 0 with another description"));
+}
+
 TEST_CASE("convert names the record and the cause of each fault, and goes on") {
   const std::pair<std::string, const char*> faults[] = {
       {record(R"("ndim": 3, "storage": 0)"), "has 2 sizes, but its `ndim` is 3"},

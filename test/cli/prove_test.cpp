@@ -14,6 +14,16 @@ TEST_CASE("prove answers a query from the command line") {
         "true\n");
 }
 
+TEST_CASE("prove and simplify take guards as PyTorch's logs print them") {
+  CHECK(run_symshape({"prove", "~(Eq(a, 7) & Eq(b, 9))", "--assume", "a == 7 and b == 9"}).out ==
+        "false\n");
+  CHECK(run_symshape({"prove", "s0 <= int_oo"}).out == "true\n");
+  CHECK(run_symshape({"prove", "L['x'].size()[2] % 2 == 0", "--min", "2"}).out ==
+        "contingent\n  true at   L['x'].size(2) = 2\n  false at  L['x'].size(2) = 3\n");
+  CHECK(run_symshape({"simplify", "torch.sym_max(1, x.size(0)) > 4", "x.size()[0] != 2"}).out ==
+        "x.size(0) >= 5\n");
+}
+
 TEST_CASE("prove names the assumptions that it used") {
   const CommandResult result = run_symshape({"prove", "a <= 9", "--explain", "--assume", "a <= b",
                                              "--assume", "c > 0", "--assume", "b < 10"});

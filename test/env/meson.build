@@ -1,5 +1,6 @@
 sources += files(
   'branch_test.cpp',
+  'floats_test.cpp',
   'constraints_test.cpp',
   'copy_test.cpp',
   'hintless_test.cpp',

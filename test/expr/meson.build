@@ -1,6 +1,7 @@
 sources += files(
-  'property_test.cpp',
   'canonical_test.cpp',
   'parse_test.cpp',
   'print_test.cpp',
+  'property_test.cpp',
+  'pytorch_text_test.cpp',
 )

@@ -97,7 +97,7 @@ TEST_CASE("a syntax error gives its cause and its column") {
   CHECK(error_in("高さ ? 1") == "syntax: unexpected `?` at column 4");
   CHECK(error_in("2n") == "syntax: malformed number `2n` at column 1");
   CHECK(error_in("010") == "syntax: malformed number `010` at column 1");
-  CHECK(error_in("1 + log(a)") == "syntax: unknown function `log` at column 5");
+  CHECK(error_in("1 + erf(a)") == "syntax: unknown function `erf` at column 5");
   CHECK(error_in("math.tau") == "syntax: unknown symbol `math.tau` at column 1");
   CHECK(error_in("min(a)") == "syntax: too few arguments for `min` at column 1");
   CHECK(error_in("f << 1") == "syntax: this operator needs integers, not floats at column 3");

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <symshape/compile.hpp>
@@ -19,7 +20,8 @@ namespace {
 constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
 
 /// Gathers emitted functions and calls of them into one C and one Python program. Each prints a
-/// digit for each call, which must be the guard program's answer.
+/// digit for each call, which must be the guard program's answer. The C may instead print `?` for
+/// numbers that are too large, and must then not accept.
 class Emitted {
  public:
   void add(ShapeEnv& env, const Signature& signature, const std::vector<RecordedCall>& calls) {
@@ -34,20 +36,27 @@ class Emitted {
     }
   }
 
-  void run() const {
+  /// Gives the digits of the C.
+  std::string run() const {
     CHECK(contains(expected_, "0"));
     CHECK(contains(expected_, "1"));
-    const TempFile c(c_ + "#include <stdio.h>\n" + kFromBits + "int main(void) {\n" + c_calls_ +
+    const TempFile c(c_ + "#include <stdio.h>\n" + kHelpers + "int main(void) {\n" + c_calls_ +
                      "}\n");
     const TempFile binary;
-    compare(output_of(fmt::format("cc -std=c99 -Wall -Wextra -Werror -x c {0} -o {1} -lm && {1}",
-                                  shell_quoted(c.path()), shell_quoted(binary.path()))));
+    const std::string digits =
+        output_of(fmt::format("cc -std=c99 -Wall -Wextra -Werror -x c {0} -o {1} -lm && {1}",
+                              shell_quoted(c.path()), shell_quoted(binary.path())));
+    compare(digits);
+    CHECK(std::ranges::count(digits, '?') * 3 <= std::ssize(digits));
     const TempFile python(python_ + "\n" + python_calls_);
     compare(output_of("python3 " + shell_quoted(python.path())));
+    return digits;
   }
 
  private:
-  static constexpr const char* kFromBits =
+  static constexpr const char* kHelpers =
+      "#define SHOW(f, ...) putchar(\"?0!!!1\"[f##_verdict(__VA_ARGS__) + 1 + 3 * "
+      "f(__VA_ARGS__)])\n"
       "static inline double real(uint64_t bits) {\n"
       "  return (union { uint64_t bits; double value; }){bits}.value;\n}\n";
 
@@ -69,9 +78,9 @@ class Emitted {
       c_floats += fmt::format("real({}u), ", std::bit_cast<std::uint64_t>(value));
       python_floats += fmt::format("float('{}'), ", value);
     }
-    c_calls_ += fmt::format(
-        "  putchar('0' + {}((symshape_tensor[]){{{}{{0}}}}, {}, (double[]){{{}real(0)}}));\n", name,
-        c_tensors, c_ints(call.ints), c_floats);
+    c_calls_ +=
+        fmt::format("  SHOW({}, (symshape_tensor[]){{{}{{0}}}}, {}, (double[]){{{}real(0)}});\n",
+                    name, c_tensors, c_ints(call.ints), c_floats);
     python_calls_ += fmt::format("print(int({}([{}], {}, [{}])), end='')\n", name, python_tensors,
                                  call.ints, python_floats);
   }
@@ -89,7 +98,7 @@ class Emitted {
     REQUIRE(answers.size() == expected_.size());
     for (std::size_t i = 0; i < answers.size(); ++i) {
       CAPTURE(labels_[i]);
-      CHECK(answers[i] == expected_[i]);
+      if (answers[i] != '?') CHECK(answers[i] == expected_[i]);
     }
   }
 
@@ -122,13 +131,29 @@ TEST_CASE("emitted C and Python agree with the guard program on random integer g
 TEST_CASE("emitted C and Python agree with the guard program on floats") {
   Emitted emitted;
   Random random(1);
-  for (const char* guard :
-       {"x * y + x > 1.0", "x // y == 9.0 or x % y < 0.5", "math.sqrt(x) <= y", "x ** y < 8.0",
-        "a < x", "x <= a * b", "a == x or a > y", "round(x) % 2 == 0",
-        "math.floor(x * a) % 7 >= b % 7", "math.ceil(a / b) * b - a < 2",
-        "int(a * a * a / b) % 2 == 0", "int(float(a * b)) <= a * b", "min(x, y) < max(-x, abs(y))",
-        "x / y - 1.0 != y", "b / a**17 * 2.0**1000 * 2.0**70 % 1.0 < 0.5", "a**18 / b > 0.0",
-        "(x if a > b else y) > 0.5"}) {
+  for (const char* guard : {"x * y + x > 1.0",
+                            "x // y == 9.0 or x % y < 0.5",
+                            "math.sqrt(x) <= y",
+                            "x ** y < 8.0",
+                            "a < x",
+                            "x <= a * b",
+                            "a == x or a > y",
+                            "round(x) % 2 == 0",
+                            "math.floor(x * a) % 7 >= b % 7",
+                            "math.ceil(a / b) * b - a < 2",
+                            "int(a * a * a / b) % 2 == 0",
+                            "int(float(a * b)) <= a * b",
+                            "min(x, y) < max(-x, abs(y))",
+                            "x / y - 1.0 != y",
+                            "b / a**17 * 2.0**1000 * 2.0**70 % 1.0 < 0.5",
+                            "a**18 / b > 0.0",
+                            "(x if a > b else y) > 0.5",
+                            "math.log2(x) < math.exp(y)",
+                            "math.acos(y / 2) > math.tan(x)",
+                            "round(x / 3, 2) == 0.83",
+                            "math.copysign(1, x) > y",
+                            "b == 0 or a % b == 0",
+                            "a >> b == 0"}) {
     Trace trace({.use_smt = false});
     for (const char* name : {"a", "b"}) trace.env.symbol(name, {.hint = 3});
     for (const char* name : {"x", "y"}) trace.env.float_symbol(name, {.hint = 1.5});
@@ -147,14 +172,14 @@ TEST_CASE("emitted C and Python agree with the guard program on floats") {
   emitted.run();
 }
 
-TEST_CASE("a product of integers near the limit does not wrap around in emitted C") {
+TEST_CASE("emitted C says when 64 bits are too few, but not for a division that is protected") {
   Trace trace({.use_smt = false});
-  for (const char* name : {"a", "b", "c", "d"}) trace.env.symbol(name, {.min = 1, .hint = 1});
-  trace.guard("c**a * d**b <= 100");
+  for (const char* name : {"a", "b"}) trace.env.symbol(name, {.hint = 1});
+  trace.guard("b == 0 or a * a // b >= 1");
   Emitted emitted;
   emitted.add(trace.env, scalar_signature(trace.env),
-              {ints({3, 3, 2, 2}), ints({13999, 13999, 2, 2}), ints({15000, 15000, 2, 2})});
-  emitted.run();
+              {ints({3, 2}), ints({3, 20}), ints({3, 0}), ints({1LL << 32, 2})});
+  CHECK(emitted.run() == "101?");
 }
 
 TEST_CASE("emitted code reads tensors, and keeps users' text as data") {

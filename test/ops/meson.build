@@ -1,4 +1,5 @@
 sources += files(
+  'arithmetic_test.cpp',
   'contents_test.cpp',
   'hintless_sizes_test.cpp',
   'index_layout_test.cpp',

@@ -32,7 +32,13 @@ constexpr const char* kMonomials[] = {"a * b",
                                       "math.floor(c / 3)",
                                       "math.ceil(0.3 * d)",
                                       "int(d * 1.5)",
-                                      "round(c / 2.0)"};
+                                      "round(c / 2.0)",
+                                      "math.ceil(a / 2)",
+                                      "round(a / 3)",
+                                      "int(a / 2)",
+                                      "int(a * 0.3 + 0.5)",
+                                      "math.floor((a - 2) / 2 + 1)",
+                                      "a >> c"};
 constexpr std::pair<int, int> kBounds[] = {{-3, 3}, {-2, 3}, {0, 3}, {2, 4}};
 
 struct Setting {

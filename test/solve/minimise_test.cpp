@@ -90,8 +90,8 @@ TEST_CASE("a guard that divides by zero still rejects") {
 }
 
 TEST_CASE("the domain of a power is stated, since Python does not raise outside it") {
-  CHECK(of_integers({"1 << a != b"}) == Lines{"a >= 0", "b != 2 ** a"});
-  CHECK(of_sizes({"1 << a != b"}) == Lines{"b != 2 ** a"});
+  CHECK(of_integers({"3 ** a != b"}) == Lines{"a >= 0", "b != 3 ** a"});
+  CHECK(of_sizes({"1 << a != b"}) == Lines{"b != 1 << a"});
 }
 
 TEST_CASE("a list that accepts everything is empty, and one that accepts nothing is False") {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "expr/operations.hpp"
 #include "solve/real_range.hpp"
 #include "support/random_expression.hpp"
 
@@ -77,6 +78,11 @@ TEST_CASE("ranges of doubles hold infinities and NaN") {
     CHECK(apply(Kind::real_abs, a, a).contains(std::fabs(x)));
     if (y != 0) CHECK(apply(Kind::real_div, a, b).contains(x / y));
     if (x > 0) CHECK(apply(Kind::real_pow, a, b).contains(std::pow(x, y)));
+    using detail::RealOp;
+    const auto op = static_cast<RealOp>(
+        random.between(static_cast<int>(RealOp::sqrt), static_cast<int>(RealOp::log2)));
+    if (const auto result = apply_real(op, x)) CHECK(apply(kind_of(op), a, a).contains(*result));
+    CHECK(apply(Kind::real_copysign, a, b).contains(std::copysign(x, y)));
     if (std::isfinite(x))
       CHECK(rounded(Kind::floor, a).contains(Integer::from_double(std::floor(x))));
   }

@@ -21,9 +21,10 @@ class Expressions {
 
   detail::Parsed parse(std::string_view text, std::optional<detail::Type> wanted = std::nullopt) {
     const auto lookup = [&](std::string_view name) {
-      return name.starts_with("math.") || name == "true" ? nullptr : symbol(name);
+      return name.find_first_of(".([") == std::string_view::npos ? symbol(name) : nullptr;
     };
-    return detail::parse(arena, text, lookup, wanted);
+    const auto nothing = [](std::string_view) { return nullptr; };
+    return detail::parse(arena, text, nothing, wanted, lookup);
   }
 
   detail::Expr operator()(std::string_view text) { return parse(text).value; }

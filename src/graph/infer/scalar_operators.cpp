@@ -15,11 +15,10 @@ Value plain(Evaluator& evaluator, const Node&, Arguments x) {
   return compute(evaluator.env(), kOperation, x);
 }
 
-Value round_whole(Evaluator& evaluator, const Node& node, Arguments x) {
-  if (x.size() > 1 && !x[1].is_none()) {
-    throw Error(ErrorKind::unsupported, node.target + " to digits is not modelled");
-  }
-  return compute(evaluator.env(), Arithmetic::round, x.first(1));
+Value round_to_any(Evaluator& evaluator, const Node&, Arguments x) {
+  const bool has_digits = x.size() > 1 && !x[1].is_none();
+  return has_digits ? compute(evaluator.env(), Arithmetic::round_digits, x.first(2))
+                    : compute(evaluator.env(), Arithmetic::round, x.first(1));
 }
 
 Value sum(Evaluator&, const Node&, Arguments x) {
@@ -63,12 +62,22 @@ constexpr auto kScalarOperators = std::to_array<Builtin>({
     {"_operator.lshift", 2, 0, plain<Arithmetic::lshift>},
     {"_operator.rshift", 2, 0, plain<Arithmetic::rshift>},
     {"_operator.getitem", 2, 0, get_item},
-    {"builtins.round", 1, 0, round_whole},
+    {"builtins.round", 1, 0, round_to_any},
     {"math.ceil", 1, 0, plain<Arithmetic::ceil>},
     {"math.floor", 1, 0, plain<Arithmetic::floor>},
     {"math.trunc", 1, 0, plain<Arithmetic::trunc>},
     {"math.sqrt", 1, 0, plain<Arithmetic::sqrt>},
     {"torch._sym_sqrt", 1, 0, plain<Arithmetic::sqrt>},
+    {"torch._sym_cos", 1, 0, plain<Arithmetic::cos>},
+    {"torch._sym_cosh", 1, 0, plain<Arithmetic::cosh>},
+    {"torch._sym_sin", 1, 0, plain<Arithmetic::sin>},
+    {"torch._sym_sinh", 1, 0, plain<Arithmetic::sinh>},
+    {"torch._sym_tan", 1, 0, plain<Arithmetic::tan>},
+    {"torch._sym_tanh", 1, 0, plain<Arithmetic::tanh>},
+    {"torch._sym_asin", 1, 0, plain<Arithmetic::asin>},
+    {"torch._sym_acos", 1, 0, plain<Arithmetic::acos>},
+    {"torch._sym_atan", 1, 0, plain<Arithmetic::atan>},
+    {"torch._sym_log2", 1, 0, plain<Arithmetic::log2>},
     {"torch.sym_sqrt", 1, 0, plain<Arithmetic::sqrt>},
     {"torch.sym_float", 1, 0, plain<Arithmetic::to_float>},
     {"torch.sym_int", 1, 0, plain<Arithmetic::trunc>},

@@ -1,148 +1,132 @@
 #include <fmt/core.h>
 
 #include <symshape/compile.hpp>
+#include <vector>
 
 #include "env/access.hpp"
-#include "guards/emit/c_support.hpp"
-#include "guards/emit/c_table.hpp"
+#include "guards/emit/c_steps.hpp"
 #include "guards/emit/text.hpp"
 #include "guards/lower.hpp"
 
 namespace symshape {
 namespace {
 
+using detail::c_literal;
 using runtime::Instruction;
 using runtime::Op;
 using runtime::Register;
 
-std::string literal(std::int64_t value) {
-  return value == runtime::Window().min ? "INT64_MIN" : fmt::format("INT64_C({})", value);
-}
-
-std::string field(Op load, std::uint32_t tensor, std::uint32_t dim) {
-  if (load == Op::load_offset) return fmt::format("tensors[{}].storage_offset", tensor);
-  return fmt::format("tensors[{}].{}[{}]", tensor, load == Op::load_size ? "sizes" : "strides",
-                     dim);
-}
-
-/// Straight-line code on 64 bits, which jumps to `exact` wherever they may not do.
-class FastPath {
+/// Straight-line code that returns 1, 0, or -1 where 64 bits are not enough. A register without a
+/// value is 0 and has its flag in `none` set, since an `or` may not need it.
+class CBody {
  public:
-  explicit FastPath(const runtime::Program& program) {
+  explicit CBody(const runtime::Program& program)
+      : may_lack_(program.code.size()), is_tested_(program.code.size()) {
+    for (const runtime::Test& test : program.tests) is_tested_[test.value] = true;
     for (const runtime::Pattern& pattern : program.patterns) {
       reject_if(fmt::format("tensors[{0}].rank != {1} || tensors[{0}].tag != {2}u", pattern.tensor,
                             pattern.rank, pattern.header >> 32));
+      for_each_field(program, pattern,
+                     [&](Op, std::uint32_t, Register expected) { is_tested_[expected] = true; });
     }
-    if (!program.code.empty())
-      text_ += fmt::format("  int64_t r[{}];\n  (void)r;\n", program.code.size());
-    for (Register index = 0; index < program.code.size(); ++index) add(program.code[index], index);
+    for (Register index = 0; index < program.code.size(); ++index) {
+      compute(program.code[index], index);
+      test(program.code[index].window, index);
+    }
     for (const runtime::Pattern& pattern : program.patterns) {
       for_each_field(program, pattern, [&](Op load, std::uint32_t dim, Register expected) {
-        reject_if(fmt::format("{} != r[{}]", field(load, pattern.tensor, dim), expected));
+        reject_if(fmt::format("{} != r[{}]", detail::c_field(load, pattern.tensor, dim), expected));
       });
     }
-    text_ += "  return 1;\n";
   }
 
-  const std::string& text() const { return text_; }
-  bool jumps() const { return jumps_; }
-  bool needs_support() const { return jumps_ || has_floats_; }
+  std::string text() const {
+    const std::size_t size = may_lack_.size();
+    std::string declarations = "  (void)tensors, (void)ints, (void)floats;\n";
+    if (size > 0) declarations += fmt::format("  int64_t r[{}];\n  (void)r;\n", size);
+    if (has_flags_) declarations += fmt::format("  char none[{}];\n  (void)none;\n", size);
+    return declarations + text_ + "  return 1;\n";
+  }
+  bool calls_support() const { return text_.find("symshape_") != std::string::npos; }
 
  private:
   void reject_if(const std::string& condition) { text_ += "  if (" + condition + ") return 0;\n"; }
 
-  /// The value of an operation that cannot fail, or else nothing.
-  static std::string total(const Instruction& i) {
-    const auto with = [&](std::string_view form) {
-      return fmt::format(fmt::runtime(form), fmt::format("r[{}]", i.a), fmt::format("r[{}]", i.b),
-                         literal(i.k));
+  std::string flag(Register index) const {
+    return may_lack_[index] ? fmt::format("none[{}]", index) : "0";
+  }
+
+  /// True where an operand that is needed has no value. Empty if they all have one.
+  std::string lacks_operand(const Instruction& i) const {
+    if (!reads_a(i.op)) return "";
+    const Register b = reads_b(i.op) ? i.b : i.a;
+    const Register third = i.op == Op::select ? static_cast<Register>(i.k) : b;
+    if (!may_lack_[i.a] && !may_lack_[b] && !may_lack_[third]) return "";
+    if (i.op < Op::logical_and) return b == i.a ? flag(b) : flag(i.a) + " || " + flag(b);
+    return fmt::format("{} || (r[{}] ? {} : {})", flag(i.a), i.a,
+                       i.op == Op::logical_or ? "0" : flag(b),
+                       i.op == Op::logical_and ? "0" : flag(third));
+  }
+
+  void compute(const Instruction& instruction, Register index) {
+    const detail::CStep step = detail::c_step(instruction, index);
+    std::string work;
+    if (!step.is_too_large.empty()) work = " if (" + step.is_too_large + ") { return -1; }";
+    if (!step.value.empty()) work += fmt::format(" r[{}] = {};", index, step.value);
+    std::string lacks = lacks_operand(instruction);
+    if (!step.has_no_value.empty()) lacks += (lacks.empty() ? "" : " || ") + step.has_no_value;
+    if (lacks.empty()) {
+      text_ += " " + work + "\n";
+      return;
+    }
+    may_lack_[index] = has_flags_ = true;
+    text_ += fmt::format("  none[{0}] = {1};\n  if (none[{0}]) {{ r[{0}] = 0; }} else {{{2} }}\n",
+                         index, lacks, work);
+  }
+
+  void test(const runtime::Window& window, Register index) {
+    const auto reject = [&](const char* relation, std::int64_t bound) {
+      reject_if(fmt::format("r[{}] {} {}", index, relation, c_literal(bound)));
     };
-    switch (i.op) {
-      case Op::load_size:
-      case Op::load_stride:
-      case Op::load_offset:
-        return field(i.op, i.a, i.b);
-      case Op::load_int:
-        return fmt::format("ints[{}]", i.a);
-      case Op::load_float:
-        return fmt::format("symshape_bits(floats[{}])", i.a);
-      case Op::constant:
-        return literal(i.k);
-      case Op::div_constant:
-        return with("{0} / {2} - ({0} % {2} < 0)");
-      case Op::mod_constant:
-        return with("{0} % {2} + ({0} % {2} < 0 ? {2} : 0)");
-      case Op::shift_right:
-        return with("{0} >> {2}");
-      case Op::mask:
-        return with("{0} & {2}");
-      case Op::at_least:
-        return with("{0} >= {2}");
-      case Op::equals:
-        return with("{0} == {2}");
-      case Op::differs:
-        return with("{0} != {2}");
-      case Op::min:
-        return with("{0} < {1} ? {0} : {1}");
-      case Op::max:
-        return with("{0} > {1} ? {0} : {1}");
-      case Op::bit_and:
-      case Op::logical_and:
-        return with("{0} & {1}");
-      case Op::bit_or:
-      case Op::logical_or:
-        return with("{0} | {1}");
-      case Op::bit_xor:
-        return with("{0} ^ {1}");
-      case Op::select:
-        return fmt::format("r[{}] ? r[{}] : r[{}]", i.a, i.b, i.k);
-      default:
-        return "";
-    }
-  }
-
-  /// A condition that stores the result, and is true if that is not exact.
-  static std::string attempt(const Instruction& i, Register index) {
-    switch (i.op) {
-      case Op::big_constant:
-        return fmt::format("(r[{}] = 1) != 0", index);
-      case Op::add_constant:
-        return fmt::format("__builtin_add_overflow(r[{}], {}, &r[{}])", i.a, literal(i.k), index);
-      case Op::mul_constant:
-        return fmt::format("__builtin_mul_overflow(r[{}], {}, &r[{}])", i.a, literal(i.k), index);
-      case Op::mul:
-        return fmt::format("__builtin_mul_overflow(r[{}], r[{}], &r[{}])", i.a, i.b, index);
-      case Op::mul_add:
-        return fmt::format(
-            "__builtin_mul_overflow(r[{1}], {2}, &r[{3}]) || __builtin_add_overflow(r[{0}], "
-            "r[{3}], &r[{3}])",
-            i.a, i.b, literal(i.k), index);
-      default:
-        return fmt::format("!symshape_step({}, r[{}], r[{}], &r[{}])", detail::c_op_name(i.op), i.a,
-                           reads_b(i.op) ? i.b : i.a, index);
-    }
-  }
-
-  void add(const Instruction& instruction, Register index) {
-    has_floats_ = has_floats_ || instruction.op == Op::load_float;
-    if (const std::string value = total(instruction); !value.empty()) {
-      text_ += fmt::format("  r[{}] = {};\n", index, value);
-    } else {
-      text_ += "  if (" + attempt(instruction, index) + ") goto exact;\n";
-      jumps_ = true;
-    }
-    const runtime::Window& window = instruction.window;
-    if (window.width == 0) return reject_if(fmt::format("r[{}] != {}", index, literal(window.min)));
-    if (window.min != runtime::Window().min)
-      reject_if(fmt::format("r[{}] < {}", index, literal(window.min)));
-    if (window.max() != runtime::Window().max())
-      reject_if(fmt::format("r[{}] > {}", index, literal(window.max())));
+    if (may_lack_[index] && is_tested_[index]) reject_if(flag(index));
+    if (window.width == 0) return reject("!=", window.min);
+    if (window.min != runtime::Window().min) reject("<", window.min);
+    if (window.max() != runtime::Window().max()) reject(">", window.max());
   }
 
   std::string text_;
-  bool jumps_ = false;
-  bool has_floats_ = false;
+  std::vector<bool> may_lack_;  // By register, like the next.
+  std::vector<bool> is_tested_;
+  bool has_flags_ = false;
 };
+
+constexpr const char* kCFile = R"({comment}
+#ifndef SYMSHAPE_TENSOR
+#define SYMSHAPE_TENSOR
+#include <stdint.h>
+
+typedef struct {{
+  const int64_t* sizes;
+  const int64_t* strides;
+  int64_t storage_offset;
+  int32_t rank;
+  uint32_t tag;
+}} symshape_tensor;
+#endif
+{support}
+static inline int symshape_guards_of_{name}({parameters}) {{
+{body}}}
+
+// 1 if the guards accept, 0 if they reject, and -1 if the numbers are too large to tell here.
+int {name}_verdict({parameters}) {{
+  return symshape_guards_of_{name}(tensors, ints, floats);
+}}
+
+// Whether the guards are known to accept.
+int {name}({parameters}) {{
+  return symshape_guards_of_{name}(tensors, ints, floats) > 0;
+}}
+)";
 
 }  // namespace
 
@@ -150,15 +134,13 @@ std::string emit_c(ShapeEnv& shape_env, const Signature& signature, std::string_
   detail::require_function_name(function);
   detail::Env& env = detail::SymAccess::env(shape_env);
   const detail::CheckPlan plan = plan_guards(env, signature);
-  const runtime::Program program = lower(env, signature, plan);
-  const FastPath fast(program);
+  const CBody body(lower(env, signature, plan));
   return fmt::format(
-      "{}{}{}\nint {}(const symshape_tensor* tensors, const int64_t* ints, const double* floats) "
-      "{{\n"
-      "  (void)tensors, (void)ints, (void)floats;\n{}{}}}\n",
-      describe(env, signature, plan, "//"), detail::c_preamble(),
-      fast.needs_support() ? detail::c_exact_support() : "", function, fast.text(),
-      fast.jumps() ? "exact:;\n" + detail::c_exact_path(program) : "");
+      fmt::runtime(kCFile), fmt::arg("comment", describe(env, signature, plan, "//")),
+      fmt::arg("support", body.calls_support() ? detail::c_step_support() : ""),
+      fmt::arg("name", function), fmt::arg("body", body.text()),
+      fmt::arg("parameters",
+               "const symshape_tensor* tensors, const int64_t* ints, const double* floats"));
 }
 
 }  // namespace symshape

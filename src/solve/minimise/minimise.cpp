@@ -14,6 +14,8 @@
 #include "expr/substitute.hpp"
 #include "solve/minimise/consequences.hpp"
 #include "solve/minimise/forms.hpp"
+#include "solve/minimise/joined_bounds.hpp"
+#include "solve/minimise/overflow_guards.hpp"
 #include "solve/minimise/rewrites.hpp"
 #include "solve/neighbours.hpp"
 
@@ -354,7 +356,9 @@ class Minimiser {
 std::vector<MinimalGuard> minimise(Solver& solver, std::span<const Expr> conditions,
                                    Effort effort) {
   if (conditions.empty()) return {};
-  return Minimiser(solver, effort).run(conditions);
+  std::vector<MinimalGuard> guards = Minimiser(solver, effort).run(conditions);
+  guards = without_idle_overflow_guards(solver, std::move(guards));
+  return with_bounds_joined(solver.arena(), std::move(guards), conditions);
 }
 
 }  // namespace symshape::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_set>
 
 #include "expr/substitute.hpp"
 #include "expr/sum_builder.hpp"
@@ -299,6 +300,13 @@ constexpr GuardRewrite kRewrites[] = {
     {"quotient-to-bound", quotient_to_bound},
 };
 
+bool has_new_power(Expr part, Expr original, std::unordered_set<Expr>& seen) {
+  if (!part->partial || !seen.insert(part).second) return false;
+  if (part->kind == Kind::pow && !part->operand(1)->is_constant()) return !contains(original, part);
+  return std::any_of(part->operands().begin(), part->operands().end(),
+                     [&](Expr operand) { return has_new_power(operand, original, seen); });
+}
+
 class Rewriter {
  public:
   explicit Rewriter(Solver& solver) : solver_(solver), arena_(solver.arena()) {}
@@ -345,7 +353,10 @@ class Rewriter {
 std::span<const GuardRewrite> guard_rewrites() { return kRewrites; }
 
 Expr rewrite_guard(Solver& solver, Expr condition) {
-  return Rewriter(solver).rewrite(solver.simplify(condition), 0);
+  const Expr result = Rewriter(solver).rewrite(solver.simplify(condition), 0);
+  // `1 << min(n, 66)` must not lose its clamp to another guard: it may be evaluated without that.
+  std::unordered_set<Expr> seen;
+  return result != condition && has_new_power(result, condition, seen) ? condition : result;
 }
 
 }  // namespace symshape::detail
