@@ -34,11 +34,29 @@ add_project_arguments(
 
 boost_dep = dependency('boost', version: '>=1.81', include_type: 'system')
 fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
-minizip_dep = dependency('minizip', include_type: 'system')
+libzip_dep = dependency('libzip', version: '>=1.5', include_type: 'system')
 simdjson_dep = dependency('simdjson', version: '>=3', include_type: 'system')
 threads_dep = dependency('threads')
 z3_dep = dependency('z3', version: '>=4.8.12', include_type: 'system')
 zlib_dep = dependency('zlib', include_type: 'system')
+
+cpp.has_header('utf8.h', required: true)
+
+# These are loaded only on need, by the names under which a linker would record them.
+late_names = []
+late_deps = [cpp.find_library('dl', required: false)]
+foreach name, dep : {'libzip': libzip_dep}
+  stem = dep.get_variable('libdir') / name
+  soname = stem + '.dylib'
+  if host_machine.system() != 'darwin'
+    headers = run_command('objdump', '-p', stem + '.so', check: true).stdout()
+    soname = headers.split('SONAME')[1].split()[0]
+  endif
+  late_deps += declare_dependency(
+    dependencies: dep.partial_dependency(compile_args: true, includes: true),
+  )
+  late_names += '-DSYMSHAPE_@0@="@1@"'.format(name.to_upper(), soname)
+endforeach
 
 machine_code = get_option('machine_code').require(
   host_machine.cpu_family() == 'x86_64' and host_machine.system() not in ['windows', 'cygwin'],

@@ -21,7 +21,7 @@ layer_names = [
 external_deps = [
   boost_dep,
   fmt_dep,
-  minizip_dep,
+  late_deps,
   simdjson_dep,
   threads_dep,
   xbyak_dep,
@@ -49,7 +49,7 @@ foreach name : layer_names
       include_directories: internal_include,
       implicit_include_directories: false,
       dependencies: external_deps,
-      cpp_args: '-DSYMSHAPE_VERSION="@0@"'.format(meson.project_version()),
+      cpp_args: ['-DSYMSHAPE_VERSION="@0@"'.format(meson.project_version())] + (name == 'io' ? late_names : []),
       gnu_symbol_visibility: 'inlineshidden',
       pic: true,
       override_options: unity + ['unity_size=@0@'.format(group)],

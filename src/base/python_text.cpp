@@ -1,5 +1,6 @@
 #include "base/python_text.hpp"
 
+#include <utf8.h>
 #include <algorithm>
 #include <charconv>
 
@@ -11,23 +12,6 @@ constexpr std::string_view kKeywords[] = {
     "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
     "from",  "global",   "if",    "import", "in",   "is",     "lambda", "nonlocal", "not",
     "or",    "pass",     "raise", "return", "try",  "while",  "with",   "yield"};
-
-/// The length of the well-formed multi-byte character that `text` starts with, or 0.
-std::size_t utf8_length(std::string_view text) {
-  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
-  const unsigned lead = byte(0);
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
-  if (text.size() < length) return 0;
-  unsigned code = lead & (0x7fU >> length);
-  for (std::size_t at = 1; at < length; ++at) {
-    if ((byte(at) & 0xc0U) != 0x80) return 0;
-    code = (code << 6U) | (byte(at) & 0x3fU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return overlong || surrogate || code > 0x10ffff ? 0 : length;
-}
 
 void append_hex(std::string& out, std::string_view prefix, unsigned byte) {
   constexpr std::string_view kDigits = "0123456789abcdef";
@@ -48,8 +32,7 @@ std::optional<unsigned> take_hex_byte(std::string_view& rest, std::string_view p
 /// Reads what follows a backslash.
 bool take_escape(std::string_view& rest, std::string& out) {
   if (const auto code = take_hex_byte(rest, "x")) {
-    if (*code >= 0x80) out += static_cast<char>(0xc0U | (*code >> 6U));
-    out += static_cast<char>(*code >= 0x80 ? *code & 0xbfU : *code);
+    utf8::append(static_cast<char32_t>(*code), out);
     return true;
   }
   if (const auto byte = take_hex_byte(rest, "udc")) {
@@ -80,20 +63,18 @@ bool is_python_name(std::string_view text) {
 
 std::string python_quoted(std::string_view text) {
   std::string out = "'";
-  while (!text.empty()) {
-    const auto byte = static_cast<unsigned char>(text.front());
-    const std::size_t length = utf8_length(text);
-    if (length > 0) {
-      out += text.substr(0, length);
-    } else if (byte >= 0x80) {
+  auto invalid = utf8::find_invalid(text.begin(), text.end());
+  for (auto at = text.begin(); at != text.end(); ++at) {
+    const auto byte = static_cast<unsigned char>(*at);
+    if (at == invalid) {
       append_hex(out, "\\udc", byte);
+      invalid = utf8::find_invalid(at + 1, text.end());
     } else if (byte < 0x20 || byte == 0x7f) {
       append_hex(out, "\\x", byte);
     } else {
       if (byte == '\\' || byte == '\'') out += '\\';
-      out += text.front();
+      out += *at;
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return out + "'";
 }

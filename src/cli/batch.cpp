@@ -1,13 +1,13 @@
 #include "cli/batch.hpp"
 
 #include <unistd.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cstdio>
 
 #include "cli/clock.hpp"
 #include "cli/output.hpp"
-#include "io/utf8.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -29,7 +29,7 @@ std::string_view salvage_id(std::string_view text) {
   }
   const std::string_view id = text.substr(0, end + 1);
   const bool plain = end < text.size() && id.front() == '"' && id.back() == '"';
-  return plain && io::valid_utf8_prefix(id) == id.size() ? id : "null";
+  return plain && utf8::is_valid(id) ? id : "null";
 }
 
 std::string_view unquoted(std::string_view id) {

@@ -1,8 +1,3 @@
-#include <cstdlib>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "cli/command.hpp"
 #include "cli/command_line.hpp"
 #include "cli/output.hpp"
@@ -15,16 +10,7 @@ namespace symshape::cli {
 
 namespace {
 
-/// A first touch of a page costs as much as inferring a node, so freed memory is kept for reuse.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
-}
-
 int run(int argc, char** argv) {
-  keep_freed_memory();
   const std::vector<Command> commands = {
 #define SYMSHAPE_COMMAND(name) name##_command(),
 #include "cli/commands.inc"

@@ -1,11 +1,11 @@
 #include "guards/stored_form.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 
 #include "io/json_writer.hpp"
-#include "io/utf8.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -18,7 +18,7 @@ class Digest {
  public:
   void add(std::string_view field) {
     // JSON could not give such a field back.
-    if (io::valid_utf8_prefix(field) != field.size()) {
+    if (!utf8::is_valid(field)) {
       throw Error(ErrorKind::invalid_argument, "cannot store a name or source that is not UTF-8");
     }
     for (const char c : field) mix(static_cast<unsigned char>(c));

@@ -1,12 +1,11 @@
 install_subdir(meson.project_source_root() / 'include/symshape', install_dir: get_option('includedir'))
 
 # What a static link needs besides the library. A dependency built from a wrap is inside it.
-private_libraries = []
+private_libraries = ['dl']
 foreach name, dep : {
   'z3': z3_dep,
   'fmt': fmt_dep,
   'simdjson': simdjson_dep,
-  'minizip': minizip_dep,
   'z': zlib_dep,
 }
   if dep.type_name() != 'internal'

@@ -1,5 +1,6 @@
 // Undoes the ways in which people save text: gzip, UTF-16, byte order marks and line breaks.
 
+#include <utf8.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -10,7 +11,6 @@
 #include <utility>
 
 #include "io/stream.hpp"
-#include "io/utf8.hpp"
 #include "io/zip.hpp"
 
 namespace symshape::io {
@@ -123,27 +123,27 @@ class Utf16Stream final : public Stream {
   }
 
  private:
-  char32_t unit(std::size_t at) const {
-    const char32_t first = static_cast<unsigned char>(pending_[at]);
-    const char32_t second = static_cast<unsigned char>(pending_[at + 1]);
-    return little_endian_ ? second << 8 | first : first << 8 | second;
-  }
-
-  // A lone surrogate passes through as bad UTF-8, so that its record alone fails.
   void convert() {
-    std::size_t at = 0;
-    for (; at + 2 <= pending_.size(); at += 2) {
-      char32_t code = unit(at);
-      if ((code & 0xFC00) == 0xD800) {
-        if (at + 4 > pending_.size()) break;
-        if ((unit(at + 2) & 0xFC00) == 0xDC00) {
-          at += 2;
-          code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-        }
-      }
-      append_utf8(text_, code);
+    std::u16string units(pending_.size() / 2, u'\0');
+    for (std::size_t i = 0; i < units.size(); ++i) {
+      const auto low = static_cast<unsigned char>(pending_[2 * i + (little_endian_ ? 0 : 1)]);
+      const auto high = static_cast<unsigned char>(pending_[2 * i + (little_endian_ ? 1 : 0)]);
+      units[i] = static_cast<char16_t>(high << 8 | low);
     }
-    pending_.erase(0, at);
+    // The first half of a pair waits for its second.
+    if (!units.empty() && (units.back() & 0xFC00) == 0xD800) units.pop_back();
+    pending_.erase(0, 2 * units.size());
+    // Line by line, so that a lone surrogate fails its own record alone, as bad UTF-8.
+    for (std::u16string_view rest = units; !rest.empty();) {
+      const std::u16string_view line =
+          rest.substr(0, std::min(rest.find(u'\n'), rest.size() - 1) + 1);
+      rest.remove_prefix(line.size());
+      try {
+        text_ += utf8::utf16to8(line);
+      } catch (const utf8::exception&) {
+        text_ += line.ends_with(u'\n') ? "\xFF\n" : "\xFF";
+      }
+    }
   }
 
   std::unique_ptr<Stream> source_;

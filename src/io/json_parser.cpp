@@ -1,6 +1,7 @@
 // The one file that includes simdjson: it walks a text once, into a list of `JsonNode`.
 
 #include <simdjson.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <bit>
@@ -12,7 +13,6 @@
 #include <vector>
 
 #include "io/json.hpp"
-#include "io/utf8.hpp"
 
 namespace symshape::io {
 namespace {
@@ -264,7 +264,7 @@ class JsonDocument::Parser {
       case simdjson::CAPACITY:
         too_large("does not fit in memory");
       case simdjson::UTF8_ERROR:
-        offset_ = valid_utf8_prefix(text_);
+        offset_ = utf8::find_invalid(text_);
         broken("the text is not UTF-8; save it as UTF-8");
       case simdjson::UNCLOSED_STRING:
       case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
@@ -292,7 +292,7 @@ class JsonDocument::Parser {
 
   [[noreturn]] void broken(const std::string& cause) const {
     std::string_view near = text_.substr(std::min(offset_, text_.size()), 24);
-    near = near.substr(0, std::min(valid_utf8_prefix(near), near.find_first_of("\r\n")));
+    near = near.substr(0, std::min(utf8::find_invalid(near), near.find_first_of("\r\n")));
     throw Error(ErrorKind::invalid_file,
                 place() + "not valid JSON: " + cause +
                     (near.empty() ? "" : " (near `" + std::string(near) + "`)"));

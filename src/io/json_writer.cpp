@@ -1,37 +1,20 @@
 #include "io/json_writer.hpp"
 
+#include <fmt/format.h>
+#include <utf8.h>
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
-#include "io/utf8.hpp"
-
 namespace symshape::io {
 namespace {
 
-bool is_plain(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return byte >= 0x20 && byte < 0x80 && c != '"' && c != '\\';
-}
+bool is_plain(char c) { return static_cast<unsigned char>(c) >= 0x20 && c != '"' && c != '\\'; }
 
-/// Appends the character that `text` starts with, and returns its length.
-std::size_t append_special(std::string& out, std::string_view text) {
-  const auto byte = static_cast<unsigned char>(text[0]);
-  if (byte >= 0x80) {
-    const std::size_t length = utf8_length(text);
-    out += length > 0 ? text.substr(0, length) : "\\ufffd";
-    return length > 0 ? length : 1;
-  }
-  out += '\\';
-  if (byte == '\n') {
-    out += 'n';
-  } else if (byte >= 0x20) {
-    out += text[0];
-  } else {
-    out += byte < 0x10 ? "u000" : "u001";
-    out += "0123456789abcdef"[byte & 0xF];
-  }
-  return 1;
+std::string escaped(char c) {
+  if (c == '\n') return "\\n";
+  return c >= 0x20 ? fmt::format("\\{}", c) : fmt::format("\\u{:04x}", static_cast<int>(c));
 }
 
 }  // namespace
@@ -72,6 +55,9 @@ JsonWriter& JsonWriter::raw(std::string_view json) {
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
+  const bool is_ascii =
+      std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; });
+  if (!is_ascii && !utf8::is_valid(text)) return value(utf8::replace_invalid(text));
   separate();
   out_ += '"';
   while (!text.empty()) {
@@ -79,16 +65,17 @@ JsonWriter& JsonWriter::value(std::string_view text) {
     while (plain < text.size() && is_plain(text[plain])) ++plain;
     out_.append(text.data(), plain);
     text.remove_prefix(plain);
-    if (!text.empty()) text.remove_prefix(append_special(out_, text));
+    if (text.empty()) break;
+    out_ += escaped(text[0]);
+    text.remove_prefix(1);
   }
   out_ += '"';
   return *this;
 }
 
 JsonWriter& JsonWriter::integer(std::int64_t number) {
-  std::array<char, 24> digits;
-  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
-  return raw({digits.data(), end});
+  const fmt::format_int digits(number);
+  return raw({digits.data(), digits.size()});
 }
 
 JsonWriter& JsonWriter::value(double number) {

@@ -5,8 +5,8 @@ sources += files(
   'json.cpp',
   'json_parser.cpp',
   'json_writer.cpp',
+  'late_library.cpp',
   'record_reader.cpp',
   'stream.cpp',
-  'utf8.cpp',
   'zip.cpp',
 )

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "support/archives.hpp"
 #include "support/errors.hpp"
 #include "support/inferred.hpp"
 
@@ -39,6 +40,11 @@ TEST_CASE("a bound that is written as a float counts") {
   CHECK(Graph::parse(edited(text, R"("max_val": null)", R"("max_val": 20.5)"))
             .symbols()[0]
             .bounds.max == 20);
+}
+
+TEST_CASE("an AOTInductor package is named as one") {
+  const std::string package = zip({{"model/data/aotinductor/model/code.so", "\177ELF"}});
+  CHECK_THROWS_WITH(Graph::parse(package), doctest::Contains("AOTInductor package"));
 }
 
 TEST_CASE("a constant size does not range") {

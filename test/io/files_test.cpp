@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <fstream>
+
 #include "io/atomic_file.hpp"
 #include "io/input.hpp"
 #include "io/zip.hpp"
@@ -34,6 +36,56 @@ TEST_CASE("a cut or damaged archive is refused") {
   CHECK(error_of([&] { read_entry(archive.substr(0, archive.size() / 2)); }) == complaint);
   archive[45] ^= 1;
   CHECK(error_of([&] { read_entry(archive); }) == complaint);
+}
+
+TEST_CASE("an entry whose stated size is off by one is refused") {
+  const std::string whole = test::zip({{"b.json", "some text that gets a checksum"}});
+  for (const int error : {-1, 1}) {
+    std::string archive = whole;
+    for (const std::size_t place : {std::size_t{22}, archive.find("PK\x01\x02") + 24}) {
+      archive[place] = static_cast<char>(archive[place] + error);
+    }
+    CHECK(test::error_kind_of([&] { read_entry(archive); }) == "invalid_file");
+  }
+}
+
+/// Little-endian numbers, each with its width in bytes.
+std::string packed(std::initializer_list<std::pair<std::uint64_t, int>> numbers) {
+  std::string bytes;
+  for (const auto& [number, width] : numbers) {
+    for (int i = 0; i < width; ++i) bytes += static_cast<char>(number >> (8 * i));
+  }
+  return bytes;
+}
+
+TEST_CASE("an entry that lies past 4 GiB is read") {
+  constexpr std::uint64_t kStart = std::uint64_t{5} << 30;
+  constexpr std::uint64_t kInZip64 = 0xFFFFFFFF;
+  const std::uint64_t checksum = crc32(0, reinterpret_cast<const Bytef*>("{}"), 2);
+  const std::string common = packed({{45, 2}, {0, 8}, {checksum, 4}, {2, 4}, {2, 4}, {6, 2}});
+  const std::string entry = "PK\3\4" + common + packed({{0, 2}}) + "b.json{}";
+  const std::string directory = "PK\1\2" + packed({{45, 2}}) + common +
+                                packed({{12, 2}, {0, 2}, {0, 8}, {kInZip64, 4}}) + "b.json" +
+                                packed({{1, 2}, {8, 2}, {kStart, 8}});
+  const std::uint64_t directory_start = kStart + entry.size();
+  const std::string end =
+      "PK\6\6" +
+      packed({{44, 8},
+              {45, 2},
+              {45, 2},
+              {0, 8},
+              {1, 8},
+              {1, 8},
+              {directory.size(), 8},
+              {directory_start, 8}}) +
+      "PK\6\7" + packed({{0, 4}, {directory_start + directory.size(), 8}, {1, 4}}) + "PK\5\6" +
+      packed({{0, 4}, {1, 2}, {1, 2}, {directory.size(), 4}, {kInZip64, 4}, {0, 2}});
+
+  // The hole before the entry takes no room on disk.
+  const test::TempFile file("PK\3\4");
+  std::ofstream(file.path(), std::ios::binary | std::ios::in).seekp(kStart)
+      << entry << directory << end;
+  CHECK(Input(open_zip_file_entry(file.path(), rank_json)).rest() == "{}");
 }
 
 TEST_CASE("an entry that claims to be a bomb is not unpacked") {

@@ -76,7 +76,7 @@ TEST_CASE("the writer places commas, escapes text and keeps floats floats") {
   JsonWriter json(out);
   json.begin_object().field("a\"", "\n\x01é\xFF").key("b").begin_array();
   json.value(1).value(2.0).value(true).value(std::optional<int>()).end_array().end_object();
-  CHECK(out == R"({"a\"": "\n\u0001é\ufffd", "b": [1, 2.0, true, null]})");
+  CHECK(out == R"({"a\"": "\n\u0001é�", "b": [1, 2.0, true, null]})");
 }
 
 TEST_CASE("a key that comes twice is refused, since readers differ on which counts") {

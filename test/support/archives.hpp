@@ -23,14 +23,11 @@ inline std::string gzip(std::string_view text) {
 /// A compressed archive of entries, each a name and a content.
 inline std::string zip(const std::vector<std::pair<std::string, std::string>>& entries) {
   const TempFile file;
-  zipFile out = zipOpen(file.path().c_str(), APPEND_STATUS_CREATE);
+  zip_t* out = zip_open(file.path().c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
   for (const auto& [name, content] : entries) {
-    zipOpenNewFileInZip(out, name.c_str(), nullptr, nullptr, 0, nullptr, 0, nullptr, Z_DEFLATED,
-                        Z_DEFAULT_COMPRESSION);
-    zipWriteInFileInZip(out, content.data(), static_cast<unsigned>(content.size()));
-    zipCloseFileInZip(out);
+    zip_file_add(out, name.c_str(), zip_source_buffer(out, content.data(), content.size(), 0), 0);
   }
-  zipClose(out, nullptr);
+  zip_close(out);
   return file.read();
 }
 
