@@ -1,6 +1,7 @@
 sources += files(
   'agreement.cpp',
   'crossref_test.cpp',
+  'example_calls.cpp',
   'random_call.cpp',
   'random_tensor.cpp',
   'self_check.cpp',

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "crossref/example_calls.hpp"
 #include "crossref/random_tensor.hpp"
 
 namespace symshape::test {
@@ -34,10 +35,13 @@ Theme random_theme(const Operator& op, const Seeds& seeds, const Sizes& sizes) {
   Dice types(seeds.dtype);
   theme.dtype =
       types.chance(50) ? float32 : types.pick({float64, float16, int64, boolean, complex64});
+  theme.items = dice.pick({1, 2, 2, 3});
   if (mentions(op.name(), {"lstm"})) theme.gates = 4;
   if (mentions(op.name(), {"gru"})) theme.gates = 3;
   return theme;
 }
+
+bool is_out(const Parameter& parameter) { return parameter.written && parameter.keyword_only; }
 
 /// Makes the argument of one parameter.
 class ArgumentMaker {
@@ -62,8 +66,20 @@ class ArgumentMaker {
     if (!parameter_.is_list) return integral ? integer() : plain();
     if (integral) return integers();
     Values items;
-    for (std::int64_t left = list_length(); left > 0; --left) items.push_back(plain());
+    const std::int64_t count = parameter_.type == "Scalar" ? theme_.items : list_length();
+    while (std::ssize(items) < count) items.push_back(plain());
     return items;
+  }
+
+  /// What the example leaves out is as plain as it can be.
+  Value make_like(std::string_view example) {
+    const auto laid_out = [&](const Dims& sizes, DType dtype) {
+      return Tensor(random_layout(sizes, layouts_), dtype);
+    };
+    if (auto given = example_argument(example, name_, sizes_, laid_out)) return *given;
+    if (is_out(parameter_)) return laid_out({0}, name_ == "indices" ? DType::int64 : DType::float32);
+    if (parameter_.default_value) return *parameter_.default_value;
+    return parameter_.optional ? Value() : make(false, {});
   }
 
  private:
@@ -75,6 +91,7 @@ class ArgumentMaker {
     const auto one = [&](bool leads) -> Value {
       if (leads && subject.defined()) return subject;
       if (!leads && parameter_.optional && dice_.chance(35)) return {};
+      if (is_out(parameter_)) return tensor(random_sizes(theme_, "out", dice_));
       return tensor(leads && dice_.chance(75) ? theme_.sizes : random_sizes(theme_, name_, dice_));
     };
     if (!parameter_.is_list) return one(first);
@@ -86,9 +103,8 @@ class ArgumentMaker {
       return items;
     }
     if (name_ == "hx") return Values(2, one(false));
-    for (std::int64_t left = dice_.pick({1, 2, 2, 3}); left > 0; --left) {
-      items.push_back(one(first && items.empty()));
-    }
+    const std::int64_t count = dice_.chance(85) ? theme_.items : dice_.pick({1, 2, 3});
+    while (std::ssize(items) < count) items.push_back(one(first && items.empty()));
     return items;
   }
 
@@ -207,6 +223,11 @@ RandomCall::RandomCall(const Operator& op, Dice& dice) : op_(&op), theme_(draw_s
   }
 }
 
+void RandomCall::follow_example() {
+  const std::string_view example = example_call(*op_);
+  for (Seeds& seeds : parameters_) seeds.example = example;
+}
+
 void RandomCall::mutate(Dice& dice) {
   const auto place = static_cast<std::size_t>(dice.below(std::ssize(parameters_) + 1));
   const bool is_theme = place == parameters_.size();
@@ -214,6 +235,7 @@ void RandomCall::mutate(Dice& dice) {
   const bool is_tensor = is_theme || op_->parameters()[place].type == "Tensor";
   const auto part = dice.pick({&Seeds::value, &Seeds::value, &Seeds::dtype, &Seeds::layout});
   seeds.*(is_tensor ? part : &Seeds::value) = dice.next();
+  if (!is_tensor || part != &Seeds::layout) seeds.example = {};
 }
 
 Values RandomCall::arguments(const Sizes& sizes, const Tensor& subject) const {
@@ -229,7 +251,9 @@ Values RandomCall::arguments(const Sizes& sizes, const Tensor& subject) const {
     const Parameter& parameter = op_->parameters()[at];
     const bool first = !has_tensor && parameter.type == "Tensor";
     has_tensor = has_tensor || first;
-    Value value = ArgumentMaker(parameter, parameters_[at], theme, sizes).make(first, subject);
+    ArgumentMaker maker(parameter, parameters_[at], theme, sizes);
+    const std::string_view example = parameters_[at].example;
+    Value value = example.empty() ? maker.make(first, subject) : maker.make_like(example);
     if (parameter.keyword_only) {
       named.push_back({parameter.name, std::move(value)});
     } else {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 #include <symshape/operator.hpp>
 #include <vector>
 
@@ -18,6 +19,10 @@ class RandomCall {
  public:
   RandomCall(const Operator& op, Dice& dice);
 
+  /// Makes the arguments those of the operator's example, if it has one, in random layouts. Each
+  /// stays so until it is drawn again.
+  void follow_example();
+
   const Operator& op() const { return *op_; }
   /// Draws one seed again, so most arguments stay as they are.
   void mutate(Dice& dice);
@@ -29,6 +34,8 @@ class RandomCall {
     std::uint64_t value = 0;
     std::uint64_t dtype = 0;
     std::uint64_t layout = 0;
+    /// The example that the argument follows, if any.
+    std::string_view example;
   };
 
  private:

@@ -34,7 +34,7 @@ enum class Fit : std::uint8_t {
 Fit random_fit(std::string_view name, Dice& dice) {
   using enum Fit;
   if (dice.chance(20)) return static_cast<Fit>(dice.below(static_cast<std::int64_t>(count)));
-  if (name == "out" || name == "grad_input") return dice.pick({empty, same});
+  if (name == "out") return dice.pick({empty, same});
   if (mentions(name, {"w_ih", "w_hh", "b_ih", "b_hh", "params"})) return gate_weight;
   if (name == "hx" || name == "cx") return dice.pick({state, last_replaced});
   if (name == "grid") return grid;
@@ -151,7 +151,7 @@ DType random_dtype(const Theme& theme, std::string_view name, Dice& dice) {
   if (dice.chance(15)) return dice.pick({boolean, int32, int64, float32, float64, complex64});
   if (mentions(name, {"ind", "offset", "repeats", "lengths", "sorter"})) return int64;
   if (mentions(name, {"mask", "condition"})) return boolean;
-  if (name == "pivots") return int32;
+  if (name == "pivots" || name == "info") return int32;
   return name == "target" && dice.chance(50) ? int64 : theme.dtype;
 }
 

@@ -13,6 +13,7 @@ struct Theme {
   SymInt other;  ///< A further size, such as a number of output features.
   DType dtype = DType::float32;
   std::int64_t gates = 1;  ///< How many blocks a recurrent weight has.
+  std::int64_t items = 1;  ///< How long most lists of tensors are.
 };
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> parts);

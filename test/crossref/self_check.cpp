@@ -5,6 +5,7 @@
 #include <symshape/registry.hpp>
 
 #include "crossref/agreement.hpp"
+#include "crossref/example_calls.hpp"
 #include "crossref/random_tensor.hpp"
 
 namespace symshape::test {
@@ -147,9 +148,9 @@ bool SelfCheck::repair_last_call(Chain& chain, const Example& example, std::int6
   return false;
 }
 
-void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) {
+bool SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) {
   const bool has_hints = example.unbacked == 0;
-  if (!has_hints && std::any_of(chain.begin(), chain.end(), copies_in_doubt)) return;
+  if (!has_hints && std::any_of(chain.begin(), chain.end(), copies_in_doubt)) return false;
   // Z3 only turns guards into facts, and has its own tests.
   ShapeEnv env({.use_smt = false});
   Context context(env);
@@ -159,7 +160,7 @@ void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) 
   // Without hints a rule may give up, or assert what only some valid inputs meet.
   if (!has_hints && symbolic.error &&
       (is_refusal(*symbolic.error) || symbolic.error->kind() == ErrorKind::data_dependent)) {
-    return;
+    return false;
   }
   if (symbolic.error || (at_hints.error && has_hints)) {
     const auto says = [](const Run& side) -> std::string {
@@ -170,10 +171,11 @@ void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) 
     if (!declines && !both_refuse) {
       report("on symbols: " + says(symbolic) + "; on numbers: " + says(at_hints), chain, example);
     }
-    return;
+    return false;
   }
 
   const std::vector<Guard> guards = conditions_of(env);
+  bool compared = false;
   for (std::int64_t probe = 0; probe <= kPoints; ++probe) {
     const Sizes numbers = probe == 0 ? example.hints : nearby(example.hints, example.least, dice);
     const Assignment point = assignment_of(numbers);
@@ -183,14 +185,16 @@ void SelfCheck::compare(const Chain& chain, const Example& example, Dice& dice) 
       const Run real = probe == 0 ? at_hints : run(plain_, chain, numbers);
       fault = real.error ? real.error->what() : impossibility(real.values);
       if (fault.empty()) fault = disagreement(plain_env_, symbolic.values, point, real.values);
+      compared = true;
       comparisons_ += point != assignment_of(example.hints) ? 1 : 0;
     } else if (probe == 0 && has_hints) {
       fault = "the guards reject the hints";
     }
     if (fault.empty()) continue;
     report("at " + str(point) + ": " + fault, chain, example);
-    return;
+    break;
   }
+  return compared;
 }
 
 void SelfCheck::report(const std::string& fault, const Chain& chain, const Example& example) {
@@ -210,18 +214,23 @@ void SelfCheck::report(const std::string& fault, const Chain& chain, const Examp
 
 std::int64_t SelfCheck::check_operator(const Operator& op, std::int64_t calls, Dice& dice) {
   constexpr std::int64_t kAttempts = 400;
+  constexpr std::int64_t kMostStarts = 40;
+  const bool has_example = !example_call(op).empty();
   const std::size_t faults_before = faults_.size();
   std::int64_t found = 0;
   Chain chain = {RandomCall(op, dice)};
-  for (std::int64_t call = 0; call < calls && faults_.size() == faults_before; ++call) {
+  for (std::int64_t call = 0; call < calls || (found == 0 && call < kMostStarts); ++call) {
     const Example example = random_example(dice);
-    if (repair_last_call(chain, example, kAttempts, dice)) {
-      ++found;
-      compare(chain, example, dice);
+    const bool follows_example = has_example && (found == 0 || dice.chance(50));
+    if (follows_example) chain.back().follow_example();
+    // What keeps an example from running is the hints, which no change of the call mends.
+    if (repair_last_call(chain, example, follows_example ? 1 : kAttempts, dice)) {
+      found += compare(chain, example, dice) ? 1 : 0;
       // One step away from a valid call is where a missing check shows.
       chain.back().mutate(dice);
       if (faults_.size() == faults_before) compare(chain, example, dice);
     }
+    if (faults_.size() > faults_before) break;
     for (std::int64_t step = 0; step < 4; ++step) chain.back().mutate(dice);
     if (dice.chance(50)) chain.back() = RandomCall(op, dice);
   }

@@ -21,7 +21,7 @@ class SelfCheck {
   const Registry& registry() const { return plain_.registry(); }
 
   /// Checks up to `calls` valid calls of `op`, and as many refused ones. Returns how many of the
-  /// valid ones it found.
+  /// valid ones ran on symbols and were compared. It tries longer while there is none.
   std::int64_t check_operator(const Operator& op, std::int64_t calls, Dice& dice);
   /// Checks one chain of up to `length` of `operators`, and returns its length.
   std::int64_t check_chain(const std::vector<const Operator*>& operators, std::int64_t length,
@@ -47,7 +47,8 @@ class SelfCheck {
   static Example random_example(Dice& dice);
   static Run run(Context& context, const Chain& chain, const Sizes& sizes);
   bool repair_last_call(Chain& chain, const Example& example, std::int64_t attempts, Dice& dice);
-  void compare(const Chain& chain, const Example& example, Dice& dice);
+  /// Whether it could compare the results on symbols with those on numbers.
+  bool compare(const Chain& chain, const Example& example, Dice& dice);
   void report(const std::string& fault, const Chain& chain, const Example& example);
 
   void (*prepare_)(Context&);

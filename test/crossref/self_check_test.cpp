@@ -60,28 +60,19 @@ Tensor careless_squeeze(OpContext& op, const Tensor& self) {
   return self.view(layout);
 }
 
+void refuse_all(OpContext& op) { op.fail("no call is valid"); }
+
 }  // namespace
 
 TEST_CASE("every rule gives on symbols what it gives on numbers, wherever its guards accept") {
   SelfCheck check;
-  const std::vector<const Operator*> operators = chosen_operators();
-  std::string unreached;
-  std::size_t reached = 0;
-  for (const Operator* op : operators) {
-    CAPTURE(op->name());
+  for (const Operator* op : chosen_operators()) {
     Dice dice(seed(), op->name());
-    if (check.check_operator(*op, rounds(), dice) > 0) {
-      ++reached;
-    } else {
-      unreached += " " + op->name();
-    }
+    CAPTURE(op->name());
+    INFO("an operator that no random call reaches needs an entry in example_calls.cpp");
+    CHECK(check.check_operator(*op, rounds(), dice) > 0);
   }
   require_no_faults(check);
-  if (rounds() > 1) {
-    MESSAGE(check.comparisons(), " comparisons on ", reached, " of ", operators.size(),
-            " operators; no valid call was found for", unreached);
-  }
-  CHECK(reached * 10 >= operators.size() * 8);
 }
 
 TEST_CASE("so do chains of rules") {
@@ -107,4 +98,12 @@ TEST_CASE("the self-check finds a rule that forgets a guard") {
   check.check_operator(check.registry().at("test.careless"), 20, dice);
   REQUIRE(check.faults().size() == 1);
   CHECK(mentions(check.faults()[0], {"the ranks differ"}));
+}
+
+TEST_CASE("the self-check does not count an operator that refuses every call") {
+  SelfCheck check([](Context& context) {
+    Family(context.registry(), "test").def("never(Tensor self) -> ()", refuse_all);
+  });
+  Dice dice(1);
+  CHECK(check.check_operator(check.registry().at("test.never"), 1, dice) == 0);
 }

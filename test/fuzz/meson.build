@@ -2,6 +2,7 @@
 fuzz_targets = static_library(
   'fuzz_targets',
   files(
+    '../crossref/example_calls.cpp',
     '../crossref/random_call.cpp',
     '../crossref/random_tensor.cpp',
     'env_calls.cpp',

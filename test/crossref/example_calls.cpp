@@ -1,0 +1,173 @@
+#include "crossref/example_calls.hpp"
+
+#include <cctype>
+#include <string>
+
+namespace symshape::test {
+namespace {
+
+struct ExampleCall {
+  /// Names without `aten.`. One without an overload stands for all, and for the in-place forms.
+  std::string_view operators;
+  /// `name:value` for each parameter that needs it. `f[a,2*b]` is a tensor of float32, and `l`, `i`,
+  /// `y` and `z` make ones of int64, int32, int8 and complex64. `T` and `F` are booleans.
+  std::string_view arguments;
+};
+
+constexpr ExampleCall kExampleCalls[] = {
+    {"addmm", "self:f[a,k] mat1:f[a,b] mat2:f[b,k]"},
+    {"addmv", "self:f[a] mat:f[a,b] vec:f[b]"},
+    {"addr", "self:f[a,b] vec1:f[a] vec2:f[b]"},
+    {"addbmm", "self:f[a,k] batch1:f[c,a,b] batch2:f[c,b,k]"},
+    {"baddbmm", "self:f[c,a,k] batch1:f[c,a,b] batch2:f[c,b,k]"},
+    {"_int_mm", "self:y[a,b] mat2:y[b,k]"},
+    {"bilinear", "input1:f[a,b] input2:f[a,c] weight:f[k,b,c] bias:f[k]"},
+    {"cross", "self:f[a,3] other:f[a,3] dim:1"},
+    {"linalg_lu_solve", "LU:f[a,b,b] pivots:i[a,b] B:f[a,b,k]"},
+    {"_linalg_check_errors", "info:i[a]"},
+    {"_fft_c2r", "self:z[a,b+1] dim:[1] normalization:0 last_dim_size:2*b"},
+    {"complex polar", "real:f[a,b] imag:f[b] abs:f[a,b] angle:f[b] out:z[0]"},
+    {"frexp", "self:f[a,b] exponent:i[0]"},
+    {"multinomial", "self:f[a,b+1] num_samples:b+1 out:l[0]"},
+    {"bincount", "self:l[a] weights:f[a] minlength:k"},
+    {"select_scatter", "self:f[a,b+1] src:f[a] dim:1 index:b"},
+    {"diagonal_scatter", "self:f[a,a+b,c] src:f[c,a]"},
+    {"affine_grid_generator", "theta:f[a,2,3] size:[a,b,c,d]"},
+    {"glu_backward", "grad_output:f[a,b] self:f[a,2*b] dim:1"},
+
+    {"_convolution convolution_backward",
+     "grad_output:f[a,k,c,d] input:f[a,b,c+2,d+2] weight:f[k,b,3,3] bias_sizes:[k] stride:[1,1] "
+     "padding:[0,0] dilation:[1,1] transposed:F output_padding:[0,0] groups:1 output_mask:[T,T,T]"},
+    {"conv_transpose1d", "input:f[a,b,c] weight:f[b,k,3] stride:[2]"},
+    {"conv_transpose2d", "input:f[a,b,c,d] weight:f[b,k,3,3] stride:[2,2]"},
+    {"max_pool2d_with_indices_backward avg_pool2d_backward adaptive_max_pool2d_backward",
+     "grad_output:f[a,b,c,d] self:f[a,b,2*c,2*d] indices:l[a,b,c,d] kernel_size:[2,2] "
+     "stride:[2,2] padding:[0,0] dilation:[1,1]"},
+    {"max_pool3d_with_indices_backward avg_pool3d_backward",
+     "grad_output:f[a,b,c,d,k] self:f[a,b,2*c,2*d,2*k] indices:l[a,b,c,d,k] kernel_size:[2,2,2] "
+     "stride:[2,2,2] padding:[0,0,0] dilation:[1,1,1]"},
+    {"fractional_max_pool2d",
+     "self:f[a,b,c+3,d+3] kernel_size:[2,2] output_size:[2,2] random_samples:f[a,b,2]"},
+    {"fractional_max_pool3d",
+     "self:f[a,b,c+4,d+4,k+4] kernel_size:[2,2,2] output_size:[2,2,2] random_samples:f[a,b,3]"},
+
+    {"batch_norm native_batch_norm instance_norm _batch_norm_no_update _batch_norm_with_update "
+     "_native_batch_norm_legit_no_training batch_norm_backward native_batch_norm_backward",
+     "grad_out:f[a,b,c,d] input:f[a,b,c,d] weight:f[b] bias:f[b] running_mean:f[b] "
+     "running_var:f[b] save_mean:f[b] save_var:f[b] save_invstd:f[b]"},
+    {"native_group_norm_backward",
+     "grad_out:f[a,2*b,c,d] input:f[a,2*b,c,d] mean:f[a,2] rstd:f[a,2] weight:f[2*b] N:a C:2*b "
+     "HxW:c*d group:2"},
+    {"native_layer_norm_backward",
+     "grad_out:f[a,b,c] input:f[a,b,c] normalized_shape:[c] mean:f[a,b,1] rstd:f[a,b,1] "
+     "weight:f[c] bias:f[c]"},
+    {"scaled_dot_product_attention _scaled_dot_product_flash_attention_for_cpu "
+     "_scaled_dot_product_flash_attention_for_cpu_backward",
+     "grad_out:f[a,b,c,d] query:f[a,b,c,d] key:f[a,b,k,d] value:f[a,b,k,d] out:f[a,b,c,d] "
+     "logsumexp:f[a,b,c] dropout_p:0"},
+
+    {"nll_loss nll_loss_forward nll_loss_backward",
+     "grad_output:f[a] self:f[a,k] target:l[a] weight:f[k] reduction:0 total_weight:f[]"},
+    {"nll_loss2d nll_loss2d_forward nll_loss2d_backward",
+     "grad_output:f[a,c,d] self:f[a,k,c,d] target:l[a,c,d] reduction:0 total_weight:f[]"},
+    {"ctc_loss.IntList", "log_probs:f[a+1,2,k] targets:l[2,b+1] input_lengths:[1,1] target_lengths:[1,1]"},
+    {"ctc_loss.Tensor", "log_probs:f[a,c,k] targets:l[c,b] input_lengths:l[c] target_lengths:l[c]"},
+    {"_embedding_bag_forward_only", "weight:f[k,b] indices:l[c] offsets:l[a]"},
+    {"_embedding_bag_backward _embedding_bag_dense_backward "
+     "_embedding_bag_per_sample_weights_backward",
+     "grad:f[a,b] weight:f[k,b] indices:l[c] offsets:l[a] offset2bag:l[c] bag_size:l[a] "
+     "maximum_indices:l[a,b] num_weights:k mode:0 sparse:F"},
+
+    {"rnn_tanh_cell rnn_relu_cell", "input:f[a,b] hx:f[a,k] w_ih:f[k,b] w_hh:f[k,k] b_ih:f[k]"},
+    {"gru_cell", "input:f[a,b] hx:f[a,k] w_ih:f[3*k,b] w_hh:f[3*k,k] b_hh:f[3*k]"},
+    {"lstm_cell", "input:f[a,b] hx:[f[a,k],f[a,k]] w_ih:f[4*k,b] w_hh:f[4*k,k]"},
+    {"rnn_tanh rnn_relu",
+     "input:f[c,a,b] data:f[c*a,b] batch_sizes:l[c] hx:f[1,a,k] params:[f[k,b],f[k,k]] "
+     "has_biases:F num_layers:1 bidirectional:F batch_first:F"},
+    {"gru",
+     "input:f[a,c,b] data:f[c*a,b] batch_sizes:l[c] hx:f[1,a,k] params:[f[3*k,b],f[3*k,k]] "
+     "has_biases:F num_layers:1 bidirectional:F batch_first:T"},
+    {"lstm",
+     "input:f[c,a,b] data:f[c*a,b] batch_sizes:l[c] hx:[f[1,a,k],f[1,a,k]] "
+     "params:[f[4*k,b],f[4*k,k],f[4*k],f[4*k]] has_biases:T num_layers:1 bidirectional:F "
+     "batch_first:F"},
+};
+
+/// Where `word` starts a word of `text` and `after` follows it, plus their length. Else `npos`.
+std::size_t end_of_word(std::string_view text, std::string_view word, char after) {
+  const std::string wanted = ' ' + std::string(word) + after;
+  const std::size_t found = (' ' + std::string(text) + ' ').find(wanted);
+  return found == std::string::npos ? found : found + wanted.size() - 1;
+}
+
+class ExampleReader {
+ public:
+  ExampleReader(std::string_view text, std::span<const SymInt> sizes,
+                const std::function<Tensor(const Dims&, DType)>& make)
+      : rest_(text), sizes_(sizes), make_(make) {}
+
+  Value value() {
+    using enum DType;
+    if (take('T')) return true;
+    if (take('F')) return false;
+    if (rest_.starts_with('[')) return items();
+    for (const auto& [letter, dtype] :
+         {std::pair{'f', float32}, {'l', int64}, {'i', int32}, {'y', int8}, {'z', complex64}}) {
+      if (!take(letter)) continue;
+      Dims sizes;
+      for (const Value& size : items()) sizes.push_back(size.as_int());
+      return make_(sizes, dtype);
+    }
+    SymInt size = factor();
+    while (take('*')) size *= factor();
+    return take('+') ? size + value().as_int() : size;
+  }
+
+ private:
+  bool take(char mark) {
+    if (!rest_.starts_with(mark)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  Values items() {
+    Values found;
+    for (take('['); !take(']'); take(',')) found.push_back(value());
+    return found;
+  }
+
+  SymInt factor() {
+    const char mark = rest_.at(0);
+    rest_.remove_prefix(1);
+    return std::isdigit(mark) != 0 ? mark - '0' : sizes_[std::string_view("abcdk").find(mark)];
+  }
+
+  std::string_view rest_;
+  std::span<const SymInt> sizes_;
+  const std::function<Tensor(const Dims&, DType)>& make_;
+};
+
+}  // namespace
+
+std::string_view example_call(const Operator& op) {
+  const std::string_view overload = std::string_view(op.name()).substr(op.name().find('.') + 1);
+  std::string_view stem = overload.substr(0, overload.find('.'));
+  if (stem.ends_with('_')) stem.remove_suffix(1);
+  for (const ExampleCall& example : kExampleCalls) {
+    if (example.operators.find(stem) == std::string_view::npos) continue;
+    for (const std::string_view name : {overload, stem}) {
+      if (end_of_word(example.operators, name, ' ') != std::string::npos) return example.arguments;
+    }
+  }
+  return {};
+}
+
+std::optional<Value> example_argument(std::string_view example, std::string_view parameter,
+                                      std::span<const SymInt> sizes,
+                                      const std::function<Tensor(const Dims&, DType)>& make) {
+  const std::size_t start = end_of_word(example, parameter, ':');
+  if (start == std::string::npos) return std::nullopt;
+  return ExampleReader(example.substr(start), sizes, make).value();
+}
+
+}  // namespace symshape::test
