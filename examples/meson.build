@@ -6,6 +6,7 @@ foreach name, source : {
   'custom_transform': 'custom_transform.cpp',
   'first_guard': 'first_guard.cpp',
   'tracing_compiler': 'tracing_compiler.cpp',
+  'whole_operator': 'whole_operator.cpp',
 }
   test(name, executable(name + '_example', source, dependencies: symshape_dep), suite: 'examples')
 endforeach

@@ -53,3 +53,11 @@ foreach name : test_folders
     )
   endif
 endforeach
+
+if get_option('command')
+  test(
+    'typed_calls',
+    find_program('../scripts/generate_typed_calls.py'),
+    args: [symshape_command, '--check'],
+  )
+endif

@@ -9,8 +9,8 @@ namespace {
 struct ExampleCall {
   /// Names without `aten.`. One without an overload stands for all, and for the in-place forms.
   std::string_view operators;
-  /// `name:value` for each parameter that needs it. `f[a,2*b]` is a tensor of float32, and `l`, `i`,
-  /// `y` and `z` make ones of int64, int32, int8 and complex64. `T` and `F` are booleans.
+  /// `name:value` for each parameter that needs it. `f[a,2*b]` is a tensor of float32, and `l`,
+  /// `i`, `y` and `z` make ones of int64, int32, int8 and complex64. `T` and `F` are booleans.
   std::string_view arguments;
 };
 
@@ -70,7 +70,8 @@ constexpr ExampleCall kExampleCalls[] = {
      "grad_output:f[a] self:f[a,k] target:l[a] weight:f[k] reduction:0 total_weight:f[]"},
     {"nll_loss2d nll_loss2d_forward nll_loss2d_backward",
      "grad_output:f[a,c,d] self:f[a,k,c,d] target:l[a,c,d] reduction:0 total_weight:f[]"},
-    {"ctc_loss.IntList", "log_probs:f[a+1,2,k] targets:l[2,b+1] input_lengths:[1,1] target_lengths:[1,1]"},
+    {"ctc_loss.IntList",
+     "log_probs:f[a+1,2,k] targets:l[2,b+1] input_lengths:[1,1] target_lengths:[1,1]"},
     {"ctc_loss.Tensor", "log_probs:f[a,c,k] targets:l[c,b] input_lengths:l[c] target_lengths:l[c]"},
     {"_embedding_bag_forward_only", "weight:f[k,b] indices:l[c] offsets:l[a]"},
     {"_embedding_bag_backward _embedding_bag_dense_backward "

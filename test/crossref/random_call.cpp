@@ -77,7 +77,8 @@ class ArgumentMaker {
       return Tensor(random_layout(sizes, layouts_), dtype);
     };
     if (auto given = example_argument(example, name_, sizes_, laid_out)) return *given;
-    if (is_out(parameter_)) return laid_out({0}, name_ == "indices" ? DType::int64 : DType::float32);
+    if (is_out(parameter_))
+      return laid_out({0}, name_ == "indices" ? DType::int64 : DType::float32);
     if (parameter_.default_value) return *parameter_.default_value;
     return parameter_.optional ? Value() : make(false, {});
   }

@@ -1,6 +1,8 @@
 sources += files(
   'arithmetic_test.cpp',
   'contents_test.cpp',
+  'definitions_test.cpp',
+  'folds_test.cpp',
   'hintless_sizes_test.cpp',
   'index_layout_test.cpp',
 )

@@ -5,4 +5,5 @@ sources += files(
   'recorder_test.cpp',
   'stack_test.cpp',
   'vmap_test.cpp',
+  'declared_parts_test.cpp',
 )
