@@ -111,15 +111,16 @@ class SYMSHAPE_API Tensor {
 
   /// These references last while a handle does, and see later changes of the layout.
   const Layout& layout() const;
-  const Dims& sizes() const { return layout().sizes; }
+  const Dims& sizes() const;
   const Dims& strides() const { return layout().strides; }
   SymInt storage_offset() const { return layout().offset; }
-  std::int64_t rank() const { return layout().rank(); }
+  std::int64_t rank() const { return sizes().ssize(); }
   /// `dim` counts from the end if negative. Throws `invalid_argument` if it is out of range.
   SymInt size(std::int64_t dim) const;
   SymInt stride(std::int64_t dim) const;
   SymInt numel() const { return product(sizes()); }
-  /// Changes the tensor in place, growing its storage if `grow_storage`.
+  /// Changes the tensor in place, growing its storage if `grow_storage`. Throws `data_dependent`
+  /// if it may be another tensor, as the result of `contiguous` on sizes without hints may.
   void set_layout(Layout layout, bool grow_storage = false) const;
 
   DType dtype() const;
@@ -127,12 +128,16 @@ class SYMSHAPE_API Tensor {
   TensorKind kind() const;
   /// None for sparse, mkldnn and wrapper tensors.
   const Storage& storage() const;
+  /// Throws `data_dependent` where the facts leave that open, as they may for the operand and the
+  /// result of a `reshape` on sizes without hints.
   bool shares_storage(const Tensor& other) const;
+  /// Like `shares_storage`, but true where that would throw.
+  bool may_share_storage(const Tensor& other) const;
 
   /// The tensor that is no view and that this one views, or an undefined one.
   const Tensor& base() const;
   ViewCreation view_creation() const;
-  /// How many in-place writes its storage has seen.
+  /// How many in-place writes its storage has seen, or may have.
   std::int64_t version() const;
 
   bool has(TensorFlag flag) const;

@@ -8,7 +8,7 @@
 namespace symshape::cli {
 namespace {
 
-/// How a result is related to the call's inputs: `is` or `aliases`, and which one.
+/// How a result is related to the call's inputs: `is`, `aliases` or `may_alias`, and which one.
 struct Kinship {
   std::string_view word;
   std::size_t input;
@@ -17,7 +17,8 @@ struct Kinship {
 std::optional<Kinship> kinship(const Tensor& result, const Tensors& inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (result == inputs[i]) return Kinship{"is", i};
-    if (result.shares_storage(inputs[i])) return Kinship{"aliases", i};
+    if (!result.may_share_storage(inputs[i])) continue;
+    return Kinship{result.storage() == inputs[i].storage() ? "aliases" : "may_alias", i};
   }
   return std::nullopt;
 }

@@ -123,7 +123,8 @@ bool TraceState::has_changed(const ShownTensor& earlier) const {
   if (earlier.tensor.version() != earlier.version) return true;
   // In another call any two inputs may share a storage.
   for (const Tensor& input : inputs) {
-    if (input.shares_storage(earlier.tensor)) return count_writes(inputs) != earlier.input_writes;
+    if (input.may_share_storage(earlier.tensor))
+      return count_writes(inputs) != earlier.input_writes;
   }
   return false;
 }

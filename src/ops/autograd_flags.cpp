@@ -1,5 +1,7 @@
 #include "ops/autograd_flags.hpp"
 
+#include "ops/layout_reliance.hpp"
+#include "tensor/possible_aliases.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace symshape::detail {
@@ -34,7 +36,7 @@ Kinship kinship(const Tensor& result, Arguments arguments) {
   for (const Value& argument : arguments) {
     for_each_tensor(argument, [&](const Tensor& tensor) {
       found.is_argument |= tensor == result;
-      found.views_argument |= tensor.shares_storage(result);
+      found.views_argument |= tensor.storage() && tensor.storage() == result.storage();
     });
   }
   return found;
@@ -49,12 +51,18 @@ ViewCreation creation_of_view(const Modes& modes, bool one_of_many, ViewCreation
 }  // namespace
 
 void check_writes(const OpContext& op, const Modes& modes, bool tracked) {
+  rely_on_aliasing(op);
   op.require(!tracked || op.called().form() != Form::out,
              "`out` cannot be differentiated, but an argument requires grad");
   for_each_written(op, [&](const Tensor& tensor, std::size_t index) {
     op.require(modes.inference || !tensor.has(TensorFlag::inference),
                "an inference tensor cannot be written outside inference mode");
+    const PossibleAlias* link = tensor.storage() ? impl(tensor.storage()).may_be.get() : nullptr;
+    if (link != nullptr && link->of_inference_tensor && !modes.inference) {
+      rule_out_alias(link->condition, "a write outside inference mode");
+    }
     if (!tracked || index > 0 || !is_inexact(tensor.dtype())) return;
+    require_own_storage(tensor.storage(), "a write that autograd follows");
     op.require(!tensor.base().defined() || tensor.view_creation() == ViewCreation::normal,
                "this view was made in a way that autograd cannot follow through a write");
     op.require(!is_leaf_with_grad(tensor) && !is_leaf_with_grad(tensor.base()),

@@ -7,6 +7,7 @@
 #include "ops/autograd_flags.hpp"
 #include "ops/folding.hpp"
 #include "ops/forms.hpp"
+#include "ops/layout_reliance.hpp"
 #include "ops/operator_impl.hpp"
 #include "tensor/tensor_impl.hpp"
 
@@ -74,7 +75,10 @@ Value Context::call(const Operator& op, Arguments arguments) {
   detail::require_bound(op, arguments);
   ShapeEnv::Transaction transaction(env_);
   const LowerScope lowered(*this);
+  const detail::LayoutTracker tracker(env_);
   Value result = lowered.top_->call(*this, op, arguments);
+  // An interpreter may depend on any layout that it sees.
+  detail::rely_on_layouts(env_, arguments);
   transaction.commit();
   return result;
 }
@@ -105,6 +109,7 @@ Value Context::call_rule(const Operator& op, Arguments arguments) {
 
   ShapeEnv::Transaction transaction(env_);
   const ShapeEnv::Origin origin(env_, op.name());
+  const detail::LayoutTracker tracker(env_);
   const bool mutates = impl.signature().mutates;
   Values cast;
   if (modes_.autocast && traits.autocast != Autocast::none && !mutates) {
@@ -122,6 +127,7 @@ Value Context::call_rule(const Operator& op, Arguments arguments) {
   const bool overridden = modes_.overrides && overriding != overrides_.end();
   Value result =
       overridden ? (*std::shared_ptr(overriding->rule))(call, arguments) : detail::run_rule(call);
+  tracker.finish(call, result, overridden);
   if (mutates) detail::count_writes(call, tracked);
   if (!traits.sizes_only) {
     detail::mark_results(call, modes_, survey.requires_grad, result);

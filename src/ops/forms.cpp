@@ -6,6 +6,8 @@
 #include "ops/decomposition.hpp"
 #include "ops/operator_impl.hpp"
 #include "ops/overlap_checks.hpp"
+#include "ops/parts/empty_layouts.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace symshape {
 namespace {
@@ -71,6 +73,7 @@ bool needs_resizing(OpContext& op, const Tensor& result, const Tensor& out) {
   } else {
     detail::require_apart(op, out.view(resized_for(result, out)));
   }
+  if (!fits) detail::require_offset_if_empty(op, out, result.sizes());
   return !fits;
 }
 
@@ -101,6 +104,7 @@ Value run_out(const detail::OperatorImpl& impl, OpContext& op) {
   for (const std::int64_t i : resized) {
     const Tensor& out = outs[i].as_tensor();
     out.set_layout(resized_for(results[i].as_tensor(), out), true);
+    detail::impl(out).loose_when_empty = true;
   }
   return result.is_list() ? Value(Values(outs.begin(), outs.end())) : outs[0];
 }

@@ -24,6 +24,7 @@ sources += files(
   'definition.cpp',
   'folding.cpp',
   'forms.cpp',
+  'layout_reliance.cpp',
   'op_context.cpp',
   'operator.cpp',
   'operator_parts.cpp',

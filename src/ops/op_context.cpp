@@ -3,6 +3,8 @@
 #include <symshape/operator.hpp>
 #include <utility>
 
+#include "tensor/tensor_impl.hpp"
+
 namespace symshape {
 
 std::int64_t OpContext::axis(std::int64_t dim, std::int64_t rank) const {
@@ -17,11 +19,15 @@ SymInt OpContext::unbacked_size(SymInt min, std::optional<SymInt> max) const {
 }
 
 Tensor OpContext::empty(const Dims& sizes, DType dtype, MemoryFormat format) const {
-  return {dense_layout(sizes, format), dtype, device_};
+  Tensor made(dense_layout(sizes, format), dtype, device_);
+  detail::impl(made).loose_when_empty = true;
+  return made;
 }
 
 Tensor OpContext::empty_strided(Layout layout, DType dtype) const {
-  return {std::move(layout), dtype, device_};
+  Tensor made(std::move(layout), dtype, device_);
+  detail::impl(made).loose_when_empty = true;
+  return made;
 }
 
 void OpContext::raise(ErrorKind kind, std::string_view message,

@@ -3,8 +3,10 @@
 #include <symshape/operator.hpp>
 #include <symshape/rule_parts.hpp>
 
+#include "ops/layout_reliance.hpp"
 #include "ops/parts/facts.hpp"
 #include "tensor/layout_conditions.hpp"
+#include "tensor/possible_aliases.hpp"
 
 namespace symshape {
 namespace detail {
@@ -55,17 +57,23 @@ SymBool share_too_much(const OpContext& op, const Tensor& a, const Tensor& b, Sh
 
 }  // namespace
 
+SymBool overlap_in_part(const OpContext& op, const Tensor& a, const Tensor& b) {
+  return share_too_much(op, a, b, Sharing::all_or_nothing);
+}
+
 void require_apart(OpContext& op, const Tensor& written) {
+  constexpr std::string_view kOverlaps = "the written tensor {} overlaps `{}`; clone that first";
   const std::vector<Parameter>& parameters = op.called().parameters();
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].written) continue;
     for_each_tensor(op.arguments()[i], [&](const Tensor& operand) {
-      if (!operand.shares_storage(written)) return;
+      const SymBool shared = may_be_same(operand.storage(), written.storage());
+      if (shared.is(false)) return;
       const Sharing allowed = allowed_sharing(op.called().traits().overlap, parameters[i].name);
       if (allowed == Sharing::anything) return;
-      op.require(!share_too_much(op, written, operand, allowed),
-                 "the written tensor {} overlaps `{}`; clone that first", written,
-                 parameters[i].name);
+      const SymBool clash = shared && share_too_much(op, written, operand, allowed);
+      if (operand == written) return op.require(!clash, kOverlaps, written, parameters[i].name);
+      require_of_layouts(op, !clash, kOverlaps, written, parameters[i].name);
     });
   }
 }

@@ -7,6 +7,8 @@
 
 namespace symshape::detail {
 
+/// Where `copy_` refuses these two, which share a storage.
+SymBool overlap_in_part(const OpContext& op, const Tensor& a, const Tensor& b);
 /// Requires that `written` lies as far from the operands as the called kernel wants.
 void require_apart(OpContext& op, const Tensor& written);
 

@@ -2,6 +2,7 @@ sources += files(
   'layout_questions.cpp',
   'metadata_difference.cpp',
   'overlap.cpp',
+  'possible_aliases.cpp',
   'tensor_json.cpp',
 )
 sources += files('layout.cpp', 'tensor.cpp')

@@ -118,7 +118,8 @@ SymBool side_by_side(ShapeEnv& env, const Tensor& a, const Tensor& b) {
 Reasons mutual_overlap(ShapeEnv& env, const Tensor& a, const Tensor& b) {
   if (!a.storage() || !b.storage()) return {};
   if (!a.inner_tensors().empty() || !b.inner_tensors().empty()) return {};
-  if (!a.shares_storage(b)) return {{true}, {}};
+  if (!a.may_share_storage(b)) return {{true}, {}};
+  if (a.storage() != b.storage()) return {};
   const Stretch first(a);
   const Stretch second(b);
   const SymBool empty = is_empty(a.sizes()) || is_empty(b.sizes());

@@ -1,8 +1,10 @@
 #include <symshape/error.hpp>
+#include <symshape/shape_env.hpp>
 #include <symshape/tensor.hpp>
 #include <utility>
 
 #include "base/enum_names.hpp"
+#include "tensor/possible_aliases.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace symshape {
@@ -41,6 +43,11 @@ SymInt item_at(const Dims& dims, std::int64_t dim) {
 
 void detail::throw_undefined(const char* what) {
   throw Error(ErrorKind::misuse, std::string("the ") + what + " is undefined");
+}
+
+LayoutGuards& detail::read_layout_guards() {
+  thread_local LayoutGuards read = LayoutGuards::none;
+  return read;
 }
 
 // A long chain of gradients would overflow the stack if each freed the next.
@@ -103,23 +110,36 @@ Tensor Tensor::view(Layout layout, DType dtype) const {
   Tensor result(self.storage, std::move(layout), dtype, self.device);
   result.impl_->base = self.base.defined() ? self.base : *this;
   result.impl_->view_creation = self.view_creation;
+  result.impl_->loose_when_empty = self.loose_when_empty;
   result.impl_->flags |= self.flags & kInherited;
   return result;
 }
 
-const Layout& Tensor::layout() const { return impl(*this).layout; }
+const Layout& Tensor::layout() const {
+  const TensorImpl& self = impl(*this);
+  if (self.layout_guards != LayoutGuards::none) {
+    LayoutGuards& read = detail::read_layout_guards();
+    read = read | self.layout_guards;
+  }
+  return self.layout;
+}
+
+const Dims& Tensor::sizes() const { return impl(*this).layout.sizes; }
 SymInt Tensor::size(std::int64_t dim) const { return item_at(sizes(), dim); }
 SymInt Tensor::stride(std::int64_t dim) const { return item_at(strides(), dim); }
 
 void Tensor::set_layout(Layout layout, bool grow_storage) const {
   TensorImpl& self = impl(*this);
   check_rank(layout, static_cast<bool>(self.storage));
+  detail::require_own_identity(*this, "a change of layout in place");
   if (grow_storage && self.storage) {
+    detail::require_known_aliases(self.storage, "resizing");
     const SymInt bytes = max(self.storage.bytes(), storage_extent(layout) * item_size(self.dtype));
     impl(self.storage).bytes = bytes;
     impl(self.storage).unmeasured.reset();
   }
   self.layout = std::move(layout);
+  self.always_contiguous = false;
 }
 
 DType Tensor::dtype() const { return impl(*this).dtype; }
@@ -128,7 +148,13 @@ TensorKind Tensor::kind() const { return impl(*this).kind; }
 const Storage& Tensor::storage() const { return impl(*this).storage; }
 
 bool Tensor::shares_storage(const Tensor& other) const {
-  return storage() && storage() == other.storage();
+  if (storage() == other.storage()) return static_cast<bool>(storage());
+  detail::rule_out_alias(detail::may_be_same(storage(), other.storage()), "sharing a storage");
+  return false;
+}
+
+bool Tensor::may_share_storage(const Tensor& other) const {
+  return !detail::is_ruled_out(detail::may_be_same(storage(), other.storage()));
 }
 
 const Tensor& Tensor::base() const { return impl(*this).base; }

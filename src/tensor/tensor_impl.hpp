@@ -1,18 +1,31 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <symshape/tensor.hpp>
 #include <vector>
 
+namespace symshape {
+enum class LayoutGuards : std::uint64_t;
+}
+
 namespace symshape::detail {
 
 struct Contents;
 
-/// Says that a storage is another one where a condition holds that no guard can ask.
+/// See possible_aliases.hpp.
 struct PossibleAlias {
+  ~PossibleAlias();
+
   Storage storage;
+  SymBool condition;
+  bool of_inference_tensor = false;
+};
+
+struct PossibleSelf {
+  WeakTensor tensor;
   SymBool condition;
 };
 
@@ -24,7 +37,11 @@ struct StorageImpl {
   std::int64_t version = 0;
   std::shared_ptr<const std::vector<std::byte>> data;
   std::shared_ptr<const Contents> contents;
-  std::shared_ptr<const PossibleAlias> may_be;
+  /// An earlier storage that this one may be, and the later ones that may be this one.
+  std::shared_ptr<PossibleAlias> may_be;
+  std::vector<std::weak_ptr<PossibleAlias>> possible_aliases;
+  /// The layout guards without which its tensors could have other aliases, or overlap themselves.
+  LayoutGuards aliasing_guards{};
 };
 
 /// What an interpreter keeps with a tensor that it has wrapped.
@@ -41,6 +58,7 @@ struct TensorExtras {
   std::shared_ptr<WrapperState> wrapper_state;
   std::optional<SparseInfo> sparse;
   std::vector<InnerTensor> inner_tensors;
+  std::vector<PossibleSelf> possible_selves;
 };
 
 struct TensorImpl {
@@ -57,12 +75,21 @@ struct TensorImpl {
   Storage storage;
   Tensor base;
   std::unique_ptr<TensorExtras> extras;
+  /// Those under which `layout` was chosen.
+  LayoutGuards layout_guards{};
   Device device;
   DType dtype;
   TensorKind kind = TensorKind::strided;
   ViewCreation view_creation = ViewCreation::normal;
   std::uint8_t flags = bit(TensorFlag::leaf);
+  /// Whether a rule chose strides that need not be eager's where the tensor is empty.
+  bool loose_when_empty = false;
+  /// Whether it is contiguous even where its layout guards fail.
+  bool always_contiguous = false;
 };
+
+/// The `layout_guards` of the tensors whose layouts this thread has read. The dispatcher resets it.
+LayoutGuards& read_layout_guards();
 
 [[noreturn]] void throw_undefined(const char* what);
 
@@ -76,6 +103,7 @@ struct TensorAccess {
     return *storage.impl_;
   }
   static bool is_last_handle(const Tensor& tensor) { return tensor.impl_.use_count() == 1; }
+  static bool is_last_handle(const Storage& storage) { return storage.impl_.use_count() == 1; }
   static Storage storage_for(const Layout& layout, DType dtype);
 };
 

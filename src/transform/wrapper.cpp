@@ -11,6 +11,7 @@ void copy_reading_bits(const Tensor& from, const Tensor& to) {
                                  Impl::bit(TensorFlag::wrapped_number);
   detail::impl(to).flags |= detail::impl(from).flags & kBits;
   detail::impl(to).kind = detail::impl(from).kind;
+  detail::impl(to).loose_when_empty = detail::impl(from).loose_when_empty;
 }
 
 }  // namespace

@@ -4,6 +4,9 @@ sources += files(
   'definitions_test.cpp',
   'folds_test.cpp',
   'hintless_sizes_test.cpp',
+  'layout_guards_test.cpp',
+  'possible_aliases_test.cpp',
+  'view_chains_test.cpp',
   'index_layout_test.cpp',
 )
 sources += files('dispatcher_test.cpp', 'layout_parts_test.cpp', 'views_test.cpp')

@@ -143,4 +143,39 @@ TEST_CASE_FIXTURE(Calls, "the cross-check finds a twin with other strides") {
   CHECK(error_kind_of([&] { run("sin", {unchecked}); }) == "no error");
 }
 
+TEST_CASE_FIXTURE(Calls, "a write through as_strided is refused if it leaves the input") {
+  const auto writing_at = [](std::int64_t offset) {
+    return functionalize([offset](Context& c, const Values& in) {
+      const Tensor part = aten(c, "as_strided", {in[0], list({2, 1}), list({1, 1}), offset});
+      return Values{aten(c, "neg_", {aten(c, "t", {part})})};
+    });
+  };
+  const Tensor row = run("select.int", {tensor({3, 4}), 0, 1});
+  CHECK(error_kind_of([&] { writing_at(6)(context, {row}); }) == "no error");
+  CHECK(error_kind_of([&] { writing_at(7)(context, {row}); }) == "unsupported");
+  CHECK(error_kind_of([&] { writing_at(3)(context, {row}); }) == "unsupported");
+}
+
+TEST_CASE_FIXTURE(Calls, "transforms refuse a write that may or may not reach an alias") {
+  const SymInt u = env.unbacked("u", {.min = 1});
+  const auto writing_to = [](std::size_t target) -> Function {
+    return [target](Context& c, const Values& in) {
+      const Tensor own = aten(c, "t", {aten(c, "neg", in)});
+      const Values both{own, aten(c, "flatten.using_ints", {own})};
+      if (target < both.size()) aten(c, "neg_", {both[target]});
+      return Values{aten(c, "sum", {both[1]})};
+    };
+  };
+  for (const std::size_t target : {0, 1, 2}) {
+    CAPTURE(target);
+    const std::string expected = target == 2 ? "no error" : "data_dependent";
+    const Function function = writing_to(target);
+    CHECK(error_kind_of([&] { functionalize(function)(context, {tensor({u, 4})}); }) == expected);
+    CHECK(error_kind_of([&] { grad(function)(context, {tensor({u, 4})}); }) == expected);
+    CHECK(error_kind_of([&] {
+            functionalize(vmap(function))(context, {tensor({3, u, 4})});
+          }) == expected);
+  }
+}
+
 }  // namespace symshape::test

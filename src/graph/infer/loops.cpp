@@ -4,6 +4,7 @@
 
 #include "graph/infer/merge.hpp"
 #include "graph/infer/regions.hpp"
+#include "ops/layout_reliance.hpp"
 
 namespace symshape::graph {
 namespace {
@@ -16,7 +17,7 @@ Value as_carried(ShapeEnv& env, const Value& value) {
   if (value.is_number()) return unknown_number(env, value.kind());
   if (!value.is_tensor()) return value;
   const Tensor& tensor = value.as_tensor();
-  return Tensor(tensor.layout(), tensor.dtype(), tensor.device());
+  return detail::tensor_derived_from(env, tensor.layout(), {tensor});
 }
 
 void require_same_sizes(ShapeEnv& env, const Value& before, const Value& after) {
@@ -165,7 +166,7 @@ Value run_map(Evaluator& evaluator, const Node& node, Arguments arguments) {
         evaluator.context().call("aten.stack.default", {list({result, result})}).as_tensor();
     Layout layout = pair.layout();
     layout.sizes[0] = rows.count;
-    result = Tensor(layout, pair.dtype(), pair.device());
+    result = detail::tensor_derived_from(evaluator.env(), layout, {pair});
   }
   return results;
 }

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <symshape/arithmetic.hpp>
 
+#include "ops/layout_reliance.hpp"
+
 namespace symshape::graph {
 namespace {
 
@@ -80,7 +82,8 @@ Value merge(ShapeEnv& env, const std::optional<SymBool>& condition, const Value&
   if (a.dtype() != b.dtype() || a.device() != b.device() || a.rank() != b.rank()) {
     disagree(then, otherwise);
   }
-  return Tensor(merge_layouts(env, condition, a.layout(), b.layout()), a.dtype(), a.device());
+  return detail::tensor_derived_from(env, merge_layouts(env, condition, a.layout(), b.layout()),
+                                     {a, b});
 }
 
 }  // namespace symshape::graph

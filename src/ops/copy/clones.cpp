@@ -3,12 +3,14 @@
 #include "ops/copy/copies.hpp"
 #include "ops/factory/factories.hpp"
 #include "ops/folds.hpp"
+#include "ops/layout_reliance.hpp"
 #include "ops/view/views.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace symshape::ops {
 
 Tensor clone(OpContext& op, const Tensor& self, std::optional<MemoryFormat> format) {
-  return op.empty_strided(like_layout(op, self.layout(), format.value_or(MemoryFormat::preserve)),
+  return op.empty_strided(detail::like_layout_of(op, self, format.value_or(MemoryFormat::preserve)),
                           self.dtype());
 }
 
@@ -30,8 +32,10 @@ Tensor clone_with_storage(OpContext& op, const Tensor& self) {
   for (int64_t dim = 0; dim < self.rank(); ++dim) {
     expanded = expanded || (self.strides()[dim] == 0 && self.sizes()[dim] > 1);
   }
-  if (op.guard(expanded && !is_empty(self.sizes()))) return clone(op, self);
-  return Tensor(Storage(self.storage().bytes()), self.layout(), self.dtype(), op.device());
+  if (op.env().guard_layout(expanded && !is_empty(self.sizes()))) return clone(op, self);
+  Tensor copy(Storage(self.storage().bytes()), self.layout(), self.dtype(), op.device());
+  detail::impl(copy).loose_when_empty = detail::impl(self).loose_when_empty;
+  return copy;
 }
 
 Tensor copy_in_place(OpContext& op, const Tensor& self, const Tensor& source) {

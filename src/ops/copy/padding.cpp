@@ -2,6 +2,8 @@
 // negative amount crops.
 
 #include "ops/copy/copies.hpp"
+#include "ops/overlap_checks.hpp"
+#include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -54,15 +56,14 @@ Tensor constant_pad(OpContext& op, const Tensor& self, const Dims& padding, Scal
     cropped.sizes[margins.axis] = margins.kept();
     adds = adds || margins.before > 0 || margins.after > 0;
   }
+  require_fits(op, value, self.dtype(), "value", !adds);
   if (!adds.is_concrete()) {
     if (std::optional<Layout> layout = shared_with_cropping(op, self, sizes)) {
-      require_fits(op, value, self.dtype(), "value", !adds);
       layout->exact = layout->exact && (adds || has_no_unit_size(op, sizes));
       return op.empty_strided(*std::move(layout), self.dtype());
     }
   }
-  if (!op.guard(adds)) return op.empty_strided(like_layout(op, cropped), self.dtype());
-  require_fits(op, value, self.dtype(), "value");
+  if (!op.env().guard_layout(adds)) return op.empty_strided(like_layout(op, cropped), self.dtype());
   return op.empty_strided(suggested_layout(op, sizes, {self}), self.dtype());
 }
 
@@ -103,20 +104,51 @@ Tensor edge_pad(OpContext& op, const Tensor& self, const Dims& padding) {
   return pad_from_edges(op, self, padding, kSpatial, kEdge);
 }
 
+/// Eager copies what is kept of `self` into `padded`, and then each margin from the far side. Where
+/// a margin is wider than what is kept, those slices may not fit or may overlap.
+void require_wrapping_copies(OpContext& op, const Tensor& self, const Tensor& padded,
+                             const InlineVector<Margins>& all) {
+  constexpr std::string_view kWhat = "what the padding keeps";
+  Tensor kept = self;
+  Tensor middle = padded;
+  for (const auto& [axis, size, before, after] : all) {
+    kept = slice(op, kept, axis, max(-before, 0), size - max(-after, 0), 1);
+    middle = slice(op, middle, axis, max(before, 0), padded.size(axis) - max(after, 0), 1);
+  }
+  require_broadcasts_to(op, kept.sizes(), middle.sizes(), kWhat);
+  const auto wrap = [&](int64_t axis, SymInt to, SymInt from, SymInt width) {
+    const Tensor target = slice(op, padded, axis, to, to + width, 1);
+    const Tensor source = slice(op, padded, axis, from, from + width, 1);
+    const SymBool fits = source.size(axis) == target.size(axis) || source.size(axis) == 1;
+    op.require(width <= 0 || (fits && !detail::overlap_in_part(op, target, source)),
+               "a margin of {} is wider than {} of dimension {}", width, kWhat, axis);
+  };
+  for (const Margins& margins : all) {
+    const SymInt end = margins.padded();
+    wrap(margins.axis, 0, end - margins.before - max(margins.after, 0), margins.before);
+    wrap(margins.axis, end - margins.after, max(margins.before, 0), margins.after);
+  }
+}
+
 Tensor circular_pad(OpContext& op, const Tensor& self, const Dims& padding) {
   const int64_t leading = self.rank() - padding.ssize() / 2;
   op.require(leading == 1 || leading == 2,
              "the padding {} must leave one or two leading dimensions of {}", padding, self);
   Dims sizes = self.sizes();
-  for (const Margins& margins : margins_of(op, self, padding)) {
+  const InlineVector<Margins> all = margins_of(op, self, padding);
+  bool keeps_enough = true;
+  for (const Margins& margins : all) {
     op.require(margins.before <= margins.size && margins.after <= margins.size,
                "the padding {} wraps around dimension {} of {} more than once", padding,
                margins.axis, self);
     op.require(margins.padded() >= 0, "the padding {} crops more than there is of {}", padding,
                self);
     sizes[margins.axis] = margins.padded();
+    keeps_enough = keeps_enough && op.proves(max(margins.before, margins.after) <= margins.kept());
   }
-  return op.empty(sizes, self.dtype());
+  Tensor padded = op.empty(sizes, self.dtype());
+  if (!keeps_enough) require_wrapping_copies(op, self, padded, all);
+  return padded;
 }
 
 Tensor pad(OpContext& op, const Tensor& self, const Dims& padding, std::string_view mode,

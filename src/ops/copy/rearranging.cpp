@@ -4,6 +4,7 @@
 
 #include "ops/copy/copies.hpp"
 #include "ops/folds.hpp"
+#include "ops/layout_reliance.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -64,13 +65,15 @@ Tensor repeat_interleave(OpContext& op, const Tensor& self, SymInt repeats,
   return op.empty(sizes, self.dtype());
 }
 
-Tensor triangle_in_place(OpContext& op, const Tensor& self) {
+Tensor triangle(OpContext& op, const Tensor& self) {
   op.require(self.rank() >= 2, "self must have at least 2 dimensions, but is {}", self);
-  return self;
+  return op.empty(self.sizes(), self.dtype());
 }
 
-Tensor triangle(OpContext& op, const Tensor& self) {
-  return op.empty(triangle_in_place(op, self).sizes(), self.dtype());
+Tensor triangle_in_place(OpContext& op, const Tensor& self) {
+  triangle(op, self);
+  require_writable(op, self);
+  return self;
 }
 
 Tensor diag_embed(OpContext& op, const Tensor& self, SymInt offset, int64_t dim1, int64_t dim2) {
@@ -100,8 +103,10 @@ Tensor diagflat(OpContext& op, const Tensor& self, SymInt offset) {
 Dims image_sizes(OpContext& op, const Tensor& self, int64_t factor) {
   op.require(self.rank() >= 3, "self must have at least 3 dimensions, but is {}", self);
   op.require(factor > 0, "the factor must be positive, but is {}", factor);
-  op.require(self.rank() != 5 || suggested_format(op, self.layout()) == MemoryFormat::contiguous,
-             "self must not be channels_last_3d");
+  if (self.rank() == 5) {
+    detail::require_of_layouts(op, suggested_format(op, self.layout()) == MemoryFormat::contiguous,
+                               "self must not be channels_last_3d");
+  }
   return self.sizes();
 }
 

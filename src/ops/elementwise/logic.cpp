@@ -2,6 +2,7 @@
 
 #include "ops/elementwise/pointwise.hpp"
 #include "ops/elementwise/pointwise_folds.hpp"
+#include "ops/layout_reliance.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -28,6 +29,7 @@ Tensor isin(OpContext& op, const Tensor& elements, const Tensor& test_elements) 
   if (!view_layout(op, test_elements.layout(), {test_elements.numel()})) {
     op.unsupported("one of eager's two kernels refuses the strides of test_elements");
   }
+  if (test_elements.rank() > 1) detail::rely_on_layouts(op.env());
   return op.empty(elements.sizes(), DType::boolean);
 }
 

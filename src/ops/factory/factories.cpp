@@ -1,5 +1,7 @@
 #include "ops/factory/factories.hpp"
 
+#include "ops/layout_reliance.hpp"
+
 namespace symshape::ops {
 
 std::string factory_schema(std::string_view head, std::string_view tail,
@@ -25,7 +27,7 @@ Tensor make_tensor(OpContext& op, const Dims& sizes, DType dtype, OptionalKind k
 Tensor empty_like(OpContext& op, const Tensor& self, OptionalDType dtype, OptionalKind kind, Unused,
                   Unused, OptionalFormat format) {
   require_strided(op, kind);
-  return op.empty_strided(like_layout(op, self.layout(), format.value_or(MemoryFormat::preserve)),
+  return op.empty_strided(detail::like_layout_of(op, self, format.value_or(MemoryFormat::preserve)),
                           dtype.value_or(self.dtype()));
 }
 

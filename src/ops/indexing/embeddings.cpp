@@ -1,6 +1,7 @@
 // Rows of a table, looked up singly or pooled in bags.
 
 #include "ops/indexing/indexing.hpp"
+#include "ops/layout_reliance.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -48,6 +49,7 @@ Tensors embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices
   SymInt mapped = indices.size(0);
   if (mode == kBagSum) {
     const SymBool direct = sums_directly(weight, scales, padding_index);
+    detail::rely_on_layouts(op.env());
     // The kernel reads strides that address nothing.
     if (!direct.is(false) && !op.guard(weight.layout().exact || weight.size(1) != 1)) {
       op.unsupported("the stride of the single column of {} is not known", weight);

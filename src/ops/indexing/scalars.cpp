@@ -4,6 +4,7 @@
 #include <symshape/contents.hpp>
 
 #include "ops/indexing/indexing.hpp"
+#include "ops/layout_reliance.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -107,8 +108,8 @@ void assert_metadata(OpContext& op, const Tensor& a, const std::optional<Dims>& 
                      std::optional<Device> device, std::optional<TensorKind> kind) {
   if (sizes) op.require(equal(a.sizes(), *sizes), "{} does not have the sizes {}", a, *sizes);
   if (strides) {
-    op.require(equal(a.strides(), *strides), "the strides of {} are {}, not {}", a, a.strides(),
-               *strides);
+    detail::require_of_layouts(op, equal(a.strides(), *strides), "the strides of {} are {}, not {}",
+                               a, a.strides(), *strides);
   }
   if (dtype) require_dtype(op, a, "a", *dtype);
   // As in PyTorch, a tensor on the meta device passes for one on any device.

@@ -1,5 +1,6 @@
 // Distances between vectors.
 
+#include "ops/layout_reliance.hpp"
 #include "ops/linalg/families.hpp"
 #include "ops/operand_checks.hpp"
 
@@ -33,7 +34,7 @@ Tensor pdist(OpContext& op, const Tensor& self, double p) {
 
 Tensor pdist_kernel(OpContext& op, const Tensor& self) {
   require_rank(op, self, "self", 2, kAnyRank);
-  op.require(is_contiguous(self.layout()), "self must be contiguous");
+  detail::require_of_layouts(op, is_contiguous(self.layout()), "self must be contiguous");
   return pairs_of_rows(op, self);
 }
 

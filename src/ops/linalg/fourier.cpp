@@ -144,7 +144,8 @@ Signal resized(OpContext& op, const Tensor& input, const Ints& dims, const Dims&
     sizes[dims[i]] = lengths[i];
   }
   if (is_standard(op, input)) return signal_of(op, op.empty(sizes, input.dtype()));
-  if (op.guard(pads)) return signal_of(op, new_in_format_of(op, input.view(cut), sizes));
+  if (op.env().guard_layout(pads))
+    return signal_of(op, new_in_format_of(op, input.view(cut), sizes));
   Signal signal = signal_of(op, input);
   signal.sizes = sizes;
   return signal;

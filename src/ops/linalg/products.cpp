@@ -2,6 +2,7 @@
 
 #include "ops/linalg/products.hpp"
 
+#include "ops/layout_reliance.hpp"
 #include "ops/linalg/families.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/view/views.hpp"
@@ -82,8 +83,9 @@ bool fuses_bias(OpContext& op, const Tensor& input, const Tensor& bias) {
   if (input.rank() == 2) return true;
   SymInt long_dims = 0;
   for (const SymInt& size : bias.sizes()) long_dims += select(size != 1, 1, 0);
-  return op.guard((bias.rank() == 1 || long_dims == 1) && is_contiguous(bias.layout()) &&
-                  is_contiguous(input.layout()));
+  const SymBool plain = is_contiguous(bias.layout()) && is_contiguous(input.layout());
+  detail::rely_on_layouts(op.env());
+  return op.guard((bias.rank() == 1 || long_dims == 1) && plain);
 }
 
 Tensor linear(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias) {

@@ -1,5 +1,6 @@
 // The activations beyond those of ops/elementwise, and the gradients of all.
 
+#include "ops/layout_reliance.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
 
@@ -143,9 +144,11 @@ Tensor gelu_backward(OpContext& op, const Tensor& grad_output, const Tensor& sel
     const bool narrow =
         math_dtype(grad_output.dtype()) == DType::float32 || grad_output.dtype() == DType::int8;
     const SymBool fits = narrow && equal(grad_output.sizes(), self.sizes());
-    op.require(fits.is(true) ? fits : fits || self.numel() <= 1 || !is_contiguous(self.layout()),
-               "grad_output {} must have the sizes and the precision of self {}", grad_output,
-               self);
+    if (!fits.is(true)) {
+      detail::require_of_layouts(op, fits || self.numel() <= 1 || !is_contiguous(self.layout()),
+                                 "grad_output {} must have the sizes and the precision of self {}",
+                                 grad_output, self);
+    }
   }
   return gradient(op, grad_output, self);
 }

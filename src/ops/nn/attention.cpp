@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "ops/layout_reliance.hpp"
 #include "ops/linalg/products.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
@@ -101,17 +102,19 @@ Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Te
   }
 
   const SymBool fused = runs_fused_kernel(given, dropout_p);
-  op.require(!is_causal || !mask.defined() || fused, "is_causal excludes an attn_mask");
+  if (is_causal && mask.defined()) {
+    detail::require_of_layouts(op, fused, "is_causal excludes an attn_mask");
+  }
   Layout plain = dense_layout(sizes);
   if (fused.is(false)) return op.empty_strided(std::move(plain), query.dtype());
   Layout like_query = like_layout(op, query.layout());
   const SymBool exact = last_strides_are_exact(given);
   const SymBool agree = is_contiguous(like_query);
   if (!op.proves(agree)) {
-    if (!op.guard(exact || agree)) {
+    if (!op.env().guard_layout(exact || agree)) {
       op.unsupported("the result's layout depends on a stride that is not modelled");
     }
-    if (op.guard((fused && !skipped) || agree)) {
+    if (op.env().guard_layout((fused && !skipped) || agree)) {
       like_query.exact = like_query.exact && fused && exact && !skipped;
       return op.empty_strided(std::move(like_query), query.dtype());
     }

@@ -1,5 +1,6 @@
 // Normalisations that keep running statistics of each channel: batch norm and instance norm.
 
+#include "ops/layout_reliance.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
@@ -57,7 +58,7 @@ Layout normalised_layout(OpContext& op, const Tensor& input, SymBool fast_path) 
   if (input.rank() < 4 || input.rank() > 5) return dense_layout(input.sizes());
   const SymBool plain = is_contiguous(input.layout());
   if (fast_path.is(true) && plain.is(true)) return dense_layout(input.sizes());
-  if (!op.guard(fast_path && is_dense_in_a_format(input))) {
+  if (!op.env().guard_layout(fast_path && is_dense_in_a_format(input))) {
     return suggested_layout(op, input.sizes(), {input});
   }
   return layout_if(op, input.sizes(), !plain, channels_last_of(input));
@@ -71,8 +72,9 @@ Tensor normalised(OpContext& op, const Tensor& input, const Channelwise& given) 
   }
   for (const Tensor* values : {&given.weight, &given.bias}) {
     if (!values->defined() || values->rank() == 1) continue;
-    op.require(packed && is_dense_in_a_format(input),
-               "weight and bias must have rank 1, unless all operands are contiguous");
+    detail::require_of_layouts(
+        op, packed && is_dense_in_a_format(input),
+        "weight and bias must have rank 1, unless all operands are contiguous");
   }
   return op.empty_strided(normalised_layout(op, input, packed), input.dtype());
 }
@@ -156,7 +158,7 @@ Layout gradient_layout(OpContext& op, const Tensor& grad_out, const Tensor& inpu
     return layout;
   }
   const bool fast_path =
-      op.guard(is_dense_in_a_format(input) && is_dense_in_a_format(grad_out)) &&
+      op.env().guard_layout(is_dense_in_a_format(input) && is_dense_in_a_format(grad_out)) &&
       suggested_format(op, input.layout()) == suggested_format(op, grad_out.layout());
   return fast_path ? normalised_layout(op, input, true) : layout;
 }

@@ -1,5 +1,6 @@
 // Losses over the classes or the features of each sample, and their gradients.
 
+#include "ops/layout_reliance.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/nn/loss.hpp"
 #include "ops/operand_checks.hpp"
@@ -71,8 +72,8 @@ Tensor nll_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor&
   require_dtype(op, total_weight, "total_weight", self.dtype());
   if (kMost == 2) return op.empty(self.sizes(), self.dtype());
   Tensor gradient = new_like(op, self);
-  op.require(is_contiguous(gradient.layout()),
-             "self must be laid out in the order of its dimensions");
+  detail::require_of_layouts(op, is_contiguous(gradient.layout()),
+                             "self must be laid out in the order of its dimensions");
   return gradient;
 }
 

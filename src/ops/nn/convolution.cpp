@@ -112,7 +112,7 @@ Layout image_layout(OpContext& op, const Dims& sizes, const Tensor& input, const
     return layout;
   }
   // Eager's own kernels take one group at a time, and a group of one element has no format.
-  if (op.guard(equal(take_last(input.sizes(), 3), {geometry.groups, 1, 1}))) {
+  if (op.env().guard_layout(equal(take_last(input.sizes(), 3), {geometry.groups, 1, 1}))) {
     layout = suggested_layout(op, sizes, {contiguous(op, weight, MemoryFormat::channels_last)});
   }
   layout.exact = layout.exact && has_no_unit_size(op, sizes);
@@ -125,7 +125,7 @@ Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor&
   // That input can look channels-last only through the stride of a dimension of size 1, and not
   // at all if it is a copy with lopsided padding.
   const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1) &&
-                     !is_standard(op, input) && op.guard(geometry.padding[0] % 2 == 0);
+                     !is_standard(op, input) && op.env().guard_layout(geometry.padding[0] % 2 == 0);
   const Tensor image =
       votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
   sizes.insert_at(2, 1);

@@ -1,5 +1,6 @@
 // Normalisations without running statistics: layer, RMS, group and weight norm.
 
+#include "ops/layout_reliance.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
@@ -100,6 +101,7 @@ Tensor group_norm(OpContext& op, const Tensor& input, SymInt groups, const Tenso
 
 void require_dense_in_its_format(OpContext& op, const Tensor& tensor, std::string_view name) {
   const SymBool plain = is_contiguous(tensor.layout());
+  detail::rely_on_layouts(op.env());
   if (plain.is(true)) return;
   const MemoryFormat last =
       tensor.rank() == 5 ? MemoryFormat::channels_last_3d : MemoryFormat::channels_last;

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "ops/layout_reliance.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/memory_format.hpp"
@@ -49,8 +50,8 @@ Dims pooled_sizes(OpContext& op, const Tensor& self, const Pooling& pooling) {
 }
 
 void require_unlike_images(OpContext& op, const Tensor& volume) {
-  op.require(!detail::looks_channels_last(op, volume.layout()),
-             "the volume {} must not be laid out as channels-last images", volume);
+  detail::require_of_layouts(op, !detail::looks_channels_last(op, volume.layout()),
+                             "the volume {} must not be laid out as channels-last images", volume);
 }
 
 /// Whether a single volume is held with its channels last. The kernel keeps that layout, but
@@ -58,6 +59,7 @@ void require_unlike_images(OpContext& op, const Tensor& volume) {
 bool is_channels_last_volume(OpContext& op, const Tensor& volume) {
   const SymBool last =
       is_contiguous(unsqueeze(op, volume, 0).layout(), MemoryFormat::channels_last_3d);
+  detail::rely_on_layouts(op.env());
   if (op.guard(last && !is_contiguous(volume.layout()))) return true;
   require_unlike_images(op, volume);
   return false;

@@ -101,12 +101,13 @@ Layout expanded_layout(OpContext& op, const Layout& layout, const Dims& sizes) {
     result.sizes[d] = wanted;
     if (size.identical(wanted)) {
       // Nothing is asked of a size that stays.
-    } else if (stretches(op, size, wanted) &&
-               !(holds_now(op, wanted == 1) && op.guard(wanted == 1))) {
+    } else if (stretches(op, size, wanted)) {
       op.require(wanted >= 0, "size {} in dimension {} is negative", wanted, d);
-      // Eager would leave the stride alone if the size stayed 1.
-      result.exact = result.exact && folded(op, wanted != 1);
-      continue;
+      // Eager leaves the stride alone if the size stays 1.
+      if (!holds_now(op, wanted == 1) || !op.env().guard_layout(wanted == 1)) {
+        result.exact = result.exact && folded(op, wanted != 1);
+        continue;
+      }
     } else if (may_be_unit_input(op, size)) {
       op.require(size == wanted || (size == 1 && folded(op, wanted >= 0)), kMessage, layout.sizes,
                  sizes, d);

@@ -193,14 +193,18 @@ using Compute = Layout (*)(OpContext&, const Dims&, const Layouts&);
 Layout in_each_case(OpContext& op, const Dims& sizes, const Layouts& layouts, Compute compute,
                     int splits = 0) {
   constexpr int kMostSplits = 4;
+  const ShapeEnv::LayoutOnly scope(op.env());
   std::optional<SymBool> question;
   for (const Layout* layout : layouts) {
     if (!question) question = open_stretch(op, sizes, *layout);
     if (!question) question = detail::open_choice(op, *layout);
   }
   if (!question) {
-    if (!detail::has_unbacked(op, sizes)) return compute(op, sizes, layouts);
-    return detail::layout_by_cases(op, sizes, sizes, [&] { return compute(op, sizes, layouts); });
+    const auto generic = [&] { return compute(op, sizes, layouts); };
+    if (detail::has_unbacked(op, sizes)) return detail::layout_by_cases(op, sizes, sizes, generic);
+    Layout result = generic();
+    result.sizes = sizes;  // Not those that layout guards have settled.
+    return result;
   }
   const auto settle = [&] {
     std::vector<Layout> simpler;

@@ -70,7 +70,7 @@ Layout chosen_layout(OpContext& op, const Dims& sizes, const Verdict& verdict,
   const auto hint = op.env().hint(verdict.yes);
   const bool yes = hint ? *hint : op.proves(verdict.yes || agree);
   const SymBool reason = folded(op, yes ? verdict.yes : verdict.no);
-  if (!op.guard(reason || agree)) {
+  if (!op.env().guard_layout(reason || agree)) {
     op.unsupported("the memory format depends on strides of size 1 that are not modelled");
   }
   Layout layout = dense_layout(sizes, yes ? format : MemoryFormat::contiguous);
@@ -118,6 +118,7 @@ Layout layout_if(OpContext& op, const Dims& sizes, SymBool condition, MemoryForm
 }
 
 MemoryFormat suggested_format(OpContext& op, const Layout& layout) {
+  const ShapeEnv::LayoutOnly scope(op.env());
   const Verdict verdict = judge(op, layout);
   if (detail::holds_now(op, verdict.yes) && op.guard(verdict.yes)) {
     return channels_last_of(layout.rank());

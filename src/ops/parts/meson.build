@@ -1,7 +1,9 @@
 sources += files(
   'broadcast.cpp',
   'elementwise_layout.cpp',
+  'empty_layouts.cpp',
   'memory_format.cpp',
+  'open_views.cpp',
   'promotion.cpp',
   'stride_order.cpp',
   'unbacked_cases.cpp',

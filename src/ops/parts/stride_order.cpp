@@ -137,6 +137,7 @@ bool StrideOrder::is_row_major() const {
 }
 
 StrideOrder stride_order(OpContext& op, const Layout& layout) {
+  const ShapeEnv::LayoutOnly scope(op.env());
   return OrderFinder(op, layout).find();
 }
 

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <symshape/rule_parts.hpp>
+#include <utility>
 
 #include "ops/parts/facts.hpp"
+#include "ops/parts/open_views.hpp"
 #include "ops/parts/stride_order.hpp"
 
 namespace symshape {
@@ -20,7 +22,10 @@ class ViewFinder {
         result_{new_sizes, Dims(new_sizes.size(), 1), layout.offset},
         next_(new_sizes.ssize() - 1) {}
 
-  std::optional<Layout> find() && {
+  /// Whether `find` gave none only because sizes without hints left that open.
+  bool is_open() const { return is_open_; }
+
+  std::optional<Layout> find() {
     if (old_sizes_.back().is(1)) place(next_, old_strides_.back());
     SymInt run = 1;
     SymInt stride = old_strides_.back();
@@ -67,7 +72,7 @@ class ViewFinder {
       covered *= result_.sizes[k];
       possible = possible || detail::folded(op_, covered == run);
     }
-    op_.env().guard_or(possible, false);
+    is_open_ = op_.env().guard_or(possible, true);
     return false;
   }
 
@@ -84,6 +89,7 @@ class ViewFinder {
   const Dims& old_strides_;
   Layout result_;
   std::int64_t next_;
+  bool is_open_ = false;
 };
 
 Layout contiguous_at(const Dims& sizes, SymInt offset, SymBool exact) {
@@ -121,27 +127,36 @@ Dims resolve_sizes(OpContext& op, const Dims& sizes, const Dims& from) {
   return resolved;
 }
 
-std::optional<Layout> view_layout(OpContext& op, const Layout& layout, const Dims& sizes) {
-  if (detail::has_standard_strides(op, layout, MemoryFormat::contiguous)) {
+detail::PossibleView detail::possible_view(OpContext& op, const Layout& layout, const Dims& sizes) {
+  if (has_standard_strides(op, layout, MemoryFormat::contiguous)) {
     // Of the old strides, eager reads only the last where its size is 1.
     const bool exact = layout.exact.is(true) || layout.rank() == 0;
-    return contiguous_at(
-        sizes, layout.offset,
-        exact ? true : layout.exact || detail::folded(op, layout.sizes.back() != 1));
+    return {contiguous_at(sizes, layout.offset,
+                          exact ? true : layout.exact || folded(op, layout.sizes.back() != 1)),
+            true};
   }
-  const Dims old_sizes = detail::settled(op, layout.sizes);
-  const Dims new_sizes = detail::settled(op, sizes);
+  const ShapeEnv::LayoutOnly scope(op.env());
+  const Dims old_sizes = settled(op, layout.sizes);
+  const Dims new_sizes = settled(op, sizes);
   if (is_empty(old_sizes).is(true) || is_empty(new_sizes).is(true)) {
-    return contiguous_at(new_sizes, layout.offset, true);
+    return {identical(layout.sizes, sizes) ? layout : contiguous_at(sizes, layout.offset, true),
+            true};
   }
-  std::optional<Layout> result = ViewFinder(op, layout, old_sizes, new_sizes).find();
-  if (!result) return std::nullopt;
-  result->exact = detail::is_generic(op, new_sizes);
+  ViewFinder finder(op, layout, old_sizes, new_sizes);
+  std::optional<Layout> result = finder.find();
+  if (!result) return finder.is_open() ? open_view(op, layout, sizes) : PossibleView{{}, false};
+  result->sizes = sizes;
+  result->exact = is_generic(op, new_sizes);
   if (std::any_of(new_sizes.begin(), new_sizes.end(), [](SymInt size) { return size.is(1); })) {
-    result->exact = result->exact && detail::is_generic(op, old_sizes) &&
+    result->exact = result->exact && is_generic(op, old_sizes) &&
                     (old_sizes.back().is(1) ? layout.exact : true);
   }
-  return result;
+  return {*std::move(result), true};
+}
+
+std::optional<Layout> view_layout(OpContext& op, const Layout& layout, const Dims& sizes) {
+  detail::PossibleView view = detail::possible_view(op, layout, sizes);
+  return view.exists.is(true) ? std::optional(std::move(view.layout)) : std::nullopt;
 }
 
 }  // namespace symshape

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ops/view/families.hpp"
+#include "tensor/possible_aliases.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -90,8 +91,11 @@ Tensors broadcast_tensors(OpContext& op, const Tensors& tensors) {
   Tensors results;
   for (const Tensor& tensor : tensors) {
     op.require(tensor.defined(), "the list holds an undefined tensor");
-    const bool fits = op.guard(equal(tensor.sizes(), sizes));
-    results.push_back(fits ? tensor : expand(op, tensor, sizes));
+    const SymBool fits = equal(tensor.sizes(), sizes);
+    results.push_back(op.env().guard_or(fits, false) ? tensor : expand(op, tensor, sizes));
+    if (results.back() != tensor && op.env().guard_or(fits, true)) {
+      detail::note_possibly_same(results.back(), tensor, fits);
+    }
   }
   return results;
 }

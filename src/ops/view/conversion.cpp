@@ -1,6 +1,13 @@
 // Operators that return their operand if it already is what they ask for, and else a copy.
 
+#include <utility>
+
+#include "ops/layout_reliance.hpp"
+#include "ops/parts/empty_layouts.hpp"
+#include "ops/parts/open_views.hpp"
 #include "ops/view/families.hpp"
+#include "tensor/possible_aliases.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -19,7 +26,9 @@ Tensor convert(OpContext& op, const Tensor& self, Device device, DType dtype, bo
       (wanted == MemoryFormat::preserve || suggested_format(op, self.layout()) == wanted)) {
     return self;
   }
-  return {like_layout(op, self.layout(), wanted), dtype, device};
+  Tensor result(detail::like_layout_of(op, self, wanted), dtype, device);
+  detail::impl(result).loose_when_empty = true;
+  return result;
 }
 
 Tensor to_device(OpContext& op, const Tensor& self, Device device, DType dtype, Unused, bool copy,
@@ -52,9 +61,31 @@ Tensor type_as(OpContext& op, const Tensor& self, const Tensor& other) {
 }  // namespace
 
 Tensor contiguous(OpContext& op, const Tensor& self, MemoryFormat format) {
-  if (op.env().guard_or(is_contiguous(self.layout(), format), false)) return self;
-  op.require(format != MemoryFormat::preserve, "{} does not apply here", format);
-  return op.empty_strided(like_layout(op, self.layout(), format), self.dtype());
+  const SymBool already = is_contiguous(self.layout(), format);
+  if (format == MemoryFormat::preserve) {
+    detail::require_of_layouts(op, already, "{} does not apply here", format);
+    return self;
+  }
+  // An empty tensor is contiguous, but it is channels-last only by its strides.
+  const SymBool unknown =
+      format == MemoryFormat::contiguous ? false : detail::strides_are_unknown(op, self);
+  if (already.is(true) && unknown.is(false)) return self;
+  Layout copied = like_layout(op, self.layout(), format);
+  const ShapeEnv::LayoutOnly scope(op.env());
+  if (op.env().guard_or(already && !unknown, false)) return self;
+
+  Tensor result;
+  if (const SymBool possible = already || unknown; op.env().guard_or(possible, true)) {
+    Layout kept = copied;
+    kept.offset = self.storage_offset();
+    kept.exact = self.layout().exact && equal(self.strides(), copied.strides);
+    result = detail::view_or_copy(self, {kept, possible}, std::move(copied));
+    detail::note_possibly_same(result, self, possible);
+  } else {
+    result = op.empty_strided(std::move(copied), self.dtype());
+  }
+  detail::impl(result).always_contiguous = format == MemoryFormat::contiguous;
+  return result;
 }
 
 Tensor to_dtype(OpContext& op, const Tensor& self, DType dtype) {

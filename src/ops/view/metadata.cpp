@@ -1,5 +1,7 @@
 // Operators that read a tensor's layout.
 
+#include "ops/layout_reliance.hpp"
+#include "ops/parts/empty_layouts.hpp"
 #include "ops/view/families.hpp"
 
 namespace symshape::ops {
@@ -10,23 +12,40 @@ int64_t existing_axis(OpContext& op, const Tensor& self, int64_t dim) {
   return op.axis(dim, self.rank());
 }
 
+const Layout& relied_layout(OpContext& op, const Tensor& self) {
+  const Layout& layout = self.layout();
+  detail::rely_on_layouts(op.env());
+  return layout;
+}
+
 SymInt size_of(OpContext& op, const Tensor& self, int64_t dim) {
   return self.size(existing_axis(op, self, dim));
 }
 
 SymInt stride_of(OpContext& op, const Tensor& self, int64_t dim) {
   dim = existing_axis(op, self, dim);
-  if (!op.guard(self.layout().exact || self.size(dim) != 1)) {
+  const Layout& layout = relied_layout(op, self);
+  detail::require_strides_if_empty(op, self);
+  if (!op.guard(layout.exact || self.size(dim) != 1)) {
     op.unsupported("the stride of dimension {}, of size 1, is not modelled", dim);
   }
   return self.stride(dim);
 }
 
 SymInt element_count(OpContext&, const Tensor& self) { return self.numel(); }
-SymInt offset_of(OpContext&, const Tensor& self) { return self.storage_offset(); }
 
-SymBool contiguity(OpContext&, const Tensor& self, MemoryFormat format) {
-  return is_contiguous(self.layout(), format);
+SymInt offset_of(OpContext& op, const Tensor& self) {
+  const SymInt offset = relied_layout(op, self).offset;
+  detail::require_offset_if_empty(op, self, {});
+  return offset;
+}
+
+SymBool contiguity(OpContext& op, const Tensor& self, MemoryFormat format) {
+  const Layout& layout = relied_layout(op, self);
+  if (format == MemoryFormat::channels_last || format == MemoryFormat::channels_last_3d) {
+    detail::require_strides_if_empty(op, self);
+  }
+  return is_contiguous(layout, format);
 }
 
 SymBool same_sizes(OpContext&, const Tensor& self, const Tensor& other) {

@@ -2,7 +2,11 @@
 
 #include <utility>
 
+#include "ops/layout_reliance.hpp"
+#include "ops/parts/empty_layouts.hpp"
 #include "ops/view/families.hpp"
+#include "tensor/possible_aliases.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -15,11 +19,14 @@ Tensor detach(OpContext&, const Tensor& self) {
   for (const TensorFlag flag : {TensorFlag::conj, TensorFlag::neg, TensorFlag::inference}) {
     result.set(flag, self.has(flag));
   }
+  detail::impl(result).loose_when_empty = detail::impl(self).loose_when_empty;
   return result;
 }
 
 Tensor detach_in_place(OpContext& op, const Tensor& self) {
   op.require(!self.base().defined(), "a view cannot be detached in place");
+  detail::require_own_storage(self.storage(), "detaching in place");
+  detail::require_own_identity(self, "detaching in place");
   self.set(TensorFlag::requires_grad, false);
   self.set(TensorFlag::leaf);
   return self;
@@ -54,7 +61,10 @@ Tensor view_dtype(OpContext& op, const Tensor& self, DType dtype) {
   const int64_t to = item_size(dtype);
   if (from != to) {
     op.require(layout.rank() > 0, "a 0-d tensor cannot change its element size");
+    detail::rely_on_layouts(op.env());
     require_known_strides(op, layout);
+    detail::require_strides_if_empty(op, self);
+    if (to > from) detail::require_offset_if_empty(op, self, {});
     const int64_t last = layout.rank() - 1;
     op.require(layout.strides[last] == 1, "the last stride must be 1");
     if (from > to) {
@@ -91,7 +101,9 @@ Tensor view_as_complex(OpContext& op, const Tensor& self) {
   Layout layout = self.layout();
   op.require(layout.rank() > 0, "the tensor must have a dimension");
   op.require(layout.sizes.back() == 2, "the last size must be 2");
-  op.require(layout.strides.back() == 1, "the last stride must be 1");
+  detail::require_strides_if_empty(op, self);
+  detail::require_offset_if_empty(op, self, {});
+  detail::require_of_layouts(op, layout.strides.back() == 1, "the last stride must be 1");
   layout.erase(layout.rank() - 1);
   widen(op, layout, layout.rank(), 2, false);
   return self.view(std::move(layout), dtype);
@@ -137,9 +149,11 @@ Tensor resize(OpContext& op, const Tensor& self, const Dims& sizes,
   // Eager keeps the strides if the sizes stay, which is a no-op only for a contiguous tensor.
   if (!format && !is_contiguous(self.layout()).is(true) && op.guard(unchanged)) return self;
   Layout layout = dense_layout(sizes, format.value_or(MemoryFormat::contiguous));
+  detail::require_offset_if_empty(op, self, sizes);
   layout.offset = self.storage_offset();
   if (!format && !identical(layout.strides, self.strides())) layout.exact = !unchanged;
   self.set_layout(std::move(layout), true);
+  detail::impl(self).loose_when_empty = true;
   return self;
 }
 
@@ -156,7 +170,9 @@ Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Di
   op.require(sizes.size() == strides.size(), "sizes {} and strides {} differ in length", sizes,
              strides);
   Layout layout{sizes, strides, offset.value_or(self.storage_offset())};
-  op.require(layout.offset >= 0, "storage offset {} is negative", layout.offset);
+  if (!offset) detail::require_offset_if_empty(op, self, sizes);
+  detail::require_of_layouts(op, layout.offset >= 0, "storage offset {} is negative",
+                             layout.offset);
   SymInt end = layout.offset + 1;
   for (int64_t d = 0; d < layout.rank(); ++d) {
     op.require(sizes[d] >= 0, "size {} is negative", sizes[d]);

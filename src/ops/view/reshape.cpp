@@ -1,29 +1,60 @@
 // Views that regroup elements, and their forms that copy when they must.
 
+#include <algorithm>
 #include <utility>
 
+#include "ops/layout_reliance.hpp"
+#include "ops/parts/open_views.hpp"
 #include "ops/view/families.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace symshape::ops {
 namespace {
 
+Tensor regrouped(const Tensor& self, Layout&& layout) {
+  Tensor result = self.view(std::move(layout));
+  detail::TensorImpl& made = detail::impl(result);
+  made.always_contiguous = detail::impl(self).always_contiguous;
+  const auto is_symbolic = [](SymInt size) { return !size.is_concrete(); };
+  made.loose_when_empty = made.loose_when_empty ||
+                          std::any_of(result.sizes().begin(), result.sizes().end(), is_symbolic);
+  return result;
+}
+
+/// Makes ordinary guards of the layout guards without which the view might not exist.
+void rely_on_merges(OpContext& op, const Tensor& self, const Dims& sizes) {
+  if (!detail::layouts_are_guarded(op.env()) || detail::impl(self).always_contiguous ||
+      detail::only_splits(self.sizes(), sizes)) {
+    return;
+  }
+  if (op.proves(detail::view_exists(op, self.layout(), sizes))) {
+    detail::rely_on_read_layouts(op.env());
+  } else {
+    detail::rely_on_layouts(op.env());
+  }
+}
+
 Tensor view_resolved(OpContext& op, const Tensor& self, const Dims& sizes) {
   if (!op.layout_matters()) return op.empty(sizes, self.dtype());
-  std::optional<Layout> layout = view_layout(op, self.layout(), sizes);
-  if (!layout) {
-    op.fail("strides {} allow no view of sizes {}; use reshape", self.strides(), sizes);
-  }
-  return self.view(std::move(*layout));
+  detail::PossibleView view = detail::possible_view(op, self.layout(), sizes);
+  rely_on_merges(op, self, sizes);
+  op.require(view.exists, "strides {} allow no view of sizes {}; use reshape", self.strides(),
+             sizes);
+  return regrouped(self, std::move(view.layout));
 }
 
 Tensor reshape_resolved(OpContext& op, const Tensor& self, const Dims& sizes) {
-  std::optional<Layout> layout = view_layout(op, self.layout(), sizes);
-  return layout ? self.view(std::move(*layout)) : op.empty(sizes, self.dtype());
+  detail::PossibleView view = detail::possible_view(op, self.layout(), sizes);
+  if (view.exists.is(true)) return regrouped(self, std::move(view.layout));
+  if (view.exists.is(false)) return op.empty(sizes, self.dtype());
+  return detail::view_or_copy(self, view, dense_layout(sizes));
 }
 
 /// It shares the storage, but autograd does not know it for a view.
 Tensor unsafe_view(OpContext& op, const Tensor& self, const Dims& sizes) {
-  return {self.storage(), view(op, self, sizes).layout(), self.dtype(), self.device()};
+  Tensor result(self.storage(), view(op, self, sizes).layout(), self.dtype(), self.device());
+  detail::impl(result).loose_when_empty = true;
+  return result;
 }
 
 Tensor view_as(OpContext& op, const Tensor& self, const Tensor& other) {

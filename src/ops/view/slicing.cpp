@@ -107,7 +107,9 @@ Tensor diagonal(OpContext& op, const Tensor& self, int64_t offset, int64_t dim1,
   const SymInt length =
       at_least_zero(op, lesser(op, layout.sizes[dim1] - row, layout.sizes[dim2] - column));
   const SymInt stride = layout.strides[dim1] + layout.strides[dim2];
-  if (!length.is(0)) layout.offset += row * layout.strides[dim1] + column * layout.strides[dim2];
+  // An empty diagonal starts where the tensor does.
+  const SymInt start = row * layout.strides[dim1] + column * layout.strides[dim2];
+  layout.offset += start.is(0) || op.proves(length > 0) ? start : select(length > 0, start, 0);
   layout.erase(std::max(dim1, dim2));
   layout.erase(std::min(dim1, dim2));
   layout.insert(layout.rank(), length, stride);

@@ -4,6 +4,7 @@
 #include <symshape/registry.hpp>
 
 #include "ops/operator_impl.hpp"
+#include "tensor/possible_aliases.hpp"
 #include "transform/signature.hpp"
 #include "transform/transform_state.hpp"
 #include "transform/wrapper.hpp"
@@ -50,6 +51,25 @@ SymInt batch_stride(OpContext& op, const Operand& source, const Tensor& view) {
   return floordiv(stride, to / from);
 }
 
+/// The results that all examples give, if one gives `result` on a storage of its own.
+Tensor stacked_copies(OpContext& op, const Tensor& result, SymInt batch_size,
+                      const std::vector<Operand>& operands) {
+  Layout layout = result.layout();
+  for (const Operand& operand : operands) {
+    const SymBool is_view = detail::may_be_same(result.storage(), operand.example.storage());
+    if (is_view.is(false)) continue;
+    layout.insert(0, batch_size,
+                  select(is_view, batch_stride(op, operand, result), result.numel()));
+    Tensor whole(std::move(layout), result.dtype(), result.device());
+    detail::note_possible_alias(whole.storage(), *operand.whole, is_view);
+    detail::note_possibly_same(whole, *operand.whole, is_view);
+    return whole;
+  }
+  const std::optional<SymInt> extent = dense_extent(layout);
+  layout.insert(0, batch_size, extent ? *extent : storage_extent(layout));
+  return {std::move(layout), result.dtype(), result.device()};
+}
+
 /// The results that all examples give, if one gives `result`.
 Tensor stacked(OpContext& op, const Tensor& result, SymInt batch_size,
                const std::vector<Operand>& operands) {
@@ -61,19 +81,18 @@ Tensor stacked(OpContext& op, const Tensor& result, SymInt batch_size,
   for (const Operand& operand : operands) {
     // A view knows its base, which tells apart operands that share a storage.
     if (result.base() == operand.example) source = &operand;
-    if (source == nullptr && result.shares_storage(operand.example)) source = &operand;
+    if (source == nullptr && result.storage() == operand.example.storage()) source = &operand;
   }
   Tensor whole;
   if (source == nullptr) {
-    const std::optional<SymInt> extent = dense_extent(layout);
-    layout.insert(0, batch_size, extent ? *extent : storage_extent(layout));
-    whole = Tensor(std::move(layout), result.dtype(), result.device());
+    whole = stacked_copies(op, result, batch_size, operands);
   } else {
     layout.insert(0, batch_size, batch_stride(op, *source, result));
     whole = result.base().defined()
                 ? source->whole->view(std::move(layout), result.dtype())
                 : Tensor(result.storage(), std::move(layout), result.dtype(), result.device());
   }
+  detail::impl(whole).loose_when_empty = detail::impl(result).loose_when_empty;
   for (const TensorFlag flag : {TensorFlag::conj, TensorFlag::neg})
     whole.set(flag, result.has(flag));
   return whole;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <symshape/aten.hpp>
 
+#include "tensor/possible_aliases.hpp"
 #include "transform/batch/vmap_call.hpp"
 #include "transform/calls.hpp"
 #include "transform/functional/cross_check.hpp"
@@ -34,8 +35,9 @@ struct FunctionalLevel::Rehearsal {
   }
   /// The stand-in that `tensor` is a view of, or null.
   const Tensor* viewed_by(const Tensor& tensor) const {
-    const auto found = std::find_if(stand_ins.begin(), stand_ins.end(),
-                                    [&](const Tensor& t) { return t.shares_storage(tensor); });
+    const auto found = std::find_if(stand_ins.begin(), stand_ins.end(), [&](const Tensor& t) {
+      return t.storage() == tensor.storage();
+    });
     return found == stand_ins.end() ? nullptr : &*found;
   }
 };
@@ -71,6 +73,7 @@ Storage private_copy(const Storage& storage) {
   if (storage) made = detail::impl(storage);
   made.contents.reset();
   made.may_be.reset();
+  made.possible_aliases.clear();
   return copy;
 }
 
@@ -128,8 +131,10 @@ std::shared_ptr<Membership> FunctionalLevel::adopt(Context&, const Tensor& wrapp
 }
 
 Tensor FunctionalLevel::wrap_new(const Tensor& contents, const Tensor& owner) const {
-  return wrap_with(new_state(std::make_shared<Memory>(contents, owner), nullptr), contents,
-                   owner.layout());
+  Tensor wrapper = wrap_with(new_state(std::make_shared<Memory>(contents, owner), nullptr),
+                             contents, owner.layout());
+  detail::impl(wrapper).loose_when_empty = detail::impl(owner).loose_when_empty;
+  return wrapper;
 }
 
 Tensor FunctionalLevel::contents(Context& context, const Tensor& tensor) const {
@@ -157,14 +162,28 @@ std::vector<InputChange> FunctionalLevel::changes() const {
   return found;
 }
 
+const Tensor& FunctionalLevel::owner_of(const Tensor& tensor) const {
+  return owns(tensor) ? state_of(tensor).shared->owner() : innermost(tensor);
+}
+
+Tensor FunctionalLevel::new_owner(const Rehearsal& rehearsal, const Tensor& result) const {
+  for (std::size_t n = 0; n < rehearsal.given.size(); ++n) {
+    const SymBool is_view = detail::may_be_same(result.storage(), rehearsal.stand_ins[n].storage());
+    if (is_view.is(false)) continue;
+    Tensor owner = stand_in(result, private_copy(result.storage()), result.layout());
+    detail::note_possible_alias(owner.storage(), owner_of(rehearsal.given[n]), is_view);
+    return owner;
+  }
+  return result;
+}
+
 FunctionalLevel::Rehearsal FunctionalLevel::rehearse(Context& context, const Operator& op,
                                                      Arguments arguments) const {
   Rehearsal rehearsal;
   rehearsal.arguments = map_all(arguments, [&](const Tensor& tensor) {
-    const Tensor& owner = owns(tensor) ? state_of(tensor).shared->owner() : innermost(tensor);
     rehearsal.given.push_back(tensor);
     return rehearsal.stand_ins.emplace_back(
-        stand_in(tensor, private_copy(owner.storage()), tensor.layout()));
+        stand_in(tensor, private_copy(owner_of(tensor).storage()), tensor.layout()));
   });
   rehearsal.result = context.call_rule(op, rehearsal.arguments);
   return rehearsal;
@@ -187,10 +206,13 @@ Tensor FunctionalLevel::make_view(Context& context, const ViewCall& call, std::s
       raise(ErrorKind::unsupported, "functionalize has no rule for {} on a view of {}",
             {call.op.name(), parent.shared->owner()});
     }
-    path = std::make_shared<const ViewPath>(nullptr, strided_step(context, result.layout()), true);
+    const bool may_leave = call.op.traits().addresses_storage || (path && path->may_leave_owner);
+    path = std::make_shared<const ViewPath>(nullptr, strided_step(context, result.layout()), true,
+                                            may_leave);
     inner = parent.shared->read(context, path, removal_);
   }
   Tensor view = wrap_with(new_state(parent.shared, std::move(path)), inner, result.layout());
+  detail::impl(view).loose_when_empty = detail::impl(result).loose_when_empty;
   for (const TensorFlag flag : {TensorFlag::conj, TensorFlag::neg})
     view.set(flag, result.has(flag));
   return view;
@@ -226,7 +248,7 @@ Value FunctionalLevel::compute(Context& context, const Operator& op, Arguments a
     Tensor inner = compute_result(index);
     // Contents that alias an input would change with the last `copy_` into it.
     if (aliases_any(inner, lowered)) inner = contiguous_copy(context, inner);
-    return wrap_new(inner, result);
+    return wrap_new(inner, new_owner(rehearsal, result));
   });
 }
 
@@ -308,6 +330,7 @@ Value FunctionalLevel::process(Context& context, const Operator& op, Arguments a
           "input",
           {op.name(), target});
     }
+    detail::require_known_aliases(owner_of(target).storage(), "a write under functionalize");
     if (state_of(target).shared->shared_by_inputs && !op.mutates_layout()) {
       raise(ErrorKind::unsupported,
             "functionalize: {} would write to an input that shares its storage with another",

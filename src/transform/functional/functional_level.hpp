@@ -47,6 +47,11 @@ class FunctionalLevel final : public Level {
   Tensor wrap_new(const Tensor& contents, const Tensor& owner) const;
   Values lower(Context& context, Arguments arguments) const;
 
+  /// The plain tensor whose storage stands for the memory of `tensor`.
+  const Tensor& owner_of(const Tensor& tensor) const;
+  /// That for a rehearsed `result` on a new storage, which may be an argument's after all.
+  Tensor new_owner(const Rehearsal& rehearsal, const Tensor& result) const;
+
   Rehearsal rehearse(Context& context, const Operator& op, Arguments arguments) const;
   Value compute(Context& context, const Operator& op, Arguments arguments,
                 const Rehearsal& rehearsal) const;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <symshape/aten.hpp>
+#include <symshape/layout_questions.hpp>
 
+#include "tensor/layout_conditions.hpp"
 #include "transform/calls.hpp"
 #include "transform/refuse.hpp"
 
@@ -21,12 +23,13 @@ std::vector<const ViewStep*> steps_of(const SharedPath& path) {
 
 }  // namespace
 
-ViewPath::ViewPath(SharedPath earlier, ViewStep last, bool by_strides)
+ViewPath::ViewPath(SharedPath earlier, ViewStep last, bool by_strides, bool may_leave)
     : before(std::move(earlier)),
       step(std::move(last)),
       strided(by_strides),
       invertible(step.inverse.op != nullptr &&
-                 (!before || (before->invertible && !before->strided))) {}
+                 (!before || (before->invertible && !before->strided))),
+      may_leave_owner(may_leave || (before && before->may_leave_owner)) {}
 
 ViewPath::~ViewPath() {
   // A long path would overflow the stack if each link freed the next.
@@ -80,8 +83,27 @@ Tensor Memory::read(Context& context, const SharedPath& path, Removal removal) {
   return contents;
 }
 
+/// The contents hold only the owner's elements, so a write to any other place would be lost.
+void Memory::require_inside_owner(ShapeEnv& env, const Tensor& view) const {
+  const Layout& inner = view.layout();
+  const Layout& outer = owner_.layout();
+  if (inner.offset.identical(outer.offset) && addresses_alike(env, inner, outer)) return;
+  const SymBool within = outer.offset <= inner.offset &&
+                         inner.offset + detail::span(inner) <= outer.offset + owner_.numel();
+  const SymBool empty = is_empty(inner.sizes);
+  if (guard(env, outer, LayoutProperty::dense) ? env.try_check(within || empty)
+                                               : env.hint(empty) == true && env.guard(empty)) {
+    return;
+  }
+  raise(ErrorKind::unsupported,
+        "functionalize cannot carry back a write through `as_strided` that may reach outside {}; "
+        "pass the whole tensor as the input",
+        {owner_});
+}
+
 void Memory::write(Context& context, SharedPath path, const Tensor& view, Tensor contents,
                    Removal removal) {
+  if (path && path->may_leave_owner) require_inside_owner(context.env(), view);
   // Undoing a view that overlaps itself, such as an `expand`, would write some elements twice. The
   // written view's strides say just which elements change.
   if (path && !path->invertible) {

@@ -9,7 +9,8 @@ namespace symshape::transform {
 
 /// How a view is reached from the tensor that owns its memory, last step first.
 struct ViewPath {
-  ViewPath(std::shared_ptr<const ViewPath> earlier, ViewStep last, bool by_strides = false);
+  ViewPath(std::shared_ptr<const ViewPath> earlier, ViewStep last, bool by_strides = false,
+           bool may_leave = false);
   ~ViewPath();
 
   mutable std::shared_ptr<const ViewPath> before;
@@ -18,6 +19,8 @@ struct ViewPath {
   bool strided;
   /// Whether each of its steps can be undone.
   bool invertible;
+  /// Whether it may lead to places of the storage that are no elements of the owner.
+  bool may_leave_owner;
 };
 
 using SharedPath = std::shared_ptr<const ViewPath>;
@@ -46,6 +49,7 @@ class Memory {
  private:
   /// The contents in the owner's layout, which strides into the storage presume.
   const Tensor& laid_out(Context& context);
+  void require_inside_owner(ShapeEnv& env, const Tensor& view) const;
 
   Tensor first_;
   Tensor contents_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tensor/possible_aliases.hpp"
 #include "transform/calls.hpp"
 #include "transform/grad/formulas.hpp"
 #include "transform/grad/saved.hpp"
@@ -108,6 +109,7 @@ void GradLevel::check_write(std::string_view writer, const Tensor& tensor,
     refuse("{} would write to {}, which the function under {} captured; make it an input",
            {writer, tensor, kind()});
   }
+  detail::require_known_aliases(innermost(tensor).storage(), "a write under a derivative");
   if (!differentiated || mode_ == Mode::forward) return;
   const Tracked& state = tracked(tensor);
   if (const ViewCreation creation = tensor.view_creation(); creation != ViewCreation::normal) {
