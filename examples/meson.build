@@ -11,6 +11,13 @@ foreach name, source : {
   test(name, executable(name + '_example', source, dependencies: symshape_dep), suite: 'examples')
 endforeach
 
+lowered_kernel = custom_target(
+  output: 'kernel.c',
+  command: executable('lower_loops_example', 'lower_loops/lower.cpp', dependencies: symshape_dep),
+  capture: true,
+)
+test('lower_loops', executable('lowered_check', 'lower_loops/check.c', lowered_kernel), suite: 'examples')
+
 if get_option('command')
   test(
     'transcripts',

@@ -50,6 +50,35 @@ SymInt read_index(const LoopNest& nest, io::Json text) {
   }
 }
 
+// Nothing unless `text` is plain arithmetic, without calls or comparisons.
+std::optional<std::size_t> written_cost(std::string_view text) {
+  constexpr std::size_t kDivisionCost = 4;
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  std::size_t cost = 0;
+  bool follows_operand = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    const char next = i + 1 < text.size() ? text[i + 1] : ' ';
+    const bool is_in_word = is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    if (c == '%' || (c == '/' && next == '/')) {
+      cost += kDivisionCost;
+    } else if (c == '+' || c == '*' || c == '-') {
+      cost += c == '-' && !follows_operand && is_digit(next) ? 0 : 1;
+    } else if (!is_in_word && c != ' ' && c != ')' && (c != '(' || follows_operand)) {
+      return std::nullopt;
+    }
+    if ((c == '/' || c == '*') && next == c) ++i;
+    if (c != ' ') follows_operand = is_in_word || c == ')';
+  }
+  return cost;
+}
+
+// Canonical form cannot hold every spelling, so the one that was given may be the cheaper.
+std::string cheaper_text(const std::string& found, std::string_view given) {
+  const std::optional<std::size_t> before = written_cost(given);
+  return before && written_cost(found) > before ? std::string(given) : found;
+}
+
 std::optional<std::string> text_of(const std::optional<SymInt>& bound) {
   return bound ? std::optional(bound->str()) : std::nullopt;
 }
@@ -69,8 +98,9 @@ void simplify_index(io::Json record, Reply& reply) {
   for (const io::Json name : record.find("loops").items()) add_loop(env, nest, symbols, name);
   add_assumptions(env, nest, loops, record.find("assume"));
 
-  const SymInt index = read_index(nest, record.at("expr"));
-  const std::string simple = nest.simplify(index).str();
+  const io::Json given = record.at("expr");
+  const SymInt index = read_index(nest, given);
+  const std::string simple = cheaper_text(nest.simplify(index).str(), given.as_string());
   const IndexBounds bounds = nest.bounds(index);
   const std::optional<std::string> min = text_of(bounds.min);
   const std::optional<std::string> max = text_of(bounds.max);

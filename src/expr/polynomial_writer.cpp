@@ -120,15 +120,23 @@ bool PolynomialWriter::restore_remainder(Draft& sum, std::size_t term, std::uint
   for (std::size_t other = 0; other < sum.size(); ++other) {
     for (const std::uint32_t factor : sum[other].factors) {
       const Factor& inner = factors_[factor];
-      if (inner.dividend.empty() || inner.divisor >= outer.divisor) continue;
-      const Integer shift = constant_of(outer.dividend) - constant_of(inner.dividend);
-      if (!(outer.divisor % inner.divisor).is_zero() || !(shift % inner.divisor).is_zero() ||
-          without_constant(outer.dividend) != without_constant(inner.dividend)) {
+      if (inner.dividend.empty() || factor == quotient) continue;
+      // The fused division may have lost a common divisor: `2*x // 5 // 4` is `x // 10`.
+      const Draft variable = without_constant(inner.dividend);
+      const Integer lost = abs(content_of(variable));
+      const Draft kept = without_constant(outer.dividend);
+      const Integer scale = floordiv(lost, abs(content_of(kept)));
+      const Integer fused = scale * outer.divisor;
+      if (fused <= inner.divisor || !(fused % inner.divisor).is_zero() ||
+          !(lost % scale).is_zero() || divided(variable, scale) != kept) {
         continue;
       }
+      const Integer shift = scale * constant_of(outer.dividend) - constant_of(inner.dividend);
+      const Integer steps = ceildiv(shift, inner.divisor);
+      if (steps * inner.divisor - shift >= scale) continue;
       Draft dividend{{1, {factor}}};
-      add_constant(dividend, floordiv(shift, inner.divisor));
-      if (replace_quotient(sum, term, quotient, dividend, floordiv(outer.divisor, inner.divisor))) {
+      add_constant(dividend, steps);
+      if (replace_quotient(sum, term, quotient, dividend, floordiv(fused, inner.divisor))) {
         return true;
       }
     }

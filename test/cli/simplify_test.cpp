@@ -41,10 +41,12 @@ TEST_CASE("simplify gives an index its cheapest form and its bounds") {
   const CommandResult result = run_symshape({"simplify", "-", "--json"}, R"json(
 {"id": "a", "symbols": {"i": {"min": 0}, "j": {"min": 0, "max": 7}, "n": {"min": 1}}, "loops": ["i", "j"], "assume": ["i < n"], "expr": "(8 * i + j) % 8 * n + (8 * i + j) // 8"}
 {"id": "b", "symbols": {"i": {"min": 1}}, "loops": ["i"], "expr": "2 * i"}
+{"id": "c", "symbols": {"i": {"min": 0, "max": 384}}, "loops": ["i"], "expr": "(2 * i + 769) % 770"}
 )json");
   CHECK(result.status == 0);
   CHECK(result.out == R"({"id": "a", "expr": "n * j + i", "min": "0", "max": "8 * n - 1"}
 {"id": "b", "expr": "2 * i", "min": "2", "max": null}
+{"id": "c", "expr": "(2 * i + 769) % 770", "min": "1", "max": "769"}
 )");
 }
 

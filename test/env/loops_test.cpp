@@ -112,6 +112,7 @@ TEST_CASE("a division that is needed stays") {
   const Kernel kernel({{"i", "m"}, {"j", "n + 1"}, {"f", "m * n"}});
   CHECK(kernel.simple("(i * n + j) // n") == "i + j // n");
   CHECK(kernel.simple("(i * n + j) % n") == "j % n");
+  CHECK(kernel.simple("(2 * f + 1) // 5 % 4") == "(2 * f + 1) // 5 % 4");
   CHECK(kernel.simple("(f + 3) % (m * n) % n") == "(f + 3) % n");
 }
 
