@@ -105,6 +105,7 @@ TEST_CASE("splits, fusions and permutations collapse") {
   CHECK(kernel.simple("g // (n * k) * n + g // k % n") == "g // k");
   CHECK(kernel.simple("(m * n - 1 - f) // n + f // n") == "m - 1");
   CHECK(kernel.simple("(c % 7 * 15 + c // 7 % 5 * 3 + c // 35) // 15") == "c % 7");
+  CHECK(kernel.simple("(c % 7 * 15 + (c // 7 + 1) % 15) // 15") == "c % 7");
   CHECK(kernel.simple("(i * (n + 2) + j + 1) // (n + 2)") == "i");
 }
 
@@ -189,6 +190,18 @@ TEST_CASE("an index fits 32 bits under the weakest guard") {
   CHECK(kernel.nest.fits(kernel("2 ** j")).str() == "n <= 0");
   CHECK(kernel.env.guard(fits));
   CHECK(kernel.nest.fits(kernel("j * m + i")).is(true));
+}
+
+TEST_CASE("a sum of many remainders and clamps has bounds") {
+  Kernel kernel({{"i", "1000000"}});
+  SymInt remainders = 0;
+  SymInt clamps = 0;
+  for (int k = 2; k < 42; ++k) {
+    remainders += min(kernel("i") % k, 5);
+    clamps += min(kernel("i"), k);
+  }
+  CHECK(Kernel::text(kernel.nest.bounds(remainders)) == "0 to 190");
+  CHECK(Kernel::text(kernel.nest.bounds(clamps)) == "0 to 860");
 }
 
 TEST_CASE("a long chain of remainders is answered, if not simplified") {

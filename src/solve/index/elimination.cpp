@@ -4,10 +4,30 @@
 #include <bit>
 
 #include "expr/substitute.hpp"
+#include "expr/sum_builder.hpp"
 #include "solve/index/algebra.hpp"
 #include "solve/index/polynomials.hpp"
 
 namespace symshape::detail::indexing {
+namespace {
+
+/// A longer sum is bounded in halves, which forgets what they have in common.
+constexpr std::size_t kMaxTermsBoundTogether = 24;
+/// Each `min` or `max` that is bounded with the other terms doubles the work.
+constexpr std::ptrdiff_t kMaxChoicesBoundTogether = 4;
+/// A heavier bound of a dividend is not worth carrying into that of its remainder.
+constexpr std::uint32_t kMaxDividendBoundWeight = 12;
+constexpr int kStepsOfAProof = 10;
+
+bool is_choice(Expr atom) { return atom->kind == Kind::min || atom->kind == Kind::max; }
+
+Expr first_half(Arena& arena, Expr sum) {
+  SumBuilder half(arena);
+  for (std::size_t i = 0; i < sum->size / 2; ++i) half.add(sum->coefficient(i), sum->operand(i));
+  return half.finish();
+}
+
+}  // namespace
 
 bool Algebra::is_nonnegative(Expr p) {
   if (p->is_constant()) return p->value.sign() >= 0;
@@ -20,6 +40,7 @@ bool Algebra::is_nonnegative(Expr p) {
   }
   const Range range = domain_.solver().range(p);
   if (range.min >= 0 || range.max < 0) return result = range.min >= 0;
+  steps_ += kStepsOfAProof;
   return result = Step(*this).is_allowed() &&
                   domain_.solver().implies(arena_.compare_to_zero(Kind::ge, p), Effort::built_in);
 }
@@ -50,6 +71,12 @@ Expr Algebra::lowest(Expr p, LoopSet over) {
 }
 
 Expr Algebra::lowest_of_part(Expr p, LoopSet over) {
+  if (p->kind == Kind::sum && p->size > kMaxTermsBoundTogether) {
+    const Expr half = first_half(arena_, p);
+    const Expr first = lowest(half, over);
+    const Expr second = first ? lowest(arena_.sub(p, half), over) : nullptr;
+    return second ? arena_.add(first, second) : nullptr;
+  }
   const std::optional<Remainder> digit = lowest_digit(p, over);
   const Expr low = digit && !pulls_one_way(p) ? lowest_with_digit(p, *digit, over) : nullptr;
   return low ? low : lowest_without_atom(p, over);
@@ -96,7 +123,8 @@ Expr Algebra::lowest_with_digit(Expr p, const Remainder& digit, LoopSet over) {
     if (end == End::low) return arena_.integer(0);
     const Expr last = arena_.add(d, -1);
     const Expr most = is_nonnegative(x) ? highest(x, over) : nullptr;
-    return most ? extremum_of(Kind::min, {last, most}) : last;
+    const bool may_help = most && most->weight <= kMaxDividendBoundWeight;
+    return may_help ? extremum_of(Kind::min, {last, most}) : last;
   };
   return lowest_with_ends(digit.factor, end_of_remainder, digit.rest, over);
 }
@@ -119,7 +147,7 @@ Expr Algebra::lowest_without_atom(Expr p, LoopSet over) {
   // A sum is a factor only of a product that was too large to multiply out.
   if (!atom || atom->kind == Kind::sum) return nullptr;
   const auto [factor, rest] = divide_terms(arena_, p, atom);
-  if (atom->kind != Kind::min && atom->kind != Kind::max) {
+  if (!is_choice(atom) || (p->kind == Kind::sum && std::ranges::count_if(p->operands(), is_choice) > kMaxChoicesBoundTogether)) {
     return lowest_with_ends(
         factor, [&](End end) { return end_of_atom(atom, end, over); }, rest, over);
   }
@@ -147,7 +175,10 @@ Expr Algebra::end_of_atom(Expr atom, End end, LoopSet over) {
   Expr result = nullptr;
   if (atom->kind == Kind::floordiv) result = end_of_quotient(atom, end, over);
   if (atom->kind == Kind::select) result = end_of_select(atom, end, over);
+  if (is_choice(atom)) result = end_of_polynomial(atom, end, over);
   if (result) return result;
+  steps_ += kStepsOfAProof;
+  if (!Step(*this).is_allowed()) return nullptr;
   const Range range = domain_.range(atom);
   const std::optional<Integer> number = end == End::low ? range.lower() : range.upper();
   return number ? arena_.integer(*number) : nullptr;

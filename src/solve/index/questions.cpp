@@ -37,7 +37,7 @@ bool is_plain_polynomial(Expr p) {
 
 Interval bounds_over(Domain& domain, Evaluator& scratch, Expr index, LoopSet over) {
   Arena& arena = domain.arena();
-  return unless_stuck(domain, Interval(), [&](Algebra& algebra) {
+  Interval found = unless_stuck(domain, Interval(), [&](Algebra& algebra) {
     const Expr p = algebra.normal(index);
     const Expr fixed = arena.sub(p, domain.terms_naming(p, over));
     Interval total{fixed, fixed};
@@ -51,6 +51,11 @@ Interval bounds_over(Domain& domain, Evaluator& scratch, Expr index, LoopSet ove
     return Interval{total.min ? speller.cheapest(total.min) : nullptr,
                     total.max ? speller.cheapest(total.max) : nullptr};
   });
+  if (domain.is_empty() || (found.min && found.max)) return found;
+  const Range range = domain.range(index);
+  if (const auto least = range.lower(); least && !found.min) found.min = arena.integer(*least);
+  if (const auto most = range.upper(); most && !found.max) found.max = arena.integer(*most);
+  return found;
 }
 
 }  // namespace

@@ -174,23 +174,30 @@ Expr Algebra::settled_quotient(Expr x, Expr d) {
 // `(y // a + z) // d` is `(y + a*z) // (a*d)`, and `-(y // a)` is `(a - 1 - y) // a`.
 Expr Algebra::fused_quotient(Expr x, Expr d) {
   const Terms terms(x);
-  std::optional<std::size_t> inner;
+  Expr inner = nullptr;
+  Integer sign;
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    const Expr monomial = terms.monomial(i);
-    if (monomial->kind != Kind::floordiv || abs(terms.coefficient(i)) != 1 ||
-        domain_.named(monomial) == 0) {
-      continue;
+    const Expr atom = terms.monomial(i);
+    const LoopSet loops = domain_.named(atom);
+    if (atom->kind != Kind::floordiv || loops == 0) continue;
+    Integer unit = terms.coefficient(i);
+    // Multiples of `d` in the coefficient can go outside, unless they belong to a remainder.
+    if (abs(unit) != 1 && d->is_constant() && Terms(domain_.terms_naming(x, loops)).size() == 1) {
+      unit = unit % d->value == 1 ? Integer(1) : unit % d->value - d->value;
     }
+    if (abs(unit) != 1) continue;
     if (inner) return nullptr;
-    inner = i;
+    inner = atom;
+    sign = unit;
   }
   if (!inner) return nullptr;
-  const auto [y, a, is_positive] = division_of(terms.monomial(*inner));
+  const auto [y, a, is_positive] = division_of(inner);
   if (!is_positive) return nullptr;
-  const Integer& sign = terms.coefficient(*inner);
-  const Expr z = arena_.sub(x, arena_.mul(terms.monomial(*inner), sign));
+  const Expr term = arena_.mul(inner, terms.coefficient_of(inner));
+  const Expr outside = arena_.floordiv(arena_.sub(term, arena_.mul(inner, sign)), d);
   const Expr top = sign == 1 ? y : arena_.sub(arena_.add(a, -1), y);
-  return quotient(arena_.add(top, arena_.mul(a, z)), arena_.mul(a, d));
+  const Expr z = arena_.sub(x, term);
+  return arena_.add(outside, quotient(arena_.add(top, arena_.mul(a, z)), arena_.mul(a, d)));
 }
 
 // For `i < 6`, `(i + 3) // 6` rises once, at 3, and so is `i // 3`. That helps only if it needs no

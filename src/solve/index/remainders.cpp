@@ -9,6 +9,7 @@ namespace symshape::detail::indexing {
 namespace {
 
 constexpr std::size_t kMaxQuotientsTried = 24;
+constexpr std::size_t kMaxTermsMatched = 64;
 constexpr std::size_t kMaxPivots = 4;
 
 }  // namespace
@@ -87,7 +88,7 @@ void Algebra::add_remainders(Expr p, Expr atom, const Division& division, LoopSe
 
 std::vector<Remainder> Algebra::remainders(Expr p, LoopSet over) {
   std::vector<Remainder> found;
-  if (Terms(p).size() < 2) return found;
+  if (Terms(p).size() < 2 || Terms(p).size() > kMaxTermsMatched) return found;
   const std::vector<Expr> atoms = quotients_in(p, over);
   for (const Expr atom : atoms) {
     const Step step(*this);
