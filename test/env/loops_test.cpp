@@ -35,6 +35,36 @@ struct Kernel {
   LoopNest nest{env};
 };
 
+TEST_CASE("the manual's example of a nest") {
+  ShapeEnv env;
+  const SymInt m = env.symbol("m", {.min = 1, .hint = 64});
+  const SymInt n = env.symbol("n", {.min = 1, .hint = 48});
+  LoopNest nest(env);
+  const SymInt i = nest.loop("i", m);  // 0 <= i < m
+  const SymInt j = nest.loop("j", n);
+
+  const SymInt flat = i * n + j;
+  const SymInt transposed = flat % n * m + floordiv(flat, n);
+  CHECK(nest.simplify(transposed).str() == "m * j + i");
+  CHECK(nest.bounds(transposed).max.value().str() == "m * n - 1");
+  CHECK(nest.stride(transposed, j).value().str() == "m");
+  CHECK(nest.fits(transposed, 32).str() == "m * n <= 2147483648");
+}
+
+TEST_CASE("a nest outlasts rolled-back work, and a copied environment knows its variables") {
+  Kernel kernel({{"i", "m"}, {"j", "n"}});
+  for (int round = 0; round < 20; ++round) {
+    const ShapeEnv::Transaction trial(kernel.env);
+    LoopNest inner = kernel.nest;
+    const SymInt lane = inner.loop("lane", 4 + round);
+    CHECK(inner.simplify(floordiv(kernel("j") * (4 + round) + lane, 4 + round)).str() == "j");
+  }
+  CHECK(kernel.range("i * n + j") == "0 to m * n - 1");
+  const auto copy = kernel.env.copy();
+  CHECK(error_kind_of([&] { copy->check(copy->carry(kernel("i")) < 5); }) == "misuse");
+  CHECK(copy->symbols().size() == 3);
+}
+
 TEST_CASE("a loop's range is known to its nest, and to nothing else") {
   Kernel kernel({{"i", "n"}});
   const SymInt i = kernel("i");
