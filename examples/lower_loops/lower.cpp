@@ -32,7 +32,8 @@ std::string to_c(SymInt value) {
 
 SymInt flatten(const std::vector<SymInt>& position, const std::vector<SymInt>& sizes) {
   SymInt flat = 0;
-  for (std::size_t axis = 0; axis < sizes.size(); ++axis) flat = flat * sizes[axis] + position[axis];
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis)
+    flat = flat * sizes[axis] + position[axis];
   return flat;
 }
 
@@ -60,7 +61,8 @@ void print_kernel() {
   const SymInt source = nest.simplify(row * row_stride + column * column_stride);
   const SymInt target = flatten({batch, head, token}, {b, h, t});
 
-  std::puts("void kernel(const long* x, long* sums, long b, long t, long h, long d, long row_stride,");
+  std::puts(
+      "void kernel(const long* x, long* sums, long b, long t, long h, long d, long row_stride,");
   std::puts("            long column_stride) {");
   std::string indent = "  ";
   for (const symshape::Loop& loop : nest.loops()) {
@@ -69,7 +71,8 @@ void print_kernel() {
                 to_c(loop.end.value()).c_str(), name.c_str());
     indent += "  ";
   }
-  std::printf("%ssums[%s] += x[%s];\n}\n", indent.c_str(), to_c(target).c_str(), to_c(source).c_str());
+  std::printf("%ssums[%s] += x[%s];\n}\n", indent.c_str(), to_c(target).c_str(),
+              to_c(source).c_str());
 }
 
 }  // namespace

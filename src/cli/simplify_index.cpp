@@ -59,7 +59,8 @@ std::optional<std::size_t> written_cost(std::string_view text) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     const char next = i + 1 < text.size() ? text[i + 1] : ' ';
-    const bool is_in_word = is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    const bool is_in_word =
+        is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
     if (c == '%' || (c == '/' && next == '/')) {
       cost += kDivisionCost;
     } else if (c == '+' || c == '*' || c == '-') {

@@ -120,7 +120,10 @@ bool PolynomialWriter::restore_remainder(Draft& sum, std::size_t term, std::uint
   for (std::size_t other = 0; other < sum.size(); ++other) {
     for (const std::uint32_t factor : sum[other].factors) {
       const Factor& inner = factors_[factor];
-      if (inner.dividend.empty() || factor == quotient) continue;
+      if (inner.dividend.empty() || factor == quotient ||
+          inner.dividend[0].factors != outer.dividend[0].factors) {
+        continue;
+      }
       // The fused division may have lost a common divisor: `2*x // 5 // 4` is `x // 10`.
       const Draft variable = without_constant(inner.dividend);
       const Integer lost = abs(content_of(variable));

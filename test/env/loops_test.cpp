@@ -176,6 +176,7 @@ TEST_CASE("bounds are expressions in the sizes") {
   CHECK(kernel.range("(g % 6 * m + g // (6 * n)) * n + g // 6 % n") == "0 to 6 * m * n - 1");
   CHECK(kernel.range("(f % n * m + f // n + 3) % (m * n)") == "0 to m * n - 1");
   CHECK(kernel.range("j - j // 2") == "0 to n - (n + 1) // 2");
+  CHECK(Kernel({{"i", "n + 30"}}).range("i % 2 + i % 3 + i % 5") == "0 to 7");
   CHECK(kernel.range("j % 8") == "0 to min(n - 1, 7)");
   CHECK(kernel.range("(2 * c + 2) % 770") == "0 to 768");
   CHECK(kernel.range("c // 3 + c % 3") == "0 to 129");

@@ -147,7 +147,8 @@ Expr Algebra::lowest_without_atom(Expr p, LoopSet over) {
   // A sum is a factor only of a product that was too large to multiply out.
   if (!atom || atom->kind == Kind::sum) return nullptr;
   const auto [factor, rest] = divide_terms(arena_, p, atom);
-  if (!is_choice(atom) || (p->kind == Kind::sum && std::ranges::count_if(p->operands(), is_choice) > kMaxChoicesBoundTogether)) {
+  if (!is_choice(atom) || (p->kind == Kind::sum && std::ranges::count_if(p->operands(), is_choice) >
+                                                       kMaxChoicesBoundTogether)) {
     return lowest_with_ends(
         factor, [&](End end) { return end_of_atom(atom, end, over); }, rest, over);
   }

@@ -110,6 +110,13 @@ std::vector<Remainder> Algebra::remainders(Expr p, LoopSet over) {
       }
     }
     add_remainders(p, atom, own, over, found);
+    // In `i % 3 + i % 5` each remainder has a share of `i`, which only its quotient's term shows.
+    const auto is_rival = [&](Expr other) {
+      return (domain_.named(other) & domain_.named(atom)) != 0 && !encloses(atom, other) &&
+             !arena_.exact_quotient(other->operand(1), atom->operand(1)) &&
+             !arena_.exact_quotient(atom->operand(1), other->operand(1));
+    };
+    if (std::ranges::any_of(atoms, is_rival)) std::reverse(found.begin() + first, found.end());
     std::ranges::stable_sort(found.begin() + first, found.end(), {}, &Remainder::rest_terms);
     if (over != 0 && !found.empty()) break;
   }
