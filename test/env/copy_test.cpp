@@ -6,6 +6,26 @@
 using namespace symshape;
 using namespace symshape::test;
 
+TEST_CASE("trials are undone, and a copy takes its own guards") {
+  int fitting = 0;
+  ShapeEnv env;
+  SymInt rows = env.symbol("rows", {.min = 2, .hint = 48});
+  for (int tile = 2; tile <= 64; ++tile) {
+    ShapeEnv::Transaction trial(env);  // Undone at the end of each turn, and its memory comes back.
+    fitting += env.guard(rows % tile == 0) ? 1 : 0;
+  }
+
+  std::unique_ptr<ShapeEnv> other = env.copy();
+  SymInt own = other->carry(rows);
+  other->guard(own % 16 == 0);  // A guard of the copy alone.
+  SymInt tiles = env.carry(floordiv(own, 16));
+
+  CHECK(fitting == 9);
+  CHECK(env.hint(tiles) == 3);
+  CHECK(env.guards().empty());
+  CHECK(other->guards().size() == 1);
+}
+
 TEST_CASE("a copy knows what the original does, and goes its own way") {
   auto trace = std::make_unique<Trace>();
   const SymInt n = trace->size("n", 24, Source::named("x").size(0));
