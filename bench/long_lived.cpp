@@ -89,6 +89,12 @@ std::int64_t run(std::string_view workload, std::int64_t count) {
       env.guard(env.symbol("", {.min = 2, .hint = 8}) % 4 == 0);
     });
   }
+  if (workload == "fill-values") {
+    return fill([](ShapeEnv& env, SymInt n, std::int64_t number) {
+      env.hint(n + number);
+      env.bounds(n + number);
+    });
+  }
   if (workload == "fill-questions") {
     return fill([](ShapeEnv& env, SymInt n, std::int64_t number) {
       env.known(floordiv(n + number, 3) * n >= n % 5 + number, Effort::built_in);

@@ -46,7 +46,7 @@ def main() -> None:
         figures[workload] = many = measure(driver, workload, SYMBOLS)
         if any(many[cost] > IN_PROPORTION * few[cost] for cost in ("seconds", "megabytes")):
             missed.append(workload)
-    for workload in ("fill-symbols", "fill-guards", "fill-questions"):
+    for workload in ("fill-symbols", "fill-guards", "fill-values", "fill-questions"):
         figures[workload] = measure(driver, workload, 0)
         if figures[workload]["megabytes"] > LIMIT_MEGABYTES:
             missed.append(workload)

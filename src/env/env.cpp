@@ -202,6 +202,7 @@ void Env::append(Record record) {
   if (record.reason != Reason::promise) {
     ++(depends_on_data(record.condition) ? counters_.asserts_recorded : counters_.guards_recorded);
   }
+  arena_.charge(record.charge());
   records_.push_back(std::move(record));
   final_lists_ = {};
 }
@@ -212,6 +213,7 @@ void Env::adopt(Record record) {
   } else if (layout_places_.emplace(record.condition, layout_records_.size()).second) {
     layout_records_.push_back(records_.size());
   }
+  arena_.charge(record.charge());
   records_.push_back(std::move(record));
   final_lists_ = {};
 }

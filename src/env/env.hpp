@@ -36,6 +36,9 @@ struct Record {
   Reason reason;
   std::string origin;
   NodeId node = NodeId::none;
+
+  /// What it counts for in the limit on memory, with the solver's statement of it.
+  std::size_t charge() const { return 256 + origin.size(); }
 };
 
 /// The state behind a `ShapeEnv`, in terms of expressions. env.cpp has its scopes and records,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <symshape/error.hpp>
+#include <utility>
 
 #include "expr/relocation.hpp"
 
@@ -10,7 +11,6 @@ namespace symshape::detail {
 Handles::Handles() {
   constexpr std::size_t kFirstSlots = 32;
   slots_.reserve(kFirstSlots);
-  live_.reserve(kFirstSlots);
   slots_.emplace_back();
 }
 
@@ -26,8 +26,10 @@ Handles::Key Handles::hand_out(Expr node) {
     }
     slots_[node->handle] = {kUndone | ++serial_ << kPlaceBits | node->handle, node};
   }
-  live_.push_back(node->handle);
-  return slots_[node->handle].key &= ~kUndone;
+  Slot& slot = slots_[node->handle];
+  slot.order = std::exchange(last_live_, node->handle);
+  ++live_count_;
+  return slot.key &= ~kUndone;
 }
 
 Expr Handles::revive(Key key) {
@@ -41,18 +43,21 @@ Expr Handles::revive(Key key) {
 }
 
 void Handles::undo(std::size_t mark) noexcept {
-  for (std::size_t i = mark; i < live_.size(); ++i) {
-    Slot& slot = slots_[live_[i]];
+  if (mark >= live_count_) return;
+  undone_count_ += live_count_ - mark;
+  for (std::uint64_t time = undone_count_; live_count_ > mark; --live_count_) {
+    Slot& slot = slots_[last_live_];
     slot.key |= kUndone;
-    slot.undone_at = ++undone_count_;
+    last_live_ = std::exchange(slot.order, time--);
   }
-  live_.resize(std::min(mark, live_.size()));
 }
 
 std::vector<Expr> Handles::live() const {
   std::vector<Expr> nodes;
-  nodes.reserve(live_.size());
-  for (const std::uint32_t place : live_) nodes.push_back(slots_[place].node);
+  nodes.reserve(live_count_);
+  for (std::size_t place = last_live_; place != 0; place = slots_[place].order) {
+    nodes.push_back(slots_[place].node);
+  }
   return nodes;
 }
 
@@ -60,7 +65,7 @@ std::vector<Expr> Handles::undone() const {
   std::vector<Slot> slots = slots_;
   std::erase_if(slots, [](const Slot& slot) { return !slot.node || (slot.key & kUndone) == 0; });
   std::sort(slots.begin(), slots.end(),
-            [](const Slot& a, const Slot& b) { return a.undone_at > b.undone_at; });
+            [](const Slot& a, const Slot& b) { return a.order > b.order; });
   std::vector<Expr> nodes;
   nodes.reserve(slots.size());
   for (const Slot& slot : slots) nodes.push_back(slot.node);

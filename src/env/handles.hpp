@@ -32,7 +32,7 @@ class Handles {
 
   /// `undo(mark())` lets go of the nodes that were first used in between. They stay for a while,
   /// and the next use keeps them.
-  std::size_t mark() const { return live_.size(); }
+  std::size_t mark() const { return live_count_; }
   void undo(std::size_t mark) noexcept;
 
   std::vector<Expr> live() const;
@@ -53,15 +53,17 @@ class Handles {
   struct Slot {
     Key key = kUndone;
     Expr node = nullptr;
-    std::uint64_t undone_at = 0;
+    /// While it is live, the place of the slot that went live before it. Else when it was undone.
+    std::uint64_t order = 0;
   };
 
   Key hand_out(Expr node);
   Expr revive(Key key);
 
   std::vector<Slot> slots_;  // The first stays empty, for the nodes that have none.
-  std::vector<std::uint32_t> live_;
   std::vector<std::uint32_t> free_;
+  std::size_t last_live_ = 0;
+  std::size_t live_count_ = 0;
   std::uint64_t serial_ = 0;
   std::uint64_t undone_count_ = 0;
 };

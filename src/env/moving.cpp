@@ -56,7 +56,10 @@ void Env::take_over(Env& source) {
   Handles handles = source.handles_.relocated(moved);
   SymbolTable symbols = source.symbols_.relocated(moved, source.arena_.symbols());
   std::vector<Record> records = source.records_;
-  for (Record& record : records) record.condition = moved(record.condition);
+  for (Record& record : records) {
+    record.condition = moved(record.condition);
+    other.charge(record.charge());
+  }
   std::unordered_map<Expr, std::size_t> layout_places;
   for (std::size_t place = 0; place < source.layout_records_.size(); ++place) {
     layout_places.emplace(records[source.layout_records_[place]].condition, place);

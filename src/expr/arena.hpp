@@ -45,6 +45,7 @@ class Arena {
   /// The number of nodes, and so a bound on their ids.
   std::size_t size() const { return store_.size(); }
   std::size_t bytes() const { return store_.bytes(); }
+  void charge(std::size_t bytes) { store_.charge(bytes); }
   /// A measure of the time that building has taken so far, for budgets.
   std::uint64_t work() const { return store_.work(); }
   NodeStore::Allowance allow(std::size_t bytes) { return {store_, bytes}; }

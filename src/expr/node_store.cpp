@@ -63,12 +63,6 @@ bool can_fail(Kind kind, std::span<const Expr> operands) {
               "an expression nests deeper than " + std::to_string(kMaxDepth) + " operations");
 }
 
-[[noreturn]] void refuse_size(std::size_t ceiling) {
-  if (ceiling < kMaxStoreBytes) throw Error(ErrorKind::limit, "the expression is too large");
-  throw Error(ErrorKind::limit, "the expressions of this environment take more than " +
-                                    std::to_string(kMaxStoreBytes >> 20) + " MB");
-}
-
 void put(std::vector<Expr>& table, Expr node) {
   const std::size_t mask = table.size() - 1;
   std::size_t slot = node->hash & mask;
@@ -100,7 +94,10 @@ Expr NodeStore::find(std::uint32_t hash, Matches matches) const {
 
 void NodeStore::add_block(std::size_t bytes) {
   const std::size_t size = std::max(bytes, std::clamp(bytes_, kFirstBlock, kLargestBlock));
-  if (bytes_ + size > ceiling_) refuse_size(ceiling_);
+  if (this->bytes() + size > kMaxStoreBytes) {
+    throw Error(ErrorKind::limit, "this environment is full: it may take at most 1 GB of memory");
+  }
+  if (bytes_ + size > ceiling_) throw Error(ErrorKind::limit, "the expression is too large");
   blocks_.push_back(std::make_unique_for_overwrite<std::byte[]>(size));
   next_ = blocks_.back().get();
   room_ = size;
@@ -119,7 +116,8 @@ inline void NodeStore::place(Integer* at, const Integer& value) {
   if (value.is_small()) return;
   big_integers_.push_back(at);
   bytes_ += value.bit_length() / 8;
-  if (bytes_ > ceiling_) room_ = 0;  // So that the next node is refused.
+  if (bytes_ > ceiling_ || bytes() > kMaxStoreBytes)
+    room_ = 0;  // So that the next node is refused.
   *at = value;
 }
 
@@ -176,6 +174,7 @@ Expr NodeStore::symbol(std::string_view name, Type type, std::uint32_t index) {
   auto* const characters = reinterpret_cast<char*>(view + 1);
   std::copy(name.begin(), name.end(), characters);
   node->name_data = new (view) std::string_view(characters, name.size());
+  charge(kSymbolCharge);
   node->index = index;
   node->symbol_mask = std::uint64_t{1} << (index % 64);
   node->sole_symbol = node;

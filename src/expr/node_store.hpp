@@ -12,8 +12,8 @@
 
 namespace symshape::detail {
 
-/// A store that would grow past this gives an error of kind `limit`. The tables that solvers keep
-/// beside the nodes can take twice as much again.
+/// A store whose `bytes` would pass this gives an error of kind `limit`. With the tables beside its
+/// nodes, an environment takes up to four times as much, which bench/long_lived.py checks.
 inline constexpr std::size_t kMaxStoreBytes = std::size_t{256} << 20;
 
 /// Allocates and interns nodes exactly as they are given. `Arena` makes them canonical first.
@@ -28,7 +28,10 @@ class NodeStore {
   ~NodeStore();
 
   std::size_t size() const { return count_; }
-  std::size_t bytes() const { return bytes_; }
+  /// With the charges, which keep it in proportion to the whole environment.
+  std::size_t bytes() const { return bytes_ + charged_ + std::size_t{count_} * kNodeCharge; }
+  /// Counts memory that the owner keeps beside the nodes.
+  void charge(std::size_t bytes) { charged_ += bytes; }
   bool has_groups() const { return has_groups_; }
   /// Every node but the symbols, among nulls.
   std::span<const Expr> table() const { return table_; }
@@ -59,6 +62,9 @@ class NodeStore {
   Expr group(Expr sum);
 
  private:
+  static constexpr std::size_t kNodeCharge = 32;
+  static constexpr std::size_t kSymbolCharge = 256;
+
   template <class Matches>
   Expr find(std::uint32_t hash, Matches matches) const;
   Node* create(Kind kind, Type type, std::uint32_t hash, std::span<const Expr> operands);
@@ -74,6 +80,7 @@ class NodeStore {
   std::byte* next_ = nullptr;
   std::size_t room_ = 0;
   std::size_t bytes_ = 0;
+  std::size_t charged_ = 0;
   std::size_t ceiling_ = kMaxStoreBytes;
   std::uint64_t work_ = 0;
   std::uint32_t count_ = 0;

@@ -100,7 +100,7 @@ TEST_CASE("an environment that is full refuses new expressions, and keeps the ol
   const detail::Integer huge = pow(detail::Integer(2), 13'000);
   CHECK(error_of([&] {
           for (std::int64_t i = 0; i < 1'000'000; ++i) arena.integer(huge + i);
-        }) == "limit: the expressions of this environment take more than 256 MB");
+        }) == "limit: this environment is full: it may take at most 1 GB of memory");
   CHECK(arena.integer(huge)->value == huge);
   CHECK(error_kind_of([&] { arena.add(symbol, 1); }) == "limit");
 }

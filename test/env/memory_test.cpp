@@ -60,6 +60,17 @@ TEST_CASE("a value from a rolled-back transaction lasts if it is used, and else 
   CHECK(trace.env.guards()[0].condition.str() == "n % 8 == 0");
 }
 
+TEST_CASE("an environment that a transaction has filled works again once that is rolled back") {
+  Trace trace;
+  const SymInt n = trace.size("n", 24);
+  const SymInt huge = trace.env.parse_int("2**13000");
+  CHECK(error_kind_of([&] {
+          const ShapeEnv::Transaction undone(trace.env);
+          for (int i = 0; i < 1'000'000; ++i) static_cast<void>(huge + i);
+        }) == "limit");
+  CHECK(trace.env.guard(n % 5 == 4));
+}
+
 TEST_CASE("giving memory back inside open scopes changes no answer and no guard") {
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
     const auto run = [&](bool collects) {

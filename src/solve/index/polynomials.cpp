@@ -78,7 +78,8 @@ Divided divide_terms(Arena& arena, Expr p, Expr divisor, Inexact inexact) {
 
 Expr common_term(Arena& arena, Expr a, Expr b) {
   Integer number;
-  ExprList shared = leading(a).factors;
+  const auto first = leading(a);
+  ExprList shared(first.factors.begin(), first.factors.end());
   for (const Expr p : {a, b}) {
     const Terms terms(p);
     number = gcd(gcd(number, terms.content()), terms.constant());
