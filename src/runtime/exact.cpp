@@ -75,8 +75,18 @@ std::optional<Integer> apply(const Instruction& instruction, const Integer& a, c
   }
 }
 
-bool passes(const Test& test, const std::optional<Integer>& value) {
-  return value && (!test.min || *test.min <= *value) && (!test.max || *value <= *test.max);
+bool passes(const Test& test, const std::optional<Number>& number) {
+  if (!number) return false;
+  const auto is_comparable = [&](const Integer& bound) {
+    return !number->is_huge || is_below_huge(bound);
+  };
+  return (!test.min || (is_comparable(*test.min) && *test.min <= number->value)) &&
+         (!test.max || (is_comparable(*test.max) && number->value <= *test.max));
+}
+
+std::optional<Number> as_number(std::optional<Integer> value) {
+  if (!value) return std::nullopt;
+  return Number{*std::move(value)};
 }
 
 std::string join(const std::string& first, const std::string& second) {
@@ -100,22 +110,25 @@ std::optional<Integer> ExactRun::load(const Instruction& instruction) const {
   return result;
 }
 
-std::optional<Integer> ExactRun::step(const Instruction& instruction) const {
+std::optional<Number> ExactRun::step(const Instruction& instruction) const {
   const Op op = instruction.op;
-  if (!reads_a(op)) return load(instruction);
-  const std::optional<Integer>& a = registers_[instruction.a];
+  if (!reads_a(op)) return as_number(load(instruction));
+  const std::optional<Number>& a = registers_[instruction.a];
   if (!a) return std::nullopt;
-  const std::optional<Integer>& b = reads_b(op) ? registers_[instruction.b] : a;
-  if (op == Op::logical_and) return a->is_zero() ? a : b;
-  if (op == Op::logical_or) return a->is_zero() ? b : a;
-  if (op == Op::select) return a->is_zero() ? registers_[instruction.k] : b;
+  const std::optional<Number>& b = reads_b(op) ? registers_[instruction.b] : a;
+  if (op == Op::logical_and) return a->value.is_zero() ? a : b;
+  if (op == Op::logical_or) return a->value.is_zero() ? b : a;
+  if (op == Op::select) return a->value.is_zero() ? registers_[instruction.k] : b;
   if (!b) return std::nullopt;
+  // What cannot be computed counts as no value, so the call is safely a miss.
+  const bool has_huge = a->is_huge || b->is_huge;
+  if (has_huge && !tolerates_huge(instruction, *a, *b)) return std::nullopt;
   try {
-    return apply(instruction, *a, *b);
+    std::optional<Integer> result = apply(instruction, a->value, b->value);
+    return result && has_huge ? from_stand_in(*std::move(result)) : as_number(std::move(result));
   } catch (const Error& error) {
-    // A number too large to hold counts as no value, so the call is safely a miss.
     if (error.kind() != ErrorKind::limit) throw;
-    return std::nullopt;
+    return past_the_limit(instruction, a->value, b->value);
   }
 }
 
@@ -165,7 +178,7 @@ std::optional<GuardFailure> ExactRun::field_failure(std::size_t pattern, bool in
   std::optional<GuardFailure> failure;
   for_each_field(program_, wanted, [&](Op op, std::uint32_t dim, Register expected) {
     const Integer found = *load({op, wanted.tensor, dim});
-    if (failure || registers_[expected] == found) return;
+    if (failure || (registers_[expected] && registers_[expected]->value == found)) return;
     failure.emplace();
     if (!in_words) return;
     const Source field = op == Op::load_size     ? tensor.size(dim)
@@ -189,7 +202,7 @@ std::string ExactRun::values_of(const Note& note) const {
   std::string text;
   for (const std::uint32_t read : note.reads) {
     const NamedRegister& symbol = program_.symbols[read];
-    const Integer& value = *registers_[symbol.value];
+    const Integer& value = registers_[symbol.value]->value;
     text = join(text,
                 symbol.name + " = " + (symbol.is_real ? real_text(as_real(value)) : value.str()));
   }

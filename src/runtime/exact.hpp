@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/huge.hpp"
 #include "runtime/program.hpp"
 
 namespace symshape::runtime {
@@ -14,13 +15,13 @@ class ExactRun {
   ExactRun(const Program& program, const Call& call);
 
   /// Nothing where Python would raise an error.
-  const std::optional<Integer>& value(Register index) const { return registers_[index]; }
+  const std::optional<Number>& value(Register index) const { return registers_[index]; }
   /// Everything but the predicates.
   bool accepts() const { return !first_failure(false); }
   std::optional<GuardFailure> explain() const { return first_failure(true); }
 
  private:
-  std::optional<Integer> step(const Instruction& instruction) const;
+  std::optional<Number> step(const Instruction& instruction) const;
   std::optional<Integer> load(const Instruction& instruction) const;
   /// Without `in_words`, a failure is left blank.
   std::optional<GuardFailure> first_failure(bool in_words) const;
@@ -31,7 +32,7 @@ class ExactRun {
 
   const Program& program_;
   const Call& call_;
-  std::vector<std::optional<Integer>> registers_;
+  std::vector<std::optional<Number>> registers_;
 };
 
 }  // namespace symshape::runtime

@@ -192,12 +192,12 @@ bool GuardProgram::run(const Call& call, std::span<std::int64_t> symbols,
   const ExactRun exact(program, call);
   if (!exact.accepts() || failing_predicate(program, call) != nullptr) return false;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const std::optional<Integer>& value = exact.value(program.outputs[i]);
-    if (value && value->is_small()) continue;
+    const std::optional<Number>& value = exact.value(program.outputs[i]);
+    if (value && value->value.is_small()) continue;
     throw Error(ErrorKind::arithmetic,
                 "output " + std::to_string(i) + (value ? " passes 64 bits" : " has no value"));
   }
-  const auto read = [&](Register index) { return exact.value(index)->small(); };
+  const auto read = [&](Register index) { return exact.value(index)->value.small(); };
   store(symbols, program.symbol_registers, read);
   store(outputs, program.outputs, read);
   return true;

@@ -170,6 +170,27 @@ TEST_CASE("division by a constant is exact on both sides of 32 bits") {
   }
 }
 
+TEST_CASE("a shift by any count gives Python's answer") {
+  const auto accepts_at = [](std::string_view guard, std::int64_t a, std::int64_t b) {
+    Trace trace;
+    for (const char* name : {"a", "b"}) trace.env.symbol(name, {.hint = 0});
+    return compile_guards(trace.env, scalar_signature(trace.env), {{{trace(guard)}}})
+        .accepts(ints({a, b}));
+  };
+  for (const std::int64_t count : {std::int64_t{70}, std::int64_t{20'000}, kLargest}) {
+    CAPTURE(count);
+    CHECK(accepts_at("a >> b == 0", 5, count));
+    CHECK(accepts_at("a >> b == -1", -5, count));
+    CHECK(accepts_at("a << b == 0", 0, count));
+    CHECK(accepts_at("(a << b) + a > b", 5, count));
+    CHECK(accepts_at("min(a << b, 7) < -b", -5, count));
+    CHECK(accepts_at("a % (1 << b) + a // 3 ** b == 5", 5, count));
+    CHECK_FALSE(accepts_at("a << b < 100", 5, count));
+    CHECK_FALSE(accepts_at("3 ** b <= 1 << b", 5, count));
+  }
+  CHECK_FALSE(accepts_at("a >> b == 0", 0, -1));
+}
+
 TEST_CASE("a program of thousands of instructions still runs") {
   Trace trace;
   const SymInt n = trace.size("n", 8);
