@@ -11,6 +11,7 @@ subdir('copy')
 subdir('indexing')
 subdir('nn')
 subdir('linalg')
+subdir('target')
 subdir('parts')
 
 sources += files(

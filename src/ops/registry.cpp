@@ -24,11 +24,14 @@ struct detail::RegistryImpl {
     added.schema = std::move(schema);
     added.registry = owner;
     added.typed = rule;
-    if (by_name.contains(added.name) || (parent != nullptr && parent->find(added.name))) {
-      throw Error(ErrorKind::misuse, added.name + " is defined twice");
-    }
     if (checks_schemas) added.signature();
-    by_name.emplace(added.name, &operators.emplace_back(std::move(impl)));
+    const bool inherited = parent != nullptr && parent->find(added.name) != nullptr;
+    const Operator& op = operators.emplace_back(std::move(impl));
+    if (inherited || !by_name.emplace(added.name, &op).second) {
+      const std::string message = added.name + " is defined twice";
+      operators.pop_back();
+      throw Error(ErrorKind::misuse, message);
+    }
     return added;
   }
 

@@ -119,4 +119,14 @@ TEST_CASE_FIXTURE(Definitions, "a host's kernel can refuse to write over its ope
   CHECK(error_kind_of([&] { context.call("host.blend_", {x, x}); }) == "invalid_argument");
 }
 
+TEST_CASE_FIXTURE(Definitions, "a tensor's device picks the target") {
+  const auto widened = [&](Device device) {
+    return error_of(
+        [&] { aten::_softmax(context, Tensor(x.layout(), DType::float16, device), 1, true); });
+  };
+  CHECK(widened({DeviceType::cuda}) == "no error");
+  CHECK(widened({}).find("the CPU has no half_to_float") != std::string::npos);
+  CHECK(widened({DeviceType::cpu, 0}) == widened({}));
+}
+
 }  // namespace symshape::test

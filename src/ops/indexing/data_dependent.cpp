@@ -1,14 +1,14 @@
 // Operators with a result whose size depends on tensor data.
 
 #include "ops/indexing/indexing.hpp"
+#include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
 
-/// The CPU stores each coordinate's column in one piece.
 Tensor nonzero(OpContext& op, const Tensor& self) {
   const SymInt count = count_in_data(op, 0, self.numel());
-  return op.empty_strided({.sizes = {count, self.rank()}, .strides = {1, count}}, DType::int64);
+  return op.empty_strided(target_of(op).nonzero_layout(count, self.rank()), DType::int64);
 }
 
 Tensors nonzero_columns(OpContext& op, const Tensor& self) {
@@ -16,7 +16,8 @@ Tensors nonzero_columns(OpContext& op, const Tensor& self) {
   const SymInt count = rows.size(0);
   Tensors columns;
   for (int64_t dim = 0; dim < rows.size(1).concrete(); ++dim) {
-    columns.push_back(rows.view({.sizes = {count}, .strides = {1}, .offset = count * dim}));
+    columns.push_back(
+        rows.view({.sizes = {count}, .strides = {rows.stride(0)}, .offset = rows.stride(1) * dim}));
   }
   return columns;
 }
@@ -50,7 +51,7 @@ Tensors unique(OpContext& op, const Tensor& self, Unused sorted, bool inverse) {
   return results;
 }
 
-/// Along a dimension the CPU returns the inverse and the counts whether or not it is asked to.
+/// Along a dimension eager returns the inverse and the counts whether or not it is asked to.
 template <bool kConsecutive>
 Tensors unique_slices(OpContext& op, const Tensor& self, int64_t dim) {
   op.require(self.rank() > 0, "a 0-d tensor has no dimension {}", dim);

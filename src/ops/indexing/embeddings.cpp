@@ -1,7 +1,7 @@
 // Rows of a table, looked up singly or pooled in bags.
 
 #include "ops/indexing/indexing.hpp"
-#include "ops/layout_reliance.hpp"
+#include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -13,12 +13,6 @@ Tensor embedding(OpContext& op, const Tensor& weight, const Tensor& indices) {
   Dims sizes = indices.sizes();
   sizes.push_back(weight.size(1));
   return op.empty(sizes, weight.dtype());
-}
-
-/// Whether the CPU sums with a vectorised kernel, which needs no map from indices to bags.
-SymBool sums_directly(const Tensor& weight, const Tensor& scales, SymInt padding_index) {
-  return weight.dtype() != DType::float64 && weight.stride(1) == 1 && padding_index < 0 &&
-         (scales.defined() ? scales.stride(0) == 1 : true);
 }
 
 /// Returns the bags, and for the backward pass `offset2bag`, `bag_size` and `max_indices`.
@@ -47,15 +41,8 @@ Tensors embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices
   require_indexable(op, indices, weight.size(0));
 
   SymInt mapped = indices.size(0);
-  if (mode == kBagSum) {
-    const SymBool direct = sums_directly(weight, scales, padding_index);
-    detail::rely_on_layouts(op.env());
-    // The kernel reads strides that address nothing.
-    if (!direct.is(false) && !op.guard(weight.layout().exact || weight.size(1) != 1)) {
-      op.unsupported("the stride of the single column of {} is not known", weight);
-    }
-    mapped = select(direct, 0, mapped);
-  }
+  if (mode == kBagSum)
+    mapped = target_of(op).summed_bag_map(op, mapped, weight, scales, padding_index);
   const SymInt counted = kForBackward || mode != kBagSum ? bags : offsets.size(0);
   return {op.empty({bags, weight.size(1)}, weight.dtype()), op.empty({mapped}, index_dtype),
           op.empty({counted}, index_dtype),

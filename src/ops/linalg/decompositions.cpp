@@ -2,6 +2,7 @@
 
 #include "ops/linalg/families.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 SymInt shorter_side(const Tensor& matrices) { return min(matrices.size(-2), matrices.size(-1)); }
 
 Tensor new_matrices(OpContext& op, const Tensor& like, SymInt rows, SymInt columns) {
-  return new_column_major(op, joined(drop_last(like.sizes(), 2), {rows, columns}), like.dtype());
+  return new_factor(op, joined(drop_last(like.sizes(), 2), {rows, columns}), like.dtype());
 }
 
 /// What stands for a result that was not asked for.
@@ -17,7 +18,7 @@ Tensor placeholder(OpContext& op, const Tensor& like) { return op.empty({0}, lik
 
 Tensor cholesky(OpContext& op, const Tensor& self) {
   square_batch(op, self, "self");
-  return new_column_major(op, self.sizes(), self.dtype());
+  return new_factor(op, self.sizes(), self.dtype());
 }
 
 Tensors cholesky_ex(OpContext& op, const Tensor& self) {
@@ -26,8 +27,8 @@ Tensors cholesky_ex(OpContext& op, const Tensor& self) {
 
 Tensors lu_factor_ex(OpContext& op, const Tensor& a, bool pivot) {
   const Dims batch = matrix_batch(op, a, "A");
-  op.require(pivot || op.device() != Device(), "the CPU always pivots");
-  return {new_column_major(op, a.sizes(), a.dtype()),
+  op.require(pivot || target_of(op).has_accelerator_options(), "the CPU always pivots");
+  return {new_factor(op, a.sizes(), a.dtype()),
           op.empty(joined(batch, {shorter_side(a)}), DType::int32), new_info(op, batch)};
 }
 
@@ -39,7 +40,7 @@ Tensors lu_factor(OpContext& op, const Tensor& a, bool pivot) {
 
 Tensors lu(OpContext& op, const Tensor& a, bool pivot) {
   const Dims batch = matrix_batch(op, a, "A");
-  op.require(pivot || op.device() != Device(), "the CPU always pivots");
+  op.require(pivot || target_of(op).has_accelerator_options(), "the CPU always pivots");
   const SymInt rows = a.size(-2);
   return {pivot ? op.empty(joined(batch, {rows, rows}), a.dtype()) : placeholder(op, a),
           op.empty(joined(batch, {rows, shorter_side(a)}), a.dtype()),
@@ -73,7 +74,7 @@ Tensors qr(OpContext& op, const Tensor& a, std::string_view mode) {
 
 Tensor svdvals(OpContext& op, const Tensor& a, std::optional<std::string_view> driver) {
   const Dims batch = matrix_batch(op, a, "A");
-  op.require(!driver || op.device() != Device(), "the CPU takes no driver");
+  op.require(!driver || target_of(op).has_accelerator_options(), "the CPU takes no driver");
   return op.empty(joined(batch, {shorter_side(a)}), to_real(a.dtype()));
 }
 
@@ -100,7 +101,7 @@ Tensor eigvalsh(OpContext& op, const Tensor& self, std::string_view uplo) {
 
 Tensors eigh_kernel(OpContext& op, const Tensor& a, std::string_view uplo, bool compute_v) {
   return {eigvalsh(op, a, uplo),
-          compute_v ? new_column_major(op, a.sizes(), a.dtype()) : placeholder(op, a)};
+          compute_v ? new_factor(op, a.sizes(), a.dtype()) : placeholder(op, a)};
 }
 
 Tensors eigh(OpContext& op, const Tensor& self, std::string_view uplo) {
@@ -113,7 +114,7 @@ Tensor eigvals(OpContext& op, const Tensor& self) {
 }
 
 Tensors eig(OpContext& op, const Tensor& self) {
-  return {eigvals(op, self), new_column_major(op, self.sizes(), to_complex(self.dtype()))};
+  return {eigvals(op, self), new_factor(op, self.sizes(), to_complex(self.dtype()))};
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
-// Discrete Fourier transforms. Eager's kernels, those of MKL, move the transformed dimensions
-// innermost, and keep both groups of dimensions in the order of the input's strides.
+// Discrete Fourier transforms.
 
 #include <algorithm>
 #include <numeric>
@@ -8,6 +7,7 @@
 #include "ops/linalg/families.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/stride_order.hpp"
+#include "ops/target/target.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -24,6 +24,7 @@ struct Signal {
   Dims sizes;
   Ints keys;
   DType dtype;
+  const Target* target;
 };
 
 Signal signal_of(OpContext& op, const Tensor& self) {
@@ -31,32 +32,15 @@ Signal signal_of(OpContext& op, const Tensor& self) {
   op.require(part == DType::float32 || part == DType::float64,
              "self must have single or double precision, but is {}", self);
   require_filled(op, self, "self", 0);
-  return {self.sizes(), detail::stride_order(op, self.layout()).keys, self.dtype()};
-}
-
-/// The result's dimensions, outermost first, if the last `pinned` of `dims` stay innermost.
-Ints kernel_order(const Signal& input, Ints dims, int64_t pinned) {
-  const auto is_outer = [&](int64_t a, int64_t b) { return input.keys[a] > input.keys[b]; };
-  Ints order(input.keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  // Dimensions with equal strides stay as eager's partition, which swaps from both ends, left them.
-  int64_t batch_rank = order.ssize();
-  for (int64_t i = 0; i < batch_rank; ++i) {
-    while (i < batch_rank && contains(dims, order[i])) order[i] = order[--batch_rank];
-  }
-  order.resize(batch_rank);
-  std::stable_sort(order.begin(), order.end(), is_outer);
-  std::stable_sort(dims.begin(), dims.end() - pinned, is_outer);
-  order.append(dims);
-  return order;
+  return {self.sizes(), detail::stride_order(op, self.layout()).keys, self.dtype(), &target_of(op)};
 }
 
 /// Transforms along `dims`, to `sizes` and `dtype`.
 Signal transformed(const Signal& input, const Ints& dims, int64_t pinned, Dims sizes, DType dtype) {
   Ints keys(input.keys.size());
   int64_t key = keys.ssize();
-  for (const int64_t dim : kernel_order(input, dims, pinned)) keys[dim] = key--;
-  return {std::move(sizes), keys, dtype};
+  for (const int64_t dim : input.target->fourier_order(input.keys, dims, pinned)) keys[dim] = key--;
+  return {std::move(sizes), keys, dtype, input.target};
 }
 
 Signal complex_to_complex(const Signal& input, const Ints& dims) {

@@ -1,7 +1,6 @@
 #include "ops/linalg/matrices.hpp"
 
-#include <numeric>
-#include <utility>
+#include "ops/target/target.hpp"
 
 namespace symshape::ops {
 
@@ -21,11 +20,8 @@ Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name) 
   return batch;
 }
 
-Tensor new_column_major(OpContext& op, const Dims& sizes, DType dtype) {
-  Ints order(sizes.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::swap(order[order.size() - 2], order.back());
-  return op.empty_strided(dense_layout(sizes, order), dtype);
+Tensor new_factor(OpContext& op, const Dims& sizes, DType dtype) {
+  return op.empty_strided(target_of(op).factor_layout(sizes), dtype);
 }
 
 }  // namespace symshape::ops

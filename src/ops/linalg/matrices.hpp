@@ -10,8 +10,8 @@ namespace symshape::ops {
 Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name);
 /// Like `matrix_batch`, for square matrices.
 Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name);
-/// New matrices that are each laid out column by column.
-Tensor new_column_major(OpContext& op, const Dims& sizes, DType dtype);
+/// New matrices, as the target's routines lay them out.
+Tensor new_factor(OpContext& op, const Dims& sizes, DType dtype);
 /// The status code of each matrix.
 inline Tensor new_info(OpContext& op, const Dims& batch) { return op.empty(batch, DType::int32); }
 

@@ -8,7 +8,7 @@ namespace {
 
 Tensor inverse(OpContext& op, const Tensor& a) {
   square_batch(op, a, "A");
-  return new_column_major(op, a.sizes(), a.dtype());
+  return new_factor(op, a.sizes(), a.dtype());
 }
 
 Tensors inverse_ex(OpContext& op, const Tensor& a) {
@@ -48,7 +48,7 @@ Dims solution_sizes(OpContext& op, const Tensor& a, const Dims& b, bool left) {
 Tensor solve_for_matrices(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
   require_rank(op, b, "B", 2, kAnyRank);
   require_dtype(op, b, "B", a.dtype());
-  return new_column_major(op, solution_sizes(op, a, b.sizes(), left), a.dtype());
+  return new_factor(op, solution_sizes(op, a, b.sizes(), left), a.dtype());
 }
 
 Tensor solve(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
@@ -59,7 +59,7 @@ Tensor solve(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
   if (b.rank() == 1 || op.guard(equal(b.sizes(), drop_last(a.sizes(), 1)))) {
     op.require(left, "B {} holds vectors, so left must be true", b);
     const Dims sizes = drop_last(solution_sizes(op, a, joined(b.sizes(), {1}), true), 1);
-    return sizes.size() == 1 ? op.empty(sizes, a.dtype()) : new_column_major(op, sizes, a.dtype());
+    return sizes.size() == 1 ? op.empty(sizes, a.dtype()) : new_factor(op, sizes, a.dtype());
   }
   if (left) return solve_for_matrices(op, a, b, true);
   return op.empty(solution_sizes(op, a, b.sizes(), false), a.dtype());
@@ -77,7 +77,7 @@ Tensors solve_kernel(OpContext& op, const Tensor& a, const Tensor& b, bool left)
 Tensor solve_triangular(OpContext& op, const Tensor& self, const Tensor& b, Unused, bool left) {
   require_rank(op, b, "B", 2, kAnyRank);
   if (self.has(TensorFlag::conj)) op.unsupported("a lazily conjugated matrix is not modelled");
-  return new_column_major(op, solution_sizes(op, self, b.sizes(), left), self.dtype());
+  return new_factor(op, solution_sizes(op, self, b.sizes(), left), self.dtype());
 }
 
 Tensor lu_solve(OpContext& op, const Tensor& lu, const Tensor& pivots, const Tensor& b, bool left) {

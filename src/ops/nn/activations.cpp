@@ -1,8 +1,8 @@
 // The activations beyond those of ops/elementwise, and the gradients of all.
 
-#include "ops/layout_reliance.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -60,7 +60,7 @@ Tensor log_sigmoid(OpContext& op, const Tensor& self) {
 }
 
 Tensors log_sigmoid_forward(OpContext& op, const Tensor& self) {
-  return {log_sigmoid(op, self), log_sigmoid(op, self)};
+  return {log_sigmoid(op, self), op.empty(target_of(op).log_sigmoid_buffer(self), self.dtype())};
 }
 
 Tensor rrelu(OpContext& op, const Tensor& self, SymFloat lower, SymFloat upper) {
@@ -139,17 +139,7 @@ Tensor complex_gradient(OpContext& op, const Tensor& grad_output, const Tensor& 
 Tensor gelu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
                      std::string_view approximate) {
   require_choice(op, approximate, {"none", "tanh"}, "approximate");
-  if (approximate == "none" && math_dtype(self.dtype()) == DType::float32) {
-    // oneDNN takes a contiguous input of several elements, and broadcasts nothing.
-    const bool narrow =
-        math_dtype(grad_output.dtype()) == DType::float32 || grad_output.dtype() == DType::int8;
-    const SymBool fits = narrow && equal(grad_output.sizes(), self.sizes());
-    if (!fits.is(true)) {
-      detail::require_of_layouts(op, fits || self.numel() <= 1 || !is_contiguous(self.layout()),
-                                 "grad_output {} must have the sizes and the precision of self {}",
-                                 grad_output, self);
-    }
-  }
+  if (approximate == "none") target_of(op).check_gelu_gradient(op, grad_output, self);
   return gradient(op, grad_output, self);
 }
 

@@ -1,5 +1,5 @@
-// Scaled dot-product attention. Eager runs a fused kernel where it can, whose result is laid out
-// like the query, and else two matrix products, whose result is contiguous.
+// Scaled dot-product attention. Eager runs a fused kernel where it can, and else two matrix
+// products.
 
 #include <utility>
 
@@ -8,17 +8,10 @@
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
+#include "ops/target/cpu.hpp"
 
 namespace symshape::ops {
 namespace {
-
-struct Attention {
-  const Tensor& query;
-  const Tensor& key;
-  const Tensor& value;
-  const Tensor& mask;
-  bool grouped;  ///< Whether several heads of the query may share one of the key and the value.
-};
 
 void require_dtypes(OpContext& op, const Attention& given) {
   const DType dtype = given.query.dtype();
@@ -54,31 +47,6 @@ Dims weight_sizes(OpContext& op, const Attention& given) {
   return sizes;
 }
 
-/// That the sizes suit the fused kernel.
-SymBool fits_fused_kernel(const Attention& given) {
-  const auto& [query, key, value, mask, grouped] = given;
-  if (query.rank() != 4 || key.rank() != 4 || value.rank() != 4) return false;
-  if (mask.defined() && mask.rank() != 2 && mask.rank() != 4) return false;
-  return query.size(0) == key.size(0) && query.size(0) == value.size(0) &&
-         key.size(1) == value.size(1) && (grouped || query.size(1) == key.size(1)) &&
-         query.size(3) == value.size(3);
-}
-
-SymBool runs_fused_kernel(const Attention& given, double dropout_p) {
-  if (dropout_p != 0 || (given.mask.defined() && given.mask.requires_grad())) return false;
-  return fits_fused_kernel(given) && given.query.stride(-1) == 1 && given.key.stride(-1) == 1 &&
-         given.value.stride(-1) == 1;
-}
-
-/// That eager reads the strides that `runs_fused_kernel` does.
-SymBool last_strides_are_exact(const Attention& given) {
-  SymBool exact = true;
-  for (const Tensor* operand : {&given.query, &given.key, &given.value}) {
-    exact = exact && (operand->size(-1) != 1 || operand->layout().exact);
-  }
-  return exact;
-}
-
 Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Tensor& value,
                  const Tensor& mask, double dropout_p, bool is_causal, Unused, bool enable_gqa) {
   const Attention given{query, key, value, mask, enable_gqa};
@@ -101,26 +69,12 @@ Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Te
     op.require(!skipped || equal(sizes, unbroadcast), "an empty operand is not broadcast");
   }
 
-  const SymBool fused = runs_fused_kernel(given, dropout_p);
+  const SymBool fused = target_of(op).fuses_attention(given, dropout_p);
   if (is_causal && mask.defined()) {
     detail::require_of_layouts(op, fused, "is_causal excludes an attn_mask");
   }
-  Layout plain = dense_layout(sizes);
-  if (fused.is(false)) return op.empty_strided(std::move(plain), query.dtype());
-  Layout like_query = like_layout(op, query.layout());
-  const SymBool exact = last_strides_are_exact(given);
-  const SymBool agree = is_contiguous(like_query);
-  if (!op.proves(agree)) {
-    if (!op.env().guard_layout(exact || agree)) {
-      op.unsupported("the result's layout depends on a stride that is not modelled");
-    }
-    if (op.env().guard_layout((fused && !skipped) || agree)) {
-      like_query.exact = like_query.exact && fused && exact && !skipped;
-      return op.empty_strided(std::move(like_query), query.dtype());
-    }
-  }
-  plain.exact = like_query.exact && equal(plain.strides, like_query.strides);
-  return op.empty_strided(std::move(plain), query.dtype());
+  return op.empty_strided(target_of(op).attention_layout(op, sizes, given, fused, skipped),
+                          query.dtype());
 }
 
 bool attention_draws(OpContext&, Unused, Unused, Unused, Unused, Unused dropout_p) {

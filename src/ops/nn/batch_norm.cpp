@@ -1,22 +1,14 @@
 // Normalisations that keep running statistics of each channel: batch norm and instance norm.
 
-#include "ops/layout_reliance.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
 #include "ops/parts/facts.hpp"
+#include "ops/target/target.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
-
-/// Each has one value for each channel, or is undefined.
-struct Channelwise {
-  const Tensor& weight;
-  const Tensor& bias;
-  const Tensor& running_mean;
-  const Tensor& running_var;
-};
 
 /// Checks the operands, unless `skipped`, and gives the dtype of the statistics.
 DType check_operands(OpContext& op, const Tensor& input, const Channelwise& given, bool training,
@@ -43,40 +35,8 @@ DType check_operands(OpContext& op, const Tensor& input, const Channelwise& give
                           {given.weight, given.bias, given.running_mean, given.running_var});
 }
 
-MemoryFormat channels_last_of(const Tensor& input) {
-  return input.rank() == 4 ? MemoryFormat::channels_last : MemoryFormat::channels_last_3d;
-}
-
-SymBool is_dense_in_a_format(const Tensor& tensor) {
-  const SymBool plain = is_contiguous(tensor.layout());
-  if (plain.is(true) || tensor.rank() < 4 || tensor.rank() > 5) return plain;
-  return plain || is_contiguous(tensor.layout(), channels_last_of(tensor));
-}
-
-/// On the fast path, a dense input keeps its format even if its strides suggest another.
-Layout normalised_layout(OpContext& op, const Tensor& input, SymBool fast_path) {
-  if (input.rank() < 4 || input.rank() > 5) return dense_layout(input.sizes());
-  const SymBool plain = is_contiguous(input.layout());
-  if (fast_path.is(true) && plain.is(true)) return dense_layout(input.sizes());
-  if (!op.env().guard_layout(fast_path && is_dense_in_a_format(input))) {
-    return suggested_layout(op, input.sizes(), {input});
-  }
-  return layout_if(op, input.sizes(), !plain, channels_last_of(input));
-}
-
 Tensor normalised(OpContext& op, const Tensor& input, const Channelwise& given) {
-  SymBool packed = true;
-  for (const Tensor* values :
-       {&given.weight, &given.bias, &given.running_mean, &given.running_var}) {
-    if (values->defined()) packed = packed && is_contiguous(values->layout());
-  }
-  for (const Tensor* values : {&given.weight, &given.bias}) {
-    if (!values->defined() || values->rank() == 1) continue;
-    detail::require_of_layouts(
-        op, packed && is_dense_in_a_format(input),
-        "weight and bias must have rank 1, unless all operands are contiguous");
-  }
-  return op.empty_strided(normalised_layout(op, input, packed), input.dtype());
+  return op.empty_strided(target_of(op).batch_norm_layout(op, input, given), input.dtype());
 }
 
 /// An empty input is only scaled by the first weight and shifted by the first bias.
@@ -103,7 +63,7 @@ Tensors native_batch_norm(OpContext& op, const Tensor& input, const Tensor& weig
   const Channelwise given{weight, bias, running_mean, running_var};
   const DType dtype = check_operands(op, input, given, training);
   if (training) require_filled(op, input, "input", 0);
-  const Dims saved{training ? input.size(1) : 0};
+  const Dims saved{target_of(op).batch_norm_statistics(input, training)};
   return {normalised(op, input, given), op.empty(saved, dtype), op.empty(saved, dtype)};
 }
 
@@ -128,14 +88,14 @@ Tensors batch_norm_functional(OpContext& op, const Tensor& input, const Tensor& 
   return results;
 }
 
-/// These also return a workspace, which is empty on the CPU.
+/// These also return a workspace.
 template <bool kTraining>
 Tensors batch_norm_with_reserve(OpContext& op, const Tensor& input, const Tensor& weight,
                                 const Tensor& bias, const Tensor& running_mean,
                                 const Tensor& running_var) {
   Tensors results =
       native_batch_norm(op, input, weight, bias, running_mean, running_var, kTraining);
-  results.push_back(op.empty({0}, DType::uint8));
+  results.push_back(op.empty({target_of(op).batch_norm_workspace()}, DType::uint8));
   return results;
 }
 
@@ -143,24 +103,9 @@ Tensors batch_norm_with_reserve_functional(OpContext& op, const Tensor& input, c
                                            const Tensor& bias, const Tensor& running_mean,
                                            const Tensor& running_var) {
   Tensors results = batch_norm_functional(op, input, weight, bias, running_mean, running_var, true);
-  results.insert(results.begin() + 3, op.empty({0}, DType::uint8));
+  results.insert(results.begin() + 3,
+                 op.empty({target_of(op).batch_norm_workspace()}, DType::uint8));
   return results;
-}
-
-/// The fast path also wants `grad_out` dense and in the input's format. It picks another layout
-/// than the slow one only where the strides of dimensions of size 1 mislead.
-Layout gradient_layout(OpContext& op, const Tensor& grad_out, const Tensor& input) {
-  if (input.rank() < 4 || input.rank() > 5 || is_standard(op, input))
-    return dense_layout(input.sizes());
-  Layout layout = suggested_layout(op, input.sizes(), {input});
-  if (identical(layout.strides, input.strides())) {
-    layout.exact = layout.exact && !is_contiguous(input.layout());
-    return layout;
-  }
-  const bool fast_path =
-      op.env().guard_layout(is_dense_in_a_format(input) && is_dense_in_a_format(grad_out)) &&
-      suggested_format(op, input.layout()) == suggested_format(op, grad_out.layout());
-  return fast_path ? normalised_layout(op, input, true) : layout;
 }
 
 Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor& input,
@@ -181,7 +126,8 @@ Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
   require_dtype(op, grad_out, "grad_out", input.dtype());
   Tensors gradients(3);
   if (wanted[0])
-    gradients[0] = op.empty_strided(gradient_layout(op, grad_out, input), input.dtype());
+    gradients[0] = op.empty_strided(target_of(op).batch_norm_gradient_layout(op, grad_out, input),
+                                    input.dtype());
   if (wanted[1]) gradients[1] = op.empty({input.size(1)}, dtype);
   if (wanted[2]) gradients[2] = op.empty({input.size(1)}, dtype);
   return gradients;

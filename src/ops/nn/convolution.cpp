@@ -6,20 +6,11 @@
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
+#include "ops/target/target.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
-
-/// Each list has one item for each spatial dimension, or one for all until `checked`.
-struct Geometry {
-  Dims stride;
-  Dims padding;  ///< Of both sides together, as "same" padding may be lopsided.
-  Dims dilation;
-  SymInt groups;
-  bool transposed = false;
-  Dims output_padding{0};
-};
 
 Dims both_sides(Dims padding) {
   for (SymInt& side : padding) side *= 2;
@@ -55,21 +46,6 @@ SymInt output_channels(const Tensor& weight, const Geometry& geometry) {
   return geometry.transposed ? weight.size(1) * geometry.groups : weight.size(0);
 }
 
-/// That eager runs oneDNN rather than its own kernels, on the build that docs/layouts.md names.
-SymBool uses_onednn(const Tensor& input, const Tensor& weight, const Geometry& geometry) {
-  SymBool supported = true;
-  for (int64_t i = 0; geometry.transposed && i < geometry.stride.ssize(); ++i) {
-    supported = supported && geometry.output_padding[i] < geometry.stride[i];
-  }
-  if (is_half_precision(input.dtype())) return supported;
-  if (to_real(input.dtype()) != DType::float32) return false;
-  constexpr int64_t kSmallInput = 20480;
-  const SymInt volume = product(input.sizes().slice(0, input.rank() == 3 ? 3 : 4));
-  const SymBool large_kernel = input.rank() > 3 && weight.size(-1) > 3 && weight.size(-2) > 3;
-  return supported &&
-         (input.size(0) > 1 || geometry.groups > 1 || large_kernel || volume > kSmallInput);
-}
-
 Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
                   const Geometry& geometry) {
   // Without samples or channels no kernel runs, and eager checks less.
@@ -90,7 +66,8 @@ Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
       const SymBool filled = detail::folded(op, size > 0);
       op.require(filled.is(true)
                      ? filled
-                     : filled || (size == 0 && (skipped || uses_onednn(input, weight, geometry))),
+                     : filled || (size == 0 && (skipped || target_of(op).convolves_to_nothing(
+                                                               input, weight, geometry))),
                  "dimension {} of input {} would give an output of size {}", i + 2, input, size);
       sizes.push_back(size);
     } else {
@@ -104,60 +81,14 @@ Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
   return sizes;
 }
 
-Layout image_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight,
-                    const Geometry& geometry) {
-  Layout layout = suggested_layout(op, sizes, {weight, input});
-  if (geometry.groups.is(1) || !input.defined() || !layout.strides[1].is(1) ||
-      !uses_onednn(input, weight, geometry).is(false)) {
-    return layout;
-  }
-  // Eager's own kernels take one group at a time, and a group of one element has no format.
-  if (op.env().guard_layout(equal(take_last(input.sizes(), 3), {geometry.groups, 1, 1}))) {
-    layout = suggested_layout(op, sizes, {contiguous(op, weight, MemoryFormat::channels_last)});
-  }
-  layout.exact = layout.exact && has_no_unit_size(op, sizes);
-  return layout;
-}
-
-/// Eager runs a convolution in one dimension as one of height 1, on a contiguous input.
-Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight,
-                   const Geometry& geometry) {
-  // That input can look channels-last only through the stride of a dimension of size 1, and not
-  // at all if it is a copy with lopsided padding.
-  const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1) &&
-                     !is_standard(op, input) && op.env().guard_layout(geometry.padding[0] % 2 == 0);
-  const Tensor image =
-      votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
-  sizes.insert_at(2, 1);
-  Layout layout = image_layout(op, sizes, image, unsqueeze(op, weight, 2), geometry);
-  const bool channels_last = !identical(layout.strides, dense_layout(sizes).strides);
-  layout.erase(2);
-  if (channels_last) layout.exact = layout.exact && has_no_unit_size(op, layout.sizes);
-  return layout;
-}
-
-/// The layout of a result or of a gradient.
-Layout result_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight,
-                     const Geometry& geometry) {
-  if (input.rank() == 3) return line_layout(op, sizes, input, weight, geometry);
-  if (input.rank() == 4) return image_layout(op, sizes, input, weight, geometry);
-  // Only oneDNN has channels-last kernels in three dimensions.
-  const SymBool onednn = uses_onednn(input, weight, geometry);
-  if (onednn.is(false)) return dense_layout(sizes);
-  const Layout suggested = suggested_layout(op, sizes, {weight, input});
-  if (identical(suggested.strides, dense_layout(sizes).strides)) return suggested;
-  Layout layout = layout_if(op, sizes, onednn, MemoryFormat::channels_last_3d);
-  layout.exact = layout.exact && suggested.exact;
-  return layout;
-}
-
 Layout convolved(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
                  const Geometry& given) {
   const Geometry geometry = checked(op, given, input, weight);
   op.require(input.dtype() != DType::boolean, "input must not be boolean");
   require_sizes(op, bias, "bias", {output_channels(weight, geometry)});
   require_dtype(op, bias, "bias", input.dtype());
-  return result_layout(op, output_sizes(op, input, weight, geometry), input, weight, geometry);
+  return target_of(op).convolution_layout(op, output_sizes(op, input, weight, geometry), input,
+                                          weight, geometry);
 }
 
 Tensor convolution(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
@@ -244,14 +175,16 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
   require_dtype(op, grad_output, "grad_output", dtype);
 
   const auto gradient_of = [&](const Tensor& operand) {
-    return op.empty_strided(result_layout(op, operand.sizes(), input, weight, geometry), dtype);
+    return op.empty_strided(
+        target_of(op).convolution_layout(op, operand.sizes(), input, weight, geometry), dtype);
   };
   Tensors gradients(3);
   if (wanted[0]) gradients[0] = gradient_of(input);
   if (wanted[1]) gradients[1] = gradient_of(weight);
   if (wanted[2]) gradients[2] = op.empty({sizes[1]}, dtype);
-  // oneDNN gives the gradient of the weight along with that of the bias, and as that of an image.
-  if (wanted[2] && !wanted[1] && op.guard(uses_onednn(input, weight, geometry))) {
+  // A weight's gradient that was not asked for stays that of an image.
+  if (wanted[2] && !wanted[1] &&
+      op.guard(target_of(op).adds_weight_gradient(input, weight, geometry))) {
     gradients[1] = weight.rank() == 3 ? unsqueeze(op, gradient_of(weight), 2) : gradient_of(weight);
   }
   return gradients;

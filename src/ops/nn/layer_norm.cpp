@@ -5,6 +5,7 @@
 #include "ops/nn/gradient_mask.hpp"
 #include "ops/nn/norm_parameters.hpp"
 #include "ops/parts/memory_format.hpp"
+#include "ops/target/target.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -58,24 +59,12 @@ Tensors layer_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
           wanted[2] ? op.empty(shape, dtype) : Tensor()};
 }
 
-/// The CPU has no kernel for it: the input is multiplied by its inverse root and by the weight.
 Tensors fused_rms_norm(OpContext& op, const Tensor& input, const Dims& shape,
                        const Tensor& weight) {
   require_normalised_shape(op, input, shape, weight, {});
   require_inexact(op, input, "input");
   const Tensor inverse_root = op.empty(statistics_sizes(input, shape), math_dtype(input.dtype()));
-  // The product is made contiguous, unless the input looks channels-last.
-  if (is_standard(op, input) && (!weight.defined() || weight.rank() == 1)) {
-    return {op.empty(input.sizes(), input.dtype()), inverse_root};
-  }
-  if (op.proves(is_contiguous(input.layout())) ||
-      suggested_format(op, input.layout()) == MemoryFormat::contiguous) {
-    return {new_inexact(op, input.sizes(), input.dtype()), inverse_root};
-  }
-  const Tensor wide = to_dtype(op, input, inverse_root.dtype());
-  Tensor result = elementwise(op, {wide, inverse_root}, wide.dtype());
-  if (weight.defined()) result = elementwise(op, {result, weight}, result_type({result, weight}));
-  return {op.empty_strided(result.layout(), input.dtype()), inverse_root};
+  return {target_of(op).rms_normalised(op, input, inverse_root, weight), inverse_root};
 }
 
 Tensor rms_norm(OpContext& op, const Tensor& input, const Dims& shape, const Tensor& weight) {

@@ -2,6 +2,7 @@
 
 #include "ops/nn/families.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -16,7 +17,7 @@ Tensor softmax(OpContext& op, const Tensor& self, int64_t dim, std::optional<DTy
 
 Tensor softmax_kernel(OpContext& op, const Tensor& self, int64_t dim, bool half_to_float) {
   if (!half_to_float) return softmax(op, self, dim, std::nullopt);
-  op.require(op.device() != Device(), "the CPU has no half_to_float");
+  op.require(target_of(op).has_accelerator_options(), "the CPU has no half_to_float");
   require_dtype(op, self, "self", DType::float16);
   return softmax(op, self, dim, DType::float32);
 }
@@ -33,7 +34,7 @@ Tensor log_softmax_backward(OpContext& op, const Tensor& grad_output, const Tens
              "output {} must have the sizes of grad_output {}", output, grad_output);
   require_dtype(op, output, "output", grad_output.dtype());
   const bool narrows = grad_output.dtype() == DType::float32 && input_dtype == DType::float16;
-  op.require(!narrows || op.device() != Device(), "the CPU has no half_to_float");
+  op.require(!narrows || target_of(op).has_accelerator_options(), "the CPU has no half_to_float");
   return softmax(op, grad_output, dim, narrows ? input_dtype : grad_output.dtype());
 }
 
