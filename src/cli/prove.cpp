@@ -93,7 +93,8 @@ void name_by_source(const ShapeEnv& env, Witness& witness) {
     const std::optional<SymbolInfo> symbol = env.find_symbol(entry.name);
     if (!symbol) continue;
     const Source& source = symbol->is_float ? symbol->float_spec.source : symbol->spec.source;
-    if (source) entry.name = source.str();
+    if (!source) continue;
+    entry.name = source.step() == Source::Step::named ? std::string(source.name()) : source.str();
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/python_text.hpp"
 #include "env/access.hpp"
+#include "expr/abbreviate.hpp"
 
 namespace symshape {
 namespace detail {
@@ -90,7 +91,15 @@ std::string str_by_source(SymBool condition) {
   using namespace detail;
   Env* const env = SymAccess::env_of(condition);
   if (env == nullptr) return condition.str();
-  return env->print(SymAccess::node(*env, condition), Naming::by_source);
+  return print_at_any_length(env->arena(), SymAccess::node(*env, condition), [&](Expr symbol) {
+    const SymbolEntry* const entry = env->symbols().find(symbol);
+    if (entry == nullptr || !entry->source()) return std::string(symbol->name());
+    // One of no known form goes back as the log had it.
+    const Source& source = entry->source();
+    const bool is_verbatim =
+        source.step() == Source::Step::named && is_surely_a_source(source.name());
+    return is_verbatim ? std::string(source.name()) : source.str();
+  });
 }
 
 }  // namespace symshape

@@ -72,10 +72,15 @@ Expr is_not_a_number(PythonOps& ops, Arguments x) {
   return ops.binary(Token::not_equal, real, real);
 }
 
+template <int sign>
+Expr infinity(PythonOps& ops, Arguments) {
+  return ops.arena().real(sign * std::numeric_limits<double>::infinity());
+}
+
 template <Token op>
 Expr against_infinity(PythonOps& ops, Arguments x) {
   const Expr size = ops.absolute(ops.as_type(x[0], Type::real));
-  return ops.binary(op, size, ops.arena().real(std::numeric_limits<double>::infinity()));
+  return ops.binary(op, size, infinity<1>(ops, {}));
 }
 
 // The arguments are the sizes, then the strides. In the order of the strides, each one is the
@@ -186,6 +191,8 @@ constexpr Function kFunctions[] = {
     {"Lt", 2, 2, fold<Token::less>},
     {"Ge", 2, 2, fold<Token::greater_equal>},
     {"Gt", 2, 2, fold<Token::greater>},
+    {"IntInfinity", 0, 0, infinity<1>},
+    {"NegativeIntInfinity", 0, 0, infinity<-1>},
     {"IsNonOverlappingAndDenseIndicator", 0, 128, dense_indicator},
 
     {"torch.sym_float", 1, 1, convert<Type::real>},

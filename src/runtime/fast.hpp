@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 
+#include "base/python_float.hpp"
 #include "runtime/program.hpp"
 
 // Runs code on 64-bit registers, and gives up wherever that might not be exact.
@@ -14,6 +16,15 @@ namespace symshape::runtime {
 /// needs more or does not exist. `execute` has the common ones inline.
 std::optional<std::int64_t> rare_step(const Instruction& instruction, std::int64_t a,
                                       std::int64_t b);
+
+/// `Op::real_op`, on the bits of doubles.
+inline std::optional<std::int64_t> real_step(const Instruction& instruction, std::int64_t a,
+                                             std::int64_t b) {
+  const std::optional<double> result =
+      apply_real(static_cast<detail::RealOp>(instruction.k), std::bit_cast<double>(a),
+                 std::bit_cast<double>(b));
+  return result ? std::optional(std::bit_cast<std::int64_t>(*result)) : std::nullopt;
+}
 
 /// The result of `Op::order`.
 inline std::int64_t order_code(std::partial_ordering order) {
@@ -107,7 +118,8 @@ inline std::int64_t order_code(std::partial_ordering order) {
         value = r[i.a] != 0 ? r[i.b] : r[i.k];
         break;
       default: {
-        const std::optional<std::int64_t> result = rare_step(i, r[i.a], r[i.b]);
+        const std::optional<std::int64_t> result =
+            i.op == Op::real_op ? real_step(i, r[i.a], r[i.b]) : rare_step(i, r[i.a], r[i.b]);
         if (!result) return Outcome::inexact;
         value = *result;
       }

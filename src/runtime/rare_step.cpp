@@ -16,9 +16,7 @@ bool is_exact_real(std::int64_t value) {
   return -kLargestExactReal <= value && value <= kLargestExactReal;
 }
 
-std::optional<std::int64_t> bits(std::optional<double> real) {
-  return real ? std::optional(std::bit_cast<std::int64_t>(*real)) : std::nullopt;
-}
+std::int64_t bits(double real) { return std::bit_cast<std::int64_t>(real); }
 
 std::optional<std::int64_t> whole_int64(double rounded) {
   if (!(std::fabs(rounded) < 0x1p63)) return std::nullopt;
@@ -71,7 +69,7 @@ std::optional<std::int64_t> rare_step(const Instruction& instruction, std::int64
     case Op::to_whole:
       return whole_int64(to_whole(static_cast<detail::Rounding>(instruction.k), x));
     case Op::real_op:
-      return bits(apply_real(static_cast<detail::RealOp>(instruction.k), x, y));
+      return real_step(instruction, a, b);
     case Op::real_lt:
       return x < y ? 1 : 0;
     case Op::real_le:

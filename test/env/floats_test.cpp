@@ -117,7 +117,7 @@ TEST_CASE("text may name a number by its source, in PyTorch's spelling or ours")
 TEST_CASE("a log's names and sources can be declared as they are met") {
   ShapeEnv env;
   const SymBool guard = parse_declaring(env, "L['a]'].size()[1] < min(n, len(L['b']), int_oo)");
-  CHECK(str_by_source(guard) == "L['a]'].size(1) < min(n, N['len(L[\\'b\\'])'])");
+  CHECK(str_by_source(guard) == "L['a]'].size(1) < min(n, len(L['b']))");
   CHECK(env.parse_bool(str_by_source(guard)).identical(guard));
   CHECK(error_kind_of([&] { parse_declaring(env, "m < math.flor(n)"); }) == "syntax");
   CHECK(error_kind_of([&] { parse_declaring(env, "m < math.pi"); }) == "syntax");

@@ -21,6 +21,7 @@ TEST_CASE("a tilde before a condition is `not`, and before an integer inverts it
 TEST_CASE("PyTorch's infinite integer bounds nothing") {
   test::Expressions read;
   CHECK(read("(a <= int_oo) & (a > -int_oo)")->is_true());
+  CHECK(read("NegativeIntInfinity() < a <= IntInfinity()")->is_true());
   CHECK(read("Min(a, int_oo) + Max(b, -int_oo)") == read("a + b"));
 }
 
