@@ -18,6 +18,17 @@ lowered_kernel = custom_target(
 )
 test('lower_loops', executable('lowered_check', 'lower_loops/check.c', lowered_kernel), suite: 'examples')
 
+test(
+  'no_exceptions',
+  executable(
+    'no_exceptions_example',
+    'no_exceptions.cpp',
+    dependencies: symshape_dep,
+    override_options: ['cpp_std=c++17', 'cpp_eh=none', 'cpp_rtti=false'],
+  ),
+  suite: 'examples',
+)
+
 if get_option('command')
   test(
     'transcripts',

@@ -54,6 +54,8 @@ symshape_status symshape_env_new(unsigned flags, symshape_env** env);
 /* Reads and writes the stored form. */
 symshape_status symshape_env_load(const char* path, symshape_env** env);
 symshape_status symshape_env_save(symshape_env* env, const char* path);
+/* It shares nothing with `env`, and lacks the operators that were defined there. */
+symshape_status symshape_env_copy(symshape_env* env, symshape_env** copy);
 /* This alone may be called from another thread. */
 symshape_status symshape_env_cancel(symshape_env* env);
 void symshape_env_free(symshape_env* env);
@@ -83,6 +85,10 @@ typedef enum symshape_kind {
 symshape_status symshape_symbol(symshape_env* env, const char* name, const int64_t* min,
                                 const int64_t* max, const int64_t* hint, const char* source,
                                 symshape_value** value);
+/* The same for a number that the inputs supply. It needs no hint, and a check on it is a guard. */
+symshape_status symshape_input(symshape_env* env, const char* name, const int64_t* min,
+                               const int64_t* max, const int64_t* hint, const char* source,
+                               symshape_value** value);
 symshape_status symshape_float_symbol(symshape_env* env, const char* name, const double* min,
                                       const double* max, const double* hint, const char* source,
                                       symshape_value** value);
@@ -101,6 +107,11 @@ symshape_status symshape_named(symshape_env* env, symshape_kind kind, const char
 /* Lists nest at most 32 deep. */
 symshape_status symshape_list(symshape_env* env, symshape_value* const* items, size_t count,
                               symshape_value** value);
+/* Another handle to the same value. */
+symshape_status symshape_value_copy(const symshape_value* value, symshape_value** copy);
+/* A number or condition of another environment, such as the one that `env` is a copy of. */
+symshape_status symshape_carry(symshape_env* env, const symshape_value* foreign,
+                               symshape_value** value);
 void symshape_value_free(symshape_value* value);
 
 /* Python's arithmetic, by the name that its modules `operator`, `math` or `builtins` give it:
@@ -117,6 +128,124 @@ symshape_status symshape_list_item(const symshape_value* list, size_t index, sym
 symshape_status symshape_evaluate(const symshape_value* value, const char* const* names,
                                   const int64_t* numbers, size_t count, int64_t* result);
 
+/* ---- Building and walking expressions ---- */
+
+/* These take numbers and conditions. None consults facts, and only parsing records anything. */
+
+/* `SymKind` in sym_kind.hpp gives the operands of each. */
+typedef enum symshape_op {
+  SYMSHAPE_OP_CONSTANT = 0,
+  SYMSHAPE_OP_SYMBOL = 1,
+  SYMSHAPE_OP_ADD = 2,
+  SYMSHAPE_OP_SUB = 3,
+  SYMSHAPE_OP_MUL = 4,
+  SYMSHAPE_OP_NEG = 5,
+  SYMSHAPE_OP_ABS = 6,
+  SYMSHAPE_OP_FLOORDIV = 7,
+  SYMSHAPE_OP_MOD = 8,
+  SYMSHAPE_OP_TRUEDIV = 9,
+  SYMSHAPE_OP_POW = 10,
+  SYMSHAPE_OP_MIN = 11,
+  SYMSHAPE_OP_MAX = 12,
+  SYMSHAPE_OP_BIT_AND = 13,
+  SYMSHAPE_OP_BIT_OR = 14,
+  SYMSHAPE_OP_BIT_XOR = 15,
+  SYMSHAPE_OP_SELECT = 16,
+  SYMSHAPE_OP_TO_FLOAT = 17,
+  SYMSHAPE_OP_SQRT = 18,
+  SYMSHAPE_OP_FLOOR = 19,
+  SYMSHAPE_OP_CEIL = 20,
+  SYMSHAPE_OP_TRUNC = 21,
+  SYMSHAPE_OP_ROUND = 22,
+  SYMSHAPE_OP_EQ = 23,
+  SYMSHAPE_OP_NE = 24,
+  SYMSHAPE_OP_LT = 25,
+  SYMSHAPE_OP_LE = 26,
+  SYMSHAPE_OP_LOGICAL_NOT = 27,
+  SYMSHAPE_OP_LOGICAL_AND = 28,
+  SYMSHAPE_OP_LOGICAL_OR = 29,
+  SYMSHAPE_OP_SHIFT_RIGHT = 30,
+  SYMSHAPE_OP_COPYSIGN = 31,
+  SYMSHAPE_OP_ROUND_DIGITS = 32,
+  SYMSHAPE_OP_COS = 33,
+  SYMSHAPE_OP_COSH = 34,
+  SYMSHAPE_OP_SIN = 35,
+  SYMSHAPE_OP_SINH = 36,
+  SYMSHAPE_OP_TAN = 37,
+  SYMSHAPE_OP_TANH = 38,
+  SYMSHAPE_OP_ASIN = 39,
+  SYMSHAPE_OP_ACOS = 40,
+  SYMSHAPE_OP_ATAN = 41,
+  SYMSHAPE_OP_ASINH = 42,
+  SYMSHAPE_OP_EXP = 43,
+  SYMSHAPE_OP_LOG = 44,
+  SYMSHAPE_OP_LOG2 = 45,
+  /* These are only built: a walk shows what they are made of. */
+  SYMSHAPE_OP_GT = 128,
+  SYMSHAPE_OP_GE = 129,
+  SYMSHAPE_OP_CEILDIV = 130,
+  SYMSHAPE_OP_TRUNCDIV = 131,
+  SYMSHAPE_OP_TRUNCMOD = 132,
+  SYMSHAPE_OP_SHIFT_LEFT = 133
+} symshape_op;
+
+/* As in `floordiv`; null if there is no such operation. */
+const char* symshape_op_name(symshape_op op);
+/* Unlike `symshape_compute`, it does not check that a division has a value. */
+symshape_status symshape_build(symshape_env* env, symshape_op op, symshape_value* const* operands,
+                               size_t count, symshape_value** value);
+symshape_status symshape_value_op(const symshape_value* value, symshape_op* op);
+symshape_status symshape_value_operands(const symshape_value* value, symshape_value** list);
+/* In order of creation. */
+symshape_status symshape_value_symbols(const symshape_value* value, symshape_value** list);
+/* Each writes `content` only for a constant that fits it. A condition is 0 or 1. */
+symshape_status symshape_value_int(const symshape_value* value, bool* is_constant,
+                                   int64_t* content);
+symshape_status symshape_value_float(const symshape_value* value, bool* is_constant,
+                                     double* content);
+symshape_status symshape_values_identical(const symshape_value* a, const symshape_value* b,
+                                          bool* answer);
+symshape_status symshape_value_hash(const symshape_value* value, size_t* hash);
+/* Puts each replacement in for its symbol, all at once. */
+symshape_status symshape_substitute(const symshape_value* value, symshape_value* const* symbols,
+                                    symshape_value* const* replacements, size_t count,
+                                    symshape_value** result);
+/* As in `t0 = n - n // 2; t0 - t0 // 2`. A value of at most `longest` characters is left whole. */
+symshape_status symshape_text_with_parts(symshape_env* env, symshape_value* const* values,
+                                         size_t count, size_t longest, char** text);
+symshape_status symshape_parse_all(symshape_env* env, const char* text, symshape_value** list);
+
+/* The distinct parts of some expressions, each after its operands. */
+typedef struct symshape_walk symshape_walk;
+
+symshape_status symshape_walk_new(symshape_env* env, symshape_value* const* roots, size_t count,
+                                  symshape_walk** walk);
+symshape_status symshape_walk_size(const symshape_walk* walk, size_t* count);
+/* `operands` are the places of earlier parts, and are valid until the walk is freed. */
+symshape_status symshape_walk_part(const symshape_walk* walk, size_t place, symshape_op* op,
+                                   const size_t** operands, size_t* count);
+symshape_status symshape_walk_value(const symshape_walk* walk, size_t place,
+                                    symshape_value** value);
+symshape_status symshape_walk_root(const symshape_walk* walk, size_t root, size_t* place);
+void symshape_walk_free(symshape_walk* walk);
+
+/* ---- Scopes ---- */
+
+typedef struct symshape_scope symshape_scope;
+
+/* `condition` is a fact until the scope ends. If the facts rule it out, the call still succeeds,
+ * and the scope is dead, as is each assumed in it; no guard or check outlasts a dead scope. */
+symshape_status symshape_assume(symshape_env* env, const symshape_value* condition,
+                                symshape_scope** scope);
+/* Its end undoes the symbols, facts and guards that were added in it, unless it is committed. */
+symshape_status symshape_trial(symshape_env* env, symshape_scope** scope);
+symshape_status symshape_suppress_guards(symshape_env* env, symshape_scope** scope);
+symshape_status symshape_scope_is_dead(const symshape_scope* scope, bool* answer);
+symshape_status symshape_scope_commit(symshape_scope* trial);
+/* Ends the scope and those inside it, and frees this handle. A callback's scopes end when it
+ * returns, and it cannot end one that was open when it was called. */
+symshape_status symshape_scope_end(symshape_scope* scope);
+
 /* ---- Guards ---- */
 
 typedef enum symshape_truth {
@@ -124,6 +253,20 @@ typedef enum symshape_truth {
   SYMSHAPE_YES = 1,
   SYMSHAPE_NOT_KNOWN = 2
 } symshape_truth;
+
+typedef enum symshape_effort {
+  SYMSHAPE_EFFORT_RANGES = 0,
+  SYMSHAPE_EFFORT_BUILT_IN = 1,
+  SYMSHAPE_EFFORT_FULL = 2
+} symshape_effort;
+
+/* Inclusive. An end that is infinite, or past 64 bits, is missing. */
+typedef struct symshape_interval {
+  int64_t min;
+  int64_t max;
+  bool has_min;
+  bool has_max;
+} symshape_interval;
 
 symshape_status symshape_guard(symshape_env* env, const symshape_value* condition, bool* answer);
 symshape_status symshape_guard_int(symshape_env* env, const symshape_value* number,
@@ -134,12 +277,20 @@ symshape_status symshape_guard_or(symshape_env* env, const symshape_value* condi
                                   bool* answer);
 symshape_status symshape_known(symshape_env* env, const symshape_value* condition,
                                symshape_truth* truth);
+symshape_status symshape_known_with(symshape_env* env, const symshape_value* condition,
+                                    symshape_effort effort, symshape_truth* truth);
 symshape_status symshape_check(symshape_env* env, const symshape_value* condition);
+symshape_status symshape_promise(symshape_env* env, const symshape_value* condition);
+symshape_status symshape_bounds(symshape_env* env, const symshape_value* integer,
+                                symshape_interval* bounds);
+symshape_status symshape_simplify(symshape_env* env, const symshape_value* value,
+                                  symshape_value** result);
 
 /* A minimised list. Its texts are valid until it is freed. */
 typedef struct symshape_guards symshape_guards;
 
 symshape_status symshape_env_guards(symshape_env* env, symshape_guards** guards);
+symshape_status symshape_env_size_guards(symshape_env* env, symshape_guards** guards);
 symshape_status symshape_env_asserts(symshape_env* env, symshape_guards** guards);
 /* The shortest form of a list of conditions, within the declared bounds. Records nothing. */
 symshape_status symshape_minimize(symshape_env* env, symshape_value* const* conditions,
@@ -147,6 +298,10 @@ symshape_status symshape_minimize(symshape_env* env, symshape_value* const* cond
 symshape_status symshape_guards_size(const symshape_guards* guards, size_t* count);
 symshape_status symshape_guards_item(const symshape_guards* guards, size_t index, const char** text,
                                      const char** origin);
+symshape_status symshape_guards_condition(const symshape_guards* guards, size_t index,
+                                          symshape_value** condition);
+symshape_status symshape_guards_layout_only(const symshape_guards* guards, size_t index,
+                                            bool* answer);
 void symshape_guards_free(symshape_guards* guards);
 
 /* ---- Proving ---- */
@@ -168,6 +323,34 @@ symshape_status symshape_proof_verdict(const symshape_proof* proof, symshape_ver
 symshape_status symshape_proof_witness(const symshape_proof* proof, bool outcome,
                                        const char* symbol, symshape_value** value);
 void symshape_proof_free(symshape_proof* proof);
+
+/* ---- Loops and indices ---- */
+
+/* A `LoopNest`. Nothing here records a guard. Where there is no answer, a value is null. */
+typedef struct symshape_nest symshape_nest;
+
+symshape_status symshape_nest_new(symshape_env* env, symshape_nest** nest);
+symshape_status symshape_nest_copy(const symshape_nest* nest, symshape_nest** copy);
+/* Adds an innermost loop, `begin <= variable < end`. A null end is infinite. */
+symshape_status symshape_nest_loop(symshape_nest* nest, const char* name,
+                                   const symshape_value* begin, const symshape_value* end,
+                                   symshape_value** variable);
+symshape_status symshape_nest_assume(symshape_nest* nest, const symshape_value* condition);
+symshape_status symshape_nest_parse(const symshape_nest* nest, const char* text,
+                                    symshape_value** index);
+symshape_status symshape_nest_known(const symshape_nest* nest, const symshape_value* condition,
+                                    symshape_truth* truth);
+symshape_status symshape_nest_simplify(const symshape_nest* nest, const symshape_value* index,
+                                       symshape_value** result);
+/* As the variables `over` run, or all of them if it is null. */
+symshape_status symshape_nest_bounds(const symshape_nest* nest, const symshape_value* index,
+                                     symshape_value* const* over, size_t count,
+                                     symshape_value** min, symshape_value** max);
+symshape_status symshape_nest_stride(const symshape_nest* nest, const symshape_value* index,
+                                     const symshape_value* variable, symshape_value** stride);
+symshape_status symshape_nest_fits(const symshape_nest* nest, const symshape_value* index, int bits,
+                                   symshape_value** condition);
+void symshape_nest_free(symshape_nest* nest);
 
 /* ---- Tensors and operators ---- */
 

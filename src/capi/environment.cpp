@@ -35,6 +35,10 @@ symshape_status symshape_env_save(symshape_env* env, const char* path) {
   return guarded([&] { save(*need(env).shapes, &need(path)); });
 }
 
+symshape_status symshape_env_copy(symshape_env* env, symshape_env** copy) {
+  return give(copy, [&] { return new_env(need(env).shapes->copy()); });
+}
+
 symshape_status symshape_env_cancel(symshape_env* env) {
   return guarded([&] { need(env).shapes->cancel(); });
 }

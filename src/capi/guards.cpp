@@ -11,6 +11,7 @@ struct symshape_proof {
 };
 
 static_assert(SYMSHAPE_NOT_KNOWN == static_cast<int>(Truth::unknown));
+static_assert(SYMSHAPE_EFFORT_FULL == static_cast<int>(Effort::full));
 static_assert(SYMSHAPE_UNDECIDED == static_cast<int>(Verdict::unknown));
 
 namespace {
@@ -19,6 +20,10 @@ ShapeEnv& shapes_of(symshape_env* env) { return *need(env).shapes; }
 
 SymBool condition_in(symshape_env* env, const symshape_value* handle) {
   return value_in(need(env), handle).as_bool();
+}
+
+symshape_guards* new_guards(symshape_env* env, std::vector<Guard> list) {
+  return new symshape_guards{std::move(list), env->shared_from_this()};
 }
 
 }  // namespace
@@ -45,8 +50,17 @@ symshape_status symshape_guard_or(symshape_env* env, const symshape_value* condi
 
 symshape_status symshape_known(symshape_env* env, const symshape_value* condition,
                                symshape_truth* truth) {
+  return symshape_known_with(env, condition, SYMSHAPE_EFFORT_FULL, truth);
+}
+
+symshape_status symshape_known_with(symshape_env* env, const symshape_value* condition,
+                                    symshape_effort effort, symshape_truth* truth) {
   return give(truth, [&] {
-    return static_cast<symshape_truth>(shapes_of(env).known(condition_in(env, condition)));
+    if (static_cast<unsigned>(effort) > SYMSHAPE_EFFORT_FULL) {
+      throw Error(ErrorKind::invalid_argument, std::to_string(effort) + " is no effort");
+    }
+    return static_cast<symshape_truth>(
+        shapes_of(env).known(condition_in(env, condition), static_cast<Effort>(effort)));
   });
 }
 
@@ -54,12 +68,37 @@ symshape_status symshape_check(symshape_env* env, const symshape_value* conditio
   return guarded([&] { shapes_of(env).check(condition_in(env, condition)); });
 }
 
+symshape_status symshape_promise(symshape_env* env, const symshape_value* condition) {
+  return guarded([&] { shapes_of(env).promise(condition_in(env, condition)); });
+}
+
+symshape_status symshape_bounds(symshape_env* env, const symshape_value* integer,
+                                symshape_interval* bounds) {
+  return give(bounds, [&]() -> symshape_interval {
+    const Bounds found = shapes_of(env).bounds(value_in(*env, integer).as_int());
+    return {found.min.value_or(INT64_MIN), found.max.value_or(INT64_MAX), found.min.has_value(),
+            found.max.has_value()};
+  });
+}
+
+symshape_status symshape_simplify(symshape_env* env, const symshape_value* value,
+                                  symshape_value** result) {
+  return give_value(env, result, [&] {
+    return std::visit([&](auto held) { return Value(env->shapes->simplify(held)); },
+                      expression_of(value_in(*env, value)));
+  });
+}
+
 symshape_status symshape_env_guards(symshape_env* env, symshape_guards** guards) {
-  return give(guards, [&] { return new symshape_guards{shapes_of(env).guards()}; });
+  return give(guards, [&] { return new_guards(env, shapes_of(env).guards()); });
+}
+
+symshape_status symshape_env_size_guards(symshape_env* env, symshape_guards** guards) {
+  return give(guards, [&] { return new_guards(env, shapes_of(env).size_guards()); });
 }
 
 symshape_status symshape_env_asserts(symshape_env* env, symshape_guards** guards) {
-  return give(guards, [&] { return new symshape_guards{shapes_of(env).asserts()}; });
+  return give(guards, [&] { return new_guards(env, shapes_of(env).asserts()); });
 }
 
 symshape_status symshape_minimize(symshape_env* env, symshape_value* const* conditions,
@@ -68,7 +107,7 @@ symshape_status symshape_minimize(symshape_env* env, symshape_value* const* cond
     std::vector<Guard> given;
     for (const Value& value : values_in(need(env), conditions, count))
       given.push_back({value.as_bool()});
-    return new symshape_guards{env->shapes->minimize(given)};
+    return new_guards(env, env->shapes->minimize(given));
   });
 }
 
@@ -83,6 +122,17 @@ symshape_status symshape_guards_item(const symshape_guards* guards, size_t index
     if (origin != nullptr) *origin = guard.origin.c_str();
     return guard.text.c_str();
   });
+}
+
+symshape_status symshape_guards_condition(const symshape_guards* guards, size_t index,
+                                          symshape_value** condition) {
+  return give_value(env_of(guards), condition,
+                    [&] { return item_at(guards->list, index).condition; });
+}
+
+symshape_status symshape_guards_layout_only(const symshape_guards* guards, size_t index,
+                                            bool* answer) {
+  return give(answer, [&] { return item_at(need(guards).list, index).layout_only; });
 }
 
 void symshape_guards_free(symshape_guards* guards) { delete guards; }

@@ -22,9 +22,36 @@ symshape_value* new_value(symshape_env& env, Value value) {
   return new symshape_value{env.shared_from_this(), std::move(value)};
 }
 
+SymValue expression_of(const Value& value) {
+  if (value.kind() == Value::Kind::boolean) return value.as_bool();
+  if (value.kind() == Value::Kind::floating) return value.as_float();
+  return value.as_int();
+}
+
+std::vector<SymValue> expressions_in(const symshape_env& env, symshape_value* const* handles,
+                                     std::size_t count) {
+  std::vector<SymValue> expressions;
+  for (const symshape_value* handle : items_of(handles, count)) {
+    expressions.push_back(expression_of(value_in(env, handle)));
+  }
+  return expressions;
+}
+
+Value value_of(const SymValue& expression) {
+  return std::visit([](auto held) { return Value(held); }, expression);
+}
+
+Value list_of(const std::vector<SymValue>& expressions) {
+  Values items;
+  items.reserve(expressions.size());
+  for (const SymValue& expression : expressions) items.push_back(value_of(expression));
+  return items;
+}
+
 Value call_back(symshape_env& env, symshape_callback callback, void* data, Values inputs) {
   const symshape_value list{env.shared_from_this(), std::move(inputs)};
   symshape_value* output = nullptr;
+  const ScopeStack::Callback running(env.scopes);
   symshape_fail(SYMSHAPE_OK, "a callback failed");
   throw_status(callback(&env, &list, &output, data));
   if (output == &list) return list.value;

@@ -4,6 +4,7 @@
 #include <symshape/context.hpp>
 #include <vector>
 
+#include "capi/scope_stack.hpp"
 #include "capi/status.hpp"
 
 // Each handle keeps its environment alive, so the caller may free them in any order.
@@ -14,6 +15,7 @@ struct symshape_env : std::enable_shared_from_this<symshape_env> {
 
   std::unique_ptr<symshape::ShapeEnv> shapes;
   symshape::Context context;
+  symshape::capi::ScopeStack scopes;
   /// The caller's own reference, which `symshape_env_free` drops.
   std::shared_ptr<symshape_env> held;
 };
@@ -25,6 +27,7 @@ struct symshape_value {
 
 struct symshape_guards {
   std::vector<symshape::Guard> list;
+  std::shared_ptr<symshape_env> env;
 };
 
 namespace symshape::capi {
@@ -33,6 +36,13 @@ namespace symshape::capi {
 const Value& value_in(const symshape_env& env, const symshape_value* handle);
 Values values_in(const symshape_env& env, symshape_value* const* handles, std::size_t count);
 symshape_value* new_value(symshape_env& env, Value value);
+
+/// Throws `invalid_argument` unless it is a number or a condition.
+SymValue expression_of(const Value& value);
+std::vector<SymValue> expressions_in(const symshape_env& env, symshape_value* const* handles,
+                                     std::size_t count);
+Value value_of(const SymValue& expression);
+Value list_of(const std::vector<SymValue>& expressions);
 
 inline Source source_of(const char* text) {
   return text != nullptr ? Source::parse(text) : Source();

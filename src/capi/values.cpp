@@ -37,6 +37,15 @@ symshape_status symshape_symbol(symshape_env* env, const char* name, const int64
   });
 }
 
+symshape_status symshape_input(symshape_env* env, const char* name, const int64_t* min,
+                               const int64_t* max, const int64_t* hint, const char* source,
+                               symshape_value** value) {
+  return give_value(env, value, [&] {
+    return env->shapes->input(name != nullptr ? name : "",
+                              {maybe(min), maybe(max), maybe(hint), source_of(source)});
+  });
+}
+
 symshape_status symshape_float_symbol(symshape_env* env, const char* name, const double* min,
                                       const double* max, const double* hint, const char* source,
                                       symshape_value** value) {
@@ -47,9 +56,7 @@ symshape_status symshape_float_symbol(symshape_env* env, const char* name, const
 }
 
 symshape_status symshape_parse(symshape_env* env, const char* text, symshape_value** value) {
-  return give_value(env, value, [&] {
-    return std::visit([](auto read) { return Value(read); }, parse(*env->shapes, text_of(text)));
-  });
+  return give_value(env, value, [&] { return value_of(parse(*env->shapes, text_of(text))); });
 }
 
 symshape_status symshape_none(symshape_env* env, symshape_value** value) {
@@ -102,6 +109,18 @@ symshape_status symshape_list(symshape_env* env, symshape_value* const* items, s
                   "lists nest at most " + std::to_string(kMaxListDepth) + " deep");
     }
     return list;
+  });
+}
+
+symshape_status symshape_value_copy(const symshape_value* value, symshape_value** copy) {
+  return give(copy, [&] { return new symshape_value(need(value)); });
+}
+
+symshape_status symshape_carry(symshape_env* env, const symshape_value* foreign,
+                               symshape_value** value) {
+  return give_value(env, value, [&] {
+    return std::visit([&](auto held) { return Value(env->shapes->carry(held)); },
+                      expression_of(need(foreign).value));
   });
 }
 

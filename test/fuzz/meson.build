@@ -5,6 +5,7 @@ fuzz_targets = static_library(
     '../crossref/example_calls.cpp',
     '../crossref/random_call.cpp',
     '../crossref/random_tensor.cpp',
+    'c_calls.cpp',
     'env_calls.cpp',
     'expression.cpp',
     'files.cpp',

@@ -32,6 +32,7 @@ void fuzz_stored(std::string_view input);
 void fuzz_records(std::string_view input);
 void fuzz_env_calls(std::string_view input);
 void fuzz_tensor_calls(std::string_view input);
+void fuzz_c_calls(std::string_view input);
 
 /// A broken promise of the library.
 struct Fault : std::logic_error {

@@ -94,6 +94,7 @@ const std::vector<Target>& targets() {
       {"records", fuzz_records, record_seeds, Format::json, 2048},
       {"env_calls", fuzz_env_calls, random_bytes, Format::bytes, 160},
       {"tensor_calls", fuzz_tensor_calls, random_bytes, Format::bytes, 100},
+      {"c_calls", fuzz_c_calls, random_bytes, Format::bytes, 240},
   };
   return all;
 }
