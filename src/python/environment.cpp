@@ -26,10 +26,10 @@ py::list symbols(Session& self) {
     const FloatSymbolSpec& real = info.float_spec;
     list.append(info.is_float
                     ? make(info.name, to_python(self, info.float_value), real.min, real.max,
-                           real.hint, text)
+                           real.hint, text, info.depends_on_data)
                     : make(info.name, to_python(self, info.value),
                            optional_to_python(self, info.spec.min),
-                           optional_to_python(self, info.spec.max), info.spec.hint, text));
+                           optional_to_python(self, info.spec.max), info.spec.hint, text, info.depends_on_data));
   }
   return list;
 }
@@ -44,11 +44,15 @@ py::object guard(Session& self, py::handle object) {
 
 py::object simplify(Session& self, py::handle object) {
   const Use use(self);
-  const Value value = expression(use, object);
-  if (value.kind() == Value::Kind::boolean) return to_python(self, use->simplify(value.as_bool()));
-  if (value.kind() == Value::Kind::floating)
-    return to_python(self, use->simplify(value.as_float()));
-  return to_python(self, use->simplify(value.as_int()));
+  return std::visit([&](auto held) { return to_python(self, use->simplify(held)); },
+                    symbolic(expression(use, object)));
+}
+
+py::object carry(Session& self, py::handle object) {
+  const Use use(self);
+  const bool is_symbolic = py::isinstance<NumberHandle>(object);
+  const Value value = is_symbolic ? object.cast<NumberHandle&>().value : from_python(use, object);
+  return std::visit([&](auto held) { return to_python(self, use->carry(held)); }, symbolic(value));
 }
 
 void bind_symbols(SessionClass& session) {
@@ -64,6 +68,17 @@ void bind_symbols(SessionClass& session) {
           "name"_a = "", py::kw_only(), "min"_a = py::none(), "max"_a = py::none(),
           "hint"_a = py::none(), "source"_a = py::none(),
           "A new integer symbol. Bounds are inclusive. Without a hint it is unbacked.")
+      .def(
+          "input",
+          [](Session& self, const std::string& name, py::handle min, py::handle max,
+             std::optional<std::int64_t> hint, const Text& source) {
+            const Use use(self);
+            const SymbolSpec spec{bound_of(use, min), bound_of(use, max), hint, source_of(source)};
+            return to_python(self, use->input(name, spec));
+          },
+          "name"_a = "", py::kw_only(), "min"_a = py::none(), "max"_a = py::none(),
+          "hint"_a = py::none(), "source"_a = py::none(),
+          "A number that the inputs supply. It needs no hint, and a check on it is a guard.")
       .def(
           "float_symbol",
           [](Session& self, const std::string& name, std::optional<double> min,
@@ -142,6 +157,10 @@ void bind_guards(SessionClass& session) {
           "guards", [](Session& self) { return to_python_guards(self, Use(self)->guards()); },
           "The minimised guards, read against the declared bounds.")
       .def(
+          "size_guards",
+          [](Session& self) { return to_python_guards(self, Use(self)->size_guards()); },
+          "The minimised guards without those that only layouts need.")
+      .def(
           "asserts", [](Session& self) { return to_python_guards(self, Use(self)->asserts()); },
           "The minimised run-time assertions.")
       .def(
@@ -174,6 +193,11 @@ void bind_environment(SessionClass& session) {
             save(Use(self).env(), file);
           },
           "path"_a, "Writes the stored form, whole or not at all.")
+      .def(
+          "copy", [](Session& self) { return std::make_shared<Session>(Use(self)->copy()); },
+          "The same symbols, facts and guards, without the operators that were defined here.")
+      .def("carry", carry, "value"_a,
+           "A number of another environment, such as the one that this is a copy of.")
       .def(
           "stable_hash", [](Session& self) { return stable_hash(Use(self).env()); },
           "A cache key for its symbols and guards.");

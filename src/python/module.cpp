@@ -63,6 +63,8 @@ PYBIND11_MODULE(_core, module) {
   bind_errors();
   bind_numbers(module);
   bind_environment(session);
+  bind_building(session);
+  bind_loops(module, session);
   bind_proofs(session);
   bind_scopes(module, session);
   bind_tensors(module, session);

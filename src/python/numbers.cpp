@@ -19,7 +19,7 @@ py::object computed(const NumberHandle& self, Arithmetic operation, py::handle o
   return to_python(*self.session, compute(use.env(), operation, operands));
 }
 
-void bind_operators(py::class_<NumberHandle, Handle>& number) {
+void bind_operators(NumberClass& number) {
   for (int i = 0; i <= static_cast<int>(Arithmetic::round); ++i) {
     const auto operation = static_cast<Arithmetic>(i);
     if (operation >= Arithmetic::min && operation <= Arithmetic::logical_not) continue;
@@ -47,12 +47,6 @@ void bind_operators(py::class_<NumberHandle, Handle>& number) {
   }
 }
 
-template <class Visit>
-auto visit_number(const Value& value, Visit visit) {
-  if (value.kind() == Value::Kind::boolean) return visit(value.as_bool());
-  return value.kind() == Value::Kind::floating ? visit(value.as_float()) : visit(value.as_int());
-}
-
 py::object evaluated(const NumberHandle& self, const py::kwargs& values) {
   const Session::Use use(*self.session);
   Assignment at;
@@ -78,9 +72,10 @@ void bind_numbers(py::module_& module) {
         return self.value.str();
       });
 
-  py::class_<NumberHandle, Handle> number(module, "SymNumber",
+  NumberClass number(module, "SymNumber",
                                           "A symbolic number, with Python's arithmetic.");
   bind_operators(number);
+  bind_structure(module, number);
   number
       .def("__bool__",
            [](const NumberHandle&) -> bool {
@@ -92,22 +87,21 @@ void bind_numbers(py::module_& module) {
           "free_symbols",
           [](const NumberHandle& self) {
             const Session::Use use(*self.session);
-            return visit_number(self.value, [](auto value) { return free_symbols(value); });
+            return std::visit([](auto value) { return free_symbols(value); }, symbolic(self.value));
           },
           "The names of its symbols, in order of creation.")
       .def(
           "by_source",
           [](const NumberHandle& self) {
             const Session::Use use(*self.session);
-            return visit_number(self.value,
-                                [&](auto value) { return use->str(value, Naming::by_source); });
+            return std::visit([&](auto value) { return use->str(value, Naming::by_source); }, symbolic(self.value));
           },
           "Its text, with each symbol written as its source.")
       .def_property_readonly(
           "hint",
           [](const NumberHandle& self) {
             const Session::Use use(*self.session);
-            return visit_number(self.value, [&](auto value) { return py::cast(use->hint(value)); });
+            return std::visit([&](auto value) { return py::cast(use->hint(value)); }, symbolic(self.value));
           },
           "The value at the hints, or None if a symbol has none. Records nothing.");
   const py::class_<BoolHandle, NumberHandle> boolean(module, "SymBool", py::is_final(),

@@ -1,4 +1,5 @@
 #include <functional>
+#include <symshape/branch.hpp>
 
 #include "python/bindings.hpp"
 
@@ -9,16 +10,19 @@ namespace {
 class Scope {
  public:
   using Begin = std::function<std::shared_ptr<void>(const Session::Use&)>;
+  /// What `with ... as` gets, given the C++ scope.
+  using Answer = py::object (*)(void*);
 
-  Scope(Session& session, Begin begin)
-      : session_(session.shared_from_this()), begin_(std::move(begin)) {}
+  Scope(Session& session, Begin begin, Answer answer = nullptr)
+      : session_(session.shared_from_this()), begin_(std::move(begin)), answer_(answer) {}
 
-  void enter() {
+  py::object enter() {
     const Session::Use use(*session_);
     if (!open_.expired()) throw Error(ErrorKind::misuse, "this scope has begun already");
     std::shared_ptr<void> scope = begin_(use);
     open_ = scope;
-    session_->open(std::move(scope));
+    session_->open(scope);
+    return answer_ != nullptr ? answer_(scope.get()) : py::none();
   }
 
   void exit() {
@@ -29,6 +33,7 @@ class Scope {
  private:
   SharedSession session_;
   Begin begin_;
+  Answer answer_;
   std::weak_ptr<void> open_;
 };
 
@@ -37,6 +42,12 @@ Scope assume(Session& self, py::handle condition) {
   return {self, [fact](const Session::Use& use) {
             return std::make_shared<ShapeEnv::Assume>(use.env(), fact);
           }};
+}
+
+Scope branch(Session& self, py::handle condition) {
+  const SymBool fact = expression(Session::Use(self), condition).as_bool();
+  return {self, [fact](const Session::Use& use) { return std::make_shared<Branch>(use.env(), fact); },
+          [](void* open) -> py::object { return py::bool_(!static_cast<Branch*>(open)->is_dead()); }};
 }
 
 template <class Kind>
@@ -63,9 +74,12 @@ Scope modes(Session& self, std::optional<bool> grad, std::optional<bool> inferen
 void bind_scopes(py::module_& module, SessionClass& session) {
   py::class_<Scope>(module, "Scope", py::is_final(),
                     "A block that changes an environment until it ends.")
-      .def("__enter__", [](Scope& self) { self.enter(); })
+      .def("__enter__", [](Scope& self) { return self.enter(); })
       .def("__exit__", [](Scope& self, const py::args&) { self.exit(); });
   session.def("assume", assume, "condition"_a, "A block in which the condition is a fact.")
+      .def("branch", branch, "condition"_a,
+           "Like assume, but gives False where the facts rule the condition out. No guard or check "
+           "outlasts such a block.")
       .def("suppress_guards", plain_scope<ShapeEnv::SuppressGuards>,
            "A block that records no guards.")
       .def("trial", plain_scope<ShapeEnv::Transaction>,

@@ -111,7 +111,7 @@ py::list to_python_guards(Session& session, const std::vector<Guard>& guards) {
   const py::object make = result_class("Guard");
   py::list list;
   for (const Guard& guard : guards)
-    list.append(make(guard.text, guard.origin, to_python(session, guard.condition)));
+    list.append(make(guard.text, guard.origin, to_python(session, guard.condition), guard.layout_only));
   return list;
 }
 
@@ -124,7 +124,17 @@ py::dict to_python_dict(const Assignment& assignment) {
 Value expression(const Session::Use& use, py::handle object) {
   Value value = from_python(use, object);
   if (value.kind() != Value::Kind::string) return value;
-  return std::visit([](auto read) { return Value(read); }, parse(use.env(), value.as_string()));
+  return value_of(parse(use.env(), value.as_string()));
+}
+
+SymValue symbolic(const Value& value) {
+  if (value.kind() == Value::Kind::boolean) return value.as_bool();
+  if (value.kind() == Value::Kind::floating) return value.as_float();
+  return value.as_int();
+}
+
+Value value_of(const SymValue& symbolic) {
+  return std::visit([](auto held) { return Value(held); }, symbolic);
 }
 
 std::vector<SymBool> conditions(const Session::Use& use, py::handle objects) {

@@ -37,6 +37,9 @@ py::dict to_python_dict(const Assignment& assignment);
 
 /// A condition or a number, which may also be given as text.
 Value expression(const Session::Use& use, py::handle object);
+/// Throws `invalid_argument` unless it is a condition or a number.
+SymValue symbolic(const Value& value);
+Value value_of(const SymValue& symbolic);
 std::vector<SymBool> conditions(const Session::Use& use, py::handle objects);
 
 /// The arguments of a call, bound. Dtypes, memory formats and layouts are given by their names.

@@ -2,6 +2,7 @@
 
 from symshape._core import (
     GuardProgram,
+    LoopNest,
     ShapeEnv,
     SymBool,
     SymFloat,
@@ -27,7 +28,7 @@ from symshape.errors import (
     ParseError,
     UnsupportedError,
 )
-from symshape.results import Guard, Inference, Proof, Recording, Symbol
+from symshape.results import Guard, Inference, Part, Proof, Recording, Symbol, Walk
 from symshape.transforms import functionalize, grad, hessian, jacfwd, jacrev, jvp, record, vjp, vmap
 
 __all__ = [
@@ -42,10 +43,12 @@ __all__ = [
     "InvalidArgumentError",
     "InvalidFileError",
     "LimitError",
+    "LoopNest",
     "MismatchError",
     "MisuseError",
     "NumberError",
     "ParseError",
+    "Part",
     "Proof",
     "Recording",
     "ShapeEnv",
@@ -56,6 +59,7 @@ __all__ = [
     "Symbol",
     "Tensor",
     "UnsupportedError",
+    "Walk",
     "__version__",
     "functionalize",
     "grad",

@@ -16,6 +16,7 @@ class Guard:
     text: str
     origin: str
     condition: SymBool | bool = field(compare=False, repr=False)
+    layout_only: bool = field(default=False, compare=False, repr=False)
 
     def __str__(self) -> str:
         return self.text
@@ -31,6 +32,24 @@ class Symbol:
     max: SymInt | float | None
     hint: float | None
     source: str | None
+    depends_on_data: bool = field(default=False, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One distinct subexpression. Its operands are the places of earlier parts."""
+
+    value: SymBool | SymInt | SymFloat | float
+    kind: str
+    operands: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """Each part once, after its operands, and the place of each expression that was asked for."""
+
+    parts: list[Part]
+    roots: list[int]
 
 
 @dataclass(frozen=True)
