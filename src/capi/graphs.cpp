@@ -56,7 +56,7 @@ symshape_status symshape_inference_value(const symshape_inference* inference, co
 symshape_status symshape_inference_exporter_guards(const symshape_inference* inference,
                                                    symshape_guards** guards) {
   return give(guards, [&] {
-    return new symshape_guards{need(inference).inference.exporter_guards().guards};
+    return new symshape_guards{need(inference).inference.exporter_guards().guards, inference->env};
   });
 }
 
