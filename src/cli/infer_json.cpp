@@ -1,3 +1,5 @@
+#include <symshape/named_parts.hpp>
+
 #include "cli/infer_report.hpp"
 #include "cli/symbols.hpp"
 #include "io/json_writer.hpp"
@@ -5,6 +7,9 @@
 
 namespace symshape::cli {
 namespace {
+
+// Far above what real models need, so that a reader of theirs can do without `parts`.
+constexpr PartOptions kJsonParts{.longest = 2000};
 
 class JsonReport {
  public:
@@ -29,7 +34,7 @@ class JsonReport {
     conditions("guards", report_.guards);
     out_.key("layout_only_guards").begin_array();
     for (const Guard& guard : report_.guards) {
-      if (guard.layout_only) out_.value(guard.text);
+      if (guard.layout_only) out_.value(show(guard));
     }
     out_.end_array();
     if (report_.exporter.recorded) {
@@ -48,6 +53,7 @@ class JsonReport {
     if (report_.at) at(*report_.at);
     if (report_.range) range(*report_.range);
     if (report_.verification) verification(*report_.verification);
+    named_parts();
     out_.field("nodes", report_.graph.node_count());
     out_.key("seconds").begin_object();
     out_.field("read", report_.read_seconds).field("infer", report_.infer_seconds);
@@ -55,6 +61,24 @@ class JsonReport {
   }
 
  private:
+  std::string show(const SymValue& value) {
+    return env_ == &report_.env ? parts_.str(value) : str_with_parts(*env_, value, kJsonParts);
+  }
+
+  std::string show(const Guard& guard) {
+    const bool is_plain =
+        guard.text.size() <= kJsonParts.longest && guard.text.find(';') == std::string::npos;
+    return is_plain ? guard.text : show(guard.condition);
+  }
+
+  void named_parts() {
+    const std::vector<NamedPart> parts = parts_.parts();
+    if (parts.empty()) return;
+    out_.key("parts").begin_object();
+    for (const NamedPart& part : parts) out_.field(part.name, part.text);
+    out_.end_object();
+  }
+
   void scalar(const Value& value) {
     if (value.kind() == Value::Kind::integer) {
       tensors_.integer(value.as_int());
@@ -62,6 +86,10 @@ class JsonReport {
       out_.value(value.as_float().concrete());
     } else if (value.kind() == Value::Kind::boolean && value.as_bool().is_concrete()) {
       out_.value(value.as_bool().is(true));
+    } else if (value.kind() == Value::Kind::floating) {
+      out_.value(show(value.as_float()));
+    } else if (value.kind() == Value::Kind::boolean) {
+      out_.value(show(value.as_bool()));
     } else if (value.is_none()) {
       out_.null();
     } else {
@@ -106,14 +134,14 @@ class JsonReport {
 
   void conditions(std::string_view key, const std::vector<Guard>& guards) {
     out_.key(key).begin_array();
-    for (const Guard& guard : guards) out_.value(guard.text);
+    for (const Guard& guard : guards) out_.value(show(guard));
     out_.end_array();
   }
 
   void with_origins(std::string_view key, const std::vector<Guard>& guards) {
     out_.key(key).begin_array();
     for (const Guard& guard : guards) {
-      out_.begin_object().field("guard", guard.text).field("origin", guard.origin).end_object();
+      out_.begin_object().field("guard", show(guard)).field("origin", guard.origin).end_object();
     }
     out_.end_array();
   }
@@ -142,7 +170,7 @@ class JsonReport {
     for (const bool at_run_time : {false, true}) {
       const std::vector<Guard> recorded = recorded_by_origin(report_.env, at_run_time);
       for (const Guard& guard : at_run_time ? report_.asserts : report_.guards) {
-        out_.begin_object().field("guard", guard.text).field("origin", guard.origin);
+        out_.begin_object().field("guard", show(guard)).field("origin", guard.origin);
         out_.field("layout_only", guard.layout_only);
         conditions("recorded", recorded_as(recorded, guard));
         nodes("nodes", report_.inference.nodes_of(guard.node));
@@ -169,9 +197,10 @@ class JsonReport {
     if (answer.rejected_by.empty()) {
       std::vector<NamedValue> all =
           (answer.rerun ? answer.rerun->inference : report_.inference).values();
-      const ShapeEnv& env = answer.rerun ? answer.rerun->env : report_.env;
-      for (NamedValue& entry : all) entry.value = value_at(env, entry.value, answer.sizes);
+      if (answer.rerun) env_ = &answer.rerun->env;
+      for (NamedValue& entry : all) entry.value = value_at(*env_, entry.value, answer.sizes);
       values("values", all);
+      env_ = &report_.env;
     }
     out_.end_object();
   }
@@ -215,7 +244,10 @@ class JsonReport {
 
   const InferReport& report_;
   io::JsonWriter out_;
-  detail::TensorWriter tensors_{out_};
+  /// Of the values that are being written.
+  ShapeEnv* env_ = &report_.env;
+  PartPrinter parts_{report_.env, kJsonParts};
+  detail::TensorWriter tensors_{out_, [this](SymInt value) { return show(value); }};
 };
 
 }  // namespace

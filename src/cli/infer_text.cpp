@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <symshape/named_parts.hpp>
 #include <utility>
 
 #include "cli/infer_report.hpp"
@@ -7,6 +8,8 @@ namespace symshape::cli {
 namespace {
 
 using Row = std::pair<std::string, std::string>;
+
+constexpr PartOptions kTextParts{.longest = 400, .naming = Naming::by_source};
 
 std::string counted(std::size_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
@@ -31,7 +34,7 @@ std::string indented(std::string_view lines, std::size_t width) {
 
 class TextReport {
  public:
-  explicit TextReport(const InferReport& report) : report_(report), env_(&report.env) {}
+  explicit TextReport(const InferReport& report) : report_(report), env_(&report.env), parts_(report.env, kTextParts) {}
 
   std::string write() {
     const Inference& inference = report_.inference;
@@ -53,6 +56,7 @@ class TextReport {
     }
     if (report_.range) range(*report_.range);
     if (report_.verification) verification(*report_.verification);
+    named_parts();
     return std::move(out_);
   }
 
@@ -74,16 +78,21 @@ class TextReport {
     if (rows.empty()) out_ += "  none\n";
   }
 
-  template <class Symbolic>
-  std::string show(Symbolic value) const {
-    return env_->str(value, Naming::by_source);
+  std::string show(const SymValue& value) {
+    return env_ == &report_.env ? parts_.str(value) : str_with_parts(*env_, value, kTextParts);
   }
 
-  std::string show_dims(const Dims& dims) const {
+  void named_parts() {
+    std::vector<Row> rows;
+    for (const NamedPart& part : parts_.parts()) rows.emplace_back(part.name + " = " + part.text, "");
+    if (!rows.empty()) section("where", rows);
+  }
+
+  std::string show_dims(const Dims& dims) {
     return "[" + joined(dims, [&](SymInt entry) { return show(entry); }) + "]";
   }
 
-  std::string show_value(const Value& value, bool with_strides) const {
+  std::string show_value(const Value& value, bool with_strides) {
     if (value.kind() == Value::Kind::boolean) return show(value.as_bool());
     if (value.kind() == Value::Kind::integer) return show(value.as_int());
     if (value.kind() == Value::Kind::floating) return show(value.as_float());
@@ -150,7 +159,7 @@ class TextReport {
       section("written inputs (each must share memory with no other input)", written);
   }
 
-  std::vector<Row> rows_of(const std::vector<Guard>& guards, bool with_origins) const {
+  std::vector<Row> rows_of(const std::vector<Guard>& guards, bool with_origins) {
     std::vector<Row> rows;
     for (const Guard& guard : guards) {
       const std::string start = guard.layout_only ? "for a layout only, from " : "from ";
@@ -262,6 +271,7 @@ class TextReport {
   const InferReport& report_;
   /// Of the values that are being shown.
   ShapeEnv* env_;
+  PartPrinter parts_;
   std::string out_;
 };
 

@@ -58,7 +58,7 @@ void TensorWriter::integer(SymInt value) {
     if (known.identical(value)) return void(out_.value(text));
   }
   if (printed_.size() == kRemembered) printed_.clear();
-  out_.value(printed_.emplace_back(value, value.str()).second);
+  out_.value(printed_.emplace_back(value, print_(value)).second);
 }
 
 void TensorWriter::integers(std::string_view key, const Dims& values) {

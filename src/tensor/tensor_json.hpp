@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <symshape/shape_env.hpp>
@@ -22,7 +23,9 @@ namespace symshape::detail {
 
 class TensorWriter {
  public:
-  explicit TensorWriter(io::JsonWriter& out) : out_(out) {}
+  using Print = std::function<std::string(SymInt)>;
+  explicit TensorWriter(io::JsonWriter& out, Print print = &SymInt::str)
+      : out_(out), print_(std::move(print)) {}
 
   /// Writes the members into an object that is open, to which the caller may add its own.
   void members(const Tensor& tensor) { members(tensor, tensor.layout()); }
@@ -33,6 +36,7 @@ class TensorWriter {
 
  private:
   io::JsonWriter& out_;
+  Print print_;
   /// A few expressions make up most of a program's layouts, and printing one is slow.
   std::vector<std::pair<SymInt, std::string>> printed_;
 };

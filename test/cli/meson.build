@@ -3,6 +3,7 @@ sources += files(
   'frame_test.cpp',
   'saved_files_test.cpp',
   'streaming_test.cpp',
+  'infer_parts_test.cpp',
   'infer_test.cpp',
   'simplify_test.cpp',
   'convert_test.cpp',
