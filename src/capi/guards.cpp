@@ -75,7 +75,7 @@ symshape_status symshape_promise(symshape_env* env, const symshape_value* condit
 symshape_status symshape_bounds(symshape_env* env, const symshape_value* integer,
                                 symshape_interval* bounds) {
   return give(bounds, [&]() -> symshape_interval {
-    const Bounds found = shapes_of(env).bounds(value_in(*env, integer).as_int());
+    const Bounds found = shapes_of(env).bounds(integer_of(value_in(*env, integer)));
     return {found.min.value_or(INT64_MIN), found.max.value_or(INT64_MAX), found.min.has_value(),
             found.max.has_value()};
   });

@@ -28,6 +28,11 @@ SymValue expression_of(const Value& value) {
   return value.as_int();
 }
 
+SymInt integer_of(const Value& value) {
+  if (value.kind() == Value::Kind::integer) return value.as_int();
+  throw Error(ErrorKind::invalid_argument, value.str() + " is no integer");
+}
+
 std::vector<SymValue> expressions_in(const symshape_env& env, symshape_value* const* handles,
                                      std::size_t count) {
   std::vector<SymValue> expressions;

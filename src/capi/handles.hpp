@@ -39,6 +39,8 @@ symshape_value* new_value(symshape_env& env, Value value);
 
 /// Throws `invalid_argument` unless it is a number or a condition.
 SymValue expression_of(const Value& value);
+/// Unlike `as_int` it refuses a condition, whose conversion may record that it has a value.
+SymInt integer_of(const Value& value);
 std::vector<SymValue> expressions_in(const symshape_env& env, symshape_value* const* handles,
                                      std::size_t count);
 Value value_of(const SymValue& expression);

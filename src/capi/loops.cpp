@@ -13,7 +13,7 @@ struct symshape_nest {
 namespace {
 
 SymInt integer_in(const symshape_nest* nest, const symshape_value* handle) {
-  return value_in(*need(nest).env, handle).as_int();
+  return integer_of(value_in(*need(nest).env, handle));
 }
 
 std::optional<SymInt> end_in(const symshape_nest* nest, const symshape_value* handle) {

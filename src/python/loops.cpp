@@ -17,7 +17,10 @@ class NestCall {
 
   SymInt integer(py::handle object) const {
     if (py::isinstance<py::str>(object)) return nest_.loops.parse_int(object.cast<std::string>());
-    return from_python(use_, object).as_int();
+    const Value value = from_python(use_, object);
+    // Converting a condition may record that it has a value.
+    if (value.kind() == Value::Kind::integer) return value.as_int();
+    throw Error(ErrorKind::invalid_argument, value.str() + " is no integer");
   }
   SymBool condition(py::handle object) const {
     if (py::isinstance<py::str>(object)) return integer(object) != 0;

@@ -17,6 +17,7 @@ TEST_CASE("an analysis builds, bounds and simplifies without recording anything"
   const Expr quotient = select(d == 0, 0, floordiv(a, d));
   CHECK(env.proves(quotient <= a));
   CHECK(env.known(d >= 1).value() == SYMSHAPE_NOT_KNOWN);
+  CHECK_FALSE(env.bounds(env.parse("a // d > 1")).ok());
   CHECK(env.guards().value().empty());
 
   const Bounds doubled = env.bounds(2 * a + 1).value();

@@ -7,6 +7,8 @@
 #include <bitset>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "fuzz/choices.hpp"
 #include "fuzz/target.hpp"
@@ -153,7 +155,7 @@ class CCalls {
     scopes_.push_back({scope, allowed_});
     if (is_trial) return;
     for (std::size_t point = 0; point < kCases; ++point) {
-      if (at(condition, point) != 1) allowed_.reset(point);
+      if (at(condition, point).value_or(0) == 0) allowed_.reset(point);
     }
     bool is_dead = false;
     ok(symshape_scope_is_dead(scope, &is_dead));
@@ -179,7 +181,7 @@ class CCalls {
     for (std::size_t point = 0; point < kCases; ++point) {
       const std::optional<std::int64_t> real = allowed_[point] ? at(value, point) : std::nullopt;
       if (!real) continue;
-      require(truth == SYMSHAPE_NOT_KNOWN || *real == truth, "what is known holds", text(value));
+      require(truth == SYMSHAPE_NOT_KNOWN || (*real != 0) == (truth == SYMSHAPE_YES), "what is known holds", text(value));
       require(bounds.min <= *real && *real <= bounds.max, "bounds hold", text(value));
       require(!simple || at(simple.get(), point) == real, "simplifying keeps a value", text(value));
     }
