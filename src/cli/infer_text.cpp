@@ -34,7 +34,8 @@ std::string indented(std::string_view lines, std::size_t width) {
 
 class TextReport {
  public:
-  explicit TextReport(const InferReport& report) : report_(report), env_(&report.env), parts_(report.env, kTextParts) {}
+  explicit TextReport(const InferReport& report)
+      : report_(report), env_(&report.env), parts_(report.env, kTextParts) {}
 
   std::string write() {
     const Inference& inference = report_.inference;
@@ -84,7 +85,8 @@ class TextReport {
 
   void named_parts() {
     std::vector<Row> rows;
-    for (const NamedPart& part : parts_.parts()) rows.emplace_back(part.name + " = " + part.text, "");
+    for (const NamedPart& part : parts_.parts())
+      rows.emplace_back(part.name + " = " + part.text, "");
     if (!rows.empty()) section("where", rows);
   }
 

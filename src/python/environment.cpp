@@ -24,12 +24,12 @@ py::list symbols(Session& self) {
     const Source& source = info.is_float ? info.float_spec.source : info.spec.source;
     const Text text = source ? Text(source.str()) : std::nullopt;
     const FloatSymbolSpec& real = info.float_spec;
-    list.append(info.is_float
-                    ? make(info.name, to_python(self, info.float_value), real.min, real.max,
-                           real.hint, text, info.depends_on_data)
-                    : make(info.name, to_python(self, info.value),
-                           optional_to_python(self, info.spec.min),
-                           optional_to_python(self, info.spec.max), info.spec.hint, text, info.depends_on_data));
+    list.append(info.is_float ? make(info.name, to_python(self, info.float_value), real.min,
+                                     real.max, real.hint, text, info.depends_on_data)
+                              : make(info.name, to_python(self, info.value),
+                                     optional_to_python(self, info.spec.min),
+                                     optional_to_python(self, info.spec.max), info.spec.hint, text,
+                                     info.depends_on_data));
   }
   return list;
 }

@@ -86,9 +86,13 @@ void bind_structure(py::module_& module, NumberClass& number) {
           },
           "Its symbols, in order of creation.")
       .def(
-          "key", [](const NumberHandle& self) { return Key{self.session, symbolic(self.value)}; },
+          "key",
+          [](const NumberHandle& self) {
+            return Key{self.session, symbolic(self.value)};
+          },
           "Stands for it in a dict or a set. Keys are equal if the expressions are the same.")
-      .def("substitute", substituted, "It with these values put in for the symbols of these names.");
+      .def("substitute", substituted,
+           "It with these values put in for the symbols of these names.");
 }
 
 void bind_building(SessionClass& session) {

@@ -72,8 +72,7 @@ void bind_numbers(py::module_& module) {
         return self.value.str();
       });
 
-  NumberClass number(module, "SymNumber",
-                                          "A symbolic number, with Python's arithmetic.");
+  NumberClass number(module, "SymNumber", "A symbolic number, with Python's arithmetic.");
   bind_operators(number);
   bind_structure(module, number);
   number
@@ -94,14 +93,16 @@ void bind_numbers(py::module_& module) {
           "by_source",
           [](const NumberHandle& self) {
             const Session::Use use(*self.session);
-            return std::visit([&](auto value) { return use->str(value, Naming::by_source); }, symbolic(self.value));
+            return std::visit([&](auto value) { return use->str(value, Naming::by_source); },
+                              symbolic(self.value));
           },
           "Its text, with each symbol written as its source.")
       .def_property_readonly(
           "hint",
           [](const NumberHandle& self) {
             const Session::Use use(*self.session);
-            return std::visit([&](auto value) { return py::cast(use->hint(value)); }, symbolic(self.value));
+            return std::visit([&](auto value) { return py::cast(use->hint(value)); },
+                              symbolic(self.value));
           },
           "The value at the hints, or None if a symbol has none. Records nothing.");
   const py::class_<BoolHandle, NumberHandle> boolean(module, "SymBool", py::is_final(),

@@ -46,8 +46,9 @@ Scope assume(Session& self, py::handle condition) {
 
 Scope branch(Session& self, py::handle condition) {
   const SymBool fact = expression(Session::Use(self), condition).as_bool();
-  return {self, [fact](const Session::Use& use) { return std::make_shared<Branch>(use.env(), fact); },
-          [](void* open) -> py::object { return py::bool_(!static_cast<Branch*>(open)->is_dead()); }};
+  return {
+      self, [fact](const Session::Use& use) { return std::make_shared<Branch>(use.env(), fact); },
+      [](void* open) -> py::object { return py::bool_(!static_cast<Branch*>(open)->is_dead()); }};
 }
 
 template <class Kind>

@@ -111,7 +111,8 @@ py::list to_python_guards(Session& session, const std::vector<Guard>& guards) {
   const py::object make = result_class("Guard");
   py::list list;
   for (const Guard& guard : guards)
-    list.append(make(guard.text, guard.origin, to_python(session, guard.condition), guard.layout_only));
+    list.append(
+        make(guard.text, guard.origin, to_python(session, guard.condition), guard.layout_only));
   return list;
 }
 

@@ -24,7 +24,8 @@ std::string repeated_step(int times) {
     const std::string half = add("_operator.floordiv", {size, int_arg(2)});
     size = add("_operator.sub", {size, add("torch.sym_min", {int_arg(3), half})});
   }
-  const std::string odd = add("_operator.eq", {add("_operator.mod", {size, int_arg(2)}), int_arg(1)});
+  const std::string odd =
+      add("_operator.eq", {add("_operator.mod", {size, int_arg(2)}), int_arg(1)});
   nodes.push_back(node_text("torch.ops.aten._assert_scalar.default",
                             {odd, R"({"as_string": "odd"})"}, {R"({"as_none": true})"}));
   return program_text(nodes);
@@ -51,7 +52,8 @@ TEST_CASE("infer names parts only where an expression is long") {
     text.append(part.key()).append(" = ").append(part.as_string()).append("; ");
   }
   text.append(answer.at("values").at("v47").at("value").as_string()).append(" == 952");
-  const std::string record = R"({"symbols": {"n": {"min": 1000, "max": 1000}}, "query": ")" + text + "\"}";
+  const std::string record =
+      R"({"symbols": {"n": {"min": 1000, "max": 1000}}, "query": ")" + text + "\"}";
   CHECK(contains(run_symshape({"prove", "-", "--json"}, record).out, R"("true")"));
 }
 

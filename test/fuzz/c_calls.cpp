@@ -128,10 +128,11 @@ class CCalls {
     const auto op =
         choices_.one_in(4)
             ? static_cast<symshape_op>(choices_.below(SYMSHAPE_OP_SHIFT_LEFT + 2))
-            : choices_.pick({SYMSHAPE_OP_ADD, SYMSHAPE_OP_SUB, SYMSHAPE_OP_MUL, SYMSHAPE_OP_FLOORDIV,
-                             SYMSHAPE_OP_MOD, SYMSHAPE_OP_TRUNCDIV, SYMSHAPE_OP_TRUNCMOD,
-                             SYMSHAPE_OP_MIN, SYMSHAPE_OP_SELECT, SYMSHAPE_OP_EQ, SYMSHAPE_OP_LT,
-                             SYMSHAPE_OP_GE, SYMSHAPE_OP_LOGICAL_AND, SYMSHAPE_OP_LOGICAL_OR});
+            : choices_.pick({SYMSHAPE_OP_ADD, SYMSHAPE_OP_SUB, SYMSHAPE_OP_MUL,
+                             SYMSHAPE_OP_FLOORDIV, SYMSHAPE_OP_MOD, SYMSHAPE_OP_TRUNCDIV,
+                             SYMSHAPE_OP_TRUNCMOD, SYMSHAPE_OP_MIN, SYMSHAPE_OP_SELECT,
+                             SYMSHAPE_OP_EQ, SYMSHAPE_OP_LT, SYMSHAPE_OP_GE,
+                             SYMSHAPE_OP_LOGICAL_AND, SYMSHAPE_OP_LOGICAL_OR});
     std::vector<symshape_value*> operands(
         op == SYMSHAPE_OP_SELECT ? 3 : (choices_.one_in(6) ? choices_.below(4) : 2));
     for (symshape_value*& operand : operands) operand = any_value();
@@ -142,7 +143,8 @@ class CCalls {
     symshape_value* const value = any_value();
     symshape_value* const symbol = choices_.one_in(8) ? any_value() : values_[0].get();
     symshape_value* const replacement = any_value();
-    return make([&](auto* out) { return symshape_substitute(value, &symbol, &replacement, 1, out); });
+    return make(
+        [&](auto* out) { return symshape_substitute(value, &symbol, &replacement, 1, out); });
   }
 
   void begin_scope() {
@@ -181,7 +183,8 @@ class CCalls {
     for (std::size_t point = 0; point < kCases; ++point) {
       const std::optional<std::int64_t> real = allowed_[point] ? at(value, point) : std::nullopt;
       if (!real) continue;
-      require(truth == SYMSHAPE_NOT_KNOWN || (*real != 0) == (truth == SYMSHAPE_YES), "what is known holds", text(value));
+      require(truth == SYMSHAPE_NOT_KNOWN || (*real != 0) == (truth == SYMSHAPE_YES),
+              "what is known holds", text(value));
       require(bounds.min <= *real && *real <= bounds.max, "bounds hold", text(value));
       require(!simple || at(simple.get(), point) == real, "simplifying keeps a value", text(value));
     }
@@ -240,13 +243,18 @@ class CCalls {
     const std::shared_ptr<symshape_nest> nest(raw, symshape_nest_free);
     symshape_value* const begin = any_value();
     symshape_value* const end = any_value();
-    const ValueHandle i = make([&](auto* out) { return symshape_nest_loop(raw, "i", begin, end, out); });
-    const ValueHandle index = build(
-        choices_.pick({SYMSHAPE_OP_MUL, SYMSHAPE_OP_FLOORDIV, SYMSHAPE_OP_MOD}), {i.get(), any_value()});
+    const ValueHandle i =
+        make([&](auto* out) { return symshape_nest_loop(raw, "i", begin, end, out); });
+    const ValueHandle index =
+        build(choices_.pick({SYMSHAPE_OP_MUL, SYMSHAPE_OP_FLOORDIV, SYMSHAPE_OP_MOD}),
+              {i.get(), any_value()});
     make([&](auto* out) { return symshape_nest_stride(raw, index.get(), i.get(), out); });
-    make([&](auto* out) { return symshape_nest_fits(raw, index.get(), choices_.pick({32, 0, 200}), out); });
+    make([&](auto* out) {
+      return symshape_nest_fits(raw, index.get(), choices_.pick({32, 0, 200}), out);
+    });
     symshape_value* upper = nullptr;
-    make([&](auto* out) { return symshape_nest_bounds(raw, index.get(), nullptr, 0, out, &upper); });
+    make(
+        [&](auto* out) { return symshape_nest_bounds(raw, index.get(), nullptr, 0, out, &upper); });
     symshape_value_free(upper);
     make([&](auto* out) { return symshape_nest_simplify(raw, index.get(), out); });
   }

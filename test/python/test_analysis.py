@@ -29,7 +29,12 @@ def test_an_expression_is_built_again_from_its_walk(env, n):
 def test_keys_stand_for_expressions_in_a_dict(env, n):
     x = env.float_symbol("x")
     names = {(n + 1).key(): "next", x.key(): "x", (n > 4).key(): "large"}
-    assert [names.get(value.key()) for value in (1 + n, x, n >= 5, n)] == ["next", "x", "large", None]
+    assert [names.get(value.key()) for value in (1 + n, x, n >= 5, n)] == [
+        "next",
+        "x",
+        "large",
+        None,
+    ]
     assert n.key() != symshape.ShapeEnv().input("n").key()
 
 

@@ -91,7 +91,8 @@ class Env {
   }
   /// An expression of another environment, such as the one that this is a copy of.
   Expr carry(const Expr& foreign) {
-    return make(foreign.status(), [&](auto* out) { return symshape_carry(get(), foreign.get(), out); });
+    return make(foreign.status(),
+                [&](auto* out) { return symshape_carry(get(), foreign.get(), out); });
   }
 
   /// A number that the inputs supply. An empty name is picked.
@@ -146,13 +147,13 @@ class Env {
     });
   }
   Expr simplify(const Expr& value) {
-    return make(value.status(), [&](auto* out) { return symshape_simplify(get(), value.get(), out); });
+    return make(value.status(),
+                [&](auto* out) { return symshape_simplify(get(), value.get(), out); });
   }
 
   Result<bool> guard(const Expr& condition) {
-    return detail::attempt<bool>(condition.status(), [&](bool* out) {
-      return symshape_guard(get(), condition.get(), out);
-    });
+    return detail::attempt<bool>(
+        condition.status(), [&](bool* out) { return symshape_guard(get(), condition.get(), out); });
   }
   Result<bool> guard_or(const Expr& condition, bool fallback) {
     return detail::attempt<bool>(condition.status(), [&](bool* out) {
@@ -211,8 +212,9 @@ class Env {
     for (std::size_t i = 0; i < count && status.ok(); ++i) {
       const char* text = "";
       const char* origin = "";
-      const Expr condition = make(symshape_guards_item(raw, i, &text, &origin),
-                                  [&](auto* out) { return symshape_guards_condition(raw, i, out); });
+      const Expr condition = make(symshape_guards_item(raw, i, &text, &origin), [&](auto* out) {
+        return symshape_guards_condition(raw, i, out);
+      });
       status = condition.status();
       all.push_back({condition, text, origin});
     }

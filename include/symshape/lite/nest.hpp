@@ -80,11 +80,14 @@ class Nest {
   }
   /// A condition on the sizes under which `index` fits a signed integer of `bits` bits.
   Expr fits(const Expr& index, int bits = 32) const {
-    return make(index, [&](auto* out) { return symshape_nest_fits(get(), index.get(), bits, out); });
+    return make(index,
+                [&](auto* out) { return symshape_nest_fits(get(), index.get(), bits, out); });
   }
 
  private:
-  Status status_of(const Expr& argument) const { return status_.ok() ? argument.status() : status_; }
+  Status status_of(const Expr& argument) const {
+    return status_.ok() ? argument.status() : status_;
+  }
 
   template <class Call>
   Expr make(const Expr& argument, Call call) const {

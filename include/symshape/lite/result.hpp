@@ -21,7 +21,8 @@ class [[nodiscard]] Status {
   Status() = default;
   /// What a call of the C API has just returned.
   Status(symshape_status status) {
-    if (status != SYMSHAPE_OK) error_ = std::make_shared<Error>(Error{status, symshape_last_error()});
+    if (status != SYMSHAPE_OK)
+      error_ = std::make_shared<Error>(Error{status, symshape_last_error()});
   }
 
   bool ok() const { return error_ == nullptr; }
