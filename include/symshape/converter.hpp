@@ -7,6 +7,7 @@
 #include <symshape/description.hpp>
 #include <symshape/export.hpp>
 #include <symshape/shape_env.hpp>
+#include <symshape/storage_guard.hpp>
 #include <symshape/tensor.hpp>
 #include <vector>
 
@@ -67,6 +68,10 @@ class SYMSHAPE_API Converter {
   /// other parts are fixed but for their `dynamic_dims`.
   Tensor convert(const TensorDescription& tensor, const Source& source,
                  const TensorPolicy& policy = {});
+
+  /// What the calls so far depend on in the storages of the tensors that were converted with a
+  /// source. Other inputs must pass this as well as the environment's guards.
+  StorageGuard storage_guard() const;
 
   /// How often a tensor or a part was found in the memo, and how often it was made.
   std::int64_t hits() const;

@@ -48,6 +48,7 @@
 #include <symshape/source.hpp>
 #include <symshape/source_text.hpp>
 #include <symshape/stack.hpp>
+#include <symshape/storage_guard.hpp>
 #include <symshape/stored.hpp>
 #include <symshape/sym.hpp>
 #include <symshape/tensor.hpp>

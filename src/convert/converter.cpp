@@ -89,11 +89,12 @@ class Converter::Impl {
     ShapeEnv::Transaction transaction(env_);
     const ShapeEnv::Origin origin(env_, "convert");
     const std::size_t made_mark = made_.size();
-    const std::size_t storage_mark = storages_.mark();
+    const detail::Storages::Mark storage_mark = storages_.mark();
     const std::int64_t hits_before = hits;
     const std::int64_t depth = depth_;
     try {
       Tensor result = convert(tensor, source, policies);
+      note_inputs(tensor, source);
       transaction.commit();
       if (depth == 0) {
         made_.clear();
@@ -108,6 +109,8 @@ class Converter::Impl {
       throw;
     }
   }
+
+  StorageGuard storage_guard() const { return storages_.guard(); }
 
   struct Made {
     Tensor tensor;
@@ -153,6 +156,20 @@ class Converter::Impl {
     made_.push_back(described.id);
     --depth_;
     return tensor;
+  }
+
+  /// A base and what a wrapper holds lie in the tensor's own storage, so they need no guard.
+  void note_inputs(const TensorDescription& described, const Source& source) {
+    if (!source) return;
+    const TensorDescription* real = &described;
+    while (const TensorDescription* inner = real->part(PartRole::unwrapped)) real = inner;
+    if (real->storage && !described.metadata.subclass) {
+      storages_.note_input(described.metadata, *real->storage, source);
+    }
+    for (const DescribedPart& part : described.parts) {
+      if (part.role == PartRole::inner) note_inputs(*part.tensor, source.attribute(part.name));
+      if (part.role == PartRole::grad) note_inputs(*part.tensor, source.attribute("grad"));
+    }
   }
 
   Parts convert_parts(const TensorDescription& described, const Source& source,
@@ -262,6 +279,8 @@ Tensor Converter::convert(const TensorDescription& tensor, const Source& source,
   };
   return impl_->convert_or_undo(tensor, source, choose);
 }
+
+StorageGuard Converter::storage_guard() const { return impl_->storage_guard(); }
 
 std::int64_t Converter::hits() const { return impl_->hits; }
 

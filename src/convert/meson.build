@@ -4,6 +4,7 @@ sources += files(
   'description.cpp',
   'read_json.cpp',
   'read_metadata.cpp',
+  'storage_guard.cpp',
   'storages.cpp',
   'symbolic_layout.cpp',
   'validate.cpp',

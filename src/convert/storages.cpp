@@ -1,5 +1,7 @@
 #include "convert/storages.hpp"
 
+#include <algorithm>
+
 #include "convert/symbolic_layout.hpp"
 #include "convert/validate.hpp"
 #include "tensor/tensor_impl.hpp"
@@ -12,14 +14,20 @@ Storage fitted_storage(const TensorDescription& tensor, std::int64_t bytes, cons
   const TensorMetadata& metadata = tensor.metadata;
   if (metadata.kind != TensorKind::strided) return Storage(bytes);
   const std::int64_t item = item_size(metadata.dtype);
-  const SymInt spare = bytes - storage_extent(concrete_layout(metadata)) * item;
-  if (spare.is(0)) return TensorAccess::storage_for(layout, metadata.dtype);
+  const std::int64_t spare = spare_bytes(metadata, bytes);
+  if (spare == 0) return TensorAccess::storage_for(layout, metadata.dtype);
   // A host may have freed the memory under a tensor.
-  if ((spare < 0).is(true)) return Storage(bytes);
+  if (spare < 0) return Storage(bytes);
   return Storage(storage_extent(layout) * item + spare);
 }
 
 }  // namespace
+
+std::int64_t spare_bytes(const TensorMetadata& metadata, std::int64_t bytes) {
+  if (metadata.kind != TensorKind::strided) return 0;
+  const SymInt used = storage_extent(concrete_layout(metadata)) * item_size(metadata.dtype);
+  return (bytes - used).concrete().value_or(0);
+}
 
 Storage Storages::find_or_add(const TensorDescription& tensor, const Source& source,
                               const Layout& layout, const Tensor& base) {
@@ -56,8 +64,29 @@ Storage Storages::find_or_add(const TensorDescription& tensor, const Source& sou
   return storage;
 }
 
-void Storages::roll_back(std::size_t mark) {
-  for (; undo_.size() > mark; undo_.pop_back()) {
+void Storages::note_input(const TensorMetadata& metadata, const StorageDescription& storage,
+                          const Source& source) {
+  if (!storages_.contains(storage.id)) return;
+  inputs_.push_back({source, storage.id, spare_bytes(metadata, storage.bytes)});
+}
+
+StorageGuard Storages::guard() const {
+  StorageGuard guard;
+  std::unordered_map<std::int64_t, std::size_t> first_with;
+  bool asks = false;
+  for (const Input& input : inputs_) {
+    const StorageImpl& storage = impl(storages_.at(input.storage));
+    const StorageGuard::Input& added = guard.inputs.emplace_back(StorageGuard::Input{
+        input.source, first_with.try_emplace(input.storage, guard.inputs.size()).first->second,
+        storage.version > 0, storage.addressed ? std::max<std::int64_t>(input.spare_bytes, 0) : 0});
+    asks = asks || (added.written && inputs_.size() > 1) || added.room > 0;
+  }
+  return asks ? guard : StorageGuard();
+}
+
+void Storages::roll_back(Mark mark) {
+  inputs_.resize(mark.inputs);
+  for (; undo_.size() > mark.changes; undo_.pop_back()) {
     const Undo& undo = undo_.back();
     if (undo.made) {
       storages_.erase(undo.id);

@@ -3,10 +3,14 @@
 #include <cstdint>
 #include <memory>
 #include <symshape/description.hpp>
+#include <symshape/storage_guard.hpp>
 #include <unordered_map>
 #include <vector>
 
 namespace symshape::detail {
+
+/// How many of a storage's `bytes` lie past the last element of a strided tensor.
+std::int64_t spare_bytes(const TensorMetadata& metadata, std::int64_t bytes);
 
 /// The meta storages of one converter, by id. Changes can be undone until they are committed.
 class Storages {
@@ -18,8 +22,17 @@ class Storages {
   Storage find_or_add(const TensorDescription& tensor, const Source& source, const Layout& layout,
                       const Tensor& base);
 
-  std::size_t mark() const { return undo_.size(); }
-  void roll_back(std::size_t mark);
+  /// Notes that the input at `source` lies in `storage`, which has been added.
+  void note_input(const TensorMetadata& metadata, const StorageDescription& storage,
+                  const Source& source);
+  StorageGuard guard() const;
+
+  struct Mark {
+    std::size_t changes;
+    std::size_t inputs;
+  };
+  Mark mark() const { return {undo_.size(), inputs_.size()}; }
+  void roll_back(Mark mark);
   void commit() { undo_.clear(); }
 
  private:
@@ -32,7 +45,14 @@ class Storages {
     Data data;
   };
 
+  struct Input {
+    Source source;
+    std::int64_t storage;
+    std::int64_t spare_bytes;
+  };
+
   bool copy_data_;
+  std::vector<Input> inputs_;
   std::unordered_map<std::int64_t, Storage> storages_;
   std::vector<Undo> undo_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <symshape/frontend/trace.hpp>
+#include <symshape/storage_guard.hpp>
 
 namespace symshape::frontend {
 
@@ -112,6 +113,7 @@ struct TraceGuards {
   FrameCheck frame;
   std::vector<ValueCheck> values;
   std::vector<AliasCheck> aliases;
+  StorageGuard storages;
   /// The sources that symbols are read from.
   std::vector<std::pair<Source, std::int32_t>> tensors;
   std::vector<Source> ints;

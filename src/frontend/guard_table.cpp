@@ -51,7 +51,12 @@ class GuardTable::Lookup {
       if (failure != nullptr) failure->guard = aliases.check.text();
       return false;
     }
-    return true;
+    if (demands.storage_paths.empty() || have_fitting_storages(demands)) return true;
+    if (failure != nullptr) {
+      for (const std::string& text : demands.storages.texts())
+        failure->guard += (failure->guard.empty() ? "" : "; ") + text;
+    }
+    return false;
   }
 
   /// Of demands that are met, which fixes the kinds of the values.
@@ -82,6 +87,16 @@ class GuardTable::Lookup {
     return placed.check.holds(checked, reading_.kind(placed.path)) &&
            (placed.check.kind != ValueCheck::Kind::tensor ||
             placed.check.holds(reading_.facts(placed.path)));
+  }
+
+  bool have_fitting_storages(const Demands& demands) {
+    std::vector<std::shared_ptr<const HostTensor>> held;
+    std::vector<const HostTensor*> tensors;
+    for (const std::uint32_t path : demands.storage_paths) {
+      if (!value(path) || !is_tensor(reading_.kind(path))) return false;
+      tensors.push_back(held.emplace_back(value(path)->tensor()).get());
+    }
+    return demands.storages.accepts(tensors);
   }
 
   bool are_same(const Numbers& paths) {
@@ -146,6 +161,9 @@ GuardTable::Demands GuardTable::place(const TraceGuards& guards) {
   });
   for (const AliasCheck& check : guards.aliases)
     demands.aliases.push_back({check, place(check.sources)});
+  demands.storages = guards.storages;
+  for (const StorageGuard::Input& input : guards.storages.inputs)
+    demands.storage_paths.push_back(paths_.number_of(input.source));
   for (const auto& tensor : guards.tensors)
     demands.tensors.push_back(paths_.number_of(tensor.first));
   return demands;

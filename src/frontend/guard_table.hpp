@@ -40,6 +40,8 @@ class GuardTable {
     /// type, which could run any code.
     Numbers checks;
     std::vector<PlacedAliases> aliases;
+    StorageGuard storages;
+    Numbers storage_paths;
     /// The paths that fill the guard programs' call.
     Numbers tensors;
     Numbers ints;

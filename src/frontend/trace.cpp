@@ -64,6 +64,7 @@ void TraceState::guard(ValueCheck::Kind kind, const Source& source) {
 
 TraceGuards TraceState::all_guards() const {
   TraceGuards all = guards;
+  all.storages = converter.storage_guard();
   for (const auto* sources : {&distinct_tensors, &distinct_objects, &distinct_dicts}) {
     if (sources->size() > 1) all.aliases.push_back({false, *sources});
   }
@@ -207,6 +208,7 @@ std::vector<std::string> Trace::guards() const {
   std::vector<std::string> lines{all.frame.text()};
   for (const ValueCheck& check : all.values) lines.push_back(check.text);
   for (const AliasCheck& check : all.aliases) lines.push_back(check.text());
+  for (std::string& line : all.storages.texts()) lines.push_back(std::move(line));
   for (std::string& line : env().source_guards()) lines.push_back(std::move(line));
   return lines;
 }

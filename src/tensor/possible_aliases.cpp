@@ -77,11 +77,16 @@ bool is_ruled_out(SymBool condition) {
 
 void rule_out_alias(SymBool condition, std::string_view what) {
   if (is_ruled_out(condition)) return;
-  const std::string where = condition.is_concrete() ? "" : " where `" + condition.str() + "`";
+  Env* env = SymAccess::env_of(condition);
+  if (env == nullptr || env->dependence(SymAccess::holds(*env, condition)) == Dependence::hinted) {
+    throw Error(ErrorKind::unsupported,
+                std::string(what) + " depends on whether an earlier `contiguous` copied an empty " +
+                    "tensor, whose strides are not modelled");
+  }
   throw Error(ErrorKind::data_dependent,
               std::string(what) + " depends on whether an earlier `reshape` or `contiguous` " +
-                  "copied, which it may not have" + where +
-                  "; check that this cannot happen, or `clone` instead");
+                  "copied, which it may not have where `" + condition.str() +
+                  "`; check that this cannot happen, or `clone` instead");
 }
 
 void require_own_storage(const Storage& storage, std::string_view what) {

@@ -42,6 +42,8 @@ struct StorageImpl {
   std::vector<std::weak_ptr<PossibleAlias>> possible_aliases;
   /// The layout guards without which its tensors could have other aliases, or overlap themselves.
   LayoutGuards aliasing_guards{};
+  /// Whether a rule has relied on its size.
+  bool addressed = false;
 };
 
 /// What an interpreter keeps with a tensor that it has wrapped.
@@ -109,6 +111,12 @@ struct TensorAccess {
 
 inline TensorImpl& impl(const Tensor& tensor) { return TensorAccess::impl(tensor); }
 inline StorageImpl& impl(const Storage& storage) { return TensorAccess::impl(storage); }
+
+/// The size of `storage`, for a rule that relies on it.
+inline SymInt addressable_bytes(const Storage& storage) {
+  impl(storage).addressed = true;
+  return storage.bytes();
+}
 
 /// The first of the storages that `storage` may be. It counts the writes to any of them.
 inline StorageImpl& origin_of(const Storage& storage) {

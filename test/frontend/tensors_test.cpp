@@ -178,6 +178,19 @@ TEST_CASE("tensors that were one object must be so again, and distinct ones dist
   CHECK(Compiler(product_of_two).compiles({{a, view_of(a)}, {a, b}}) == Counts{1, 1});
 }
 
+TEST_CASE("a trace that writes to an input guards which inputs share its storage") {
+  const auto writes_first = [](const Tracer& t) {
+    t.trace.call("aten.add_.Tensor", {{t.local(0), t(1)}});
+    return t.add(t.local(1), t.local(1));
+  };
+  const Obj a = tensor({4});
+  const Obj b = tensor({4});
+  Compiler f(writes_first);
+  CHECK(f.compiles({{a, b}, {b, a}, {a, view_of(a)}, {b, view_of(b)}}) == Counts{1, 1, 2, 2});
+  CHECK(mentions(f.misses, "one storage holds L['a'], and no other input"));
+  CHECK(Compiler(writes_first).compiles({{a, view_of(a)}, {a, b}}) == Counts{1, 2});
+}
+
 TEST_CASE("an offset and a base are guarded only if they are read") {
   const auto at = [](std::int64_t offset, std::int64_t base_size) {
     const Obj view = view_of(tensor({base_size}));

@@ -92,10 +92,12 @@ TEST_CASE_FIXTURE(Calls, "circular padding must keep enough to wrap around") {
   CHECK(run("pad.default", {x, list({2, -2}), "circular"}).str() == "float32[1, 1, 4]");
 }
 
-TEST_CASE_FIXTURE(Calls, "a triangle cannot be cut in place from an expanded tensor") {
-  const Tensor expanded = strided({3, 3}, {0, 1});
+TEST_CASE_FIXTURE(Calls, "triangles cannot be cut in place from an expanded inner batch") {
+  const Tensor expanded = strided({2, 2, 3, 3}, {9, 0, 3, 1});
   CHECK(refusal("tril_.default", {expanded}).starts_with("invalid_argument"));
   CHECK(refusal("tril.default", {expanded}) == "no error");
+  CHECK(refusal("triu_.default", {strided({2, 2, 3, 3}, {0, 9, 3, 1})}) == "no error");
+  CHECK(refusal("triu_.default", {strided({3, 3}, {0, 1})}) == "no error");
 }
 
 }  // namespace

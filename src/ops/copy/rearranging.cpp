@@ -6,6 +6,7 @@
 #include "ops/folds.hpp"
 #include "ops/layout_reliance.hpp"
 #include "ops/view/views.hpp"
+#include "ops/parts/facts.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -70,9 +71,30 @@ Tensor triangle(OpContext& op, const Tensor& self) {
   return op.empty(self.sizes(), self.dtype());
 }
 
+/// That the matrices follow each other without gaps, where the outermost stride may also be 0.
+SymBool is_one_batch(const Layout& layout) {
+  SymBool gapless = true;
+  SymInt expected = layout.sizes[layout.rank() - 2] * layout.sizes.back();
+  for (int64_t d = layout.rank() - 3; d >= 0; --d) {
+    const SymBool unit = layout.sizes[d] == 1;
+    const SymBool follows = layout.strides[d] == expected && (layout.exact || !unit);
+    gapless = gapless && (d > 0 ? follows : follows || unit || layout.strides[d] == 0);
+    expected *= layout.sizes[d];
+  }
+  return gapless;
+}
+
+/// Several batch dimensions that are not one run are written with `copy_`, which checks for overlap.
 Tensor triangle_in_place(OpContext& op, const Tensor& self) {
   triangle(op, self);
-  require_writable(op, self);
+  if (self.rank() <= 3) return self;
+  SymBool expanded = false;
+  for (int64_t d = 0; d < self.rank(); ++d) {
+    expanded = expanded || (detail::folded(op, self.stride(d) == 0) && self.size(d) > 1);
+  }
+  if (expanded.is(false)) return self;
+  detail::require_of_layouts(op, !expanded || is_empty(self.sizes()) || is_one_batch(self.layout()),
+                             "some elements of the written tensor lie at one place");
   return self;
 }
 

@@ -103,7 +103,7 @@ Tensor view_or_copy(const Tensor& source, const PossibleView& view, Layout copie
   copied.exact = !view.exists || view.layout.exact;
   copied.offset = select(view.exists, view.layout.offset, 0);
   const SymInt own_bytes = product(copied.sizes) * item_size(source.dtype());
-  Tensor result(Storage(select(view.exists, source.storage().bytes(), own_bytes)),
+  Tensor result(Storage(select(view.exists, addressable_bytes(source.storage()), own_bytes)),
                 std::move(copied), source.dtype(), source.device());
   impl(result).loose_when_empty = true;
   note_possible_alias(result.storage(), source, view.exists);

@@ -180,7 +180,7 @@ Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Di
     end += (sizes[d] - 1) * strides[d];
   }
   if (self.storage()) {
-    const SymInt bytes = self.storage().bytes();
+    const SymInt bytes = detail::addressable_bytes(self.storage());
     op.require(end * item_size(self.dtype()) <= bytes || is_empty(sizes),
                "sizes {}, strides {} and offset {} reach past a storage of {} bytes", sizes,
                strides, layout.offset, bytes);
