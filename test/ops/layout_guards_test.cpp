@@ -36,6 +36,13 @@ TEST_CASE_FIXTURE(LayoutCalls, "a size of 1 at the hints stays a symbol") {
   CHECK(size_guards() == Lines{});
 }
 
+TEST_CASE_FIXTURE(LayoutCalls, "a batch of 1 merges with its heads whatever the strides") {
+  const Tensor shared_keys = strided({n, 2, 6, 9}, {54, 0, 1, 6});
+  run("view.default", {run("neg.default", {shared_keys}), Dims{2 * n, 6, 9}});
+  CHECK(guards() == Lines{"n >= 2"});
+  CHECK(size_guards() == Lines{});
+}
+
 TEST_CASE_FIXTURE(LayoutCalls, "a call that needs the strides needs the guards that chose them") {
   const Tensor copy = run("reshape.default", {transposed, list({2, -1})});
   SUBCASE("a view that only divides does not") {

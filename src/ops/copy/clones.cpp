@@ -33,7 +33,8 @@ Tensor clone_with_storage(OpContext& op, const Tensor& self) {
     expanded = expanded || (self.strides()[dim] == 0 && self.sizes()[dim] > 1);
   }
   if (op.env().guard_layout(expanded && !is_empty(self.sizes()))) return clone(op, self);
-  Tensor copy(Storage(detail::addressable_bytes(self.storage())), self.layout(), self.dtype(), op.device());
+  Tensor copy(Storage(detail::addressable_bytes(self.storage())), self.layout(), self.dtype(),
+              op.device());
   detail::impl(copy).loose_when_empty = detail::impl(self).loose_when_empty;
   return copy;
 }

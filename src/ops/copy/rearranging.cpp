@@ -5,8 +5,8 @@
 #include "ops/copy/copies.hpp"
 #include "ops/folds.hpp"
 #include "ops/layout_reliance.hpp"
-#include "ops/view/views.hpp"
 #include "ops/parts/facts.hpp"
+#include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -84,7 +84,8 @@ SymBool is_one_batch(const Layout& layout) {
   return gapless;
 }
 
-/// Several batch dimensions that are not one run are written with `copy_`, which checks for overlap.
+/// Several batch dimensions that are not one run are written with `copy_`, which checks for
+/// overlap.
 Tensor triangle_in_place(OpContext& op, const Tensor& self) {
   triangle(op, self);
   if (self.rank() <= 3) return self;

@@ -62,12 +62,18 @@ SymBool view_exists(OpContext& op, const Layout& layout, const Dims& sizes) {
   return exists.is(true) ? exists : exists || may_be_empty(op, layout.sizes);
 }
 
-bool only_splits(const Dims& from, const Dims& sizes) {
+SymBool only_splits(OpContext& op, const Dims& from, const Dims& sizes) {
   Dims counts = inner_counts(sizes);
   counts.push_back(product(sizes));
   const Dims boundaries = inner_counts(from);
-  return std::all_of(boundaries.begin(), boundaries.end(),
-                     [&](SymInt boundary) { return is_among_counts(boundary, counts); });
+  SymBool all = true;
+  for (std::size_t d = 0; d + 1 < from.size(); ++d) {
+    if (is_among_counts(boundaries[d], counts) || from[d].is(1)) continue;
+    SymBool kept = folded(op, from[d] == 1);
+    for (const SymInt count : counts) kept = kept || folded(op, count == boundaries[d]);
+    all = all && kept;
+  }
+  return all;
 }
 
 PossibleView open_view(OpContext& op, const Layout& layout, const Dims& sizes) {

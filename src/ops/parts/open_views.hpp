@@ -17,8 +17,8 @@ PossibleView possible_view(OpContext& op, const Layout& layout, const Dims& size
 
 /// Just where `layout` can be seen with the resolved `sizes`. It asks nothing.
 SymBool view_exists(OpContext& op, const Layout& layout, const Dims& sizes);
-/// Whether `sizes` only divide the dimensions of `from`, which any strides allow.
-bool only_splits(const Dims& from, const Dims& sizes);
+/// Where `sizes` only divide the dimensions of `from`, which any strides allow.
+SymBool only_splits(OpContext& op, const Dims& from, const Dims& sizes);
 
 /// The view of `layout` with `sizes`, by expressions that need no guard.
 PossibleView open_view(OpContext& op, const Layout& layout, const Dims& sizes);

@@ -23,9 +23,16 @@ Tensor regrouped(const Tensor& self, Layout&& layout) {
 
 /// Makes ordinary guards of the layout guards without which the view might not exist.
 void rely_on_merges(OpContext& op, const Tensor& self, const Dims& sizes) {
-  if (!detail::layouts_are_guarded(op.env()) || detail::impl(self).always_contiguous ||
-      detail::only_splits(self.sizes(), sizes)) {
-    return;
+  if (!detail::layouts_are_guarded(op.env()) || detail::impl(self).always_contiguous) return;
+  const SymBool harmless = detail::only_splits(op, self.sizes(), sizes);
+  if (op.proves(harmless)) return;
+  // They are not needed where the merge is none, as with a batch of 1.
+  std::optional<ShapeEnv::Assume> merging;
+  try {
+    if (!harmless.is(false)) merging.emplace(op.env(), !harmless);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::contradiction) return;
+    throw;
   }
   if (op.proves(detail::view_exists(op, self.layout(), sizes))) {
     detail::rely_on_read_layouts(op.env());
