@@ -106,7 +106,7 @@ Compiled Trace::finish(Var result) {
   for (const PendingEffect& effect : work.last_effects)
     compiled.effects.push_back(with_recipes(state, effect));
   compiled.recipes = std::move(work.recipes);
-  state.graph.finish(std::move(work.outputs), compiled);
+  state.graph.finish(std::move(work.outputs), state.guards.frame.modes, compiled);
   state.rebuilding.reset();
   return compiled;
 }

@@ -1,3 +1,4 @@
+#include <symshape/graph/nodes.hpp>
 #include <symshape/registry.hpp>
 
 #include "frontend/variables/kinds.hpp"
@@ -57,12 +58,11 @@ void prepare_write(TraceState& state, const Operator& op, const CallArguments& a
 }
 
 /// Adds `node`. An operator that returns its operand gives that operand's variable.
-Var add_call(TraceState& state, Node node, const Vars& values, bool droppable,
+Var add_call(TraceState& state, Node node, const Value& meta, const Vars& values, bool droppable,
              std::vector<std::string> fields) {
-  require_wrappable(node.meta, node.target);
-  const Value meta = node.meta;
+  require_wrappable(meta, node.target);
   node.modes = state.context.modes();
-  const ValueId id = state.graph.add_node(std::move(node), droppable);
+  const ValueId id = state.graph.add_node(std::move(node), meta, droppable);
   if (!meta.is_tensor()) return state.wrap_result(id, meta, std::move(fields));
   Var same;
   bool arrays = false;
@@ -78,10 +78,9 @@ Var add_call(TraceState& state, Node node, const Vars& values, bool droppable,
 
 }  // namespace
 
-Var TraceState::add_node(Node node, bool droppable) {
-  const Value meta = node.meta;
+Var TraceState::add_node(Node node, const Value& meta, bool droppable) {
   node.modes = context.modes();
-  return wrap_result(graph.add_node(std::move(node), droppable), meta);
+  return wrap_result(graph.add_node(std::move(node), meta, droppable), meta);
 }
 
 Var TraceState::wrap_result(ValueId id, const Value& meta, std::vector<std::string> fields) {
@@ -89,10 +88,8 @@ Var TraceState::wrap_result(ValueId id, const Value& meta, std::vector<std::stri
   if (!meta.is_list()) return make_number(trace, meta, id);
   Vars items;
   for (const Value& item : meta.as_list()) {
-    items.push_back(add_node({.kind = Node::Kind::getitem,
-                              .target = "getitem",
-                              .arguments = {value_operand(id), constant_operand(items.size())},
-                              .meta = item},
+    items.push_back(add_node({.target = "_operator.getitem",
+                              .arguments = {Operand::of_value(id), constant_operand(items.size())}}, item,
                              !item.is_tensor()));
   }
   return make_named_tuple(trace, std::move(items), std::move(fields));
@@ -132,8 +129,9 @@ Var Trace::call(std::string_view name, const CallArguments& arguments) {
   Node node{.target = op->name()};
   add_operands(node, arguments);
   if (op->mutates()) prepare_write(*state_, *op, arguments);
+  Value meta;
   try {
-    node.meta = context().call(*op, op->bind(positional, named));
+    meta = context().call(*op, op->bind(positional, named));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unsupported) throw;
     throw Break(BreakReason::unsupported_op, {}, error.what());
@@ -142,30 +140,26 @@ Var Trace::call(std::string_view name, const CallArguments& arguments) {
   if (op->results().size() > 1) {
     for (const Parameter& result : op->results()) fields.push_back(result.name);
   }
-  const bool is_query = node.meta.is_number() && !op->mutates() && !op->traits().data_dependent;
-  return add_call(*state_, std::move(node), values, is_query, std::move(fields));
+  const bool is_query = meta.is_number() && !op->mutates() && !op->traits().data_dependent;
+  return add_call(*state_, std::move(node), meta, values, is_query, std::move(fields));
 }
 
 Var Trace::call_host(std::string target, HostValue callee, const CallArguments& arguments,
                      const Value& meta) {
-  Node node{.kind = Node::Kind::host,
-            .target = std::move(target),
-            .callee = std::move(callee),
-            .meta = meta};
+  Node node{.target = std::move(target),
+            .callee = std::move(callee)};
   add_operands(node, arguments);
   Vars values;
   spread(arguments, values);
-  return add_call(*state_, std::move(node), values, false, {});
+  return add_call(*state_, std::move(node), meta, values, false, {});
 }
 
 Var Trace::call_for_handle(std::string target, HostValue callee, const CallArguments& arguments,
                            HostKind kind) {
-  Node node{.kind = Node::Kind::host,
-            .target = std::move(target),
-            .callee = std::move(callee),
-            .modes = context().modes()};
+  Node node{.target = std::move(target),
+            .modes = context().modes(), .callee = std::move(callee)};
   add_operands(node, arguments);
-  return make_handle(*this, kind, state_->graph.add_node(std::move(node)));
+  return make_handle(*this, kind, state_->graph.add_node(std::move(node), {}));
 }
 
 Var Trace::compute(Arithmetic operation, const Vars& operands) {
@@ -177,11 +171,10 @@ Var Trace::compute(Arithmetic operation, const Vars& operands) {
                   in_backticks(name(operation)) + " needs real numbers");
     }
   }
-  Node node{.kind = Node::Kind::arithmetic,
-            .target = std::string(name(operation)),
-            .meta = symshape::compute(env(), operation, numbers)};
+  const Value meta = symshape::compute(env(), operation, numbers);
+  Node node{.target = std::string(target_of(operation))};
   add_operands(node, {operands});
-  return state_->add_node(std::move(node), true);
+  return state_->add_node(std::move(node), meta, true);
 }
 
 }  // namespace symshape::frontend

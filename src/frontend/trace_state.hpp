@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "frontend/checks.hpp"
-#include "frontend/graph_builder.hpp"
+#include "frontend/trace_graph.hpp"
 #include "frontend/key_names.hpp"
 
 namespace symshape::frontend {
@@ -95,7 +95,7 @@ struct TraceState {
   Recipe output(Operand operand);
 
   /// Adds `node` in the current modes, and wraps its meta value.
-  Var add_node(Node node, bool droppable = false);
+  Var add_node(Node node, const Value& meta, bool droppable = false);
   /// The variable of the value `id`, whose meta value may be a list with these `fields`.
   Var wrap_result(ValueId id, const Value& meta, std::vector<std::string> fields = {});
   /// Calls a host's function now, on constants. The result must be a constant too.
@@ -109,7 +109,7 @@ struct TraceState {
   Context::ModeScope modes;
   Describer describer;
   Converter converter;
-  GraphBuilder graph;
+  TraceGraph graph;
   TraceGuards guards;
 
   std::vector<std::unique_ptr<Variable>> variables;

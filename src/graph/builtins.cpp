@@ -1,6 +1,9 @@
 #include "graph/builtins.hpp"
 
-namespace symshape::graph {
+#include <symshape/graph/nodes.hpp>
+
+namespace symshape {
+namespace graph {
 
 const Builtin* find_builtin(std::string_view target) {
   for (const auto table : {scalar_builtins(), control_flow_builtins(), wrapper_builtins()}) {
@@ -11,4 +14,22 @@ const Builtin* find_builtin(std::string_view target) {
   return nullptr;
 }
 
-}  // namespace symshape::graph
+}  // namespace graph
+
+std::string_view target_of(Arithmetic operation) {
+  if (operation == Arithmetic::round_digits) operation = Arithmetic::round;
+  for (const graph::Builtin& entry : graph::scalar_builtins()) {
+    if (entry.arithmetic == operation) return entry.target;
+  }
+  throw Error(ErrorKind::internal, "no node computes " + std::string(name(operation)));
+}
+
+std::optional<Arithmetic> arithmetic_of(const Node& node) {
+  const graph::Builtin* builtin = node.op == nullptr && !node.callee ? graph::find_builtin(node.target) : nullptr;
+  if (builtin == nullptr) return std::nullopt;
+  const bool has_digits = builtin->arithmetic == Arithmetic::round && node.arguments.size() > 1 &&
+                          (node.arguments[1].kind != Operand::Kind::constant || !node.arguments[1].constant.is_none());
+  return has_digits ? Arithmetic::round_digits : builtin->arithmetic;
+}
+
+}  // namespace symshape

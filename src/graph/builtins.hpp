@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <span>
 #include <string_view>
+#include <symshape/arithmetic.hpp>
 #include <symshape/graph/parts.hpp>
 
 namespace symshape::graph {
@@ -18,6 +21,7 @@ struct Builtin {
   Value (*run)(Evaluator& evaluator, const Node& node, Arguments arguments);
   /// Whether its later regions may use the values of its first, as a backward pass does.
   bool shares_first_region = false;
+  std::optional<Arithmetic> arithmetic = std::nullopt;
 };
 
 /// Null for any other target.

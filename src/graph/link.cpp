@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <set>
 #include <symshape/registry.hpp>
 
 #include "graph/bind.hpp"
@@ -136,7 +137,15 @@ class Linker {
     for (const Operand& output : region.outputs) read(output, owner);
   }
 
+  void note_missing(const std::string& target) {
+    if (missing_.insert(target).second) data_.missing_operators.push_back(target);
+  }
+
   Target find_target(const Node& node) {
+    if (node.callee && node.regions.empty()) {
+      note_missing(node.target);
+      return {};
+    }
     const auto [entry, is_new] = targets_.try_emplace(node.target);
     Target& target = entry->second;
     if (is_new) {
@@ -147,9 +156,7 @@ class Linker {
     if (target.op == nullptr && node.op != nullptr && node.op->name() == node.target) {
       return {node.op, node.regions.empty() ? nullptr : target.builtin};
     }
-    if (is_new && target.op == nullptr && target.builtin == nullptr) {
-      data_.missing_operators.push_back(node.target);
-    }
+    if (target.op == nullptr && target.builtin == nullptr) note_missing(node.target);
     return target;
   }
 
@@ -253,6 +260,7 @@ class Linker {
   Binder binder_;
   std::vector<State> states_;
   std::vector<ValueId> visible_;
+  std::set<std::string_view> missing_;
   boost::unordered_flat_map<std::string_view, Target, std::hash<std::string_view>> targets_;
 };
 

@@ -1,3 +1,5 @@
+#include <symshape/graph/nodes.hpp>
+
 #include "python/trace.hpp"
 
 namespace symshape::python {
@@ -10,7 +12,7 @@ class RecordMaker {
 
   py::object make(const frontend::Compiled& compiled) const {
     return records_.attr("Compiled")(each(compiled.arguments), each(compiled.constants),
-                                     make(compiled.graph), each(compiled.recipes),
+                                     make(compiled.graph.body()), each(compiled.recipes),
                                      each(compiled.effects), compiled.result);
   }
 
@@ -35,28 +37,40 @@ class RecordMaker {
     return py::make_tuple(constant.id, make(constant.tensor));
   }
 
-  py::object make(const frontend::Operand& operand) const {
-    using Kind = frontend::Operand::Kind;
+  py::object make(const Operand& operand) const {
+    using Kind = Operand::Kind;
     if (operand.kind == Kind::value) return records_.attr("Reference")(operand.id);
     if (operand.kind == Kind::constant) return host_.made(operand.constant);
-    if (operand.kind == Kind::host) return make(operand.host);
+    if (operand.kind == Kind::host) return make(frontend::host_value(operand.host));
     py::list items = each(operand.items);
     if (operand.kind == Kind::list) return items;
     if (operand.kind == Kind::tuple) return py::tuple(items);
     return py::slice(items[0], items[1], items[2]);
   }
 
-  py::object make(const frontend::Block& block) const {
-    return records_.attr("Block")(block.parameters, block.captures, each(block.nodes),
-                                  each(block.outputs));
+  py::object make(const Region& region) const {
+    std::vector<ValueId> inputs;
+    for (const Operand& input : region.inputs) inputs.push_back(input.id);
+    return records_.attr("Block")(inputs, captures(region), each(region.nodes), each(region.outputs));
   }
 
-  py::object make(const frontend::Node& node) const {
+  py::object make(const Node& node) const {
+    py::list arguments;
     py::dict named;
+    for (std::size_t i = 0; i < node.arguments.size(); ++i) {
+      if (node.op != nullptr && node.op->parameters()[i].keyword_only) {
+        named[py::str(node.op->parameters()[i].name)] = make(node.arguments[i]);
+      } else {
+        arguments.append(make(node.arguments[i]));
+      }
+    }
     for (const auto& [key, operand] : node.named) named[py::str(key)] = make(operand);
-    return records_.attr("Node")(static_cast<int>(node.kind), node.id, node.target,
-                                 make(node.callee), each(node.arguments), named, each(node.blocks),
-                                 node.modes.grad, node.meta.is_list());
+    const std::optional<Arithmetic> arithmetic = arithmetic_of(node);
+    const bool is_unpacked = !node.result.items.empty();
+    return records_.attr("Node")((is_unpacked ? node.result.items[0] : node.result).id,
+                                 arithmetic ? name(*arithmetic) : node.target, arithmetic.has_value(),
+                                 make(frontend::host_value(node.callee)), arguments, named,
+                                 each(node.regions), !node.modes || node.modes->grad, !is_unpacked);
   }
 
   py::object make(const frontend::Recipe& recipe) const {

@@ -50,11 +50,11 @@ TEST_CASE("a differentiated one is one node, with its own backward") {
   Compiler f(apply_to_two);
   const Objs call{function, needing_grad(tensor({4}, 2)), tensor({4}, 3)};
   CHECK(f(call)->fill == 6);
-  CHECK(f.targets() == Lines{"F", "getitem"});
+  CHECK(f.targets() == Lines{"apply", "getitem"});
   CHECK(seen == Lines{"1", "[True, False]"});
-  const frontend::Node& node = f.last().graph.nodes[0];
-  CHECK(node.meta.as_list()[0].as_tensor().requires_grad());
-  CHECK(node.blocks[1].captures == std::vector{node.blocks[0].parameters[0]});
+  const Node& node = f.last().graph.body().nodes[0];
+  CHECK(f.last().values[node.result.id].as_list()[0].as_tensor().requires_grad());
+  CHECK(captures(node.regions[1]) == std::vector{node.regions[0].inputs[0].id});
   CHECK(f.backward(1).at(0)->fill == 20);
 
   function->get("__dict__")
@@ -167,12 +167,12 @@ double transformed(const Members& members, const Lines& transforms, const Obj& i
   const auto element = [&](const Value& value) -> double& {
     return elements.try_emplace(value.as_tensor().identity(), 1).first->second;
   };
-  const auto read = [&](const symshape::Operand& operand) {
+  const auto read = [&](const Operand& operand) {
     if (operand.id >= 0) return element(recording.values[operand.id]);
     return operand.constant.is_number() ? operand.constant.as_float().concrete().value() : 1;
   };
   const std::function<void(const Region&)> run = [&](const Region& region) {
-    for (const symshape::Node& call : region.nodes) {
+    for (const Node& call : region.nodes) {
       double result = call.target.find("ones") == std::string::npos ? read(call.arguments[0]) : 1;
       if (call.target == "aten.mul.Tensor") result *= read(call.arguments[1]);
       if (call.target == "symshape.backward.default" ||

@@ -284,8 +284,8 @@ TEST_CASE("a handle's attribute is a node, and may be any value") {
     return t(0);
   });
   Trace trace(f.function, f.frame);
-  CHECK(targets_of(trace.finish(f.program()(Tracer{trace})).graph) ==
-        Lines{"open", "device", "wait"});
+  CHECK(targets_of(trace.finish(f.program()(Tracer{trace})).graph.body()) ==
+        Lines{"open", "getattr", "wait"});
 }
 
 TEST_CASE("a function is guarded by its code, and by the defaults that are read") {

@@ -165,68 +165,62 @@ Obj Compiler::run() {
   }
   for (const GraphConstant& constant : last_->constants)
     values_[constant.id] = own(constant.tensor);
-  const Objs outputs = run(last_->graph, {});
+  const Objs outputs = run(last_->graph.body(), {});
   Objs made;
   for (const Recipe& recipe : last_->recipes) made.push_back(rebuild(recipe, made, outputs));
   for (const Effect& effect : last_->effects) apply(effect, made);
   return made[last_->result];
 }
 
-Objs Compiler::run(const Block& block, const Objs& inputs) {
-  for (std::size_t i = 0; i < inputs.size(); ++i) values_[block.parameters.at(i)] = inputs[i];
-  for (const frontend::Node& node : block.nodes) values_[node.id] = run(node);
+Objs Compiler::run(const Region& block, const Objs& inputs) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) values_[block.inputs.at(i).id] = inputs[i];
+  for (const Node& node : block.nodes) {
+    const Obj result = run(node);
+    for_each_value(node.result, [&](ValueId id) { values_[id] = result; });
+  }
   Objs outputs;
-  for (const frontend::Operand& output : block.outputs) outputs.push_back(read(output));
+  for (const Operand& output : block.outputs) outputs.push_back(read(output));
   return outputs;
 }
 
 Objs Compiler::backward(double gradient) {
-  for (const frontend::Node& node : last_->graph.nodes) {
-    if (node.kind != frontend::Node::Kind::autograd_function) continue;
-    return run(node.blocks[1], {object_of(meta_of(values_.at(node.id)->items[0]), gradient)});
+  for (const Node& node : last_->graph.body().nodes) {
+    if (node.target != "symshape.apply.default") continue;
+    return run(node.regions[1], {object_of(meta_of(values_.at(node.result.id)->items[0]), gradient)});
   }
   return {};
 }
 
-Obj Compiler::read(const frontend::Operand& operand) {
-  if (operand.kind == frontend::Operand::Kind::value) return values_.at(operand.id);
-  if (operand.kind == frontend::Operand::Kind::constant) return scalar(operand.constant);
-  if (operand.kind == frontend::Operand::Kind::host) return own(operand.host);
+Obj Compiler::read(const Operand& operand) {
+  if (operand.kind == Operand::Kind::value) return values_.at(operand.id);
+  if (operand.kind == Operand::Kind::constant) return scalar(operand.constant);
+  if (operand.kind == Operand::Kind::host) return own(host_value(operand.host));
   Objs items;
-  for (const frontend::Operand& item : operand.items) items.push_back(read(item));
+  for (const Operand& item : operand.items) items.push_back(read(item));
   return list_of(items);
 }
 
-Obj Compiler::run(const frontend::Node& node) {
+Obj Compiler::run(const Node& node) {
   Objs in;
-  for (const frontend::Operand& operand : node.arguments) in.push_back(read(operand));
+  for (const Operand& operand : node.arguments) in.push_back(read(operand));
   const Value metas = meta_of(list_of(in));
   ShapeEnv env;
   Context context(env);
-  switch (node.kind) {
-    case frontend::Node::Kind::arithmetic:
-      return scalar(compute(env, parse_arithmetic(node.target).value(), metas.as_list()));
-    case frontend::Node::Kind::getitem:
-      return in[0]->items.at(in[1]->value.as_int().concrete().value());
-    case frontend::Node::Kind::autograd_function:
-      return tuple_of(run(node.blocks[0], in));
-    case frontend::Node::Kind::getattr:
-      return object_of(context.call("aten.numpy_T.default", {metas.as_list()[0]}), in[0]->fill);
-    case frontend::Node::Kind::host:
-      return own(node.callee)->native(in);
-    case frontend::Node::Kind::higher_order:
-      if (node.target == "cond") {
-        const Objs out =
-            run(node.blocks[number_of(in[0]) != 0 ? 0 : 1], {in.begin() + 1, in.end()});
-        return node.meta.is_list() ? tuple_of(out) : out[0];
-      }
-      // Tests run the transforms through `evaluate`.
-      return object_of(node.meta, 0);
-    case frontend::Node::Kind::op:
-      break;
+  if (const auto operation = arithmetic_of(node)) return scalar(compute(env, *operation, metas.as_list()));
+  if (node.target == "_operator.getitem") return in[0]->items.at(in[1]->value.as_int().concrete().value());
+  if (node.target == "symshape.apply.default") return tuple_of(run(node.regions[0], in[1]->items));
+  if (node.target == "higher_order.cond") {
+    const Objs out = run(node.regions[number_of(in[0]) != 0 ? 0 : 1], {in.begin() + 1, in.end()});
+    return node.result.items.empty() ? tuple_of(out) : out[0];
   }
+  // Tests run the transforms through `evaluate`.
+  if (!node.regions.empty()) {
+    return object_of(last_->values[node.result.items.empty() ? node.result.id : node.result.items[0].id], 0);
+  }
+  if (node.callee) return own(host_value(node.callee))->native(in);
+  if (node.target == "aten.numpy_T.default") return object_of(context.call(*node.op, metas.as_list()), in[0]->fill);
   if (node.target == "aten._local_scalar_dense.default") return scalar(in[0]->fill);
-  return object_of(context.call(node.target, {metas.as_list().begin(), metas.as_list().end()}),
+  return object_of(context.call(*node.op, metas.as_list()),
                    elements(node.target, in));
 }
 
@@ -316,7 +310,7 @@ void Compiler::apply(const Effect& effect, const Objs& made) {
   }
 }
 
-Lines Compiler::targets() const { return targets_of(last_->graph); }
+Lines Compiler::targets() const { return targets_of(last_->graph.body()); }
 
 Lines Compiler::argument_sources() const {
   Lines sources;
@@ -324,11 +318,11 @@ Lines Compiler::argument_sources() const {
   return sources;
 }
 
-Lines targets_of(const Block& block) {
+Lines targets_of(const Region& block) {
   Lines targets;
-  for (const frontend::Node& node : block.nodes) {
-    const bool is_aten = node.target.starts_with("aten.");
-    targets.push_back(is_aten ? node.target.substr(5, node.target.rfind('.') - 5) : node.target);
+  for (const Node& node : block.nodes) {
+    const std::string name = node.target.substr(node.target.find('.') + 1);
+    targets.push_back(name.substr(0, name.find('.')));
   }
   return targets;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <symshape/graph/nodes.hpp>
 #include <doctest/doctest.h>
 
 #include "objects.hpp"
@@ -73,9 +74,9 @@ class Compiler {
 
  private:
   Obj run();
-  Objs run(const Block& block, const Objs& inputs);
-  Obj run(const frontend::Node& node);
-  Obj read(const frontend::Operand& operand);
+  Objs run(const Region& block, const Objs& inputs);
+  Obj run(const Node& node);
+  Obj read(const Operand& operand);
   Obj rebuild(const Recipe& recipe, const Objs& made, const Objs& outputs);
   void apply(const Effect& effect, const Objs& made);
 
@@ -85,7 +86,7 @@ class Compiler {
   std::map<ValueId, Obj> values_;
 };
 
-Lines targets_of(const Block& block);
+Lines targets_of(const Region& block);
 bool mentions(const Lines& lines, const std::string& part);
 
 }  // namespace symshape::test

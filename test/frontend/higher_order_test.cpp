@@ -1,4 +1,5 @@
 #include "compiler.hpp"
+#include "frontend/branch_conditions.hpp"
 #include "support/errors.hpp"
 
 namespace symshape::test {
@@ -38,8 +39,41 @@ TEST_CASE("a higher-order operator has a subgraph for each function") {
   CHECK(f({tensor({}, 1), tensor({4}, 5), tensor({4}, 3), list_of({})})->fill == 15);
   CHECK(f({tensor({}, 0), tensor({4}, 5), tensor({4}, 3), list_of({})})->fill == 4);
   CHECK(f.count() == 1);
-  CHECK(f.last().graph.nodes.at(0).blocks.at(0).captures.size() == 1);
+  CHECK(captures(f.last().graph.body().nodes.at(0).regions.at(0)).size() == 1);
   CHECK(f.break_of({tensor({}), tensor({4}), tensor({4}), list_of({scalar(1)})}) == "side_effect");
+}
+
+TEST_CASE("a branch's assertion holds only where it is taken, and its guards everywhere") {
+  ShapeEnv env;
+  const SymInt rows = env.symbol("rows", {.min = 2, .hint = 8});
+  const SymInt found = env.unbacked("found", {.min = 0});
+  BranchConditions conditions(env, Tensor(Layout(), DType::boolean), 2);
+  conditions.run(0, [&] { CHECK(env.guard(rows > 4)); });
+  CHECK(!conditions.asserted_choice());
+  conditions.run(1, [&] { env.check(found >= 3); });
+
+  CHECK(env.guards().at(0).text == "rows >= 5");
+  REQUIRE(env.asserts().size() == 1);
+  const std::string choice = conditions.asserted_choice().value().str();
+  CHECK(accepts(env.asserts()[0].condition, {{choice, 1}, {"found", 0}}));
+  CHECK(!accepts(env.asserts()[0].condition, {{choice, 0}, {"found", 0}}));
+}
+
+TEST_CASE("a cond whose branch asserts reads its predicate in a node of its own") {
+  WithOperators f([](const Tracer& t) {
+    const Var found = t.trace.call("aten.nonzero", {{t.local(1)}});
+    const Var first = lambda_of(t, [&](const Vars& in) {
+      t.trace.call("aten.select.int", {{found, t(0), t(2)}});
+      return t.mul(in[0], t(2));
+    });
+    const Var second = lambda_of(t, [&](const Vars& in) { return t.mul(in[0], t(3)); });
+    return t.global("cond")->call({{t.local(0), first, second, t.local(1)}});
+  });
+  f.frame.locals = {tensor({}), tensor({4})};
+  Trace trace(f.function, f.frame);
+  const Compiled compiled = trace.finish(f.program()(Tracer{trace}));
+  CHECK(targets_of(compiled.graph.body()) == Lines{"nonzero", "is_nonzero", "cond"});
+  CHECK(free_symbols(compiled.env->asserts().at(0).condition).size() == 2);
 }
 
 TEST_CASE("operands and results may be nested") {

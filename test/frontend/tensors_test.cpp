@@ -395,7 +395,7 @@ TEST_CASE("an operator without a rule breaks, and a tensor's property is a node"
         }).break_of({}) == "unsupported_result");
   Compiler f([](const Tracer& t) { return t.local(0)->attribute("T"); });
   CHECK(f({tensor({4, 3})})->metadata.sizes[0].value == 3);
-  CHECK(f.last().graph.nodes[0].kind == frontend::Node::Kind::getattr);
+  CHECK(f.targets()[0] == "numpy_T");
 }
 
 TEST_CASE("a full cache refuses further variants") {

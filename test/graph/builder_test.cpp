@@ -1,7 +1,8 @@
 #include <doctest/doctest.h>
 
 #include <symshape/graph/builder.hpp>
-#include <symshape/recorder.hpp>
+#include <symshape/graph/nodes.hpp>
+#include <symshape/transforms.hpp>
 
 #include "support/errors.hpp"
 #include "support/inferred.hpp"
@@ -101,6 +102,15 @@ TEST_CASE_FIXTURE(Building, "the verifier names the node") {
   builder.call("aten.mm", {x});
   CHECK_THROWS_WITH(builder.finish({}), doctest::Contains("node lone: "));
   CHECK(error_kind_of([&] { builder.input("y", {DType::float32, {"k"}}); }) == "invalid_argument");
+}
+
+TEST_CASE("each operation on numbers has a node") {
+  for (int n = 0; n <= static_cast<int>(Arithmetic::log2); ++n) {
+    const auto operation = static_cast<Arithmetic>(n);
+    Node node{.target = std::string(target_of(operation))};
+    if (operation == Arithmetic::round_digits) node.arguments = {{.constant = 0.5}, {.constant = 2}};
+    CHECK(arithmetic_of(node) == operation);
+  }
 }
 
 TEST_CASE_FIXTURE(Building, "a copy of a graph's parts can be edited") {

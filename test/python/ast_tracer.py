@@ -169,7 +169,7 @@ class Compiler:
 
     def targets(self):
         nodes = self.compiled[-1].graph.nodes
-        return [node.target.removeprefix("aten.").partition(".")[0] for node in nodes]
+        return [node.target.split(".")[:2][-1] for node in nodes]
 
     def sources(self):
         return [str(each.source) for each in self.compiled[-1].arguments]

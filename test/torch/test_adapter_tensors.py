@@ -203,7 +203,7 @@ def test_the_descriptor_of_a_tensor_property_reads_it():
     f, x = Compiler(read), randn(2, 3)
     for _ in range(2):
         assert_close(f(x), read(x))
-    assert len(f.compiled) == 1 and f.targets() == ["T"]
+    assert len(f.compiled) == 1 and f.targets() == ["numpy_T"]
 
 
 def test_type_info_and_versions_fold():
@@ -236,7 +236,7 @@ def test_apply_is_two_subgraphs_or_inlined():
     f, x = Compiler(product), randn(3, requires_grad=True)
     f(x, randn(3)).sum().backward()
     assert_close(x.grad, x * x * 2)
-    assert f.targets() == ["Product", "getitem"]
+    assert f.targets() == ["apply", "getitem"]
     assert not f(x.detach(), randn(3)).requires_grad and f.targets() == ["mul", "mul"]
 
 

@@ -6,72 +6,17 @@
 #include <optional>
 #include <string>
 #include <symshape/frontend/host.hpp>
+#include <symshape/graph.hpp>
 #include <vector>
 
 // What a trace leaves, as plain data: a graph, recipes and effects.
 
 namespace symshape::frontend {
 
-/// Names a value of a graph. It is unique across the graph and all its subgraphs.
-using ValueId = std::int32_t;
-
-struct Operand {
-  enum class Kind : std::uint8_t {
-    value,     ///< `id`
-    constant,  ///< `constant`, which is concrete.
-    host,      ///< `host`, a constant that is no `Value`.
-    list,      ///< `items`
-    tuple,     ///< `items`
-    slice,     ///< Three `items`.
-  };
-  Kind kind = Kind::constant;
-  ValueId id = -1;
-  Value constant;
-  HostValue host;
-  std::vector<Operand> items;
-};
-
-struct Node;
-
-/// Nodes to run in order.
-struct Block {
-  /// Of a subgraph. The top block has `Compiled::arguments` instead.
-  std::vector<ValueId> parameters;
-  /// The values from outside that a subgraph reads.
-  std::vector<ValueId> captures;
-  std::vector<Node> nodes;
-  std::vector<Operand> outputs;
-};
-
-struct Node {
-  enum class Kind : std::uint8_t {
-    op,          ///< The operator `target`, such as `aten.add.Tensor`.
-    arithmetic,  ///< On numbers; `target` is the name of an `Arithmetic`.
-    getitem,     ///< A sequence and an index.
-    getattr,     ///< The attribute `target` of the one argument.
-    host,        ///< `callee`, or whatever the host means by `target`.
-    /// `blocks` are forward and backward. Forward takes the arguments and gives the results, of
-    /// which the node's value is the list. Backward takes a gradient for each result and gives one
-    /// for each argument; its `captures`, which may be values of forward, are what must be saved.
-    /// `named` has the lists of indices `dirty` (arguments) and `non_differentiable` (results). A
-    /// third block is the class's `vmap` rule, with `in_dims` and `out_dims`.
-    autograd_function,
-    /// The operator `target`, with a block for each function that it was given. The blocks take the
-    /// last arguments. `named` has the lists `in_dims` and `out_dims` and the string `randomness`
-    /// of `vmap`, or the list `argnums` of `grad`, which gives these gradients and then the block's
-    /// outputs after the first.
-    higher_order,
-  };
-  Kind kind = Kind::op;
-  ValueId id = -1;
-  std::string target;
-  HostValue callee;
-  std::vector<Operand> arguments;
-  std::vector<std::pair<std::string, Operand>> named;
-  std::vector<Block> blocks;
-  Modes modes;
-  Value meta;
-};
+/// The host's value that an operand's `host` or a node's `callee` is, in a graph of the frontend.
+inline HostValue host_value(const std::shared_ptr<const HostConstant>& constant) {
+  return std::dynamic_pointer_cast<const HostObject>(constant);
+}
 
 struct GraphArgument {
   ValueId id = -1;
@@ -149,7 +94,10 @@ struct SYMSHAPE_API Compiled {
   std::shared_ptr<ShapeEnv> env;
   std::vector<GraphArgument> arguments;
   std::vector<GraphConstant> constants;
-  Block graph;
+  /// Its inputs are the `arguments`. docs/frontend.md lists its nodes.
+  Graph graph;
+  /// The meta value of each value of the graph, by `ValueId`.
+  Values values;
   std::vector<Recipe> recipes;
   std::vector<Effect> effects;
   /// The recipe of what the function returns.

@@ -7,6 +7,7 @@
 #include <symshape/context.hpp>
 #include <symshape/describer.hpp>
 #include <symshape/export.hpp>
+#include <symshape/graph/parts.hpp>
 #include <symshape/source.hpp>
 #include <symshape/stack.hpp>
 #include <symshape/value.hpp>
@@ -109,9 +110,8 @@ using WeakHostValue = std::shared_ptr<const WeakHostObject>;
 
 /// One value of the host. The object may be a short-lived adapter. A member that does not apply to
 /// the value's kind is never called.
-class SYMSHAPE_API HostObject {
+class SYMSHAPE_API HostObject : public HostConstant {
  public:
-  virtual ~HostObject() = default;
   virtual HostKind kind() const = 0;
   /// Two living values are one object just when their addresses are equal.
   virtual const void* address() const = 0;
@@ -123,7 +123,7 @@ class SYMSHAPE_API HostObject {
   /// change nothing, not even a default dict.
   virtual HostValue follow(const Source& path) const = 0;
   /// For messages, and to find an operator or an array function.
-  virtual std::string name() const = 0;
+  std::string name() const override = 0;
 
   /// `type()->address()`, which guards ask on each call.
   virtual const void* type_address() const;

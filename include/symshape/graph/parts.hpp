@@ -96,6 +96,8 @@ struct Node {
   /// The modes to run under, if not those around the node.
   std::optional<Modes> modes;
   Location location;
+  /// The host's own function or class that the node calls. Such a node is no operator's.
+  std::shared_ptr<const HostConstant> callee;
 
   /// Set by `Graph`; null unless `target` is an operator. Whoever sets it earlier has bound the
   /// arguments.

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "frontend/evaluate.hpp"
 #include "frontend/variables/autograd_context.hpp"
 
 #include "frontend/variables/type.hpp"
@@ -37,20 +36,14 @@ bool wants_gradient(Trace& trace, Var value) {
 }
 
 /// The places among `all` of the `marked` variables.
-Operand places(const Vars& marked, const Vars& all) {
-  Operand list{.kind = Operand::Kind::list};
+Values places(const Vars& marked, const Vars& all) {
+  Values found;
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (std::any_of(marked.begin(), marked.end(), [&](Var one) { return &*one == &*all[i]; })) {
-      list.items.push_back(constant_operand(i));
+      found.emplace_back(i);
     }
   }
-  return list;
-}
-
-bool lists(const Operand& indices, std::size_t index) {
-  return std::any_of(indices.items.begin(), indices.items.end(), [&](const Operand& item) {
-    return item.constant.as_int().is(static_cast<std::int64_t>(index));
-  });
+  return found;
 }
 
 bool has_level(const std::vector<LevelState>& levels, std::string_view kind) {
@@ -90,16 +83,16 @@ class Application {
       fail(BreakReason::custom_derivative, "it has its own `vjp` or `jvp`");
     }
 
-    node_ = {.kind = Node::Kind::autograd_function,
-             .target = name,
-             .callee = function_->example(),
-             .modes = state_.context.modes()};
+    node_ = {.target = std::string(kApplyTarget),
+             .arguments = {constant_operand(name), {.kind = Operand::Kind::list}},
+             .modes = state_.context.modes(),
+             .callee = function_->example()};
     trace_forward();
     if (opaque) return add_opaque();
     trace_backward();
     if (has_rule) trace_rule();
-    node_.meta = traces_transform_ ? through_transforms() : plain_results();
-    const Vars made = state_.add_node(std::move(node_))->items();
+    const Value meta = traces_transform_ ? through_transforms() : plain_results();
+    const Vars made = state_.add_node(std::move(node_), meta)->items();
     auto next = made.begin();
     Vars results = results_of(result_);
     for (Var& result : results) {
@@ -142,11 +135,11 @@ class Application {
   }
 
   void trace_forward() {
-    GraphBuilder::Subgraph subgraph(state_.graph);
+    TraceGraph::Subgraph subgraph(state_.graph);
     Vars inputs = inputs_;
     for (Var& input : inputs) {
       if (!is_plain_tensor(input)) continue;
-      node_.arguments.push_back(input->operand());
+      node_.arguments[1].items.push_back(input->operand());
       input = parameters_.emplace_back(
           make_tensor(trace_, meta_of(input), subgraph.add_parameter(input->meta())));
     }
@@ -157,13 +150,13 @@ class Application {
         fail(BreakReason::unsupported_result, "`forward` must give tensors and constants");
       if (is_plain_tensor(result)) outputs.push_back(outputs_.emplace_back(result)->operand());
     }
-    node_.blocks.push_back(subgraph.finish(std::move(outputs)));
-    node_.named = {{"dirty", places(saved().dirty(), parameters_)},
-                   {"non_differentiable", places(saved().non_differentiable(), outputs_)}};
+    node_.regions.push_back(subgraph.finish(std::move(outputs)));
+    node_.named = {{"dirty", constant_operand(places(saved().dirty(), parameters_))},
+                   {"non_differentiable", constant_operand(places(saved().non_differentiable(), outputs_))}};
   }
 
   void trace_backward() {
-    GraphBuilder::Subgraph subgraph(state_.graph);
+    TraceGraph::Subgraph subgraph(state_.graph);
     std::vector<Operand> outputs(parameters_.size());
     Vars gradients{context_};
     for (const Var result : results_of(result_)) {
@@ -189,7 +182,7 @@ class Application {
         if (expected) *next++ = given[i]->operand();
       }
     }
-    node_.blocks.push_back(subgraph.finish(std::move(outputs)));
+    node_.regions.push_back(subgraph.finish(std::move(outputs)));
   }
 
   /// Traces the class's `vmap` on the batches of the topmost level.
@@ -198,13 +191,13 @@ class Application {
     const auto top = std::find_if(own.rbegin(), own.rend(),
                                   [](const LevelState& level) { return level.kind == "vmap"; });
     if (top == own.rend()) return;
-    GraphBuilder::Subgraph subgraph(state_.graph);
+    TraceGraph::Subgraph subgraph(state_.graph);
     const ClearedStack plain(state_.context);
     const Var info = trace_.make<ObjectVariable>(HostKind::object, Var());
     info->set_attribute("randomness", trace_.constant(top->setting));
     Vars arguments;
     Vars dims;
-    Operand in_dims{.kind = Operand::Kind::list};
+    OperandList in_dims;
     for (const Var input : inputs_) {
       arguments.push_back(input);
       dims.push_back(trace_.constant(Value()));
@@ -218,7 +211,7 @@ class Application {
       const Tensor meta(batch.layout(), batch.dtype(), batch.device());
       meta.set(TensorFlag::requires_grad, requires_grad_at_any_level(batch));
       arguments.back() = make_tensor(trace_, meta, subgraph.add_parameter(meta));
-      in_dims.items.push_back(dims.back()->operand());
+      in_dims.push_back(dims.back()->operand());
       if (dims.back()->kind() != HostKind::none)
         info->set_attribute("batch_size", arguments.back()->call_method("size", {{dims.back()}}));
     }
@@ -228,20 +221,14 @@ class Application {
     if (answer.size() != 2)
       fail(BreakReason::raises, "`vmap` must give outputs and their dimensions");
     const Operand outputs = trace_.list(results_of(answer[0]))->operand();
-    node_.named.emplace_back("in_dims", std::move(in_dims));
-    node_.named.emplace_back("out_dims", trace_.list(results_of(answer[1]))->operand());
-    node_.blocks.push_back(subgraph.finish(outputs.items));
+    node_.named.push_back({"in_dims", Operand::of_list(std::move(in_dims))});
+    node_.named.push_back({"out_dims", Operand::of_list(trace_.list(results_of(answer[1]))->operand().items)});
+    node_.regions.push_back(subgraph.finish(outputs.items));
   }
 
   Value through_transforms() const {
-    Bindings values;
-    for (const Operand& argument : node_.arguments)
-      values[argument.id] = state_.graph.meta(argument.id);
-    for (const Block& block : node_.blocks) {
-      for (const ValueId id : block.captures) values[id] = state_.graph.meta(id);
-    }
     try {
-      return evaluate(state_.context, node_, values);
+      return state_.graph.evaluate(state_.context, node_);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::unsupported && error.kind() != ErrorKind::misuse) throw;
       fail(BreakReason::unsupported_op, error.what());
@@ -255,10 +242,10 @@ class Application {
     Tensors results;
     for (const Var output : outputs_) {
       const Tensor made = meta_of(output);
-      const bool is_dirty = !places(saved().dirty(), {output}).items.empty();
+      const bool is_dirty = !places(saved().dirty(), {output}).empty();
       const Tensor& result = results.emplace_back(is_dirty ? made : made.view(made.layout()));
       const bool has_gradient =
-          tracked && is_inexact(made.dtype()) && !lists(node_.named[1].second, results.size() - 1);
+          tracked && is_inexact(made.dtype()) && places(saved().non_differentiable(), {output}).empty();
       result.set(TensorFlag::requires_grad, has_gradient);
       result.set(TensorFlag::leaf, !has_gradient);
     }

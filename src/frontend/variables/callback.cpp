@@ -42,7 +42,7 @@ Var Trace::comptime(std::function<void(const Trace&, const CallArguments&)> call
   return lambda([this, callback = std::move(callback)](const CallArguments& arguments) {
     refuse_captures(arguments);
     // Whatever nodes looking at the variables makes are thrown away.
-    const GraphBuilder::Subgraph scratch(state_->graph);
+    const TraceGraph::Subgraph scratch(state_->graph);
     callback(*this, arguments);
     return constant(Value());
   });

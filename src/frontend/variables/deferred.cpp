@@ -34,20 +34,22 @@ class DeferredAttribute final : public Variable {
     if (value_) return value_;
     TraceState& state = state_of(trace());
     const std::string_view op = property_operator(name_);
-    Node node{.kind = Node::Kind::getattr, .target = name_, .modes = state.context.modes()};
+    Node node{.target = "builtins.getattr", .modes = state.context.modes()};
+    Value meta;
     if (overrides_operators(*object_)) {
       throw Break(BreakReason::unsupported_use, object_->source(),
                   "its override must see the read of " + in_backticks(name_));
     }
     if (is_tensor(object_->kind()) && !op.empty()) {
-      node.meta = state.context.call(op, {object_->meta()});
+      node.target = op;
+      meta = state.context.call(op, {object_->meta()});
     } else if (object_->kind() < HostKind::first_custom) {
       throw Break(BreakReason::unsupported_use, object_->source(),
                   "the attribute " + in_backticks(name_) + " can only be called");
     }
     node.arguments = {object_->operand()};
-    const Value meta = node.meta;
-    const ValueId id = state.graph.add_node(std::move(node), true);
+    if (meta.is_none()) node.arguments.push_back(constant_operand(name_));
+    const ValueId id = state.graph.add_node(std::move(node), meta, true);
     value_ = meta.is_tensor() ? make_tensor(trace(), meta.as_tensor(), id, object_->kind())
                               : make_handle(trace(), object_->kind(), id);
     return value_;
@@ -64,7 +66,7 @@ class HandleVariable final : public Variable {
  public:
   HandleVariable(Trace& trace, HostKind kind, ValueId id) : Variable(trace, kind), id_(id) {}
 
-  Operand operand() override { return value_operand(id_); }
+  Operand operand() override { return Operand::of_value(id_); }
   Recipe recipe() override { return state_of(trace()).output(operand()); }
   Var attribute(std::string_view name) override { return make_deferred(trace(), self(), name); }
 

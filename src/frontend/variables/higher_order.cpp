@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "frontend/branch_conditions.hpp"
 #include "frontend/variables/nested.hpp"
 
 namespace symshape::frontend {
@@ -8,9 +9,9 @@ namespace {
 Tensor meta_tensor(Var value) { return value->meta().as_tensor(); }
 
 Operand dims_operand(const BatchDims& dims) {
-  Operand list{.kind = Operand::Kind::list};
-  for (const auto& dim : dims) list.items.push_back(constant_operand(dim ? Value(*dim) : Value()));
-  return list;
+  Values items;
+  for (const auto& dim : dims) items.push_back(dim ? Value(*dim) : Value());
+  return constant_operand(items);
 }
 
 bool is_batched(Tensor tensor) {
@@ -42,9 +43,8 @@ class HigherOrderCall {
       : trace_(trace),
         op_(op),
         named_(arguments.named),
-        node_{.kind = Node::Kind::higher_order,
-              .target = op->example()->name(),
-              .callee = op->example()} {
+        name_(op->example()->name()),
+        node_{.target = name_, .callee = op->example()} {
     for (const Var argument : arguments.positional) {
       const bool is_function =
           is_callable(argument->kind()) || argument->kind() == HostKind::module;
@@ -56,7 +56,7 @@ class HigherOrderCall {
   }
 
   Var run() {
-    const bool is_grad = node_.target == "grad";
+    const bool is_grad = name_ == "grad";
     if (functions_.empty() || (is_transform() && (functions_.size() != 1 || !leading_.empty())))
       fail(BreakReason::unsupported_use, "these arguments are not supported");
     add_operands(node_, {leading_});
@@ -69,8 +69,9 @@ class HigherOrderCall {
     if (!named_.empty())
       fail(BreakReason::unsupported_use, in_backticks(named_[0].first) + " is not supported");
     const bool is_one = tree->kind() == HostKind::tensor;
-    node_.meta = is_one ? Value(results_[0]) : Value(results_);
-    const Var made = state_of(trace_).add_node(std::move(node_));
+    if (is_transform() || is_cond()) node_.target = "higher_order." + name_;
+    const Value meta = is_one ? Value(results_[0]) : Value(results_);
+    const Var made = state_of(trace_).add_node(std::move(node_), meta);
     if (is_one) return made;
     const Vars items = made->items();
     std::size_t next = 0;
@@ -84,7 +85,9 @@ class HigherOrderCall {
     throw Break(reason, op_->source(), op_->example()->name() + " cannot be traced: " + why);
   }
 
-  bool is_transform() const { return node_.target == "grad" || node_.target == "vmap"; }
+  bool is_transform() const { return name_ == "grad" || name_ == "vmap"; }
+
+  bool is_cond() const { return name_ == "cond" && leading_.size() == 1 && functions_.size() == 2; }
 
   Var take_option(std::string_view name, const Value& fallback) {
     const auto found = std::find_if(named_.begin(), named_.end(),
@@ -113,8 +116,8 @@ class HigherOrderCall {
 
   /// Adds the block of `function`, whose parameters `enter` makes, and sets `results_`.
   Var trace_block(Var function, const Enter& enter) {
-    GraphBuilder& graph = state_of(trace_).graph;
-    GraphBuilder::Subgraph subgraph(graph);
+    TraceGraph& graph = state_of(trace_).graph;
+    TraceGraph::Subgraph subgraph(graph);
     Vars inputs;
     for (const Var operand : operands_) {
       inputs.push_back(map_leaves(trace_, operand, [&](Var leaf) {
@@ -135,7 +138,7 @@ class HigherOrderCall {
         fail(BreakReason::unsupported_result, "a function must give tensors that it made");
       results_.push_back(meta_tensor(leaf));
     }
-    node_.blocks.push_back(subgraph.finish(std::move(outputs)));
+    node_.regions.push_back(subgraph.finish(std::move(outputs)));
     return result;
   }
 
@@ -234,6 +237,16 @@ class HigherOrderCall {
     return result;
   }
 
+  /// Says where a host finds the symbol by which assertions name the function that runs.
+  void name_choice(SymInt choice) {
+    if (is_cond()) {
+      state_of(trace_).add_node(
+          {.target = "aten.is_nonzero.default", .arguments = {leading_[0]->operand()}}, choice == 1);
+    } else {
+      node_.named.push_back({"choice", constant_operand(choice.str())});
+    }
+  }
+
   /// The trace goes on with one meta value, whichever function runs.
   Var trace_branches() {
     for (const Var value : leading_) {
@@ -241,11 +254,18 @@ class HigherOrderCall {
         fail(BreakReason::unsupported_use, "each example of a batch could take its own branch");
     }
     const FlagScope inside(state_of(trace_).in_branch);
-    const Enter as_is = [](const Tensor& input, std::size_t) { return input; };
-    const Var first = trace_block(functions_[0], as_is);
+    BranchConditions conditions(trace_.env(), is_cond() ? leading_[0]->meta() : Value(), functions_.size());
+    const auto trace_branch = [&](std::size_t index) {
+      Var result;
+      conditions.run(index, [&] {
+        result = trace_block(functions_[index], [](const Tensor& input, std::size_t) { return input; });
+      });
+      return result;
+    };
+    const Var first = trace_branch(0);
     const Tensors expected = results_;
     for (std::size_t i = 1; i < functions_.size(); ++i) {
-      const Var other = trace_block(functions_[i], as_is);
+      const Var other = trace_branch(i);
       bool alike = leaves_of(trace_, first).structure == leaves_of(trace_, other).structure;
       for (std::size_t k = 0; alike && k < expected.size(); ++k)
         alike = are_alike(trace_.env(), expected[k], results_[k]);
@@ -253,12 +273,14 @@ class HigherOrderCall {
         fail(BreakReason::unsupported_result, "the functions' results differ in layout or type");
     }
     results_ = expected;
+    if (const std::optional<SymInt> choice = conditions.asserted_choice()) name_choice(*choice);
     return first;
   }
 
   Trace& trace_;
   Var op_;
   std::vector<std::pair<std::string, Var>> named_;
+  std::string name_;
   Node node_;
   Vars leading_;
   Vars functions_;

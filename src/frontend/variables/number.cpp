@@ -1,3 +1,4 @@
+#include <symshape/graph/nodes.hpp>
 #include <cmath>
 #include <limits>
 
@@ -42,7 +43,7 @@ class NumberVariable final : public Variable {
 
   Operand operand() override {
     const Value number = meta();
-    return is_symbolic(number) ? value_operand(id_) : constant_operand(number);
+    return is_symbolic(number) ? Operand::of_value(id_) : constant_operand(number);
   }
 
   Recipe recipe() override {
@@ -96,11 +97,9 @@ Var integer_argument(TraceState& state, const HostValue& value, const Value& num
   // A boolean is read as 0 or 1.
   const Value is_set = symbol != 0;
   const ValueId test =
-      state.graph.add_top_node({.kind = Node::Kind::arithmetic,
-                                .target = std::string(name(Arithmetic::ne)),
-                                .arguments = {value_operand(id), constant_operand(0)},
-                                .modes = state.guards.frame.modes,
-                                .meta = is_set});
+      state.graph.add_top_node({.target = std::string(target_of(Arithmetic::ne)),
+                                .arguments = {Operand::of_value(id), constant_operand(0)},
+                                .modes = state.guards.frame.modes}, is_set);
   return state.trace.make<NumberVariable>(is_set, test, source, value);
 }
 
@@ -114,9 +113,8 @@ Var float_argument(TraceState& state, const HostValue& value, double hint, const
                                                    .meta = Tensor(Layout(), DType::float64),
                                                    .as_tensor = true});
   const ValueId id = state.graph.add_top_node({.target = "aten._local_scalar_dense.default",
-                                               .arguments = {value_operand(tensor)},
-                                               .modes = state.guards.frame.modes,
-                                               .meta = symbol});
+                                               .arguments = {Operand::of_value(tensor)},
+                                               .modes = state.guards.frame.modes}, symbol);
   return state.trace.make<NumberVariable>(symbol, id, source, value);
 }
 

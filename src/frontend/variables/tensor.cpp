@@ -13,7 +13,7 @@ class TensorVariable final : public Variable {
       : Variable(trace, kind, source, example), meta_(input.meta), id_(input.id) {}
 
   Value meta() override { return meta_; }
-  Operand operand() override { return value_operand(id_); }
+  Operand operand() override { return Operand::of_value(id_); }
 
   Recipe recipe() override {
     if (source()) return Variable::recipe();
@@ -86,9 +86,9 @@ class TensorVariable final : public Variable {
     TraceState& state = state_of(trace());
     if (const std::optional<ValueId> id = state.graph.find_symbol(answer))
       return make_number(trace(), answer, *id);
-    Node node{.target = op, .arguments = {operand()}, .meta = answer};
+    Node node{.target = op, .arguments = {operand()}};
     if (dim) node.arguments.push_back(constant_operand(*dim));
-    return state.add_node(std::move(node), true);
+    return state.add_node(std::move(node), answer, true);
   }
 
   Var size_or_stride(bool is_size, std::int64_t dim) {

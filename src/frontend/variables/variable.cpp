@@ -128,7 +128,7 @@ std::vector<std::string> spread(const CallArguments& arguments, Vars& values) {
 
 void add_operands(Node& node, const CallArguments& arguments) {
   for (const Var value : arguments.positional) node.arguments.push_back(value->operand());
-  for (const auto& [name, value] : arguments.named) node.named.emplace_back(name, value->operand());
+  for (const auto& [name, value] : arguments.named) node.named.push_back({name, value->operand()});
 }
 
 bool takes(const CallArguments& arguments, std::size_t least, std::size_t most) {

@@ -20,6 +20,8 @@ inline constexpr std::pair<Value::Kind, std::string_view> kKindWords[] = {
 
 /// The inputs, nodes and outputs, without types.
 std::string body_text(const Graph& graph);
+/// The same without the inputs.
+std::string nodes_text(const Graph& graph);
 /// `found` is empty, or has by `ValueId` the values of a recording. Then each tensor gets a layout,
 /// values that are one tensor get one number, and numbers are written as what they were.
 std::string write_json(const Graph& graph, Arguments found);

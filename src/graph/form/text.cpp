@@ -44,6 +44,11 @@ class TextWriter {
     return std::move(out_);
   }
 
+  std::string nodes() {
+    write_nodes(parts_.body, "");
+    return std::move(out_) + "return " + joined(parts_.body.outputs) + "\n";
+  }
+
  private:
   /// A name from a file must not pass for a line of its own.
   static std::string on_one_line(const std::string& text) {
@@ -144,6 +149,8 @@ class TextWriter {
 };
 
 }  // namespace
+
+std::string nodes_text(const Graph& graph) { return TextWriter(graph).nodes(); }
 
 std::string body_text(const Graph& graph) { return TextWriter(graph).body(); }
 

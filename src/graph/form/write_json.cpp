@@ -209,6 +209,7 @@ class FormWriter {
       if (node.modes->inference) out_.field("inference", true);
       if (node.modes->autocast) out_.field("autocast", name(*node.modes->autocast));
     }
+    if (node.callee) out_.field("callee", node.callee->name());
     const Location& location = node.location;
     if (found_.empty()) out_.field("name", location.name);
     if (!location.module.empty()) out_.field("module", location.module);

@@ -18,7 +18,7 @@ class Evaluator {
 
   /// Declares the symbols, makes the inputs from their types, and runs the body.
   void infer();
-  /// Runs the body on a host's values.
+  /// Runs the body on a host's values. A constant that `store` has given a value keeps it.
   Values evaluate(const Values& inputs);
   /// Runs a region that is sure to run once, and gives its outputs.
   Values run(const Region& region, Arguments inputs);
@@ -28,6 +28,8 @@ class Evaluator {
   /// How often such a region has overwritten the known contents of a tensor around it.
   std::size_t overwritten_contents() const { return overwritten_contents_; }
 
+  /// Gives the values that `pattern` defines.
+  void store(const Operand& pattern, Value value);
   /// The present value.
   Value fetch(const Operand& operand);
   /// The value as it was when it was defined, whatever has changed its layout since.
@@ -37,6 +39,7 @@ class Evaluator {
 
   Context& context() const { return context_; }
   ShapeEnv& env() const { return context_.env(); }
+  StatedValues& stated() { return stated_; }
   const Graph& graph() const { return graph_; }
   const GraphParts& parts() const { return data_.parts; }
   const InferOptions& options() const { return options_; }
@@ -86,7 +89,6 @@ class Evaluator {
   Value call_mutating(const Operator& op, Arguments arguments);
   void assume_node(const Node& node, const Error& cause);
   bool is_around_region(const Tensor& tensor, bool or_its_storage) const;
-  void store(const Operand& pattern, Value value);
   Error located(const Error& error, const Node& node) const;
 
   Context& context_;

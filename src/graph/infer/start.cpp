@@ -150,7 +150,9 @@ Values Evaluator::evaluate(const Values& inputs) {
   learns_ = true;
   for (std::size_t i = 0; i < inputs.size(); ++i) store(body.inputs[i], inputs[i]);
   for (const ValueId id : defined_) check_input(id);
-  for (const ValueId id : parts().constants) make_from_type(id);
+  for (const ValueId id : parts().constants) {
+    if (values_[id].is_none()) make_from_type(id);
+  }
   learns_ = data_.has_formulas;
   run_nodes(body);
   Values outputs;

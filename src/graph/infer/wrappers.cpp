@@ -5,6 +5,7 @@
 #include <symshape/registry.hpp>
 
 #include "graph/infer/regions.hpp"
+#include "graph/infer/transform_nodes.hpp"
 #include "transform/batch/vmap_call.hpp"
 #include "transform/opaque.hpp"
 
@@ -41,10 +42,6 @@ Value with_autocast(Evaluator& evaluator, const Node& node, Arguments arguments)
   return evaluator.run(node.regions[0], inputs);
 }
 
-Value custom_forward(Evaluator& evaluator, const Node& node, Arguments arguments) {
-  return evaluator.run(node.regions[0], arguments[1].as_list());
-}
-
 Value derivative_pass(Evaluator& evaluator, const Node& node, Arguments arguments) {
   const Operator& op = transform::opaque_operators().at(node.target);
   return evaluator.context().call(op, op.bind(arguments));
@@ -68,7 +65,9 @@ Value for_each_example(Evaluator& evaluator, const Node& node, Arguments argumen
 constexpr auto kWrappers = std::to_array<Builtin>({
     {"higher_order.wrap_with_set_grad_enabled", 1, 1, with_grad_mode},
     {"higher_order.wrap_with_autocast", 4, 1, with_autocast},
-    {"symshape.apply.default", 2, 1, custom_forward, true},
+    {"symshape.apply.default", 2, 1, run_custom_function, true},
+    {"higher_order.grad", 1, 1, run_grad},
+    {"higher_order.vmap", 1, 1, run_vmap},
     {"symshape.backward.default", 4, 0, derivative_pass},
     {"symshape.pushforward.default", 3, 0, derivative_pass},
     {"symshape.vmap_call.default", 0, 0, for_each_example},

@@ -8,9 +8,6 @@ from typing import Any, NamedTuple
 
 from symshape._core import _Source
 
-NodeKind = enum.IntEnum(
-    "NodeKind", "op arithmetic getitem getattr host autograd_function higher_order", start=0
-)
 RecipeKind = enum.IntEnum(
     "RecipeKind",
     "output source constant host array list tuple dict slice range iterator object cell closure "
@@ -39,9 +36,9 @@ class Argument(NamedTuple):
 
 
 class Node(NamedTuple):
-    kind: int
     id: int
-    target: str
+    target: str  # Of arithmetic, the name of Python's function.
+    is_arithmetic: bool
     callee: Any
     arguments: list[Any]
     named: dict[str, Any]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-from symshape._adapter.compiled import Block, Compiled, Node, NodeKind, Reference
+from symshape._adapter.compiled import Block, Compiled, Node, Reference
 from symshape._adapter.kinds import Kind, kind
 from symshape._adapter.tensors import as_tensor
 from symshape.errors import MisuseError, UnsupportedError
@@ -18,6 +18,11 @@ _LOGIC: dict[str, Callable[..., Any]] = {
     "and": lambda a, b: bool(a and b),
     "or": lambda a, b: bool(a or b),
     "select": lambda condition, a, b: a if condition else b,
+    "round_digits": round,
+}
+_LOOKUPS: dict[str, Callable[..., Any]] = {
+    "_operator.getitem": operator.getitem,
+    "builtins.getattr": getattr,
 }
 
 
@@ -67,25 +72,20 @@ def _run(block: Block, inputs: Sequence[Any], values: _Values) -> list[Any]:
 
 def _call(node: Node, arguments: list[Any], values: _Values) -> Any:
     named = {key: _read(operand, values) for key, operand in node.named.items()}
-    match node.kind:
-        case NodeKind.op:
-            overload = reduce(getattr, node.target.split("."), sys.modules["torch"].ops)
-            return overload(*arguments, **named)
-        case NodeKind.arithmetic:
-            libraries = (_LOGIC, vars(operator), vars(math), vars(builtins))
-            return next(each[node.target] for each in libraries if node.target in each)(*arguments)
-        case NodeKind.getitem:
-            return operator.getitem(*arguments)
-        case NodeKind.getattr:
-            return getattr(arguments[0], node.target)
-        case NodeKind.autograd_function:
-            return _apply(node, arguments, values)
-        case NodeKind.higher_order:
-            return _transform(node, arguments, values)
-    return node.callee(*arguments, **named)
+    if node.is_arithmetic:
+        libraries = (_LOGIC, vars(operator), vars(math), vars(builtins))
+        return next(each[node.target] for each in libraries if node.target in each)(*arguments)
+    if node.target == "symshape.apply.default":
+        return _apply(node, arguments[0], arguments[1], values)
+    if node.blocks:
+        return _transform(node, arguments, values)
+    callee = node.callee if node.callee is not None else _LOOKUPS.get(node.target)
+    if callee is None:
+        callee = reduce(getattr, node.target.split("."), sys.modules["torch"].ops)
+    return callee(*arguments, **named)
 
 
-def _apply(node: Node, arguments: list[Any], values: _Values) -> Any:
+def _apply(node: Node, name: str, arguments: list[Any], values: _Values) -> Any:
     """Transforms see only a function's inputs and outputs, so what the blocks read joins those."""
     forward, backward = node.blocks[:2]
     made = {each.id for each in forward.nodes}
@@ -125,14 +125,14 @@ def _apply(node: Node, arguments: list[Any], values: _Values) -> Any:
     if len(node.blocks) > 2 and computed == results:
         methods["vmap"] = run_rule
     members = {name: staticmethod(method) for name, method in methods.items()}
-    function: Any = type(node.target, (sys.modules["torch"].autograd.Function,), members)
+    function: Any = type(name, (sys.modules["torch"].autograd.Function,), members)
     function.generate_vmap_rule = "vmap" not in methods
     return function.apply(*arguments, *(values[id] for id in outer))[: len(results)]
 
 
 def _transform(node: Node, arguments: list[Any], values: _Values) -> Any:
     torch = sys.modules["torch"]
-    if node.target not in ("grad", "vmap"):
+    if node.target not in ("higher_order.grad", "higher_order.vmap"):
         raise UnsupportedError(f"only a backend can run the operator {node.target}")
 
     def body(*inputs: Any) -> tuple[Any, ...]:
@@ -143,7 +143,7 @@ def _transform(node: Node, arguments: list[Any], values: _Values) -> Any:
         return loss, rest
 
     options = {key: tuple(each) if type(each) is list else each for key, each in node.named.items()}
-    if node.target == "vmap":
+    if node.target == "higher_order.vmap":
         results = torch.vmap(body, **options)(*arguments)
     else:
         gradients, rest = torch.func.grad(loss_and_rest, options["argnums"], True)(*arguments)
