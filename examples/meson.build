@@ -5,6 +5,8 @@ foreach name, source : {
   'custom_operator': 'custom_operator.cpp',
   'custom_transform': 'custom_transform.cpp',
   'first_guard': 'first_guard.cpp',
+  'graph_host': 'graph_host.cpp',
+  'graph_host_c': 'graph_host.c',
   'lowering': 'lowering.cpp',
   'tracing_compiler': 'tracing_compiler.cpp',
   'whole_operator': 'whole_operator.cpp',

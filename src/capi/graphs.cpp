@@ -1,13 +1,15 @@
 #include <symshape/graph.hpp>
 #include <symshape/inference.hpp>
 
-#include "capi/handles.hpp"
+#include "capi/graph_handle.hpp"
 
 using namespace symshape;
 using namespace symshape::capi;
 
 struct symshape_inference {
   std::shared_ptr<symshape_env> env;
+  /// Has the graph's operators, which may be those of another environment.
+  std::shared_ptr<symshape_env> operators;
   Inference inference;
   std::vector<NamedValue> values = inference.values();
 };
@@ -26,8 +28,21 @@ symshape_status symshape_infer(symshape_env* env, const char* path,
                                symshape_inference** inference) {
   return give(inference, [&] {
     const Graph graph = Graph::load(&need(path), &need(env).context.registry());
-    return new symshape_inference{env->shared_from_this(), Inference(env->context, graph)};
+    return new symshape_inference{env->shared_from_this(), nullptr, Inference(env->context, graph)};
   });
+}
+
+symshape_status symshape_graph_infer(symshape_env* env, const symshape_graph* graph,
+                                     symshape_inference** inference) {
+  return give(inference, [&] {
+    return new symshape_inference{need(env).shared_from_this(), need(graph).env,
+                                  Inference(env->context, graph->graph)};
+  });
+}
+
+symshape_status symshape_inference_value_by_id(const symshape_inference* inference, int32_t id,
+                                               symshape_value** value) {
+  return give_value(env_of(inference), value, [&] { return inference->inference.value(id); });
 }
 
 symshape_status symshape_inference_inputs(const symshape_inference* inference,

@@ -1,6 +1,8 @@
 sources += files(
   'environment.cpp',
   'expressions.cpp',
+  'graph_build.cpp',
+  'graph_walk.cpp',
   'graphs.cpp',
   'guards.cpp',
   'handles.cpp',

@@ -19,7 +19,7 @@ void bind_scopes(py::module_& module, SessionClass& session);
 void bind_tensors(py::module_& module, SessionClass& session);
 void bind_transforms(py::module_& module, SessionClass& session);
 void bind_programs(py::module_& module, SessionClass& session);
-void bind_graphs(SessionClass& session);
+void bind_graphs(py::module_& module, SessionClass& session);
 void bind_frontend(py::module_& module);
 void bind_bridge(SessionClass& session);
 

@@ -1,7 +1,7 @@
 #include <symshape/graph.hpp>
 #include <symshape/inference.hpp>
 
-#include "python/bindings.hpp"
+#include "python/graph_objects.hpp"
 
 namespace symshape::python {
 namespace {
@@ -12,29 +12,41 @@ py::dict by_name(Session& self, const std::vector<NamedValue>& values) {
   return dict;
 }
 
-py::object infer(Session& self, py::handle file, bool keep_going) {
-  const bool is_content = py::isinstance<py::bytes>(file);
-  const std::string text = is_content ? file.cast<std::string>() : path_of(file);
+py::dict by_owner(Session& self, const std::vector<OwnedOutput>& outputs) {
+  py::dict dict;
+  for (const OwnedOutput& output : outputs) dict[py::str(output.owner)] = to_python(self, output.value);
+  return dict;
+}
+
+py::object infer(Session& self, py::handle program, bool keep_going) {
+  const GraphHandle loaded = py::isinstance<GraphHandle>(program) ? program.cast<GraphHandle>()
+                                                                  : load_graph(self.shared_from_this(), program);
   const Session::Use use(self);
-  const Registry* registry = &use.context().registry();
-  const Graph graph = is_content ? Graph::parse(text, registry) : Graph::load(text, registry);
-  const Inference inference(use.context(), graph, {.keep_going = keep_going});
+  const Inference inference(use.context(), loaded.graph, {.keep_going = keep_going});
   py::list outputs;
-  for (const NamedValue& output : inference.outputs())
-    outputs.append(to_python(self, output.value));
-  return result_class("Inference")(self.shared_from_this(), by_name(self, inference.inputs()),
-                                   outputs, by_name(self, inference.values()),
-                                   to_python_guards(self, use->guards()),
-                                   to_python_guards(self, use->asserts()),
-                                   to_python_guards(self, inference.exporter_guards().guards));
+  for (const NamedValue& output : inference.outputs()) outputs.append(to_python(self, output.value));
+  py::list by_id;
+  for (ValueId id = 0; id < std::ssize(loaded.graph.parts().values); ++id) {
+    by_id.append(to_python(self, inference.value(id)));
+  }
+  const ExporterGuards exporter = inference.exporter_guards();
+  return result_class("Inference")(
+      self.shared_from_this(), by_name(self, inference.inputs()), outputs,
+      by_name(self, inference.values()), to_python_guards(self, use->guards()),
+      to_python_guards(self, use->asserts()),
+      exporter.recorded ? py::object(to_python_guards(self, exporter.guards)) : py::none(),
+      by_owner(self, inference.outputs(Role::mutation)), by_owner(self, inference.outputs(Role::gradient)),
+      loaded, by_id);
 }
 
 }  // namespace
 
-void bind_graphs(SessionClass& session) {
+void bind_graphs(py::module_& module, SessionClass& session) {
+  bind_graph_objects(module);
+  bind_graph_builder(module);
   session.def(
       "infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
-      "Runs an exported program here: the path of a .pt2 or model.json, or the bytes of one.");
+      "Infers a program here: a Graph, the path of a file, or its bytes.");
 }
 
 }  // namespace symshape::python

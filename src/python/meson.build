@@ -37,6 +37,8 @@ python_core = python.extension_module(
     'environment.cpp',
     'errors.cpp',
     'expressions.cpp',
+    'graph_builder.cpp',
+    'graph_objects.cpp',
     'graphs.cpp',
     'loops.cpp',
     'module.cpp',

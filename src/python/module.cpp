@@ -70,7 +70,7 @@ PYBIND11_MODULE(_core, module) {
   bind_tensors(module, session);
   bind_transforms(module, session);
   bind_programs(module, session);
-  bind_graphs(session);
+  bind_graphs(module, session);
   bind_bridge(session);
   bind_frontend(module);
   seal_classes(module);

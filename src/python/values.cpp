@@ -49,16 +49,6 @@ py::object new_handle(Session& session, const Value& value) {
   return py::cast(std::move(handle));
 }
 
-Value named_constant(const Parameter& parameter, Value value) {
-  if (value.kind() != Value::Kind::string) return value;
-  const std::string text(value.as_string());
-  if (parameter.type == "ScalarType") return parse_name(parse_dtype, text, "dtype");
-  if (parameter.type == "MemoryFormat")
-    return parse_name(parse_memory_format, text, "memory format");
-  if (parameter.type == "Layout") return parse_name(parse_tensor_kind, text, "layout");
-  return value;
-}
-
 }  // namespace
 
 py::object result_class(const char* name) {
@@ -156,6 +146,16 @@ Effort effort_of(const std::string& name) {
 
 std::string path_of(py::handle path) {
   return py::module_::import("os").attr("fsencode")(path).cast<std::string>();
+}
+
+Value named_constant(const Parameter& parameter, Value value) {
+  if (value.kind() != Value::Kind::string) return value;
+  const std::string text(value.as_string());
+  if (parameter.type == "ScalarType") return parse_name(parse_dtype, text, "dtype");
+  if (parameter.type == "MemoryFormat")
+    return parse_name(parse_memory_format, text, "memory format");
+  if (parameter.type == "Layout") return parse_name(parse_tensor_kind, text, "layout");
+  return value;
 }
 
 Values bind_arguments(const Session::Use& use, const Operator& op, py::handle positional,

@@ -42,6 +42,8 @@ SymValue symbolic(const Value& value);
 Value value_of(const SymValue& symbolic);
 std::vector<SymBool> conditions(const Session::Use& use, py::handle objects);
 
+/// `value`, or the dtype, device, memory format or layout that it names if `parameter` takes one.
+Value named_constant(const Parameter& parameter, Value value);
 /// The arguments of a call, bound. Dtypes, memory formats and layouts are given by their names.
 Values bind_arguments(const Session::Use& use, const Operator& op, py::handle positional,
                       py::handle named);

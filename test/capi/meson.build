@@ -1,1 +1,1 @@
-sources += files('c_api_test.cpp', 'lite_test.cpp')
+sources += files('graph_test.cpp', 'c_api_test.cpp', 'lite_test.cpp')

@@ -40,7 +40,9 @@ def test_a_graph_is_inferred_after_its_json_form():
 def test_a_loop_is_added_with_its_region():
     builder = GraphBuilder()
     x = builder.input("x", [5, 2])
-    rows = builder.add("higher_order.map_impl", [[x]], [(1, lambda row: builder.call("aten.sum", row))], 1)
+    rows = builder.add(
+        "higher_order.map_impl", [[x]], [(1, lambda row: builder.call("aten.sum", row))], 1
+    )
     assert ShapeEnv().infer(builder.finish(rows)).outputs[0].sizes == (5,)
 
 

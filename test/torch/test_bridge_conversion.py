@@ -1,5 +1,6 @@
 """Live tensors and exported programs become our values."""
 
+import math
 import runpy
 from pathlib import Path
 
@@ -102,6 +103,26 @@ def test_infer_gives_the_sizes_of_eager_without_saving_weights(monkeypatch):
     assert length == model(torch.zeros(2, 3, 31, 12)).size(2)
     with pytest.raises(TypeError, match="ExportedProgram"):
         infer(model)
+
+
+def test_infer_takes_programs_that_pytorch_cannot_save():
+    class Scaled(torch.nn.Module):
+        def forward(self, x, y):
+            rows = torch.sym_sum([x.size(0), y.size(0), 1])
+            first, _ = torch.ones(round(rows / 3), math.ceil(y.size(0) * 0.7)).max(0, keepdim=True)
+            return torch.cond(x.sum() > 0, torch.sin, torch.cos, (first,)), x.new_ones(
+                round(rows / 3)
+            )
+
+    free = {0: torch.export.Dim.AUTO}
+    program = torch.export.export(
+        Scaled(), (torch.ones(9), torch.ones(7)), dynamic_shapes=(free, free)
+    )
+    result = infer(program)
+    at = {str(result.inputs["x"].sizes[0]): 20, str(result.inputs["y"].sizes[0]): 11}
+    wide, long = Scaled()(torch.ones(20), torch.ones(11))
+    assert result.outputs[0].sizes[1].evaluate(**at) == wide.size(1)
+    assert result.outputs[1].sizes[0].evaluate(**at) == long.size(0)
 
 
 def test_the_example_prints_what_its_comments_say(capsys):

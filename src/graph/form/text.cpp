@@ -15,11 +15,11 @@ class TextWriter {
 
   std::string whole() {
     for (const GraphSymbol& symbol : parts_.symbols) write_symbol(symbol);
-    for (const TracedGuard& guard : parts_.traced_guards) {
-      const std::string& text = guard.condition.empty() ? guard.original : guard.condition;
-      out_ += "traced under " + on_one_line(formulas_.print(text)) + "\n";
+    if (!parts_.guards_recorded) {
+      out_ += "traced guards: not recorded\n";
+    } else if (!parts_.traced_guards.empty()) {
+      out_ += fmt::format("traced guards: {}\n", parts_.traced_guards.size());
     }
-    if (!parts_.guards_recorded) out_ += "traced under guards that were not recorded\n";
     for (std::size_t i = 0; i < parts_.body.inputs.size(); ++i) {
       const Role role = parts_.input_ports[i].role;
       write_declaration(role == Role::user ? "input" : name(role), parts_.body.inputs[i]);

@@ -1,8 +1,13 @@
 """Symbolic tensor shapes and guards. `symshape.torch` is the bridge to PyTorch."""
 
 from symshape._core import (
+    Graph,
+    GraphBuilder,
+    GraphValue,
     GuardProgram,
     LoopNest,
+    Node,
+    Region,
     ShapeEnv,
     SymBool,
     SymFloat,
@@ -28,10 +33,17 @@ from symshape.errors import (
     ParseError,
     UnsupportedError,
 )
-from symshape.results import Guard, Inference, Part, Proof, Recording, Symbol, Walk
+from symshape.results import Formula, Guard, Inference, Opaque, Part, Proof, Recording, Symbol, Walk
 from symshape.transforms import functionalize, grad, hessian, jacfwd, jacrev, jvp, record, vjp, vmap
 
 __all__ = [
+    "Formula",
+    "Graph",
+    "GraphBuilder",
+    "GraphValue",
+    "Node",
+    "Opaque",
+    "Region",
     "ConstraintViolationError",
     "ContradictionError",
     "DataDependentError",

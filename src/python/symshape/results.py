@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from symshape._core import ShapeEnv, SymBool, SymFloat, SymInt
+    from symshape._core import BuiltValue, Graph, GraphValue, ShapeEnv, SymBool, SymFloat, SymInt
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Proof:
 @dataclass(frozen=True, eq=False)
 class Inference:
     """An exported program's values. `guards` say where the graph runs; outside `exporter_guards`
-    it may not be the model."""
+    it may not be the model. Those are None if the file does not record them."""
 
     env: ShapeEnv = field(repr=False)
     inputs: dict[str, Any]
@@ -72,7 +72,29 @@ class Inference:
     values: dict[str, Any] = field(repr=False)
     guards: list[Guard]
     asserts: list[Guard]
-    exporter_guards: list[Guard]
+    exporter_guards: list[Guard] | None
+    mutations: dict[str, Any]
+    gradients: dict[str, Any]
+    graph: Graph = field(repr=False)
+    _by_id: list[Any] = field(repr=False)
+
+    def value(self, of: GraphValue | BuiltValue) -> Any:
+        """The meta value of any value of the graph, also inside a branch or a loop."""
+        return self._by_id[of.id]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """An argument of a graph's node that is an expression over the graph's symbols."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Opaque:
+    """An argument of a graph's node that only its host understands."""
+
+    name: str
 
 
 @dataclass(frozen=True)

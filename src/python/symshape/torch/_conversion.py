@@ -8,6 +8,7 @@ import torch
 from symshape._core import ShapeEnv, Tensor
 from symshape.errors import InvalidArgumentError
 from symshape.results import Inference
+from symshape.torch._export_form import export_form
 
 _Policy = Literal["static", "dynamic", "duck", "unbacked"]
 _Sizes = _Policy | Sequence[_Policy | tuple[int | None, int | None]]
@@ -51,19 +52,8 @@ def infer(
 ) -> Inference:
     """Every shape of an exported program, and its guards, in `env` or in a new environment.
 
-    Only the graph is serialised; the weights are not read.
+    The weights are not read.
     """
-    # This import takes long, and most users of the bridge do not need it.
-    from torch._export.serde import serialize
-
     if not isinstance(program, torch.export.ExportedProgram):
         raise TypeError(f"expected an ExportedProgram, not {type(program).__name__}")
-    with serialize._enable_graph_inputs_of_type_nn_module(program.example_inputs):
-        graph = serialize.ExportedProgramSerializer().serialize(
-            program,
-            serialize_state_dict=False,
-            serialize_constants=False,
-            serialize_example_inputs=False,
-        )
-    content = serialize._to_json_bytes(graph.exported_program)
-    return (env or ShapeEnv()).infer(content, keep_going=keep_going)
+    return (env or ShapeEnv()).infer(export_form(program), keep_going=keep_going)

@@ -16,7 +16,11 @@ _POSITIONAL, _KEYWORD = 1, 2
 
 
 def _kind(number: Any) -> str | None:
-    kinds = (("bool", bool, torch.SymBool), ("int", int, torch.SymInt), ("float", float, torch.SymFloat))
+    kinds = (
+        ("bool", bool, torch.SymBool),
+        ("int", int, torch.SymInt),
+        ("float", float, torch.SymFloat),
+    )
     return next((name for name, *types in kinds if isinstance(number, tuple(types))), None)
 
 
@@ -75,7 +79,9 @@ class _Region:
                 inputs.append(self.defined(node.name, value))
             elif node.op == "output":
                 results = node.args[0]
-                outputs = [*map(self.read, results if isinstance(results, (list, tuple)) else [results])]
+                outputs = [
+                    *map(self.read, results if isinstance(results, (list, tuple)) else [results])
+                ]
             elif node.op == "call_function" and node.target is not operator.getitem:
                 nodes.append(self.call(node))
         return {"inputs": inputs, "nodes": nodes, "outputs": outputs, **self.tables}
@@ -104,7 +110,9 @@ class _Region:
             return self.defined(name, value)
         users = node.users if node else ()
         readers = {each.args[1]: each for each in users if each.target is operator.getitem}
-        names = [readers[i].name if i in readers else f"{name}_unused_{i}" for i in range(len(value))]
+        names = [
+            readers[i].name if i in readers else f"{name}_unused_{i}" for i in range(len(value))
+        ]
         return [self.results(readers.get(i), names[i], item) for i, item in enumerate(value)]
 
     def item(self, argument: Any) -> Any:
@@ -124,12 +132,28 @@ class _Region:
 
     def call(self, node: Node) -> dict[str, Any]:
         inputs = [{"kind": _POSITIONAL, "arg": self.read(each)} for each in node.args]
-        inputs += [{"name": key, "kind": _KEYWORD, "arg": self.read(each)} for key, each in node.kwargs.items()]
+        inputs += [
+            {"name": key, "kind": _KEYWORD, "arg": self.read(each)}
+            for key, each in node.kwargs.items()
+        ]
         value = node.meta.get("val")
-        results = [] if value is None and not node.users else [_nested(self.results(node, node.name, value))]
+        results = (
+            []
+            if value is None and not node.users
+            else [_nested(self.results(node, node.name, value))]
+        )
         modules = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
-        metadata = {"stack_trace": node.meta.get("stack_trace"), "nn_module_stack": f",{modules[-1]}," if modules else None}
-        return {"name": node.name, "target": _target(node.target), "inputs": inputs, "outputs": results, "metadata": metadata}
+        metadata = {
+            "stack_trace": node.meta.get("stack_trace"),
+            "nn_module_stack": f",{modules[-1]}," if modules else None,
+        }
+        return {
+            "name": node.name,
+            "target": _target(node.target),
+            "inputs": inputs,
+            "outputs": results,
+            "metadata": metadata,
+        }
 
 
 def _nested(results: Any) -> Any:
