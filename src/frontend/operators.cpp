@@ -23,6 +23,11 @@ void each_tensor(const Vars& values, const std::function<void(Var)>& visit) {
   }
 }
 
+/// The host's own functions may write to any of their operands.
+void forget_what_may_be_written(const Vars& operands) {
+  each_tensor(operands, [](Var tensor) { forget_elements(tensor->meta().as_tensor()); });
+}
+
 Var call_override(TraceState& state, Var tensor, std::string_view op,
                   const CallArguments& arguments) {
   Trace& trace = state.trace;
@@ -151,6 +156,7 @@ Var Trace::call_host(std::string target, HostValue callee, const CallArguments& 
   add_operands(node, arguments);
   Vars values;
   spread(arguments, values);
+  forget_what_may_be_written(values);
   return add_call(*state_, std::move(node), meta, values, false, {});
 }
 
@@ -159,6 +165,9 @@ Var Trace::call_for_handle(std::string target, HostValue callee, const CallArgum
   Node node{.target = std::move(target),
             .modes = context().modes(), .callee = std::move(callee)};
   add_operands(node, arguments);
+  Vars values;
+  spread(arguments, values);
+  forget_what_may_be_written(values);
   return make_handle(*this, kind, state_->graph.add_node(std::move(node), {}));
 }
 

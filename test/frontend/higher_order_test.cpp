@@ -1,3 +1,6 @@
+#include <symshape/contents.hpp>
+#include <symshape/inspect.hpp>
+
 #include "compiler.hpp"
 #include "frontend/branch_conditions.hpp"
 #include "support/errors.hpp"
@@ -69,11 +72,28 @@ TEST_CASE("a cond whose branch asserts reads its predicate in a node of its own"
     const Var second = lambda_of(t, [&](const Vars& in) { return t.mul(in[0], t(3)); });
     return t.global("cond")->call({{t.local(0), first, second, t.local(1)}});
   });
-  f.frame.locals = {tensor({}), tensor({4})};
+  f.frame.arguments = {tensor({}), tensor({4})};
   Trace trace(f.function, f.frame);
   const Compiled compiled = trace.finish(f.program()(Tracer{trace}));
   CHECK(targets_of(compiled.graph.body()) == Lines{"nonzero", "is_nonzero", "cond"});
   CHECK(free_symbols(compiled.env->asserts().at(0).condition).size() == 2);
+}
+
+TEST_CASE("the elements of a branch's result, and of what the host may write to, are not known") {
+  WithOperators f([](const Tracer& t) {
+    const auto filled = [&](int number) { return t.trace.call("aten.scalar_tensor", {{t(number)}, {{"dtype", t(DType::int64)}}}); };
+    const Var zero = lambda_of(t, [&](const Vars&) { return filled(0); });
+    const Var one = lambda_of(t, [&](const Vars&) { return filled(1); });
+    CHECK(!contents(t.global("cond")->call({{t.local(0), zero, one}})->meta().as_tensor()));
+    const Var two = filled(2);
+    CHECK(contents(two->meta().as_tensor()));
+    t.trace.call_host("bump", nullptr, {{two}}, Value());
+    CHECK(!contents(two->meta().as_tensor()));
+    return two;
+  });
+  f.frame.arguments = {tensor({})};
+  Trace trace(f.function, f.frame);
+  f.program()(Tracer{trace});
 }
 
 TEST_CASE("operands and results may be nested") {

@@ -273,6 +273,7 @@ class HigherOrderCall {
         fail(BreakReason::unsupported_result, "the functions' results differ in layout or type");
     }
     results_ = expected;
+    for (const Tensor& result : results_) forget_elements(result);
     if (const std::optional<SymInt> choice = conditions.asserted_choice()) name_choice(*choice);
     return first;
   }

@@ -34,6 +34,8 @@ Var make_exception(Trace& trace, Var type, const CallArguments& arguments);
 
 /// The operator that computes a tensor's attribute, such as `T`; or nothing.
 std::string_view property_operator(std::string_view attribute);
+/// Makes the elements of `meta` unknown, under any wrappers.
+void forget_elements(Tensor meta);
 /// Whether a tensor's `__torch_function__` must see its operators.
 bool overrides_operators(Variable& variable);
 

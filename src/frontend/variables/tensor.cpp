@@ -1,4 +1,5 @@
 #include <array>
+#include <symshape/contents.hpp>
 
 #include "frontend/variables/tensor_input.hpp"
 
@@ -109,6 +110,11 @@ class TensorVariable final : public Variable {
 };
 
 }  // namespace
+
+void forget_elements(Tensor meta) {
+  while (meta.wrapper() != nullptr) meta = Tensor(meta.wrapper()->inner);
+  forget_contents(meta);
+}
 
 std::string_view property_operator(std::string_view attribute) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kProperties = {{
