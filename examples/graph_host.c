@@ -11,7 +11,8 @@ static void ok(symshape_status status) {
   exit(1);
 }
 
-static symshape_value* compute(symshape_env* env, const char* operation, symshape_value* a, int64_t b) {
+static symshape_value* compute(symshape_env* env, const char* operation, symshape_value* a,
+                               int64_t b) {
   symshape_value *operands[2] = {a, NULL}, *result;
   ok(symshape_int(env, b, &operands[1]));
   ok(symshape_compute(env, operation, operands, 2, &result));
@@ -20,7 +21,8 @@ static symshape_value* compute(symshape_env* env, const char* operation, symshap
 }
 
 /* The rule of the mean of each two rows of a matrix. */
-static symshape_status halve(symshape_env* env, const symshape_value* inputs, symshape_value** output, void* data) {
+static symshape_status halve(symshape_env* env, const symshape_value* inputs,
+                             symshape_value** output, void* data) {
   (void)data;
   symshape_value *self, *rows, *sizes[2];
   ok(symshape_list_item(inputs, 0, &self));
@@ -31,7 +33,8 @@ static symshape_status halve(symshape_env* env, const symshape_value* inputs, sy
   symshape_value* even = compute(env, "eq", rest, 0);
 
   symshape_status status = symshape_check(env, even);
-  if (status == SYMSHAPE_OK) status = symshape_tensor(env, 2, sizes, NULL, NULL, "float32", NULL, output);
+  if (status == SYMSHAPE_OK)
+    status = symshape_tensor(env, 2, sizes, NULL, NULL, "float32", NULL, output);
   symshape_value* made[] = {self, rows, sizes[0], sizes[1], rest, even};
   for (size_t i = 0; i < sizeof made / sizeof *made; ++i) symshape_value_free(made[i]);
   return status;
@@ -43,12 +46,14 @@ typedef struct {
   int32_t operand;
 } branch;
 
-static symshape_status call(symshape_builder* builder, const char* target, int32_t operand, int32_t* result) {
+static symshape_status call(symshape_builder* builder, const char* target, int32_t operand,
+                            int32_t* result) {
   const symshape_operand argument = {.kind = SYMSHAPE_OPERAND_VALUE, .integer = operand};
   return symshape_builder_add(builder, NULL, target, &argument, 1, NULL, 0, result, 1);
 }
 
-static symshape_status build_branch(symshape_builder* builder, const int32_t* inputs, int32_t* outputs, void* data) {
+static symshape_status build_branch(symshape_builder* builder, const int32_t* inputs,
+                                    int32_t* outputs, void* data) {
   (void)inputs;
   const branch* plan = data;
   return call(builder, plan->target, plan->operand, &outputs[0]);
@@ -66,9 +71,11 @@ static symshape_graph* build(symshape_env* env) {
   ok(call(builder, "aten.relu.default", x, &y));
 
   branch then = {"host.halve.default", y}, otherwise = {"aten.clone.default", y};
-  const symshape_region_plan regions[] = {{0, 1, build_branch, &then}, {0, 1, build_branch, &otherwise}};
+  const symshape_region_plan regions[] = {{0, 1, build_branch, &then},
+                                          {0, 1, build_branch, &otherwise}};
   const symshape_operand predicate = {.kind = SYMSHAPE_OPERAND_FORMULA, .text = "n > 64"};
-  ok(symshape_builder_add(builder, NULL, "higher_order.cond", &predicate, 1, regions, 2, &result, 1));
+  ok(symshape_builder_add(builder, NULL, "higher_order.cond", &predicate, 1, regions, 2, &result,
+                          1));
 
   symshape_graph* graph;
   ok(symshape_builder_finish(builder, &result, 1, &graph));
@@ -76,8 +83,10 @@ static symshape_graph* build(symshape_env* env) {
   return graph;
 }
 
-static void show(const symshape_graph* graph, const symshape_inference* inference, const symshape_region* region) {
-  for (const symshape_node* node = region->nodes; node != region->nodes + region->node_count; ++node) {
+static void show(const symshape_graph* graph, const symshape_inference* inference,
+                 const symshape_region* region) {
+  for (const symshape_node* node = region->nodes; node != region->nodes + region->node_count;
+       ++node) {
     for (size_t i = 0; i < node->result_count; ++i) {
       const char* name;
       symshape_value* value;

@@ -37,8 +37,8 @@ int main() {
 
   for (const Node* node : graph.nodes()) {
     for_each_value(node->result, [&](ValueId id) {
-      std::printf("%s = %s: %s, used %zu times\n", graph.value(id).name.c_str(), node->target.c_str(),
-                  inference.value(id).str().c_str(), graph.uses(id).size());
+      std::printf("%s = %s: %s, used %zu times\n", graph.value(id).name.c_str(),
+                  node->target.c_str(), inference.value(id).str().c_str(), graph.uses(id).size());
     });
   }
   for (const Guard& guard : env.guards()) {

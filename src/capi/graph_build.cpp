@@ -37,7 +37,8 @@ Operand operand_of(const symshape_operand& given, int depth) {
     case SYMSHAPE_OPERAND_NONE:
       return {};
     case SYMSHAPE_OPERAND_VALUE:
-      return Operand::of_value(std::in_range<ValueId>(given.integer) ? static_cast<ValueId>(given.integer) : -1);
+      return Operand::of_value(
+          std::in_range<ValueId>(given.integer) ? static_cast<ValueId>(given.integer) : -1);
     case SYMSHAPE_OPERAND_BOOL:
       return {.constant = given.integer != 0};
     case SYMSHAPE_OPERAND_INT:
@@ -95,7 +96,8 @@ symshape_status symshape_builder_new(symshape_env* env, symshape_builder** build
 }
 
 symshape_status symshape_builder_symbol(symshape_builder* builder, const char* name,
-                                        const int64_t* min, const int64_t* max, const int64_t* hint) {
+                                        const int64_t* min, const int64_t* max,
+                                        const int64_t* hint) {
   return guarded([&] {
     need(builder).builder.symbol({.name = std::string(text_of(name)),
                                   .bounds = {number_at(min), number_at(max)},
@@ -114,10 +116,10 @@ symshape_status symshape_builder_input(symshape_builder* builder, const char* na
   });
 }
 
-symshape_status symshape_builder_add(symshape_builder* builder, const char* name, const char* target,
-                                     const symshape_operand* arguments, size_t argument_count,
-                                     const symshape_region_plan* regions, size_t region_count,
-                                     int32_t* results, size_t result_count) {
+symshape_status symshape_builder_add(symshape_builder* builder, const char* name,
+                                     const char* target, const symshape_operand* arguments,
+                                     size_t argument_count, const symshape_region_plan* regions,
+                                     size_t region_count, int32_t* results, size_t result_count) {
   return guarded([&] {
     need(builder);
     const std::span<int32_t> ids = items_of(results, result_count);
@@ -134,15 +136,17 @@ symshape_status symshape_builder_add(symshape_builder* builder, const char* name
     }
     const bool is_one = result_count == 1 && region_count == 0;
     auto next = ids.begin();
-    for_each_value(builder->builder.add(std::move(node), is_one ? std::nullopt : std::optional(result_count)),
-                   [&](ValueId id) { *next++ = id; });
+    for_each_value(
+        builder->builder.add(std::move(node), is_one ? std::nullopt : std::optional(result_count)),
+        [&](ValueId id) { *next++ = id; });
   });
 }
 
 symshape_status symshape_builder_finish(const symshape_builder* builder, const int32_t* outputs,
                                         size_t count, symshape_graph** graph) {
   return give(graph, [&] {
-    return new symshape_graph{need(builder).env, builder->builder.finish(values_at(outputs, count))};
+    return new symshape_graph{need(builder).env,
+                              builder->builder.finish(values_at(outputs, count))};
   });
 }
 

@@ -10,7 +10,8 @@ const Item* GraphMirror::keep(std::vector<Item> items) {
   return kept->data();
 }
 
-symshape_operand GraphMirror::list(std::vector<symshape_operand> items, symshape_operand_kind kind) {
+symshape_operand GraphMirror::list(std::vector<symshape_operand> items,
+                                   symshape_operand_kind kind) {
   const std::size_t count = items.size();
   return {.kind = kind, .items = keep(std::move(items)), .count = count};
 }
@@ -56,7 +57,8 @@ symshape_operand GraphMirror::operand(const Operand& operand) {
     case Operand::Kind::constant:
       return constant(operand.constant);
     case Operand::Kind::formula:
-      return {.kind = SYMSHAPE_OPERAND_FORMULA, .text = keep(std::string(operand.constant.as_string()))};
+      return {.kind = SYMSHAPE_OPERAND_FORMULA,
+              .text = keep(std::string(operand.constant.as_string()))};
     case Operand::Kind::host:
       return {.kind = SYMSHAPE_OPERAND_OPAQUE, .text = keep(operand.host->name())};
     default:
@@ -83,10 +85,15 @@ symshape_node GraphMirror::node(const Node& node) {
   std::vector<symshape_region> regions;
   for (const Region& inner : node.regions) regions.push_back(region(inner));
   return {node.target.c_str(),
-          keep(arguments), arguments.size(),
-          keep(results), results.size(),
-          keep(regions), regions.size(),
-          node.location.name.c_str(), node.location.module.c_str(), node.location.stack_trace.c_str()};
+          keep(arguments),
+          arguments.size(),
+          keep(results),
+          results.size(),
+          keep(regions),
+          regions.size(),
+          node.location.name.c_str(),
+          node.location.module.c_str(),
+          node.location.stack_trace.c_str()};
 }
 
 symshape_region GraphMirror::region(const Region& region) {
@@ -94,8 +101,8 @@ symshape_region GraphMirror::region(const Region& region) {
   for (const Node& each : region.nodes) nodes.push_back(node(each));
   const symshape_node* kept = keep(std::move(nodes));
   for (std::size_t i = 0; i < region.nodes.size(); ++i) twins_.emplace(&region.nodes[i], kept + i);
-  return {keep(operands(region.inputs)), region.inputs.size(), kept, region.nodes.size(),
-          keep(operands(region.outputs)), region.outputs.size()};
+  return {keep(operands(region.inputs)), region.inputs.size(),           kept,
+          region.nodes.size(),           keep(operands(region.outputs)), region.outputs.size()};
 }
 
 namespace {
@@ -110,7 +117,8 @@ const GraphMirror& mirror_of(const symshape_graph* graph) {
 symshape_status symshape_graph_load(symshape_env* env, const char* path, symshape_graph** graph) {
   return give(graph, [&] {
     if (env == nullptr) return new symshape_graph{nullptr, Graph::load(&need(path))};
-    return new symshape_graph{env->shared_from_this(), Graph::load(&need(path), &env->context.registry())};
+    return new symshape_graph{env->shared_from_this(),
+                              Graph::load(&need(path), &env->context.registry())};
   });
 }
 
@@ -126,7 +134,8 @@ symshape_status symshape_graph_body(const symshape_graph* graph, const symshape_
   return give(body, [&] { return &mirror_of(graph).body(); });
 }
 
-symshape_status symshape_graph_value_name(const symshape_graph* graph, int32_t id, const char** name) {
+symshape_status symshape_graph_value_name(const symshape_graph* graph, int32_t id,
+                                          const char** name) {
   return give(name, [&] { return need(graph).graph.value(id).name.c_str(); });
 }
 
@@ -137,7 +146,8 @@ symshape_status symshape_graph_definition(const symshape_graph* graph, int32_t i
 
 symshape_status symshape_graph_use(const symshape_graph* graph, int32_t id, size_t index,
                                    const symshape_node** node) {
-  return give(node, [&] { return mirror_of(graph).twin(item_at(graph->graph.uses(id), index).node); });
+  return give(node,
+              [&] { return mirror_of(graph).twin(item_at(graph->graph.uses(id), index).node); });
 }
 
 symshape_status symshape_graph_use_count(const symshape_graph* graph, int32_t id, size_t* count) {

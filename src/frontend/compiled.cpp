@@ -22,10 +22,12 @@ std::string Compiled::str() const {
 }
 
 Values evaluate(Context& context, const Compiled& compiled, const Values& arguments) {
-  // The graph outlives its trace, so it has only the built-in operators; a host's are the context's.
+  // The graph outlives its trace, so it has only the built-in operators; a host's are the
+  // context's.
   const bool is_complete = compiled.graph.missing_operators().empty();
   graph::Evaluator evaluator(
-      context, is_complete ? compiled.graph : Graph(compiled.graph.parts(), &context.registry()), {});
+      context, is_complete ? compiled.graph : Graph(compiled.graph.parts(), &context.registry()),
+      {});
   for (const GraphConstant& constant : compiled.constants) {
     evaluator.store(Operand::of_value(constant.id), constant.meta);
   }

@@ -94,8 +94,8 @@ Var TraceState::wrap_result(ValueId id, const Value& meta, std::vector<std::stri
   Vars items;
   for (const Value& item : meta.as_list()) {
     items.push_back(add_node({.target = "_operator.getitem",
-                              .arguments = {Operand::of_value(id), constant_operand(items.size())}}, item,
-                             !item.is_tensor()));
+                              .arguments = {Operand::of_value(id), constant_operand(items.size())}},
+                             item, !item.is_tensor()));
   }
   return make_named_tuple(trace, std::move(items), std::move(fields));
 }
@@ -151,8 +151,7 @@ Var Trace::call(std::string_view name, const CallArguments& arguments) {
 
 Var Trace::call_host(std::string target, HostValue callee, const CallArguments& arguments,
                      const Value& meta) {
-  Node node{.target = std::move(target),
-            .callee = std::move(callee)};
+  Node node{.target = std::move(target), .callee = std::move(callee)};
   add_operands(node, arguments);
   Vars values;
   spread(arguments, values);
@@ -162,8 +161,7 @@ Var Trace::call_host(std::string target, HostValue callee, const CallArguments& 
 
 Var Trace::call_for_handle(std::string target, HostValue callee, const CallArguments& arguments,
                            HostKind kind) {
-  Node node{.target = std::move(target),
-            .modes = context().modes(), .callee = std::move(callee)};
+  Node node{.target = std::move(target), .modes = context().modes(), .callee = std::move(callee)};
   add_operands(node, arguments);
   Vars values;
   spread(arguments, values);

@@ -149,7 +149,8 @@ Value TraceGraph::evaluate(Context& context, Node node) const {
   return symshape::evaluate(context, Graph(std::move(parts), &context.registry()), inputs)[0];
 }
 
-void TraceGraph::finish(std::vector<Operand> outputs, const Modes& entry, Compiled& compiled) const {
+void TraceGraph::finish(std::vector<Operand> outputs, const Modes& entry,
+                        Compiled& compiled) const {
   GraphParts parts = parts_of(open_.front());
   parts.body.outputs = std::move(outputs);
   std::vector<bool> used(values_.size());
@@ -160,7 +161,8 @@ void TraceGraph::finish(std::vector<Operand> outputs, const Modes& entry, Compil
     for (const ValueId id : values_[argument.id].needs) used[id] = true;
   }
 
-  for (const Entry& value : values_) compiled.values.push_back(value.kept.defined() ? value.kept : value.meta);
+  for (const Entry& value : values_)
+    compiled.values.push_back(value.kept.defined() ? value.kept : value.meta);
   for (const GraphArgument& argument : arguments_) {
     if (!used[argument.id]) continue;
     compiled.arguments.emplace_back(argument).meta = compiled.values[argument.id];

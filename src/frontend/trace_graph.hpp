@@ -18,7 +18,8 @@ class TraceGraph {
   ValueId add_constant(HostValue tensor, const Value& meta);
   /// The argument that is this very symbol.
   std::optional<ValueId> find_symbol(SymInt symbol) const;
-  /// Each node states its modes, until `finish` leaves only those that change. A `droppable` node is removed at the end if nothing reads it.
+  /// Each node states its modes, until `finish` leaves only those that change. A `droppable` node
+  /// is removed at the end if nothing reads it.
   ValueId add_node(Node node, const Value& meta, bool droppable = false);
   /// A droppable node of the top block, which all open blocks can read.
   ValueId add_top_node(Node node, const Value& meta);

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "frontend/checks.hpp"
-#include "frontend/trace_graph.hpp"
 #include "frontend/key_names.hpp"
+#include "frontend/trace_graph.hpp"
 
 namespace symshape::frontend {
 

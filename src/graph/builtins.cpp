@@ -25,10 +25,12 @@ std::string_view target_of(Arithmetic operation) {
 }
 
 std::optional<Arithmetic> arithmetic_of(const Node& node) {
-  const graph::Builtin* builtin = node.op == nullptr && !node.callee ? graph::find_builtin(node.target) : nullptr;
+  const graph::Builtin* builtin =
+      node.op == nullptr && !node.callee ? graph::find_builtin(node.target) : nullptr;
   if (builtin == nullptr) return std::nullopt;
-  const bool has_digits = builtin->arithmetic == Arithmetic::round && node.arguments.size() > 1 &&
-                          (node.arguments[1].kind != Operand::Kind::constant || !node.arguments[1].constant.is_none());
+  const bool has_digits =
+      builtin->arithmetic == Arithmetic::round && node.arguments.size() > 1 &&
+      (node.arguments[1].kind != Operand::Kind::constant || !node.arguments[1].constant.is_none());
   return has_digits ? Arithmetic::round_digits : builtin->arithmetic;
 }
 

@@ -51,7 +51,8 @@ class RecordMaker {
   py::object make(const Region& region) const {
     std::vector<ValueId> inputs;
     for (const Operand& input : region.inputs) inputs.push_back(input.id);
-    return records_.attr("Block")(inputs, captures(region), each(region.nodes), each(region.outputs));
+    return records_.attr("Block")(inputs, captures(region), each(region.nodes),
+                                  each(region.outputs));
   }
 
   py::object make(const Node& node) const {
@@ -68,9 +69,10 @@ class RecordMaker {
     const std::optional<Arithmetic> arithmetic = arithmetic_of(node);
     const bool is_unpacked = !node.result.items.empty();
     return records_.attr("Node")((is_unpacked ? node.result.items[0] : node.result).id,
-                                 arithmetic ? name(*arithmetic) : node.target, arithmetic.has_value(),
-                                 make(frontend::host_value(node.callee)), arguments, named,
-                                 each(node.regions), !node.modes || node.modes->grad, !is_unpacked);
+                                 arithmetic ? name(*arithmetic) : node.target,
+                                 arithmetic.has_value(), make(frontend::host_value(node.callee)),
+                                 arguments, named, each(node.regions),
+                                 !node.modes || node.modes->grad, !is_unpacked);
   }
 
   py::object make(const frontend::Recipe& recipe) const {

@@ -58,18 +58,26 @@ py::dict named_arguments(const GraphNode& self) {
 void bind_values(py::module_& module) {
   py::class_<GraphValue>(module, "GraphValue", py::is_final())
       .def_readonly("id", &GraphValue::id)
-      .def_property_readonly("name", [](const GraphValue& self) { return self.owner.graph.value(self.id).name; })
-      .def_property_readonly("definition", [](const GraphValue& self) {
-        return node_or_none(self.owner, self.owner.graph.definition(self.id));
-      })
-      .def_property_readonly("uses", [](const GraphValue& self) {
-        py::list nodes;
-        for (const symshape::Use& use : self.owner.graph.uses(self.id)) nodes.append(node_or_none(self.owner, use.node));
-        return nodes;
-      })
-      .def("__eq__", [](const GraphValue& a, const GraphValue& b) {
-        return a.id == b.id && &a.owner.graph.parts() == &b.owner.graph.parts();
-      }, py::is_operator())
+      .def_property_readonly(
+          "name", [](const GraphValue& self) { return self.owner.graph.value(self.id).name; })
+      .def_property_readonly("definition",
+                             [](const GraphValue& self) {
+                               return node_or_none(self.owner,
+                                                   self.owner.graph.definition(self.id));
+                             })
+      .def_property_readonly("uses",
+                             [](const GraphValue& self) {
+                               py::list nodes;
+                               for (const symshape::Use& use : self.owner.graph.uses(self.id))
+                                 nodes.append(node_or_none(self.owner, use.node));
+                               return nodes;
+                             })
+      .def(
+          "__eq__",
+          [](const GraphValue& a, const GraphValue& b) {
+            return a.id == b.id && &a.owner.graph.parts() == &b.owner.graph.parts();
+          },
+          py::is_operator())
       .def("__hash__", [](const GraphValue& self) { return self.id; })
       .def("__repr__", [](const GraphValue& self) { return self.owner.graph.value(self.id).name; });
 }
@@ -78,27 +86,43 @@ void bind_nodes(py::module_& module) {
   py::class_<GraphNode>(module, "Node", py::is_final())
       .def_property_readonly("target", [](const GraphNode& self) { return self.node->target; })
       .def_property_readonly("name", [](const GraphNode& self) { return self.node->location.name; })
-      .def_property_readonly("module", [](const GraphNode& self) { return self.node->location.module; })
-      .def_property_readonly("stack_trace", [](const GraphNode& self) { return self.node->location.stack_trace; })
-      .def_property_readonly("arguments", [](const GraphNode& self) { return walked(self.owner, self.node->arguments); })
+      .def_property_readonly("module",
+                             [](const GraphNode& self) { return self.node->location.module; })
+      .def_property_readonly("stack_trace",
+                             [](const GraphNode& self) { return self.node->location.stack_trace; })
+      .def_property_readonly(
+          "arguments",
+          [](const GraphNode& self) { return walked(self.owner, self.node->arguments); })
       .def_property_readonly("named", named_arguments)
-      .def_property_readonly("results", [](const GraphNode& self) {
-        py::list values;
-        for_each_value(self.node->result, [&](ValueId id) { values.append(GraphValue{self.owner, id}); });
-        return values;
-      })
-      .def_property_readonly("regions", [](const GraphNode& self) {
-        py::list regions;
-        for (const Region& region : self.node->regions) regions.append(GraphRegion{self.owner, &region});
-        return regions;
-      })
-      .def("__eq__", [](const GraphNode& a, const GraphNode& b) { return a.node == b.node; }, py::is_operator())
-      .def("__hash__", [](const GraphNode& self) { return static_cast<std::uint64_t>(self.node->id); })
-      .def("__repr__", [](const GraphNode& self) { return "<node " + self.node->location.name + ">"; });
+      .def_property_readonly("results",
+                             [](const GraphNode& self) {
+                               py::list values;
+                               for_each_value(self.node->result, [&](ValueId id) {
+                                 values.append(GraphValue{self.owner, id});
+                               });
+                               return values;
+                             })
+      .def_property_readonly("regions",
+                             [](const GraphNode& self) {
+                               py::list regions;
+                               for (const Region& region : self.node->regions)
+                                 regions.append(GraphRegion{self.owner, &region});
+                               return regions;
+                             })
+      .def(
+          "__eq__", [](const GraphNode& a, const GraphNode& b) { return a.node == b.node; },
+          py::is_operator())
+      .def("__hash__",
+           [](const GraphNode& self) { return static_cast<std::uint64_t>(self.node->id); })
+      .def("__repr__",
+           [](const GraphNode& self) { return "<node " + self.node->location.name + ">"; });
 
   py::class_<GraphRegion>(module, "Region", py::is_final())
-      .def_property_readonly("inputs", [](const GraphRegion& self) { return walked(self.owner, self.region->inputs); })
-      .def_property_readonly("outputs", [](const GraphRegion& self) { return walked(self.owner, self.region->outputs); })
+      .def_property_readonly(
+          "inputs", [](const GraphRegion& self) { return walked(self.owner, self.region->inputs); })
+      .def_property_readonly(
+          "outputs",
+          [](const GraphRegion& self) { return walked(self.owner, self.region->outputs); })
       .def_property_readonly("nodes", [](const GraphRegion& self) {
         py::list nodes;
         for (const Node& node : self.region->nodes) nodes.append(GraphNode{self.owner, &node});
@@ -120,13 +144,21 @@ GraphHandle load_graph(SharedSession session, py::handle file) {
 void bind_graph_objects(py::module_& module) {
   bind_values(module);
   bind_nodes(module);
-  py::class_<GraphHandle>(module, "Graph", py::is_final(), "A program of tensor operators. It is immutable.")
-      .def_static("load", [](py::handle file, SharedSession env) { return load_graph(std::move(env), file); },
-                  "file"_a, py::kw_only(), "env"_a = py::none(),
-                  "Reads a path or bytes. `env` has the host's own operators.")
-      .def_property_readonly("body", [](const GraphHandle& self) { return GraphRegion{self, &self.graph.body()}; })
+  py::class_<GraphHandle>(module, "Graph", py::is_final(),
+                          "A program of tensor operators. It is immutable.")
+      .def_static(
+          "load",
+          [](py::handle file, SharedSession env) { return load_graph(std::move(env), file); },
+          "file"_a, py::kw_only(), "env"_a = py::none(),
+          "Reads a path or bytes. `env` has the host's own operators.")
+      .def_property_readonly("body",
+                             [](const GraphHandle& self) {
+                               return GraphRegion{self, &self.graph.body()};
+                             })
       .def("to_json", [](const GraphHandle& self) { return to_json(self.graph); })
-      .def("save", [](const GraphHandle& self, py::handle path) { save(self.graph, path_of(path)); }, "path"_a)
+      .def(
+          "save", [](const GraphHandle& self, py::handle path) { save(self.graph, path_of(path)); },
+          "path"_a)
       .def("__str__", [](const GraphHandle& self) { return str(self.graph); });
 }
 

@@ -14,17 +14,20 @@ py::dict by_name(Session& self, const std::vector<NamedValue>& values) {
 
 py::dict by_owner(Session& self, const std::vector<OwnedOutput>& outputs) {
   py::dict dict;
-  for (const OwnedOutput& output : outputs) dict[py::str(output.owner)] = to_python(self, output.value);
+  for (const OwnedOutput& output : outputs)
+    dict[py::str(output.owner)] = to_python(self, output.value);
   return dict;
 }
 
 py::object infer(Session& self, py::handle program, bool keep_going) {
-  const GraphHandle loaded = py::isinstance<GraphHandle>(program) ? program.cast<GraphHandle>()
-                                                                  : load_graph(self.shared_from_this(), program);
+  const GraphHandle loaded = py::isinstance<GraphHandle>(program)
+                                 ? program.cast<GraphHandle>()
+                                 : load_graph(self.shared_from_this(), program);
   const Session::Use use(self);
   const Inference inference(use.context(), loaded.graph, {.keep_going = keep_going});
   py::list outputs;
-  for (const NamedValue& output : inference.outputs()) outputs.append(to_python(self, output.value));
+  for (const NamedValue& output : inference.outputs())
+    outputs.append(to_python(self, output.value));
   py::list by_id;
   for (ValueId id = 0; id < std::ssize(loaded.graph.parts().values); ++id) {
     by_id.append(to_python(self, inference.value(id)));
@@ -35,8 +38,8 @@ py::object infer(Session& self, py::handle program, bool keep_going) {
       by_name(self, inference.values()), to_python_guards(self, use->guards()),
       to_python_guards(self, use->asserts()),
       exporter.recorded ? py::object(to_python_guards(self, exporter.guards)) : py::none(),
-      by_owner(self, inference.outputs(Role::mutation)), by_owner(self, inference.outputs(Role::gradient)),
-      loaded, by_id);
+      by_owner(self, inference.outputs(Role::mutation)),
+      by_owner(self, inference.outputs(Role::gradient)), loaded, by_id);
 }
 
 }  // namespace
@@ -44,9 +47,8 @@ py::object infer(Session& self, py::handle program, bool keep_going) {
 void bind_graphs(py::module_& module, SessionClass& session) {
   bind_graph_objects(module);
   bind_graph_builder(module);
-  session.def(
-      "infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
-      "Infers a program here: a Graph, the path of a file, or its bytes.");
+  session.def("infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
+              "Infers a program here: a Graph, the path of a file, or its bytes.");
 }
 
 }  // namespace symshape::python

@@ -13,13 +13,15 @@ TEST_CASE("a graph is built, stored, and walked in C's structs") {
   const char* sizes[] = {"n", "4"};
   int32_t x = -1;
   int32_t sum = -1;
-  CHECK(symshape_builder_input(builder, "x", 2, sizes, nullptr, "float32", nullptr, &x) == SYMSHAPE_INVALID_ARGUMENT);
+  CHECK(symshape_builder_input(builder, "x", 2, sizes, nullptr, "float32", nullptr, &x) ==
+        SYMSHAPE_INVALID_ARGUMENT);
   symshape_builder_symbol(builder, "n", nullptr, nullptr, nullptr);
   symshape_builder_input(builder, "x", 2, sizes, nullptr, "float32", nullptr, &x);
   const symshape_operand dim{.kind = SYMSHAPE_OPERAND_INT, .integer = 1};
-  const symshape_operand arguments[] = {{.kind = SYMSHAPE_OPERAND_VALUE, .integer = x},
-                                        {.kind = SYMSHAPE_OPERAND_LIST, .items = &dim, .count = 1},
-                                        {.kind = SYMSHAPE_OPERAND_DTYPE, .text = "float64", .name = "dtype"}};
+  const symshape_operand arguments[] = {
+      {.kind = SYMSHAPE_OPERAND_VALUE, .integer = x},
+      {.kind = SYMSHAPE_OPERAND_LIST, .items = &dim, .count = 1},
+      {.kind = SYMSHAPE_OPERAND_DTYPE, .text = "float64", .name = "dtype"}};
   symshape_builder_add(builder, "sum", "aten.sum.dim_IntList", arguments, 3, nullptr, 0, &sum, 1);
 
   symshape_graph* built = nullptr;

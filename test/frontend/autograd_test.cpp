@@ -235,9 +235,9 @@ TEST_CASE("a nested argument that requires grad, or a training module, makes a n
   const auto module = [](bool training) {
     return make(HostKind::module, "layer", {{"training", scalar(training)}});
   };
-  CHECK(targets(dict_of({{"k", list_of({needing_grad(tensor({4}))})}})) == "F");
+  CHECK(targets(dict_of({{"k", list_of({needing_grad(tensor({4}))})}})) == "apply");
   CHECK(targets(dict_of({{"k", list_of({tensor({4})})}})) == "mul");
-  CHECK(targets(module(true)) == "F");
+  CHECK(targets(module(true)) == "apply");
   CHECK(targets(module(false)) == "mul");
 }
 

@@ -186,7 +186,8 @@ Objs Compiler::run(const Region& block, const Objs& inputs) {
 Objs Compiler::backward(double gradient) {
   for (const Node& node : last_->graph.body().nodes) {
     if (node.target != "symshape.apply.default") continue;
-    return run(node.regions[1], {object_of(meta_of(values_.at(node.result.id)->items[0]), gradient)});
+    return run(node.regions[1],
+               {object_of(meta_of(values_.at(node.result.id)->items[0]), gradient)});
   }
   return {};
 }
@@ -206,8 +207,10 @@ Obj Compiler::run(const Node& node) {
   const Value metas = meta_of(list_of(in));
   ShapeEnv env;
   Context context(env);
-  if (const auto operation = arithmetic_of(node)) return scalar(compute(env, *operation, metas.as_list()));
-  if (node.target == "_operator.getitem") return in[0]->items.at(in[1]->value.as_int().concrete().value());
+  if (const auto operation = arithmetic_of(node))
+    return scalar(compute(env, *operation, metas.as_list()));
+  if (node.target == "_operator.getitem")
+    return in[0]->items.at(in[1]->value.as_int().concrete().value());
   if (node.target == "symshape.apply.default") return tuple_of(run(node.regions[0], in[1]->items));
   if (node.target == "higher_order.cond") {
     const Objs out = run(node.regions[number_of(in[0]) != 0 ? 0 : 1], {in.begin() + 1, in.end()});
@@ -215,13 +218,14 @@ Obj Compiler::run(const Node& node) {
   }
   // Tests run the transforms through `evaluate`.
   if (!node.regions.empty()) {
-    return object_of(last_->values[node.result.items.empty() ? node.result.id : node.result.items[0].id], 0);
+    return object_of(
+        last_->values[node.result.items.empty() ? node.result.id : node.result.items[0].id], 0);
   }
   if (node.callee) return own(host_value(node.callee))->native(in);
-  if (node.target == "aten.numpy_T.default") return object_of(context.call(*node.op, metas.as_list()), in[0]->fill);
+  if (node.target == "aten.numpy_T.default")
+    return object_of(context.call(*node.op, metas.as_list()), in[0]->fill);
   if (node.target == "aten._local_scalar_dense.default") return scalar(in[0]->fill);
-  return object_of(context.call(*node.op, metas.as_list()),
-                   elements(node.target, in));
+  return object_of(context.call(*node.op, metas.as_list()), elements(node.target, in));
 }
 
 Obj Compiler::rebuild(const Recipe& recipe, const Objs& made, const Objs& outputs) {

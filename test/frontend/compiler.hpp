@@ -1,7 +1,7 @@
 #pragma once
 
-#include <symshape/graph/nodes.hpp>
 #include <doctest/doctest.h>
+#include <symshape/graph/nodes.hpp>
 
 #include "objects.hpp"
 

@@ -81,7 +81,9 @@ TEST_CASE("a cond whose branch asserts reads its predicate in a node of its own"
 
 TEST_CASE("the elements of a branch's result, and of what the host may write to, are not known") {
   WithOperators f([](const Tracer& t) {
-    const auto filled = [&](int number) { return t.trace.call("aten.scalar_tensor", {{t(number)}, {{"dtype", t(DType::int64)}}}); };
+    const auto filled = [&](int number) {
+      return t.trace.call("aten.scalar_tensor", {{t(number)}, {{"dtype", t(DType::int64)}}});
+    };
     const Var zero = lambda_of(t, [&](const Vars&) { return filled(0); });
     const Var one = lambda_of(t, [&](const Vars&) { return filled(1); });
     CHECK(!contents(t.global("cond")->call({{t.local(0), zero, one}})->meta().as_tensor()));

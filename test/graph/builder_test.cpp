@@ -108,7 +108,8 @@ TEST_CASE("each operation on numbers has a node") {
   for (int n = 0; n <= static_cast<int>(Arithmetic::log2); ++n) {
     const auto operation = static_cast<Arithmetic>(n);
     Node node{.target = std::string(target_of(operation))};
-    if (operation == Arithmetic::round_digits) node.arguments = {{.constant = 0.5}, {.constant = 2}};
+    if (operation == Arithmetic::round_digits)
+      node.arguments = {{.constant = 0.5}, {.constant = 2}};
     CHECK(arithmetic_of(node) == operation);
   }
 }

@@ -151,8 +151,9 @@ class Application {
       if (is_plain_tensor(result)) outputs.push_back(outputs_.emplace_back(result)->operand());
     }
     node_.regions.push_back(subgraph.finish(std::move(outputs)));
-    node_.named = {{"dirty", constant_operand(places(saved().dirty(), parameters_))},
-                   {"non_differentiable", constant_operand(places(saved().non_differentiable(), outputs_))}};
+    node_.named = {
+        {"dirty", constant_operand(places(saved().dirty(), parameters_))},
+        {"non_differentiable", constant_operand(places(saved().non_differentiable(), outputs_))}};
   }
 
   void trace_backward() {
@@ -222,7 +223,8 @@ class Application {
       fail(BreakReason::raises, "`vmap` must give outputs and their dimensions");
     const Operand outputs = trace_.list(results_of(answer[0]))->operand();
     node_.named.push_back({"in_dims", Operand::of_list(std::move(in_dims))});
-    node_.named.push_back({"out_dims", Operand::of_list(trace_.list(results_of(answer[1]))->operand().items)});
+    node_.named.push_back(
+        {"out_dims", Operand::of_list(trace_.list(results_of(answer[1]))->operand().items)});
     node_.regions.push_back(subgraph.finish(outputs.items));
   }
 
@@ -244,8 +246,8 @@ class Application {
       const Tensor made = meta_of(output);
       const bool is_dirty = !places(saved().dirty(), {output}).empty();
       const Tensor& result = results.emplace_back(is_dirty ? made : made.view(made.layout()));
-      const bool has_gradient =
-          tracked && is_inexact(made.dtype()) && places(saved().non_differentiable(), {output}).empty();
+      const bool has_gradient = tracked && is_inexact(made.dtype()) &&
+                                places(saved().non_differentiable(), {output}).empty();
       result.set(TensorFlag::requires_grad, has_gradient);
       result.set(TensorFlag::leaf, !has_gradient);
     }

@@ -241,7 +241,8 @@ class HigherOrderCall {
   void name_choice(SymInt choice) {
     if (is_cond()) {
       state_of(trace_).add_node(
-          {.target = "aten.is_nonzero.default", .arguments = {leading_[0]->operand()}}, choice == 1);
+          {.target = "aten.is_nonzero.default", .arguments = {leading_[0]->operand()}},
+          choice == 1);
     } else {
       node_.named.push_back({"choice", constant_operand(choice.str())});
     }
@@ -254,11 +255,13 @@ class HigherOrderCall {
         fail(BreakReason::unsupported_use, "each example of a batch could take its own branch");
     }
     const FlagScope inside(state_of(trace_).in_branch);
-    BranchConditions conditions(trace_.env(), is_cond() ? leading_[0]->meta() : Value(), functions_.size());
+    BranchConditions conditions(trace_.env(), is_cond() ? leading_[0]->meta() : Value(),
+                                functions_.size());
     const auto trace_branch = [&](std::size_t index) {
       Var result;
       conditions.run(index, [&] {
-        result = trace_block(functions_[index], [](const Tensor& input, std::size_t) { return input; });
+        result =
+            trace_block(functions_[index], [](const Tensor& input, std::size_t) { return input; });
       });
       return result;
     };

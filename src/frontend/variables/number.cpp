@@ -1,6 +1,6 @@
-#include <symshape/graph/nodes.hpp>
 #include <cmath>
 #include <limits>
+#include <symshape/graph/nodes.hpp>
 
 #include "frontend/function_state.hpp"
 
@@ -99,7 +99,8 @@ Var integer_argument(TraceState& state, const HostValue& value, const Value& num
   const ValueId test =
       state.graph.add_top_node({.target = std::string(target_of(Arithmetic::ne)),
                                 .arguments = {Operand::of_value(id), constant_operand(0)},
-                                .modes = state.guards.frame.modes}, is_set);
+                                .modes = state.guards.frame.modes},
+                               is_set);
   return state.trace.make<NumberVariable>(is_set, test, source, value);
 }
 
@@ -114,7 +115,8 @@ Var float_argument(TraceState& state, const HostValue& value, double hint, const
                                                    .as_tensor = true});
   const ValueId id = state.graph.add_top_node({.target = "aten._local_scalar_dense.default",
                                                .arguments = {Operand::of_value(tensor)},
-                                               .modes = state.guards.frame.modes}, symbol);
+                                               .modes = state.guards.frame.modes},
+                                              symbol);
   return state.trace.make<NumberVariable>(symbol, id, source, value);
 }
 

@@ -192,7 +192,8 @@ class FormReader {
               .modes = modes(call),
               .location = {optional_text(call.find("name")), optional_text(call.find("module")),
                            optional_text(call.find("stack_trace"))}};
-    if (const io::Json callee = call.find("callee")) node.callee = Operand::of_opaque(optional_text(callee)).host;
+    if (const io::Json callee = call.find("callee"))
+      node.callee = Operand::of_opaque(optional_text(callee)).host;
     for (const io::Json argument : call.find("kwargs").members()) {
       node.named.push_back({std::string(argument.key()), operand(argument, false)});
     }

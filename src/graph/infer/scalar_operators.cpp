@@ -17,7 +17,11 @@ Value plain(Evaluator& evaluator, const Node&, Arguments x) {
 
 template <Arithmetic kOperation>
 constexpr Builtin arithmetic(std::string_view target, std::size_t arity) {
-  return {.target = target, .arity = arity, .regions = 0, .run = plain<kOperation>, .arithmetic = kOperation};
+  return {.target = target,
+          .arity = arity,
+          .regions = 0,
+          .run = plain<kOperation>,
+          .arithmetic = kOperation};
 }
 
 Value round_to_any(Evaluator& evaluator, const Node&, Arguments x) {

@@ -48,7 +48,10 @@ std::optional<std::size_t> place_among(const OperandList& operands, ValueId id) 
 class CustomCall {
  public:
   CustomCall(Evaluator& outer, const Node& node)
-      : graph_(outer.graph()), node_(node), stated_(outer.stated()), outputs_(node.regions[0].outputs) {
+      : graph_(outer.graph()),
+        node_(node),
+        stated_(outer.stated()),
+        outputs_(node.regions[0].outputs) {
     const Region& forward = node.regions[0];
     for (const Region& region : node.regions) {
       for (const ValueId id : captures(region)) {
@@ -128,7 +131,9 @@ class CustomCall {
 
 Values run_transformed(Evaluator& evaluator, const Node& node, Arguments arguments,
                        const std::function<Function(Function)>& transform) {
-  const Function body = [&](Context&, const Values& in) { return evaluator.run(node.regions[0], in); };
+  const Function body = [&](Context&, const Values& in) {
+    return evaluator.run(node.regions[0], in);
+  };
   return transform(body)(evaluator.context(), Values(arguments.begin(), arguments.end()));
 }
 
@@ -137,7 +142,8 @@ Values run_transformed(Evaluator& evaluator, const Node& node, Arguments argumen
 Value run_custom_function(Evaluator& evaluator, const Node& node, Arguments arguments) {
   Context& context = evaluator.context();
   const Arguments inputs = arguments[1].as_list();
-  if (context.stack().empty() && !context.modes().grad) return evaluator.run(node.regions[0], inputs);
+  if (context.stack().empty() && !context.modes().grad)
+    return evaluator.run(node.regions[0], inputs);
 
   const auto call = std::make_shared<const CustomCall>(evaluator, node);
   CustomFunction function{.name = std::string(arguments[0].as_string()),
@@ -164,7 +170,8 @@ Value run_custom_function(Evaluator& evaluator, const Node& node, Arguments argu
 
 Value run_grad(Evaluator& evaluator, const Node& node, Arguments arguments) {
   GradOptions options{.argnums = {}};
-  for (const auto number : numbers_named(node, "argnums")) options.argnums.push_back(number.value_or(0));
+  for (const auto number : numbers_named(node, "argnums"))
+    options.argnums.push_back(number.value_or(0));
   options.auxiliary = std::max<std::size_t>(node.regions[0].outputs.size(), 1) - 1;
   return run_transformed(evaluator, node, arguments,
                          [&](Function body) { return grad(std::move(body), options); });
@@ -174,7 +181,8 @@ Value run_vmap(Evaluator& evaluator, const Node& node, Arguments arguments) {
   VmapOptions options{numbers_named(node, "in_dims"), numbers_named(node, "out_dims")};
   if (const Value word = constant_named(node, "randomness"); !word.is_none()) {
     const std::optional<Randomness> randomness = parse_randomness(word.as_string());
-    if (!randomness) throw Error(ErrorKind::invalid_argument, word.str() + " is no kind of randomness");
+    if (!randomness)
+      throw Error(ErrorKind::invalid_argument, word.str() + " is no kind of randomness");
     options.randomness = *randomness;
   }
   return run_transformed(evaluator, node, arguments,
