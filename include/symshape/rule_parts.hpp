@@ -9,7 +9,8 @@
 #include <symshape/tensor.hpp>
 
 // The pieces that rules are built from. Each guards only where its result depends on the answer,
-// and keeps `Layout::exact` true to eager PyTorch on the CPU.
+// and keeps `Layout::exact` true to eager PyTorch on the CPU. Those that choose strides or a memory
+// format record layout guards, which are no facts.
 
 namespace symshape {
 
@@ -62,7 +63,8 @@ SYMSHAPE_API SymBool has_no_unit_size(OpContext& op, const Dims& sizes);
 
 /// `sizes` with its -1 solved, which must hold as many elements as `from`.
 SYMSHAPE_API Dims resolve_sizes(OpContext& op, const Dims& sizes, const Dims& from);
-/// `layout` seen with the resolved `sizes`, or none if that needs a copy.
+/// `layout` seen with the resolved `sizes`, or none if that needs a copy, or may on sizes without
+/// hints.
 SYMSHAPE_API std::optional<Layout> view_layout(OpContext& op, const Layout& layout,
                                                const Dims& sizes);
 /// Requires that no two elements of `tensor` lie at one place through a stride of 0.

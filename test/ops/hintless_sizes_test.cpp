@@ -59,6 +59,15 @@ TEST_CASE_FIXTURE(Hintless, "a size without a hint broadcasts to a constant or a
   CHECK(env.known(env.parse_bool("a == 4 or b == n")) == Truth::unknown);
 }
 
+TEST_CASE_FIXTURE(Calls, "an unbacked size that cannot be the other is asserted to be 1") {
+  const auto flag = [&](std::string_view name) { return env.unbacked(name, {.min = 0, .max = 1}); };
+  CHECK(layout_of(run("expand.default", {tensor({flag("u")}), list({3})})) == "[3] by [0]");
+  CHECK(run("add.Tensor", {tensor({flag("v")}), tensor({3})}).str() == "float32[3]");
+  CHECK(asserts().size() == 2);
+  CHECK(env.known(env.parse_bool("u == 1 and v == 1")) == Truth::yes);
+  CHECK(refusal("add.Tensor", {tensor({2}), tensor({3})}).starts_with("invalid_argument"));
+}
+
 TEST_CASE_FIXTURE(Hintless, "a rank that hangs on a size without a hint is an error") {
   CHECK(refusal("squeeze.dim", {tensor({input("a", 1)}), 0}).starts_with("data_dependent"));
 }

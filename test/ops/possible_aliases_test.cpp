@@ -79,6 +79,10 @@ TEST_CASE_FIXTURE(Calls, "nothing rests on the strides that a rule gave an empty
           peaks);
     CHECK(guards() == Lines{"w >= 1"});
   }
+  SUBCASE("whether a copy of one with gaps has them too") {
+    run("view.dtype", {run("clone.default", {strided({w}, {3})}), DType::float16});
+    CHECK(env.known(w != 0) == Truth::yes);
+  }
   SUBCASE("whether its elements can be widened") {
     run("view.dtype", {run("clone.default", {tensor({2, w})}), DType::float64});
     CHECK(env.known(w != 0 && w % 2 == 0) == Truth::yes);

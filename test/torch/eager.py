@@ -188,6 +188,8 @@ def difference(want, got, at, inputs):
         "is": (got.get("is"), same),
         "aliases": (got.get("aliases", got.get("is")), shared),
     }
+    if "may_alias" in got and shared in (None, got["may_alias"]):
+        del pairs["is"], pairs["aliases"]
     if want.numel() > 0 and len(got["strides"]) == want.dim():
 
         def addressing(strides):

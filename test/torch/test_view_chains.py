@@ -132,7 +132,11 @@ def fault_of(record, answer, hinted, compare):
         kind = answer["error"]["kind"]
         if kind == "unsupported" or (kind == "data_dependent" and not hinted):
             return None
-        if kind == "invalid_argument" and run_eager(record, hints) is None:
+        tensors = run_eager(record, hints)
+        # Without hints, a tensor whose strides are read is asserted not to be empty.
+        if kind == "invalid_argument" and (
+            tensors is None or not (hinted or all(x.numel() for x in tensors))
+        ):
             return None
         return f"refuses what eager runs: {answer['error']}"
     conditions = answer["guards"] + answer["asserts"]

@@ -61,9 +61,14 @@ Dims broadcast_sizes(OpContext& op, const Dims& a, const Dims& b) {
       const std::optional<SymInt> either = either_size(op, left, right);
       if (!either) op.fail(kMessage, a, b, sizes.size() - back);
       size = *either;
-    } else {
-      op.require(left == right, kMessage, a, b, sizes.size() - back);
+    } else if (op.env().try_check(left == right)) {
       size = plainer(op, left, right);
+    } else {
+      // Unbacked sizes that cannot be equal still broadcast if one is 1.
+      const auto yields = [&](SymInt own) { return detail::hint_of(op, own) ? false : own == 1; };
+      const SymBool left_yields = yields(left);
+      op.require(left_yields || yields(right), kMessage, a, b, sizes.size() - back);
+      size = select(folded(op, left_yields), right, left);
     }
   }
   return sizes;
@@ -113,9 +118,11 @@ Layout expanded_layout(OpContext& op, const Layout& layout, const Dims& sizes) {
                  sizes, d);
       result.strides[d] = select(folded(op, size == wanted), layout.strides[d - added], 0);
       continue;
-    } else {
-      op.require(size == wanted, kMessage, layout.sizes, sizes, d);
+    } else if (op.env().try_check(size == wanted)) {
       result.sizes[d] = plainer(op, size, wanted);
+    } else {
+      op.require(size == 1 && wanted >= 0, kMessage, layout.sizes, sizes, d);
+      continue;
     }
     if (d >= added) {
       result.strides[d] = layout.strides[d - added];

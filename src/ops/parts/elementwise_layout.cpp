@@ -176,13 +176,14 @@ Layout sorted_layout(OpContext& op, const Dims& sizes, const Layouts& layouts) {
   return sort.layout(false);
 }
 
-/// That an operand's size is 1, if that is open and would stretch it to another of `sizes`.
+/// That an operand's size is 1, if no hint says whether it is, and it would stretch it to another
+/// of `sizes`.
 std::optional<SymBool> open_stretch(OpContext& op, const Dims& sizes, const Layout& operand) {
   for (std::int64_t back = 1; back <= operand.rank(); ++back) {
     const SymInt own = operand.sizes[operand.rank() - back];
     const SymInt whole = sizes[sizes.ssize() - back];
-    if (own.identical(whole) || !detail::may_be_unit_input(op, own)) continue;
-    if (!op.proves(own == whole) && !op.proves(own == 1)) return own == 1;
+    if (own.identical(whole) || detail::hint_of(op, own)) continue;
+    if (!op.proves(own == whole) && !op.proves(own != 1)) return own == 1;
   }
   return std::nullopt;
 }
@@ -223,6 +224,14 @@ Layout in_each_case(OpContext& op, const Dims& sizes, const Layouts& layouts, Co
   op.unsupported("the result's layout has too many cases");
 }
 
+/// Contiguous strides are taken to be eager's in an empty tensor too, unless they are not `exact`.
+void doubt_if_empty(OpContext& op, Layout& layout) {
+  const SymBool empty = detail::may_be_empty(op, layout.sizes);
+  if (!empty.is(false) && detail::has_standard_strides(op, layout, MemoryFormat::contiguous)) {
+    layout.exact = layout.exact && !empty;
+  }
+}
+
 Layout layout_from(OpContext& op, const Dims& sizes, const Layouts& layouts) {
   if (!op.layout_matters() || sizes.size() <= 1) return dense_layout(sizes);
   const Layout* whole = nullptr;
@@ -233,7 +242,11 @@ Layout layout_from(OpContext& op, const Dims& sizes, const Layouts& layouts) {
             detail::has_standard_strides(op, *layout, MemoryFormat::contiguous));
   });
   if (all_standard) return whole ? with_strides_of(*whole, sizes, true) : dense_layout(sizes);
-  return in_each_case(op, sizes, layouts, sorted_layout);
+  Layout result = in_each_case(op, sizes, layouts, sorted_layout);
+  // Eager makes an empty result contiguous only if no operand is broadcast.
+  const auto is_broadcast = [&](const Layout* layout) { return !identical(layout->sizes, sizes); };
+  if (std::any_of(layouts.begin(), layouts.end(), is_broadcast)) doubt_if_empty(op, result);
+  return result;
 }
 
 Layout preserved_layout(OpContext& op, const Dims&, const Layouts& only) {
@@ -287,7 +300,10 @@ Layout like_layout(OpContext& op, const Layout& layout, MemoryFormat format) {
   if (detail::has_standard_strides(op, layout, MemoryFormat::contiguous)) {
     return with_strides_of(layout, layout.sizes, layout.exact);
   }
-  return in_each_case(op, layout.sizes, {&layout}, preserved_layout);
+  Layout result = in_each_case(op, layout.sizes, {&layout}, preserved_layout);
+  // An empty tensor counts as dense, so eager keeps its strides.
+  if (!identical(result.strides, layout.strides)) doubt_if_empty(op, result);
+  return result;
 }
 
 }  // namespace symshape

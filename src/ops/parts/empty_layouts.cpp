@@ -14,7 +14,7 @@ SymBool strides_are_unknown(OpContext& op, const Tensor& tensor) {
     return empty;
   }
   // These are products of the inner sizes, of which eager counts a 0 as 1.
-  SymBool unknown = false;
+  SymBool unknown = empty && !tensor.layout().exact;
   for (std::int64_t d = 1; d < tensor.rank(); ++d) {
     if (!tensor.size(d).is_concrete()) unknown = unknown || folded(op, tensor.size(d) == 0);
   }
