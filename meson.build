@@ -37,7 +37,7 @@ fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
 libzip_dep = dependency('libzip', version: '>=1.5', include_type: 'system')
 simdjson_dep = dependency('simdjson', version: '>=3', include_type: 'system')
 threads_dep = dependency('threads')
-z3_dep = dependency('z3', version: '>=4.8.12', include_type: 'system')
+z3_dep = dependency('z3', version: '>=4.8.12', include_type: 'system', required: get_option('z3'))
 zlib_dep = dependency('zlib', include_type: 'system')
 
 cpp.has_header('utf8.h', required: true)

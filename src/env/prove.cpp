@@ -13,6 +13,7 @@ using detail::Solver;
 using detail::SymAccess;
 
 void assume_all(Env& env, const std::vector<SymBool>& assumptions) {
+  const detail::Reserve::Call call(env.solver().reserve());
   for (const SymBool assumption : assumptions) {
     const Expr condition = SymAccess::holds(env, assumption);
     if (env.solver().assume(condition)) continue;
@@ -53,6 +54,7 @@ Proof judge(Env& env, SymBool query, const ProveOptions& options) {
   const Solver::Scope scope(solver);
   const std::size_t own_facts = solver.facts().size();
   assume_all(env, options.assumptions);
+  const detail::Reserve::Call call(solver.reserve());
   const detail::Judgement judgement =
       solver.prove(SymAccess::node(env, query), SymAccess::defined(query), options.effort);
   Proof proof;

@@ -195,6 +195,7 @@ bool Env::demand(Expr condition) {
 bool Env::try_check(Expr condition) {
   if (const Truth truth = recall(condition); truth != Truth::unknown) return truth == Truth::yes;
   return atomically([&] {
+    const Reserve::Question question(solver_.reserve());
     const Checkpoint before = checkpoint();
     if (!demand(condition)) {
       restore(before);

@@ -5,6 +5,7 @@
 #include "env/access.hpp"
 #include "env/cancel.hpp"
 #include "env/final_lists.hpp"
+#include "solve/by_proof.hpp"
 
 namespace symshape {
 namespace {
@@ -36,6 +37,10 @@ Expr parse_number(Env& env, std::string_view text, Type type) {
     env.require_defined(parsed.defined, "`" + std::string(text) + "` has no value");
   }
   return parsed.value;
+}
+
+Expr simplest(Env& env, Expr expr) {
+  return env.atomically([&] { return env.resolve_aliases(proved_form(env.solver(), expr)); });
 }
 
 std::int64_t narrow(const Integer& value) {
@@ -206,23 +211,24 @@ Dependence ShapeEnv::dependence(SymBool condition) {
 
 Bounds ShapeEnv::bounds(SymInt value) {
   if (value.is_concrete()) return {value.concrete(), value.concrete()};
-  const detail::Range range = env_->solver().range(SymAccess::node(*env_, value));
+  const Expr node = SymAccess::node(*env_, value);
+  const detail::Range range = env_->atomically([&] { return proved_range(env_->solver(), node); });
   return {finite_end(range.min), finite_end(range.max)};
 }
 
 SymInt ShapeEnv::simplify(SymInt value) {
   if (value.is_concrete()) return value;
-  return SymAccess::make_int(*env_, env_->simplify(SymAccess::node(*env_, value)));
+  return SymAccess::make_int(*env_, simplest(*env_, SymAccess::node(*env_, value)));
 }
 
 SymFloat ShapeEnv::simplify(SymFloat value) {
   if (value.is_concrete()) return value;
-  return SymAccess::make_float(*env_, env_->simplify(SymAccess::node(*env_, value)));
+  return SymAccess::make_float(*env_, simplest(*env_, SymAccess::node(*env_, value)));
 }
 
 SymBool ShapeEnv::simplify(SymBool condition) {
   if (condition.is_concrete()) return condition;
-  const Expr value = env_->simplify(SymAccess::node(*env_, condition));
+  const Expr value = simplest(*env_, SymAccess::node(*env_, condition));
   const Expr defined = SymAccess::defined(condition);
   return SymAccess::make_bool(*env_, value, defined ? env_->simplify(defined) : nullptr);
 }

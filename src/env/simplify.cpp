@@ -6,6 +6,7 @@
 #include "env/final_lists.hpp"
 #include "expr/substitute.hpp"
 #include "solve/explainer.hpp"
+#include "solve/minimise/given.hpp"
 #include "solve/minimise/minimise.hpp"
 
 namespace symshape {
@@ -21,9 +22,28 @@ std::vector<Expr> nodes_of(Env& env, const std::vector<SymBool>& conditions,
                            std::vector<Expr>& symbols) {
   std::vector<Expr> nodes;
   for (const SymBool condition : conditions) {
-    collect_symbols(nodes.emplace_back(SymAccess::holds(env, condition)), symbols);
+    // A guard rejects where it has no value, so it need not say that again.
+    const Expr value = SymAccess::node(env, condition);
+    const Expr defined = SymAccess::defined(condition);
+    const bool says_all = defined && detail::is_repetitive(defined) &&
+                          !detail::has_partial_power(value) &&
+                          defined == definedness(env.arena(), value);
+    collect_symbols(nodes.emplace_back(says_all ? value : SymAccess::holds(env, condition)),
+                    symbols);
   }
   return nodes;
+}
+
+/// That `condition` has a value and is true, or null if that is too long to be worth a proof.
+Expr acceptance(detail::Arena& arena, Expr condition) {
+  constexpr std::ptrdiff_t kMaxPartialParts = 16;
+  const auto is_partial = [](Expr part) { return part->partial; };
+  if (std::ranges::count_if(detail::conjuncts(condition), is_partial) > kMaxPartialParts)
+    return nullptr;
+  const Expr defined = definedness(arena, condition);
+  if (std::ranges::count_if(detail::conjuncts(defined), is_partial) > kMaxPartialParts)
+    return nullptr;
+  return arena.logical_and(defined, condition);
 }
 
 std::vector<GuardReason> reasons_for(Solver& solver, const std::vector<MinimalGuard>& guards,
@@ -46,17 +66,27 @@ std::vector<GuardReason> reasons_for(Solver& solver, const std::vector<MinimalGu
       reasons.push_back({came_from_it(place) ? GuardFate::kept : GuardFate::implied, {place}});
       continue;
     }
-    const Expr accepts =
-        solver.arena().logical_and(definedness(solver.arena(), condition), condition);
-    GuardReason& reason =
-        reasons.emplace_back(GuardReason{GuardFate::implied, explainer.needed_for(accepts)});
-    if (accepts_nothing && !solver.implies(accepts, effort)) reason.guards = {0};
+    const detail::Reserve::Question question(solver.reserve());
+    const Expr accepts = acceptance(solver.arena(), condition);
+    GuardReason& reason = reasons.emplace_back(
+        GuardReason{GuardFate::implied,
+                    accepts ? explainer.needed_for(accepts) : explainer.connected_to(condition)});
+    if (accepts_nothing && !(accepts && solver.implies(accepts, effort))) reason.guards = {0};
     if (reason.guards.empty()) reason.fate = GuardFate::always_true;
     if (std::any_of(reason.guards.begin(), reason.guards.end(), came_from_it)) {
       reason.fate = GuardFate::rewritten;
     }
   }
   return reasons;
+}
+
+void take_for_granted(Env& env, Solver& solver, const std::vector<Expr>& assumptions) {
+  const detail::Reserve::Call call(solver.reserve());
+  for (const Expr assumption : assumptions) {
+    if (solver.assume(assumption)) continue;
+    throw Error(ErrorKind::contradiction, "the assumption `" + env.print(assumption) +
+                                              "` contradicts the bounds or those before it");
+  }
 }
 
 Simplification simplify(Env& env, const std::vector<SymBool>& guards,
@@ -66,11 +96,7 @@ Simplification simplify(Env& env, const std::vector<SymBool>& guards,
   const std::vector<Expr> assumptions = nodes_of(env, options.assumptions, symbols);
   Solver solver(env.arena(), env.solver_options());
   copy_declarations(env, symbols, solver);
-  for (const Expr assumption : assumptions) {
-    if (solver.assume(assumption)) continue;
-    throw Error(ErrorKind::contradiction, "the assumption `" + env.print(assumption) +
-                                              "` contradicts the bounds or those before it");
-  }
+  take_for_granted(env, solver, assumptions);
 
   const std::vector<MinimalGuard> minimal = minimise(solver, conditions, options.effort);
   Simplification result;

@@ -41,6 +41,9 @@ struct Operands {
 
   SymInt plain(Expr result) const { return SymAccess::make_int(env, result); }
   SymInt simplified(Expr result) const { return plain(env.simplify(result)); }
+  SymInt collapsed(Expr result) const {
+    return plain(result->depth > 2 ? env.solver().collapse_clamps(result) : result);
+  }
   SymBool condition(Expr result) const { return SymAccess::make_bool(env, result); }
   /// Checks that `kind` has a value on these operands, and then builds the result.
   template <class Build>
@@ -91,7 +94,7 @@ SymInt operator+(SymInt a, SymInt b) {
   if (b.is_concrete()) return b.is(0) ? a : offset(a, raw(b));
   if (a.is_concrete()) return a.is(0) ? b : offset(b, raw(a));
   const Operands x(a, b);
-  return x.plain(as_running_sum(x.arena, x.arena.add(x.a, x.b)));
+  return x.collapsed(as_running_sum(x.arena, x.arena.add(x.a, x.b)));
 }
 
 SymInt detail::sum_of(std::span<const SymInt> terms) {
@@ -117,7 +120,7 @@ SymInt operator-(SymInt a, SymInt b) {
   if (both_concrete(a, b)) return narrow(Integer(raw(a)) - raw(b), a, "-", b);
   if (b.is_concrete()) return b.is(0) ? a : offset(a, -Integer(raw(b)));
   const Operands x(a, b);
-  return x.plain(as_running_sum(x.arena, x.arena.sub(x.a, x.b)));
+  return x.collapsed(as_running_sum(x.arena, x.arena.sub(x.a, x.b)));
 }
 
 SymInt operator*(SymInt a, SymInt b) {
@@ -209,13 +212,13 @@ SymInt operator^(SymInt a, SymInt b) {
 SymInt min(SymInt a, SymInt b) {
   if (both_concrete(a, b)) return std::min(raw(a), raw(b));
   const Operands x(a, b);
-  return x.simplified(x.arena.min(x.a, x.b));
+  return x.collapsed(x.env.simplify(x.arena.min(x.a, x.b)));
 }
 
 SymInt max(SymInt a, SymInt b) {
   if (both_concrete(a, b)) return std::max(raw(a), raw(b));
   const Operands x(a, b);
-  return x.simplified(x.arena.max(x.a, x.b));
+  return x.collapsed(x.env.simplify(x.arena.max(x.a, x.b)));
 }
 
 SymInt abs(SymInt a) { return max(a, -a); }

@@ -87,6 +87,7 @@ const Integer* Evaluator::value_of(Expr expr) {
   if (slot.stamp < (slot.failure == Failure::none ? values_since_ : now_)) {
     slot.failure = compute(expr, slot.value);
     slot.stamp = now_;
+    work_ += (1 + expr->size) * (slot.value.is_small() ? 1 : 16 + slot.value.bit_length() / 32);
   }
   if (slot.failure == Failure::none) return &slot.value;
   failure_ = slot.failure;

@@ -30,6 +30,8 @@ class Evaluator {
   std::optional<bool> truth(Expr expr);
   /// Of the last of the three calls above.
   Failure failure() const { return failure_; }
+  /// Grows by about one for each operand that is read, and by more for large numbers.
+  std::uint64_t work() const { return work_; }
 
  private:
   struct Slot {
@@ -47,6 +49,7 @@ class Evaluator {
   std::vector<Slot> slots_;  // By node id.
   std::uint64_t now_ = 1;
   std::uint64_t values_since_ = 1;  // Failures are only good for `now_`.
+  std::uint64_t work_ = 0;
   Failure failure_ = Failure::none;
 };
 

@@ -90,11 +90,13 @@ class Definedness {
   Expr compute(Expr expr) {
     std::vector<Expr> conditions;  // Without optimisation, an inline list makes each frame 2 KB.
     if (is_connective(expr)) {
-      Expr skipped = arena_.boolean(false);
+      std::vector<Expr> skipped;
       for (const Expr operand : expr->operands()) {
-        conditions.push_back(arena_.logical_or(skipped, of(operand)));
-        const bool is_or = expr->kind == Kind::logical_or;
-        skipped = arena_.logical_or(skipped, is_or ? operand : arena_.logical_not(operand));
+        if (const Expr defined = of(operand); !defined->is_true()) {
+          skipped.assign(1, arena_.connective(Kind::logical_or, skipped));
+          conditions.push_back(arena_.logical_or(skipped[0], defined));
+        }
+        skipped.push_back(expr->kind == Kind::logical_or ? operand : arena_.logical_not(operand));
       }
     } else if (expr->kind == Kind::select) {
       const Expr test = expr->operand(0);

@@ -8,7 +8,7 @@ foreach name, dep : {
   'simdjson': simdjson_dep,
   'z': zlib_dep,
 }
-  if dep.type_name() != 'internal'
+  if dep.found() and dep.type_name() != 'internal'
     private_libraries += name
   endif
 endforeach

@@ -105,6 +105,7 @@ class Descent {
 
   bool refutes(const Inequality& claim, int nesting) {
     if (--steps_ < 0 || nesting > kMaxNesting) return false;
+    ranges_.reserve().charge(4 + claim.terms.size());
     // An atom is younger than all that is in it, so like terms meet before they are replaced.
     for (std::size_t i = claim.terms.size(); i-- > 0;) {
       const Expr atom = claim.terms[i].monomial;
@@ -157,7 +158,7 @@ class Descent {
 }  // namespace
 
 bool holds_by_descent(Expr condition, bool value, Ranges& ranges) {
-  return Descent(ranges).holds(condition, value);
+  return !ranges.reserve().is_spent() && Descent(ranges).holds(condition, value);
 }
 
 }  // namespace symshape::detail

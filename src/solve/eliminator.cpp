@@ -78,6 +78,7 @@ void Eliminator::combine(const Row& a, std::int64_t times_a, const Row& b, std::
   std::size_t j = b.begin;
   const std::size_t a_end = i + a.size;
   const std::size_t b_end = j + b.size;
+  budget_->charge(std::size_t{a.size} + b.size);
   while (i < a_end || j < b_end) {
     const bool from_a = i < a_end && (j == b_end || pool_[i].variable <= pool_[j].variable);
     const std::uint32_t variable = pool_[from_a ? i : j].variable;
@@ -261,11 +262,17 @@ Eliminator::Step Eliminator::save(std::uint32_t variable, std::span<const std::u
 
 /// The dark shadow asks for so much room between two bounds that an integer must fit.
 void Eliminator::pair_up(const Step& step, bool dark, Rows& into) {
+  upper_bounds_.clear();
+  for (std::uint32_t j = step.begin; j < step.end; ++j) {
+    const std::int64_t b = -coefficient(saved_[j], step.variable);
+    if (b > 0) upper_bounds_.emplace_back(j, b);
+  }
+  if (upper_bounds_.empty()) return;
   for (std::size_t i = step.begin; i < step.end; ++i) {
     const std::int64_t a = coefficient(saved_[i], step.variable);
-    for (std::size_t j = step.begin; a > 0 && j < step.end; ++j) {
-      const std::int64_t b = -coefficient(saved_[j], step.variable);
-      if (b > 0) combine(saved_[i], b, saved_[j], a, dark ? -Wide(a - 1) * (b - 1) : 0, into);
+    if (a <= 0) continue;
+    for (const auto& [j, b] : upper_bounds_) {
+      combine(saved_[i], b, saved_[j], a, dark ? -Wide(a - 1) * (b - 1) : 0, into);
     }
   }
 }

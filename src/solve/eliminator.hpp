@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "solve/answers.hpp"
@@ -102,6 +103,7 @@ class Eliminator {
   Rows working_;
   Rows saved_;
   Rows spare_;
+  std::vector<std::pair<std::uint32_t, std::int64_t>> upper_bounds_;  // In `saved_`, and how steep.
   std::vector<Usage> usage_;
   std::vector<std::uint32_t> occurrences_;
   std::vector<std::uint32_t> table_;

@@ -46,11 +46,13 @@ Finding search_box(const Problem& problem, const std::vector<Range>& box, std::s
     evaluator.assign(point[i].symbol, point[i].integer);
   }
   while (budget.spend(cost)) {
+    const std::uint64_t before = evaluator.work();
     bool accepted = true;
     for (std::size_t i = 0; accepted && i < problem.conditions.size(); ++i) {
       accepted = evaluator.truth(problem.conditions[i]) == true;
       if (!accepted && evaluator.failure() == Evaluator::Failure::too_large) return {};
     }
+    budget.charge(evaluator.work() - before);
     if (accepted) return {Outcome::found, point};
     for (std::size_t i = 0;; ++i) {
       if (i == point.size()) return {Outcome::impossible};

@@ -21,9 +21,11 @@ Explainer::Explainer(Solver& solver, std::vector<Expr> premises, Effort effort)
       neighbours_(premises_, solver.facts()) {}
 
 std::vector<std::size_t> Explainer::needed_for(Expr theorem) {
+  const Reserve::Question question(solver_.reserve());
   theorem_ = theorem;
   if (is_proved_with({})) return {};
   for (std::size_t limit = kNearestPremises;; limit *= kWidening) {
+    if (solver_.reserve().is_spent()) return connected_to(theorem);
     Neighbours::Found near = neighbours_.around(theorem, limit);
     if (is_proved_with(near.places)) {
       needed_.clear();
@@ -44,13 +46,14 @@ bool Explainer::assume(Places places) {
 }
 
 bool Explainer::is_proved_with(Places places) {
+  if (solver_.reserve().is_spent()) return false;
   const Solver::Scope scope(solver_);
   return !assume(places) || solver_.implies(theorem_, effort_);
 }
 
 // Each half is cut down while the other is assumed, as in Junker's QuickXplain.
 void Explainer::add_needed(Places candidates) {
-  const bool may_prove = --proofs_left_ >= 0;
+  const bool may_prove = --proofs_left_ >= 0 && !solver_.reserve().is_spent();
   if (candidates.empty() || (may_prove && is_proved_with({}))) return;
   if (candidates.size() == 1 || !may_prove) {
     needed_.insert(needed_.end(), candidates.begin(), candidates.end());

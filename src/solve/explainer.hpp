@@ -17,6 +17,8 @@ class Explainer {
   /// Ascending places of premises that imply `theorem`, given that all of them together do. None
   /// can be spared, unless so many are needed that the search ends early.
   std::vector<std::size_t> needed_for(Expr theorem);
+  /// All that could matter to `theorem`.
+  std::vector<std::size_t> connected_to(Expr theorem) { return neighbours_.around(theorem).places; }
 
  private:
   using Places = std::span<const std::size_t>;

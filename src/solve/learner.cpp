@@ -11,7 +11,6 @@ namespace {
 /// Bounds can chase each other for ever, and a search finds what is left undone.
 constexpr std::size_t kMaxRevisits = 48;
 constexpr unsigned kMaxHops = 8;
-constexpr std::uint64_t kMaxLearnerWork = 20'000'000;
 constexpr unsigned kMaxLearnerNesting = 60;
 constexpr int kMaxLearnerSteps = 4000;
 constexpr std::size_t kMaxTermsForResidues = 8;
@@ -41,11 +40,10 @@ bool Learner::learn(Expr fact) {
   waiting_.clear();
   nesting_ = 0;
   hops_ = 0;
-  const std::uint64_t last_work = arena_.work() + kMaxLearnerWork;
   steps_ = kMaxLearnerSteps;
   if (!affirm(fact)) return false;
   for (std::size_t next = 0; !urgent_.empty() || next < waiting_.size();) {
-    if (arena_.work() > last_work) break;
+    if (reserve_.is_spent()) break;
     Expr node = nullptr;
     if (urgent_.empty()) {
       std::tie(node, hops_) = waiting_[next++];
@@ -63,6 +61,7 @@ void Learner::wake(Expr changed, bool urgent) {
       changed->kind == Kind::symbol ? changed : facts_.statement(changed)->symbols[0];
   const std::span<const Expr> mentions = facts_.mentions(symbol);
   const std::size_t looked_at = urgent ? mentions.size() : std::min(mentions.size(), kMaxRevisits);
+  reserve_.charge(16 + looked_at);
   for (const Expr node : mentions.last(looked_at)) {
     if (facts_.statement(node)->retired) continue;
     if (urgent) {
@@ -77,6 +76,7 @@ void Learner::wake(Expr changed, bool urgent) {
 bool Learner::revisit(Expr node) {
   const Statement& statement = *facts_.statement(node);
   if (statement.retired) return true;
+  reserve_.charge(8 + 2 * std::size_t{node->size});
   const Range range = statement.range;
   const RealRange real = statement.real;
   const Expr rewritten = simplifier_.rewrite(node);
@@ -112,6 +112,7 @@ bool Learner::affirm(Expr condition) {
   // A statement must not be made on the negation of another.
   if (ranges_.truth(left) != Truth::unknown) return ranges_.truth(left) == Truth::yes;
   facts_.state(left, Range::point(1));
+  reserve_.charge(8 * facts_.statement(left)->symbols.size());
   wake(left, false);
   return true;
 }
@@ -183,10 +184,11 @@ void Learner::record(Expr node, const Range& range) {
 }
 
 bool Learner::narrow_operands(Expr node, const Range& range) {
-  if (nesting_ >= kMaxLearnerNesting || steps_ <= 0) return true;
+  if (nesting_ >= kMaxLearnerNesting || steps_ <= 0 || reserve_.is_spent()) return true;
   // Each factor of a product is weighed against all the others.
-  steps_ -= 1 + static_cast<int>(
-                    (node->kind == Kind::product ? node->size * node->size : node->size) / 64);
+  const std::size_t work = node->kind == Kind::product ? node->size * node->size : node->size;
+  steps_ -= 1 + static_cast<int>(work / 64);
+  reserve_.charge(8 * work);
   if (node->has_real && node->sole_symbol && node->sole_symbol->type == Type::integer &&
       node->size > 1 && !node->is_constant_division() && !narrow_sole_symbol(node, range)) {
     return false;

@@ -48,6 +48,7 @@ class Learner {
   Facts& facts_;
   Ranges& ranges_;
   Simplifier& simplifier_;
+  Reserve& reserve_ = ranges_.reserve();
   std::vector<Expr> urgent_;  // Statements about a symbol that is gone.
   /// A statement, and over how many others the news came to it.
   std::vector<std::pair<Expr, unsigned>> waiting_;

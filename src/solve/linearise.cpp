@@ -23,6 +23,7 @@ std::uint32_t Search::variable(Expr monomial) {
   Variable& entry = variables_[monomial];
   if (entry.round != round_) {
     entry.round = round_;
+    budget_->charge(16);
     entry.index = eliminator_.add_variable();
     monomials_.push_back(monomial);
     define(monomial);
@@ -70,6 +71,7 @@ void Search::define(Expr monomial) {
 /// Gives a variable to each monomial of a condition or an integer.
 void Search::prepare(Expr node) {
   if (node->is_constant() || std::exchange(variables_[node].prepared, round_) == round_) return;
+  budget_->charge(4 + node->size);
   if (node->kind == Kind::sum || is_connective(node) || is_integer_comparison(node)) {
     if (is_integer_comparison(node)) polynomials_.push_back(node->operand(0));
     for (const Expr operand : node->operands()) prepare(operand);
@@ -136,6 +138,7 @@ void Search::require_one_of(Cases cases, Reasons reasons) {
 /// In the solution of the rows. It saturates, which can only mislead the choice of a split.
 Wide Search::value(Expr integer) {
   const Terms terms(integer);
+  budget_->charge(1 + terms.size());
   Wide total = saturate(terms.constant());
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const Wide coefficient =

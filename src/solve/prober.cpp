@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace symshape::detail {
 namespace {
@@ -13,6 +14,7 @@ constexpr std::size_t kMaxRealCandidates = 40;
 /// Long enough to see the slope through divisions by constants.
 constexpr std::int64_t kSecantStep = 1 << 12;
 constexpr Wide kFarProbe = 1 << 20;
+constexpr Wide kCorner = 97;
 constexpr Wide kSmallEnough = 4;
 
 void add_constants(Expr node, std::vector<double>& values) {
@@ -37,6 +39,11 @@ void Prober::set(const Binding& binding) {
   }
 }
 
+bool Prober::can_go_on() {
+  ranges_.reserve().charge(evaluator_.work() - std::exchange(paid_work_, evaluator_.work()));
+  return !ranges_.reserve().is_spent();
+}
+
 /// The value of its range that is nearest to its hint, or to 0.
 Binding Prober::nearest(Expr symbol, bool to_hint) {
   const Declaration& declared = facts_.declaration(symbol);
@@ -54,6 +61,7 @@ Binding Prober::nearest(Expr symbol, bool to_hint) {
 }
 
 void Prober::place(std::span<const Expr> symbols) {
+  ranges_.reserve().charge(1 + symbols.size());
   for (const Expr symbol : symbols) {
     if (symbol->index >= point_.size() || !point_[symbol->index].symbol) set(nearest(symbol, true));
   }
@@ -79,6 +87,7 @@ const Statement* Prober::settle() {
   for (; const Statement* news = facts_.latest_news(); facts_.dismiss_news()) {
     const Expr node = news->node;
     if (news->retired || (node->kind == Kind::symbol && facts_.replacement(node))) continue;
+    if (!can_go_on()) return news;
     if (!is_met(*news) && !pursue({node, true, news}, news->symbols, true)) return news;
   }
   return nullptr;
@@ -105,6 +114,22 @@ Prober::Probe Prober::probe(Expr condition, bool value, std::size_t breadth) {
   return skipped_ ? Probe::met_some : Probe::met_all;
 }
 
+bool Prober::fails_at_corner(Expr condition, std::size_t breadth) {
+  symbols_.clear();
+  collect_symbols(condition, symbols_);
+  if (symbols_.size() > kMaxMovedSymbols || condition->has_real) return false;
+  place(symbols_);
+  for (std::size_t small = symbols_.size() + 1; small-- > 0;) {
+    moves_.clear();
+    for (const Expr symbol : symbols_) {
+      const Wide wanted = moves_.size() == small ? 0 : kCorner + 14 * Wide(moves_.size());
+      moves_.push_back({symbol, to_integer(ranges_.of(symbol).nearest(wanted))});
+    }
+    if (attempt({condition, false, nullptr, breadth}, moves_, false)) return true;
+  }
+  return false;
+}
+
 bool Prober::approach(const Aim& aim, bool stay) {
   symbols_.clear();
   collect_symbols(aim.node, symbols_);
@@ -121,13 +146,15 @@ bool Prober::keeps_facts(Expr symbol, std::size_t breadth) {
     const Statement& statement = *facts_.statement(node);
     if (statement.retired) continue;
     if (breadth-- == 0) return skipped_ = true;
-    if (!is_met(statement)) return false;
+    if (!is_met(statement) || !can_go_on()) return false;
   }
   return true;
 }
 
 /// Each move is within its symbol's range.
 bool Prober::attempt(const Aim& aim, std::span<const Binding> moves, bool stay) {
+  ranges_.reserve().charge(4 * moves.size());
+  if (!can_go_on()) return false;
   undo_.clear();
   for (const Binding& move : moves) {
     const Binding& present = point_[move.symbol->index];
@@ -172,7 +199,7 @@ void Prober::add_roots(Expr node, Wide level, Expr symbol, std::vector<Wide>& ro
     }
     return;
   }
-  if (roots.size() >= 3 * kMaxRoots || !is_finite(level)) return;
+  if (roots.size() >= 3 * kMaxRoots || !is_finite(level) || !can_go_on()) return;
   const Integer here = point_[symbol->index].integer;
   const std::optional<Integer> near = evaluator_.integer(node);
   evaluator_.assign(symbol, here + kSecantStep);

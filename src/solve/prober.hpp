@@ -33,6 +33,9 @@ class Prober {
   /// Looks for a nearby point that gives `condition` this `value`, and meets the first `breadth`
   /// statements about each symbol that moves. The point stays where it is.
   Probe probe(Expr condition, bool value, std::size_t breadth);
+  /// Whether `condition` fails where all its symbols are large, or all but one, as far as the first
+  /// `breadth` statements about each allow. A product can hide from `probe` behind a factor of 0.
+  bool fails_at_corner(Expr condition, std::size_t breadth);
   /// Moves large values towards 0 while `condition` stays true.
   void shrink(Expr condition);
   /// The value of `expr`, which stands for `symbol`.
@@ -49,6 +52,7 @@ class Prober {
 
   void place(std::span<const Expr> symbols);
   void set(const Binding& binding);
+  bool can_go_on();
   Binding nearest(Expr symbol, bool to_hint);
   bool is_met(const Statement& statement);
   bool is_met(const Aim& aim);
@@ -68,7 +72,8 @@ class Prober {
   std::vector<Binding> moves_;
   std::vector<Binding> undo_;
   std::vector<Wide> candidates_;
-  bool skipped_ = false;  // Whether the last attempt left a statement unchecked.
+  std::uint64_t paid_work_ = 0;  // The evaluator's work that the reserve has been charged for.
+  bool skipped_ = false;         // Whether the last attempt left a statement unchecked.
 };
 
 }  // namespace symshape::detail

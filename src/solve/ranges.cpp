@@ -72,6 +72,7 @@ void Ranges::refresh(Expr node, Memo& memo) {
 }
 
 Range Ranges::derived(Expr node) {
+  reserve_.charge(4 + 4 * std::size_t{node->size});
   switch (node->kind) {
     case Kind::constant:
       return Range::of(node->value);

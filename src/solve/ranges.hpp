@@ -6,6 +6,7 @@
 #include "expr/arena.hpp"
 #include "solve/facts.hpp"
 #include "solve/node_table.hpp"
+#include "solve/reserve.hpp"
 
 namespace symshape::detail {
 
@@ -22,7 +23,11 @@ ScaledSum scaled_core(Arena& arena, Expr sum);
 /// there, and the ranges above it stay right: so a search can take each range for a fact.
 class Ranges {
  public:
-  Ranges(Arena& arena, const Facts& facts) : arena_(arena), facts_(facts) {}
+  Ranges(Arena& arena, const Facts& facts, Reserve& reserve)
+      : arena_(arena), facts_(facts), reserve_(reserve) {}
+
+  /// Every tier works through the ranges, and draws on this.
+  Reserve& reserve() { return reserve_; }
 
   /// A boolean counts as 0 or 1.
   const Range& of(Expr node) {
@@ -63,6 +68,7 @@ class Ranges {
 
   Arena& arena_;
   const Facts& facts_;
+  Reserve& reserve_;
   NodeTable<Memo> memos_;
   NodeTable<RealMemo> real_memos_;
   unsigned remainders_ = 0;  // How deep the two `through_` functions are nested.

@@ -81,8 +81,12 @@ bool Search::is_true_solution() {
     binding.integer = to_integer(value(symbol));
     evaluator_.assign(symbol, binding.integer);
   }
-  return std::all_of(problem_->conditions.begin(), problem_->conditions.end(),
-                     [&](Expr condition) { return evaluator_.truth(condition) == true; });
+  const std::uint64_t before = evaluator_.work();
+  const bool holds =
+      std::all_of(problem_->conditions.begin(), problem_->conditions.end(),
+                  [&](Expr condition) { return evaluator_.truth(condition) == true; });
+  budget_->charge(evaluator_.work() - before);
+  return holds;
 }
 
 template <class Assume>

@@ -123,6 +123,7 @@ void Search::state_scaled_facts(LemmaContext& context) {
 /// what multiplies one factor in a comparison, and the difference of two quotients.
 std::vector<Expr> Search::pivotal_polynomials() {
   std::vector<Expr> result = polynomials_;
+  budget_->charge(comparisons_.size() * (result.size() + comparisons_.size()) / 16);
   for (const Expr comparison : comparisons_) add_once(result, comparison->operand(0));
   for (std::size_t i = 0, count = std::min(result.size(), kMaxScaled); i < count; ++i) {
     const Expr p = result[i];
@@ -212,6 +213,8 @@ Cases Search::cases_of_wrong_operation() {
   for (const Expr monomial : monomials_) {
     const bool is_opaque = monomial->kind >= Kind::pow;
     if (!is_opaque) continue;
+    if (!spend(0)) return {};
+    budget_->charge(64);
     std::vector<Expr> symbols;
     collect_symbols(monomial, symbols);
     if (std::any_of(symbols.begin(), symbols.end(),

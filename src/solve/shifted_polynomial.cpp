@@ -50,6 +50,7 @@ class Polynomial {
       const Range& known = ranges.of(atoms_[atom]);
       const Wide origin = known.has_min() ? known.min : (known.has_max() ? known.max : 0);
       if (!fits_int64(origin) || !shift(atom, static_cast<std::int64_t>(origin))) return {};
+      ranges.reserve().charge(6 * terms_.size());
       spans[atom] = Range{known.min, known.max} - Range::point(origin);
     }
     Range total = Range::point(0);

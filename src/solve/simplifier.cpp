@@ -38,6 +38,10 @@ class Frame {
   std::uint64_t outer_;
 };
 
+bool encloses(Expr result, Expr node) {
+  return result->depth > node->depth && contains(result, node);
+}
+
 }  // namespace
 
 void Simplifier::renew_budgets() {
@@ -50,13 +54,17 @@ void Simplifier::refresh(Expr node, Memo& memo) {
   const Frame frame(nesting_, consulted_, node->symbol_mask);
   // A rule that leads back to this node finds it unchanged.
   memo = {node, facts_.now(), node->symbol_mask};
-  if (nesting_ > kMaxSimplifierNesting || arena_.work() > last_work_) return;
-  Expr result = facts_.statement(node) ? folded(node) : node;
-  if (result == node) {
-    result = rewrite(node);
-    result = result == node ? folded(node) : simplify(result);
+  reserve_.charge(8 + 2 * std::size_t{node->size});
+  if (nesting_ <= kMaxSimplifierNesting && arena_.work() <= last_work_ && !reserve_.is_spent()) {
+    Expr result = facts_.statement(node) ? folded(node) : node;
+    if (result == node) {
+      result = rewrite(node);
+      result = result == node ? folded(node) : simplify(result);
+    }
+    memo = {encloses(result, node) ? node : result, facts_.now(), consulted_};
   }
-  memo = {result, facts_.now(), consulted_};
+  // A later call can do better.
+  if (reserve_.is_spent()) memo.time = 0;
 }
 
 Expr Simplifier::folded(Expr node) {
@@ -79,7 +87,7 @@ Expr Simplifier::rewrite(Expr node) {
     const Expr rebuilt = with_simple_operands(node);
     if (rebuilt != node) return rebuilt;
     const Expr result = apply_rules(node);
-    return result ? result : node;
+    return result && !encloses(result, node) ? result : node;
   } catch (const Error& error) {
     // The result has no value anywhere, or is too large. The original is still right.
     if (error.kind() != ErrorKind::arithmetic && error.kind() != ErrorKind::limit) throw;
@@ -106,7 +114,7 @@ Expr Simplifier::replaced(Expr symbol) {
     return pending.size() > before;
   };
   push_stale(value);
-  while (!pending.empty()) {
+  while (!pending.empty() && !reserve_.is_spent()) {
     const Expr next = pending.back();
     if (push_stale(shortcuts_.replacement(next, consulted_))) continue;
     simplify(next);
@@ -171,7 +179,7 @@ Expr Simplifier::apply_rules(Expr node) {
 }
 
 bool Simplifier::is_nonnegative(Expr integer) {
-  if (--costly_rules_ < 0) return false;
+  if (--costly_rules_ < 0 || reserve_.is_spent()) return false;
   const Expr claim = simplify(arena_.compare_to_zero(Kind::ge, integer));
   return holds_by_descent(claim, true, ranges_) ||
          (claim->kind == Kind::ge && follows_from_one_statement(claim->operand(0)));

@@ -13,7 +13,8 @@
 namespace symshape::detail {
 
 /// Rewrites expressions under the facts. A result has the value of the original wherever the facts
-/// hold and the original has one.
+/// hold and the original has one. It never has the original for a part, which each later round
+/// would rewrite again.
 class Simplifier {
  public:
   Simplifier(Arena& arena, const Facts& facts, Ranges& ranges)
@@ -22,8 +23,11 @@ class Simplifier {
   Expr simplify(Expr node) {
     if (node->is_constant()) return node;
     Memo& memo = memos_[node];
-    if (!facts_.unchanged_since(memo.time, memo.consulted)) refresh(node, memo);
-    memo.time = facts_.now();
+    if (facts_.unchanged_since(memo.time, memo.consulted)) {
+      memo.time = facts_.now();
+    } else {
+      refresh(node, memo);
+    }
     consulted_ |= memo.consulted;
     return memo.result;
   }
@@ -57,6 +61,7 @@ class Simplifier {
   Expr symbolic_division(Expr node);
   Expr without_multiples(Expr node);
   Expr with_bounded_quotient(Expr node);
+  Expr by_own_multiple(Expr node);
   Expr without_common_factors(Expr node);
   Expr with_smaller_divisor(Expr node);
   Expr through_inner_division(Expr node);
@@ -69,6 +74,7 @@ class Simplifier {
   Arena& arena_;
   const Facts& facts_;
   Ranges& ranges_;
+  Reserve& reserve_ = ranges_.reserve();
   Shortcuts shortcuts_{arena_, facts_};
   NodeTable<Memo> memos_;
   Evaluator sampler_;

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kMaxTermsTried = 16;
 constexpr unsigned kMaxFactorings = 4;
+constexpr std::size_t kMaxRemaindersTried = 32;
 
 /// The first of `count` things at which `attempt` gives an expression.
 template <class Attempt>
@@ -95,10 +96,11 @@ Expr Simplifier::with_aligned_numerator(Expr division) {
 }
 
 Expr Simplifier::symbolic_division(Expr node) {
-  if (--costly_rules_ < 0) return nullptr;
+  if (--costly_rules_ < 0 || reserve_.is_spent()) return nullptr;
   for (const auto rule : {&Simplifier::without_common_factors, &Simplifier::without_multiples,
-                          &Simplifier::through_inner_division, &Simplifier::with_bounded_quotient,
-                          &Simplifier::with_smaller_divisor, &Simplifier::by_stated_divisibility}) {
+                          &Simplifier::by_own_multiple, &Simplifier::through_inner_division,
+                          &Simplifier::with_bounded_quotient, &Simplifier::with_smaller_divisor,
+                          &Simplifier::by_stated_divisibility}) {
     const Expr result = (this->*rule)(node);
     if (result && result != node) return result;
   }
@@ -223,6 +225,20 @@ Expr Simplifier::with_bounded_quotient(Expr node) {
   return bounded ? from_quotient(node, arena_.integer(*k)) : nullptr;
 }
 
+// `e * (x // e)` is more than half of `x` unless it is 0, so it goes into `x` once.
+Expr Simplifier::by_own_multiple(Expr node) {
+  const Expr x = node->operand(0);
+  const Expr d = node->operand(1);
+  const Expr first = Terms(d).monomial(0);
+  for (const Expr factor : factors(first)) {
+    if (factor->kind != Kind::floordiv || factor->operand(0) != x) continue;
+    const Expr e = factor->operand(1);
+    if (ranges_.of(x).min < 0 || ranges_.of(e).min < 0 || arena_.mul(e, factor) != d) continue;
+    return node->kind == Kind::mod ? arena_.mod(x, e) : arena_.integer(1);
+  }
+  return nullptr;
+}
+
 // Where `c` divides a positive `d`, `x // d` is `(x // c) // (d // c)`, which may be simpler.
 Expr Simplifier::with_smaller_divisor(Expr node) {
   const Expr x = node->operand(0);
@@ -256,7 +272,9 @@ Expr Simplifier::known_quotient(Expr x, Expr node) {
   for (unsigned round = 0; round < kMaxFactorings; ++round) {
     collect_symbols(x, symbols);
     for (const Expr symbol : symbols) {
+      reserve_.charge(1 + facts_.mentions(symbol).size());
       for (const Expr known : facts_.mentions(symbol)) {
+        if (remainders.size() == kMaxRemaindersTried) break;
         if (known->kind == Kind::mod && known != node && !facts_.statement(known)->retired &&
             std::find(remainders.begin(), remainders.end(), known) == remainders.end()) {
           remainders.push_back(known);
@@ -267,6 +285,7 @@ Expr Simplifier::known_quotient(Expr x, Expr node) {
     for (std::size_t i = next; i < remainders.size() && !factored; ++i) {
       const Expr t = remainders[i]->operand(0);
       const Expr e = remainders[i]->operand(1);
+      reserve_.charge(4 + 2 * std::size_t{x->size + t->size});
       const Expr times = t->is_constant() ? nullptr : arena_.exact_quotient(x, t);
       if (!times) continue;
       const Expr rest = arena_.mod(t, e);

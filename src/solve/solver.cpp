@@ -1,13 +1,21 @@
 #include "solve/solver.hpp"
 
+#include <algorithm>
+#include <symshape/error.hpp>
+
 #include "solve/audit.hpp"
 #include "solve/explainer.hpp"
 #include "solve/tiers.hpp"
+#include "solve/z3_check.hpp"
 
 namespace symshape::detail {
 
 Solver::Solver(Arena& arena, const SolverOptions& options)
-    : tiers_(std::make_unique<Tiers>(arena, options)) {}
+    : tiers_(std::make_unique<Tiers>(arena, options)) {
+  if (options.validate && !has_z3()) {
+    throw Error(ErrorKind::unsupported, "validation needs Z3, and this build is without it");
+  }
+}
 
 Solver& Solver::operator=(Solver&& other) noexcept = default;
 
@@ -18,6 +26,8 @@ Arena& Solver::arena() { return tiers_->arena; }
 SolverOptions& Solver::options() { return tiers_->options; }
 
 const TierCounts& Solver::counts() const { return tiers_->counts; }
+
+Reserve& Solver::reserve() { return tiers_->reserve; }
 
 void Solver::declare(Expr symbol, const Declaration& declaration) {
   tiers_->facts.declare(symbol, declaration);
@@ -35,9 +45,28 @@ std::size_t Solver::mark() const { return tiers_->facts.mark(); }
 
 void Solver::roll_back(std::size_t mark) { tiers_->facts.roll_back(mark); }
 
-Expr Solver::simplify(Expr expr) { return tiers_->simplifier.simplify(expr); }
+Expr Solver::simplify(Expr expr) {
+  const Reserve::Question question(reserve());
+  return tiers_->simplifier.simplify(expr);
+}
+
+Expr Solver::collapse_clamps(Expr integer) {
+  if (!has_nested_clamp(integer)) return integer;
+  if (!tiers_->clamps) tiers_->clamps = std::make_unique<Clamps>(arena(), tiers_->facts);
+  return tiers_->clamps->collapse(integer);
+}
 
 Range Solver::range(Expr integer) { return tiers_->ranges.of(simplify(integer)); }
+
+bool Solver::has_exact_range(Expr integer) const {
+  const auto is_free = [&](Expr node) {
+    return node->kind == Kind::symbol && tiers_->facts.mentions(node).empty();
+  };
+  return integer->kind == Kind::sum ? std::ranges::all_of(integer->operands(), is_free)
+                                    : is_free(integer);
+}
+
+std::optional<Integer> Solver::example(Expr integer) { return tiers_->example(integer); }
 
 Truth Solver::decide(Expr condition, Effort effort) {
   return tiers_->decide(condition, effort, false);
@@ -50,6 +79,7 @@ bool Solver::implies(Expr condition, Effort effort) {
 Finding Solver::find(Expr condition, Effort effort) { return tiers_->find(condition, effort); }
 
 Judgement Solver::prove(Expr query, Expr defined, Effort effort) {
+  const Reserve::Question question(reserve());
   if (!defined || defined->is_true()) return tiers_->prove(query, effort);
   {
     const Scope scope(*this);

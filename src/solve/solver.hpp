@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <symshape/shape_env.hpp>
@@ -10,6 +11,7 @@
 #include "expr/arena.hpp"
 #include "solve/answers.hpp"
 #include "solve/range.hpp"
+#include "solve/reserve.hpp"
 
 namespace symshape::detail {
 
@@ -28,6 +30,8 @@ class Solver {
   Arena& arena();
   SolverOptions& options();
   const TierCounts& counts() const;
+  /// Each call below is a `Reserve::Question`. Whoever makes many for one purpose joins them.
+  Reserve& reserve();
 
   /// Comes once, before any other use of `symbol`, and is never undone. Its bounds hold a value.
   /// A symbol that is not declared has no bounds and no hint.
@@ -60,7 +64,13 @@ class Solver {
 
   /// `expr`, of any type, with replaced symbols put in and all that ranges settle folded away.
   Expr simplify(Expr expr);
+  /// `integer` with nested minima and maxima joined where that is shorter; see `Clamps`.
+  Expr collapse_clamps(Expr integer);
   Range range(Expr integer);
+  /// Whether the simplified `integer` plainly reaches both ends of its range.
+  bool has_exact_range(Expr integer) const;
+  /// Its value at some point that meets the facts, if one is at hand.
+  std::optional<Integer> example(Expr integer);
 
   /// Where the facts contradict each other, any answer is right.
   Truth decide(Expr condition, Effort effort = Effort::full);

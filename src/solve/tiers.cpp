@@ -7,6 +7,7 @@
 #include "solve/audit.hpp"
 #include "solve/descent.hpp"
 #include "solve/enumeration.hpp"
+#include "solve/monotone.hpp"
 #include "solve/z3_check.hpp"
 
 namespace symshape::detail {
@@ -16,6 +17,8 @@ namespace {
 constexpr std::int64_t kBuiltInSteps = 8'000;
 constexpr std::int64_t kFullSteps = 60'000;
 constexpr std::int64_t kStepsPerCondition = 100;
+constexpr std::int64_t kBuiltInMonotoneSteps = 4'000;
+constexpr std::int64_t kFullMonotoneSteps = 16'000;
 constexpr std::int64_t kBuiltInEnumerationSteps = 1'000;
 constexpr std::int64_t kFullEnumerationSteps = 300'000;
 /// Below full effort a question costs the same however many facts are connected to it.
@@ -28,6 +31,7 @@ Truth truth_of(bool value) { return value ? Truth::yes : Truth::no; }
 }  // namespace
 
 bool Solver::Tiers::assume(Expr fact) {
+  const Reserve::Question question(reserve);
   const std::size_t mark = facts.mark();
   try {
     facts.add_given(fact);
@@ -66,13 +70,14 @@ Truth Solver::Tiers::decide(Expr condition, Effort effort, bool only_yes) {
 
 Truth Solver::Tiers::decide_afresh(Expr condition, Effort effort, bool only_yes) {
   options.throw_if_cancelled();
+  const Reserve::Question question(reserve);
   const Expr simple = simplifier.simplify(condition);
   Truth truth = Truth::unknown;
   tier_ = &TierCounts::unknown;
   if (simple->is_constant()) {
     truth = truth_of(simple->is_true());
     tier_ = &TierCounts::ranges;
-  } else if (effort != Effort::ranges) {
+  } else if (effort != Effort::ranges && !reserve.is_spent()) {
     const bool starts_near = effort == Effort::full && facts.mark() > kManyChanges;
     truth = decide_simple(simple, starts_near ? Effort::built_in : effort, only_yes);
     if (starts_near && tier_ == &TierCounts::unknown)
@@ -80,7 +85,8 @@ Truth Solver::Tiers::decide_afresh(Expr condition, Effort effort, bool only_yes)
   }
   validate(condition, truth);
   ++(counts.*tier_);
-  if (truth == Truth::unknown && only_yes) return truth;
+  if (truth == Truth::unknown && (only_yes || reserve.is_spent())) return truth;
+  if (tier_ == &TierCounts::linear) reserve.reward();
   // No effort settles what is contingent.
   const bool contingent = truth == Truth::unknown && tier_ != &TierCounts::unknown;
   answers_[condition] = {
@@ -108,7 +114,7 @@ Truth Solver::Tiers::decide_simple(Expr simple, Effort effort, bool only_yes) {
                 : Prober::Probe::missed;
     both_occur &= probe != Prober::Probe::met_some;
     if (probe != Prober::Probe::missed) continue;
-    const Outcome other = solve(goal_of(simple, !value), reach_of(effort)).outcome;
+    const Outcome other = pursue(goal_of(simple, !value), reach_of(effort), settled).outcome;
     if (other == Outcome::impossible) return truth_of(value);
     both_occur &= other == Outcome::found;
   }
@@ -122,7 +128,7 @@ Truth Solver::Tiers::by_descent(Expr condition) {
 }
 
 Solver::Tiers::Reach Solver::Tiers::reach_of(Effort effort) const {
-  if (effort == Effort::full) return options.use_smt ? Reach::smt : Reach::whole;
+  if (effort == Effort::full) return options.use_smt && has_z3() ? Reach::smt : Reach::whole;
   return effort == Effort::built_in ? Reach::near : Reach::none;
 }
 
@@ -133,9 +139,9 @@ bool Solver::Tiers::settle(Reach reach) {
   for (const Statement* last = nullptr; const Statement* unmet = prober_.settle(); last = unmet) {
     const Finding repair = unmet == last ? Finding() : solve(as_condition(arena, *unmet), reach);
     if (repair.outcome != Outcome::found) {
-      unsettled_at_ = facts.now();
-      unsettled_reach_ = reach;
       contradictory_ = repair.outcome == Outcome::impossible;
+      unsettled_at_ = reserve.is_spent() ? 0 : facts.now();
+      unsettled_reach_ = reach;
       return false;
     }
     prober_.move_to(repair.model);
@@ -149,14 +155,63 @@ Expr Solver::Tiers::goal_of(Expr simple, bool value) {
   return arena.logical_and(simplifier.simplify(definedness(arena, simple)), goal);
 }
 
-Finding Solver::Tiers::solve(Expr goal, Reach reach) {
+Finding Solver::Tiers::pursue(Expr goal, Reach reach, bool settled) {
   if (reach == Reach::none) return {Outcome::unknown, {}, Exhausted::built_in};
+  if (is_refuted_by_monotony(goal, reach, settled)) return {Outcome::impossible};
+  Finding finding = solve(goal, reach);
+  if (finding.outcome != Outcome::unknown || !is_refuted_for_each_sign(goal, reach)) return finding;
+  return {Outcome::impossible};
+}
+
+bool Solver::Tiers::is_refuted_for_each_sign(Expr goal, Reach reach) {
+  const Expr divisor = reserve.is_spent() ? nullptr : divisor_of_either_sign(goal, ranges);
+  if (!divisor) return false;
+  const Expr zero = arena.integer(0);
+  const std::size_t mark = facts.mark();
+  bool refuted = true;
+  for (const Expr sign :
+       {arena.gt(divisor, zero), arena.lt(divisor, zero), arena.eq(divisor, zero)}) {
+    try {
+      if (refuted && assume(sign)) {
+        const Expr simple = simplifier.simplify(goal);
+        refuted = simple->is_false() || is_refuted_by_monotony(simple, reach, !prober_.settle());
+      }
+    } catch (...) {
+      facts.roll_back(mark);
+      throw;
+    }
+    facts.roll_back(mark);
+  }
+  return refuted;
+}
+
+bool Solver::Tiers::is_refuted_by_monotony(Expr goal, Reach reach, bool settled) {
+  Budget budget(reach == Reach::near ? kBuiltInMonotoneSteps : kFullMonotoneSteps, options,
+                reserve);
+  const auto seems_false = [this, settled](Expr claim) {
+    return settled && (prober_.fails_at_corner(claim, kNearStatements) ||
+                       prober_.probe(claim, false, kNearStatements) != Prober::Probe::missed);
+  };
+  try {
+    if (!holds_by_monotony(goal, false, {arena, facts, ranges, budget, seems_false})) return false;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::arithmetic) throw;
+    return false;
+  }
+  tier_ = &TierCounts::linear;
+  return true;
+}
+
+Finding Solver::Tiers::solve(Expr goal, Reach reach) {
+  if (reach == Reach::none || reserve.is_spent())
+    return {Outcome::unknown, {}, Exhausted::built_in};
   const bool full = reach >= Reach::whole;
   const Problem& problem = problems_.around(goal, full ? SIZE_MAX : kNearStatements);
+  reserve.charge(8 * (problem.conditions.size() + problem.symbols.size()));
   if (!search_) search_ = std::make_unique<Search>(arena, ranges, simplifier);
   Budget budget((full ? kFullSteps : kBuiltInSteps) +
                     kStepsPerCondition * static_cast<std::int64_t>(problem.conditions.size()),
-                options);
+                options, reserve);
   Finding finding;
   tier_ = &TierCounts::linear;
   try {
@@ -169,10 +224,11 @@ Finding Solver::Tiers::solve(Expr goal, Reach reach) {
     return {Outcome::unknown, {}, Exhausted::built_in};
   }
   if (finding.outcome != Outcome::unknown) return finding;
+  if (reserve.is_spent()) return {Outcome::unknown, {}, Exhausted::built_in};
   // What stopped a linear search within its budget is as opaque to Z3.
   const bool z3_may_help = !search_->was_linear() || budget.left() <= 0;
   tier_ = &TierCounts::enumeration;
-  budget = Budget(full ? kFullEnumerationSteps : kBuiltInEnumerationSteps, options);
+  budget = Budget(full ? kFullEnumerationSteps : kBuiltInEnumerationSteps, options, reserve);
   finding = enumerate(problem, ranges, enumerated_, budget);
   if (finding.outcome != Outcome::unknown || reach != Reach::smt || !z3_may_help) return finding;
   tier_ = &TierCounts::smt;
@@ -194,7 +250,8 @@ Finding Solver::Tiers::solve_with_z3(const Problem& problem) {
     if (declared.min) script.require(arena.ge(symbol, arena.integer(*declared.min)));
     if (declared.max) script.require(arena.le(symbol, arena.integer(*declared.max)));
   }
-  Finding finding = check_with_z3(script, options.cancellation);
+  reserve.charge(2 * script.text().size());
+  Finding finding = check_with_z3(script, options.cancellation, &reserve);
   if (finding.outcome == Outcome::found && !holds_at(finding.model, problem.conditions)) {
     return {Outcome::unknown, {}, Exhausted::smt};
   }
@@ -231,7 +288,7 @@ Finding Solver::Tiers::witness(Expr original, Reach reach) {
           ? arena.logical_and(simplifier.simplify(definedness(arena, original)), simple)
           : simple;
   if (!settled || !prober_.reach(goal)) {
-    Finding finding = solve(goal, reach);
+    Finding finding = pursue(goal, reach, settled);
     if (finding.outcome != Outcome::found) return finding;
     prober_.move_to(finding.model);
     unsettled_at_ = 0;
@@ -244,7 +301,15 @@ Finding Solver::Tiers::witness(Expr original, Reach reach) {
   return {Outcome::unknown, {}, reach == Reach::smt ? Exhausted::smt : Exhausted::built_in};
 }
 
+std::optional<Integer> Solver::Tiers::example(Expr integer) {
+  const Reserve::Question question(reserve);
+  if (!settle(Reach::near)) return std::nullopt;
+  const std::optional<Binding> binding = prober_.read(integer, simplifier.simplify(integer));
+  return binding ? std::optional(binding->integer) : std::nullopt;
+}
+
 Finding Solver::Tiers::find(Expr condition, Effort effort) {
+  const Reserve::Question question(reserve);
   tier_ = &TierCounts::probing;
   Finding finding = witness(condition, reach_of(effort));
   if (finding.outcome == Outcome::impossible) validate(condition, Truth::no);

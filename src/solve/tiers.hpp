@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "solve/clamps.hpp"
 #include "solve/facts.hpp"
 #include "solve/learner.hpp"
 #include "solve/node_table.hpp"
@@ -25,13 +26,16 @@ class Solver::Tiers {
   Truth decide(Expr condition, Effort effort, bool only_yes);
   Finding find(Expr condition, Effort effort);
   Judgement prove(Expr query, Effort effort);
+  std::optional<Integer> example(Expr integer);
 
   Arena& arena;
   SolverOptions options;
   TierCounts counts;
+  Reserve reserve{arena};
   Facts facts{arena};
-  Ranges ranges{arena, facts};
+  Ranges ranges{arena, facts, reserve};
   Simplifier simplifier{arena, facts, ranges};
+  std::unique_ptr<Clamps> clamps;
 
  private:
   using Counter = std::uint64_t TierCounts::*;
@@ -52,6 +56,9 @@ class Solver::Tiers {
   Reach reach_of(Effort effort) const;
   bool settle(Reach reach);
   Expr goal_of(Expr simple, bool value);
+  Finding pursue(Expr goal, Reach reach, bool settled);
+  bool is_refuted_for_each_sign(Expr goal, Reach reach);
+  bool is_refuted_by_monotony(Expr goal, Reach reach, bool settled);
   Finding solve(Expr goal, Reach reach);
   Finding solve_with_z3(const Problem& problem);
   Finding witness(Expr original, Reach reach);

@@ -3,8 +3,11 @@
 #include <z3.h>
 
 #include <algorithm>
+#include <chrono>
+#include <future>
 #include <string>
 #include <symshape/error.hpp>
+#include <thread>
 
 namespace symshape::detail {
 namespace {
@@ -13,6 +16,13 @@ constexpr unsigned kResourceLimit = 200'000;
 /// One of Z3's steps takes longer the larger the problem and its numbers are.
 constexpr std::size_t kMaxScriptBytes = 32'000;
 constexpr std::size_t kMaxNumeralDigits = 100;
+/// What a check is charged, by whether it used up its steps.
+constexpr Ticks kAnswerTicks = 500'000;
+constexpr Ticks kNoAnswerTicks = 6'000'000;
+/// On a few problems Z3's steps each take far longer. Only for those does the clock matter: a check
+/// that is slow is charged for its time, and one that passes the deadline is stopped.
+constexpr std::chrono::milliseconds kSlowCheck{400};
+constexpr std::chrono::milliseconds kDeadline{1200};
 
 bool is_too_large(std::string_view script) {
   if (script.size() > kMaxScriptBytes) return true;
@@ -21,6 +31,31 @@ bool is_too_large(std::string_view script) {
     digits = c >= '0' && c <= '9' ? digits + 1 : 0;
     return digits > kMaxNumeralDigits;
   });
+}
+
+/// Interrupts a context that outlives `kDeadline`. Z3's own timeout would leave a thread behind in
+/// the host's process.
+class Deadline {
+ public:
+  explicit Deadline(Z3_context context)
+      : timer_([context, ended = ended_.get_future()] {
+          if (ended.wait_for(kDeadline) == std::future_status::timeout) Z3_interrupt(context);
+        }) {}
+  Deadline(const Deadline&) = delete;
+  Deadline& operator=(const Deadline&) = delete;
+  ~Deadline() {
+    ended_.set_value();
+    timer_.join();
+  }
+
+ private:
+  std::promise<void> ended_;
+  std::thread timer_;
+};
+
+Ticks cost_of(Z3_lbool answer, std::chrono::nanoseconds time) {
+  if (time > kSlowCheck) return time.count() / 10;
+  return answer == Z3_L_UNDEF ? kNoAnswerTicks : kAnswerTicks;
 }
 
 /// Z3's budget gives the same answer only after the same history, so each check has a new context.
@@ -71,6 +106,7 @@ class Session {
 
  private:
   Z3_lbool search(Cancellation* cancellation) {
+    const Deadline deadline(context_);
     if (!cancellation) return Z3_solver_check(context_, solver_);
     Z3_lbool answer = Z3_L_UNDEF;
     {
@@ -104,11 +140,15 @@ class Session {
 
 }  // namespace
 
-Finding check_with_z3(const SmtScript& script, Cancellation* cancellation) {
+bool has_z3() { return true; }
+
+Finding check_with_z3(const SmtScript& script, Cancellation* cancellation, Reserve* reserve) {
   const Finding gave_up{Outcome::unknown, {}, Exhausted::smt};
-  if (is_too_large(script.text())) return gave_up;
+  if (is_too_large(script.text()) || (reserve && reserve->left() < kNoAnswerTicks)) return gave_up;
+  const auto start = std::chrono::steady_clock::now();
   Session session;
   const Z3_lbool answer = session.check(script.text(), cancellation);
+  if (reserve) reserve->charge(cost_of(answer, std::chrono::steady_clock::now() - start));
   if (answer != Z3_L_TRUE) return answer == Z3_L_FALSE ? Finding{Outcome::impossible} : gave_up;
   Finding finding{Outcome::found};
   for (const Expr symbol : script.symbols()) {

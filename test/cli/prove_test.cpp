@@ -41,9 +41,10 @@ TEST_CASE("prove writes SMT-LIB, and counts its tiers") {
   const CommandResult script = run_symshape({"prove", "n // 2 <= n", "--min", "0", "--smtlib"});
   CHECK(contains(script.out, "(declare-const n!0 Int)"));
   CHECK(script.out.ends_with("(check-sat)\n"));
-  const CommandResult counted =
-      run_symshape({"prove", "n // 2 <= n", "--min", "0", "--counters", "--validate"});
+  const CommandResult counted = run_symshape({"prove", "n // 2 <= n", "--min", "0", "--counters"});
   CHECK(contains(counted.out, "count   linear 1"));
+  const CommandResult checked = run_symshape({"prove", "n // 2 <= n", "--min", "0", "--validate"});
+  CHECK((checked.out == "true\n" || contains(checked.err, "validation needs Z3")));
 }
 
 TEST_CASE("a syntax error in a query points at its column") {

@@ -3,6 +3,7 @@
 #include <symshape/counters.hpp>
 #include <thread>
 
+#include "solve/z3_check.hpp"
 #include "support/errors.hpp"
 #include "support/trace.hpp"
 
@@ -119,7 +120,22 @@ TEST_CASE("hinted questions never reach Z3, and a repeated one never reaches the
   CHECK(counters.smt == 0);
 }
 
-TEST_CASE("validation agrees with an ordinary trace") {
+TEST_CASE("bounds and simplify use what can be proved") {
+  Trace trace;
+  const SymInt s = trace.count("s");
+  CHECK(trace.env.bounds(s - floordiv(s, 2)).min == 0);
+  trace.count("a");
+  const SymInt b = trace.count("b");
+  const SymInt least = min(s, b);
+  trace.check("s <= a and a <= b");
+  CHECK(trace.env.simplify(least).identical(s));
+}
+
+TEST_CASE("a build without Z3 refuses to validate" * doctest::skip(detail::has_z3())) {
+  CHECK(error_kind_of([] { ShapeEnv({.validate = true}); }) == "unsupported");
+}
+
+TEST_CASE("validation agrees with an ordinary trace" * doctest::skip(!detail::has_z3())) {
   Trace trace({.validate = true});
   trace.size("n", 24);
   trace.guard("n % 8 == 0");

@@ -11,6 +11,7 @@
 #include <symshape/stored.hpp>
 #include <thread>
 
+#include "solve/z3_check.hpp"
 #include "support/inferred.hpp"
 #include "support/random_expression.hpp"
 #include "support/transforms.hpp"
@@ -169,7 +170,7 @@ TEST_CASE("eight threads with an environment each share a graph, and get the sam
   }
   for (std::thread& thread : threads) thread.join();
   const std::string alone = work_of_one_thread(graph);
-  CHECK(alone.find("Z3 gave up") != std::string::npos);
+  CHECK((alone.find("Z3 gave up") != std::string::npos) == detail::has_z3());
   for (const std::string& result : results) CHECK(result == alone);
 }
 

@@ -8,6 +8,7 @@ sources += files(
   'possible_aliases_test.cpp',
   'view_chains_test.cpp',
   'index_layout_test.cpp',
+  'long_chains_test.cpp',
 )
 sources += files('dispatcher_test.cpp', 'layout_parts_test.cpp', 'views_test.cpp')
 sources += files(

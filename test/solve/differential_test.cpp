@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "expr/evaluate.hpp"
+#include "solve/z3_check.hpp"
 #include "support/knowledge.hpp"
 #include "support/random_expression.hpp"
 
@@ -48,7 +49,7 @@ class Scenario {
                       .bit_operations = seed % 7 == 1,
                       .huge_constants = seed % 11 == 2}),
         with_floats_(seed % 9 == 4),
-        with_z3_(seed % kScenariosPerZ3 == 0),
+        with_z3_(detail::has_z3() && seed % kScenariosPerZ3 == 0),
         tally_(tally) {
     known_.solver.options().validate = with_z3_;
     std::int64_t lows[3];

@@ -73,7 +73,8 @@ struct Setting {
 
   Expressions read;
   detail::Facts facts{read.arena};
-  detail::Ranges ranges{read.arena, facts};
+  detail::Reserve reserve{read.arena};
+  detail::Ranges ranges{read.arena, facts, reserve};
   detail::Simplifier simplifier{read.arena, facts, ranges};
   detail::LemmaContext context{read.arena, ranges, simplifier, [](Expr) { return true; }, {}};
 };

@@ -198,7 +198,8 @@ TEST_CASE("a request interrupts a listener, but only while that lives") {
   CHECK_THROWS_AS(detail::Cancellation::Listener(cancellation, [] {}), Error);
 }
 
-TEST_CASE("Z3 gets no huge numbers, and deep terms only in parts") {
+TEST_CASE("Z3 gets no huge numbers, and deep terms only in parts" *
+          doctest::skip(!detail::has_z3())) {
   Expressions read;
   detail::SmtScript huge;
   huge.require(read("x * y == 2**1000 + 1"));
@@ -210,7 +211,7 @@ TEST_CASE("Z3 gets no huge numbers, and deep terms only in parts") {
   CHECK(detail::check_with_z3(script).outcome == detail::Outcome::impossible);
 }
 
-TEST_CASE("Z3 reads division as Python does") {
+TEST_CASE("Z3 reads division as Python does" * doctest::skip(!detail::has_z3())) {
   Expressions read;
   detail::SmtScript script;
   script.require(read("x == 7 and d == -2 and q == x // d and r == x % d"));
@@ -220,7 +221,7 @@ TEST_CASE("Z3 reads division as Python does") {
   CHECK(detail::holds_at(finding.model, {&expected, 1}));
 }
 
-TEST_CASE("validation reports a claim that Z3 refutes") {
+TEST_CASE("validation reports a claim that Z3 refutes" * doctest::skip(!detail::has_z3())) {
   Expressions read;
   const detail::Facts none(read.arena);
   CHECK_NOTHROW(detail::confirm_impossible(read.arena, none, read("n // 2 * 2 > n")));

@@ -1,4 +1,4 @@
-// Three passes, each of which keeps the set of accepted assignments.
+// Three passes, each of which keeps the set of accepted assignments, also if its budget ends it.
 //  1. Admit the conditions, simplest first, rewriting each under those before it.
 //  2. Offer the plain bounds and congruences that they imply together.
 //  3. Weigh each guard against all the others, least wanted first: drop it, or rewrite it.
@@ -14,6 +14,7 @@
 #include "expr/substitute.hpp"
 #include "solve/minimise/consequences.hpp"
 #include "solve/minimise/forms.hpp"
+#include "solve/minimise/given.hpp"
 #include "solve/minimise/joined_bounds.hpp"
 #include "solve/minimise/overflow_guards.hpp"
 #include "solve/minimise/rewrites.hpp"
@@ -29,11 +30,8 @@ constexpr std::uint32_t kMaxCountedWeight = 400;
 constexpr std::size_t kManyGuards = 32;
 // Among more connected guards than this, the steps that seldom gain anything are left out.
 constexpr std::size_t kLargeGroup = 64;
-
-struct Input {
-  Expr condition;
-  std::size_t place;
-};
+// A long list gets this much more for each guard in each pass.
+constexpr Ticks kTicksPerGuard = 1'500;
 
 struct Candidate : MinimalGuard {
   bool is_derived = false;
@@ -42,21 +40,6 @@ struct Candidate : MinimalGuard {
   /// Whether it is an equation of two symbols in such a group, which is kept without being weighed.
   bool is_link = false;
 };
-
-// The span may point at `condition` itself.
-std::span<const Expr> conjuncts(const Expr& condition) {
-  if (condition->is_true()) return {};
-  return condition->kind == Kind::logical_and ? condition->operands() : std::span(&condition, 1);
-}
-
-bool has_partial_power(Expr expr, std::unordered_set<Expr>& seen) {
-  if (!expr->partial || !seen.insert(expr).second) return false;
-  if (expr->kind == Kind::real_pow) return true;
-  if (expr->kind == Kind::pow && !expr->operand(1)->is_constant()) return true;
-  const auto operands = expr->operands();
-  return std::any_of(operands.begin(), operands.end(),
-                     [&](Expr operand) { return has_partial_power(operand, seen); });
-}
 
 bool is_improvement(Expr rewritten, Expr original) {
   if (rewritten == original) return false;
@@ -87,20 +70,20 @@ int dispensability(const Candidate& guard) {
 }
 
 // A loop that indexes a tensor bounds one size again and again.
-void drop_looser_bounds(std::vector<Input>& inputs) {
+void drop_looser_bounds(std::vector<GivenPart>& inputs) {
   std::unordered_map<Expr, Integer>
       tightest[2];  // The least constant, of upper and of lower bounds.
   const auto least_like = [&](const Terms& bound) -> Integer& {
     auto& side = tightest[bound.coefficient(0).sign() > 0 ? 1 : 0];
     return side.try_emplace(bound.monomial(0), bound.constant()).first->second;
   };
-  for (const Input& input : inputs) {
+  for (const GivenPart& input : inputs) {
     if (form_of(input.condition) != Form::bound) continue;
     const Terms bound(input.condition->operand(0));
     Integer& least = least_like(bound);
     least = std::min(least, bound.constant());
   }
-  std::erase_if(inputs, [&](const Input& input) {
+  std::erase_if(inputs, [&](const GivenPart& input) {
     if (form_of(input.condition) != Form::bound) return false;
     const Terms bound(input.condition->operand(0));
     return least_like(bound) < bound.constant();
@@ -116,22 +99,20 @@ class Minimiser {
         background_(solver.facts().begin(), solver.facts().end()) {}
 
   std::vector<MinimalGuard> run(std::span<const Expr> conditions) {
-    admit_all(conditions);
-    for (int round = 1; !refuted_; ++round) {
-      may_rewrite_ = round < kMaxRounds;
-      rewrote_ = false;
-      std::stable_sort(guards_.begin(), guards_.end(), [](const Candidate& a, const Candidate& b) {
-        return std::pair(dispensability(a), a.condition->weight) <
-               std::pair(dispensability(b), b.condition->weight);
-      });
-      weigh_all();
-      split_conjunctions();
-      if (!rewrote_) break;
+    std::vector<GivenPart> given;
+    {
+      const Reserve::Call call(solver_.reserve(), kCallTicks / 4);
+      given = given_parts(solver_, conditions);
     }
+    budget_ = kCallTicks / 2 + kTicksPerGuard * static_cast<Ticks>(given.size());
+    admit_all(given);
+    weigh_until_settled();
     if (refuted_) return {{arena_.boolean(false), *refuted_}};
+    const Reserve::Call call(solver_.reserve(), kCallTicks / 4);
     state_domains_of_powers();
-    std::vector<MinimalGuard> result(std::make_move_iterator(guards_.begin()),
-                                     std::make_move_iterator(guards_.end()));
+    std::vector<MinimalGuard> result = shorter_list(
+        solver_, {std::make_move_iterator(guards_.begin()), std::make_move_iterator(guards_.end())},
+        std::move(given));
     std::stable_sort(result.begin(), result.end(),
                      [](const MinimalGuard& a, const MinimalGuard& b) {
                        return std::pair(a.condition->partial, a.inputs[0]) <
@@ -143,24 +124,41 @@ class Minimiser {
  private:
   using Places = std::span<const std::size_t>;
 
-  void admit_all(std::span<const Expr> conditions) {
-    std::vector<Input> inputs;
-    for (std::size_t place = 0; place < conditions.size(); ++place) {
-      for (const Expr part : conjuncts(conditions[place])) inputs.push_back({part, place});
+  bool is_spent() const { return solver_.reserve().is_spent(); }
+
+  void weigh_until_settled() {
+    const Reserve::Call call(solver_.reserve(), 2 * budget_);
+    for (int round = 1; !refuted_ && !is_spent(); ++round) {
+      may_rewrite_ = round < kMaxRounds;
+      rewrote_ = false;
+      std::stable_sort(guards_.begin(), guards_.end(), [](const Candidate& a, const Candidate& b) {
+        return std::pair(dispensability(a), a.condition->weight) <
+               std::pair(dispensability(b), b.condition->weight);
+      });
+      weigh_all();
+      split_conjunctions();
+      if (!rewrote_) break;
     }
+  }
+
+  void admit_all(std::vector<GivenPart> inputs) {
     if (inputs.size() > kManyGuards) drop_looser_bounds(inputs);
     const auto rank = [](Expr part) {
       const Form form = form_of(part);
       return std::tuple(form, part->partial, part->sole_symbol == nullptr,
                         form == Form::other ? part->weight : 0);
     };
-    std::stable_sort(inputs.begin(), inputs.end(), [&](const Input& a, const Input& b) {
+    std::stable_sort(inputs.begin(), inputs.end(), [&](const GivenPart& a, const GivenPart& b) {
       return rank(a.condition) < rank(b.condition);
     });
 
     const Solver::Scope scope(solver_);
-    for (const Input& input : inputs) admit(input.condition, input.place, 0);
-    if (refuted_) return;
+    {
+      const Reserve::Call call(solver_.reserve(), budget_);
+      for (const GivenPart& input : inputs) admit(input.condition, input.place, 0);
+      if (refuted_ || is_spent()) return;
+    }
+    const Reserve::Call call(solver_.reserve(), budget_ / 2);
     if (guards_.size() > kLargeGroup) mark_large_groups();
     offer_consequences();
   }
@@ -182,9 +180,13 @@ class Minimiser {
   void admit(Expr condition, std::size_t input, int depth) {
     if (refuted_) return;
     solver_.options().throw_if_cancelled();
+    if (is_spent()) return guards_.push_back({{condition, {input}}});
     // Once the facts give it a value, a rewrite that erases a division loses nothing.
     if (condition->partial && depth == 0) {
       const Expr defined = definedness(arena_, condition);
+      if (is_repetitive(defined) && is_repetitive(solver_.simplify(defined))) {
+        return guards_.push_back({{condition, {input}}});
+      }
       for (const Expr part : conjuncts(defined)) admit(part, input, 1);
       if (refuted_) return;
     }
@@ -208,7 +210,8 @@ class Minimiser {
       if (form_of(guard.condition) < Form::congruence) continue;
       std::vector<Expr> own;
       collect_symbols(guard.condition, own);
-      if (guard.is_in_large_group) in_large_groups.insert(own.begin(), own.end());
+      if (guard.is_in_large_group || own.size() > kLargeGroup)
+        in_large_groups.insert(own.begin(), own.end());
       for (const Expr symbol : own) {
         if (symbol->type != Type::integer) continue;
         if (inputs_by_symbol.size() <= symbol->index) inputs_by_symbol.resize(symbol->index + 1);
@@ -221,6 +224,7 @@ class Minimiser {
     std::unordered_set<Expr> present;
     for (const Candidate& guard : guards_) present.insert(guard.condition);
     for (const Expr symbol : symbols) {
+      if (is_spent()) return;
       std::vector<std::size_t>& inputs = inputs_by_symbol[symbol->index];
       std::sort(inputs.begin(), inputs.end());
       inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
@@ -280,13 +284,14 @@ class Minimiser {
     if (assume(second)) weigh(first);
   }
 
+  // Whether there is anything left to weigh afterwards.
   bool assume(Places places) {
-    for (std::size_t i = 0; i < places.size() && !refuted_; ++i) {
+    for (std::size_t i = 0; i < places.size() && !refuted_ && !is_spent(); ++i) {
       solver_.options().throw_if_cancelled();
       const Candidate& guard = guards_[places[i]];
       if (!guard.condition->is_true() && !solver_.assume(guard.condition)) refuted_ = guard.inputs;
     }
-    return !refuted_;
+    return !refuted_ && !is_spent();
   }
 
   void weigh_one(Candidate& guard) {
@@ -304,17 +309,16 @@ class Minimiser {
     }
   }
 
-  // Where a power has no value for us, Python does not raise but gives a float or a complex number.
-  // So a guard with a power cannot be left to reject there by itself.
   void state_domains_of_powers() {
     std::vector<Candidate> with_powers;
     for (const Candidate& guard : guards_) {
-      std::unordered_set<Expr> seen;
-      if (has_partial_power(guard.condition, seen)) with_powers.push_back(guard);
+      if (has_partial_power(guard.condition)) with_powers.push_back(guard);
     }
     if (with_powers.empty()) return;
     const Solver::Scope scope(solver_);
+    std::unordered_set<Expr> present;
     for (const Candidate& guard : guards_) {
+      present.insert(guard.condition);
       if (!guard.condition->partial) solver_.assume(guard.condition);
     }
     for (const Candidate& guard : with_powers) {
@@ -322,9 +326,7 @@ class Minimiser {
       for (const Expr part : conjuncts(defined)) {
         const Expr plain = part->partial ? part : rewrite_guard(solver_, part);
         if (solver_.implies(plain, effort_)) continue;
-        const auto is_same = [&](const Candidate& old) { return old.condition == plain; };
-        if (std::none_of(guards_.begin(), guards_.end(), is_same))
-          guards_.push_back({{plain, guard.inputs}});
+        if (present.insert(plain).second) guards_.push_back({{plain, guard.inputs}});
         if (!plain->partial) solver_.assume(plain);
       }
     }
@@ -344,6 +346,7 @@ class Minimiser {
   Solver& solver_;
   Arena& arena_;
   Effort effort_;
+  Ticks budget_ = 0;  // Of the first pass.
   std::vector<Expr> background_;
   std::vector<Candidate> guards_;
   std::optional<std::vector<std::size_t>> refuted_;  // The inputs that met a contradiction.

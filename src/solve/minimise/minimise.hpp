@@ -16,10 +16,11 @@ struct MinimalGuard {
 
 /// A short list that accepts what `conditions` accept, wherever the bounds and facts of `solver`
 /// hold. A condition accepts where it has a value and is true; give parsed text as
-/// `defined and value`. No guard of the result can be shown at `effort` to follow from the others.
-/// They come in the order of their first inputs, with those that may lack a value last. A list that
-/// is found to accept nothing becomes the one guard `False`. The solver's facts are left as they
-/// were.
+/// `defined and value`. The result never has more operators than the conditions. Unless they are
+/// shorter as they stand, or the budget ends, none of its guards can be shown at `effort` to follow
+/// from the others. They come in the order of their first inputs, with those that may lack a value
+/// last. A list that is found to accept nothing becomes the one guard `False`. The solver's facts
+/// are left as they were.
 std::vector<MinimalGuard> minimise(Solver& solver, std::span<const Expr> conditions,
                                    Effort effort = Effort::built_in);
 

@@ -101,6 +101,7 @@ Expr as_remainder_test(Solver& solver, Expr condition) {
     if (!answer) return nullptr;
     pattern[static_cast<std::size_t>(residue)] = *answer ? Truth::yes : Truth::no;
   }
+  solver.reserve().charge(evaluator.work() + condition->id);
   for (std::size_t modulus = 1; modulus <= pattern.size(); ++modulus) {
     if (pattern.size() % modulus != 0) continue;
     const std::optional<Pattern> shorter = folded(pattern, modulus);

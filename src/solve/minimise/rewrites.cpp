@@ -6,6 +6,7 @@
 
 #include "expr/substitute.hpp"
 #include "expr/sum_builder.hpp"
+#include "solve/linear_view.hpp"
 #include "solve/minimise/forms.hpp"
 #include "solve/minimise/periodic.hpp"
 
@@ -15,31 +16,6 @@ namespace {
 constexpr int kMaxRewriteSteps = 200;
 constexpr int kMaxNestedSteps = 24;
 constexpr std::size_t kMaxFactoredTerms = 64;
-
-// `p == atom * slope + rest`, where no term of `rest` has `atom` for a factor.
-struct LinearView {
-  Expr slope;
-  Expr rest;
-};
-
-LinearView split_on(Arena& arena, Expr p, Expr atom) {
-  const Terms terms(p);
-  SumBuilder slope(arena);
-  SumBuilder rest(arena);
-  rest.add(terms.constant());
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    const Expr monomial = terms.monomial(i);
-    ExprList others(factors(monomial).begin(), factors(monomial).end());
-    if (const auto found = std::find(others.begin(), others.end(), atom); found != others.end()) {
-      others.erase(found);
-      slope.add_product(terms.coefficient(i), as_span(others));
-    } else {
-      rest.add(terms.coefficient(i), monomial);
-    }
-  }
-  const Expr multiplier = slope.finish();
-  return {multiplier, rest.finish()};
-}
 
 ExprList atoms_of(Expr p, bool of_products_only) {
   ExprList atoms;
@@ -312,7 +288,7 @@ class Rewriter {
   explicit Rewriter(Solver& solver) : solver_(solver), arena_(solver.arena()) {}
 
   Expr rewrite(Expr condition, int depth) {
-    if (depth > kMaxNestedSteps || --steps_ < 0) return condition;
+    if (depth > kMaxNestedSteps || --steps_ < 0 || solver_.reserve().is_spent()) return condition;
     if (condition->kind == Kind::logical_and || condition->kind == Kind::logical_or) {
       return rewrite_connective(condition, depth);
     }
@@ -353,6 +329,7 @@ class Rewriter {
 std::span<const GuardRewrite> guard_rewrites() { return kRewrites; }
 
 Expr rewrite_guard(Solver& solver, Expr condition) {
+  const Reserve::Question question(solver.reserve());
   const Expr result = Rewriter(solver).rewrite(solver.simplify(condition), 0);
   // `1 << min(n, 66)` must not lose its clamp to another guard: it may be evaluated without that.
   std::unordered_set<Expr> seen;
