@@ -25,4 +25,5 @@ sources += files(
   'symbols.cpp',
   'trace_log.cpp',
   'transform.cpp',
+  'written_operators.cpp',
 )

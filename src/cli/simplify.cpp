@@ -6,6 +6,7 @@
 #include "cli/inline_question.hpp"
 #include "cli/simplify_index.hpp"
 #include "cli/symbols.hpp"
+#include "cli/written_operators.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -56,6 +57,27 @@ void write_text(std::string& out, const Simplification& result, const Inputs& in
   }
 }
 
+// The library weighs its result against the guards in canonical form, and a user's own text can be
+// shorter than that, as a power of a sum is.
+bool is_longer(const Simplification& result, const Inputs& inputs) {
+  std::size_t ours = 0;
+  for (const SimplifiedGuard& guard : result.guards) ours += written_operators(guard.text) + 1;
+  std::size_t theirs = 0;
+  for (std::size_t i = 0; i < inputs.texts.size() && theirs < ours; ++i) {
+    theirs += written_operators(inputs.texts[i]) + 1;
+  }
+  return theirs < ours;
+}
+
+Simplification as_written(const Inputs& inputs, bool explain) {
+  Simplification same;
+  for (std::size_t i = 0; i < inputs.texts.size(); ++i) {
+    same.guards.push_back({inputs.guards[i], inputs.texts[i], {i}});
+    if (explain) same.reasons.push_back({GuardFate::kept, {i}});
+  }
+  return same;
+}
+
 void answer(ShapeEnv& env, const Inputs& inputs, const Arguments& arguments, Reply& reply) {
   const SimplifyOptions options{.assumptions = inputs.assumptions,
                                 .effort = arguments.has("--smt") ? Effort::full : Effort::built_in,
@@ -64,6 +86,7 @@ void answer(ShapeEnv& env, const Inputs& inputs, const Arguments& arguments, Rep
   if (inputs.by_source) {
     for (SimplifiedGuard& guard : result.guards) guard.text = str_by_source(guard.condition);
   }
+  if (is_longer(result, inputs)) result = as_written(inputs, options.explain);
   if (reply.as_json) {
     write_json(reply.json, result, options.explain);
   } else {

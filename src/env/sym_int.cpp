@@ -3,6 +3,7 @@
 #include <symshape/sym.hpp>
 
 #include "env/access.hpp"
+#include "env/quick_form.hpp"
 #include "env/sum.hpp"
 #include "expr/long_sums.hpp"
 #include "expr/sum_builder.hpp"
@@ -114,6 +115,12 @@ SymInt detail::sum_of(std::span<const SymInt> terms) {
   }
   const Expr sum = total.finish();
   return SymAccess::make_int(env, is_running ? as_running_sum(env.arena(), sum) : sum);
+}
+
+SymInt detail::quick_form(SymInt value) {
+  if (value.is_concrete()) return value;
+  Env& env = *SymAccess::env_of(value);
+  return SymAccess::make_int(env, env.simplify(SymAccess::node(env, value)));
 }
 
 SymInt operator-(SymInt a, SymInt b) {

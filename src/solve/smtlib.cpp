@@ -109,6 +109,7 @@ std::string SmtScript::operation(Expr node) {
       return node->size == 1 ? text : call("+", {text});
     }
     case Kind::product:
+      for (const Expr factor : node->operands()) has_factored_product_ |= factor->kind == Kind::sum;
       return applied("*", node);
     case Kind::floordiv:
     case Kind::mod: {

@@ -22,6 +22,8 @@ class SmtScript {
   const std::vector<Expr>& symbols() const { return symbols_; }
   /// The integers so far that are constants of unknown value.
   const std::vector<Expr>& opaque() const { return opaque_; }
+  /// Whether some product so far was too large for the arena to multiply out.
+  bool has_factored_product() const { return has_factored_product_; }
   /// A symbol's own name, made safe and unique.
   static std::string name(Expr symbol);
 
@@ -37,6 +39,7 @@ class SmtScript {
   std::unordered_map<Expr, std::string> terms_;
   std::vector<Expr> symbols_;
   std::vector<Expr> opaque_;
+  bool has_factored_product_ = false;
 };
 
 }  // namespace symshape::detail

@@ -144,7 +144,9 @@ bool has_z3() { return true; }
 
 Finding check_with_z3(const SmtScript& script, Cancellation* cancellation, Reserve* reserve) {
   const Finding gave_up{Outcome::unknown, {}, Exhausted::smt};
-  if (is_too_large(script.text()) || (reserve && reserve->left() < kNoAnswerTicks)) return gave_up;
+  // Z3 multiplies every product out, and hardly counts that as steps.
+  if (is_too_large(script.text()) || script.has_factored_product()) return gave_up;
+  if (reserve && reserve->left() < kNoAnswerTicks) return gave_up;
   const auto start = std::chrono::steady_clock::now();
   Session session;
   const Z3_lbool answer = session.check(script.text(), cancellation);

@@ -15,6 +15,13 @@ TEST_CASE("simplify answers each record, and goes on after a bad one") {
   CHECK(contains(result.out, R"(["h >= 3"])"));
 }
 
+TEST_CASE("simplify keeps a user's text where that is shorter than its own") {
+  for (const std::string guard : {"(a + b + c)**5 != d * 1e-3", "a // b > -1 or c // d > 1 or e > 0"}) {
+    CHECK(run_symshape({"simplify", guard}).out == guard + "\n");
+  }
+  CHECK(run_symshape({"simplify", "max(a, -1, -2) >= 3"}).out == "a >= 3\n");
+}
+
 TEST_CASE("simplify takes guards from the command line, and says why each went") {
   const CommandResult result =
       run_symshape({"simplify", "(h + 1) // 2 != 1", "h * w > 1", "h * w >= 6", "w <= 64",

@@ -32,6 +32,15 @@ TEST_CASE("the exporter traces a named size as at least 2") {
   CHECK(run.by_source(run.inference.exporter_guards().guards) == Texts{"x.size(0) >= 2"});
 }
 
+TEST_CASE("a sliding cache, and a view by a quotient, have short sizes") {
+  const auto last_size = [](const char* name) {
+    const Inferred run(graph_text(name));
+    return run.inference.outputs()[0].value.as_tensor().sizes().back().str();
+  };
+  CHECK(last_size("sliding_window") == "min(20 * s77 + s17, 512)");
+  CHECK(last_size("view_groups") == "1");
+}
+
 TEST_CASE("a bound that is written as a float counts") {
   const std::string text = program_text({});
   CHECK(

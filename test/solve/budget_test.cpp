@@ -37,6 +37,14 @@ TEST_CASE("after hard questions have emptied the reserve, each new one still get
   CHECK(known.solver.reserve().left() < 10 * detail::kQuestionTicks);
 }
 
+TEST_CASE("a product that is too large to multiply out is not given to Z3") {
+  Knowledge known({"a >= 2", "b >= 2", "c >= 2"});
+  const Reserve::Call call(known.solver.reserve());
+  CHECK(known.prove("(a + b + c)**16 > a**16 + b**16 + c**16", Effort::full).conclusion !=
+        detail::Conclusion::never);
+  CHECK_FALSE(known.solver.reserve().is_spent());
+}
+
 TEST_CASE("wherever the budget ends, facts, answers and minimised lists stay right") {
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
     CAPTURE(seed);

@@ -1,6 +1,7 @@
 #include <symshape/rule_parts.hpp>
 
 #include "ops/parts/facts.hpp"
+#include "env/quick_form.hpp"
 
 namespace symshape {
 namespace {
@@ -19,7 +20,7 @@ bool stretches(OpContext& op, SymInt size, SymInt other) {
 /// Of two equal sizes, the one that keeps later expressions small and free of unbacked symbols.
 SymInt plainer(OpContext& op, SymInt a, SymInt b) {
   if (a.is_concrete() || b.is_concrete()) return a.is_concrete() ? a : b;
-  return op.env().simplify(op.env().hint(a) || !op.env().hint(b) ? a : b);
+  return detail::quick_form(op.env().hint(a) || !op.env().hint(b) ? a : b);
 }
 
 /// What two sizes broadcast to where there is no hint to say which of them, if any, is stretched.
