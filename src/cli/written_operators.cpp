@@ -41,10 +41,12 @@ std::size_t written_operators(std::string_view text) {
   while (!text.empty()) {
     const std::string_view token = take_token(text);
     const char first = token[0];
-    const bool is_operator = token == "and" || token == "or" || token == "not" || token == "if" ||
-                             std::string_view("+-*/%<>=!&|^~").find(first) != std::string_view::npos;
+    const bool is_operator =
+        token == "and" || token == "or" || token == "not" || token == "if" ||
+        std::string_view("+-*/%<>=!&|^~").find(first) != std::string_view::npos;
     if (is_operator) {
-      const bool is_sign = first == '-' && !after_value && !text.empty() && starts_a_number(text[0]);
+      const bool is_sign =
+          first == '-' && !after_value && !text.empty() && starts_a_number(text[0]);
       count += is_sign ? 0 : 1;
     } else if (first == '(') {
       count += after_value ? 1 : 0;

@@ -77,14 +77,21 @@ std::uint32_t PolynomialWriter::remainder(Draft dividend, const Integer& modulus
                                           std::uint32_t quotient) {
   const Integer constant = constant_of(dividend);
   add_constant(dividend, constant % modulus - constant);
-  for (std::uint32_t i = 0; i < factors_.size(); ++i) {
-    if (factors_[i].modulus == modulus && factors_[i].reduced == dividend) return i;
+  std::size_t hash = modulus.hash();
+  for (const DraftTerm& term : dividend) {
+    hash = 31 * hash + term.coefficient.hash();
+    for (const std::uint32_t part : term.factors) hash = 1'000'003 * hash + part;
+  }
+  for (auto [old, end] = remainders_.equal_range(hash); old != end; ++old) {
+    const Factor& known = factors_[old->second];
+    if (known.modulus == modulus && known.reduced == dividend) return old->second;
   }
   const std::uint32_t factor =
       add_factor(best(dividend, 0).infix("%", Binding::division, Phrase::number(modulus)));
   factors_[factor].reduced = std::move(dividend);
   factors_[factor].modulus = modulus;
   factors_[factor].place = quotient;
+  remainders_.emplace(hash, factor);
   return factor;
 }
 

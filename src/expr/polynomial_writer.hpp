@@ -4,6 +4,7 @@
 #include <deque>
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 
 #include "expr/draft_polynomial.hpp"
 #include "expr/phrase.hpp"
@@ -57,6 +58,7 @@ class PolynomialWriter {
                   const Integer& offset);
 
   std::deque<Factor> factors_;
+  std::unordered_multimap<std::size_t, std::uint32_t> remainders_;  // By a hash of their operands.
 };
 
 }  // namespace symshape::detail

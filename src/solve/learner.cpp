@@ -112,7 +112,7 @@ bool Learner::affirm(Expr condition) {
   // A statement must not be made on the negation of another.
   if (ranges_.truth(left) != Truth::unknown) return ranges_.truth(left) == Truth::yes;
   facts_.state(left, Range::point(1));
-  reserve_.charge(8 * facts_.statement(left)->symbols.size());
+  reserve_.charge(4 * std::min<std::size_t>(left->weight, arena_.size()));
   wake(left, false);
   return true;
 }

@@ -25,6 +25,7 @@ constexpr std::int64_t kFullEnumerationSteps = 300'000;
 constexpr std::size_t kNearStatements = 32;
 /// Among this many facts, full effort tries the near ones first.
 constexpr std::size_t kManyChanges = 256;
+constexpr std::uint32_t kHeavyFact = 1'000;
 
 Truth truth_of(bool value) { return value ? Truth::yes : Truth::no; }
 
@@ -35,7 +36,7 @@ bool Solver::Tiers::assume(Expr fact) {
   const std::size_t mark = facts.mark();
   try {
     facts.add_given(fact);
-    if ((!fact->partial || learner_.learn(definedness(arena, fact))) && learner_.learn(fact)) {
+    if (learn_domain(fact) && learner_.learn(fact)) {
       return true;
     }
   } catch (...) {
@@ -45,6 +46,16 @@ bool Solver::Tiers::assume(Expr fact) {
   facts.roll_back(mark);
   validate(fact, Truth::no);
   return false;
+}
+
+/// Where a long `or` of divisions has a value is far longer than the `or` itself. The solver only
+/// knows less without it, so it comes part by part while the reserve lasts.
+bool Solver::Tiers::learn_domain(Expr fact) {
+  if (!fact->partial || reserve.is_spent()) return true;
+  if (fact->kind != Kind::logical_and || fact->weight <= kHeavyFact) {
+    return learner_.learn(definedness(arena, fact));
+  }
+  return std::ranges::all_of(fact->operands(), [&](Expr part) { return learn_domain(part); });
 }
 
 void Solver::Tiers::validate(Expr condition, Truth truth) {

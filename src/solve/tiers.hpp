@@ -50,6 +50,7 @@ class Solver::Tiers {
     Effort effort = Effort::ranges;
   };
 
+  bool learn_domain(Expr fact);
   Truth decide_afresh(Expr condition, Effort effort, bool only_yes);
   Truth decide_simple(Expr simple, Effort effort, bool only_yes);
   Truth by_descent(Expr condition);

@@ -16,7 +16,8 @@ TEST_CASE("simplify answers each record, and goes on after a bad one") {
 }
 
 TEST_CASE("simplify keeps a user's text where that is shorter than its own") {
-  for (const std::string guard : {"(a + b + c)**5 != d * 1e-3", "a // b > -1 or c // d > 1 or e > 0"}) {
+  for (const std::string guard :
+       {"(a + b + c)**5 != d * 1e-3", "a // b > -1 or c // d > 1 or e > 0"}) {
     CHECK(run_symshape({"simplify", guard}).out == guard + "\n");
   }
   CHECK(run_symshape({"simplify", "max(a, -1, -2) >= 3"}).out == "a >= 3\n");

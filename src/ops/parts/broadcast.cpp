@@ -1,7 +1,7 @@
 #include <symshape/rule_parts.hpp>
 
-#include "ops/parts/facts.hpp"
 #include "env/quick_form.hpp"
+#include "ops/parts/facts.hpp"
 
 namespace symshape {
 namespace {
