@@ -12,6 +12,7 @@ subdir('indexing')
 subdir('nn')
 subdir('linalg')
 subdir('target')
+subdir('onnx')
 subdir('parts')
 
 sources += files(

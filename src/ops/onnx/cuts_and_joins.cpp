@@ -42,7 +42,7 @@ Tensor concat(OpContext& op, Inputs inputs, int64_t axis) {
 
 Value split(OpContext& op, Input input, const Value& given, int64_t outputs, int64_t axis,
             std::optional<int64_t> num_outputs) {
-  op.require(outputs >= 1 && num_outputs.value_or(outputs) == outputs,
+  op.require(num_outputs.value_or(outputs) == result_count(op, outputs),
              "num_outputs must be the number of its outputs");
   Entries lengths = entries_of(given);
   const SymInt extent = input.size(axis);

@@ -10,10 +10,10 @@ namespace symshape::onnx {
 namespace {
 
 constexpr std::array<Domain, 4> kDomains = {{
-    {"ai.onnx", "onnx", 7, 26},
-    {"com.microsoft", "onnx_microsoft", 1, 1},
-    {"ai.onnx.ml", "onnx_ml", 1, 5},
-    {"ai.onnx.preview.training", "onnx_training", 1, 1},
+    {"ai.onnx", "onnx", 26},
+    {"com.microsoft", "onnx_microsoft", 1},
+    {"ai.onnx.ml", "onnx_ml", 5},
+    {"ai.onnx.preview.training", "onnx_training", 1},
 }};
 
 void define_in(Registry& registry, const Domain& domain,

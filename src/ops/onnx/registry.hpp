@@ -7,13 +7,12 @@
 
 namespace symshape::onnx {
 
-/// A set of operators, and the versions of it that the rules follow.
+/// A set of operators, and the newest version of it that the rules follow.
 struct Domain {
   /// As a file names it.
   std::string_view name;
   /// The first word of its operators' names in the registry.
   std::string_view space;
-  std::int64_t oldest;
   std::int64_t newest;
 };
 

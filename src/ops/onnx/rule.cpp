@@ -24,7 +24,7 @@ class RankedRule final : public BoxedRule {
     const Tensor result = unranked(first.as_tensor().dtype());
     const auto outputs = op.called().parameter_index("outputs");
     if (!outputs) return result;
-    return Values(op.env().guard(arguments[*outputs].as_int()), result);
+    return Values(result_count(op, op.env().guard(arguments[*outputs].as_int())), result);
   }
 
  private:
@@ -59,6 +59,12 @@ Definition Catalog::def(const std::string& schema, Rule rule) {
 
 Definition Catalog::def_typed(const std::string& schema, Rule rule) {
   return family_.def(schema, std::make_shared<RankedRule>(rule, false));
+}
+
+int64_t result_count(OpContext& op, int64_t outputs) {
+  constexpr int64_t kMaxOutputs = 1 << 16;
+  op.require(outputs >= 1 && outputs <= kMaxOutputs, "it must have 1 to {} outputs", kMaxOutputs);
+  return outputs;
 }
 
 Values first_results(OpContext& op, int64_t count, std::initializer_list<Tensor> results) {

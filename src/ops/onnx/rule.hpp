@@ -38,6 +38,8 @@ class Catalog {
   Family family_;
 };
 
+/// `outputs`, for an operator that may have any number.
+int64_t result_count(OpContext& op, int64_t outputs);
 /// The first `count` of an operator's possible results.
 Values first_results(OpContext& op, int64_t count, std::initializer_list<Tensor> results);
 /// The rule of an operator that only changes the elements of its first input.

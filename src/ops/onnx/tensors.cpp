@@ -34,6 +34,7 @@ Tensor tensor_of(const Dims& sizes, DType dtype, Values elements) {
   if (std::all_of(elements.begin(), elements.end(), is_unknown)) return tensor_of(sizes, dtype);
   Tensor made(dense_layout(sizes), dtype);
   set_contents(made, std::move(elements));
+  detail::impl(made).kind = TensorKind::sizes_only;
   return made;
 }
 
@@ -49,7 +50,9 @@ Tensor reshaped(Input input, const Dims& sizes) {
   }
   Layout layout = dense_layout(sizes);
   layout.offset = input.tensor().storage_offset();
-  return {input.tensor().storage(), std::move(layout), input.dtype()};
+  Tensor made(input.tensor().storage(), std::move(layout), input.dtype());
+  detail::impl(made).kind = TensorKind::sizes_only;
+  return made;
 }
 
 int64_t small_count(const Dims& sizes) {

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <symshape/export.hpp>
+#include <symshape/inference.hpp>
+
+// `Graph::load` and `Graph::parse` read ONNX models. These write back what was found.
+
+namespace symshape {
+
+/// The bytes of `model`, with a `value_info` for each tensor that a node of its main graph gives.
+/// A symbolic size becomes a `dim_param` that holds its expression. All else stays as it is, but
+/// that gzip is undone. `inference` must be of the graph that was read from `model`.
+SYMSHAPE_API std::string annotate_onnx(std::string_view model, const Inference& inference);
+
+/// The same from one file to another, which may be the same, and is written whole or not at all.
+SYMSHAPE_API void write_onnx(const std::string& model_path, const Inference& inference,
+                             const std::string& path);
+
+}  // namespace symshape
