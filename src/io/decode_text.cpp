@@ -30,7 +30,7 @@ class PeekedStream final : public Stream {
   }
 
   std::string_view head() const { return head_; }
-  bool skip(std::string_view mark) {
+  bool drop(std::string_view mark) {
     if (!head_.starts_with(mark)) return false;
     head_.erase(0, mark.size());
     return true;
@@ -41,6 +41,9 @@ class PeekedStream final : public Stream {
     const std::size_t count = head_.copy(into, size);
     head_.erase(0, count);
     return count;
+  }
+  bool skip(std::uint64_t count) override {
+    return head_.empty() ? source_->skip(count) : Stream::skip(count);
   }
   std::size_t expected_size() const override { return source_->expected_size(); }
 
@@ -194,9 +197,9 @@ void refuse_other_formats(std::string_view head) {
 }
 
 std::unique_ptr<Stream> as_utf8(std::unique_ptr<PeekedStream> stream) {
-  if (stream->skip("\xEF\xBB\xBF")) return stream;
-  if (stream->skip("\xFF\xFE")) return std::make_unique<Utf16Stream>(std::move(stream), true);
-  if (stream->skip("\xFE\xFF")) return std::make_unique<Utf16Stream>(std::move(stream), false);
+  if (stream->drop("\xEF\xBB\xBF")) return stream;
+  if (stream->drop("\xFF\xFE")) return std::make_unique<Utf16Stream>(std::move(stream), true);
+  if (stream->drop("\xFE\xFF")) return std::make_unique<Utf16Stream>(std::move(stream), false);
   // Without a mark, UTF-16 shows by the zero half of its first character, which is ASCII.
   const std::string_view head = stream->head();
   if (head.size() >= 2 && (head[0] == '\0') != (head[1] == '\0')) {
@@ -214,7 +217,7 @@ std::unique_ptr<Stream> decode_text(std::unique_ptr<Stream> bytes) {
     auto unpacked = std::make_unique<GzipStream>(std::move(stream));
     stream = std::make_unique<PeekedStream>(std::move(unpacked));
   }
-  if (is_zip(stream->head())) return stream;
+  if (is_zip(stream->head()) || is_protobuf(stream->head())) return stream;
   refuse_other_formats(stream->head());
   return std::make_unique<LineFeedStream>(as_utf8(std::move(stream)));
 }

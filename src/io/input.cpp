@@ -79,6 +79,19 @@ std::optional<std::string_view> Input::next_line() {
   return line;
 }
 
+std::size_t Input::read_bytes(char* into, std::size_t size) {
+  if (begin_ == end_) return at_end_ ? 0 : text_->read(into, size);
+  const std::size_t count = window().copy(into, size);
+  begin_ += count;
+  return count;
+}
+
+bool Input::skip_bytes(std::uint64_t count) {
+  const std::size_t held = std::min<std::uint64_t>(count, end_ - begin_);
+  begin_ += held;
+  return held == count || (!at_end_ && text_->skip(count - held));
+}
+
 std::string_view Input::rest() {
   // One byte more, to find the end without growing.
   const std::size_t expected = text_->expected_size() + 1;

@@ -42,6 +42,11 @@ class Input {
   /// The window, extended to the end of the text.
   std::string_view rest();
 
+  /// For data that is no text. These consume the window and then the stream, as `Stream`'s do.
+  std::size_t read_bytes(char* into, std::size_t size);
+  bool skip_bytes(std::uint64_t count);
+  std::size_t expected_size() const { return text_->expected_size(); }
+
  private:
   void reserve(std::size_t capacity);
 

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <symshape/error.hpp>
 #include <system_error>
@@ -31,6 +33,15 @@ class FileStream final : public Stream {
     }
   }
 
+  bool skip(std::uint64_t count) override {
+    const std::uint64_t size = expected_size();
+    if (size == 0) return Stream::skip(count);
+    if (count > size) return false;
+    const off_t place = ::lseek(descriptor_, static_cast<off_t>(count), SEEK_CUR);
+    if (place < 0) fail();
+    return static_cast<std::uint64_t>(place) <= size;
+  }
+
   std::size_t expected_size() const override {
     struct stat status {};
     const bool regular = ::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
@@ -56,6 +67,11 @@ class MemoryStream final : public Stream {
     position_ += count;
     return count;
   }
+  bool skip(std::uint64_t count) override {
+    if (count > bytes_.size() - position_) return false;
+    position_ += count;
+    return true;
+  }
   std::size_t expected_size() const override { return bytes_.size(); }
 
  private:
@@ -64,6 +80,16 @@ class MemoryStream final : public Stream {
 };
 
 }  // namespace
+
+bool Stream::skip(std::uint64_t count) {
+  std::array<char, 1U << 14> bytes;
+  while (count > 0) {
+    const std::size_t passed = read(bytes.data(), std::min<std::uint64_t>(count, bytes.size()));
+    if (passed == 0) return false;
+    count -= passed;
+  }
+  return true;
+}
 
 std::unique_ptr<Stream> open_file(const std::string& path) {
   return std::make_unique<FileStream>(path);

@@ -49,7 +49,7 @@ Tensor binary_of(OpContext& op, Binary operation, Input a, Input b) {
   require_one_dtype(op, a, b);
   const DType dtype = operation >= Binary::equal ? DType::boolean : a.dtype();
   if (a.elements().empty() || b.elements().empty()) return broadcast_together(op, a, b, dtype);
-  return tabulate(broadcast_sizes(op, a.sizes(), b.sizes()), dtype, [&](const Ints& index) {
+  return tabulate(broadcast(op, a.sizes(), b.sizes()), dtype, [&](const Ints& index) {
     const Value& x = element_at(a, index);
     const Value& y = element_at(b, index);
     return x.is_none() || y.is_none() ? Value() : compute_element(op, operation, x, y, a.dtype());

@@ -27,7 +27,7 @@ Tensor einsum(OpContext& op, Inputs inputs, std::string_view text) {
     }
     Dims spread;
     for (const std::optional<SymInt>& size : own) spread.push_back(size.value_or(1));
-    sizes = broadcast_sizes(op, sizes, spread);
+    sizes = broadcast(op, sizes, spread);
   }
   return tensor_of(sizes.slice(0, equation.result_rank), operands[0].dtype());
 }
@@ -44,7 +44,7 @@ Dims matmul_sizes(OpContext& op, const Dims& a, const Dims& b) {
   same_size(op, a.back(), b[b.size() == 1 ? 0 : b.size() - 2], "the inner sizes");
   Dims sizes = a.slice(0, a.size() - 1);
   if (b.size() > 2) {
-    sizes = broadcast_sizes(op, a.slice(0, a.size() == 1 ? 0 : a.size() - 2), b.slice(0, b.size() - 2));
+    sizes = broadcast(op, a.slice(0, a.size() == 1 ? 0 : a.size() - 2), b.slice(0, b.size() - 2));
     if (a.size() > 1) sizes.push_back(a[a.size() - 2]);
   }
   if (b.size() > 1) sizes.push_back(b.back());

@@ -79,7 +79,7 @@ Tensor broadcast_together(OpContext& op, Input a, Input b, DType dtype) {
   if (!a.ranked() || !b.ranked()) return unranked(dtype);
   if (covers(a.sizes(), b.sizes())) return like(a, dtype);
   if (covers(b.sizes(), a.sizes())) return like(b, dtype);
-  return tensor_of(broadcast_sizes(op, a.sizes(), b.sizes()), dtype);
+  return tensor_of(broadcast(op, a.sizes(), b.sizes()), dtype);
 }
 
 }  // namespace symshape::onnx

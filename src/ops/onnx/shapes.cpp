@@ -96,7 +96,7 @@ Tensor expand(OpContext& op, Input input, const Value& shape) {
     const bool stays = !entry && dim >= 0 && op.proves(input.size(dim) != 1);
     wanted.push_back(stays ? 1 : size_from(op, entry));
   }
-  const Dims sizes = broadcast_sizes(op, input.sizes(), wanted);
+  const Dims sizes = broadcast(op, input.sizes(), wanted);
   if (identical(sizes, input.sizes())) return input.tensor();
   if (input.elements().empty()) return tensor_of(sizes, input.dtype());
   return tabulate(sizes, input.dtype(), [&](const Ints& index) { return element_at(input, index); });

@@ -20,6 +20,10 @@ bool has_choice(Expr expr) {
          std::any_of(operands.begin(), operands.end(), has_choice);
 }
 
+bool is_from_data(OpContext& op, SymInt value) {
+  return op.env().dependence(value) == Dependence::data;
+}
+
 std::uint32_t weight_of(OpContext& op, SymInt value) {
   return value.is_concrete() ? 0 : SymAccess::node(SymAccess::env(op.env()), value)->weight;
 }
@@ -129,11 +133,26 @@ SymInt same_size(OpContext& op, SymInt a, SymInt b, std::string_view what) {
   rule_out_small_inputs(op, a == b);
   a = op.env().simplify(a);
   b = op.env().simplify(b);
-  const bool first_is_data = op.env().dependence(a) == Dependence::data;
-  const bool second_is_data = op.env().dependence(b) == Dependence::data;
+  const bool first_is_data = is_from_data(op, a);
+  const bool second_is_data = is_from_data(op, b);
   op.require(a == b, "{} must agree, but are {} and {}", what, a, b);
   if (first_is_data != second_is_data) return first_is_data ? b : a;
   return weight_of(op, b) < weight_of(op, a) ? b : a;
+}
+
+Dims broadcast(OpContext& op, Dims a, Dims b) {
+  for (std::size_t back = 1; back <= a.size() && back <= b.size(); ++back) {
+    SymInt& left = a[a.size() - back];
+    SymInt& right = b[b.size() - back];
+    if (left.identical(right) || left.is(1) || right.is(1)) continue;
+    left = op.env().simplify(left);
+    right = op.env().simplify(right);
+    // The shared rule takes a size from data not to be stretched, as PyTorch does.
+    if (left.identical(right) || (!is_from_data(op, left) && !is_from_data(op, right))) continue;
+    op.require(left == right || left == 1 || right == 1, "sizes {} and {} do not broadcast", left, right);
+    left = right = op.proves(right != 1) ? right : op.env().simplify(select(left == 1, right, left));
+  }
+  return broadcast_sizes(op, a, b);
 }
 
 void require_sizes(OpContext& op, Input input, const Dims& sizes, std::string_view what) {

@@ -46,6 +46,8 @@ SymInt larger(OpContext& op, SymInt a, SymInt b);
 void require_at_least(OpContext& op, SymInt value, int64_t least, std::string_view what);
 /// Requires that two sizes are equal, and gives the plainer.
 SymInt same_size(OpContext& op, SymInt a, SymInt b, std::string_view what);
+/// The sizes that both broadcast to.
+Dims broadcast(OpContext& op, Dims a, Dims b);
 /// Requires that `input` has `sizes`, if it is present.
 void require_sizes(OpContext& op, Input input, const Dims& sizes, std::string_view what);
 /// Requires that `input` broadcasts to `sizes`, if it is present.
