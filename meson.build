@@ -35,6 +35,8 @@ add_project_arguments(
 boost_dep = dependency('boost', version: '>=1.81', include_type: 'system')
 fmt_dep = dependency('fmt', version: '>=9', include_type: 'system')
 libzip_dep = dependency('libzip', version: '>=1.5', include_type: 'system')
+# protozero is only headers, and has no pkg-config file.
+cpp.has_header('protozero/pbf_reader.hpp', required: true)
 simdjson_dep = dependency('simdjson', version: '>=3', include_type: 'system')
 threads_dep = dependency('threads')
 z3_dep = dependency('z3', version: '>=4.8.12', include_type: 'system', required: get_option('z3'))

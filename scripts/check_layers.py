@@ -12,7 +12,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 DOORS: dict[str, list[str]] = {"cli": ["io"], "capi": [], "python": []}
 # The command reads and writes tensors as the library does.
 CODECS = {("cli", "tensor/tensor_json.hpp")}
-THIRD_PARTY = ("boost/", "z3", "fmt/", "simdjson", "CLI/", "pybind11/", "Python.h")
+THIRD_PARTY = ("boost/", "z3", "fmt/", "simdjson", "protozero/", "CLI/", "pybind11/", "Python.h")
 
 
 def layer_order() -> list[str]:

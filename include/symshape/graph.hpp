@@ -42,7 +42,7 @@ class SYMSHAPE_API Graph {
   /// it is not defined, or if control flow lacks its arguments or regions.
   explicit Graph(GraphParts parts, const Registry* registry = nullptr);
 
-  /// Reads a `.pt2` archive, the `model.json` of one, or what `to_json` wrote. It may be gzipped,
+  /// Reads a `.pt2` archive, the `model.json` of one, an ONNX model, or what `to_json` wrote. It may be gzipped,
   /// and `-` is standard input. Nothing is unpickled, and no weights are loaded. Throws
   /// `invalid_file` if the file is cut, foreign, of an unknown version, or uses a value that it
   /// does not define, and `limit` for a decompression bomb.

@@ -90,6 +90,8 @@ class SYMSHAPE_API Inference {
   Inference(Inference&&) noexcept;
   ~Inference();
 
+  const Graph& graph() const SYMSHAPE_BORROWS;
+
   /// The user's inputs, without parameters, buffers and constants.
   std::vector<NamedValue> inputs() const;
   /// The user's outputs. A constant has no name.

@@ -9,6 +9,16 @@
 
 namespace symshape {
 
+/// Whether its inputs or its operators are ONNX's.
+SYMSHAPE_API bool is_onnx(const Graph& graph);
+
+/// A value of one of ONNX's kinds, of which nothing more is known.
+SYMSHAPE_API Tensor onnx_tensor(const Dims& sizes, DType dtype, TensorKind kind = TensorKind::sizes_only);
+
+/// A size of an input as ONNX's users write it, with the name unquoted whatever it holds:
+/// `past.0.key.size(2)`. Any other source is as it prints.
+SYMSHAPE_API std::string plainly_spelt(const Source& source);
+
 /// The bytes of `model`, with a `value_info` for each tensor that a node of its main graph gives.
 /// A symbolic size becomes a `dim_param` that holds its expression. All else stays as it is, but
 /// that gzip is undone. `inference` must be of the graph that was read from `model`.

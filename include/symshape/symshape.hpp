@@ -37,6 +37,7 @@
 #include <symshape/loops.hpp>
 #include <symshape/metadata_difference.hpp>
 #include <symshape/named_parts.hpp>
+#include <symshape/onnx.hpp>
 #include <symshape/op_context.hpp>
 #include <symshape/operator.hpp>
 #include <symshape/operator_parts.hpp>

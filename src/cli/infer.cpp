@@ -1,3 +1,4 @@
+#include <symshape/onnx.hpp>
 #include <symshape/stored.hpp>
 
 #include "cli/clock.hpp"
@@ -34,6 +35,10 @@ int infer_file(const Arguments& arguments, int& error_status) {
   const double start = seconds_now();
   const Graph graph = Graph::load(*arguments.value("FILE"));
   const double read_seconds = seconds_now() - start;
+  const bool from_onnx = is_onnx(graph);
+  if (arguments.has("--write") && (!from_onnx || *arguments.value("FILE") == "-")) {
+    throw Error(ErrorKind::invalid_argument, "--write needs an ONNX model in a file");
+  }
   const SizeQuestions questions(arguments, graph);
   const InferOptions options{.keep_going = arguments.has("--keep-going"),
                              .bounds = questions.widened_bounds(),
@@ -52,12 +57,14 @@ int infer_file(const Arguments& arguments, int& error_status) {
   report.exporter = inference.exporter_guards();
   report.all = arguments.has("--all");
   report.why = arguments.has("--why");
-  report.sizes_only = sizes_only;
+  report.sizes_only = sizes_only || from_onnx;
+  report.is_onnx = from_onnx;
   report.asks_exporter = !arguments.has("--no-exporter-guards");
   questions.answer(report, options);
   if (arguments.has("--verify")) report.verification = inference.verify();
   error_status = kUnusable;
   if (arguments.has("--save")) save_guards(arguments, report);
+  if (arguments.has("--write")) write_onnx(*arguments.value("FILE"), inference, *arguments.value("--write"));
   print(arguments.has("--json") ? to_json(report) : to_text(report));
   return found_fault(report) ? kFailure : kSuccess;
 }
@@ -99,7 +106,7 @@ Command infer_command() {
       .parameters =
           {
               {.name = "FILE",
-               .help = "A .pt2 archive, its model.json, or a graph's JSON; - is standard input",
+               .help = "A .pt2 archive, its model.json, an ONNX model, or a graph's JSON; - is standard input",
                .required = true},
               {.name = "--all", .help = "Show every value, with its strides"},
               {.name = "--at",
@@ -119,6 +126,7 @@ Command infer_command() {
               {.name = "--save",
                .help = "Store the symbols and guards, for `check` and `compare`",
                .value = "PATH"},
+              {.name = "--write", .help = "Write a copy of an ONNX model with the shapes in its value_info", .value = "PATH"},
               {.name = "--sizes-only",
                .help = "Leave out strides, and the guards that only they need"},
               {.name = "--no-exporter-guards",
@@ -127,6 +135,7 @@ Command infer_command() {
       .examples =
           "Examples:\n"
           "  symshape infer model.pt2 --why\n"
+          "  symshape infer model.onnx --write shaped.onnx\n"
           "  symshape infer model.pt2 --at 'x.size(0)=1, x.size(2)=96'\n"
           "  symshape infer model.pt2 --range 'x.size(0)=1..64'",
       .run = run_infer,

@@ -18,7 +18,7 @@ class JsonReport {
   void write() {
     const Inference& inference = report_.inference;
     out_.begin_object();
-    write_symbols(out_, report_.env);
+    write_symbols(out_, report_.env, {.plain_sources = report_.is_onnx});
     values("inputs", inference.inputs());
     values("values", inference.values());
     out_.key("outputs").begin_array();
@@ -97,11 +97,24 @@ class JsonReport {
     }
   }
 
+  void sizes_and_dtype(const Tensor& tensor) {
+    if (tensor.kind() == TensorKind::unranked) {
+      out_.key("sizes").null();
+    } else if (tensor.kind() == TensorKind::sequence) {
+      out_.field("container", "sequence").key("length");
+      tensors_.integer(tensor.size(0));
+    } else if (tensor.kind() == TensorKind::optional) {
+      out_.field("container", "optional");
+    } else {
+      tensors_.integers("sizes", tensor.sizes());
+    }
+    out_.field("dtype", name(tensor.dtype()));
+  }
+
   void describe(const Value& value) {
     out_.begin_object();
     if (value.is_tensor() && report_.sizes_only) {
-      tensors_.integers("sizes", value.as_tensor().sizes());
-      out_.field("dtype", name(value.as_tensor().dtype()));
+      sizes_and_dtype(value.as_tensor());
     } else if (value.is_tensor()) {
       tensors_.members(value.as_tensor());
     } else if (value.is_list()) {

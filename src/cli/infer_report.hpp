@@ -62,6 +62,8 @@ struct InferReport {
   bool all = false;
   bool why = false;
   bool sizes_only = false;
+  /// An ONNX model names its own symbols, and has no strides and no exporter's guards.
+  bool is_onnx = false;
   /// Whether `--at` and `--range` are about the model, and not about the graph alone.
   bool asks_exporter = true;
 };

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <symshape/named_parts.hpp>
+#include <symshape/onnx.hpp>
 #include <utility>
 
 #include "cli/infer_report.hpp"
@@ -9,7 +10,9 @@ namespace {
 
 using Row = std::pair<std::string, std::string>;
 
-constexpr PartOptions kTextParts{.longest = 400, .naming = Naming::by_source};
+PartOptions text_parts(const InferReport& report) {
+  return {.longest = 400, .naming = report.is_onnx ? Naming::by_name : Naming::by_source};
+}
 
 std::string counted(std::size_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
@@ -35,7 +38,7 @@ std::string indented(std::string_view lines, std::size_t width) {
 class TextReport {
  public:
   explicit TextReport(const InferReport& report)
-      : report_(report), env_(&report.env), parts_(report.env, kTextParts) {}
+      : report_(report), env_(&report.env), parts_(report.env, text_parts(report)) {}
 
   std::string write() {
     const Inference& inference = report_.inference;
@@ -47,7 +50,7 @@ class TextReport {
     }
     guards("guards", report_.guards, false);
     if (!report_.asserts.empty()) guards("run-time assertions", report_.asserts, true);
-    exporter_guards();
+    if (!report_.is_onnx) exporter_guards();
     if (const std::vector<NodeReport> assumed = inference.assumed(); !assumed.empty()) {
       std::vector<Row> rows;
       for (const NodeReport& node : assumed) rows.emplace_back(node.name, node.target);
@@ -80,7 +83,7 @@ class TextReport {
   }
 
   std::string show(const SymValue& value) {
-    return env_ == &report_.env ? parts_.str(value) : str_with_parts(*env_, value, kTextParts);
+    return env_ == &report_.env ? parts_.str(value) : str_with_parts(*env_, value, text_parts(report_));
   }
 
   void named_parts() {
@@ -104,6 +107,7 @@ class TextReport {
     }
     if (!value.is_tensor()) return value.str();
     const Tensor& tensor = value.as_tensor();
+    if (tensor.kind() > TensorKind::sizes_only) return tensor.str();
     std::string text = std::string(name(tensor.dtype())) + show_dims(tensor.sizes());
     if (!with_strides || report_.sizes_only) return text;
     if (env_->known(is_contiguous(tensor.layout()), Effort::built_in) != Truth::yes) {
@@ -129,7 +133,8 @@ class TextReport {
       } else if (!symbol.origin.empty()) {
         text += ", from the data of " + symbol.origin;
       }
-      rows.emplace_back(source ? source.str() : symbol.name, text);
+      if (report_.is_onnx && source && !symbol.depends_on_data) text += ", from " + plainly_spelt(source);
+      rows.emplace_back(source && !report_.is_onnx ? source.str() : symbol.name, text);
     }
     section("symbols", rows);
   }

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <symshape/inspect.hpp>
+#include <symshape/onnx.hpp>
 
 #include "tensor/tensor_json.hpp"
 
@@ -87,7 +88,7 @@ void write_symbols(io::JsonWriter& out, const ShapeEnv& env, const SymbolListing
       out.field("hint", symbol.spec.hint);
     }
     const Source& source = symbol.is_float ? symbol.float_spec.source : symbol.spec.source;
-    if (source) out.field("source", source.str());
+    if (source) out.field("source", listing.plain_sources ? plainly_spelt(source) : source.str());
     out.end_object();
   }
   out.end_object();

@@ -27,6 +27,8 @@ struct SymbolListing {
   std::size_t skipped = 0;
   /// Whether a bound in terms of other symbols is written, or is null.
   bool symbolic_bounds = false;
+  /// Whether sources are `plainly_spelt`.
+  bool plain_sources = false;
 };
 /// Writes the member `symbols`, with the symbols of `env`.
 void write_symbols(io::JsonWriter& out, const ShapeEnv& env, const SymbolListing& listing = {});

@@ -33,5 +33,7 @@ std::span<const Builtin> scalar_builtins();
 std::span<const Builtin> control_flow_builtins();
 /// The wrappers that set a mode, and what transforms leave in a recording.
 std::span<const Builtin> wrapper_builtins();
+/// ONNX's operators with subgraphs, and the call of a model's own function.
+std::span<const Builtin> onnx_builtins();
 
 }  // namespace symshape::graph

@@ -32,6 +32,8 @@ struct Data {
   std::vector<Step> steps;
   /// By `ValueId`.
   std::vector<const Node*> definitions;
+  /// One for each of the constants; undefined if each run makes its own.
+  Tensors shared_constants;
   std::vector<std::string> missing_operators;
   bool has_formulas = false;
 

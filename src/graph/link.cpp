@@ -9,6 +9,8 @@
 
 #include "graph/bind.hpp"
 #include "graph/mentions.hpp"
+#include "graph/onnx/stated.hpp"
+#include "ops/onnx/registry.hpp"
 
 namespace symshape::graph {
 namespace {
@@ -55,6 +57,11 @@ class Linker {
     fit_ports(parts_.output_ports, parts_.body.outputs.size(), "outputs");
     for (const ValueInfo& value : parts_.values) check_type(value);
     give_sources();
+    for (const ValueId id : parts_.constants) {
+      const ValueInfo& constant = parts_.values[id];
+      const bool has_tensor_type = constant.type && constant.kind == Value::Kind::tensor;
+      data_.shared_constants.push_back(has_tensor_type ? shared_onnx_constant(*constant.type) : Tensor());
+    }
   }
 
  private:
@@ -151,6 +158,7 @@ class Linker {
     if (is_new) {
       target.builtin = find_builtin(node.target);
       if (target.builtin == nullptr) target.op = registry_.find(node.target);
+      if (target.builtin == nullptr && target.op == nullptr) target.op = onnx::find_operator(node.target);
     }
     // An operator of a registry that is not this one, or of a context, stays.
     if (target.op == nullptr && node.op != nullptr && node.op->name() == node.target) {

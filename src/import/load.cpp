@@ -1,8 +1,10 @@
 // Finds the program in a file, and hands it to the reader of its format.
 
+#include <filesystem>
 #include <symshape/graph.hpp>
 
 #include "graph/form/forms.hpp"
+#include "import/onnx/read.hpp"
 #include "import/torch/export.hpp"
 #include "io/input.hpp"
 #include "io/zip.hpp"
@@ -27,7 +29,8 @@ Graph from_json(io::Input& input, const Registry* registry) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) refuse("the file is empty");
   if (text[first] != '{' && text[first] != '[') {
-    refuse("the file is neither a .pt2 archive nor the model.json of one");
+    refuse(text.starts_with("version https://git-lfs") ? "the file is a pointer of Git LFS; fetch the model itself with `git lfs pull`"
+        : "the file is neither a .pt2 archive, the model.json of one, nor an ONNX model");
   }
   io::JsonDocument document;
   try {
@@ -38,6 +41,23 @@ Graph from_json(io::Input& input, const Registry* registry) {
     if (error.kind() != ErrorKind::invalid_argument && error.kind() != ErrorKind::syntax) throw;
     refuse(error.what());
   }
+}
+
+/// `folder` is where its external data may lie, or is empty.
+Graph from_onnx(io::Input& input, const std::filesystem::path& folder, const Registry* registry) {
+  try {
+    Graph graph(onnx::read_model(input, folder), registry);
+    graph.verify();
+    return graph;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::invalid_argument) throw;
+    refuse(error.what());
+  }
+}
+
+std::filesystem::path folder_of(const std::string& path) {
+  std::error_code ignored;
+  return path == "-" ? "" : canonical(std::filesystem::absolute(path, ignored).parent_path(), ignored);
 }
 
 /// `open` gives the best entry of one archive.
@@ -79,12 +99,14 @@ Graph from_input(io::Input& input, const std::string* path, const Registry* regi
 
 Graph Graph::load(const std::string& path, const Registry* registry) {
   io::Input input(path);
+  if (io::is_protobuf(input.peek(1))) return from_onnx(input, folder_of(path), registry);
   return from_input(input, path != "-" && input.is_plain_file() ? &path : nullptr, registry);
 }
 
 Graph Graph::parse(std::string_view bytes, const Registry* registry) {
   if (io::is_zip(bytes)) return from_entry(program_in_memory(bytes), registry);
   io::Input input(io::open_memory(bytes));
+  if (io::is_protobuf(input.peek(1))) return from_onnx(input, {}, registry);
   return from_input(input, nullptr, registry);
 }
 

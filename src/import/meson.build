@@ -1,5 +1,12 @@
 sources += files(
   'load.cpp',
+  'onnx/constants.cpp',
+  'onnx/dimensions.cpp',
+  'onnx/model.cpp',
+  'onnx/order.cpp',
+  'onnx/read.cpp',
+  'onnx/weightless.cpp',
+  'onnx/write.cpp',
   'torch/decode.cpp',
   'torch/export.cpp',
   'torch/guards_code.cpp',

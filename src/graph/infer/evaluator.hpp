@@ -81,6 +81,7 @@ class Evaluator {
 
   void declare_symbols();
   void make_from_type(ValueId id);
+  void make_constants();
   void check_input(ValueId id);
   void run_batched();
   void run_nodes(const Region& region);

@@ -4,6 +4,7 @@
 #include "graph/infer/evaluator.hpp"
 #include "graph/infer/exporter_guards.hpp"
 #include "graph/infer/verify.hpp"
+#include "graph/onnx/stated.hpp"
 
 namespace symshape {
 namespace graph {
@@ -12,7 +13,9 @@ namespace {
 void add_values(const Evaluator& evaluator, const Operand& operand,
                 std::vector<NamedValue>& values) {
   for_each_value(operand, [&](ValueId id) {
-    values.push_back({evaluator.parts().values[id].name, evaluator.whole_value(id)});
+    Value value = evaluator.whole_value(id);
+    if (evaluator.graph().definition(id) != nullptr) value = with_settled_sizes(evaluator.env(), std::move(value));
+    values.push_back({evaluator.parts().values[id].name, std::move(value)});
   });
 }
 
@@ -64,6 +67,8 @@ Inference::Inference(Context& context, const Graph& graph, const InferOptions& o
 
 Inference::Inference(Inference&&) noexcept = default;
 Inference::~Inference() = default;
+
+const Graph& Inference::graph() const { return evaluator_->graph(); }
 
 std::vector<NamedValue> Inference::inputs() const {
   const GraphParts& parts = evaluator_->parts();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <symshape/onnx.hpp>
 #include <symshape/stack.hpp>
 
 #include "graph/infer/evaluator.hpp"
@@ -60,6 +61,17 @@ void Evaluator::make_from_type(ValueId id) {
   store(Operand::of_value(id), info.type ? stated_.make(info) : Value());
 }
 
+void Evaluator::make_constants() {
+  for (std::size_t i = 0; i < parts().constants.size(); ++i) {
+    if (!values_[parts().constants[i]].is_none()) continue;
+    if (const Tensor& shared = data_.shared_constants[i]; shared.defined()) {
+      values_[parts().constants[i]] = shared;
+    } else {
+      make_from_type(parts().constants[i]);
+    }
+  }
+}
+
 void Evaluator::infer() {
   if (!options_.keep_going) refuse_missing(data_.missing_operators);
   ShapeEnv::Transaction transaction(env());
@@ -71,7 +83,7 @@ void Evaluator::infer() {
   for (const Operand& input : parts().body.inputs) {
     for_each_value(input, [&](ValueId id) { make_from_type(id); });
   }
-  for (const ValueId id : parts().constants) make_from_type(id);
+  make_constants();
   if (options_.vmap) {
     run_batched();
   } else {
@@ -85,6 +97,7 @@ void Evaluator::infer() {
 }
 
 void Evaluator::run_batched() {
+  if (is_onnx(graph_)) throw Error(ErrorKind::unsupported, "ONNX's operators cannot run under vmap");
   if (options_.keep_going) {
     throw Error(ErrorKind::unsupported, "stored metadata does not say what vmap batches");
   }
@@ -119,6 +132,7 @@ void Evaluator::check_input(ValueId id) {
   if (!info.type) return;
   const Value& given = values_[id];
   const bool is_tensor = info.kind == Value::Kind::tensor;
+  if (is_tensor && info.type->kind == TensorKind::unranked && given.is_tensor() && given.as_tensor().dtype() == info.type->dtype) return;
   bool fits = !is_tensor ? given.is_number()
                          : given.is_tensor() && given.as_tensor().dtype() == info.type->dtype &&
                                given.as_tensor().sizes().size() == info.type->sizes.size();
@@ -150,9 +164,7 @@ Values Evaluator::evaluate(const Values& inputs) {
   learns_ = true;
   for (std::size_t i = 0; i < inputs.size(); ++i) store(body.inputs[i], inputs[i]);
   for (const ValueId id : defined_) check_input(id);
-  for (const ValueId id : parts().constants) {
-    if (values_[id].is_none()) make_from_type(id);
-  }
+  make_constants();
   learns_ = data_.has_formulas;
   run_nodes(body);
   Values outputs;

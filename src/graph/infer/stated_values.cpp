@@ -4,6 +4,8 @@
 #include <symshape/contents.hpp>
 #include <symshape/inspect.hpp>
 
+#include "graph/onnx/stated.hpp"
+
 namespace symshape::graph {
 namespace {
 
@@ -59,7 +61,7 @@ Value StatedValues::number_at(const TypePlace& place, Value::Kind kind) {
 
 Tensor StatedValues::make_tensor(const ValueInfo& stated) {
   const ValueType& type = *stated.type;
-  if (type.kind != TensorKind::strided) {
+  if (type.kind != TensorKind::strided && !is_onnx_kind(type.kind)) {
     throw Error(ErrorKind::unsupported, "`" + stated.name + "` has the layout " +
                                             std::string(name(type.kind)) + ", not strided");
   }
@@ -76,6 +78,11 @@ Tensor StatedValues::make_tensor(const ValueInfo& stated) {
       (place.is_size() ? layout.sizes : layout.strides).push_back(value);
     }
   });
+  if (is_onnx_kind(type.kind)) {
+    return make_onnx_value(*env_, type, layout.sizes, [&](const Formula& formula) {
+      return formula.is_unknown() ? Value() : number_at({stated, formula}, Value::Kind::none);
+    });
+  }
   if (type.strides.empty()) layout.strides = dense_layout(layout.sizes).strides;
   Tensor tensor(std::move(layout), type.dtype, type.device);
   if (type.requires_grad) tensor.set(TensorFlag::requires_grad);
@@ -86,7 +93,7 @@ Value StatedValues::make(const ValueInfo& stated) {
   const Formulas& contents = stated.type->contents;
   if (stated.kind != Value::Kind::tensor) return number_at({stated, contents[0]}, stated.kind);
   const Tensor tensor = make_tensor(stated);
-  if (contents.empty()) return tensor;
+  if (contents.empty() || is_onnx_kind(tensor.kind())) return tensor;
   const Value::Kind kind =
       tensor.dtype() == DType::boolean ? Value::Kind::boolean : Value::Kind::none;
   Values elements;
@@ -116,6 +123,7 @@ void StatedValues::learn(const ValueInfo& stated, const Value& inferred) {
     return;
   const Layout& layout = inferred.as_tensor().layout();
   for_each_place(stated, [&](const TypePlace& place) {
+    if (place.step == Source::Step::stride && layout.strides.empty()) return;
     const bool is_offset = place.step == Source::Step::storage_offset;
     learn_number(place.formula, is_offset         ? layout.offset
                                 : place.is_size() ? layout.sizes[place.dim]

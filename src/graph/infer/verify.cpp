@@ -5,6 +5,7 @@
 #include "graph/infer/evaluator.hpp"
 #include "graph/infer/exporter_guards.hpp"
 #include "graph/infer/fold_atoms.hpp"
+#include "graph/onnx/stated.hpp"
 
 namespace symshape::graph {
 namespace {
@@ -61,6 +62,10 @@ class Verifier {
       result_.differences.push_back(
           {name_, "dtype", std::string(name(ours.dtype())), std::string(name(theirs.dtype()))});
     }
+    if (theirs.kind() == TensorKind::unranked) return;
+    if (ours.kind() == TensorKind::unranked) {
+      return result_.undecided.push_back({name_, "rank", "unknown", std::to_string(theirs.rank())});
+    }
     if (ours.rank() != theirs.rank()) return settle("rank", false, ours.rank(), theirs.rank());
     const std::size_t before = result_.differences.size();
     for (std::int64_t dim = 0; dim < ours.rank(); ++dim) {
@@ -70,7 +75,7 @@ class Verifier {
       settle("size " + std::to_string(dim), a == b, a, b);
     }
     if (result_.differences.size() > before || ours.device().type != DeviceType::cpu ||
-        type.strides.size() != type.sizes.size())
+        type.strides.size() != type.sizes.size() || is_onnx_kind(ours.kind()) || is_onnx_kind(theirs.kind()))
       return;
     const SymBool empty = is_empty(ours.sizes());
     for (std::int64_t dim = 0; dim < ours.rank(); ++dim) {

@@ -1,11 +1,14 @@
 #include "graph/onnx/stated.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <symshape/onnx.hpp>
 
 #include "graph/infer/merge.hpp"
 #include "ops/onnx/containers.hpp"
 
-namespace symshape::graph {
+namespace symshape {
+namespace graph {
 namespace {
 
 Tensor with_elements(const ValueType& type, const Dims& sizes, Values elements) {
@@ -36,6 +39,14 @@ Tensor make_onnx_value(ShapeEnv& env, const ValueType& type, const Dims& sizes,
   return boxed(onnx::Optional{type.dtype, unknown_number(env, Value::Kind::boolean).as_bool(), content});
 }
 
+Value with_settled_sizes(ShapeEnv& env, Value value) {
+  if (!value.is_tensor() || value.as_tensor().kind() != TensorKind::sizes_only) return value;
+  const Tensor& tensor = value.as_tensor();
+  Dims sizes = tensor.sizes();
+  for (SymInt& size : sizes) size = env.simplify(size);
+  return identical(sizes, tensor.sizes()) ? tensor : onnx::tensor_of(sizes, tensor.dtype());
+}
+
 Tensor shared_onnx_constant(const ValueType& type) {
   if (type.kind != TensorKind::sizes_only) return {};
   Dims sizes;
@@ -62,4 +73,32 @@ Tensor shared_onnx_constant(const ValueType& type) {
   return with_elements(type, sizes, std::move(elements));
 }
 
-}  // namespace symshape::graph
+}  // namespace graph
+
+Tensor onnx_tensor(const Dims& sizes, DType dtype, TensorKind kind) {
+  const bool fits = kind == TensorKind::sizes_only || (graph::is_onnx_kind(kind) && sizes.size() == (kind == TensorKind::sequence ? 1 : 0));
+  if (!fits) {
+    throw Error(ErrorKind::invalid_argument, "ONNX has no " + std::string(name(kind)) + " value of sizes " + str(sizes));
+  }
+  if (kind == TensorKind::sequence) return boxed(onnx::Sequence{dtype, sizes[0], onnx::Pattern()});
+  return onnx::tensor_of(sizes, dtype, kind);
+}
+
+std::string plainly_spelt(const Source& source) {
+  if (!source || source.step() != Source::Step::size || source.parent().step() != Source::Step::named) return source.str();
+  return std::string(source.parent().name()) + ".size(" + std::to_string(source.number()) + ")";
+}
+
+bool is_onnx(const Graph& graph) {
+  const auto has_onnx_type = [&](const Operand& input) {
+    if (input.kind != Operand::Kind::value) return false;
+    const std::optional<ValueType>& type = graph.value(input.id).type;
+    return type && graph::is_onnx_kind(type->kind);
+  };
+  const auto is_onnx_call = [](const Node* node) { return node->op != nullptr && node->op->traits().sizes_only; };
+  const OperandList& inputs = graph.body().inputs;
+  return std::any_of(inputs.begin(), inputs.end(), has_onnx_type) ||
+         std::any_of(graph.nodes().begin(), graph.nodes().end(), is_onnx_call);
+}
+
+}  // namespace symshape

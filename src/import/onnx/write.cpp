@@ -18,7 +18,7 @@ namespace {
 /// Words sizes as `dim_param`s.
 class SizeWriter {
  public:
-  SizeWriter(ShapeEnv& env, const Graph& graph, const GraphProto& stored) : env_(env) {
+  SizeWriter(const Graph& graph, const GraphProto& stored) {
     NameMap<const ValueInfoProto*> inputs;
     for (const ValueInfoProto& input : stored.inputs) inputs.emplace(input.name, &input);
     for (const Operand& operand : graph.body().inputs) {
@@ -38,7 +38,6 @@ class SizeWriter {
 
   void write(SymInt size, protozero::pbf_writer& shape) {
     protozero::pbf_writer dimension(shape, field::shape::dim);
-    size = env_.simplify(size);
     if (size.is_concrete()) return dimension.add_int64(field::dim::value, *size.concrete());
     // A runtime takes equal names for equal sizes, and PyTorch's exporter also has a `u0`.
     const std::string text = graph::with_renamed_symbols(size.str(), [&](std::string_view name) {
@@ -49,7 +48,6 @@ class SizeWriter {
   }
 
  private:
-  ShapeEnv& env_;
   NameMap<std::string_view> spellings_;
   NameMap<bool> is_input_;
 };
@@ -72,11 +70,11 @@ void add_value_info(std::string& out, const std::string& name, const Tensor& ten
 /// A model with new `value_info`, as pieces of the old one and of new bytes.
 class Annotated {
  public:
-  Annotated(std::string_view model, ShapeEnv& env, const Graph& graph, const Inference& inference) {
+  Annotated(std::string_view model, const Inference& inference) {
     const ModelProto stored = decode_model(model);
     NameMap<bool> is_stated;
     for (const ValueInfoProto& info : stored.graph.value_infos) is_stated.emplace(info.name, true);
-    SizeWriter sizes(env, graph, stored.graph);
+    SizeWriter sizes(inference.graph(), stored.graph);
     const std::vector<NamedValue> values = inference.values();
     for (const auto& [name, value] : values) {
       if (!value.is_tensor()) continue;
@@ -169,7 +167,7 @@ std::string whole_model(io::Input input) {
 
 std::string annotate_onnx(std::string_view model, const Inference& inference) {
   const std::string whole = onnx::whole_model(io::Input(io::open_memory(model)));
-  const onnx::Annotated annotated(whole, inference.env(), inference.graph(), inference);
+  const onnx::Annotated annotated(whole, inference);
   std::string bytes;
   for (const std::string_view piece : annotated.pieces()) bytes += piece;
   return bytes;
@@ -177,7 +175,7 @@ std::string annotate_onnx(std::string_view model, const Inference& inference) {
 
 void write_onnx(const std::string& model_path, const Inference& inference, const std::string& path) {
   const std::string whole = onnx::whole_model(io::Input(model_path));
-  const onnx::Annotated annotated(whole, inference.env(), inference.graph(), inference);
+  const onnx::Annotated annotated(whole, inference);
   io::write_file_atomically(path, annotated.pieces());
 }
 
