@@ -5,6 +5,7 @@ sources += files(
   'streaming_test.cpp',
   'infer_parts_test.cpp',
   'infer_test.cpp',
+  'infer_onnx_test.cpp',
   'simplify_test.cpp',
   'convert_test.cpp',
 )

@@ -10,6 +10,7 @@ fuzz_targets = static_library(
     'expression.cpp',
     'files.cpp',
     'formats.cpp',
+    'onnx_models.cpp',
     'oracles.cpp',
     'subcommand.cpp',
     'targets.cpp',

@@ -27,6 +27,7 @@ void fuzz_expression(std::string_view input);
 void fuzz_words(std::string_view input);
 void fuzz_files(std::string_view input);
 void fuzz_graph(std::string_view input);
+void fuzz_onnx(std::string_view input);
 void fuzz_descriptions(std::string_view input);
 void fuzz_stored(std::string_view input);
 void fuzz_records(std::string_view input);

@@ -8,6 +8,7 @@
 #include "io/input.hpp"
 #include "support/archives.hpp"
 #include "support/encodings.hpp"
+#include "support/onnx_text.hpp"
 #include "support/paths.hpp"
 
 namespace symshape::fuzz {
@@ -55,6 +56,12 @@ Seeds graph_seeds() {
   return seeds;
 }
 
+Seeds onnx_seeds() {
+  Seeds seeds = lines_of({"test/fuzz/seeds/onnx.txt"});
+  for (std::string& seed : seeds) seed = test::onnx_model(seed);
+  return seeds;
+}
+
 Seeds description_seeds() {
   Seeds seeds = lines_of({"test/data/convert/kinds.jsonl"});
   seeds.push_back(text_of("test/data/convert/trace.log"));
@@ -89,6 +96,7 @@ const std::vector<Target>& targets() {
       {"words", fuzz_words, word_seeds, Format::bytes, 256},
       {"files", fuzz_files, file_seeds, Format::bytes, 1024},
       {"graph", fuzz_graph, graph_seeds, Format::json, 20'000},
+      {"onnx", fuzz_onnx, onnx_seeds, Format::bytes, 2048},
       {"descriptions", fuzz_descriptions, description_seeds, Format::json, 10'000},
       {"stored", fuzz_stored, stored_seeds, Format::json, 2048},
       {"records", fuzz_records, record_seeds, Format::json, 2048},

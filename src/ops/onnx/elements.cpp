@@ -74,9 +74,9 @@ std::optional<SymInt> compute_integer(OpContext& op, Binary operation, SymInt a,
     case Binary::mul:
       return a * b;
     case Binary::min:
-      return min(a, b);
+      return smaller(op, a, b);
     case Binary::max:
-      return max(a, b);
+      return larger(op, a, b);
     case Binary::pow: {
       const int64_t exponent = b.concrete().value_or(-1);
       const double magnitude = std::fabs(static_cast<double>(a.concrete().value_or(4096)));

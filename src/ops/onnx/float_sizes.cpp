@@ -132,9 +132,9 @@ class RatioReader {
       case SymKind::sub:
         return bounded({a.numerator - b.numerator, a.denominator});
       case SymKind::min:
-        return Ratio{min(a.numerator, b.numerator), a.denominator};
+        return Ratio{smaller(op_, a.numerator, b.numerator), a.denominator};
       case SymKind::max:
-        return Ratio{max(a.numerator, b.numerator), a.denominator};
+        return Ratio{larger(op_, a.numerator, b.numerator), a.denominator};
       case SymKind::select:
         return Ratio{select(std::get<SymBool>(condition), a.numerator, b.numerator), a.denominator};
       default:

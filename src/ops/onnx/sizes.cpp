@@ -24,6 +24,16 @@ bool is_from_data(OpContext& op, SymInt value) {
   return op.env().dependence(value) == Dependence::data;
 }
 
+/// Whether `cut` is `min(size, limit)`, as when a table of positions is sliced to fit. The two
+/// broadcast just if nothing was cut off, and this requires that.
+bool require_uncut(OpContext& op, SymInt cut, SymInt size) {
+  if (cut.is_concrete() || size.is_concrete() || cut.identical(size)) return false;
+  const int64_t limit = op.env().bounds(cut).max.value_or(0);
+  if (limit < 2 || !min(size, limit).identical(cut)) return false;
+  op.require(size <= limit, "sizes {} and {} do not broadcast", cut, size);
+  return true;
+}
+
 std::uint32_t weight_of(OpContext& op, SymInt value) {
   return value.is_concrete() ? 0 : SymAccess::node(SymAccess::env(op.env()), value)->weight;
 }
@@ -147,6 +157,8 @@ Dims broadcast(OpContext& op, Dims a, Dims b) {
     if (left.identical(right) || left.is(1) || right.is(1)) continue;
     left = op.env().simplify(left);
     right = op.env().simplify(right);
+    if (require_uncut(op, left, right)) left = right;
+    if (require_uncut(op, right, left)) right = left;
     // The shared rule takes a size from data not to be stretched, as PyTorch does.
     if (left.identical(right) || (!is_from_data(op, left) && !is_from_data(op, right))) continue;
     op.require(left == right || left == 1 || right == 1, "sizes {} and {} do not broadcast", left, right);
