@@ -5,7 +5,7 @@
 #include <symshape/onnx.hpp>
 
 #include "import/onnx_run.hpp"
-#include "support/encodings.hpp"
+#include "support/archives.hpp"
 #include "support/files.hpp"
 
 namespace symshape::test {

@@ -135,7 +135,7 @@ TEST_CASE("ONNX's kernels that slide") {
 }
 
 TEST_CASE("a U-Net says what its height must be a multiple of") {
-  std::string model = "x0: float32[1, 1, h];";
+  std::string model = "x: float32[1, 1, h]; x0 = Relu(x);";
   for (const char level : {'0', '1', '2', '3'}) {
     model += std::string("x") + static_cast<char>(level + 1) + " = MaxPool(x" + level + ", kernel_shape=[2], strides=[2]);";
   }
@@ -148,7 +148,7 @@ TEST_CASE("a U-Net says what its height must be a multiple of") {
   REQUIRE(run.guards.size() == 1);
   CHECK(run.guards[0].text == "h % 16 == 0");
   CHECK(run["x4"].str() == "float32[1, 1, h // 16]");
-  CHECK(run.inference.nodes_of(run.guards[0].node).at(0).target == "onnx.Concat.default");
+  CHECK(run.inference.nodes_of(run.guards[0].node).at(0).target == "onnx.Concat");
 }
 
 TEST_CASE("ONNX's operators on images and signals") {

@@ -36,10 +36,11 @@ class Caches {
       for (const AttributeProto& attribute : node->attributes) {
         if (attribute.graph) add(*attribute.graph);
       }
-      // Queries, keys and values come first. A function may do anything with its inputs.
+      // Queries, keys and values come first. A function may do anything with its further inputs.
       std::size_t first = node->inputs.size();
       if (node->op_type.ends_with("Attention")) first = 3;
-      if (node->op_type == "Concat" || (!node->domain.starts_with("ai.onnx") && node->domain != "com.microsoft")) first = 0;
+      if (!node->domain.starts_with("ai.onnx") && node->domain != "com.microsoft") first = 1;
+      if (node->op_type == "Concat") first = 0;
       for (std::size_t i = first; i < node->inputs.size(); ++i) names_.emplace(node->inputs[i], true);
       if (!node->inputs.empty() && std::find(kPassing.begin(), kPassing.end(), node->op_type) != kPassing.end() &&
           std::any_of(node->outputs.begin(), node->outputs.end(), [&](std::string_view name) { return has(name); })) {

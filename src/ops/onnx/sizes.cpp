@@ -133,6 +133,17 @@ SymInt larger(OpContext& op, SymInt a, SymInt b) {
   return op.proves(a >= b) ? a : most;
 }
 
+std::optional<std::pair<SymInt, SymInt>> as_floored(OpContext& op, SymInt value) {
+  if (value.is_concrete()) return std::nullopt;
+  detail::Env& env = SymAccess::env(op.env());
+  const Expr node = SymAccess::node(env, value);
+  if (node->kind != detail::Kind::max || node->size != 2) return std::nullopt;
+  const SymInt first = SymAccess::make_int(env, node->operand(0));
+  const SymInt second = SymAccess::make_int(env, node->operand(1));
+  if (first.is_concrete()) return std::pair(second, first);
+  return second.is_concrete() ? std::optional(std::pair(first, second)) : std::nullopt;
+}
+
 void require_at_least(OpContext& op, SymInt value, int64_t least, std::string_view what) {
   if (evidently_at_least(op, value, least)) return;
   op.require(value >= least, "{} must be at least {}, but is {}", what, least, value);

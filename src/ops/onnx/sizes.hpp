@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 #include <symshape/op_context.hpp>
+#include <utility>
 
 #include "ops/onnx/tensors.hpp"
 
@@ -41,6 +42,9 @@ bool evidently_at_least(OpContext& op, SymInt value, int64_t least);
 /// `min` and `max`, without the operand that the facts rule out.
 SymInt smaller(OpContext& op, SymInt a, SymInt b);
 SymInt larger(OpContext& op, SymInt a, SymInt b);
+
+/// The `a` and the constant `b` of `max(a, b)`, if `value` is that.
+std::optional<std::pair<SymInt, SymInt>> as_floored(OpContext& op, SymInt value);
 
 /// `what` names the number in an error.
 void require_at_least(OpContext& op, SymInt value, int64_t least, std::string_view what);

@@ -45,10 +45,19 @@ Slide slide_along(OpContext& op, const Sliding& sliding, std::size_t axis, SymIn
   return slide;
 }
 
+/// `(extent + shift) // stride`. A floor under the extent stays outside, so that a chain of poolings
+/// gives `max(h // 8, 1)` and no nest.
+SymInt strided(OpContext& op, SymInt extent, SymInt shift, SymInt stride) {
+  if (stride.is(1)) return extent + shift;
+  const auto floored = as_floored(op, extent);
+  if (!floored) return floordiv(extent + shift, stride);
+  return max(floordiv(floored->first + shift, stride), floordiv(floored->second + shift, stride));
+}
+
 /// How many places the kernel takes, of which there must be one.
 SymInt whole_windows(OpContext& op, SymInt extent, const Slide& slide) {
   const SymInt growth = slide.pads_itself ? -1 : slide.before + slide.after - slide.reach;
-  const SymInt count = floordiv(extent + (growth + slide.stride), slide.stride);
+  const SymInt count = strided(op, extent, growth + slide.stride, slide.stride);
   if (!evidently_at_least(op, count, 1)) {
     op.require(count >= 1, "a kernel of {} does not fit a size of {}", slide.reach, extent);
   }
@@ -59,7 +68,8 @@ SymInt whole_windows(OpContext& op, SymInt extent, const Slide& slide) {
 /// their quotient towards zero. So a kernel that overhangs by less than a stride gives 1.
 SymInt pooling_windows(OpContext& op, SymInt extent, const Slide& slide, bool ceil_mode) {
   if (slide.pads_itself) return ceildiv(extent, slide.stride);
-  const SymInt slack = extent + (slide.before + slide.after - slide.reach);
+  const SymInt growth = slide.before + slide.after - slide.reach;
+  const SymInt slack = extent + growth;
   SymInt count;
   if (ceil_mode) {
     count = ceildiv(slack, slide.stride) + 1;
@@ -68,9 +78,9 @@ SymInt pooling_windows(OpContext& op, SymInt extent, const Slide& slide, bool ce
       count = max(count - 1, min(count, ceildiv(extent + slide.before, slide.stride)));
     }
   } else {
-    count = floordiv(slack + slide.stride, slide.stride);
+    count = strided(op, extent, growth + slide.stride, slide.stride);
     if (!evidently_at_least(op, slack, 0)) {
-      count = max(count, min(ceildiv(slack, slide.stride) + 1, 1));
+      count = max(count, min(strided(op, extent, growth + 2 * slide.stride - 1, slide.stride), 1));
     }
   }
   require_at_least(op, count, 0, "the number of windows");
