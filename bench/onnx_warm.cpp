@@ -30,7 +30,8 @@ int main(int argc, char** argv) try {
   for (int i = 2; i < argc; ++i) {
     const symshape::Graph graph = symshape::Graph::load(argv[i]);
     double least = std::numeric_limits<double>::infinity();
-    for (int left = std::stoi(argv[1]); left > 0; --left) least = std::min(least, infer_seconds(graph));
+    for (int left = std::stoi(argv[1]); left > 0; --left)
+      least = std::min(least, infer_seconds(graph));
     std::cout << least << '\n';
   }
 } catch (const std::exception& error) {

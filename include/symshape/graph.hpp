@@ -42,10 +42,10 @@ class SYMSHAPE_API Graph {
   /// it is not defined, or if control flow lacks its arguments or regions.
   explicit Graph(GraphParts parts, const Registry* registry = nullptr);
 
-  /// Reads a `.pt2` archive, the `model.json` of one, an ONNX model, or what `to_json` wrote. It may be gzipped,
-  /// and `-` is standard input. Nothing is unpickled, and no weights are loaded. Throws
-  /// `invalid_file` if the file is cut, foreign, of an unknown version, or uses a value that it
-  /// does not define, and `limit` for a decompression bomb.
+  /// Reads a `.pt2` archive, the `model.json` of one, an ONNX model, or what `to_json` wrote. It
+  /// may be gzipped, and `-` is standard input. Nothing is unpickled, and no weights are loaded.
+  /// Throws `invalid_file` if the file is cut, foreign, of an unknown version, or uses a value that
+  /// it does not define, and `limit` for a decompression bomb.
   static Graph load(const std::string& path, const Registry* registry = nullptr);
   /// Like `load`, for the bytes of such a file.
   static Graph parse(std::string_view bytes, const Registry* registry = nullptr);

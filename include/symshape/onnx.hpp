@@ -13,7 +13,8 @@ namespace symshape {
 SYMSHAPE_API bool is_onnx(const Graph& graph);
 
 /// A value of one of ONNX's kinds, of which nothing more is known.
-SYMSHAPE_API Tensor onnx_tensor(const Dims& sizes, DType dtype, TensorKind kind = TensorKind::sizes_only);
+SYMSHAPE_API Tensor onnx_tensor(const Dims& sizes, DType dtype,
+                                TensorKind kind = TensorKind::sizes_only);
 
 /// A size of an input as ONNX's users write it, with the name unquoted whatever it holds:
 /// `past.0.key.size(2)`. Any other source is as it prints.

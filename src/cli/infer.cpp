@@ -64,7 +64,8 @@ int infer_file(const Arguments& arguments, int& error_status) {
   if (arguments.has("--verify")) report.verification = inference.verify();
   error_status = kUnusable;
   if (arguments.has("--save")) save_guards(arguments, report);
-  if (arguments.has("--write")) write_onnx(*arguments.value("FILE"), inference, *arguments.value("--write"));
+  if (arguments.has("--write"))
+    write_onnx(*arguments.value("FILE"), inference, *arguments.value("--write"));
   print(arguments.has("--json") ? to_json(report) : to_text(report));
   return found_fault(report) ? kFailure : kSuccess;
 }
@@ -106,7 +107,8 @@ Command infer_command() {
       .parameters =
           {
               {.name = "FILE",
-               .help = "A .pt2 archive, its model.json, an ONNX model, or a graph's JSON; - is standard input",
+               .help = "A .pt2 archive, its model.json, an ONNX model, or a graph's JSON; - is "
+                       "standard input",
                .required = true},
               {.name = "--all", .help = "Show every value, with its strides"},
               {.name = "--at",
@@ -126,7 +128,9 @@ Command infer_command() {
               {.name = "--save",
                .help = "Store the symbols and guards, for `check` and `compare`",
                .value = "PATH"},
-              {.name = "--write", .help = "Write a copy of an ONNX model with the shapes in its value_info", .value = "PATH"},
+              {.name = "--write",
+               .help = "Write a copy of an ONNX model with the shapes in its value_info",
+               .value = "PATH"},
               {.name = "--sizes-only",
                .help = "Leave out strides, and the guards that only they need"},
               {.name = "--no-exporter-guards",

@@ -33,7 +33,8 @@ Value value_at(const ShapeEnv& env, const Value& value, const Assignment& sizes)
   for (SymInt& size : layout.sizes) size = substitute(size, numbers);
   for (SymInt& stride : layout.strides) stride = substitute(stride, numbers);
   layout.offset = substitute(layout.offset, numbers);
-  if (tensor.kind() >= TensorKind::sizes_only) return onnx_tensor(layout.sizes, tensor.dtype(), tensor.kind());
+  if (tensor.kind() >= TensorKind::sizes_only)
+    return onnx_tensor(layout.sizes, tensor.dtype(), tensor.kind());
   return Tensor(std::move(layout), tensor.dtype(), tensor.device());
 }
 

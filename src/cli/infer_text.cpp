@@ -133,7 +133,8 @@ class TextReport {
       } else if (!symbol.origin.empty()) {
         text += ", from the data of " + symbol.origin;
       }
-      if (report_.is_onnx && source && !symbol.depends_on_data) text += ", from " + plainly_spelt(source);
+      if (report_.is_onnx && source && !symbol.depends_on_data)
+        text += ", from " + plainly_spelt(source);
       rows.emplace_back(source && !report_.is_onnx ? source.str() : symbol.name, text);
     }
     section("symbols", rows);

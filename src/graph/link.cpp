@@ -60,7 +60,8 @@ class Linker {
     for (const ValueId id : parts_.constants) {
       const ValueInfo& constant = parts_.values[id];
       const bool has_tensor_type = constant.type && constant.kind == Value::Kind::tensor;
-      data_.shared_constants.push_back(has_tensor_type ? shared_onnx_constant(*constant.type) : Tensor());
+      data_.shared_constants.push_back(has_tensor_type ? shared_onnx_constant(*constant.type)
+                                                       : Tensor());
     }
   }
 
@@ -158,7 +159,8 @@ class Linker {
     if (is_new) {
       target.builtin = find_builtin(node.target);
       if (target.builtin == nullptr) target.op = registry_.find(node.target);
-      if (target.builtin == nullptr && target.op == nullptr) target.op = onnx::find_operator(node.target);
+      if (target.builtin == nullptr && target.op == nullptr)
+        target.op = onnx::find_operator(node.target);
     }
     // An operator of a registry that is not this one, or of a context, stays.
     if (target.op == nullptr && node.op != nullptr && node.op->name() == node.target) {

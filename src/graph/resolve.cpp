@@ -47,12 +47,14 @@ std::optional<SymbolBounds> Graph::resolve(std::string_view size, const Bounds& 
   for (const GraphSymbol& symbol : parts().symbols) {
     if (symbol.is_float) continue;
     const std::string shown = symbol.source ? symbol.source.str() : symbol.name;
-    if (symbol.name == size || shown == size || plainly_spelt(symbol.source) == size) return SymbolBounds{symbol.name, bounds};
+    if (symbol.name == size || shown == size || plainly_spelt(symbol.source) == size)
+      return SymbolBounds{symbol.name, bounds};
     choices += (choices.empty() ? "" : ", ") + shown;
   }
   const Formula* found = nullptr;
   graph::for_each_input_place(parts(), [&](const graph::TypePlace& place) {
-    if (place.value.kind != Value::Kind::floating && (place.source().str() == size || plainly_spelt(place.source()) == size)) {
+    if (place.value.kind != Value::Kind::floating &&
+        (place.source().str() == size || plainly_spelt(place.source()) == size)) {
       found = &place.formula;
     }
   });

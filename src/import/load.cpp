@@ -29,8 +29,9 @@ Graph from_json(io::Input& input, const Registry* registry) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) refuse("the file is empty");
   if (text[first] != '{' && text[first] != '[') {
-    refuse(text.starts_with("version https://git-lfs") ? "the file is a pointer of Git LFS; fetch the model itself with `git lfs pull`"
-        : "the file is neither a .pt2 archive, the model.json of one, nor an ONNX model");
+    refuse(text.starts_with("version https://git-lfs")
+               ? "the file is a pointer of Git LFS; fetch the model itself with `git lfs pull`"
+               : "the file is neither a .pt2 archive, the model.json of one, nor an ONNX model");
   }
   io::JsonDocument document;
   try {
@@ -57,7 +58,8 @@ Graph from_onnx(io::Input& input, const std::filesystem::path& folder, const Reg
 
 std::filesystem::path folder_of(const std::string& path) {
   std::error_code ignored;
-  return path == "-" ? "" : canonical(std::filesystem::absolute(path, ignored).parent_path(), ignored);
+  return path == "-" ? ""
+                     : canonical(std::filesystem::absolute(path, ignored).parent_path(), ignored);
 }
 
 /// `open` gives the best entry of one archive.

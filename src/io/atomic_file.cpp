@@ -23,11 +23,12 @@ namespace {
 int write_and_close(int descriptor, std::span<const std::string_view> pieces, bool sync) {
   int code = 0;
   for (std::string_view content : pieces) {
-  while (code == 0 && !content.empty()) {
-    const ssize_t count = ::write(descriptor, content.data(), content.size());
-    if (count >= 0) content.remove_prefix(static_cast<std::size_t>(count));
-    if (count < 0 && errno != EINTR) code = errno;
-  }}
+    while (code == 0 && !content.empty()) {
+      const ssize_t count = ::write(descriptor, content.data(), content.size());
+      if (count >= 0) content.remove_prefix(static_cast<std::size_t>(count));
+      if (count < 0 && errno != EINTR) code = errno;
+    }
+  }
   if (code == 0 && sync && ::fsync(descriptor) != 0) code = errno;
   if (::close(descriptor) != 0 && code == 0) code = errno;
   return code;

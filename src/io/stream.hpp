@@ -24,7 +24,8 @@ std::unique_ptr<Stream> open_file(const std::string& path);
 /// `bytes` must outlive the stream.
 std::unique_ptr<Stream> open_memory(std::string_view bytes);
 /// The UTF-8 text in `bytes`, which may be gzipped, be UTF-16, or start with a byte order mark.
-/// Each line break becomes a line feed. A zip archive and a protobuf message are no text, and keep their bytes.
+/// Each line break becomes a line feed. A zip archive and a protobuf message are no text, and keep
+/// their bytes.
 std::unique_ptr<Stream> decode_text(std::unique_ptr<Stream> bytes);
 
 /// Whether data starts with an integer as its field 1, as an ONNX model does and no text.

@@ -56,7 +56,8 @@ std::optional<std::int64_t> row_length(const Layout& layout) {
 
 /// Whether the elements of `tensor` are just what its storage holds.
 bool reads_storage_plainly(const Tensor& tensor) {
-  const bool is_dense = tensor.kind() == TensorKind::strided || tensor.kind() == TensorKind::sizes_only;
+  const bool is_dense =
+      tensor.kind() == TensorKind::strided || tensor.kind() == TensorKind::sizes_only;
   return tensor.storage() && is_dense && !is_complex(tensor.dtype()) &&
          !tensor.has(TensorFlag::neg);
 }

@@ -133,6 +133,7 @@ void bind_nodes(py::module_& module) {
 }  // namespace
 
 GraphHandle load_graph(SharedSession session, py::handle file) {
+  if (is_proto(file)) return load_graph(std::move(session), file.attr("SerializeToString")());
   const bool is_content = py::isinstance<py::bytes>(file);
   const std::string text = is_content ? file.cast<std::string>() : path_of(file);
   if (!session) session = std::make_shared<Session>(std::make_shared<ShapeEnv>());

@@ -12,7 +12,10 @@ struct GraphHandle {
   Graph graph;
 };
 
-/// The path of a file, or its bytes.
+/// Whether it is ONNX's `ModelProto`, which this package does not import.
+inline bool is_proto(py::handle model) { return py::hasattr(model, "SerializeToString"); }
+
+/// The path of a file, its bytes, or a `ModelProto`.
 GraphHandle load_graph(SharedSession session, py::handle file);
 
 void bind_graph_objects(py::module_& module);

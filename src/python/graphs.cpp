@@ -1,5 +1,6 @@
 #include <symshape/graph.hpp>
 #include <symshape/inference.hpp>
+#include <symshape/onnx.hpp>
 
 #include "python/graph_objects.hpp"
 
@@ -42,13 +43,29 @@ py::object infer(Session& self, py::handle program, bool keep_going) {
       by_owner(self, inference.outputs(Role::gradient)), loaded, by_id);
 }
 
+py::object annotate(Session& self, py::handle model, bool keep_going) {
+  if (is_proto(model)) {
+    const py::object stored = model.attr("SerializeToString")();
+    return py::type::of(model).attr("FromString")(annotate(self, stored, keep_going));
+  }
+  const GraphHandle loaded = load_graph(self.shared_from_this(), model);
+  const py::bytes stored = py::isinstance<py::bytes>(model)
+      ? py::reinterpret_borrow<py::object>(model)
+      : py::module_::import("pathlib").attr("Path")(model).attr("read_bytes")();
+  const Session::Use use(self);
+  const Inference inference(use.context(), loaded.graph, {.keep_going = keep_going});
+  return py::bytes(annotate_onnx(std::string_view(stored), inference));
+}
+
 }  // namespace
 
 void bind_graphs(py::module_& module, SessionClass& session) {
   bind_graph_objects(module);
   bind_graph_builder(module);
   session.def("infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
-              "Infers a program here: a Graph, the path of a file, or its bytes.");
+              "Infers a program here: a Graph, the path of a file, its bytes, or a ModelProto.");
+  session.def("annotate_onnx", annotate, "model"_a, py::kw_only(), "keep_going"_a = false,
+      "Infers an ONNX model here, and gives it with the shapes in its value_info: a ModelProto for a ModelProto, and else bytes.");
 }
 
 }  // namespace symshape::python

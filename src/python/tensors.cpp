@@ -73,7 +73,11 @@ void bind_tensor_class(py::module_& module) {
     tensor.def_property_readonly(name, property(read), doc);
   };
   add(
-      "sizes", [](const Tensor& t) -> Value { return t.sizes(); }, "One for each dimension.");
+      "sizes",
+      [](const Tensor& t) -> Value {
+        return t.kind() == TensorKind::unranked ? Value() : t.sizes();
+      },
+      "One for each dimension. None if ONNX leaves the rank unknown.");
   add(
       "strides", [](const Tensor& t) -> Value { return t.strides(); }, "In elements.");
   add(

@@ -13,7 +13,8 @@ CommandResult unet(std::vector<std::string> options) {
 }
 
 TEST_CASE("infer --json gives an ONNX model's sizes under its own names, without strides") {
-  const CommandResult result = run_symshape({"infer", "-", "--json"}, read_file(project_file("examples/models/unet.onnx")));
+  const CommandResult result =
+      run_symshape({"infer", "-", "--json"}, read_file(project_file("examples/models/unet.onnx")));
   io::JsonDocument document;
   const io::Json answer = document.parse(result.out);
   CHECK(answer.at("symbols").at("height").at("source").as_string() == "image.size(2)");
@@ -45,7 +46,8 @@ TEST_CASE("infer --write gives a model whose stored shapes verify") {
   CHECK(contains(written.read(), "height // 16"));
   CHECK(contains(run_symshape({"graph", written.path()}).out, "onnx.MaxPool"));
 
-  const CommandResult other = run_symshape({"infer", project_file("examples/models/patches.pt2"), "--write", written.path()});
+  const CommandResult other = run_symshape(
+      {"infer", project_file("examples/models/patches.pt2"), "--write", written.path()});
   CHECK(other.status == 2);
   CHECK(contains(other.err, "--write needs an ONNX model"));
 }

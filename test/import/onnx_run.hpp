@@ -34,8 +34,8 @@ class OnnxRun {
     const std::size_t open = type.find('[');
     const std::vector<std::string> sizes = items_of(type.substr(open + 1));
     if (value.str() == type) return "";
-    bool same = value.str().starts_with(type.substr(0, open + 1)) && value.kind() != TensorKind::unranked &&
-                value.sizes().size() == sizes.size();
+    bool same = value.str().starts_with(type.substr(0, open + 1)) &&
+                value.kind() != TensorKind::unranked && value.sizes().size() == sizes.size();
     for (std::size_t d = 0; same && d < sizes.size(); ++d) {
       const SymInt size = value.sizes()[d];
       const bool is_from_data = env.dependence(size) == Dependence::data;
@@ -44,7 +44,8 @@ class OnnxRun {
         continue;
       }
       const SymBool equal = env.parse_bool(size.str() + " == (" + sizes[d] + ")");
-      same = equal.is(true) || everywhere([&](const Assignment& at) { return !runs_at(at) || accepts(equal, at); });
+      same = equal.is(true) ||
+             everywhere([&](const Assignment& at) { return !runs_at(at) || accepts(equal, at); });
     }
     return same ? "" : value.str();
   }
@@ -53,14 +54,16 @@ class OnnxRun {
   std::string guard_mismatch(std::string_view condition) {
     const SymBool wanted = env.parse_bool(condition);
     if (guards.empty() && wanted.is(true)) return "";
-    if (everywhere([&](const Assignment& at) { return runs_at(at) == accepts(wanted, at); })) return "";
+    if (everywhere([&](const Assignment& at) { return runs_at(at) == accepts(wanted, at); }))
+      return "";
     std::string text = "guards:";
     for (const Guard& guard : guards) text += " (" + guard.text + ")";
     return text;
   }
 
   bool runs_at(const Assignment& at) const {
-    return std::all_of(guards.begin(), guards.end(), [&](const Guard& guard) { return accepts(guard.condition, at); });
+    return std::all_of(guards.begin(), guards.end(),
+                       [&](const Guard& guard) { return accepts(guard.condition, at); });
   }
 
   Graph graph;
@@ -75,8 +78,10 @@ class OnnxRun {
     int depth = 0;
     for (const char letter : list.substr(0, list.size() - 1)) {
       depth += static_cast<int>(letter == '(') - static_cast<int>(letter == ')');
-      if (letter == ',' && depth == 0) items.emplace_back();
-      else if (letter != ' ' || !items.back().empty()) items.back() += letter;
+      if (letter == ',' && depth == 0)
+        items.emplace_back();
+      else if (letter != ' ' || !items.back().empty())
+        items.back() += letter;
     }
     return items;
   }
@@ -86,7 +91,8 @@ class OnnxRun {
     const std::vector<SymbolBounds> symbols = graph.symbols();
     const std::int64_t end = symbols.size() < 2 ? 70 : (symbols.size() == 2 ? 13 : 5);
     Assignment at;
-    for (const SymbolBounds& symbol : symbols) at.push_back({symbol.symbol, symbol.bounds.min.value()});
+    for (const SymbolBounds& symbol : symbols)
+      at.push_back({symbol.symbol, symbol.bounds.min.value()});
     for (std::size_t carry = 0; holds(at); carry = 0) {
       for (; carry < at.size() && ++std::get<std::int64_t>(at[carry].value) == end; ++carry) {
         at[carry].value = symbols[carry].bounds.min.value();

@@ -37,7 +37,8 @@ class OnnxText {
       opset.add_string(onnx::field::opset::domain, domain);
       opset.add_int64(onnx::field::opset::version, domain.empty() ? reader.opset_ : 1);
     }
-    for (const std::string& function : reader.functions_) model.add_message(onnx::field::model::functions, function);
+    for (const std::string& function : reader.functions_)
+      model.add_message(onnx::field::model::functions, function);
     return bytes;
   }
 
@@ -87,12 +88,17 @@ class OnnxText {
     std::string bytes;
     Writer out(bytes);
     if (literal.is_list) out.add_uint64(is::dims, literal.items.size());
-    out.add_int32(is::data_type, onnx::data_type_of(is_bool ? DType::boolean : (literal.is_float ? DType::float32 : DType::int64)));
+    out.add_int32(is::data_type,
+                  onnx::data_type_of(is_bool ? DType::boolean
+                                             : (literal.is_float ? DType::float32 : DType::int64)));
     out.add_string(is::name, name);
     for (const std::string& item : literal.items) {
-      if (is_bool) out.add_bool(is::int32_data, item == "true");
-      else if (literal.is_float) out.add_float(is::float_data, std::stof(item));
-      else out.add_int64(is::int64_data, std::stoll(item));
+      if (is_bool)
+        out.add_bool(is::int32_data, item == "true");
+      else if (literal.is_float)
+        out.add_float(is::float_data, std::stof(item));
+      else
+        out.add_int64(is::int64_data, std::stoll(item));
     }
     return bytes;
   }
@@ -103,7 +109,8 @@ class OnnxText {
     std::string inner;
     Writer content(inner);
     if (take("?")) return bytes;
-    const std::uint32_t kind = take("sequence ") ? is::sequence : (take("optional ") ? is::optional : is::tensor);
+    const std::uint32_t kind =
+        take("sequence ") ? is::sequence : (take("optional ") ? is::optional : is::tensor);
     if (kind != is::tensor) {
       content.add_message(is::element, type());
     } else {
@@ -113,8 +120,10 @@ class OnnxText {
       for (take("["); is_ranked && !take("]"); take(",")) {
         const std::string size = up_to(",]");
         std::string dimension;
-        if (size.find_first_not_of("0123456789") == std::string::npos) Writer(dimension).add_int64(onnx::field::dim::value, std::stoll(size));
-        else if (size != "?") Writer(dimension).add_string(onnx::field::dim::param, size);
+        if (size.find_first_not_of("0123456789") == std::string::npos)
+          Writer(dimension).add_int64(onnx::field::dim::value, std::stoll(size));
+        else if (size != "?")
+          Writer(dimension).add_string(onnx::field::dim::param, size);
         Writer(shape).add_message(onnx::field::shape::dim, dimension);
       }
       if (is_ranked) content.add_message(is::shape, shape);
@@ -137,7 +146,8 @@ class OnnxText {
     out.add_string(onnx::field::tensor::name, word());
     take(":");
     out.add_int32(onnx::field::tensor::data_type, onnx::data_type_of(parse_dtype(word()).value()));
-    for (const std::string& size : literal().items) out.add_int64(onnx::field::tensor::dims, std::stoll(size));
+    for (const std::string& size : literal().items)
+      out.add_int64(onnx::field::tensor::dims, std::stoll(size));
     return bytes;
   }
 
@@ -158,9 +168,12 @@ class OnnxText {
     } else {
       const Literal given = literal();
       for (const std::string& item : given.items) {
-        if (const auto dtype = parse_dtype(item)) out.add_int64(is::i, onnx::data_type_of(*dtype));
-        else if (given.is_float) out.add_float(given.is_list ? is::floats : is::f, std::stof(item));
-        else out.add_int64(given.is_list ? is::ints : is::i, std::stoll(item));
+        if (const auto dtype = parse_dtype(item))
+          out.add_int64(is::i, onnx::data_type_of(*dtype));
+        else if (given.is_float)
+          out.add_float(given.is_list ? is::floats : is::f, std::stof(item));
+        else
+          out.add_int64(given.is_list ? is::ints : is::i, std::stoll(item));
       }
     }
     return bytes;
@@ -175,12 +188,15 @@ class OnnxText {
     take("=");
     const std::string target = word();
     const std::size_t dot = target.rfind('.');
-    if (dot != std::string::npos) out.add_string(is::domain, target.starts_with("microsoft") ? "com.microsoft" : target.substr(0, dot));
+    if (dot != std::string::npos)
+      out.add_string(is::domain,
+                     target.starts_with("microsoft") ? "com.microsoft" : target.substr(0, dot));
     out.add_string(is::op_type, target.substr(dot + 1));
     for (take("("); !take(")"); take(",")) {
       if (take("_")) {
         out.add_string(is::input, "");
-      } else if (std::isalpha(peek()) == 0 || rest_.starts_with("true") || rest_.starts_with("false")) {
+      } else if (std::isalpha(peek()) == 0 || rest_.starts_with("true") ||
+                 rest_.starts_with("false")) {
         const std::string name = "literal" + std::to_string(++literals_);
         graph.add_message(onnx::field::graph::initializer, tensor(name, literal()));
         out.add_string(is::input, name);
@@ -215,8 +231,10 @@ class OnnxText {
         out.add_message(is::initializer, weight());
       } else if (take("return ")) {
         do {
-          if (of_function) out.add_string(onnx::field::function::output, word());
-          else out.add_message(is::output, value_info(word(), ""));
+          if (of_function)
+            out.add_string(onnx::field::function::output, word());
+          else
+            out.add_message(is::output, value_info(word(), ""));
         } while (take(","));
       } else {
         const bool is_stated = take("stated ");

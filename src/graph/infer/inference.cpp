@@ -14,7 +14,8 @@ void add_values(const Evaluator& evaluator, const Operand& operand,
                 std::vector<NamedValue>& values) {
   for_each_value(operand, [&](ValueId id) {
     Value value = evaluator.whole_value(id);
-    if (evaluator.graph().definition(id) != nullptr) value = with_settled_sizes(evaluator.env(), std::move(value));
+    if (evaluator.graph().definition(id) != nullptr)
+      value = with_settled_sizes(evaluator.env(), std::move(value));
     values.push_back({evaluator.parts().values[id].name, std::move(value)});
   });
 }

@@ -97,7 +97,8 @@ void Evaluator::infer() {
 }
 
 void Evaluator::run_batched() {
-  if (is_onnx(graph_)) throw Error(ErrorKind::unsupported, "ONNX's operators cannot run under vmap");
+  if (is_onnx(graph_))
+    throw Error(ErrorKind::unsupported, "ONNX's operators cannot run under vmap");
   if (options_.keep_going) {
     throw Error(ErrorKind::unsupported, "stored metadata does not say what vmap batches");
   }
@@ -132,7 +133,9 @@ void Evaluator::check_input(ValueId id) {
   if (!info.type) return;
   const Value& given = values_[id];
   const bool is_tensor = info.kind == Value::Kind::tensor;
-  if (is_tensor && info.type->kind == TensorKind::unranked && given.is_tensor() && given.as_tensor().dtype() == info.type->dtype) return;
+  if (is_tensor && info.type->kind == TensorKind::unranked && given.is_tensor() &&
+      given.as_tensor().dtype() == info.type->dtype)
+    return;
   bool fits = !is_tensor ? given.is_number()
                          : given.is_tensor() && given.as_tensor().dtype() == info.type->dtype &&
                                given.as_tensor().sizes().size() == info.type->sizes.size();

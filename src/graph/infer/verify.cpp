@@ -75,7 +75,8 @@ class Verifier {
       settle("size " + std::to_string(dim), a == b, a, b);
     }
     if (result_.differences.size() > before || ours.device().type != DeviceType::cpu ||
-        type.strides.size() != type.sizes.size() || is_onnx_kind(ours.kind()) || is_onnx_kind(theirs.kind()))
+        type.strides.size() != type.sizes.size() || is_onnx_kind(ours.kind()) ||
+        is_onnx_kind(theirs.kind()))
       return;
     const SymBool empty = is_empty(ours.sizes());
     for (std::int64_t dim = 0; dim < ours.rank(); ++dim) {

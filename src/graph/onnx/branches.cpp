@@ -34,7 +34,8 @@ Tensor merge_plain(ShapeEnv& env, const Choice& condition, onnx::Input a, onnx::
   return onnx::tensor_of(sizes, a.dtype(), std::move(elements));
 }
 
-Tensor merge_sequences(ShapeEnv& env, const Choice& condition, const onnx::Sequence& a, const onnx::Sequence& b) {
+Tensor merge_sequences(ShapeEnv& env, const Choice& condition, const onnx::Sequence& a,
+                       const onnx::Sequence& b) {
   if (a.items && b.items && a.items->size() == b.items->size()) {
     Tensors items;
     for (std::size_t i = 0; i < a.items->size(); ++i) {
@@ -47,10 +48,15 @@ Tensor merge_sequences(ShapeEnv& env, const Choice& condition, const onnx::Seque
   return boxed(std::move(merged));
 }
 
-Tensor merge_optionals(ShapeEnv& env, const Choice& condition, const onnx::Optional& a, const onnx::Optional& b) {
-  const SymBool present = a.present.identical(b.present) ? a.present : merge(env, condition, a.present, b.present).as_bool();
+Tensor merge_optionals(ShapeEnv& env, const Choice& condition, const onnx::Optional& a,
+                       const onnx::Optional& b) {
+  const SymBool present = a.present.identical(b.present)
+                              ? a.present
+                              : merge(env, condition, a.present, b.present).as_bool();
   if (!a.content.defined()) return boxed(onnx::Optional{b.dtype, present, b.content});
-  return boxed(onnx::Optional{a.dtype, present, b.content.defined() ? merge_onnx(env, condition, a.content, b.content) : a.content});
+  return boxed(onnx::Optional{
+      a.dtype, present,
+      b.content.defined() ? merge_onnx(env, condition, a.content, b.content) : a.content});
 }
 
 /// Nothing if the branch fails whatever the sizes.
@@ -61,13 +67,16 @@ std::optional<Values> try_branch(Evaluator& evaluator, const std::function<Value
     attempt.commit();
     return results;
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::invalid_argument && error.kind() != ErrorKind::contradiction) throw;
+    if (error.kind() != ErrorKind::invalid_argument && error.kind() != ErrorKind::contradiction)
+      throw;
     return std::nullopt;
   }
 }
 
-Value merge_results(ShapeEnv& env, const Choice& condition, const Values& then, const Values& otherwise) {
-  require_of_regions(env, then.size() == otherwise.size(), "the branches must give equally many values");
+Value merge_results(ShapeEnv& env, const Choice& condition, const Values& then,
+                    const Values& otherwise) {
+  require_of_regions(env, then.size() == otherwise.size(),
+                     "the branches must give equally many values");
   Values merged;
   for (std::size_t i = 0; i < then.size(); ++i) {
     merged.push_back(merge_onnx(env, condition, then[i].as_tensor(), otherwise[i].as_tensor()));
@@ -82,7 +91,8 @@ Value branch_on_data(Evaluator& evaluator, const Node& node) {
     return *taken;
   };
   const Values then = run_perhaps(evaluator, node.regions[0], {}, condition);
-  const Values otherwise = run_perhaps(evaluator, node.regions[1], {}, [&] { return !condition(); });
+  const Values otherwise =
+      run_perhaps(evaluator, node.regions[1], {}, [&] { return !condition(); });
   return merge_results(evaluator.env(), taken, then, otherwise);
 }
 
@@ -101,7 +111,8 @@ Value sole_element(ShapeEnv& env, const Value& scalar) {
   return input.elements().empty() ? Value() : input.elements()[0];
 }
 
-Tensor merge_onnx(ShapeEnv& env, const Choice& condition, const Tensor& then, const Tensor& otherwise) {
+Tensor merge_onnx(ShapeEnv& env, const Choice& condition, const Tensor& then,
+                  const Tensor& otherwise) {
   if (then == otherwise) return then;
   const auto is_optional = [](const Tensor& value) {
     return !value.defined() || value.kind() == TensorKind::optional;
@@ -125,14 +136,14 @@ Value run_onnx_if(Evaluator& evaluator, const Node& node, Arguments arguments) {
   if (const Truth taken = env.known(condition, Effort::built_in); taken != Truth::unknown) {
     return evaluator.run(node.regions[taken == Truth::yes ? 0 : 1], {});
   }
-  const std::optional<Values> then =
-      try_branch(evaluator, [&] { return run_assuming(evaluator, condition, node.regions[0], {}); });
+  const std::optional<Values> then = try_branch(
+      evaluator, [&] { return run_assuming(evaluator, condition, node.regions[0], {}); });
   if (!then) {
     env.check(!condition);
     return evaluator.run(node.regions[1], {});
   }
-  const std::optional<Values> otherwise =
-      try_branch(evaluator, [&] { return run_assuming(evaluator, !condition, node.regions[1], {}); });
+  const std::optional<Values> otherwise = try_branch(
+      evaluator, [&] { return run_assuming(evaluator, !condition, node.regions[1], {}); });
   if (otherwise) return merge_results(env, condition, *then, *otherwise);
   env.check(condition);
   return *then;

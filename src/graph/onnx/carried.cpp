@@ -33,7 +33,10 @@ onnx::Pattern TripSymbols::removed_from(onnx::Pattern pattern) const {
 }
 
 Carried::Carried(ShapeEnv& env, const TripSymbols& own, const Tensor& before, const Tensor& after)
-    : env_(env), own_(own), first_(onnx::optional_in(before).content), is_optional_(!first_.defined() || first_ != before) {
+    : env_(env),
+      own_(own),
+      first_(onnx::optional_in(before).content),
+      is_optional_(!first_.defined() || first_ != before) {
   const Tensor next = onnx::optional_in(after).content;
   if (!first_.defined() && !next.defined()) {
     throw Error(ErrorKind::unsupported, "a carried optional that stays empty is not modelled");
@@ -43,7 +46,8 @@ Carried::Carried(ShapeEnv& env, const TripSymbols& own, const Tensor& before, co
     give_up();
   } else if (is_sequence(first_) && next.defined() && next != first_) {
     onnx::Sequence all = onnx::sequence_in(first_);
-    if (const auto& pattern = onnx::sequence_in(next).pattern) all.admit(own.removed_from(*pattern));
+    if (const auto& pattern = onnx::sequence_in(next).pattern)
+      all.admit(own.removed_from(*pattern));
     first_ = boxed(onnx::Sequence{all.dtype, all.length, all.pattern});
   }
   sizes_ = first_.sizes();
@@ -53,7 +57,9 @@ Carried::Carried(ShapeEnv& env, const TripSymbols& own, const Tensor& before, co
 Tensor Carried::with_sizes(const Dims& sizes) const {
   if (!contents_change_) return first_;
   if (is_sequence(first_)) {
-    return boxed(onnx::Sequence{first_.dtype(), sizes[0], rank_changes_ ? onnx::Pattern() : onnx::sequence_in(first_).pattern});
+    return boxed(
+        onnx::Sequence{first_.dtype(), sizes[0],
+                       rank_changes_ ? onnx::Pattern() : onnx::sequence_in(first_).pattern});
   }
   return rank_changes_ ? onnx::unranked(first_.dtype()) : onnx::tensor_of(sizes, first_.dtype());
 }
@@ -64,7 +70,8 @@ Tensor Carried::at_any_trip() {
   }
   const Tensor value = with_sizes(sizes_);
   if (!is_optional_) return value;
-  return boxed(onnx::Optional{value.dtype(), unknown_number(env_, Value::Kind::boolean).as_bool(), value});
+  return boxed(
+      onnx::Optional{value.dtype(), unknown_number(env_, Value::Kind::boolean).as_bool(), value});
 }
 
 bool Carried::note_sizes(const Tensor& after) {
@@ -77,12 +84,14 @@ bool Carried::note_sizes(const Tensor& after) {
       note_sizes(after);
       return true;
     }
-  } else if (!onnx::Input(after).ranked() || !onnx::Input(first_).ranked() || after.rank() != first_.rank()) {
+  } else if (!onnx::Input(after).ranked() || !onnx::Input(first_).ranked() ||
+             after.rank() != first_.rank()) {
     return !std::exchange(rank_changes_, true);
   }
   const auto before = size_changes_;
   for (std::size_t d = 0; d < sizes_.size(); ++d) {
-    if (!size_changes_[d]) size_changes_[d] = env_.known(after.sizes()[d] == sizes_[d], Effort::built_in) != Truth::yes;
+    if (!size_changes_[d])
+      size_changes_[d] = env_.known(after.sizes()[d] == sizes_[d], Effort::built_in) != Truth::yes;
   }
   return size_changes_ != before;
 }
@@ -92,8 +101,8 @@ bool Carried::note(const Tensor& after) {
   bool is_news = (!next.defined() || next != after) && !std::exchange(is_optional_, true);
   if (!next.defined() || (next == first_ && !contents_change_)) return is_news;
   if (next.dtype() != first_.dtype() || is_sequence(next) != is_sequence(first_)) {
-    throw Error(ErrorKind::invalid_argument,
-                "a carried value must keep its type, but " + first_.str() + " becomes " + next.str());
+    throw Error(ErrorKind::invalid_argument, "a carried value must keep its type, but " +
+                                                 first_.str() + " becomes " + next.str());
   }
   is_news |= !std::exchange(contents_change_, true);
   return note_sizes(next) || is_news;
@@ -120,7 +129,8 @@ Tensor Carried::at_end(const Tensor& after, SymInt trips) const {
   }
   const Tensor value = with_sizes(sizes);
   if (next.defined() && next == after) return value;
-  return boxed(onnx::Optional{value.dtype(), unknown_number(env_, Value::Kind::boolean).as_bool(), value});
+  return boxed(
+      onnx::Optional{value.dtype(), unknown_number(env_, Value::Kind::boolean).as_bool(), value});
 }
 
 }  // namespace symshape::graph

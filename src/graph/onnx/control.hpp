@@ -4,8 +4,8 @@
 
 #include "graph/infer/evaluator.hpp"
 
-// ONNX's operators with subgraphs. Unlike PyTorch's, its branches may differ in rank, and the values
-// that its loops carry may grow.
+// ONNX's operators with subgraphs. Unlike PyTorch's, its branches may differ in rank, and the
+// values that its loops carry may grow.
 
 namespace symshape::graph {
 

@@ -42,13 +42,15 @@ class WhileRunning {
 Tensor stacked(ShapeEnv& env, onnx::Input step, SymInt count, std::int64_t axis) {
   if (!step.ranked()) return step.tensor();
   Dims sizes = step.sizes();
-  require_of_regions(env, axis >= -sizes.ssize() - 1 && axis <= sizes.ssize(), "a scan axis is out of range");
+  require_of_regions(env, axis >= -sizes.ssize() - 1 && axis <= sizes.ssize(),
+                     "a scan axis is out of range");
   sizes.insert_at(axis < 0 ? axis + sizes.ssize() + 1 : axis, count);
   return onnx::tensor_of(sizes, step.dtype());
 }
 
 /// A slice of `whole` along `axis`, whose size must be `count` if that is set, and else sets it.
-Tensor unstacked(ShapeEnv& env, onnx::Input whole, std::optional<SymInt>& count, std::int64_t axis) {
+Tensor unstacked(ShapeEnv& env, onnx::Input whole, std::optional<SymInt>& count,
+                 std::int64_t axis) {
   if (!whole.ranked()) return whole.tensor();
   const SymInt size = whole.size(axis);
   require_of_regions(env, size == count.value_or(size), "the scanned sizes must be equal");
@@ -61,10 +63,14 @@ Tensor unstacked(ShapeEnv& env, onnx::Input whole, std::optional<SymInt>& count,
 class LoopRun {
  public:
   LoopRun(Evaluator& evaluator, const Node& node, Arguments arguments)
-      : evaluator_(evaluator), env_(evaluator.env()), body_(node.regions[0]), initial_(arguments.subspan(2)) {
+      : evaluator_(evaluator),
+        env_(evaluator.env()),
+        body_(node.regions[0]),
+        initial_(arguments.subspan(2)) {
     const Value count = arguments[0].is_none() ? Value() : sole_element(env_, arguments[0]);
     const Value flag = arguments[1].is_none() ? true : sole_element(env_, arguments[1]);
-    if (!arguments[0].is_none()) most_ = count.is_none() ? env_.unbacked("", {.min = 0}) : max(count.as_int(), 0);
+    if (!arguments[0].is_none())
+      most_ = count.is_none() ? env_.unbacked("", {.min = 0}) : max(count.as_int(), 0);
     starts_ = flag.is_none() ? unknown_number(env_, Value::Kind::boolean).as_bool() : truth(flag);
   }
 
@@ -85,7 +91,8 @@ class LoopRun {
     const SymInt trips = trip_count(runs, any[0]);
     Values results;
     for (std::size_t i = 0; i < carried.size(); ++i) {
-      results.push_back(trips.is(0) ? initial_[i] : carried[i].at_end(any[1 + i].as_tensor(), trips));
+      results.push_back(trips.is(0) ? initial_[i]
+                                    : carried[i].at_end(any[1 + i].as_tensor(), trips));
     }
     // Every trip must give the sizes of the first.
     for (std::size_t i = 1 + carried.size(); i < first.size(); ++i) {
@@ -96,9 +103,11 @@ class LoopRun {
 
  private:
   Values trip(SymInt index, const Values& carried) {
-    const Values counters{onnx::tensor_of({}, DType::int64, Values{index}), onnx::tensor_of({}, DType::boolean, Values{true})};
+    const Values counters{onnx::tensor_of({}, DType::int64, Values{index}),
+                          onnx::tensor_of({}, DType::boolean, Values{true})};
     Values results = evaluator_.run(body_, concatenated(counters, carried));
-    require_of_regions(env_, results.size() > carried.size(), "the body must give a condition and each carried value");
+    require_of_regions(env_, results.size() > carried.size(),
+                       "the body must give a condition and each carried value");
     return results;
   }
 
@@ -116,7 +125,8 @@ class LoopRun {
       }
       Values results = trip(index, inputs);
       bool has_news = false;
-      for (std::size_t i = 0; i < carried.size(); ++i) has_news |= carried[i].note(results[1 + i].as_tensor());
+      for (std::size_t i = 0; i < carried.size(); ++i)
+        has_news |= carried[i].note(results[1 + i].as_tensor());
       if (has_news) continue;
       attempt.commit();
       return results;
@@ -158,7 +168,8 @@ Value run_onnx_scan(Evaluator& evaluator, const Node& node, Arguments arguments)
   ShapeEnv& env = evaluator.env();
   Values inputs = flatten(arguments[0]);
   const std::int64_t scanned = env.guard(arguments[1].as_int());
-  require_of_regions(env, scanned >= 1 && scanned <= std::ssize(inputs), "num_scan_inputs is out of range");
+  require_of_regions(env, scanned >= 1 && scanned <= std::ssize(inputs),
+                     "num_scan_inputs is out of range");
   const std::size_t states = inputs.size() - scanned;
   const bool is_batched = env.guard(arguments[4].as_bool());
   std::optional<SymInt> batch;
@@ -166,7 +177,8 @@ Value run_onnx_scan(Evaluator& evaluator, const Node& node, Arguments arguments)
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     Tensor input = onnx::like(inputs[i].as_tensor());
     if (is_batched) input = unstacked(env, input, batch, 0);
-    inputs[i] = i < states ? input : unstacked(env, input, steps, axis_at(env, arguments[2], i - states));
+    inputs[i] =
+        i < states ? input : unstacked(env, input, steps, axis_at(env, arguments[2], i - states));
   }
   if (!steps) steps = env.unbacked("", {.min = 0});
   if (is_batched && !batch) batch = env.unbacked("", {.min = 0});
@@ -185,7 +197,8 @@ Value run_onnx_scan(Evaluator& evaluator, const Node& node, Arguments arguments)
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Tensor whole = i < states ? inputs[i].as_tensor()
-                                    : stacked(env, results[i].as_tensor(), *steps, axis_at(env, arguments[3], i - states));
+                                    : stacked(env, results[i].as_tensor(), *steps,
+                                              axis_at(env, arguments[3], i - states));
     results[i] = is_batched ? stacked(env, whole, *batch, 0) : whole;
   }
   return results;

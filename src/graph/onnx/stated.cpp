@@ -34,9 +34,11 @@ Tensor make_onnx_value(ShapeEnv& env, const ValueType& type, const Dims& sizes,
   for (const Value& size : numbers) {
     item.sizes.push_back(size.is_none() ? std::nullopt : std::optional(size.as_int()));
   }
-  const Tensor content = sizes.empty() ? item.instance(env, type.dtype) : boxed(onnx::Sequence{type.dtype, sizes[0], item});
+  const Tensor content = sizes.empty() ? item.instance(env, type.dtype)
+                                       : boxed(onnx::Sequence{type.dtype, sizes[0], item});
   if (type.kind == TensorKind::sequence) return content;
-  return boxed(onnx::Optional{type.dtype, unknown_number(env, Value::Kind::boolean).as_bool(), content});
+  return boxed(
+      onnx::Optional{type.dtype, unknown_number(env, Value::Kind::boolean).as_bool(), content});
 }
 
 Value with_settled_sizes(ShapeEnv& env, Value value) {
@@ -64,7 +66,8 @@ Tensor shared_onnx_constant(const ValueType& type) {
     } else if (element.is_unknown()) {
       elements.emplace_back();
     } else if (const auto read = std::from_chars(text.data(), text.data() + text.size(), real);
-               is_floating(type.dtype) && read.ec == std::errc() && read.ptr == text.data() + text.size()) {
+               is_floating(type.dtype) && read.ec == std::errc() &&
+               read.ptr == text.data() + text.size()) {
       elements.push_back(real);
     } else {
       return {};
@@ -76,16 +79,21 @@ Tensor shared_onnx_constant(const ValueType& type) {
 }  // namespace graph
 
 Tensor onnx_tensor(const Dims& sizes, DType dtype, TensorKind kind) {
-  const bool fits = kind == TensorKind::sizes_only || (graph::is_onnx_kind(kind) && sizes.size() == (kind == TensorKind::sequence ? 1 : 0));
+  const bool fits =
+      kind == TensorKind::sizes_only ||
+      (graph::is_onnx_kind(kind) && sizes.size() == (kind == TensorKind::sequence ? 1 : 0));
   if (!fits) {
-    throw Error(ErrorKind::invalid_argument, "ONNX has no " + std::string(name(kind)) + " value of sizes " + str(sizes));
+    throw Error(ErrorKind::invalid_argument,
+                "ONNX has no " + std::string(name(kind)) + " value of sizes " + str(sizes));
   }
   if (kind == TensorKind::sequence) return boxed(onnx::Sequence{dtype, sizes[0], onnx::Pattern()});
   return onnx::tensor_of(sizes, dtype, kind);
 }
 
 std::string plainly_spelt(const Source& source) {
-  if (!source || source.step() != Source::Step::size || source.parent().step() != Source::Step::named) return source.str();
+  if (!source || source.step() != Source::Step::size ||
+      source.parent().step() != Source::Step::named)
+    return source.str();
   return std::string(source.parent().name()) + ".size(" + std::to_string(source.number()) + ")";
 }
 
@@ -95,7 +103,9 @@ bool is_onnx(const Graph& graph) {
     const std::optional<ValueType>& type = graph.value(input.id).type;
     return type && graph::is_onnx_kind(type->kind);
   };
-  const auto is_onnx_call = [](const Node* node) { return node->op != nullptr && node->op->traits().sizes_only; };
+  const auto is_onnx_call = [](const Node* node) {
+    return node->op != nullptr && node->op->traits().sizes_only;
+  };
   const OperandList& inputs = graph.body().inputs;
   return std::any_of(inputs.begin(), inputs.end(), has_onnx_type) ||
          std::any_of(graph.nodes().begin(), graph.nodes().end(), is_onnx_call);

@@ -14,8 +14,8 @@ inline bool is_onnx_kind(TensorKind kind) { return kind >= TensorKind::sizes_onl
 Tensor make_onnx_value(ShapeEnv& env, const ValueType& type, const Dims& sizes,
                        const std::function<Value(const Formula&)>& number);
 
-/// `value` with its sizes simplified, if it is ONNX's. Having no hints, such a size keeps every case
-/// that was open when it was made, even those that a later node has ruled out.
+/// `value` with its sizes simplified, if it is ONNX's. Having no hints, such a size keeps every
+/// case that was open when it was made, even those that a later node has ruled out.
 Value with_settled_sizes(ShapeEnv& env, Value value);
 
 /// The tensor of `type` if that has only constants, and else an undefined one. ONNX's tensors never

@@ -38,13 +38,15 @@ Formulas from_raw(std::string_view raw, DType dtype) {
   Formulas elements;
   for (; raw.size() >= width; raw.remove_prefix(width)) {
     std::uint64_t bits = 0;
-    for (std::size_t byte = width; byte-- > 0;) bits = bits << 8 | static_cast<unsigned char>(raw[byte]);
+    for (std::size_t byte = width; byte-- > 0;)
+      bits = bits << 8 | static_cast<unsigned char>(raw[byte]);
     if (dtype == DType::float64) {
       elements.push_back(formula_of(std::bit_cast<double>(bits)));
     } else if (dtype == DType::float32) {
       elements.push_back(formula_of(std::bit_cast<float>(static_cast<std::uint32_t>(bits))));
     } else {
-      elements.emplace_back(dtype == DType::int32 ? static_cast<std::int32_t>(bits) : static_cast<std::int64_t>(bits));
+      elements.emplace_back(dtype == DType::int32 ? static_cast<std::int32_t>(bits)
+                                                  : static_cast<std::int64_t>(bits));
     }
   }
   return elements;
@@ -58,11 +60,14 @@ struct ExternalData {
     std::string_view key;
     std::string_view value;
     for (Message message(entry); message.next();) {
-      if (message.number() == field::entry::key) key = message.bytes();
-      else if (message.number() == field::entry::value) value = message.bytes();
+      if (message.number() == field::entry::key)
+        key = message.bytes();
+      else if (message.number() == field::entry::value)
+        value = message.bytes();
     }
     if (key == "location") location = value;
-    if (key == "offset" && std::from_chars(value.data(), value.data() + value.size(), offset).ec != std::errc()) {
+    if (key == "offset" &&
+        std::from_chars(value.data(), value.data() + value.size(), offset).ec != std::errc()) {
       offset = -1;
     }
   }
@@ -76,7 +81,8 @@ struct ExternalData {
     }
     std::error_code failure;
     const std::filesystem::path path = canonical(folder / relative, failure);
-    const bool is_inside = std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+    const bool is_inside =
+        std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
     if (failure || !is_inside || !is_regular_file(path, failure)) return {};
     std::string bytes(size, '\0');
     std::ifstream file(path, std::ios::binary);
@@ -84,7 +90,8 @@ struct ExternalData {
   }
 };
 
-Formulas elements_of(std::string_view bytes, DType dtype, std::int64_t count, const std::filesystem::path& folder) {
+Formulas elements_of(std::string_view bytes, DType dtype, std::int64_t count,
+                     const std::filesystem::path& folder) {
   namespace is = field::tensor;
   Formulas elements;
   ExternalData external;
@@ -99,13 +106,15 @@ Formulas elements_of(std::string_view bytes, DType dtype, std::int64_t count, co
       message.floats(add_float);
     } else if (number == is::double_data && dtype == DType::float64) {
       message.doubles(add_float);
-    } else if (!is_floating(dtype) && number == (dtype == DType::int64 ? is::int64_data : is::int32_data)) {
+    } else if (!is_floating(dtype) &&
+               number == (dtype == DType::int64 ? is::int64_data : is::int32_data)) {
       message.integers([&](std::int64_t value) {
         elements.emplace_back(dtype == DType::int64 ? value : static_cast<std::int32_t>(value));
       });
     }
   }
-  if (!external.location.empty()) elements = from_raw(external.read(folder, count * item_size(dtype)), dtype);
+  if (!external.location.empty())
+    elements = from_raw(external.read(folder, count * item_size(dtype)), dtype);
   return std::ssize(elements) == count ? elements : Formulas();
 }
 
@@ -114,7 +123,9 @@ Formulas elements_of(std::string_view bytes, DType dtype, std::int64_t count, co
 ValueType type_of_tensor(const TensorProto& tensor, const std::filesystem::path& folder) {
   const std::optional<DType> dtype = dtype_of(tensor.data_type);
   if (!dtype) refuse_file("the tensor `" + std::string(tensor.name) + "` has no data type");
-  ValueType type{.dtype = *dtype, .sizes = Formulas(tensor.dims.begin(), tensor.dims.end()), .kind = TensorKind::sizes_only};
+  ValueType type{.dtype = *dtype,
+                 .sizes = Formulas(tensor.dims.begin(), tensor.dims.end()),
+                 .kind = TensorKind::sizes_only};
   if (const std::int64_t count = wanted_elements(*dtype, tensor.dims); count > 0) {
     type.contents = decoding([&] { return elements_of(tensor.bytes, *dtype, count, folder); });
   }
@@ -127,7 +138,8 @@ ValueType type_of_plain(const Value& plain, DType dtype) {
   if (plain.is_list()) type.sizes.emplace_back(items.size());
   if (wanted_elements(dtype, {std::ssize(items)}) == 0) return type;
   for (const Value& item : items) {
-    type.contents.push_back(is_floating(dtype) ? formula_of(*item.as_float().concrete()) : *item.as_int().concrete());
+    type.contents.push_back(is_floating(dtype) ? formula_of(*item.as_float().concrete())
+                                               : *item.as_int().concrete());
   }
   return type;
 }

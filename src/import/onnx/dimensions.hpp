@@ -10,8 +10,9 @@
 
 namespace symshape::onnx {
 
-/// Gives the dimensions of a model their symbols. A `dim_param` may be any text: it is an expression
-/// if it reads as one over the inputs' other names, and else a name, which is made an identifier.
+/// Gives the dimensions of a model their symbols. A `dim_param` may be any text: it is an
+/// expression if it reads as one over the inputs' other names, and else a name, which is made an
+/// identifier.
 class Dimensions {
  public:
   /// Makes the symbols of `inputs`, which are those of `graph` that are no weights.

@@ -8,8 +8,8 @@
 
 namespace symshape::onnx {
 
-/// Reads the fields of one message. protozero only asserts that a field has the wire type that it is
-/// read as, and this refuses the file instead.
+/// Reads the fields of one message. protozero only asserts that a field has the wire type that it
+/// is read as, and this refuses the file instead.
 class Message {
  public:
   explicit Message(std::string_view bytes) : reader_(bytes.data(), bytes.size()) {}
@@ -53,7 +53,9 @@ class Message {
   }
 
  private:
-  bool is_packed() const { return reader_.wire_type() == protozero::pbf_wire_type::length_delimited; }
+  bool is_packed() const {
+    return reader_.wire_type() == protozero::pbf_wire_type::length_delimited;
+  }
   protozero::pbf_reader& take(protozero::pbf_wire_type type) {
     if (reader_.wire_type() != type) throw protozero::unknown_pbf_wire_type_exception();
     unread_ = false;

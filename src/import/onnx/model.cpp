@@ -1,12 +1,13 @@
 #include "import/onnx/model.hpp"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <symshape/error.hpp>
 #include <utility>
 
 #include "import/onnx/message.hpp"
-#include "io/utf8.hpp"
 
 namespace symshape::onnx {
 namespace {
@@ -14,14 +15,24 @@ namespace {
 /// By ONNX's number, from 1.
 constexpr auto kDataTypes = [] {
   using enum DType;
-  return std::array{float32, uint8, int8, uint16, int16, int32, int64, string, boolean, float16, float64,
-                    uint32, uint64, complex64, complex128, bfloat16, float8_e4m3fn, float8_e4m3fnuz,
-                    float8_e5m2, float8_e5m2fnuz, uint4, int4, float4_e2m1fn, float8_e8m0fnu, uint2, int2};
+  return std::array{float32,       uint8,
+                    int8,          uint16,
+                    int16,         int32,
+                    int64,         string,
+                    boolean,       float16,
+                    float64,       uint32,
+                    uint64,        complex64,
+                    complex128,    bfloat16,
+                    float8_e4m3fn, float8_e4m3fnuz,
+                    float8_e5m2,   float8_e5m2fnuz,
+                    uint4,         int4,
+                    float4_e2m1fn, float8_e8m0fnu,
+                    uint2,         int2};
 }();
 
 std::string_view text(Message& message) {
   const std::string_view bytes = message.bytes();
-  if (io::valid_utf8_prefix(bytes) != bytes.size()) refuse_file("the ONNX file is damaged: a name is not UTF-8");
+  if (!utf8::is_valid(bytes)) refuse_file("the ONNX file is damaged: a name is not UTF-8");
   return bytes;
 }
 
@@ -29,7 +40,8 @@ std::string_view domain_named(std::string_view name) { return name.empty() ? "ai
 
 void refuse_rank(std::size_t rank) {
   if (rank < kMaxRank) return;
-  throw Error(ErrorKind::limit, "a tensor has more than " + std::to_string(kMaxRank) + " dimensions");
+  throw Error(ErrorKind::limit,
+              "a tensor has more than " + std::to_string(kMaxRank) + " dimensions");
 }
 
 void read_dims(Message& message, Ints& dims) {
@@ -43,9 +55,12 @@ void read_dims(Message& message, Ints& dims) {
 TensorProto decode_tensor(std::string_view bytes) {
   TensorProto tensor{.bytes = bytes};
   for (Message message(bytes); message.next();) {
-    if (message.number() == field::tensor::dims) read_dims(message, tensor.dims);
-    else if (message.number() == field::tensor::data_type) tensor.data_type = message.integer();
-    else if (message.number() == field::tensor::name) tensor.name = text(message);
+    if (message.number() == field::tensor::dims)
+      read_dims(message, tensor.dims);
+    else if (message.number() == field::tensor::data_type)
+      tensor.data_type = message.integer();
+    else if (message.number() == field::tensor::name)
+      tensor.name = text(message);
   }
   return tensor;
 }
@@ -54,8 +69,10 @@ TensorProto decode_sparse_tensor(std::string_view bytes) {
   TensorProto values;
   Ints dims;
   for (Message message(bytes); message.next();) {
-    if (message.number() == field::sparse_tensor::values) values = decode_tensor(message.bytes());
-    else if (message.number() == field::sparse_tensor::dims) read_dims(message, dims);
+    if (message.number() == field::sparse_tensor::values)
+      values = decode_tensor(message.bytes());
+    else if (message.number() == field::sparse_tensor::dims)
+      read_dims(message, dims);
   }
   return {values.name, values.data_type, dims};
 }
@@ -67,8 +84,10 @@ std::vector<Dimension> decode_shape(std::string_view bytes) {
     refuse_rank(shape.size());
     Dimension& dimension = shape.emplace_back();
     for (Message message(outer.bytes()); message.next();) {
-      if (message.number() == field::dim::value) dimension = {message.integer()};
-      else if (message.number() == field::dim::param) dimension = {std::nullopt, text(message)};
+      if (message.number() == field::dim::value)
+        dimension = {message.integer()};
+      else if (message.number() == field::dim::param)
+        dimension = {std::nullopt, text(message)};
     }
   }
   return shape;
@@ -80,7 +99,8 @@ TypeProto decode_type(std::string_view bytes, TypeProto type = {}) {
     const field::Number kind = outer.number();
     const bool is_tensor = kind == field::type::tensor || kind == field::type::sparse_tensor;
     const bool is_sequence = kind == field::type::sequence && !type.is_sequence;
-    const bool is_optional = kind == field::type::optional && !type.is_sequence && !type.is_optional;
+    const bool is_optional =
+        kind == field::type::optional && !type.is_sequence && !type.is_optional;
     if (!is_tensor && !is_sequence && !is_optional) continue;
     type.is_sequence |= is_sequence;
     type.is_optional |= is_optional;
@@ -99,8 +119,10 @@ TypeProto decode_type(std::string_view bytes, TypeProto type = {}) {
 ValueInfoProto decode_value_info(std::string_view bytes) {
   ValueInfoProto info;
   for (Message message(bytes); message.next();) {
-    if (message.number() == field::value_info::name) info.name = text(message);
-    else if (message.number() == field::value_info::type) info.type = decode_type(message.bytes());
+    if (message.number() == field::value_info::name)
+      info.name = text(message);
+    else if (message.number() == field::value_info::type)
+      info.type = decode_type(message.bytes());
   }
   return info;
 }
@@ -176,11 +198,14 @@ void decode_metadata(std::string_view bytes, NodeProto& node) {
   std::string_view key;
   std::string_view value;
   for (Message message(bytes); message.next();) {
-    if (message.number() == field::entry::key) key = message.bytes();
-    else if (message.number() == field::entry::value) value = message.bytes();
+    if (message.number() == field::entry::key)
+      key = message.bytes();
+    else if (message.number() == field::entry::value)
+      value = message.bytes();
   }
-  if (key == "namespace") node.module = value.substr(0, io::valid_utf8_prefix(value));
-  if (key == "pkg.torch.onnx.stack_trace") node.stack_trace = value.substr(0, io::valid_utf8_prefix(value));
+  if (key == "namespace") node.module = value.substr(0, utf8::find_invalid(value));
+  if (key == "pkg.torch.onnx.stack_trace")
+    node.stack_trace = value.substr(0, utf8::find_invalid(value));
 }
 
 NodeProto decode_node(std::string_view bytes, int depth) {
@@ -216,7 +241,8 @@ NodeProto decode_node(std::string_view bytes, int depth) {
         break;
     }
   }
-  if (node.op_type.empty()) refuse_file("node `" + std::string(node.label()) + "` names no operator");
+  if (node.op_type.empty())
+    refuse_file("node `" + std::string(node.label()) + "` names no operator");
   node.domain = domain_named(node.domain);
   return node;
 }
@@ -224,7 +250,8 @@ NodeProto decode_node(std::string_view bytes, int depth) {
 void decode_graph(std::string_view bytes, GraphProto& graph, int depth) {
   namespace is = field::graph;
   if (depth > kMaxNesting) {
-    throw Error(ErrorKind::limit, "subgraphs are nested deeper than " + std::to_string(kMaxNesting));
+    throw Error(ErrorKind::limit,
+                "subgraphs are nested deeper than " + std::to_string(kMaxNesting));
   }
   for (Message message(bytes); message.next();) {
     switch (message.number()) {
@@ -255,8 +282,10 @@ void decode_graph(std::string_view bytes, GraphProto& graph, int depth) {
 OpsetImport decode_opset(std::string_view bytes) {
   OpsetImport opset;
   for (Message message(bytes); message.next();) {
-    if (message.number() == field::opset::domain) opset.domain = text(message);
-    else if (message.number() == field::opset::version) opset.version = message.integer();
+    if (message.number() == field::opset::domain)
+      opset.domain = text(message);
+    else if (message.number() == field::opset::version)
+      opset.version = message.integer();
   }
   opset.domain = domain_named(opset.domain);
   return opset;
@@ -306,7 +335,8 @@ void refuse_file(const std::string& cause) { throw Error(ErrorKind::invalid_file
 std::optional<DType> dtype_of(std::int64_t data_type) {
   if (data_type == 0) return std::nullopt;
   if (data_type > 0 && data_type <= std::ssize(kDataTypes)) return kDataTypes[data_type - 1];
-  throw Error(ErrorKind::unsupported, "ONNX's data type " + std::to_string(data_type) + " is not known");
+  throw Error(ErrorKind::unsupported,
+              "ONNX's data type " + std::to_string(data_type) + " is not known");
 }
 
 std::int32_t data_type_of(DType dtype) {
@@ -320,9 +350,12 @@ ModelProto decode_model(std::string_view bytes) {
   decoding([&] {
     for (Message message(bytes); message.next();) {
       has_graph |= message.number() == field::model::graph;
-      if (message.number() == field::model::graph) decode_graph(message.bytes(), model.graph, 0);
-      else if (message.number() == field::model::opset_import) model.opsets.push_back(decode_opset(message.bytes()));
-      else if (message.number() == field::model::functions) model.functions.push_back(decode_function(message.bytes()));
+      if (message.number() == field::model::graph)
+        decode_graph(message.bytes(), model.graph, 0);
+      else if (message.number() == field::model::opset_import)
+        model.opsets.push_back(decode_opset(message.bytes()));
+      else if (message.number() == field::model::functions)
+        model.functions.push_back(decode_function(message.bytes()));
     }
   });
   if (!has_graph) refuse_file("the file has no graph; it is cut short, or is no ONNX model");

@@ -11,7 +11,8 @@ namespace {
 constexpr std::size_t kNoNode = std::numeric_limits<std::size_t>::max();
 
 /// A depth-first walk with a stack of its own, since a chain of nodes may be of any length.
-std::vector<NodeProto> in_order(std::vector<NodeProto>& nodes, std::vector<std::vector<std::size_t>>& needs) {
+std::vector<NodeProto> in_order(std::vector<NodeProto>& nodes,
+                                std::vector<std::vector<std::size_t>>& needs) {
   enum class State : std::uint8_t { waiting, open, placed };
   std::vector<State> states(nodes.size());
   std::vector<NodeProto> sorted;
@@ -31,7 +32,8 @@ std::vector<NodeProto> in_order(std::vector<NodeProto>& nodes, std::vector<std::
       needs[at].pop_back();
       if (states[needed] == State::waiting) stack.push_back(needed);
       if (states[needed] == State::open) {
-        refuse_file("the graph has a cycle: node `" + std::string(nodes[needed].label()) + "` depends on its own output");
+        refuse_file("the graph has a cycle: node `" + std::string(nodes[needed].label()) +
+                    "` depends on its own output");
       }
     }
   }

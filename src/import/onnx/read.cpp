@@ -24,8 +24,13 @@ constexpr std::size_t kMaxParts = 4'000'000;
 
 /// The operators that broadcast, or train, in another way before opset 7.
 bool changed_at_opset_7(std::string_view op_type) {
-  constexpr std::array kNames = {"Add", "And", "BatchNormalization", "Div", "Dropout", "Equal", "GRU", "Gemm", "Greater",
-                                 "LSTM", "Less", "Mul", "Or", "PRelu", "Pow", "RNN", "Sub", "Upsample", "Xor"};
+  constexpr std::array kNames = {"Add",  "And",     "BatchNormalization",
+                                 "Div",  "Dropout", "Equal",
+                                 "GRU",  "Gemm",    "Greater",
+                                 "LSTM", "Less",    "Mul",
+                                 "Or",   "PRelu",   "Pow",
+                                 "RNN",  "Sub",     "Upsample",
+                                 "Xor"};
   return std::find(kNames.begin(), kNames.end(), op_type) != kNames.end();
 }
 
@@ -41,8 +46,9 @@ struct Attribute {
 using Attributes = std::vector<Attribute>;
 
 const Attribute* find_attribute(const Attributes& attributes, std::string_view name) {
-  const auto found = std::find_if(attributes.begin(), attributes.end(),
-                                  [&](const Attribute& attribute) { return attribute.name == name; });
+  const auto found =
+      std::find_if(attributes.begin(), attributes.end(),
+                   [&](const Attribute& attribute) { return attribute.name == name; });
   return found == attributes.end() ? nullptr : &*found;
 }
 
@@ -101,14 +107,18 @@ class Reader {
   void count_parts(std::size_t count) {
     part_count_ += count;
     if (part_count_ <= kMaxParts) return;
-    throw Error(ErrorKind::limit, fmt::format("with its functions written out, the model has over {} nodes and operands", kMaxParts));
+    throw Error(
+        ErrorKind::limit,
+        fmt::format("with its functions written out, the model has over {} nodes and operands",
+                    kMaxParts));
   }
 
   /// An output without a name is left out.
   Operand define(std::string_view name, Scope& scope) {
     if (name.empty()) return {};
     const ValueId id = parts_.add_value({std::string(name), Value::Kind::tensor});
-    if (!scope.values.emplace(name, id).second) refuse_file(fmt::format("the value `{}` is defined twice", name));
+    if (!scope.values.emplace(name, id).second)
+      refuse_file(fmt::format("the value `{}` is defined twice", name));
     return Operand::of_value(id);
   }
 
@@ -116,38 +126,48 @@ class Reader {
     if (name.empty()) return {};
     for (const Scope* scope = &innermost; scope != nullptr; scope = scope->outer) {
       const auto found = scope->values.find(name);
-      if (found != scope->values.end()) return found->second < 0 ? Operand() : Operand::of_value(found->second);
+      if (found != scope->values.end())
+        return found->second < 0 ? Operand() : Operand::of_value(found->second);
     }
     refuse_file(fmt::format("{} uses the value `{}`, which no input, initializer or node defines",
-                            user != nullptr ? fmt::format("node `{}`", user->label()) : "an output", name));
+                            user != nullptr ? fmt::format("node `{}`", user->label()) : "an output",
+                            name));
   }
 
   Operand add_constant(std::string name, ValueType type) {
     count_parts(1 + type.contents.size());
-    parts_.constants.push_back(parts_.add_value({std::move(name), Value::Kind::tensor, std::move(type)}));
+    parts_.constants.push_back(
+        parts_.add_value({std::move(name), Value::Kind::tensor, std::move(type)}));
     return Operand::of_value(parts_.constants.back());
   }
 
   /// An initializer that is also an input is taken at its default.
   void add_weights(const GraphProto& graph, Scope& scope) {
     for (const TensorProto& weight : graph.initializers) {
-      scope.values[weight.name] = add_constant(std::string(weight.name), type_of_tensor(weight, folder_)).id;
+      scope.values[weight.name] =
+          add_constant(std::string(weight.name), type_of_tensor(weight, folder_)).id;
     }
   }
 
   void add_nodes(const GraphProto& graph, Scope& scope, Region& region, int depth) {
     if (depth > kMaxNesting) {
-      throw Error(ErrorKind::limit, fmt::format("subgraphs and calls are nested deeper than {}, or a function calls itself", kMaxNesting));
+      throw Error(
+          ErrorKind::limit,
+          fmt::format("subgraphs and calls are nested deeper than {}, or a function calls itself",
+                      kMaxNesting));
     }
     count_parts(graph.inputs.size() + graph.outputs.size());
     region.nodes.reserve(graph.nodes.size());
     for (const NodeProto& node : graph.nodes) region.nodes.push_back(make_node(node, scope, depth));
-    for (const ValueInfoProto& output : graph.outputs) region.outputs.push_back(use(output.name, scope, nullptr));
+    for (const ValueInfoProto& output : graph.outputs)
+      region.outputs.push_back(use(output.name, scope, nullptr));
   }
 
-  Region subgraph(const NodeProto& node, const Attributes& attributes, std::string_view name, int depth) {
+  Region subgraph(const NodeProto& node, const Attributes& attributes, std::string_view name,
+                  int depth) {
     const Attribute* attribute = find_attribute(attributes, name);
-    if (attribute == nullptr || !attribute->proto->graph) refuse_file(fmt::format("node `{}` has no {}", node.label(), name));
+    if (attribute == nullptr || !attribute->proto->graph)
+      refuse_file(fmt::format("node `{}` has no {}", node.label(), name));
     const GraphProto& graph = *attribute->proto->graph;
     Scope scope{attribute->scope, attribute->scope->opsets, attribute->scope->attributes};
     add_weights(graph, scope);
@@ -173,26 +193,34 @@ class Reader {
   }
 
   static std::int64_t opset_of(const NodeProto& node, const Scope& scope, const Domain& domain) {
-    const auto found = std::find_if(scope.opsets->begin(), scope.opsets->end(),
-                                    [&](const OpsetImport& opset) { return opset.domain == domain.name; });
+    const auto found =
+        std::find_if(scope.opsets->begin(), scope.opsets->end(),
+                     [&](const OpsetImport& opset) { return opset.domain == domain.name; });
     if (found == scope.opsets->end()) {
-      refuse_file(fmt::format("node `{}` is of the domain {}, for which the file names no opset", node.label(), domain.name));
+      refuse_file(fmt::format("node `{}` is of the domain {}, for which the file names no opset",
+                              node.label(), domain.name));
     }
-    const bool is_too_old = found->version < 7 && &domain == domains().data() && changed_at_opset_7(node.op_type);
+    const bool is_too_old =
+        found->version < 7 && &domain == domains().data() && changed_at_opset_7(node.op_type);
     if (found->version > domain.newest || found->version < 1 || is_too_old) {
-      throw Error(ErrorKind::unsupported, fmt::format("opset {} of {} is not known; convert the model to one from {} to {}",
-                                                      found->version, domain.name, &domain == domains().data() ? 7 : 1, domain.newest));
+      throw Error(ErrorKind::unsupported,
+                  fmt::format("opset {} of {} is not known; convert the model to one from {} to {}",
+                              found->version, domain.name, &domain == domains().data() ? 7 : 1,
+                              domain.newest));
     }
     return found->version;
   }
 
   Node make_node(const NodeProto& proto, Scope& scope, int depth) {
     count_parts(1 + proto.inputs.size() + proto.outputs.size() + proto.attributes.size());
-    Node node{.location = {std::string(proto.name), std::string(proto.module), std::string(proto.stack_trace)}};
-    for (const std::string_view input : proto.inputs) node.arguments.push_back(use(input, scope, &proto));
+    Node node{.location = {std::string(proto.name), std::string(proto.module),
+                           std::string(proto.stack_trace)}};
+    for (const std::string_view input : proto.inputs)
+      node.arguments.push_back(use(input, scope, &proto));
     Attributes attributes = attributes_of(proto, scope);
-    const auto domain = std::find_if(domains().begin(), domains().end(),
-                                     [&](const Domain& known) { return known.name == proto.domain; });
+    const auto domain = std::find_if(domains().begin(), domains().end(), [&](const Domain& known) {
+      return known.name == proto.domain;
+    });
     const auto function = functions_.find({proto.domain, proto.op_type, proto.overload});
     const Operator* op = nullptr;
     if (function != functions_.end()) {
@@ -217,8 +245,11 @@ class Reader {
       return node;
     }
     node.result.kind = Operand::Kind::list;
-    for (const std::string_view output : proto.outputs) node.result.items.push_back(define(output, scope));
-    const std::size_t given = function != functions_.end() ? node.regions[0].outputs.size() : (op != nullptr ? op->results().size() : 0);
+    for (const std::string_view output : proto.outputs)
+      node.result.items.push_back(define(output, scope));
+    const std::size_t given = function != functions_.end()
+                                  ? node.regions[0].outputs.size()
+                                  : (op != nullptr ? op->results().size() : 0);
     if (given > 1 && node.result.items.size() < given) node.result.items.resize(given);
     return node;
   }
@@ -229,14 +260,19 @@ class Reader {
     return entry->second;
   }
 
-  void make_call(Node& node, const NodeProto& proto, const FunctionProto& function, Attributes attributes, int depth) {
+  void make_call(Node& node, const NodeProto& proto, const FunctionProto& function,
+                 Attributes attributes, int depth) {
     if (node.arguments.size() > function.body.inputs.size()) {
-      refuse_file(fmt::format("node `{}` has more inputs than the function {}", proto.label(), function.name));
+      refuse_file(fmt::format("node `{}` has more inputs than the function {}", proto.label(),
+                              function.name));
     }
-    Scope scope{.opsets = function.opsets.empty() ? &model_.opsets : &function.opsets, .attributes = &attributes};
-    for (const AttributeProto& fallback : function.defaults) attributes.push_back({fallback.name, &fallback, &scope});
+    Scope scope{.opsets = function.opsets.empty() ? &model_.opsets : &function.opsets,
+                .attributes = &attributes};
+    for (const AttributeProto& fallback : function.defaults)
+      attributes.push_back({fallback.name, &fallback, &scope});
     for (std::size_t i = 0; i < function.body.inputs.size(); ++i) {
-      scope.values[function.body.inputs[i].name] = i < node.arguments.size() ? node.arguments[i].id : -1;
+      scope.values[function.body.inputs[i].name] =
+          i < node.arguments.size() ? node.arguments[i].id : -1;
     }
     node.target = "onnx.function";
     node.arguments = {{.constant = fmt::format("{}.{}", function.domain, function.name)}};
@@ -244,11 +280,13 @@ class Reader {
   }
 
   /// Does nothing for an operator that has none.
-  void add_subgraphs(Node& node, const NodeProto& proto, const Attributes& attributes, std::int64_t opset, int depth) {
+  void add_subgraphs(Node& node, const NodeProto& proto, const Attributes& attributes,
+                     std::int64_t opset, int depth) {
     if (proto.op_type == "If") {
       node.regions.push_back(subgraph(proto, attributes, "then_branch", depth));
       node.regions.push_back(subgraph(proto, attributes, "else_branch", depth));
-    } else if (proto.op_type == "Loop" || proto.op_type == "Scan" || proto.op_type == "SequenceMap") {
+    } else if (proto.op_type == "Loop" || proto.op_type == "Scan" ||
+               proto.op_type == "SequenceMap") {
       node.regions.push_back(subgraph(proto, attributes, "body", depth));
     }
     if (proto.op_type == "Loop" && node.arguments.size() < 2) node.arguments.resize(2);
@@ -263,27 +301,37 @@ class Reader {
       lengths = node.arguments.front();
       node.arguments.erase(node.arguments.begin());
     }
-    node.arguments = {Operand::of_list(std::move(node.arguments)), list("num_scan_inputs"), list("scan_input_axes"),
-                      list("scan_output_axes"), {.constant = opset < 9},
-                      list(opset < 9 ? "directions" : "scan_input_directions"), list("scan_output_directions"), lengths};
+    node.arguments = {Operand::of_list(std::move(node.arguments)),
+                      list("num_scan_inputs"),
+                      list("scan_input_axes"),
+                      list("scan_output_axes"),
+                      {.constant = opset < 9},
+                      list(opset < 9 ? "directions" : "scan_input_directions"),
+                      list("scan_output_directions"),
+                      lengths};
   }
 
-  void bind_operator(Node& node, const Operator& op, const NodeProto& proto, const Attributes& attributes, std::int64_t opset) {
+  void bind_operator(Node& node, const Operator& op, const NodeProto& proto,
+                     const Attributes& attributes, std::int64_t opset) {
     const std::vector<Parameter>& parameters = op.parameters();
-    for (std::size_t i = 0; i < parameters.size() && i < node.arguments.size() && !parameters[i].keyword_only; ++i) {
+    for (std::size_t i = 0;
+         i < parameters.size() && i < node.arguments.size() && !parameters[i].keyword_only; ++i) {
       if (!parameters[i].is_list) continue;
-      Operand rest = Operand::of_list({node.arguments.begin() + static_cast<std::ptrdiff_t>(i), node.arguments.end()});
+      Operand rest = Operand::of_list(
+          {node.arguments.begin() + static_cast<std::ptrdiff_t>(i), node.arguments.end()});
       node.arguments.resize(i);
       node.arguments.push_back(std::move(rest));
     }
     for (const Attribute& attribute : attributes) add_attribute(node, op, proto, attribute);
-    if (op.parameter_index("outputs")) node.named.push_back({"outputs", {.constant = proto.outputs.size()}});
+    if (op.parameter_index("outputs"))
+      node.named.push_back({"outputs", {.constant = proto.outputs.size()}});
     if (op.parameter_index("opset") && find_attribute(attributes, "opset") == nullptr) {
       node.named.push_back({"opset", {.constant = opset}});
     }
   }
 
-  void add_attribute(Node& node, const Operator& op, const NodeProto& proto, const Attribute& attribute) {
+  void add_attribute(Node& node, const Operator& op, const NodeProto& proto,
+                     const Attribute& attribute) {
     const AttributeProto& given = *attribute.proto;
     const bool is_constant = proto.op_type == "Constant";
     const std::string name(is_constant ? "value" : attribute.name);
@@ -295,10 +343,12 @@ class Reader {
     } else if (given.tensor) {
       operand = add_constant("", type_of_tensor(*given.tensor, folder_));
     } else if (is_constant) {
-      const DType dtype = attribute.name.starts_with("value_int") ? DType::int64
-                          : attribute.name.starts_with("value_float") ? DType::float32 : DType::string;
+      const DType dtype = attribute.name.starts_with("value_int")     ? DType::int64
+                          : attribute.name.starts_with("value_float") ? DType::float32
+                                                                      : DType::string;
       operand = add_constant("", type_of_plain(given.plain, dtype));
-    } else if (op.parameters()[*index].type == "ScalarType" && given.plain.kind() == Value::Kind::integer) {
+    } else if (op.parameters()[*index].type == "ScalarType" &&
+               given.plain.kind() == Value::Kind::integer) {
       const std::optional<DType> dtype = dtype_of(*given.plain.as_int().concrete());
       if (!dtype) return;
       operand.constant = *dtype;
@@ -308,7 +358,8 @@ class Reader {
 
   const ModelProto& model_;
   const std::filesystem::path& folder_;
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const FunctionProto*> functions_;
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const FunctionProto*>
+      functions_;
   boost::unordered_flat_map<std::string, const Operator*> operators_;
   GraphParts parts_;
   std::size_t part_count_ = 0;

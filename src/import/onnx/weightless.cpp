@@ -17,7 +17,17 @@ constexpr std::uint64_t kSmallField = 1024;
 constexpr std::size_t kMaxStructure = std::size_t{256} << 20;
 
 /// The messages that can hold weights, and what to do with any other large field.
-enum class Part : std::uint8_t { model, function, graph, node, attribute, sparse, tensor, kept, dropped };
+enum class Part : std::uint8_t {
+  model,
+  function,
+  graph,
+  node,
+  attribute,
+  sparse,
+  tensor,
+  kept,
+  dropped
+};
 
 Part part_at(Part outer, field::Number number) {
   namespace is = field;
@@ -53,7 +63,8 @@ class WeightSkipper {
   /// Copies the fields of a message that ends at `end`, or of the whole file.
   void copy(Part part, std::uint64_t end, std::string& out, int depth) {
     if (depth > 3 * kMaxNesting + 5) {
-      throw Error(ErrorKind::limit, "subgraphs are nested deeper than " + std::to_string(kMaxNesting));
+      throw Error(ErrorKind::limit,
+                  "subgraphs are nested deeper than " + std::to_string(kMaxNesting));
     }
     while (part == Part::model ? fill() : position_ < end) {
       const std::uint64_t key = varint();
@@ -67,7 +78,8 @@ class WeightSkipper {
       if (wire_type == protozero::pbf_wire_type::varint) {
         protozero::add_varint_to_buffer(&out, varint());
         count_kept(2);
-      } else if (wire_type == protozero::pbf_wire_type::fixed32 || wire_type == protozero::pbf_wire_type::fixed64) {
+      } else if (wire_type == protozero::pbf_wire_type::fixed32 ||
+                 wire_type == protozero::pbf_wire_type::fixed64) {
         append(wire_type == protozero::pbf_wire_type::fixed32 ? 4 : 8, out);
       } else {
         throw protozero::unknown_pbf_wire_type_exception();
@@ -98,7 +110,8 @@ class WeightSkipper {
 
   /// Whether there is a byte to read.
   bool fill() {
-    if (window_.empty()) window_ = {buffer_.data(), input_.read_bytes(buffer_.data(), buffer_.size())};
+    if (window_.empty())
+      window_ = {buffer_.data(), input_.read_bytes(buffer_.data(), buffer_.size())};
     return !window_.empty();
   }
 
@@ -122,7 +135,8 @@ class WeightSkipper {
 
   void count_kept(std::uint64_t size) {
     kept_ += std::min<std::uint64_t>(size, kMaxStructure + 1);
-    if (kept_ > kMaxStructure) throw Error(ErrorKind::limit, "without its weights, the model is still over 256 MB");
+    if (kept_ > kMaxStructure)
+      throw Error(ErrorKind::limit, "without its weights, the model is still over 256 MB");
   }
 
   void append(std::uint64_t size, std::string& out) {
@@ -133,7 +147,8 @@ class WeightSkipper {
   void skip(std::uint64_t size) {
     const std::uint64_t buffered = std::min<std::uint64_t>(size, window_.size());
     window_.remove_prefix(buffered);
-    if (size > buffered && !input_.skip_bytes(size - buffered)) throw protozero::end_of_buffer_exception();
+    if (size > buffered && !input_.skip_bytes(size - buffered))
+      throw protozero::end_of_buffer_exception();
     position_ += size;
   }
 
@@ -148,7 +163,9 @@ class WeightSkipper {
 
 std::string without_weights(io::Input& input) {
   std::string model;
-  decoding([&] { WeightSkipper(input).copy(Part::model, std::numeric_limits<std::int64_t>::max(), model, 0); });
+  decoding([&] {
+    WeightSkipper(input).copy(Part::model, std::numeric_limits<std::int64_t>::max(), model, 0);
+  });
   return model;
 }
 

@@ -25,7 +25,9 @@ class SizeWriter {
       const ValueInfo& input = graph.value(operand.id);
       const auto found = inputs.find(input.name);
       if (found == inputs.end() || !input.type) {
-        throw Error(ErrorKind::invalid_argument, "the graph was not read from this model, which has no input `" + input.name + "`");
+        throw Error(
+            ErrorKind::invalid_argument,
+            "the graph was not read from this model, which has no input `" + input.name + "`");
       }
       const auto& shape = found->second->type.shape;
       for (std::size_t d = 0; shape && d < shape->size() && d < input.type->sizes.size(); ++d) {
@@ -44,7 +46,8 @@ class SizeWriter {
       return (is_input_.contains(name) ? "" : "data_") + std::string(name);
     });
     const auto spelling = spellings_.find(text);
-    dimension.add_string(field::dim::param, spelling != spellings_.end() ? std::string(spelling->second) : text);
+    dimension.add_string(field::dim::param,
+                         spelling != spellings_.end() ? std::string(spelling->second) : text);
   }
 
  private:
@@ -52,7 +55,8 @@ class SizeWriter {
   NameMap<bool> is_input_;
 };
 
-void add_value_info(std::string& out, const std::string& name, const Tensor& tensor, SizeWriter& sizes) {
+void add_value_info(std::string& out, const std::string& name, const Tensor& tensor,
+                    SizeWriter& sizes) {
   protozero::pbf_writer graph(out);
   protozero::pbf_writer info(graph, field::graph::value_info);
   info.add_string(field::value_info::name, name);
@@ -79,7 +83,9 @@ class Annotated {
     for (const auto& [name, value] : values) {
       if (!value.is_tensor()) continue;
       const TensorKind kind = value.as_tensor().kind();
-      if (kind == TensorKind::sequence || kind == TensorKind::optional || (kind == TensorKind::unranked && is_stated.contains(name))) continue;
+      if (kind == TensorKind::sequence || kind == TensorKind::optional ||
+          (kind == TensorKind::unranked && is_stated.contains(name)))
+        continue;
       add_value_info(added_, name, value.as_tensor(), sizes);
       replaced_.emplace(name, true);
     }
@@ -127,7 +133,9 @@ class Annotated {
     std::size_t size = 0;
     for (std::size_t i = header_place; i < pieces_.size(); ++i) size += pieces_[i].size();
     std::string& header = headers_.emplace_back();
-    protozero::add_varint_to_buffer(&header, protozero::tag_and_type(field::model::graph, protozero::pbf_wire_type::length_delimited));
+    protozero::add_varint_to_buffer(
+        &header,
+        protozero::tag_and_type(field::model::graph, protozero::pbf_wire_type::length_delimited));
     protozero::add_varint_to_buffer(&header, size);
     pieces_[header_place] = header;
   }
@@ -151,7 +159,8 @@ std::string whole_model(io::Input input) {
   constexpr std::size_t kChunk = std::size_t{1} << 20;
   // What protobuf can hold.
   constexpr std::size_t kMaxModel = std::size_t{2} << 30;
-  if (!io::is_protobuf(input.peek(1))) throw Error(ErrorKind::invalid_file, "the file is no ONNX model");
+  if (!io::is_protobuf(input.peek(1)))
+    throw Error(ErrorKind::invalid_file, "the file is no ONNX model");
   std::string bytes;
   std::string chunk(kChunk, '\0');
   bytes.reserve(std::min(input.expected_size(), kMaxModel));
@@ -173,7 +182,8 @@ std::string annotate_onnx(std::string_view model, const Inference& inference) {
   return bytes;
 }
 
-void write_onnx(const std::string& model_path, const Inference& inference, const std::string& path) {
+void write_onnx(const std::string& model_path, const Inference& inference,
+                const std::string& path) {
   const std::string whole = onnx::whole_model(io::Input(model_path));
   const onnx::Annotated annotated(whole, inference);
   io::write_file_atomically(path, annotated.pieces());

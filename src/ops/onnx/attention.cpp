@@ -52,7 +52,8 @@ Tensor rotary_embedding(OpContext& op, Input x, Input cos, Input sin, Input posi
 Heads::Heads(OpContext& op, Input input, std::optional<SymInt> given) {
   if (input.rank() == 3) {
     op.require(given.has_value(), "an input of 3 dimensions needs its number of heads");
-    *this = {input.size(0), *given, input.size(1), exact_share(op, input.size(2), *given, "the hidden size")};
+    *this = {input.size(0), *given, input.size(1),
+             exact_share(op, input.size(2), *given, "the hidden size")};
   } else {
     const Dims sizes = sizes_of_rank(op, input, 4);
     *this = {sizes[0], sizes[1], sizes[2], sizes[3]};
@@ -76,12 +77,17 @@ void require_attends(OpContext& op, const Heads& query, const Heads& key, const 
 }
 
 void define_attention(Catalog& catalog) {
-  catalog.def_typed("Attention(Tensor Q, Tensor K, Tensor V, Tensor? attn_mask=None, Tensor? past_key=None, "
-      "Tensor? past_value=None, Tensor? nonpad_kv_seqlen=None, *, int outputs=1, int? q_num_heads=None, "
+  catalog.def_typed(
+      "Attention(Tensor Q, Tensor K, Tensor V, Tensor? attn_mask=None, Tensor? past_key=None, "
+      "Tensor? past_value=None, Tensor? nonpad_kv_seqlen=None, *, int outputs=1, int? "
+      "q_num_heads=None, "
       "int? kv_num_heads=None, int is_causal=0, int qk_matmul_output_mode=0, float? scale=None, "
-      "float softcap=0.0, ScalarType? softmax_precision=None) -> Tensor[]", attention);
-  catalog.def("RotaryEmbedding(Tensor X, Tensor cos_cache, Tensor sin_cache, Tensor? position_ids=None, *, "
-      "int? num_heads=None, int rotary_embedding_dim=0, int interleaved=0) -> Tensor", rotary_embedding);
+      "float softcap=0.0, ScalarType? softmax_precision=None) -> Tensor[]",
+      attention);
+  catalog.def(
+      "RotaryEmbedding(Tensor X, Tensor cos_cache, Tensor sin_cache, Tensor? position_ids=None, *, "
+      "int? num_heads=None, int rotary_embedding_dim=0, int interleaved=0) -> Tensor",
+      rotary_embedding);
 }
 
 }  // namespace symshape::onnx

@@ -24,7 +24,8 @@ Tensor boxed_as(TensorKind kind, const Dims& sizes, Content content) {
 template <class Content>
 const Content* unboxed(const Tensor& value) {
   const auto& extras = value.defined() ? detail::impl(value).extras.get() : nullptr;
-  const auto* box = extras ? dynamic_cast<const Box<Content>*>(extras->wrapper_state.get()) : nullptr;
+  const auto* box =
+      extras ? dynamic_cast<const Box<Content>*>(extras->wrapper_state.get()) : nullptr;
   return box != nullptr ? &box->content : nullptr;
 }
 
@@ -49,7 +50,8 @@ bool Pattern::widen(const Pattern& other) {
 Tensor Pattern::instance(ShapeEnv& env, DType dtype) const {
   if (!ranked) return unranked(dtype);
   Dims own;
-  for (const std::optional<SymInt>& size : sizes) own.push_back(size ? *size : env.unbacked("", {.min = 0}));
+  for (const std::optional<SymInt>& size : sizes)
+    own.push_back(size ? *size : env.unbacked("", {.min = 0}));
   return tensor_of(own, dtype);
 }
 

@@ -30,11 +30,13 @@ Tensor concat(OpContext& op, Inputs inputs, int64_t axis) {
   elements.reserve(count);
   for (int64_t row = 0; std::ssize(elements) < count; ++row) {
     for (const Input part : parts) {
-      const std::optional<int64_t> length = part.ranked() ? part.size(axis).concrete() : std::nullopt;
+      const std::optional<int64_t> length =
+          part.ranked() ? part.size(axis).concrete() : std::nullopt;
       if (!length) return tensor_of(sizes, part.dtype());
       const int64_t run = *length * inner;
       const std::span<const Value> known = part.elements();
-      for (int64_t k = 0; k < run; ++k) elements.push_back(known.empty() ? Value() : known[row * run + k]);
+      for (int64_t k = 0; k < run; ++k)
+        elements.push_back(known.empty() ? Value() : known[row * run + k]);
     }
   }
   return tensor_of(sizes, parts[0].dtype(), std::move(elements));
@@ -71,7 +73,8 @@ bool is_far_right(SymInt bound) {
 
 bool is_far_left(SymInt bound) {
   constexpr int64_t kLeast = std::numeric_limits<std::int32_t>::min();
-  return bound.is(kLeast) || bound.is(kLeast + 1) || bound.concrete().value_or(0) <= -(int64_t{1} << 62);
+  return bound.is(kLeast) || bound.is(kLeast + 1) ||
+         bound.concrete().value_or(0) <= -(int64_t{1} << 62);
 }
 
 /// `ahead` where `bound` counts from the front, and `behind` where it counts from the end.
@@ -84,10 +87,14 @@ SymInt by_sign(OpContext& op, SymInt bound, Ahead ahead, Behind behind) {
 Cut forward_cut(OpContext& op, SymInt extent, SymInt start, SymInt end, SymInt step) {
   if (is_far_right(start) || is_far_left(end)) return {0, 0};
   // A start past the end, or an end before the front, leaves nothing without being clamped.
-  const SymInt first = is_far_left(start) ? 0 : by_sign(op, start, [&] { return start; },
-      [&] { return larger(op, start + extent, 0); });
-  const SymInt last = is_far_right(end) ? extent : by_sign(op, end, [&] { return smaller(op, end, extent); },
-      [&] { return end + extent; });
+  const SymInt first = is_far_left(start) ? 0
+                                          : by_sign(
+                                                op, start, [&] { return start; },
+                                                [&] { return larger(op, start + extent, 0); });
+  const SymInt last = is_far_right(end) ? extent
+                                        : by_sign(
+                                              op, end, [&] { return smaller(op, end, extent); },
+                                              [&] { return end + extent; });
   const SymInt span = last - first;
   return {first, ceildiv(evidently_at_least(op, span, 0) ? span : larger(op, span, 0), step)};
 }
@@ -95,13 +102,16 @@ Cut forward_cut(OpContext& op, SymInt extent, SymInt start, SymInt end, SymInt s
 Cut backward_cut(OpContext& op, SymInt extent, SymInt start, SymInt end, SymInt step) {
   SymInt first = extent - 1;
   if (!is_far_right(start)) {
-    const SymInt counted = is_far_left(start) ? 0 : by_sign(op, start, [&] { return start; },
-        [&] { return larger(op, start + extent, 0); });
+    const SymInt counted = is_far_left(start) ? 0
+                                              : by_sign(
+                                                    op, start, [&] { return start; },
+                                                    [&] { return larger(op, start + extent, 0); });
     first = smaller(op, counted, first);
   }
   SymInt last = -1;
   if (!is_far_left(end) && !is_far_right(end)) {
-    last = by_sign(op, end, [&] { return end; }, [&] { return larger(op, end + extent, -1); });
+    last = by_sign(
+        op, end, [&] { return end; }, [&] { return larger(op, end + extent, -1); });
   }
   return {first, ceildiv(larger(op, first - last, 0), -step)};
 }
@@ -111,15 +121,17 @@ Tensor slice(OpContext& op, Input data, const Value& given_starts, const Value& 
   const Entries starts = entries_of(given_starts);
   const Entries ends = entries_of(given_ends);
   const Entries steps = given_steps.is_none() ? Entries(starts.size(), 1) : entries_of(given_steps);
-  const std::optional<Ints> named = given_axes.is_none() ? all_axes(starts.ssize()) : constants_of(given_axes);
+  const std::optional<Ints> named =
+      given_axes.is_none() ? all_axes(starts.ssize()) : constants_of(given_axes);
   Dims sizes = data.sizes();
   if (!named) {
     for (SymInt& size : sizes) size = op.unbacked_size(0, size);
     return tensor_of(sizes, data.dtype());
   }
   const Ints axes = axes_in(op, *named, sizes.ssize());
-  op.require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
-             "starts, ends, axes and steps must be equally long");
+  op.require(
+      ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
+      "starts, ends, axes and steps must be equally long");
 
   Dims firsts(axes.size());
   bool is_constant = true;
@@ -133,7 +145,8 @@ Tensor slice(OpContext& op, Input data, const Value& given_starts, const Value& 
       is_constant = false;
       continue;
     }
-    const Cut cut = (forward ? forward_cut : backward_cut)(op, size, *starts[i], *ends[i], *steps[i]);
+    const Cut cut =
+        (forward ? forward_cut : backward_cut)(op, size, *starts[i], *ends[i], *steps[i]);
     size = cut.length;
     firsts[i] = cut.first;
     is_constant &= cut.first.is_concrete() && steps[i]->is_concrete();
@@ -155,7 +168,8 @@ Tensor pad(OpContext& op, Input data, const Value& given_pads, const Value& fill
   op.require(pads.size() % 2 == 0, "pads must come in pairs");
   const int64_t count = pads.ssize() / 2;
   Dims sizes = given_axes.is_none() ? sizes_of_rank(op, data, count) : data.sizes();
-  const std::optional<Ints> named = given_axes.is_none() ? all_axes(count) : constants_of(given_axes);
+  const std::optional<Ints> named =
+      given_axes.is_none() ? all_axes(count) : constants_of(given_axes);
   if (!named) return tensor_of(unknown_sizes(op, sizes.ssize()), data.dtype());
   const Ints axes = axes_in(op, *named, sizes.ssize());
   op.require(axes.ssize() == count, "each axis needs a pair of pads");
@@ -203,7 +217,8 @@ Tensor center_crop_pad(OpContext& op, Input data, const Value& shape, const Ints
 }  // namespace
 
 Dims joined_sizes(OpContext& op, std::span<const Input> parts, int64_t axis) {
-  const auto ranked = std::find_if(parts.begin(), parts.end(), [](Input part) { return part.ranked(); });
+  const auto ranked =
+      std::find_if(parts.begin(), parts.end(), [](Input part) { return part.ranked(); });
   if (ranked == parts.end()) throw RankUnknown();
   Dims sizes = ranked->sizes();
   axis = axis_in(op, axis, sizes.ssize());
@@ -245,10 +260,19 @@ Tensors cut_into(OpContext& op, Input input, int64_t axis, const Entries& length
 
 void define_cuts_and_joins(Catalog& catalog) {
   catalog.def("Concat(Tensor[] inputs, *, int axis) -> Tensor", concat);
-  catalog.def("Split(Tensor input, Any? split=None, *, int outputs, int axis=0, int? num_outputs=None) -> Tensor[]", split);
-  catalog.def("Slice(Tensor data, Any starts, Any ends, Any? axes=None, Tensor? steps=None) -> Tensor", slice);
-  catalog.def("Pad(Tensor data, Any pads, Any? value=None, Tensor? axes=None, *, str mode='constant') -> Tensor", pad);
-  catalog.def("CenterCropPad(Tensor data, Tensor shape, *, int[] axes=[]) -> Tensor", center_crop_pad);
+  catalog.def(
+      "Split(Tensor input, Any? split=None, *, int outputs, int axis=0, int? num_outputs=None) -> "
+      "Tensor[]",
+      split);
+  catalog.def(
+      "Slice(Tensor data, Any starts, Any ends, Any? axes=None, Tensor? steps=None) -> Tensor",
+      slice);
+  catalog.def(
+      "Pad(Tensor data, Any pads, Any? value=None, Tensor? axes=None, *, str mode='constant') -> "
+      "Tensor",
+      pad);
+  catalog.def("CenterCropPad(Tensor data, Tensor shape, *, int[] axes=[]) -> Tensor",
+              center_crop_pad);
 }
 
 }  // namespace symshape::onnx

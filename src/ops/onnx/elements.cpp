@@ -18,7 +18,8 @@ Value stored_integer(OpContext& op, SymInt value, DType dtype) {
   using enum DType;
   if (dtype == int64) return value;
   const bool is_signed = dtype == int8 || dtype == int16 || dtype == int32;
-  if (!is_signed && dtype != uint8 && dtype != uint16 && dtype != uint32 && dtype != uint64) return {};
+  if (!is_signed && dtype != uint8 && dtype != uint16 && dtype != uint32 && dtype != uint64)
+    return {};
   const int64_t bits = std::min<int64_t>(8 * item_size(dtype) - (is_signed ? 1 : 0), 62);
   const int64_t end = int64_t{1} << bits;
   if (!value.is_concrete() && bits > 30) {
@@ -243,7 +244,8 @@ Value cast_element(OpContext& op, const Value& element, DType from, DType to) {
     return whole ? stored_integer(op, *whole, to) : Value();
   }
   if (value.is_concrete()) return stored_float(*value.concrete(), to);
-  const std::optional<SymFloat> converted = is_wide_float(to) ? to_precision(op, value, from, to) : std::nullopt;
+  const std::optional<SymFloat> converted =
+      is_wide_float(to) ? to_precision(op, value, from, to) : std::nullopt;
   return converted ? *converted : Value();
 }
 
@@ -253,7 +255,8 @@ Value select_element(SymBool condition, const Value& then, const Value& otherwis
   if (then.kind() == Value::Kind::boolean) {
     return (condition && then.as_bool()) || (!condition && otherwise.as_bool());
   }
-  if (then.kind() == Value::Kind::integer) return select(condition, then.as_int(), otherwise.as_int());
+  if (then.kind() == Value::Kind::integer)
+    return select(condition, then.as_int(), otherwise.as_int());
   const bool finite = is_finite_formula(then.as_float()) && is_finite_formula(otherwise.as_float());
   const bool differ = !then.as_float().identical(otherwise.as_float());
   // Only wide floats may be symbolic, and the dtype is not known here.

@@ -81,7 +81,8 @@ class RatioReader {
     return result;
   }
 
-  /// A ratio that `rounding` takes to the same integer as the formula. Only its last step may round.
+  /// A ratio that `rounding` takes to the same integer as the formula. Only its last step may
+  /// round.
   std::optional<Ratio> near(SymFloat value, SymKind rounding) {
     if (const std::optional<Ratio> ratio = exact(value)) return ratio;
     limits_.clear();
@@ -112,10 +113,12 @@ class RatioReader {
   std::optional<Ratio> combined(SymKind kind, Ratio a, Ratio b, const SymValue& condition) {
     if (kind == SymKind::truediv) {
       const std::optional<int64_t> divisor = b.numerator.concrete();
-      const auto inverse = divisor ? binary_fraction(static_cast<double>(*b.denominator.concrete()) /
-                                                     static_cast<double>(*divisor))
-                                   : std::nullopt;
-      if (!inverse || !(inverse->numerator * *divisor).identical(inverse->denominator * b.denominator)) {
+      const auto inverse = divisor
+                               ? binary_fraction(static_cast<double>(*b.denominator.concrete()) /
+                                                 static_cast<double>(*divisor))
+                               : std::nullopt;
+      if (!inverse ||
+          !(inverse->numerator * *divisor).identical(inverse->denominator * b.denominator)) {
         return std::nullopt;
       }
       return combined(SymKind::mul, a, *inverse, condition);
@@ -196,7 +199,8 @@ std::optional<SymFloat> spelt_out(OpContext& op, SymFloat value, int roundings_l
   if (result && kind == SymKind::sqrt) return rounded_to_float32(sqrt(*result));
   if (parts.size() == 1) return std::nullopt;
   for (std::size_t i = 1; i < parts.size() && result; ++i) {
-    const std::optional<SymFloat> next = spelt_out(op, std::get<SymFloat>(parts[i]), roundings_left);
+    const std::optional<SymFloat> next =
+        spelt_out(op, std::get<SymFloat>(parts[i]), roundings_left);
     if (!next) return std::nullopt;
     result = std::get<SymFloat>(build(op.env(), kind, {*result, *next}));
     if (kind != SymKind::min && kind != SymKind::max) result = rounded_to_float32(*result);
@@ -241,8 +245,8 @@ std::optional<SymFloat> to_precision(OpContext& op, SymFloat value, DType from, 
   if (to == DType::float64) return spelt_out(op, value);
   // Rounding one step twice, to a double and then to `float32`, is the same as rounding it once.
   RatioReader reader(op, to);
-  const bool is_one_step =
-      reader.exact(value) || (value.kind() == SymKind::truediv && reader.near(value, SymKind::floor));
+  const bool is_one_step = reader.exact(value) ||
+                           (value.kind() == SymKind::truediv && reader.near(value, SymKind::floor));
   return to == DType::float32 && is_one_step ? std::optional(value) : std::nullopt;
 }
 

@@ -14,16 +14,19 @@ void require_score_bias(OpContext& op, Input bias, const Heads& query, SymInt ke
 }
 
 /// A mask is the keys' lengths, one flag for each key, or one for each query and key.
-void require_key_mask(OpContext& op, Input mask, const Heads& query, SymInt keys, bool may_broadcast) {
+void require_key_mask(OpContext& op, Input mask, const Heads& query, SymInt keys,
+                      bool may_broadcast) {
   if (!mask.present() || !mask.ranked()) return;
   const SymInt batch = query.batch;
   const SymInt rows = mask.size(0);
   if (mask.rank() == 1) {
-    op.require(rows == batch || rows == 2 * batch || rows == 3 * batch + 2, "the mask does not fit the batch");
+    op.require(rows == batch || rows == 2 * batch || rows == 3 * batch + 2,
+               "the mask does not fit the batch");
   } else if (mask.rank() == 2) {
     const SymBool is_whole = rows == batch && mask.size(1) == keys;
-    op.require(is_whole || (SymBool(may_broadcast) && (rows == batch || rows == 1) && mask.size(1) == 1),
-               "the mask must have sizes {}", Dims{batch, keys});
+    op.require(
+        is_whole || (SymBool(may_broadcast) && (rows == batch || rows == 1) && mask.size(1) == 1),
+        "the mask must have sizes {}", Dims{batch, keys});
   } else if (mask.rank() == 3) {
     require_sizes(op, mask, {batch, query.length, keys}, "the mask");
   } else {
@@ -46,10 +49,13 @@ struct SelfAttention {
 Values attend_to_self(OpContext& op, const SelfAttention& call, DType dtype, int64_t outputs) {
   const Dims input = sizes_of_rank(op, call.x, 3);
   const SymInt columns = call.weights.size(1);
-  const Dims hidden = call.hidden_sizes.empty() ? Dims(3, exact_share(op, columns, 3, "the weights")) : call.hidden_sizes;
+  const Dims hidden = call.hidden_sizes.empty()
+                          ? Dims(3, exact_share(op, columns, 3, "the weights"))
+                          : call.hidden_sizes;
   op.require(hidden.size() == 3, "qkv_hidden_sizes must have 3 entries");
   require_sizes(op, call.weights, {input[2], hidden[0] + hidden[1] + hidden[2]}, "the weights");
-  const Heads query(input[0], call.heads, input[1], exact_share(op, size_from(op, hidden[1]), call.heads, "the hidden size"));
+  const Heads query(input[0], call.heads, input[1],
+                    exact_share(op, size_from(op, hidden[1]), call.heads, "the hidden size"));
 
   Dims present = query.split();
   present.insert_at(0, 2);
@@ -64,18 +70,23 @@ Values attend_to_self(OpContext& op, const SelfAttention& call, DType dtype, int
     require_score_bias(op, call.score_bias, query, present[3]);
   }
   return first_results(op, outputs,
-      {tensor_of({input[0], input[1], size_from(op, hidden[2])}, dtype), tensor_of(present, dtype)});
+                       {tensor_of({input[0], input[1], size_from(op, hidden[2])}, dtype),
+                        tensor_of(present, dtype)});
 }
 
 Value self_attention(OpContext& op, Input x, Input weights, Unused, Input mask, Input past,
                      Input score_bias, Unused, int64_t outputs, SymInt heads, int64_t shares_buffer,
                      const Dims& hidden_sizes) {
-  return attend_to_self(op, {x, weights, mask, past, score_bias, heads, hidden_sizes, shares_buffer != 0}, x.dtype(), outputs);
+  return attend_to_self(
+      op, {x, weights, mask, past, score_bias, heads, hidden_sizes, shares_buffer != 0}, x.dtype(),
+      outputs);
 }
 
-Value quantized_attention(OpContext& op, Input x, Input weights, Input bias, Unused, Unused, Input mask,
-                          Unused, Unused, Input past, int64_t outputs, SymInt heads, int64_t shares_buffer) {
-  return attend_to_self(op, {x, weights, mask, past, Tensor(), heads, {}, shares_buffer != 0}, bias.dtype(), outputs);
+Value quantized_attention(OpContext& op, Input x, Input weights, Input bias, Unused, Unused,
+                          Input mask, Unused, Unused, Input past, int64_t outputs, SymInt heads,
+                          int64_t shares_buffer) {
+  return attend_to_self(op, {x, weights, mask, past, Tensor(), heads, {}, shares_buffer != 0},
+                        bias.dtype(), outputs);
 }
 
 /// Of `[batch, length, count, packed, width]`.
@@ -108,15 +119,18 @@ Value multi_head_attention(OpContext& op, Input q, Input k, Input v, Unused, Inp
                         tensor_of({query.batch, query.count, query.length, keys}, dtype)});
 }
 
-Value group_query_attention(OpContext& op, Input q, Input k, Input v, Input past_key, Input past_value,
-                            Input lengths, const Value& total_length, Input cos, Input sin, Input positions,
-                            Input score_bias, Unused, int64_t outputs, SymInt heads, SymInt kv_heads) {
+Value group_query_attention(OpContext& op, Input q, Input k, Input v, Input past_key,
+                            Input past_value, Input lengths, const Value& total_length, Input cos,
+                            Input sin, Input positions, Input score_bias, Unused, int64_t outputs,
+                            SymInt heads, SymInt kv_heads) {
   Heads query(op, q, k.present() ? heads : heads + 2 * kv_heads);
   query.count = size_from(op, heads);
-  Heads key = k.present() ? Heads(op, k, kv_heads) : Heads(query.batch, kv_heads, query.length, query.width);
+  Heads key = k.present() ? Heads(op, k, kv_heads)
+                          : Heads(query.batch, kv_heads, query.length, query.width);
   require_attends(op, query, key, k.present() ? Heads(op, v, kv_heads) : key);
   same_size(op, query.length, key.length, "the lengths of queries and keys");
-  if (lengths.ranked()) same_size(op, product(lengths.sizes()), query.batch, "seqlens_k and the batch");
+  if (lengths.ranked())
+    same_size(op, product(lengths.sizes()), query.batch, "seqlens_k and the batch");
 
   const SymInt total = size_from(op, integer_of(op, total_length));
   op.require(query.batch == 1 || query.length <= 1 || query.length == total,
@@ -127,7 +141,8 @@ Value group_query_attention(OpContext& op, Input q, Input k, Input v, Input past
     op.require(total <= cos.size(0), "the caches have only {} positions", cos.size(0));
   }
   if (positions.present()) {
-    op.require(positions.size(0) == query.batch && positions.size(1) >= query.length, "position_ids does not cover the queries");
+    op.require(positions.size(0) == query.batch && positions.size(1) >= query.length,
+               "position_ids does not cover the queries");
   }
   require_score_bias(op, score_bias, query, total);
 
@@ -145,7 +160,8 @@ Value group_query_attention(OpContext& op, Input q, Input k, Input v, Input past
                         tensor_of({query.batch, heads, query.length, total}, q.dtype())});
 }
 
-Tensor fused_rotary_embedding(OpContext& op, Input x, Input positions, Input cos, Input sin, int64_t packed) {
+Tensor fused_rotary_embedding(OpContext& op, Input x, Input positions, Input cos, Input sin,
+                              int64_t packed) {
   const SymInt length = x.size(x.rank() == 4 ? 2 : 1);
   require_sizes(op, sin, cos.sizes(), "sin_cache");
   if (packed != 0) return like(x);
@@ -165,46 +181,75 @@ Tensor relative_position_bias(OpContext& op, Input table, const Value& queries, 
 }
 
 /// The result has the heads of the queries, and the present is the buffer of the past.
-Value buffered_attention(OpContext& op, Input q, Input k, Unused, Input past_key, Input past_value, Unused,
- int64_t outputs, SymInt heads, SymInt kv_heads) {
-  const SymInt width = exact_share(op, q.size(-1), k.present() ? heads : heads + 2 * kv_heads, "the hidden size");
+Value buffered_attention(OpContext& op, Input q, Input k, Unused, Input past_key, Input past_value,
+                         Unused, int64_t outputs, SymInt heads, SymInt kv_heads) {
+  const SymInt width =
+      exact_share(op, q.size(-1), k.present() ? heads : heads + 2 * kv_heads, "the hidden size");
   Dims sizes = q.sizes();
   sizes.back() = size_from(op, heads * width);
-  return first_results(op, outputs, {tensor_of(sizes, q.dtype()), like(past_key), like(past_value)});
+  return first_results(op, outputs,
+                       {tensor_of(sizes, q.dtype()), like(past_key), like(past_value)});
 }
 
 }  // namespace
 
 void define_fused_attention(Catalog& catalog) {
-  const std::string masks = ", int unidirectional=0, float? scale=None, float mask_filter_value=-10000.0";
+  const std::string masks =
+      ", int unidirectional=0, float? scale=None, float mask_filter_value=-10000.0";
   const std::string heads = "*, int outputs=1, int num_heads";
-  catalog.def("Attention(Tensor input, Tensor weights, Tensor? bias=None, Tensor? mask_index=None, Tensor? past=None, "
-      "Tensor? attention_bias=None, Tensor? past_sequence_length=None, " + heads +
-      ", int past_present_share_buffer=0, int[] qkv_hidden_sizes=[], int do_rotary=0, int? rotary_embedding_dim=None" +
-      masks + ") -> Tensor[]", self_attention);
-  catalog.def_typed("QAttention(Tensor input, Tensor weight, Tensor bias, Tensor input_scale, Tensor weight_scale, "
-      "Tensor? mask_index=None, Tensor? input_zero_point=None, Tensor? weight_zero_point=None, Tensor? past=None, " +
-      heads + ", int past_present_share_buffer=0, int do_rotary=0" + masks + ") -> Tensor[]", quantized_attention);
-  catalog.def("MultiHeadAttention(Tensor query, Tensor? key=None, Tensor? value=None, Tensor? bias=None, "
-      "Tensor? key_padding_mask=None, Tensor? attention_bias=None, Tensor? past_key=None, Tensor? past_value=None, "
-      "Tensor? past_sequence_length=None, Tensor? cache_indirection=None, " + heads + masks + ") -> Tensor[]",
+  catalog.def(
+      "Attention(Tensor input, Tensor weights, Tensor? bias=None, Tensor? mask_index=None, Tensor? "
+      "past=None, "
+      "Tensor? attention_bias=None, Tensor? past_sequence_length=None, " +
+          heads +
+          ", int past_present_share_buffer=0, int[] qkv_hidden_sizes=[], int do_rotary=0, int? "
+          "rotary_embedding_dim=None" +
+          masks + ") -> Tensor[]",
+      self_attention);
+  catalog.def_typed(
+      "QAttention(Tensor input, Tensor weight, Tensor bias, Tensor input_scale, Tensor "
+      "weight_scale, "
+      "Tensor? mask_index=None, Tensor? input_zero_point=None, Tensor? weight_zero_point=None, "
+      "Tensor? past=None, " +
+          heads + ", int past_present_share_buffer=0, int do_rotary=0" + masks + ") -> Tensor[]",
+      quantized_attention);
+  catalog.def(
+      "MultiHeadAttention(Tensor query, Tensor? key=None, Tensor? value=None, Tensor? bias=None, "
+      "Tensor? key_padding_mask=None, Tensor? attention_bias=None, Tensor? past_key=None, Tensor? "
+      "past_value=None, "
+      "Tensor? past_sequence_length=None, Tensor? cache_indirection=None, " +
+          heads + masks + ") -> Tensor[]",
       multi_head_attention);
 
-  const std::string grouped = heads + ", int kv_num_heads, int do_rotary=0, int rotary_interleaved=0, float? scale=None";
+  const std::string grouped =
+      heads + ", int kv_num_heads, int do_rotary=0, int rotary_interleaved=0, float? scale=None";
   const std::string windowed = ", int local_window_size=-1, float softcap=0.0";
-  catalog.def("GroupQueryAttention(Tensor query, Tensor? key, Tensor? value, Tensor? past_key, Tensor? past_value, "
-      "Tensor seqlens_k, Tensor total_sequence_length, Tensor? cos_cache=None, Tensor? sin_cache=None, "
-      "Tensor? position_ids=None, Tensor? attention_bias=None, Tensor? head_sink=None, " + grouped + windowed +
-      ", int smooth_softmax=-1, int qk_output=0) -> Tensor[]", group_query_attention);
-  const std::string buffered = "(Tensor query, Tensor? key, Tensor? value, Tensor past_key, Tensor past_value, Tensor[] layout, ";
-  catalog.def("SparseAttention" + buffered + grouped + ", int sparse_block_size) -> Tensor[]", buffered_attention);
-  catalog.def("PagedAttention" + buffered + grouped + windowed + ") -> Tensor[]", buffered_attention);
+  catalog.def(
+      "GroupQueryAttention(Tensor query, Tensor? key, Tensor? value, Tensor? past_key, Tensor? "
+      "past_value, "
+      "Tensor seqlens_k, Tensor total_sequence_length, Tensor? cos_cache=None, Tensor? "
+      "sin_cache=None, "
+      "Tensor? position_ids=None, Tensor? attention_bias=None, Tensor? head_sink=None, " +
+          grouped + windowed + ", int smooth_softmax=-1, int qk_output=0) -> Tensor[]",
+      group_query_attention);
+  const std::string buffered =
+      "(Tensor query, Tensor? key, Tensor? value, Tensor past_key, Tensor past_value, Tensor[] "
+      "layout, ";
+  catalog.def("SparseAttention" + buffered + grouped + ", int sparse_block_size) -> Tensor[]",
+              buffered_attention);
+  catalog.def("PagedAttention" + buffered + grouped + windowed + ") -> Tensor[]",
+              buffered_attention);
 
-  catalog.def("RotaryEmbedding(Tensor input, Tensor position_ids, Tensor cos_cache, Tensor sin_cache, *, "
-      "int is_packed_batching=0, int num_heads=0, int rotary_embedding_dim=0, int interleaved=0, float scale=1.0) -> Tensor",
+  catalog.def(
+      "RotaryEmbedding(Tensor input, Tensor position_ids, Tensor cos_cache, Tensor sin_cache, *, "
+      "int is_packed_batching=0, int num_heads=0, int rotary_embedding_dim=0, int interleaved=0, "
+      "float scale=1.0) -> Tensor",
       fused_rotary_embedding);
-  catalog.def("RelativePositionBias(Tensor bias_table, Tensor query_length, Tensor key_length, *, int max_distance, "
-      "int is_bidirectional=0) -> Tensor", relative_position_bias);
+  catalog.def(
+      "RelativePositionBias(Tensor bias_table, Tensor query_length, Tensor key_length, *, int "
+      "max_distance, "
+      "int is_bidirectional=0) -> Tensor",
+      relative_position_bias);
 }
 
 }  // namespace symshape::onnx

@@ -11,7 +11,8 @@ Value constant(OpContext&, const Value& value) { return value; }
 
 Dims sizes_from(OpContext& op, const Value& shape) {
   Dims sizes;
-  for (const std::optional<SymInt>& entry : entries_of(shape)) sizes.push_back(size_from(op, entry));
+  for (const std::optional<SymInt>& entry : entries_of(shape))
+    sizes.push_back(size_from(op, entry));
   return sizes;
 }
 
@@ -26,7 +27,8 @@ Tensor constant_of_shape(OpContext& op, const Value& shape, Input value) {
 }
 
 /// The distance is rounded to the dtype, and divided as a double.
-std::optional<SymInt> steps_of_floats(OpContext& op, const Value& distance, const Value& delta, DType dtype) {
+std::optional<SymInt> steps_of_floats(OpContext& op, const Value& distance, const Value& delta,
+                                      DType dtype) {
   const Value dividend = cast_element(op, distance, dtype, DType::float64);
   const Value divisor = cast_element(op, delta, dtype, DType::float64);
   if (dividend.is_none() || divisor.is_none()) return std::nullopt;
@@ -77,9 +79,11 @@ Tensor multinomial(OpContext& op, Input input, DType dtype, SymInt samples) {
 void define_generators(Catalog& catalog) {
   // The reader makes a tensor of whichever attribute holds the value.
   catalog.def_typed("Constant(*, Tensor value) -> Tensor", constant);
-  catalog.def_typed("ConstantOfShape(Tensor shape, *, Tensor? value=None) -> Tensor", constant_of_shape);
+  catalog.def_typed("ConstantOfShape(Tensor shape, *, Tensor? value=None) -> Tensor",
+                    constant_of_shape);
   catalog.def("Range(Tensor start, Tensor limit, Tensor delta) -> Tensor", range);
-  catalog.def_typed("EyeLike(Tensor input, *, ScalarType? dtype=None, int k=0) -> Tensor", eye_like);
+  catalog.def_typed("EyeLike(Tensor input, *, ScalarType? dtype=None, int k=0) -> Tensor",
+                    eye_like);
 
   const std::string of_shape = "(*, int[] shape, ScalarType dtype=float32, float? seed=None";
   const std::string of_input = "(Tensor input, *, ScalarType? dtype=None, float? seed=None";
@@ -90,8 +94,12 @@ void define_generators(Catalog& catalog) {
   catalog.def_typed("RandomNormalLike" + of_input + normal, typed_like).random();
   catalog.def_typed("RandomUniformLike" + of_input + uniform, typed_like).random();
   catalog.def_typed("Bernoulli" + of_input + ") -> Tensor", typed_like).random();
-  catalog.def_typed("Multinomial(Tensor input, *, ScalarType dtype=int32, int sample_size=1, float? seed=None) -> Tensor",
-      multinomial).random();
+  catalog
+      .def_typed(
+          "Multinomial(Tensor input, *, ScalarType dtype=int32, int sample_size=1, float? "
+          "seed=None) -> Tensor",
+          multinomial)
+      .random();
 }
 
 }  // namespace symshape::onnx

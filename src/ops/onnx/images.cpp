@@ -15,7 +15,8 @@ bool is_given(const Value& operand) {
 }
 
 void scale_axes(OpContext& op, Dims& sizes, const Ints& axes, const Value& scales) {
-  const std::span<const Value> known = scales.is_list() ? scales.as_list() : Input(scales.as_tensor()).elements();
+  const std::span<const Value> known =
+      scales.is_list() ? scales.as_list() : Input(scales.as_tensor()).elements();
   op.require(known.empty() || known.size() == axes.size(), "each axis needs a scale");
   for (std::size_t i = 0; i < axes.size(); ++i) {
     SymInt& size = sizes[axes[i]];
@@ -33,7 +34,8 @@ void scale_alike(OpContext& op, Dims& sizes, const Ints& axes, const Dims& wante
       common.reset();
       break;
     }
-    const float scale = static_cast<float>(*wanted[i].concrete()) / static_cast<float>(*sizes[axes[i]].concrete());
+    const float scale =
+        static_cast<float>(*wanted[i].concrete()) / static_cast<float>(*sizes[axes[i]].concrete());
     if (!common || (scale < *common) == least) common = scale;
   }
   for (std::size_t i = 0; i < axes.size(); ++i) {
@@ -59,7 +61,8 @@ Tensor resize(OpContext& op, Input x, const Value& roi, const Value& scales, con
   if (opset < 11) return upsample(op, x, roi);
   op.require(is_given(scales) || is_given(target), "it needs scales or sizes");
   const Entries entries = entries_of(target);
-  Dims sizes = named.empty() && !entries.empty() ? sizes_of_rank(op, x, entries.ssize()) : x.sizes();
+  Dims sizes =
+      named.empty() && !entries.empty() ? sizes_of_rank(op, x, entries.ssize()) : x.sizes();
   const Ints axes = named.empty() ? all_axes(sizes.ssize()) : axes_in(op, named, sizes.ssize());
   if (entries.empty()) {
     scale_axes(op, sizes, axes, scales);
@@ -71,8 +74,10 @@ Tensor resize(OpContext& op, Input x, const Value& roi, const Value& scales, con
     const SymInt from = sizes[axes[i]];
     const SymInt to = size_from(op, entries[i]);
     wanted.push_back(to);
-    if (from.identical(to) || (evidently_at_least(op, from, 1) && evidently_at_least(op, to, 1))) continue;
-    op.require((from >= 1 && to >= 1) || (from == 0 && to == 0), "it cannot resize {} to {}", from, to);
+    if (from.identical(to) || (evidently_at_least(op, from, 1) && evidently_at_least(op, to, 1)))
+      continue;
+    op.require((from >= 1 && to >= 1) || (from == 0 && to == 0), "it cannot resize {} to {}", from,
+               to);
   }
   if (policy == "stretch") {
     for (std::size_t i = 0; i < axes.size(); ++i) sizes[axes[i]] = wanted[i];
@@ -103,17 +108,21 @@ Tensor affine_grid(OpContext& op, Input theta, const Value& size) {
   return tensor_of(sizes, theta.dtype());
 }
 
-Tensor roi_align(OpContext& op, Input x, Input rois, Input batch_indices, SymInt height, SymInt width) {
+Tensor roi_align(OpContext& op, Input x, Input rois, Input batch_indices, SymInt height,
+                 SymInt width) {
   const SymInt count = sizes_of_rank(op, batch_indices, 1)[0];
   require_sizes(op, rois, {count, 4}, "rois");
-  return tensor_of({count, sizes_of_rank(op, x, 4)[1], size_from(op, height), size_from(op, width)}, x.dtype());
+  return tensor_of({count, sizes_of_rank(op, x, 4)[1], size_from(op, height), size_from(op, width)},
+                   x.dtype());
 }
 
 Tensor max_roi_pool(OpContext& op, Input x, Input rois, const Dims& pooled) {
   op.require(pooled.size() == 2, "pooled_shape must have 2 entries");
   const SymInt count = sizes_of_rank(op, rois, 2)[0];
   require_sizes(op, rois, {count, 5}, "rois");
-  return tensor_of({count, sizes_of_rank(op, x, 4)[1], size_from(op, pooled[0]), size_from(op, pooled[1])}, x.dtype());
+  return tensor_of(
+      {count, sizes_of_rank(op, x, 4)[1], size_from(op, pooled[0]), size_from(op, pooled[1])},
+      x.dtype());
 }
 
 Tensor suppress_overlaps(OpContext& op, Input boxes, Input scores, const Value& most_per_class) {
@@ -135,21 +144,40 @@ Tensor decode_image(OpContext& op, Unused, std::string_view format) {
 
 void define_images(Catalog& catalog) {
   catalog.def("Upsample(Tensor X, Any scales, *, str mode='nearest') -> Tensor", upsample);
-  catalog.def("Resize(Tensor X, Tensor? roi=None, Tensor? scales=None, Tensor? sizes=None, *, int opset=26, "
+  catalog.def(
+      "Resize(Tensor X, Tensor? roi=None, Tensor? scales=None, Tensor? sizes=None, *, int "
+      "opset=26, "
       "int[] axes=[], str keep_aspect_ratio_policy='stretch', str mode='nearest', "
       "str coordinate_transformation_mode='half_pixel', str nearest_mode='round_prefer_floor', "
-      "int antialias=0, float cubic_coeff_a=-0.75, int exclude_outside=0, float extrapolation_value=0.0) -> Tensor", resize);
-  catalog.def("GridSample(Tensor X, Tensor grid, *, int align_corners=0, str mode='linear', "
-      "str padding_mode='zeros') -> Tensor", grid_sample);
-  catalog.def("AffineGrid(Tensor theta, Tensor size, *, int align_corners=0) -> Tensor", affine_grid);
-  catalog.def("RoiAlign(Tensor X, Tensor rois, Tensor batch_indices, *, int output_height=1, int output_width=1, "
+      "int antialias=0, float cubic_coeff_a=-0.75, int exclude_outside=0, float "
+      "extrapolation_value=0.0) -> Tensor",
+      resize);
+  catalog.def(
+      "GridSample(Tensor X, Tensor grid, *, int align_corners=0, str mode='linear', "
+      "str padding_mode='zeros') -> Tensor",
+      grid_sample);
+  catalog.def("AffineGrid(Tensor theta, Tensor size, *, int align_corners=0) -> Tensor",
+              affine_grid);
+  catalog.def(
+      "RoiAlign(Tensor X, Tensor rois, Tensor batch_indices, *, int output_height=1, int "
+      "output_width=1, "
       "str mode='avg', int sampling_ratio=0, float spatial_scale=1.0, "
-      "str? coordinate_transformation_mode=None, int opset=26) -> Tensor", roi_align);
-  catalog.def("MaxRoiPool(Tensor X, Tensor rois, *, int[] pooled_shape, float spatial_scale=1.0) -> Tensor", max_roi_pool);
-  catalog.def_typed("NonMaxSuppression(Tensor boxes, Tensor scores, Tensor? max_output_boxes_per_class=None, "
-      "Tensor? iou_threshold=None, Tensor? score_threshold=None, *, int center_point_box=0) -> Tensor",
-      suppress_overlaps).data_dependent();
-  catalog.def_typed("ImageDecoder(Tensor encoded_stream, *, str pixel_format='RGB') -> Tensor", decode_image).data_dependent();
+      "str? coordinate_transformation_mode=None, int opset=26) -> Tensor",
+      roi_align);
+  catalog.def(
+      "MaxRoiPool(Tensor X, Tensor rois, *, int[] pooled_shape, float spatial_scale=1.0) -> Tensor",
+      max_roi_pool);
+  catalog
+      .def_typed(
+          "NonMaxSuppression(Tensor boxes, Tensor scores, Tensor? max_output_boxes_per_class=None, "
+          "Tensor? iou_threshold=None, Tensor? score_threshold=None, *, int center_point_box=0) -> "
+          "Tensor",
+          suppress_overlaps)
+      .data_dependent();
+  catalog
+      .def_typed("ImageDecoder(Tensor encoded_stream, *, str pixel_format='RGB') -> Tensor",
+                 decode_image)
+      .data_dependent();
 }
 
 }  // namespace symshape::onnx

@@ -52,7 +52,8 @@ Dims picked_sizes(OpContext& op, Input data, Input indices, int64_t batch_dims) 
   op.require(batch_dims >= 0 && batch_dims < indices.rank(), "batch_dims is out of range");
   const std::optional<int64_t> depth = op.env().simplify(indices.size(-1)).concrete();
   if (!depth) throw RankUnknown();
-  op.require(*depth <= data.rank() - batch_dims, "an index has more entries than the data has axes");
+  op.require(*depth <= data.rank() - batch_dims,
+             "an index has more entries than the data has axes");
   Dims sizes = indices.sizes();
   sizes.pop_back();
   for (int64_t d = 0; d < batch_dims; ++d) {
@@ -66,7 +67,8 @@ Tensor gather_nd(OpContext& op, Input data, Input indices, int64_t batch_dims) {
   return tensor_of(picked_sizes(op, data, indices, batch_dims), data.dtype());
 }
 
-Tensor scatter_nd(OpContext& op, Input data, Input indices, Input updates, std::string_view reduction) {
+Tensor scatter_nd(OpContext& op, Input data, Input indices, Input updates,
+                  std::string_view reduction) {
   if (!indices.ranked() || !indices.size(-1).is_concrete()) return like(data);
   require_sizes(op, updates, picked_sizes(op, data, indices, 0), "updates");
   // Exporters assign to an entry of a shape like this.
@@ -161,7 +163,8 @@ Tensor gather(OpContext& op, Input data, Input indices, int64_t axis) {
   if (data.elements().empty() || indices.elements().empty()) return tensor_of(sizes, data.dtype());
   const int64_t end = axis + indices.rank();
   return tabulate(sizes, data.dtype(), [&](const Ints& index) {
-    const std::optional<int64_t> at = constant_index(element_at(indices, index.slice(axis, end)), from[axis]);
+    const std::optional<int64_t> at =
+        constant_index(element_at(indices, index.slice(axis, end)), from[axis]);
     if (!at) return Value();
     Ints source = index.slice(0, axis);
     source.push_back(*at);
@@ -172,18 +175,27 @@ Tensor gather(OpContext& op, Input data, Input indices, int64_t axis) {
 
 void define_indexing(Catalog& catalog) {
   catalog.def("Gather(Tensor data, Tensor indices, *, int axis=0) -> Tensor", gather);
-  catalog.def("GatherElements(Tensor data, Tensor indices, *, int axis=0) -> Tensor", gather_elements);
+  catalog.def("GatherElements(Tensor data, Tensor indices, *, int axis=0) -> Tensor",
+              gather_elements);
   catalog.def("GatherND(Tensor data, Tensor indices, *, int batch_dims=0) -> Tensor", gather_nd);
   const std::string scatters = "(Tensor data, Tensor indices, Tensor updates, *, ";
   catalog.def("Scatter" + scatters + "int axis=0) -> Tensor", scatter_elements);
-  catalog.def("ScatterElements" + scatters + "int axis=0, str reduction='none') -> Tensor", scatter_elements);
+  catalog.def("ScatterElements" + scatters + "int axis=0, str reduction='none') -> Tensor",
+              scatter_elements);
   catalog.def("ScatterND" + scatters + "str reduction='none') -> Tensor", scatter_nd);
-  catalog.def("TensorScatter(Tensor past_cache, Tensor update, Tensor? write_indices=None, *, int axis=-2, "
-      "str mode='linear') -> Tensor", scatter_to_cache);
-  catalog.def_typed("OneHot(Tensor indices, Tensor depth, Tensor values, *, int axis=-1) -> Tensor", one_hot);
+  catalog.def(
+      "TensorScatter(Tensor past_cache, Tensor update, Tensor? write_indices=None, *, int axis=-2, "
+      "str mode='linear') -> Tensor",
+      scatter_to_cache);
+  catalog.def_typed("OneHot(Tensor indices, Tensor depth, Tensor values, *, int axis=-1) -> Tensor",
+                    one_hot);
   catalog.def_typed("NonZero(Tensor X) -> Tensor", nonzero).data_dependent();
-  catalog.def("Compress(Tensor input, Tensor condition, *, int? axis=None) -> Tensor", compress).data_dependent();
-  catalog.def_typed("Unique(Tensor X, *, int outputs=1, int? axis=None, int sorted=1) -> Tensor[]", unique).data_dependent();
+  catalog.def("Compress(Tensor input, Tensor condition, *, int? axis=None) -> Tensor", compress)
+      .data_dependent();
+  catalog
+      .def_typed("Unique(Tensor X, *, int outputs=1, int? axis=None, int sorted=1) -> Tensor[]",
+                 unique)
+      .data_dependent();
 }
 
 }  // namespace symshape::onnx

@@ -76,7 +76,8 @@ Tensor power(OpContext& op, Input base, Input exponent) {
 template <Binary kOperation>
 Tensor variadic(OpContext& op, Inputs inputs) {
   Tensor result = inputs[0].tensor();
-  for (int64_t i = 1; i < inputs.count(); ++i) result = binary_of(op, kOperation, result, inputs[i]);
+  for (int64_t i = 1; i < inputs.count(); ++i)
+    result = binary_of(op, kOperation, result, inputs[i]);
   return result;
 }
 
@@ -99,7 +100,8 @@ Tensor clip(OpContext& op, Input x, const Value& min, const Value& max) {
 Tensor where(OpContext& op, Input condition, Input x, Input y) {
   require_one_dtype(op, x, y);
   op.require(condition.dtype() == DType::boolean, "the condition must be boolean");
-  const Tensor result = broadcast_together(op, broadcast_together(op, x, y, x.dtype()), condition, x.dtype());
+  const Tensor result =
+      broadcast_together(op, broadcast_together(op, x, y, x.dtype()), condition, x.dtype());
   if (condition.elements().empty() || !Input(result).ranked()) return result;
   return tabulate(result.sizes(), x.dtype(), [&](const Ints& index) {
     const Value& picks = element_at(condition, index);
@@ -110,7 +112,8 @@ Tensor where(OpContext& op, Input condition, Input x, Input y) {
 
 Value dropout(OpContext& op, Input data, Unused, Unused, int64_t outputs, int64_t opset) {
   if (outputs == 1) return Values{like(data)};
-  return first_results(op, outputs, {like(data), like(data, opset < 10 ? data.dtype() : DType::boolean)});
+  return first_results(op, outputs,
+                       {like(data), like(data, opset < 10 ? data.dtype() : DType::boolean)});
 }
 
 void define_unary(Catalog& catalog) {
@@ -125,7 +128,8 @@ void define_unary(Catalog& catalog) {
   catalog.def("Gelu(Tensor X, *, str approximate='none') -> Tensor", unchanged);
   catalog.def("HardSigmoid(Tensor X, *, float alpha=0.2, float beta=0.5) -> Tensor", unchanged);
   catalog.def("LeakyRelu(Tensor X, *, float alpha=0.01) -> Tensor", unchanged);
-  catalog.def("Selu(Tensor X, *, float alpha=1.67326319, float gamma=1.05070102) -> Tensor", unchanged);
+  catalog.def("Selu(Tensor X, *, float alpha=1.67326319, float gamma=1.05070102) -> Tensor",
+              unchanged);
   catalog.def("Shrink(Tensor X, *, float bias=0.0, float lambd=0.5) -> Tensor", unchanged);
   catalog.def("Swish(Tensor X, *, float alpha=1.0) -> Tensor", unchanged);
   catalog.def("ThresholdedRelu(Tensor X, *, float alpha=1.0) -> Tensor", unchanged);
@@ -143,12 +147,18 @@ void define_unary(Catalog& catalog) {
   catalog.def("Clip(Tensor X, Any? min=None, Any? max=None) -> Tensor", clip);
 
   catalog.def_typed("IsNaN(Tensor X) -> Tensor", predicate);
-  catalog.def_typed("IsInf(Tensor X, *, int detect_negative=1, int detect_positive=1) -> Tensor", predicate);
-  catalog.def_typed("Cast(Tensor X, *, ScalarType to, int saturate=1, str round_mode='up') -> Tensor", cast);
-  catalog.def_typed("CastLike(Tensor X, Tensor target_type, *, int saturate=1, str round_mode='up') -> Tensor", cast_like);
+  catalog.def_typed("IsInf(Tensor X, *, int detect_negative=1, int detect_positive=1) -> Tensor",
+                    predicate);
+  catalog.def_typed(
+      "Cast(Tensor X, *, ScalarType to, int saturate=1, str round_mode='up') -> Tensor", cast);
+  catalog.def_typed(
+      "CastLike(Tensor X, Tensor target_type, *, int saturate=1, str round_mode='up') -> Tensor",
+      cast_like);
   catalog.def_typed("BitCast(Tensor X, *, ScalarType to) -> Tensor", bit_cast);
-  catalog.def_typed("Dropout(Tensor data, Any? ratio=None, Tensor? training_mode=None, *, int outputs=1, "
-      "int opset=26, int? seed=None) -> Tensor[]", dropout);
+  catalog.def_typed(
+      "Dropout(Tensor data, Any? ratio=None, Tensor? training_mode=None, *, int outputs=1, "
+      "int opset=26, int? seed=None) -> Tensor[]",
+      dropout);
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ Tensor einsum(OpContext& op, Inputs inputs, std::string_view text) {
     Entries own(equation.label_count);
     for (int64_t d = 0; d < operands[i].rank(); ++d) {
       std::optional<SymInt>& size = own[equation.operands[i][d]];
-      size = same_size(op, size.value_or(operands[i].size(d)), operands[i].size(d), "the sizes of a diagonal");
+      size = same_size(op, size.value_or(operands[i].size(d)), operands[i].size(d),
+                       "the sizes of a diagonal");
     }
     Dims spread;
     for (const std::optional<SymInt>& size : own) spread.push_back(size.value_or(1));
@@ -69,8 +70,10 @@ Tensor gemm(OpContext& op, Input a, Input b, Input c, int64_t transpose_a, int64
 
 void define_products(Catalog& catalog) {
   catalog.def("MatMul(Tensor A, Tensor B) -> Tensor", matmul);
-  catalog.def("Gemm(Tensor A, Tensor B, Tensor? C=None, *, int transA=0, int transB=0, float alpha=1.0, "
-      "float beta=1.0) -> Tensor", gemm);
+  catalog.def(
+      "Gemm(Tensor A, Tensor B, Tensor? C=None, *, int transA=0, int transB=0, float alpha=1.0, "
+      "float beta=1.0) -> Tensor",
+      gemm);
   catalog.def("Einsum(Tensor[] inputs, *, str equation) -> Tensor", einsum);
   catalog.def("Det(Tensor X) -> Tensor", determinant);
 }

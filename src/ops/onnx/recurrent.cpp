@@ -16,8 +16,9 @@ Recurrence weighted(OpContext& op, Input x, Input w, Input r, Input bias, int64_
 }
 
 template <int64_t kGates>
-Value one_state(OpContext& op, Input x, Input w, Input r, Input bias, Input lengths, Input initial_h,
-                int64_t outputs, std::optional<SymInt> hidden, std::string_view direction, int64_t layout) {
+Value one_state(OpContext& op, Input x, Input w, Input r, Input bias, Input lengths,
+                Input initial_h, int64_t outputs, std::optional<SymInt> hidden,
+                std::string_view direction, int64_t layout) {
   op.require(outputs <= 2, "it has 2 outputs");
   return weighted(op, x, w, r, bias, kGates, hidden, direction, layout)
       .run(op, lengths, initial_h, Tensor(), outputs);
@@ -33,7 +34,8 @@ Value lstm(OpContext& op, Input x, Input w, Input r, Input bias, Input lengths, 
 
 }  // namespace
 
-Recurrence::Recurrence(OpContext& op, Input x, SymInt hidden, std::string_view direction, bool batch_first)
+Recurrence::Recurrence(OpContext& op, Input x, SymInt hidden, std::string_view direction,
+                       bool batch_first)
     : directions(direction == "bidirectional" ? 2 : 1),
       hidden(size_from(op, hidden)),
       batch_first(batch_first),
@@ -44,8 +46,10 @@ Recurrence::Recurrence(OpContext& op, Input x, SymInt hidden, std::string_view d
   features = sizes[2];
 }
 
-Values Recurrence::run(OpContext& op, Input lengths, Input initial_h, Input initial_c, int64_t outputs) const {
-  const Dims state = batch_first ? Dims{batch, directions, hidden} : Dims{directions, batch, hidden};
+Values Recurrence::run(OpContext& op, Input lengths, Input initial_h, Input initial_c,
+                       int64_t outputs) const {
+  const Dims state =
+      batch_first ? Dims{batch, directions, hidden} : Dims{directions, batch, hidden};
   require_sizes(op, lengths, {batch}, "sequence_lens");
   require_sizes(op, initial_h, state, "initial_h");
   require_sizes(op, initial_c, state, "initial_c");
@@ -57,12 +61,18 @@ Values Recurrence::run(OpContext& op, Input lengths, Input initial_h, Input init
 
 void define_recurrent(Catalog& catalog) {
   const std::string inputs =
-      "(Tensor X, Tensor W, Tensor R, Tensor? B=None, Tensor? sequence_lens=None, Tensor? initial_h=None, ";
+      "(Tensor X, Tensor W, Tensor R, Tensor? B=None, Tensor? sequence_lens=None, Tensor? "
+      "initial_h=None, ";
   const std::string attributes =
-      std::string("*, int outputs=1, int? hidden_size=None, str direction='forward', int layout=0, ") + kActivations;
+      std::string(
+          "*, int outputs=1, int? hidden_size=None, str direction='forward', int layout=0, ") +
+      kActivations;
   catalog.def("RNN" + inputs + attributes + ") -> Tensor[]", one_state<1>);
-  catalog.def("GRU" + inputs + attributes + ", int linear_before_reset=0) -> Tensor[]", one_state<3>);
-  catalog.def("LSTM" + inputs + "Tensor? initial_c=None, Tensor? P=None, " + attributes + ", int input_forget=0) -> Tensor[]", lstm);
+  catalog.def("GRU" + inputs + attributes + ", int linear_before_reset=0) -> Tensor[]",
+              one_state<3>);
+  catalog.def("LSTM" + inputs + "Tensor? initial_c=None, Tensor? P=None, " + attributes +
+                  ", int input_forget=0) -> Tensor[]",
+              lstm);
 }
 
 }  // namespace symshape::onnx

@@ -31,11 +31,13 @@ Tensor reduce(OpContext& op, Input data, const Value& named, int64_t keep, int64
 
 /// Follows the elements where all are reduced to one, as in the product of a shape.
 template <Binary kOperation>
-Tensor reduce_by(OpContext& op, Input data, const Value& axes, int64_t keep, int64_t may_do_nothing) {
+Tensor reduce_by(OpContext& op, Input data, const Value& axes, int64_t keep,
+                 int64_t may_do_nothing) {
   const Tensor result = reduce(op, data, axes, keep, may_do_nothing);
   const std::span<const Value> elements = data.elements();
   // The order of a sum of floats is not fixed.
-  const bool in_any_order = !is_floating(data.dtype()) || kOperation >= Binary::min || elements.size() <= 2;
+  const bool in_any_order =
+      !is_floating(data.dtype()) || kOperation >= Binary::min || elements.size() <= 2;
   if (elements.empty() || !in_any_order || small_count(result.sizes()) != 1) return result;
   Value total = elements[0];
   for (const Value& element : elements.subspan(1)) {
@@ -78,7 +80,8 @@ Tensors top_k(OpContext& op, Input x, const Value& k, int64_t axis) {
 void define_reductions(Catalog& catalog) {
   const std::string reduces =
       "(Tensor data, Any? axes=None, *, int keepdims=1, int noop_with_empty_axes=0) -> Tensor";
-  for (const char* name : {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean", "ReduceSumSquare"}) {
+  for (const char* name : {"ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean",
+                           "ReduceSumSquare"}) {
     catalog.def(name + reduces, reduce);
   }
   catalog.def("ReduceSum" + reduces, reduce_by<Binary::add>);
@@ -86,18 +89,22 @@ void define_reductions(Catalog& catalog) {
   catalog.def("ReduceMin" + reduces, reduce_by<Binary::min>);
   catalog.def("ReduceMax" + reduces, reduce_by<Binary::max>);
   for (const std::string name : {"ArgMax", "ArgMin"}) {
-    catalog.def_typed(name + "(Tensor data, *, int axis=0, int keepdims=1, int select_last_index=0) -> Tensor",
+    catalog.def_typed(
+        name + "(Tensor data, *, int axis=0, int keepdims=1, int select_last_index=0) -> Tensor",
         position_of_extreme);
   }
   for (const std::string name : {"CumSum", "CumProd"}) {
-    catalog.def(name + "(Tensor x, Tensor axis, *, int exclusive=0, int reverse=0) -> Tensor", cumulative);
+    catalog.def(name + "(Tensor x, Tensor axis, *, int exclusive=0, int reverse=0) -> Tensor",
+                cumulative);
   }
   // The default axis is 1 before opset 13, and then -1.
   for (const std::string name : {"Softmax", "LogSoftmax", "Hardmax"}) {
     catalog.def(name + "(Tensor input, *, int? axis=None, int opset=26) -> Tensor", along_axis);
   }
   catalog.def("LpNormalization(Tensor input, *, int axis=-1, int p=2) -> Tensor", along_axis);
-  catalog.def_typed("TopK(Tensor X, Any k, *, int axis=-1, int largest=1, int sorted=1) -> (Tensor, Tensor)", top_k);
+  catalog.def_typed(
+      "TopK(Tensor X, Any k, *, int axis=-1, int largest=1, int sorted=1) -> (Tensor, Tensor)",
+      top_k);
 }
 
 }  // namespace symshape::onnx

@@ -63,7 +63,9 @@ SymInt remaining_size(OpContext& op, const Dims& from, const Dims& others) {
 Tensor reshape(OpContext& op, Input data, const Value& shape, int64_t allow_zero) {
   const Entries entries = entries_of(shape);
   op.require(entries.ssize() <= kMaxRank, "the shape is too long");
-  const auto is_minus_one = [](const std::optional<SymInt>& entry) { return entry && entry->is(-1); };
+  const auto is_minus_one = [](const std::optional<SymInt>& entry) {
+    return entry && entry->is(-1);
+  };
   const auto marked = std::count_if(entries.begin(), entries.end(), is_minus_one);
   op.require(marked <= 1, "only one entry of the shape can be -1");
 
@@ -85,10 +87,12 @@ Tensor reshape(OpContext& op, Input data, const Value& shape, int64_t allow_zero
   }
 
   const auto is_positive = [&](SymInt size) { return evidently_at_least(op, size, 1); };
-  if (free && data.ranked() && (marked == 1 || std::all_of(sizes.begin(), sizes.end(), is_positive))) {
+  if (free && data.ranked() &&
+      (marked == 1 || std::all_of(sizes.begin(), sizes.end(), is_positive))) {
     const SymInt rest = remaining_size(op, data.sizes(), sizes);
     if (const std::optional<SymInt> entry = entries[*free]; entry && marked == 0) {
-      const SymBool copies = allow_zero == 0 && *free < data.rank() ? data.size(*free) == rest : false;
+      const SymBool copies =
+          allow_zero == 0 && *free < data.rank() ? data.size(*free) == rest : false;
       op.require(*entry == -1 || *entry == rest || (*entry == 0 && copies),
                  "entry {} of the shape does not fit", *entry);
     }

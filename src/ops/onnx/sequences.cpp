@@ -25,7 +25,8 @@ Tensor sequence_length(OpContext&, const Tensor& value) {
 }
 
 /// `position` counted from the front, if it is known. It must be less than `end`.
-std::optional<SymInt> place_in(OpContext& op, const Sequence& sequence, const Value& position, SymInt end) {
+std::optional<SymInt> place_in(OpContext& op, const Sequence& sequence, const Value& position,
+                               SymInt end) {
   const std::optional<SymInt> at = position.is_none() ? end - 1 : integer_of(op, position);
   require_at_least(op, end, 1, "the length of the sequence");
   if (!at) return std::nullopt;
@@ -70,7 +71,8 @@ Tensor erase_item(OpContext& op, const Tensor& value, const Value& position) {
   return boxed(Sequence::of(sequence.dtype, std::move(items)));
 }
 
-Tensor split_to_sequence(OpContext& op, Input input, const Value& split, int64_t axis, int64_t keep) {
+Tensor split_to_sequence(OpContext& op, Input input, const Value& split, int64_t axis,
+                         int64_t keep) {
   const DType dtype = input.dtype();
   if (!input.ranked() || (split.is_tensor() && !Input(split.as_tensor()).ranked())) {
     return boxed(Sequence{dtype, unknown_size(op), Pattern()});
@@ -86,13 +88,15 @@ Tensor split_to_sequence(OpContext& op, Input input, const Value& split, int64_t
   pattern.sizes[axis].reset();
   if (split.as_tensor().rank() > 0) {
     const SymInt count = sizes_of_rank(op, split.as_tensor(), 1)[0];
-    if (count.concrete().value_or(kMaxListedItems) >= kMaxListedItems) return boxed(Sequence{dtype, count, pattern});
+    if (count.concrete().value_or(kMaxListedItems) >= kMaxListedItems)
+      return boxed(Sequence{dtype, count, pattern});
     return boxed(Sequence::of(dtype, cut_into(op, input, axis, entries_of(split))));
   }
   const SymInt size = size_from(op, integer_of(op, split));
   require_at_least(op, size, 1, "split");
   if (op.proves(total % size == 0)) pattern.sizes[axis] = size;
-  return boxed(Sequence{dtype, ceildiv(total, size), pattern, std::nullopt, Chunks{axis, total, size}});
+  return boxed(
+      Sequence{dtype, ceildiv(total, size), pattern, std::nullopt, Chunks{axis, total, size}});
 }
 
 Tensor concat_items(OpContext& op, const Tensor& value, int64_t axis, int64_t stacks) {
@@ -100,7 +104,9 @@ Tensor concat_items(OpContext& op, const Tensor& value, int64_t axis, int64_t st
   require_at_least(op, sequence.length, 1, "the length of the sequence");
   Pattern pattern = sequence.pattern.value_or(Pattern());
   if (sequence.items && stacks == 0) {
-    return tensor_of(joined_sizes(op, std::vector<Input>(sequence.items->begin(), sequence.items->end()), axis), sequence.dtype);
+    return tensor_of(
+        joined_sizes(op, std::vector<Input>(sequence.items->begin(), sequence.items->end()), axis),
+        sequence.dtype);
   }
   if (sequence.items) {
     pattern = Pattern::of(sequence.items->front());
@@ -115,7 +121,8 @@ Tensor concat_items(OpContext& op, const Tensor& value, int64_t axis, int64_t st
       pattern.sizes[axis] = chunks->total;
       return pattern.instance(op.env(), sequence.dtype);
     }
-    op.require(sequence.length == 1 || chunks->total % chunks->size == 0, "the last item is smaller than the others");
+    op.require(sequence.length == 1 || chunks->total % chunks->size == 0,
+               "the last item is smaller than the others");
     pattern.sizes[chunks->axis] = min(chunks->size, chunks->total);
   }
   if (stacks != 0) {
@@ -148,11 +155,17 @@ void define_containers(Catalog& catalog) {
   catalog.def_typed("SequenceConstruct(Tensor[] inputs) -> Tensor", construct_sequence);
   catalog.def_typed("SequenceLength(Tensor sequence) -> Tensor", sequence_length);
   catalog.def_typed("SequenceAt(Tensor sequence, Tensor position) -> Tensor", item_at);
-  catalog.def_typed("SequenceInsert(Tensor sequence, Tensor tensor, Tensor? position=None) -> Tensor", insert_item);
+  catalog.def_typed(
+      "SequenceInsert(Tensor sequence, Tensor tensor, Tensor? position=None) -> Tensor",
+      insert_item);
   catalog.def_typed("SequenceErase(Tensor sequence, Tensor? position=None) -> Tensor", erase_item);
-  catalog.def_typed("SplitToSequence(Tensor input, Tensor? split=None, *, int axis=0, int keepdims=1) -> Tensor", split_to_sequence);
-  catalog.def("ConcatFromSequence(Tensor sequence, *, int axis, int new_axis=0) -> Tensor", concat_items);
-  catalog.def_typed("Optional(Tensor? input=None, *, ScalarType? type=None) -> Tensor", make_optional);
+  catalog.def_typed(
+      "SplitToSequence(Tensor input, Tensor? split=None, *, int axis=0, int keepdims=1) -> Tensor",
+      split_to_sequence);
+  catalog.def("ConcatFromSequence(Tensor sequence, *, int axis, int new_axis=0) -> Tensor",
+              concat_items);
+  catalog.def_typed("Optional(Tensor? input=None, *, ScalarType? type=None) -> Tensor",
+                    make_optional);
   catalog.def_typed("OptionalHasElement(Tensor? input=None) -> Tensor", has_element);
   catalog.def_typed("OptionalGetElement(Tensor input) -> Tensor", get_element);
 }

@@ -62,7 +62,8 @@ Tensor squeeze(OpContext& op, Input data, const Value& named) {
 
 Tensor unsqueeze(OpContext& op, Input data, const Value& named) {
   const std::optional<Ints> given = constants_of(named);
-  if (!given) return tensor_of(unknown_sizes(op, data.rank() + entries_of(named).ssize()), data.dtype());
+  if (!given)
+    return tensor_of(unknown_sizes(op, data.rank() + entries_of(named).ssize()), data.dtype());
   Dims sizes = data.sizes();
   Ints axes = axes_in(op, *given, sizes.ssize() + given->ssize());
   std::sort(axes.begin(), axes.end());
@@ -99,7 +100,8 @@ Tensor expand(OpContext& op, Input input, const Value& shape) {
   const Dims sizes = broadcast(op, input.sizes(), wanted);
   if (identical(sizes, input.sizes())) return input.tensor();
   if (input.elements().empty()) return tensor_of(sizes, input.dtype());
-  return tabulate(sizes, input.dtype(), [&](const Ints& index) { return element_at(input, index); });
+  return tabulate(sizes, input.dtype(),
+                  [&](const Ints& index) { return element_at(input, index); });
 }
 
 Tensor tile(OpContext& op, Input input, const Value& repeats) {
@@ -150,10 +152,13 @@ void define_shapes(Catalog& catalog) {
   catalog.def("Transpose(Tensor data, *, int[] perm=[]) -> Tensor", transpose);
   catalog.def("Expand(Tensor input, Tensor shape) -> Tensor", expand);
   catalog.def("Tile(Tensor input, Tensor repeats) -> Tensor", tile);
-  catalog.def("DepthToSpace(Tensor input, *, int blocksize, str mode='DCR') -> Tensor", depth_to_space);
+  catalog.def("DepthToSpace(Tensor input, *, int blocksize, str mode='DCR') -> Tensor",
+              depth_to_space);
   catalog.def("SpaceToDepth(Tensor input, *, int blocksize) -> Tensor", space_to_depth);
   catalog.def("Trilu(Tensor input, Tensor? k=None, *, int upper=1) -> Tensor", triangle);
-  catalog.def("ReverseSequence(Tensor input, Tensor sequence_lens, *, int batch_axis=1, int time_axis=0) -> Tensor",
+  catalog.def(
+      "ReverseSequence(Tensor input, Tensor sequence_lens, *, int batch_axis=1, int time_axis=0) "
+      "-> Tensor",
       reverse_sequence);
 }
 

@@ -115,7 +115,8 @@ SymInt size_from(OpContext& op, const std::optional<SymInt>& entry) {
 }
 
 bool evidently_at_least(OpContext& op, SymInt value, int64_t least) {
-  const std::optional<int64_t> min = value.is_concrete() ? value.concrete() : op.env().bounds(value).min;
+  const std::optional<int64_t> min =
+      value.is_concrete() ? value.concrete() : op.env().bounds(value).min;
   return min && *min >= least;
 }
 
@@ -172,8 +173,10 @@ Dims broadcast(OpContext& op, Dims a, Dims b) {
     if (require_uncut(op, right, left)) right = left;
     // The shared rule takes a size from data not to be stretched, as PyTorch does.
     if (left.identical(right) || (!is_from_data(op, left) && !is_from_data(op, right))) continue;
-    op.require(left == right || left == 1 || right == 1, "sizes {} and {} do not broadcast", left, right);
-    left = right = op.proves(right != 1) ? right : op.env().simplify(select(left == 1, right, left));
+    op.require(left == right || left == 1 || right == 1, "sizes {} and {} do not broadcast", left,
+               right);
+    left = right =
+        op.proves(right != 1) ? right : op.env().simplify(select(left == 1, right, left));
   }
   return broadcast_sizes(op, a, b);
 }

@@ -33,12 +33,23 @@ Tensor count_ngrams(OpContext& op, Input x, const Ints& columns) {
 
 void define_text(Catalog& catalog) {
   catalog.def_typed("RegexFullMatch(Tensor X, *, str pattern='') -> Tensor", full_match);
-  catalog.def_typed("StringSplit(Tensor X, *, str delimiter='', int? maxsplit=None) -> (Tensor, Tensor)", split_strings).data_dependent();
-  catalog.def("StringNormalizer(Tensor X, *, str[] stopwords=[], str case_change_action='NONE', "
-      "int is_case_sensitive=0, str? locale=None) -> Tensor", normalize_strings).data_dependent();
-  catalog.def_typed("TfIdfVectorizer(Tensor X, *, int[] ngram_indexes, int[] ngram_counts, int min_gram_length, "
-      "int max_gram_length, int max_skip_count, str mode, int[]? pool_int64s=None, str[]? pool_strings=None, "
-      "float[]? weights=None) -> Tensor", count_ngrams);
+  catalog
+      .def_typed(
+          "StringSplit(Tensor X, *, str delimiter='', int? maxsplit=None) -> (Tensor, Tensor)",
+          split_strings)
+      .data_dependent();
+  catalog
+      .def(
+          "StringNormalizer(Tensor X, *, str[] stopwords=[], str case_change_action='NONE', "
+          "int is_case_sensitive=0, str? locale=None) -> Tensor",
+          normalize_strings)
+      .data_dependent();
+  catalog.def_typed(
+      "TfIdfVectorizer(Tensor X, *, int[] ngram_indexes, int[] ngram_counts, int min_gram_length, "
+      "int max_gram_length, int max_skip_count, str mode, int[]? pool_int64s=None, str[]? "
+      "pool_strings=None, "
+      "float[]? weights=None) -> Tensor",
+      count_ngrams);
 }
 
 }  // namespace symshape::onnx

@@ -40,13 +40,14 @@ Slide slide_along(OpContext& op, const Sliding& sliding, std::size_t axis, SymIn
     slide.before = entry(sliding.pads, axis, 0);
     slide.after = entry(sliding.pads, sliding.pads.size() / 2 + axis, 0);
   } else {
-    op.require(slide.pads_itself || sliding.auto_pad == "VALID", "auto_pad cannot be {}", sliding.auto_pad);
+    op.require(slide.pads_itself || sliding.auto_pad == "VALID", "auto_pad cannot be {}",
+               sliding.auto_pad);
   }
   return slide;
 }
 
-/// `(extent + shift) // stride`. A floor under the extent stays outside, so that a chain of poolings
-/// gives `max(h // 8, 1)` and no nest.
+/// `(extent + shift) // stride`. A floor under the extent stays outside, so that a chain of
+/// poolings gives `max(h // 8, 1)` and no nest.
 SymInt strided(OpContext& op, SymInt extent, SymInt shift, SymInt stride) {
   if (stride.is(1)) return extent + shift;
   const auto floored = as_floored(op, extent);
@@ -90,7 +91,8 @@ SymInt pooling_windows(OpContext& op, SymInt extent, const Slide& slide, bool ce
 void require_pooled_input(OpContext& op, const Dims& sizes) {
   op.require(sizes.size() >= 3, "it needs a batch, channels and spatial axes");
   for (std::size_t d = 1; d < sizes.size(); ++d) {
-    if (!evidently_at_least(op, sizes[d], 1)) require_for_runtime(op, sizes[d] >= 1 || sizes[0] == 0);
+    if (!evidently_at_least(op, sizes[d], 1))
+      require_for_runtime(op, sizes[d] >= 1 || sizes[0] == 0);
   }
 }
 
@@ -104,8 +106,11 @@ void require_kernel(OpContext& op, const Dims& input, const Dims& weight, const 
   }
 }
 
-Tensor conv(OpContext& op, Input x, Input weight, Input bias, SymInt groups, const Sliding& sliding) {
-  return tensor_of(convolved_sizes(op, sizes_of_rank(op, x, weight.rank()), weight, bias, groups, sliding), x.dtype());
+Tensor conv(OpContext& op, Input x, Input weight, Input bias, SymInt groups,
+            const Sliding& sliding) {
+  return tensor_of(
+      convolved_sizes(op, sizes_of_rank(op, x, weight.rank()), weight, bias, groups, sliding),
+      x.dtype());
 }
 
 Tensor deform_conv(OpContext& op, Input x, Input weight, Input offset, Input bias, Input mask,
@@ -120,13 +125,15 @@ Tensor deform_conv(OpContext& op, Input x, Input weight, Input offset, Input bia
 }
 
 Tensor conv_transpose(OpContext& op, Input x, Input weight, Input bias, SymInt groups,
-                      const Dims& output_padding, const Dims& output_shape, const Sliding& sliding) {
+                      const Dims& output_padding, const Dims& output_shape,
+                      const Sliding& sliding) {
   Dims sizes = sizes_of_rank(op, x, weight.rank());
   require_kernel(op, sizes, weight.sizes(), sliding);
   const std::size_t axes = sizes.size() - 2;
-  op.require((output_padding.empty() || output_padding.size() == axes) &&
-                 (output_shape.empty() || output_shape.size() == axes || output_shape.size() == axes + 2),
-             "its attributes must be for {} spatial axes", axes);
+  op.require(
+      (output_padding.empty() || output_padding.size() == axes) &&
+          (output_shape.empty() || output_shape.size() == axes || output_shape.size() == axes + 2),
+      "its attributes must be for {} spatial axes", axes);
   same_size(op, sizes[1], weight.size(0), "the channels of the input and of the weight");
   exact_share(op, sizes[1], groups, "the channels");
   sizes[1] = weight.size(1) * groups;
@@ -134,12 +141,14 @@ Tensor conv_transpose(OpContext& op, Input x, Input weight, Input bias, SymInt g
   for (std::size_t i = 0; i < axes; ++i) {
     SymInt& size = sizes[2 + i];
     const Slide slide = slide_along(op, sliding, i, weight.sizes()[2 + i]);
-    const SymInt overhang = slide.reach - slide.stride + (output_padding.empty() ? 0 : output_padding[i]);
+    const SymInt overhang =
+        slide.reach - slide.stride + (output_padding.empty() ? 0 : output_padding[i]);
     if (!output_shape.empty()) {
       size = output_shape[output_shape.size() - axes + i];
     } else {
       // Padding can only cut, so it cannot make up for a kernel that is shorter than its stride.
-      size = size * slide.stride + (slide.pads_itself ? min(overhang, 0) : overhang - slide.before - slide.after);
+      size = size * slide.stride +
+             (slide.pads_itself ? min(overhang, 0) : overhang - slide.before - slide.after);
     }
     require_at_least(op, size, 1, "a size of the result");
   }
@@ -160,17 +169,20 @@ Tensor global_pool(OpContext& op, Input x) {
   return tensor_of(globally_pooled_sizes(op, x.sizes()), x.dtype());
 }
 
-Tensor max_unpool(OpContext& op, Input x, Input indices, const Value& output_shape, const Sliding& sliding) {
+Tensor max_unpool(OpContext& op, Input x, Input indices, const Value& output_shape,
+                  const Sliding& sliding) {
   const std::size_t axes = sliding.kernel_shape.size();
   Dims sizes = sizes_of_rank(op, x, static_cast<int64_t>(axes) + 2);
   require_attribute_lengths(op, sliding, axes);
   require_sizes(op, indices, sizes, "the indices");
   const Entries given = entries_of(output_shape);
-  op.require(given.empty() || given.size() == sizes.size(), "output_shape must have the input's rank");
+  op.require(given.empty() || given.size() == sizes.size(),
+             "output_shape must have the input's rank");
   for (std::size_t d = 0; d < given.size(); ++d) sizes[d] = size_from(op, given[d]);
   for (std::size_t i = 0; i < axes && given.empty(); ++i) {
     const Slide slide = slide_along(op, sliding, i, sliding.kernel_shape[i].as_int());
-    sizes[2 + i] = size_from(op, (sizes[2 + i] - 1) * slide.stride + slide.reach - slide.before - slide.after);
+    sizes[2 + i] =
+        size_from(op, (sizes[2 + i] - 1) * slide.stride + slide.reach - slide.before - slide.after);
   }
   return tensor_of(sizes, x.dtype());
 }
@@ -200,7 +212,8 @@ Tensor columns_to_image(OpContext& op, Input input, const Value& image_shape,
 
 Sliding unbox(OpContext& op, const Value& first, detail::As<Sliding>) {
   const Arguments all = op.arguments().subspan(&first - op.arguments().data());
-  return {all[0].as_string(), all[1].as_list(), all[2].as_list(), all[3].as_list(), all[4].as_list()};
+  return {all[0].as_string(), all[1].as_list(), all[2].as_list(), all[3].as_list(),
+          all[4].as_list()};
 }
 
 Dims convolved_sizes(OpContext& op, Dims input, Input weight, Input bias, SymInt groups,
@@ -248,19 +261,34 @@ Dims channels_restored(Dims sizes, bool has_them_last) {
 
 void define_windows(Catalog& catalog) {
   const std::string slides = kSliding;
-  catalog.def("Conv(Tensor X, Tensor W, Tensor? B=None, *, int group=1, " + slides + ") -> Tensor", conv);
-  catalog.def("DeformConv(Tensor X, Tensor W, Tensor offset, Tensor? B=None, Tensor? mask=None, *, "
-      "int group=1, int offset_group=1, " + slides + ") -> Tensor", deform_conv);
-  catalog.def("ConvTranspose(Tensor X, Tensor W, Tensor? B=None, *, int group=1, int[] output_padding=[], "
-      "int[] output_shape=[], " + slides + ") -> Tensor", conv_transpose);
-  catalog.def("AveragePool(Tensor X, *, int ceil_mode=0, " + slides + ", int count_include_pad=0) -> Tensor", pool);
+  catalog.def("Conv(Tensor X, Tensor W, Tensor? B=None, *, int group=1, " + slides + ") -> Tensor",
+              conv);
+  catalog.def(
+      "DeformConv(Tensor X, Tensor W, Tensor offset, Tensor? B=None, Tensor? mask=None, *, "
+      "int group=1, int offset_group=1, " +
+          slides + ") -> Tensor",
+      deform_conv);
+  catalog.def(
+      "ConvTranspose(Tensor X, Tensor W, Tensor? B=None, *, int group=1, int[] output_padding=[], "
+      "int[] output_shape=[], " +
+          slides + ") -> Tensor",
+      conv_transpose);
+  catalog.def("AveragePool(Tensor X, *, int ceil_mode=0, " + slides +
+                  ", int count_include_pad=0) -> Tensor",
+              pool);
   catalog.def("LpPool(Tensor X, *, int ceil_mode=0, " + slides + ", int p=2) -> Tensor", pool);
-  catalog.def_typed("MaxPool(Tensor X, *, int outputs=1, int ceil_mode=0, " + slides + ", int storage_order=0) -> Tensor[]", max_pool);
+  catalog.def_typed("MaxPool(Tensor X, *, int outputs=1, int ceil_mode=0, " + slides +
+                        ", int storage_order=0) -> Tensor[]",
+                    max_pool);
   catalog.def("GlobalAveragePool(Tensor X) -> Tensor", global_pool);
   catalog.def("GlobalMaxPool(Tensor X) -> Tensor", global_pool);
   catalog.def("GlobalLpPool(Tensor X, *, int p=2) -> Tensor", global_pool);
-  catalog.def("MaxUnpool(Tensor X, Tensor I, Tensor? output_shape=None, *, " + slides + ") -> Tensor", max_unpool);
-  catalog.def("Col2Im(Tensor input, Tensor image_shape, Tensor block_shape, *, " + slides + ") -> Tensor", columns_to_image);
+  catalog.def(
+      "MaxUnpool(Tensor X, Tensor I, Tensor? output_shape=None, *, " + slides + ") -> Tensor",
+      max_unpool);
+  catalog.def(
+      "Col2Im(Tensor input, Tensor image_shape, Tensor block_shape, *, " + slides + ") -> Tensor",
+      columns_to_image);
 }
 
 }  // namespace symshape::onnx

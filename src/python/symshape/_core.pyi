@@ -1,6 +1,6 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from os import PathLike
-from typing import Any, Literal, TypeAlias, final, overload
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar, final, overload
 
 from symshape.results import Guard, Inference, Proof, Recording, Symbol, Walk
 
@@ -13,6 +13,11 @@ _Effort: TypeAlias = Literal["ranges", "built_in", "full"]
 _Path: TypeAlias = str | PathLike[str]
 _TensorSources: TypeAlias = Sequence[tuple[str, int]]
 _TensorLayouts: TypeAlias = Sequence[tuple[Sequence[int], Sequence[int], int]]
+
+class _Proto(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+_Model = TypeVar("_Model", bound=_Proto)
 
 def operators() -> list[str]: ...
 
@@ -251,7 +256,13 @@ class ShapeEnv:
     ) -> Tensor: ...
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> Any: ...
     def define(self, namespace: str, schema: str, rule: Callable[..., Any]) -> None: ...
-    def infer(self, file: Graph | _Path | bytes, *, keep_going: bool = False) -> Inference: ...
+    def infer(
+        self, file: Graph | _Path | bytes | _Proto, *, keep_going: bool = False
+    ) -> Inference: ...
+    @overload
+    def annotate_onnx(self, model: _Path | bytes, *, keep_going: bool = False) -> bytes: ...
+    @overload
+    def annotate_onnx(self, model: _Model, *, keep_going: bool = False) -> _Model: ...
     def compile_guards(
         self,
         *,
@@ -408,7 +419,7 @@ class Region:
 @final
 class Graph:
     @staticmethod
-    def load(file: _Path | bytes, *, env: ShapeEnv | None = None) -> Graph: ...
+    def load(file: _Path | bytes | _Proto, *, env: ShapeEnv | None = None) -> Graph: ...
     @property
     def body(self) -> Region: ...
     def to_json(self) -> str: ...
