@@ -3,9 +3,9 @@
     onnx_peers.py [--peer NAME]... MODEL.onnx...
 
 It prints, for each installed peer, the CPU seconds of one call on each model that it can infer: the
-least of three, on a model already in memory, each with SymPy's cache emptied. Importing, reading the
-file and a warm-up are left out. `onnx` passes the model to C++ and back as bytes, and has no call
-that does not. The others get zeros for weights whose file is absent.
+least of three, on a model already in memory, each with SymPy's cache emptied. Importing, reading
+the file and a warm-up are left out. `onnx` passes the model to C++ and back as bytes, and has no
+call that does not. The others get zeros for weights whose file is absent.
 """
 
 import argparse

@@ -83,7 +83,8 @@ class TextReport {
   }
 
   std::string show(const SymValue& value) {
-    return env_ == &report_.env ? parts_.str(value) : str_with_parts(*env_, value, text_parts(report_));
+    return env_ == &report_.env ? parts_.str(value)
+                                : str_with_parts(*env_, value, text_parts(report_));
   }
 
   void named_parts() {

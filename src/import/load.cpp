@@ -31,7 +31,7 @@ Graph from_json(io::Input& input, const Registry* registry) {
   if (text[first] != '{' && text[first] != '[') {
     refuse(text.starts_with("version https://git-lfs")
                ? "the file is a pointer of Git LFS; fetch the model itself with `git lfs pull`"
-               : "the file is neither a .pt2 archive, the model.json of one, nor an ONNX model");
+               : "the file is neither a .pt2 archive nor its model.json, nor an ONNX model");
   }
   io::JsonDocument document;
   try {

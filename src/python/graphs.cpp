@@ -49,9 +49,10 @@ py::object annotate(Session& self, py::handle model, bool keep_going) {
     return py::type::of(model).attr("FromString")(annotate(self, stored, keep_going));
   }
   const GraphHandle loaded = load_graph(self.shared_from_this(), model);
-  const py::bytes stored = py::isinstance<py::bytes>(model)
-      ? py::reinterpret_borrow<py::object>(model)
-      : py::module_::import("pathlib").attr("Path")(model).attr("read_bytes")();
+  const py::bytes stored =
+      py::isinstance<py::bytes>(model)
+          ? py::reinterpret_borrow<py::object>(model)
+          : py::module_::import("pathlib").attr("Path")(model).attr("read_bytes")();
   const Session::Use use(self);
   const Inference inference(use.context(), loaded.graph, {.keep_going = keep_going});
   return py::bytes(annotate_onnx(std::string_view(stored), inference));
@@ -65,7 +66,8 @@ void bind_graphs(py::module_& module, SessionClass& session) {
   session.def("infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
               "Infers a program here: a Graph, the path of a file, its bytes, or a ModelProto.");
   session.def("annotate_onnx", annotate, "model"_a, py::kw_only(), "keep_going"_a = false,
-      "Infers an ONNX model here, and gives it with the shapes in its value_info: a ModelProto for a ModelProto, and else bytes.");
+              "Infers an ONNX model here, and gives it with the shapes in its value_info: a "
+              "ModelProto for a ModelProto, and else bytes.");
 }
 
 }  // namespace symshape::python
