@@ -62,7 +62,11 @@ void write_conditions(io::JsonWriter& out, std::string_view key, const std::vect
 
 void write_json(io::JsonWriter& out, ShapeEnv& env, const Values& outputs, const Tensors& inputs,
                 std::size_t declared) {
-  write_conditions(out, "guards", env.guards());
+  const std::vector<Guard> guards = env.guards();
+  write_conditions(out, "guards", guards);
+  if (std::any_of(guards.begin(), guards.end(), [](const Guard& g) { return g.layout_only; })) {
+    write_conditions(out, "size_guards", env.size_guards());
+  }
   if (const auto asserts = env.asserts(); !asserts.empty())
     write_conditions(out, "asserts", asserts);
   if (env.symbols().size() > declared) {
@@ -86,7 +90,9 @@ void write_text(std::string& out, ShapeEnv& env, const Values& outputs, const Te
     }
     out += '\n';
   }
-  for (const Guard& guard : env.guards()) out += "guard   " + guard.text + '\n';
+  for (const Guard& guard : env.guards()) {
+    out += "guard   " + guard.text + (guard.layout_only ? "  (for a layout only)\n" : "\n");
+  }
   for (const Guard& guard : env.asserts()) out += "assert  " + guard.text + '\n';
 }
 

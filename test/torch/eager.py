@@ -174,7 +174,7 @@ def run_eager(call, at):
     return flatten(result) if op._schema.returns else [], inputs
 
 
-def difference(want, got, at, inputs):
+def difference(want, got, at, inputs, sizes_only):
     """How the command's output `got` differs from eager's `want`, if it does."""
     if want is None or got is None:
         return None if want is got else f"is {got}, should be {want}"
@@ -188,9 +188,9 @@ def difference(want, got, at, inputs):
         "is": (got.get("is"), same),
         "aliases": (got.get("aliases", got.get("is")), shared),
     }
-    if "may_alias" in got and shared in (None, got["may_alias"]):
+    if sizes_only or ("may_alias" in got and shared in (None, got["may_alias"])):
         del pairs["is"], pairs["aliases"]
-    if want.numel() > 0 and len(got["strides"]) == want.dim():
+    if not sizes_only and want.numel() > 0 and len(got["strides"]) == want.dim():
 
         def addressing(strides):
             return [
@@ -212,7 +212,7 @@ def accepts(conditions, at):
         return False
 
 
-def fault_at(call, answer, at):
+def fault_at(call, answer, at, sizes_only):
     """What is wrong with `answer` at sizes that it accepts, or at which it refuses."""
     try:
         wanted, inputs = run_eager(call, at)
@@ -237,7 +237,7 @@ def fault_at(call, answer, at):
         if (low is not None and count < low) or (high is not None and count > high):
             return f"bounds {name} by {low} and {high}, but it is {count}"
     for n, (want, got) in enumerate(zip(wanted, outputs, strict=False)):
-        if reason := difference(want, got, at | counts, inputs):
+        if reason := difference(want, got, at | counts, inputs, sizes_only):
             return f"output {n} {reason}"
     return None
 
@@ -258,8 +258,10 @@ def judge(call, answer):
         {name: rng.choice([hint, hint, hint, 0, 1, 1, 2, 3, 7]) for name, hint in hints.items()}
         for _ in range(8 if hints and kind is None else 0)
     ]
+    needed = answer.get("size_guards", answer.get("guards", [])) + answer.get("asserts", [])
     for at in probes:
-        if accepts(conditions, at) and (reason := fault_at(call, answer, at)):
+        sizes_only = not accepts(conditions, at)
+        if accepts(needed, at) and (reason := fault_at(call, answer, at, sizes_only)):
             return "wrong", f"{reason} (at {at}, guards {conditions})" if at else reason
     return "refused" if kind else "agrees", ""
 
