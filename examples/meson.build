@@ -21,6 +21,13 @@ lowered_kernel = custom_target(
 )
 test('lower_loops', executable('lowered_check', 'lower_loops/check.c', lowered_kernel), suite: 'examples')
 
+tutorial_kernel = custom_target(
+  output: 'tutorial_kernel.c',
+  command: executable('small_compiler', 'small_compiler/compiler.cpp', dependencies: symshape_dep),
+  capture: true,
+)
+test('small_compiler', executable('tutorial_check', 'small_compiler/check.c', tutorial_kernel), suite: 'examples')
+
 test(
   'no_exceptions',
   executable(

@@ -110,6 +110,27 @@ TEST_CASE_FIXTURE(Checking, "each kind of difference is named") {
         }) == "storage_offset() of output 0 is 2 by its rule, but 0 by the reference");
 }
 
+TEST_CASE_FIXTURE(Checking, "the device and the lazy conjugation or negation are compared") {
+  const Tensor z(dense_layout({3, 4}), DType::complex64);
+  for (const char* name : {"aten._conj", "aten._neg_view"}) {
+    CHECK(run(name, {z}) == "no error");
+    replace(name, [](OpContext&, const Tensor& x) { return x.view(x.layout()); });
+    CHECK(run(name, {z}).starts_with("mismatch"));
+  }
+  replace("test.copy", [](OpContext&, const Tensor& x) {
+    return Tensor(x.layout(), x.dtype(), Device{DeviceType::cuda, 0});
+  });
+  CHECK(run("test.copy", {matrix(3, 4)}).find("device") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Checking, "sizes that depend on data, and lifted constants, go unchecked") {
+  for (const char* name : {"aten.nonzero", "aten.lift_fresh", "aten.lift_fresh_copy"}) {
+    replace(name, [](OpContext&, const Tensor&) { return matrix(7, 7); });
+    CHECK(run(name, {matrix(3, 4)}) == "no error");
+    CHECK(check->skipped() == 1);
+  }
+}
+
 TEST_CASE_FIXTURE(Checking, "a refusal that only the rule makes is a mismatch") {
   replace("test.copy", [](OpContext& op, const Tensor&) -> Value { op.fail("never"); });
   CHECK(run("test.copy", {matrix(3, 4)})

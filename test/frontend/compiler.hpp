@@ -16,11 +16,13 @@ struct SmallFrame final : Frame {
   HostValue root(const Source& source) const override;
   Modes modes() const override { return its_modes; }
   std::vector<LevelState> transforms() const override { return levels; }
+  std::int64_t settings() const override { return its_settings; }
 
   Objs arguments;  ///< Named `a`, `b`, `c`.
   Members globals;
   Modes its_modes;
   std::vector<LevelState> levels;
+  std::int64_t its_settings = 0;
 };
 
 /// What a program is written with.

@@ -11,4 +11,5 @@ sources += files(
   'objects.cpp',
   'random_programs_test.cpp',
   'tensors_test.cpp',
+  'values_test.cpp',
 )
