@@ -26,7 +26,9 @@ Tensors derivative_pass(OpContext& op, const Value&, const Value&, const Value& 
   return derivatives_for(op, reached);
 }
 
-void recorded_only(OpContext& op) { op.unsupported("it is run through its recorded programs"); }
+void recorded_only(OpContext& op) {
+  op.unsupported("it cannot be called directly; evaluate the graph that holds it");
+}
 
 struct OpaqueOperators {
   OpaqueOperators() {

@@ -23,7 +23,7 @@ TEST_CASE("the manual's first traced function") {
     std::shared_ptr<void> code = function.find(frame);  // Was a call like this one compiled?
     if (!code) {
       Trace trace(function, frame);
-      Var a = trace.wrap(Source::local("a"));                         // The tracer reads `a`,
+      Var a = trace.wrap(Source::local("a"));                           // The tracer reads `a`,
       Var b = trace.call("aten.mul.Tensor", {{a, trace.constant(2)}});  // and multiplies it.
       code = my_backend(trace.finish(b));
       trace.install(code);  // Kept under the guards that the trace needed.
@@ -91,8 +91,8 @@ TEST_CASE("a parameter outranks a mark, and a mark outranks the history") {
 TEST_CASE("the integers and tensors of a module stay static") {
   const Obj type = class_of("Scale");
   const auto layer = [&](std::int64_t rows, int factor) {
-    return Objs{instance(type, {{"table", tensor({rows})}, {"factor", scalar(factor)}},
-                         HostKind::module)};
+    return Objs{
+        instance(type, {{"table", tensor({rows})}, {"factor", scalar(factor)}}, HostKind::module)};
   };
   const Program scale = [](const Tracer& t) {
     return t.mul(t.local(0)->attribute("table"), t.local(0)->attribute("factor"));
@@ -112,8 +112,8 @@ TEST_CASE("an infinity stays a constant") {
 TEST_CASE("none, strings, dtypes and devices are guarded by value") {
   Compiler f([](const Tracer& t) { return t(t.local(0)->meta()); });
   int count = 0;
-  for (const Value& value : Values{Value(), "sum", "mean", DType::int8, DType::int16,
-                                   Device{}, Device{DeviceType::cuda, 0}}) {
+  for (const Value& value : Values{Value(), "sum", "mean", DType::int8, DType::int16, Device{},
+                                   Device{DeviceType::cuda, 0}}) {
     ++count;
     CHECK(f.compiles({{scalar(value)}, {scalar(value)}}) == Counts{count, count});
   }
@@ -121,9 +121,8 @@ TEST_CASE("none, strings, dtypes and devices are guarded by value") {
 
 TEST_CASE("builtins, classes, namespaces and annotations are guarded by identity") {
   const auto compiles = [](const Obj& first, const Obj& second) {
-    return Compiler([](const Tracer& t) {
-             return t(t.local(0)->is_constant());
-           }).compiles({{first}, {first}, {second}});
+    return Compiler([](const Tracer& t) { return t(t.local(0)->is_constant()); })
+        .compiles({{first}, {first}, {second}});
   };
   CHECK(compiles(class_of("A"), class_of("A")) == Counts{1, 1, 2});
   for (const HostKind kind : {HostKind::builtin, HostKind::namespace_module, HostKind::annotation})
@@ -177,10 +176,11 @@ TEST_CASE("the static and class methods of an autograd function are inlined") {
   const Obj last = function([](Trace& trace, Var, const Vars& in) {
     return Tracer{trace}.mul(in.back(), trace.constant(static_cast<std::int64_t>(in.size())));
   });
-  const Obj type = class_of("F",
-                            {{"plain", make(HostKind::static_method, "plain", {{"__func__", last}})},
-                             {"owned", make(HostKind::class_method, "owned", {{"__func__", last}})}},
-                            {}, HostKind::autograd_function);
+  const Obj type =
+      class_of("F",
+               {{"plain", make(HostKind::static_method, "plain", {{"__func__", last}})},
+                {"owned", make(HostKind::class_method, "owned", {{"__func__", last}})}},
+               {}, HostKind::autograd_function);
   const auto result_of = [&](const char* method) {
     return Compiler([=](const Tracer& t) {
              return t.local(0)->call_method(method, {{t.local(1)}});

@@ -67,6 +67,13 @@ TEST_CASE_FIXTURE(Building, "what a size without a hint must meet is a guard of 
   CHECK(builder.finish({rows}).node(env.guards()[0].node) == nullptr);
 }
 
+TEST_CASE_FIXTURE(Building, "an input may be a number") {
+  builder.symbol({.name = "k", .bounds = {.min = 1}});
+  const Operand copies = builder.number_input("copies", "k");
+  CHECK(output_of(builder.finish({builder.call("aten.repeat", {x, {1, copies}})})) ==
+        "float32[n, 4 * k]");
+}
+
 TEST_CASE_FIXTURE(Building, "a branch may use the values around it, but not the other way") {
   Operand inner;
   const OperandList chosen = builder.cond(

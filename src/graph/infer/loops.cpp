@@ -93,7 +93,7 @@ Orbit follow(Evaluator& evaluator, const Values& initial, const Trip& trip) {
     orbit.states.push_back(std::move(next));
   }
   throw Error(ErrorKind::unsupported,
-              "the strides or offsets of what the loop carries never settle");
+              "the strides or the offset of a tensor that the loop carries change on every trip");
 }
 
 /// The carried values after `trips`, or after a number of them that is not known.

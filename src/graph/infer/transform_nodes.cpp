@@ -107,7 +107,8 @@ class CustomCall {
 
   BatchedOutputs batch(Context& context, const BatchInfo& info, const Values& inputs) const {
     if (info.in_dims != numbers_named(node_, "in_dims")) {
-      throw Error(ErrorKind::unsupported, "its vmap rule was traced for other dimensions");
+      throw Error(ErrorKind::unsupported,
+                  "its vmap rule was traced with other `in_dims` than these");
     }
     return {resumed(context).run(node_.regions[2], inputs), numbers_named(node_, "out_dims")};
   }

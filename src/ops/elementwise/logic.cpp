@@ -27,7 +27,7 @@ Tensor isin(OpContext& op, const Tensor& elements, const Tensor& test_elements) 
   require_domain(op, elements.dtype(), Domain::real, "elements");
   require_domain(op, test_elements.dtype(), Domain::real, "test_elements");
   if (!view_layout(op, test_elements.layout(), {test_elements.numel()})) {
-    op.unsupported("one of eager's two kernels refuses the strides of test_elements");
+    op.unsupported("PyTorch may refuse test_elements with these strides; make them contiguous");
   }
   if (test_elements.rank() > 1) detail::rely_on_layouts(op.env());
   return op.empty(elements.sizes(), DType::boolean);

@@ -52,7 +52,7 @@ Value first_element(OpContext& op, const Tensor& self) {
     case DTypeCategory::complex:
       break;
   }
-  op.unsupported("there are no symbols for the complex element of {}", self);
+  op.unsupported("the element of {} is complex, and a symbol cannot be", self);
 }
 
 void require_one_element(OpContext& op, const Tensor& self) {

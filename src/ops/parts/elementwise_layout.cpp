@@ -47,7 +47,7 @@ class DimensionSort {
     const SymBool generic = detail::is_generic(op_, sizes_);
     if (!holds_for_unit_sizes(order) &&
         !op_.guard(unmoved ? operands_exact_ : operands_exact_ && generic)) {
-      op_.unsupported("the result's layout depends on strides of size 1 that are not modelled");
+      op_.unsupported("the result's strides depend on an unknown stride of a size-1 dimension");
     }
     result.exact = generic;
     if (unit_count() == 0) return result;
@@ -221,7 +221,7 @@ Layout in_each_case(OpContext& op, const Dims& sizes, const Layouts& layouts, Co
   };
   if (splits < kMostSplits) return detail::layout_either_way(op, sizes, *question, settle);
   op.guard(*question);  // Its error says what to check first.
-  op.unsupported("the result's layout has too many cases");
+  op.unsupported("the result's strides depend on which sizes are 1, in too many ways to list");
 }
 
 /// Contiguous strides are taken to be eager's in an empty tensor too, unless they are not `exact`.

@@ -23,7 +23,8 @@ SymBool strides_are_unknown(OpContext& op, const Tensor& tensor) {
 
 void require_strides_if_empty(OpContext& op, const Tensor& tensor) {
   if (ops::guard_corner(op, strides_are_unknown(op, tensor))) {
-    op.unsupported("the strides of the empty {} are not modelled", tensor);
+    op.unsupported("it reads the strides of {}, which are unknown because it is an empty result",
+                   tensor);
   }
 }
 
@@ -32,7 +33,8 @@ void require_offset_if_empty(OpContext& op, const Tensor& tensor, const Dims& si
   const SymBool loose = impl(tensor).loose_when_empty || !tensor.layout().exact;
   if (ops::guard_corner(op,
                         loose && may_be_empty(op, tensor.sizes()) && !may_be_empty(op, sizes))) {
-    op.unsupported("the offset of the empty {} is not modelled", tensor);
+    op.unsupported("it reads the offset of {}, which is unknown because it is an empty result",
+                   tensor);
   }
 }
 

@@ -71,7 +71,7 @@ Layout chosen_layout(OpContext& op, const Dims& sizes, const Verdict& verdict,
   const bool yes = hint ? *hint : op.proves(verdict.yes || agree);
   const SymBool reason = folded(op, yes ? verdict.yes : verdict.no);
   if (!op.env().guard_layout(reason || agree)) {
-    op.unsupported("the memory format depends on strides of size 1 that are not modelled");
+    op.unsupported("the memory format depends on an unknown stride of a size-1 dimension");
   }
   Layout layout = dense_layout(sizes, yes ? format : MemoryFormat::contiguous);
   layout.exact = reason;
@@ -83,7 +83,7 @@ Layout chosen_layout(OpContext& op, const Dims& sizes, const Verdict& verdict,
 SymBool detail::looks_channels_last(OpContext& op, const Layout& layout) {
   const Verdict verdict = judge(op, layout);
   if (!layout.exact.is(true) && !op.guard(verdict.yes || verdict.no)) {
-    op.unsupported("the memory format depends on strides of size 1 that are not modelled");
+    op.unsupported("the memory format depends on an unknown stride of a size-1 dimension");
   }
   return verdict.yes;
 }
@@ -124,7 +124,7 @@ MemoryFormat suggested_format(OpContext& op, const Layout& layout) {
     return channels_last_of(layout.rank());
   }
   if (!op.guard(verdict.no)) {
-    op.unsupported("the memory format depends on strides of size 1 that are not modelled");
+    op.unsupported("the memory format depends on an unknown stride of a size-1 dimension");
   }
   return MemoryFormat::contiguous;
 }

@@ -82,7 +82,8 @@ class OrderFinder {
     const SymBool unit_tie = inner < 0 ? false : sizes_[inner] == 1 && stride == strides_[inner];
     if (op_.guard(outside || unit_tie || may_be_empty(op_, sizes_))) return false;
     if (inner < 0 || !op_.guard(stride == strides_[inner])) {
-      op_.unsupported("the order of strides {} is not modelled", strides_);
+      op_.unsupported("cannot sort the dimensions by their strides {}, as the result needs",
+                      strides_);
     }
     order_.strict = false;
     return true;

@@ -148,7 +148,7 @@ Layout CpuTarget::attention_layout(OpContext& op, const Dims& sizes, const Atten
   const SymBool agree = is_contiguous(like_query);
   if (!op.proves(agree)) {
     if (!op.env().guard_layout(exact || agree)) {
-      op.unsupported("the result's layout depends on a stride that is not modelled");
+      op.unsupported("the choice of kernel depends on an unknown stride of a size-1 dimension");
     }
     if (op.env().guard_layout((fused && !skipped) || agree)) {
       like_query.exact = like_query.exact && fused && exact && !skipped;

@@ -27,7 +27,7 @@ SymInt stride_of(OpContext& op, const Tensor& self, int64_t dim) {
   const Layout& layout = relied_layout(op, self);
   detail::require_strides_if_empty(op, self);
   if (!op.guard(layout.exact || self.size(dim) != 1)) {
-    op.unsupported("the stride of dimension {}, of size 1, is not modelled", dim);
+    op.unsupported("dimension {} has size 1, and the stride that PyTorch gives it is unknown", dim);
   }
   return self.stride(dim);
 }

@@ -34,7 +34,9 @@ Tensor detach_in_place(OpContext& op, const Tensor& self) {
 
 /// Eager checks these strides even where their size is 1.
 void require_known_strides(OpContext& op, const Layout& layout) {
-  if (!op.guard(layout.exact)) op.unsupported("the strides of size 1 are not modelled here");
+  if (!op.guard(layout.exact)) {
+    op.unsupported("it checks the stride of a size-1 dimension, which is unknown");
+  }
 }
 
 /// Counts the offset and the strides before `end` in elements that are `ratio` times as wide.

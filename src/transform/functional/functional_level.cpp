@@ -294,7 +294,8 @@ Value FunctionalLevel::mutate(Context& context, const Operator& op, Arguments ar
   }
   const TwinCall twin = twin_call(context, op, lower(context, arguments));
   if (twin.op == nullptr) {
-    raise(ErrorKind::unsupported, "functionalize knows no functional twin of {}",
+    raise(ErrorKind::unsupported,
+          "functionalize knows no form of {} that returns its result instead of writing it",
           {underlying(op).name()});
   }
   // A twin gives the results that are no arguments, and then the written arguments' new contents.

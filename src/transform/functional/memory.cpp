@@ -64,7 +64,9 @@ const Tensor& Memory::laid_out(Context& context) {
   Tensor frame = first_;
   if (!fits(frame)) {
     if (!wanted.offset.is(0)) {
-      raise(ErrorKind::unsupported, "functionalize cannot address the storage of {}", {owner_});
+      raise(ErrorKind::unsupported,
+            "functionalize cannot rebuild the strides and the offset of {} after a write",
+            {owner_});
     }
     frame = aten::empty_strided(context, wanted.sizes, wanted.strides, owner_.dtype(), {},
                                 owner_.device());

@@ -46,7 +46,7 @@ def _require_promised_strides(tensor: TensorStandIn, size: Any) -> None:
     if tensor._operand in recorder.sources:
         return
     if recorder.decide(size == 1) or any(recorder.decide(each == 0) for each in tensor._meta.sizes):
-        raise recorder.refuse("a stride of a result that addresses nothing")
+        raise recorder.refuse("reading the stride of a result that is empty or has size 1 there")
 
 
 def _numel(input: TensorStandIn) -> Any:

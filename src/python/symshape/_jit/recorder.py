@@ -156,4 +156,4 @@ class Recorder:
             for dim, size in enumerate(node.value.sizes if type(node.value) is Tensor else ()):
                 if str(size) == symbol:
                     return self.add_query(torch.Tensor.size, (node, dim), size)
-        raise self.refuse(f"an assumption on {symbol}, which no result shows")
+        raise self.refuse(f"a check of {symbol}, which is neither a result nor the size of one")
