@@ -131,7 +131,9 @@ TEST_CASE("builtins, classes, namespaces and annotations are guarded by identity
 
 TEST_CASE("a higher-order operator is guarded by its name, and not its identity") {
   Compiler f([](const Tracer& t) { return t(t.local(0)->kind() == HostKind::higher_order); });
-  const auto named = [](const char* name) { return Objs{make(HostKind::higher_order, name)}; };
+  const auto named = [](const char* name) {
+    return Objs{make(HostKind::higher_order, name, {{"__name__", scalar(name)}})};
+  };
   CHECK(f.compiles({named("cond"), named("cond"), named("vmap")}) == Counts{1, 1, 2});
 }
 
@@ -176,11 +178,8 @@ TEST_CASE("the static and class methods of an autograd function are inlined") {
   const Obj last = function([](Trace& trace, Var, const Vars& in) {
     return Tracer{trace}.mul(in.back(), trace.constant(static_cast<std::int64_t>(in.size())));
   });
-  const Obj type =
-      class_of("F",
-               {{"plain", make(HostKind::static_method, "plain", {{"__func__", last}})},
-                {"owned", make(HostKind::class_method, "owned", {{"__func__", last}})}},
-               {}, HostKind::autograd_function);
+  const Obj type = class_of("F", {{"plain", last}}, {}, HostKind::autograd_function);
+  define(type, "owned", make(HostKind::method, "owned", {{"__func__", last}, {"__self__", type}}));
   const auto result_of = [&](const char* method) {
     return Compiler([=](const Tracer& t) {
              return t.local(0)->call_method(method, {{t.local(1)}});
@@ -189,6 +188,7 @@ TEST_CASE("the static and class methods of an autograd function are inlined") {
   };
   CHECK(result_of("plain") == 5);
   CHECK(result_of("owned") == 10);
+  define(type, "owned", nullptr);  // The method and its class hold each other.
 }
 
 TEST_CASE("debugging calls run in their order, on each call") {
