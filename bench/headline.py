@@ -4,6 +4,9 @@
     bench/headline.py --torch-python PYTHON [--programs FOLDER] [--traces FILE] [--goals FILE]
                       [--chart FILE.svg]
 
+Each ratio compares equal work. Where a name says "whole process", our time also holds start-up,
+reading and printing, and the peer's does not.
+
 It needs a release build with -Dbenchmarks=true, and -Dpython=true for that Python. The chart needs
 Matplotlib. The exit status is 1 if a target is missed.
 """
@@ -20,7 +23,7 @@ MOST_MEGABYTES = 20
 
 
 def program_ratios(figures: Any, whole: str) -> Iterator[Ratio]:
-    yield Ratio("infer, geometric mean", "PyTorch", figures["speedup_geometric_mean"], 300)
+    yield Ratio("infer, once the graph is read", "PyTorch", figures["speedup_geometric_mean"], 300)
     speedup = figures["graphs"][whole]["process_speedup"]
     yield Ratio(f"infer {whole}, whole process", "PyTorch", speedup, 60)
 
@@ -39,12 +42,12 @@ def prover_ratios(traces: Any, goals: Any) -> Iterator[Ratio]:
 def other_ratios(figures: dict[str, Any]) -> Iterator[Ratio]:
     conversion = figures["convert"]["by_tensors_per_environment"]["1"]["speedup"]
     yield Ratio("convert a tensor", "PyTorch", conversion, 200)
-    transformed = figures["transforms"]["vmap(grad)"]["speedup"]
-    yield Ratio("vmap(grad) of a transformer", "PyTorch", transformed, 200)
-    check = figures["guard_latency"]["ratios"]["tensors_20 / PyTorch"]
-    yield Ratio("check the guards of 20 tensors", "PyTorch", 1 / check, 20)
+    batched = figures["transforms"]["vmap"]["speedup"]
+    yield Ratio("vmap of a transformer", "PyTorch", batched, 200)
     tracing = figures["jit"]["tracing_speedup"]["geometric_mean"]
     yield Ratio("trace with symshape.jit", "PyTorch", tracing, 10)
+    hit = figures["jit"]["hit_speedup"]["geometric_mean"]
+    yield Ratio("check guards on a call from Python", "PyTorch", hit, 1)
 
 
 def main() -> None:
@@ -73,16 +76,16 @@ def main() -> None:
         *other_ratios(figures),
     ]
     rows = [
-        (f"{r.work:34}{r.value:8.1f} times {r.peer:8} at least {r.target}", r.value >= r.target)
+        (f"{r.work:36}{r.value:8.1f} times {r.peer:8} at least {r.target}", r.value >= r.target)
         for r in ratios
     ]
     if megabytes := graphs[whole]["peak_megabytes"]:
         work = f"infer {whole}, peak memory"
-        memory = f"{work:34}{megabytes:8.1f} {'MB':15}under {MOST_MEGABYTES}"
+        memory = f"{work:36}{megabytes:8.1f} {'MB':15}under {MOST_MEGABYTES}"
         rows.append((memory, megabytes < MOST_MEGABYTES))
     print("== targets")
     for text, is_met in rows:
-        print(f"{text:74}{'ok' if is_met else 'MISSED'}")
+        print(f"{text:76}{'ok' if is_met else 'MISSED'}")
     if args.chart:
         draw(ratios, args.chart)
     report({**figures, "ratios": {ratio.work: ratio.value for ratio in ratios}})

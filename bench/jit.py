@@ -22,11 +22,12 @@ def main() -> None:
                 f"{side:9}{model:12} trace {each['trace_ms']:8.2f} ms  hit {each['hit_us']:7.1f} us"
             )
     if options.torch_python:
-        ratios = {
-            model: figures["torch"][model]["trace_ms"] / ours["trace_ms"]
-            for model, ours in figures["symshape"].items()
-        }
-        figures["tracing_speedup"] = {**ratios, "geometric_mean": geometric_mean(ratios.values())}
+        for name, key in (("tracing_speedup", "trace_ms"), ("hit_speedup", "hit_us")):
+            ratios = {
+                model: figures["torch"][model][key] / ours[key]
+                for model, ours in figures["symshape"].items()
+            }
+            figures[name] = {**ratios, "geometric_mean": geometric_mean(ratios.values())}
     report(figures)
 
 
