@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 QUOTATION = re.compile(r"<!-- (\S+) -->\n```\w*\n(.*?)```", re.DOTALL)
-LINK = re.compile(r"\]\(([\w./-]+)(?:#[\w-]+)?\)")
+LINK = re.compile(r"\]\(([\w./-]*)(?:#([\w-]+))?\)")
 CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 
 
@@ -19,14 +19,20 @@ def words(text: str) -> str:
     return " ".join(text.split())
 
 
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def faults(page: Path) -> Iterator[str]:
     text = page.read_text()
     for path, code in QUOTATION.findall(text):
         if not (ROOT / path).is_file() or words(code) not in words((ROOT / path).read_text()):
             yield f"{page}: a block of code is not in {path}"
-    for target in LINK.findall(CODE.sub("code", text)):
-        if not (page.parent / target).exists():
-            yield f"{page}: the link to {target} leads nowhere"
+    for target, anchor in LINK.findall(CODE.sub("code", text)):
+        linked = page.parent / target if target else page
+        if not linked.exists() or (anchor and anchor not in anchors(linked)):
+            yield f"{page}: the link to {target}{anchor and '#' + anchor} leads nowhere"
 
 
 def main() -> None:
