@@ -26,6 +26,10 @@ struct MonotoneContext {
 /// padded, pooled and tiled tensors are, and that an index in mixed radix stays inside its tensor.
 bool holds_by_monotony(Expr condition, bool value, const MonotoneContext& context);
 
+/// Whether `condition` is a comparison with a product in it, or joins one with others. Only then
+/// can it hold by monotony.
+bool compares_products(Expr condition);
+
 /// A symbol that `condition` divides by and that may have either sign, or null. That stops
 /// `holds_by_monotony`, which can be asked for each sign.
 Expr divisor_of_either_sign(Expr condition, Ranges& ranges);

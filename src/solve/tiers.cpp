@@ -17,6 +17,7 @@ namespace {
 constexpr std::int64_t kBuiltInSteps = 8'000;
 constexpr std::int64_t kFullSteps = 60'000;
 constexpr std::int64_t kStepsPerCondition = 100;
+constexpr std::int64_t kFirstTrySteps = 1'000;
 constexpr std::int64_t kBuiltInMonotoneSteps = 4'000;
 constexpr std::int64_t kFullMonotoneSteps = 16'000;
 constexpr std::int64_t kBuiltInEnumerationSteps = 1'000;
@@ -148,7 +149,7 @@ bool Solver::Tiers::settle(Reach reach) {
   if (unsettled_at_ == facts.now() && (contradictory_ || unsettled_reach_ >= reach)) return false;
   contradictory_ = false;
   for (const Statement* last = nullptr; const Statement* unmet = prober_.settle(); last = unmet) {
-    const Finding repair = unmet == last ? Finding() : solve(as_condition(arena, *unmet), reach);
+    const Finding repair = unmet == last ? Finding() : solve(as_condition(arena, *unmet), reach, false);
     if (repair.outcome != Outcome::found) {
       contradictory_ = repair.outcome == Outcome::impossible;
       unsettled_at_ = reserve.is_spent() ? 0 : facts.now();
@@ -162,14 +163,24 @@ bool Solver::Tiers::settle(Reach reach) {
 
 Expr Solver::Tiers::goal_of(Expr simple, bool value) {
   const Expr goal = value ? simple : arena.logical_not(simple);
-  if (!simple->partial) return goal;
-  return arena.logical_and(simplifier.simplify(definedness(arena, simple)), goal);
+  return within_domain(simple, goal);
+}
+
+/// That `original` has a value and `goal` holds. If that is too large, a weaker goal only finds more
+/// points, and a witness is checked.
+Expr Solver::Tiers::within_domain(Expr original, Expr goal) {
+  if (!original->partial) return goal;
+  try {
+    return arena.logical_and(simplifier.simplify(definedness(arena, original)), goal);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::limit) throw;
+    return goal;
+  }
 }
 
 Finding Solver::Tiers::pursue(Expr goal, Reach reach, bool settled) {
   if (reach == Reach::none) return {Outcome::unknown, {}, Exhausted::built_in};
-  if (is_refuted_by_monotony(goal, reach, settled)) return {Outcome::impossible};
-  Finding finding = solve(goal, reach);
+  Finding finding = solve(goal, reach, settled);
   if (finding.outcome != Outcome::unknown || !is_refuted_for_each_sign(goal, reach)) return finding;
   return {Outcome::impossible};
 }
@@ -213,24 +224,37 @@ bool Solver::Tiers::is_refuted_by_monotony(Expr goal, Reach reach, bool settled)
   return true;
 }
 
-Finding Solver::Tiers::solve(Expr goal, Reach reach) {
+Finding Solver::Tiers::search(const Problem& problem, Budget& budget) {
+  if (!search_) search_ = std::make_unique<Search>(arena, ranges, simplifier);
+  tier_ = &TierCounts::linear;
+  try {
+    return search_->solve(problem, budget);
+  } catch (const Error& error) {
+    // A lemma may be too large to build.
+    if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::arithmetic) throw;
+    return {};
+  }
+}
+
+Finding Solver::Tiers::solve(Expr goal, Reach reach, bool settled) {
   if (reach == Reach::none || reserve.is_spent())
     return {Outcome::unknown, {}, Exhausted::built_in};
   const bool full = reach >= Reach::whole;
   const Problem& problem = problems_.around(goal, full ? SIZE_MAX : kNearStatements);
   reserve.charge(8 * (problem.conditions.size() + problem.symbols.size()));
-  if (!search_) search_ = std::make_unique<Search>(arena, ranges, simplifier);
+  Finding finding;
+  if (compares_products(goal)) {
+    // A search is quick to find a point, and monotony to find a proof. Each is slow at the other.
+    Budget first_try(kFirstTrySteps, options, reserve);
+    finding = search(problem, first_try);
+    if (finding.outcome == Outcome::unknown && is_refuted_by_monotony(goal, reach, settled)) {
+      return {Outcome::impossible};
+    }
+  }
   Budget budget((full ? kFullSteps : kBuiltInSteps) +
                     kStepsPerCondition * static_cast<std::int64_t>(problem.conditions.size()),
                 options, reserve);
-  Finding finding;
-  tier_ = &TierCounts::linear;
-  try {
-    finding = search_->solve(problem, budget);
-  } catch (const Error& error) {
-    // A lemma may be too large to build.
-    if (error.kind() != ErrorKind::limit && error.kind() != ErrorKind::arithmetic) throw;
-  }
+  if (finding.outcome == Outcome::unknown) finding = search(problem, budget);
   if (!problem.is_whole && finding.outcome != Outcome::impossible) {
     return {Outcome::unknown, {}, Exhausted::built_in};
   }
@@ -294,10 +318,7 @@ Finding Solver::Tiers::witness(Expr original, Reach reach) {
   const bool settled = settle(reach);
   if (contradictory_) return {Outcome::impossible};
   // Simplifying can give a value where there was none, so the original says where it has one.
-  const Expr goal =
-      original->partial
-          ? arena.logical_and(simplifier.simplify(definedness(arena, original)), simple)
-          : simple;
+  const Expr goal = within_domain(original, simple);
   if (!settled || !prober_.reach(goal)) {
     Finding finding = pursue(goal, reach, settled);
     if (finding.outcome != Outcome::found) return finding;

@@ -57,10 +57,12 @@ class Solver::Tiers {
   Reach reach_of(Effort effort) const;
   bool settle(Reach reach);
   Expr goal_of(Expr simple, bool value);
+  Expr within_domain(Expr original, Expr goal);
   Finding pursue(Expr goal, Reach reach, bool settled);
   bool is_refuted_for_each_sign(Expr goal, Reach reach);
   bool is_refuted_by_monotony(Expr goal, Reach reach, bool settled);
-  Finding solve(Expr goal, Reach reach);
+  Finding search(const Problem& problem, Budget& budget);
+  Finding solve(Expr goal, Reach reach, bool settled);
   Finding solve_with_z3(const Problem& problem);
   Finding witness(Expr original, Reach reach);
   std::optional<Model> read_model(Expr condition);

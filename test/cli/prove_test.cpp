@@ -44,7 +44,7 @@ TEST_CASE("prove writes SMT-LIB, and counts its tiers") {
   const CommandResult counted = run_symshape({"prove", "n // 2 <= n", "--min", "0", "--counters"});
   CHECK(contains(counted.out, "count   linear 1"));
   const CommandResult checked = run_symshape({"prove", "n // 2 <= n", "--min", "0", "--validate"});
-  CHECK((checked.out == "true\n" || contains(checked.err, "validation needs Z3")));
+  CHECK((checked.out == "true\n" || contains(checked.out + checked.err, "validation needs Z3")));
 }
 
 TEST_CASE("a syntax error in a query points at its column") {
