@@ -290,9 +290,11 @@ bool holds_by_monotony(Expr condition, bool value, const MonotoneContext& contex
 bool compares_products(Expr condition) {
   const Kind kind = condition->kind;
   if (kind == Kind::logical_and || kind == Kind::logical_or) {
-    return condition->weight > kMaxSplitWeight || std::ranges::any_of(condition->operands(), compares_products);
+    return condition->weight > kMaxSplitWeight ||
+           std::ranges::any_of(condition->operands(), compares_products);
   }
-  return (kind == Kind::ge || kind == Kind::eq || kind == Kind::ne) && has_product_term(condition->operand(0));
+  return (kind == Kind::ge || kind == Kind::eq || kind == Kind::ne) &&
+         has_product_term(condition->operand(0));
 }
 
 Expr divisor_of_either_sign(Expr condition, Ranges& ranges) {

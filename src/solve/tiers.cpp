@@ -28,6 +28,12 @@ constexpr std::size_t kNearStatements = 32;
 constexpr std::size_t kManyChanges = 256;
 constexpr std::uint32_t kHeavyFact = 1'000;
 
+bool asks_for_equality(Expr goal) {
+  const auto is_equation = [](Expr part) { return part->kind == Kind::eq; };
+  return goal->kind == Kind::logical_and ? std::ranges::all_of(goal->operands(), is_equation)
+                                         : is_equation(goal);
+}
+
 Truth truth_of(bool value) { return value ? Truth::yes : Truth::no; }
 
 }  // namespace
@@ -149,7 +155,8 @@ bool Solver::Tiers::settle(Reach reach) {
   if (unsettled_at_ == facts.now() && (contradictory_ || unsettled_reach_ >= reach)) return false;
   contradictory_ = false;
   for (const Statement* last = nullptr; const Statement* unmet = prober_.settle(); last = unmet) {
-    const Finding repair = unmet == last ? Finding() : solve(as_condition(arena, *unmet), reach, false);
+    const Finding repair =
+        unmet == last ? Finding() : solve(as_condition(arena, *unmet), reach, false);
     if (repair.outcome != Outcome::found) {
       contradictory_ = repair.outcome == Outcome::impossible;
       unsettled_at_ = reserve.is_spent() ? 0 : facts.now();
@@ -166,8 +173,8 @@ Expr Solver::Tiers::goal_of(Expr simple, bool value) {
   return within_domain(simple, goal);
 }
 
-/// That `original` has a value and `goal` holds. If that is too large, a weaker goal only finds more
-/// points, and a witness is checked.
+/// That `original` has a value and `goal` holds. If that is too large, a weaker goal only finds
+/// more points, and a witness is checked.
 Expr Solver::Tiers::within_domain(Expr original, Expr goal) {
   if (!original->partial) return goal;
   try {
@@ -243,7 +250,8 @@ Finding Solver::Tiers::solve(Expr goal, Reach reach, bool settled) {
   const Problem& problem = problems_.around(goal, full ? SIZE_MAX : kNearStatements);
   reserve.charge(8 * (problem.conditions.size() + problem.symbols.size()));
   Finding finding;
-  if (compares_products(goal)) {
+  // Rules ask whether a product is 0 or 1 all the time, and mostly it can be.
+  if ((full || !asks_for_equality(goal)) && compares_products(goal)) {
     // A search is quick to find a point, and monotony to find a proof. Each is slow at the other.
     Budget first_try(kFirstTrySteps, options, reserve);
     finding = search(problem, first_try);

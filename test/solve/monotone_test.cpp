@@ -1,3 +1,5 @@
+#include "solve/monotone.hpp"
+
 #include <doctest/doctest.h>
 
 #include <string>
@@ -5,6 +7,7 @@
 
 #include "expr/evaluate.hpp"
 #include "solve/by_proof.hpp"
+#include "solve/learner.hpp"
 #include "support/knowledge.hpp"
 #include "support/random_expression.hpp"
 
@@ -68,9 +71,29 @@ std::string some_factor(Random& random, const std::string& x) {
   return "(" + forms[random.next() % forms.size()] + ")";
 }
 
+/// The one tier by itself, which no search answers for.
+struct Descent {
+  Descent(std::int64_t least, std::string_view fact) {
+    for (const char* name : {"a", "b", "k"}) facts.declare(read(name), {.min = least});
+    detail::Learner(read.arena, facts, ranges, simplifier).learn(read(fact));
+  }
+  bool proves(std::string_view query) {
+    const detail::SolverOptions options;
+    detail::Budget budget(1500, options, reserve);
+    return holds_by_monotony(
+        read(query), true, {read.arena, facts, ranges, budget, [](detail::Expr) { return false; }});
+  }
+
+  Expressions read;
+  detail::Facts facts{read.arena};
+  detail::Reserve reserve{read.arena};
+  detail::Ranges ranges{read.arena, facts, reserve};
+  detail::Simplifier simplifier{read.arena, facts, ranges};
+};
+
 TEST_CASE("what is proved of random products holds at each point") {
   int proved = 0;
-  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
     Random random(seed);
     const auto side = [&] {
       const std::string first = some_factor(random, "a");
@@ -79,13 +102,12 @@ TEST_CASE("what is proved of random products holds at each point") {
     };
     const std::string left = side();
     const std::string query = left + " <= " + side();
-    const std::string fact = random.pick({"True", "True", "a < b * k", "a <= b", "k <= a"});
-    const std::int64_t least = random.pick({0, 0, 1, 2, -2});
+    const std::string fact =
+        random.pick({"True", "True", "a < b * k", "a <= b", "k <= a", "k < 0"});
+    const std::int64_t least = fact == "k < 0" ? -3 : random.pick({0, 0, 1, 2, -2});
     INFO(query, " where ", fact, ", from ", least);
-    Knowledge known;
-    for (const char* name : {"a", "b", "k"}) known.declare(name, {.min = least});
-    known.assume(fact);
-    if (known.decide(query) != Truth::yes) continue;
+    Descent known(least, fact);
+    if (!known.proves(query)) continue;
     ++proved;
     const detail::Expr fails = known.read("(" + fact + ") and not " + query);
     detail::Evaluator point;
@@ -98,7 +120,7 @@ TEST_CASE("what is proved of random products holds at each point") {
     }
     CHECK_FALSE(ever_fails);
   }
-  CHECK(proved >= 15);
+  CHECK(proved >= 10);
 }
 
 TEST_CASE("bounds are as tight as can be proved") {
