@@ -46,6 +46,17 @@ Expr acceptance(detail::Arena& arena, Expr condition) {
   return arena.logical_and(defined, condition);
 }
 
+/// `a // b == 2` for `b != 0 and a // b == 2`, which rejects the same points.
+Expr without_own_domain(detail::Arena& arena, Expr condition) {
+  if (!condition->partial || condition->kind != detail::Kind::logical_and) return condition;
+  const Expr value = condition->operands().back();
+  const Expr defined = definedness(arena, value);
+  return std::ranges::equal(detail::conjuncts(defined),
+                            condition->operands().first(condition->size - 1))
+             ? value
+             : condition;
+}
+
 std::vector<GuardReason> reasons_for(Solver& solver, const std::vector<MinimalGuard>& guards,
                                      const std::vector<Expr>& conditions, Effort effort) {
   std::vector<Expr> premises;
@@ -61,7 +72,8 @@ std::vector<GuardReason> reasons_for(Solver& solver, const std::vector<MinimalGu
     const auto came_from_it = [&, input = reasons.size()](std::size_t place) {
       return std::binary_search(guards[place].inputs.begin(), guards[place].inputs.end(), input);
     };
-    if (const auto same = places.find(condition); same != places.end()) {
+    if (const auto same = places.find(without_own_domain(solver.arena(), condition));
+        same != places.end()) {
       const std::size_t place = same->second;
       reasons.push_back({came_from_it(place) ? GuardFate::kept : GuardFate::implied, {place}});
       continue;

@@ -23,6 +23,10 @@ TEST_CASE("simplify keeps a user's text where that is shorter than its own") {
   CHECK(run_symshape({"simplify", "max(a, -1, -2) >= 3"}).out == "a >= 3\n");
 }
 
+TEST_CASE("a guard with a division that stays as it is counts as kept") {
+  CHECK(contains(run_symshape({"simplify", "a // b == 2", "--explain"}).out, "is kept"));
+}
+
 TEST_CASE("simplify takes guards from the command line, and says why each went") {
   const CommandResult result =
       run_symshape({"simplify", "(h + 1) // 2 != 1", "h * w > 1", "h * w >= 6", "w <= 64",
