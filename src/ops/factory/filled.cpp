@@ -109,9 +109,10 @@ Tensor fill(OpContext& op, const Tensor& self, Scalar value) {
   return fill_in_place(op, zero(op, self), value);
 }
 
+/// Floating zeros and ones are common, as the seeds of gradients, and never become sizes.
 template <int kNumber>
 Value fold_constant(ResultContext& op) {
-  return filled_with(op, kNumber);
+  return is_inexact(op.result().dtype()) ? Value() : filled_with(op, kNumber);
 }
 
 template <std::size_t kParameter>
