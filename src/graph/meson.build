@@ -19,6 +19,7 @@ sources += files(
   'infer/merge.cpp',
   'infer/regions.cpp',
   'infer/scalar_operators.cpp',
+  'infer/stand_ins.cpp',
   'infer/start.cpp',
   'infer/stated_values.cpp',
   'infer/transform_nodes.cpp',

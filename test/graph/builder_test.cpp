@@ -159,6 +159,24 @@ TEST_CASE_FIXTURE(Building, "a branch may not change the layout of a tensor arou
   CHECK(error_kind_of([&] { Inference(other_context, builder.finish({x})); }) == "unsupported");
 }
 
+TEST_CASE_FIXTURE(Building, "a write to a branch's result reaches what the branch passed on") {
+  const Operand given = builder.input("given", {.dtype = DType::int64});
+  const Operand count = builder.constant("count", {.dtype = DType::int64, .contents = {5}});
+  const Operand either = builder.cond(
+      builder.call("aten.any", {x}), [&] { return OperandList{given}; },
+      [&] { return OperandList{count}; })[0];
+  builder.call("aten.add_.Scalar", {either, 1});
+  const Operand seen = builder.call("aten.item", {count});
+  const Inference inference(context, builder.finish({}));
+  CHECK(!inference.value(seen.id).as_int().is_concrete());
+  CHECK(inference.written_inputs() == Texts{"given"});
+
+  builder.call("aten.unsqueeze_", {either, 0});
+  ShapeEnv other;
+  Context other_context(other);
+  CHECK(error_kind_of([&] { Inference(other_context, builder.finish({})); }) == "unsupported");
+}
+
 TEST_CASE_FIXTURE(Building, "strides that alternate in a loop follow the number of trips") {
   const Operand square = builder.call("aten.ones", {{3, 3}});
   const Operand last = scan(square, [&](const OperandList& in) {

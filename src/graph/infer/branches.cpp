@@ -9,13 +9,17 @@
 namespace symshape::graph {
 namespace {
 
-Value merge_all(ShapeEnv& env, const std::optional<SymBool>& condition, const Values& then,
-                const Values& otherwise) {
+/// `before` is how many values were defined before the branches ran.
+Value merge_all(Evaluator& evaluator, std::size_t before, const std::optional<SymBool>& condition,
+                const Values& then, const Values& otherwise) {
+  ShapeEnv& env = evaluator.env();
   require_of_regions(env, then.size() == otherwise.size(),
                      "the paths must give equally many values");
   Values merged;
   for (std::size_t i = 0; i < then.size(); ++i) {
     merged.push_back(merge(env, condition, then[i], otherwise[i]));
+    for (const Values* path : {&then, &otherwise})
+      evaluator.stand_ins().note(merged[i], (*path)[i], before);
   }
   return merged;
 }
@@ -25,6 +29,7 @@ Value cond_on_data(Evaluator& evaluator, const Node& node, const Tensor& flag,
   ShapeEnv& env = evaluator.env();
   require_of_regions(env, flag.numel() == 1,
                      "the predicate must have one element, but is " + flag.str());
+  const std::size_t before = evaluator.definitions();
   std::optional<SymBool> taken;
   const auto predicate = [&] {
     if (!taken) taken = unknown_number(env, Value::Kind::boolean).as_bool();
@@ -33,7 +38,7 @@ Value cond_on_data(Evaluator& evaluator, const Node& node, const Tensor& flag,
   const Values then = run_perhaps(evaluator, node.regions[0], inputs, predicate);
   const Values otherwise =
       run_perhaps(evaluator, node.regions[1], inputs, [&] { return !predicate(); });
-  return merge_all(env, taken, then, otherwise);
+  return merge_all(evaluator, before, taken, then, otherwise);
 }
 
 /// Nothing if the branch cannot run at all and the hints do not take it; then a guard avoids it.
@@ -71,11 +76,12 @@ Value run_cond(Evaluator& evaluator, const Node& node, Arguments arguments) {
   if (const Truth taken = env.known(condition); taken != Truth::unknown) {
     return evaluator.run(node.regions[taken == Truth::yes ? 0 : 1], inputs);
   }
+  const std::size_t before = evaluator.definitions();
   const std::optional<Values> then = run_branch(evaluator, condition, node.regions[0], inputs);
   if (!then) return evaluator.run(node.regions[1], inputs);
   const std::optional<Values> otherwise =
       run_branch(evaluator, !condition, node.regions[1], inputs);
-  return otherwise ? merge_all(env, condition, *then, *otherwise) : Value(*then);
+  return otherwise ? merge_all(evaluator, before, condition, *then, *otherwise) : Value(*then);
 }
 
 }  // namespace symshape::graph

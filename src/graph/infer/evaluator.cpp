@@ -8,6 +8,7 @@
 
 #include "env/cancel.hpp"
 #include "graph/bind.hpp"
+#include "tensor/tensor_impl.hpp"
 
 namespace symshape::graph {
 namespace {
@@ -95,14 +96,37 @@ Value Evaluator::call(const Node& node, const Step& step) {
                             : context_.call(*node.op, arguments_);
 }
 
-bool Evaluator::is_around_region(const Tensor& tensor, bool or_its_storage) const {
+bool Evaluator::is_among_first(std::size_t count, const Tensor& tensor, bool or_its_storage) const {
   bool found = false;
-  for (std::size_t place = 0; place < around_region_ && !found; ++place) {
+  for (std::size_t place = 0; place < std::min(count, defined_.size()) && !found; ++place) {
     for_each_tensor(values_[defined_[place]], [&](const Tensor& outer) {
       found = found || outer == tensor || (or_its_storage && outer.storage() == tensor.storage());
     });
   }
   return found;
+}
+
+void Evaluator::note_write(const Tensor& tensor) {
+  const auto count_if_outer = [&](const Tensor& written) {
+    if (around_region_ > 0 && contents(written) && is_among_first(around_region_, written, true))
+      ++overwritten_contents_;
+  };
+  count_if_outer(tensor);
+  for (const StandIns::Original& original : stand_ins_.originals_of(tensor)) {
+    count_if_outer(original.tensor);
+    forget_contents(original.tensor);
+    const Storage& storage = original.tensor.storage();
+    if (storage) perhaps_written_.emplace(&detail::impl(storage), storage);
+  }
+}
+
+bool Evaluator::may_be_another(const Tensor& tensor) const {
+  if (stand_ins_.is_original(tensor)) return true;
+  if (tensor.base().defined()) return false;
+  const std::vector<StandIns::Original> originals = stand_ins_.originals_of(tensor);
+  return std::any_of(originals.begin(), originals.end(), [&](const StandIns::Original& original) {
+    return is_among_first(original.before, original.tensor, false);
+  });
 }
 
 Value Evaluator::call_mutating(const Operator& op, Arguments arguments) {
@@ -111,9 +135,7 @@ Value Evaluator::call_mutating(const Operator& op, Arguments arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (!op.parameters()[i].written) continue;
     for_each_tensor(arguments[i], [&](const Tensor& tensor) {
-      if (around_region_ > 0 && contents(tensor) && is_around_region(tensor, true)) {
-        ++overwritten_contents_;
-      }
+      note_write(tensor);
       if (keeps_layouts) return;
       if (options_.vmap && tensor.wrapper() != nullptr) {
         throw Error(ErrorKind::unsupported,
@@ -126,11 +148,14 @@ Value Evaluator::call_mutating(const Operator& op, Arguments arguments) {
   Value result = context_.call(op, arguments);
   for (FormerLayout& former : before) {
     if (has_layout(former.original, former.copy.layout())) continue;
-    if (is_around_region(former.original, false)) {
+    const bool is_outer = is_among_first(around_region_, former.original, false);
+    if (is_outer || may_be_another(former.original)) {
       former.original.set_layout(former.copy.layout());
-      throw Error(ErrorKind::unsupported,
-                  "a branch or a loop may not change the layout of a tensor from outside it, but " +
-                      op.name() + " changes that of " + former.copy.str());
+      throw Error(
+          ErrorKind::unsupported,
+          op.name() + " changes the layout of " + former.copy.str() +
+              (is_outer ? ", which is from outside its branch or loop"
+                        : ", which a branch or a loop may have passed on; `clone` it first"));
     }
     former_layouts_[former.original.identity()].push_back(std::move(former));
   }
@@ -205,7 +230,8 @@ Value Evaluator::value(ValueId id) const {
 bool Evaluator::was_written(ValueId input) const {
   if (!values_[input].is_tensor()) return false;
   const Tensor& tensor = values_[input].as_tensor();
-  return tensor.version() > 0 || former_layouts_.contains(tensor.identity());
+  return tensor.version() > 0 || former_layouts_.contains(tensor.identity()) ||
+         (tensor.storage() && perhaps_written_.contains(&detail::impl(tensor.storage())));
 }
 
 Evaluator::Attempt::Attempt(Evaluator& evaluator)

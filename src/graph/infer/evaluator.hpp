@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/data.hpp"
+#include "graph/infer/stand_ins.hpp"
 #include "graph/infer/stated_values.hpp"
 
 namespace symshape::graph {
@@ -27,6 +28,10 @@ class Evaluator {
   Values run_enclosed(const Region& region, Arguments inputs);
   /// How often such a region has overwritten the known contents of a tensor around it.
   std::size_t overwritten_contents() const { return overwritten_contents_; }
+
+  /// How many values have been defined so far.
+  std::size_t definitions() const { return defined_.size(); }
+  StandIns& stand_ins() { return stand_ins_; }
 
   /// Gives the values that `pattern` defines.
   void store(const Operand& pattern, Value value);
@@ -89,7 +94,9 @@ class Evaluator {
   Value call(const Node& node, const Step& step);
   Value call_mutating(const Operator& op, Arguments arguments);
   void assume_node(const Node& node, const Error& cause);
-  bool is_around_region(const Tensor& tensor, bool or_its_storage) const;
+  bool is_among_first(std::size_t count, const Tensor& tensor, bool or_its_storage) const;
+  void note_write(const Tensor& tensor);
+  bool may_be_another(const Tensor& tensor) const;
   Error located(const Error& error, const Node& node) const;
 
   Context& context_;
@@ -108,6 +115,9 @@ class Evaluator {
   std::size_t overwritten_contents_ = 0;
   Values arguments_;
   StatedValues stated_;
+  StandIns stand_ins_;
+  /// What may have been written to through a stand-in.
+  std::unordered_map<const void*, Storage> perhaps_written_;
   std::vector<const Node*> assumed_;
   std::unordered_set<const Region*> asserting_regions_;
   std::unordered_map<const void*, std::vector<FormerLayout>> former_layouts_;

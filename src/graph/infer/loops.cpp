@@ -55,8 +55,12 @@ struct Orbit {
   std::vector<Values> states;
   /// The state that follows the last.
   std::size_t again = 0;
+  /// What the last trip that was inferred carries on.
+  Values last;
   /// What the first trip gives besides.
   Values others;
+  /// How many values were defined before the loop.
+  std::size_t before = 0;
 };
 
 /// A trip that overwrites contents may have read them first, which no later trip can.
@@ -74,11 +78,14 @@ Values run_any_trip(Evaluator& evaluator, const std::function<Values()>& run) {
 
 Orbit follow(Evaluator& evaluator, const Values& initial, const Trip& trip) {
   ShapeEnv& env = evaluator.env();
-  Orbit orbit{.states = {initial}};
+  Orbit orbit{.states = {initial}, .before = evaluator.definitions()};
   while (orbit.states.size() <= kMostCarriedLayouts) {
     Values next = run_any_trip(evaluator, [&] {
       Values carried;
-      for (const Value& value : orbit.states.back()) carried.push_back(as_carried(env, value));
+      for (const Value& value : orbit.states.back()) {
+        evaluator.stand_ins().note(carried.emplace_back(as_carried(env, value)), value,
+                                   orbit.before);
+      }
       return trip(orbit.states.size() - 1, carried);
     });
     require_of_regions(env, next.size() >= initial.size(),
@@ -88,7 +95,9 @@ Orbit follow(Evaluator& evaluator, const Values& initial, const Trip& trip) {
       orbit.others.assign(next.begin() + std::ssize(initial), next.end());
     next.resize(initial.size());
     for (orbit.again = 0; orbit.again < orbit.states.size(); ++orbit.again) {
-      if (have_same_strides(env, orbit.states[orbit.again], next)) return orbit;
+      if (!have_same_strides(env, orbit.states[orbit.again], next)) continue;
+      orbit.last = std::move(next);
+      return orbit;
     }
     orbit.states.push_back(std::move(next));
   }
@@ -97,7 +106,8 @@ Orbit follow(Evaluator& evaluator, const Values& initial, const Trip& trip) {
 }
 
 /// The carried values after `trips`, or after a number of them that is not known.
-Values final_state(ShapeEnv& env, const Orbit& orbit, const std::optional<SymInt>& trips) {
+Values final_state(Evaluator& evaluator, const Orbit& orbit, const std::optional<SymInt>& trips) {
+  ShapeEnv& env = evaluator.env();
   const std::int64_t again = static_cast<std::int64_t>(orbit.again);
   const std::int64_t period = std::ssize(orbit.states) - again;
   Values result;
@@ -110,6 +120,12 @@ Values final_state(ShapeEnv& env, const Orbit& orbit, const std::optional<SymInt
       if (!result[i].is_tensor()) continue;
       result[i] = merge(env, ends_here, as_carried(env, orbit.states[n][i]), result[i]);
     }
+  }
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    // A known number of trips is at least 1.
+    for (const Values& state : std::span(orbit.states).subspan(trips ? 1 : 0))
+      evaluator.stand_ins().note(result[i], state[i], orbit.before);
+    evaluator.stand_ins().note(result[i], orbit.last[i], orbit.before);
   }
   return result;
 }
@@ -127,8 +143,8 @@ Rows rows_of(Evaluator& evaluator, const Value& tensors, std::int64_t dim) {
     require_of_regions(
         evaluator.env(), count == rows.count && count >= 1,
         "the leading sizes must be equal and positive, but one operand is " + value.str());
-    rows.first.push_back(
-        as_carried(evaluator.env(), evaluator.context().call("aten.select.int", {value, dim, 0})));
+    const Value row = evaluator.context().call("aten.select.int", {value, dim, 0});
+    evaluator.stand_ins().note(rows.first.emplace_back(as_carried(evaluator.env(), row)), row, 0);
   }
   require_of_regions(evaluator.env(), !rows.first.empty(), "there is no tensor to loop over");
   return rows;
@@ -150,7 +166,7 @@ Value run_while_loop(Evaluator& evaluator, const Node& node, Arguments arguments
     }
     return run_perhaps(evaluator, node.regions[1], inputs, runs);
   };
-  return final_state(env, follow(evaluator, flatten(arguments[0]), trip), std::nullopt);
+  return final_state(evaluator, follow(evaluator, flatten(arguments[0]), trip), std::nullopt);
 }
 
 Value run_map(Evaluator& evaluator, const Node& node, Arguments arguments) {
@@ -193,7 +209,7 @@ Value run_scan(Evaluator& evaluator, const Node& node, Arguments arguments) {
     }
   };
   const Orbit orbit = follow(evaluator, flatten(arguments[0]), trip);
-  Values results = final_state(env, orbit, rows.count);
+  Values results = final_state(evaluator, orbit, rows.count);
   for (const Value& row : orbit.others) {
     results.push_back(map_tensors(row, [&](const Tensor& step) {
       Dims sizes = step.sizes();
