@@ -105,13 +105,20 @@ Formulas formulas_from(const std::vector<std::variant<std::int64_t, std::string>
 
 }  // namespace
 
+PyObject* new_graph_builder(PyTypeObject*, PyObject* positional, PyObject* keywords) {
+  const py::object make = py::type::of<Building>().attr("_make");
+  return PyObject_Call(make.ptr(), positional, keywords);
+}
+
 void bind_graph_builder(py::module_& module) {
   using Entries = std::vector<std::variant<std::int64_t, std::string>>;
   using Bound = std::optional<std::int64_t>;
   py::class_<BuiltValue>(module, "BuiltValue", py::is_final()).def_readonly("id", &BuiltValue::id);
   py::class_<Building, std::shared_ptr<Building>>(module, "GraphBuilder", py::is_final(),
                                                   "Makes a graph node by node.")
-      .def(py::init<SharedSession>(), "env"_a = py::none())
+      .def_static(
+          "_make", [](SharedSession env) { return std::make_shared<Building>(std::move(env)); },
+          "env"_a = py::none())
       .def(
           "symbol",
           [](Building& self, std::string name, Bound min, Bound max, Bound hint) {

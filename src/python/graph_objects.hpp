@@ -20,5 +20,7 @@ GraphHandle load_graph(SharedSession session, py::handle file);
 
 void bind_graph_objects(py::module_& module);
 void bind_graph_builder(py::module_& module);
+/// The `__new__` of `GraphBuilder`.
+PyObject* new_graph_builder(PyTypeObject* type, PyObject* positional, PyObject* keywords);
 
 }  // namespace symshape::python

@@ -1,6 +1,6 @@
 #include <symshape/version.hpp>
 
-#include "python/bindings.hpp"
+#include "python/graph_objects.hpp"
 
 namespace symshape::python {
 namespace {
@@ -31,7 +31,9 @@ void seal_classes(const py::module_& module) {
       throw py::type_error("symshape's objects cannot be copied or pickled");
     });
     auto* type = reinterpret_cast<PyTypeObject*>(object.ptr());
-    type->tp_new = object.is(py::type::of<Session>()) ? new_environment : nullptr;
+    type->tp_new = object.is(py::type::of<Session>())       ? new_environment
+                   : object.is(module.attr("GraphBuilder")) ? new_graph_builder
+                                                            : nullptr;
     type->tp_init = [](PyObject*, PyObject*, PyObject*) { return 0; };
     type->tp_flags = (type->tp_flags | Py_TPFLAGS_IMMUTABLETYPE) & ~Py_TPFLAGS_BASETYPE;
     PyType_Modified(type);
