@@ -21,8 +21,9 @@ SYMSHAPE_API Tensor onnx_tensor(const Dims& sizes, DType dtype,
 SYMSHAPE_API std::string plainly_spelt(const Source& source);
 
 /// The bytes of `model`, with a `value_info` for each tensor that a node of its main graph gives.
-/// A symbolic size becomes a `dim_param` that holds its expression. All else stays as it is, but
-/// that gzip is undone. `inference` must be of the graph that was read from `model`.
+/// A symbolic size becomes a `dim_param` that holds its expression. An output without a shape gets
+/// its own. All else stays as it is, but that gzip is undone.
+/// `inference` must be of the graph that was read from `model`.
 SYMSHAPE_API std::string annotate_onnx(std::string_view model, const Inference& inference);
 
 /// The same from one file to another, which may be the same, and is written whole or not at all.

@@ -179,6 +179,8 @@ TEST_CASE("annotating a model adds value_info, and changes nothing else") {
   const Verification verification = OnnxRun(Graph::parse(annotated)).inference.verify();
   CHECK(verification.compared == 4);
   CHECK(verification.differences.size() + verification.undecided.size() == 0);
+  const std::string returned = annotate_onnx(onnx_model(text + "return r"), run.inference);
+  CHECK(onnx::decode_model(returned).graph.outputs.at(0).type.shape.value().at(1).value == 4);
   CHECK(error_kind_of([&] { annotate_onnx(onnx_model("z: float32[1]"), run.inference); }) ==
         "invalid_argument");
 }

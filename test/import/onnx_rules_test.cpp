@@ -260,7 +260,9 @@ TEST_CASE("onnxruntime's fused operators") {
             {"i: int32[2, n]; weight e: float32[9, 4]; weight g: float32[4]; y = "
              "microsoft.EmbedLayerNormalization(i, _, e, e, _, g, g)",
              "float32[2, n, 4]", "n <= 9"},
-            {"a: float32[n, 2, 4]; y = microsoft.FusedMatMul(a, a, transB=1, transBatchA=1, "
+            {"x: float32[b, n, 8]; c: int32[b]; weight w: float32[8, 12]; t, o, l, m = microsoft.RemovePadding(x, c);"
+     "a = microsoft.PackedAttention(t, w, w, o, l, num_heads=2); y = microsoft.RestorePadding(a, o)", "float32[b, n, 4]"},
+    {"a: float32[n, 2, 4]; y = microsoft.FusedMatMul(a, a, transB=1, transBatchA=1, "
              "transBatchB=1)",
              "float32[2, n, n]"},
             {"x: uint8[n, 5, 5, 3]; y = microsoft.QLinearGlobalAveragePool(x, 0.5, _, 0.5, _, "

@@ -30,6 +30,23 @@ constexpr auto kDataTypes = [] {
                     uint2,         int2};
 }();
 
+/// How deep the decoder is, and how much memory its results may still take. A field of two bytes can
+/// cost a hundred times that.
+struct Room {
+  int depth;
+  std::size_t& bytes;
+
+  template <class List, class Item>
+  void add(List& list, Item&& item) const {
+    take(sizeof(typename List::value_type));
+    list.push_back(std::forward<Item>(item));
+  }
+  void take(std::size_t size) const {
+    if (size > bytes) throw Error(ErrorKind::limit, "decoded, the model would take over 512 MB");
+    bytes -= size;
+  }
+};
+
 std::string_view text(Message& message) {
   const std::string_view bytes = message.bytes();
   if (!utf8::is_valid(bytes)) refuse_file("the ONNX file is damaged: a name is not UTF-8");
@@ -116,7 +133,7 @@ TypeProto decode_type(std::string_view bytes, TypeProto type = {}) {
   return type;
 }
 
-ValueInfoProto decode_value_info(std::string_view bytes) {
+ValueInfoProto decode_value_info(std::string_view bytes, Room room) {
   ValueInfoProto info;
   for (Message message(bytes); message.next();) {
     if (message.number() == field::value_info::name)
@@ -124,10 +141,11 @@ ValueInfoProto decode_value_info(std::string_view bytes) {
     else if (message.number() == field::value_info::type)
       info.type = decode_type(message.bytes());
   }
+  if (info.type.shape) room.take(info.type.shape->size() * sizeof(Dimension));
   return info;
 }
 
-void decode_graph(std::string_view bytes, GraphProto& graph, int depth);
+void decode_graph(std::string_view bytes, GraphProto& graph, Room room);
 
 /// A writer may leave out a value that is zero or empty, and then only the type says what it is.
 Value zero_of(std::int64_t attribute_type) {
@@ -138,7 +156,7 @@ Value zero_of(std::int64_t attribute_type) {
   return attribute_type >= kFloats && attribute_type <= kStrings ? Values() : Value();
 }
 
-AttributeProto decode_attribute(std::string_view bytes, int depth) {
+AttributeProto decode_attribute(std::string_view bytes, Room room) {
   namespace is = field::attribute;
   AttributeProto attribute;
   Values items;
@@ -164,13 +182,13 @@ AttributeProto decode_attribute(std::string_view bytes, int depth) {
         attribute.plain = message.bytes();
         break;
       case is::floats:
-        message.floats([&](double item) { items.emplace_back(item); });
+        message.floats([&](double item) { room.add(items, item); });
         break;
       case is::ints:
-        message.integers([&](std::int64_t item) { items.emplace_back(item); });
+        message.integers([&](std::int64_t item) { room.add(items, item); });
         break;
       case is::strings:
-        items.emplace_back(message.bytes());
+        room.add(items, message.bytes());
         break;
       case is::t:
         attribute.tensor = decode_tensor(message.bytes());
@@ -182,8 +200,9 @@ AttributeProto decode_attribute(std::string_view bytes, int depth) {
         attribute.plain = decode_type(message.bytes()).data_type;
         break;
       case is::g:
+        room.take(sizeof(GraphProto));
         attribute.graph = std::make_unique<GraphProto>();
-        decode_graph(message.bytes(), *attribute.graph, depth + 1);
+        decode_graph(message.bytes(), *attribute.graph, {room.depth + 1, room.bytes});
         break;
       default:
         break;
@@ -208,16 +227,16 @@ void decode_metadata(std::string_view bytes, NodeProto& node) {
     node.stack_trace = value.substr(0, utf8::find_invalid(value));
 }
 
-NodeProto decode_node(std::string_view bytes, int depth) {
+NodeProto decode_node(std::string_view bytes, Room room) {
   namespace is = field::node;
   NodeProto node;
   for (Message message(bytes); message.next();) {
     switch (message.number()) {
       case is::input:
-        node.inputs.push_back(text(message));
+        room.add(node.inputs, text(message));
         break;
       case is::output:
-        node.outputs.push_back(text(message));
+        room.add(node.outputs, text(message));
         break;
       case is::name:
         node.name = text(message);
@@ -232,7 +251,7 @@ NodeProto decode_node(std::string_view bytes, int depth) {
         node.overload = text(message);
         break;
       case is::attribute:
-        node.attributes.push_back(decode_attribute(message.bytes(), depth));
+        room.add(node.attributes, decode_attribute(message.bytes(), room));
         break;
       case is::metadata_props:
         decode_metadata(message.bytes(), node);
@@ -247,31 +266,31 @@ NodeProto decode_node(std::string_view bytes, int depth) {
   return node;
 }
 
-void decode_graph(std::string_view bytes, GraphProto& graph, int depth) {
+void decode_graph(std::string_view bytes, GraphProto& graph, Room room) {
   namespace is = field::graph;
-  if (depth > kMaxNesting) {
+  if (room.depth > kMaxNesting) {
     throw Error(ErrorKind::limit,
                 "subgraphs are nested deeper than " + std::to_string(kMaxNesting));
   }
   for (Message message(bytes); message.next();) {
     switch (message.number()) {
       case is::node:
-        graph.nodes.push_back(decode_node(message.bytes(), depth));
+        room.add(graph.nodes, decode_node(message.bytes(), room));
         break;
       case is::initializer:
-        graph.initializers.push_back(decode_tensor(message.bytes()));
+        room.add(graph.initializers, decode_tensor(message.bytes()));
         break;
       case is::sparse_initializer:
-        graph.initializers.push_back(decode_sparse_tensor(message.bytes()));
+        room.add(graph.initializers, decode_sparse_tensor(message.bytes()));
         break;
       case is::input:
-        graph.inputs.push_back(decode_value_info(message.bytes()));
+        room.add(graph.inputs, decode_value_info(message.bytes(), room));
         break;
       case is::output:
-        graph.outputs.push_back(decode_value_info(message.bytes()));
+        room.add(graph.outputs, decode_value_info(message.bytes(), room));
         break;
       case is::value_info:
-        graph.value_infos.push_back(decode_value_info(message.bytes()));
+        room.add(graph.value_infos, decode_value_info(message.bytes(), room));
         break;
       default:
         break;
@@ -291,7 +310,7 @@ OpsetImport decode_opset(std::string_view bytes) {
   return opset;
 }
 
-FunctionProto decode_function(std::string_view bytes) {
+FunctionProto decode_function(std::string_view bytes, Room room) {
   namespace is = field::function;
   FunctionProto function;
   for (Message message(bytes); message.next();) {
@@ -306,19 +325,19 @@ FunctionProto decode_function(std::string_view bytes) {
         function.overload = text(message);
         break;
       case is::input:
-        function.body.inputs.push_back({text(message)});
+        room.add(function.body.inputs, ValueInfoProto{text(message)});
         break;
       case is::output:
-        function.body.outputs.push_back({text(message)});
+        room.add(function.body.outputs, ValueInfoProto{text(message)});
         break;
       case is::node:
-        function.body.nodes.push_back(decode_node(message.bytes(), 0));
+        room.add(function.body.nodes, decode_node(message.bytes(), room));
         break;
       case is::attribute_proto:
-        function.defaults.push_back(decode_attribute(message.bytes(), 0));
+        room.add(function.defaults, decode_attribute(message.bytes(), room));
         break;
       case is::opset_import:
-        function.opsets.push_back(decode_opset(message.bytes()));
+        room.add(function.opsets, decode_opset(message.bytes()));
         break;
       default:
         break;
@@ -347,15 +366,17 @@ std::int32_t data_type_of(DType dtype) {
 ModelProto decode_model(std::string_view bytes) {
   ModelProto model;
   bool has_graph = false;
+  std::size_t bytes_left = std::size_t{512} << 20;
+  const Room room{0, bytes_left};
   decoding([&] {
     for (Message message(bytes); message.next();) {
       has_graph |= message.number() == field::model::graph;
       if (message.number() == field::model::graph)
-        decode_graph(message.bytes(), model.graph, 0);
+        decode_graph(message.bytes(), model.graph, room);
       else if (message.number() == field::model::opset_import)
-        model.opsets.push_back(decode_opset(message.bytes()));
+        room.add(model.opsets, decode_opset(message.bytes()));
       else if (message.number() == field::model::functions)
-        model.functions.push_back(decode_function(message.bytes()));
+        room.add(model.functions, decode_function(message.bytes(), room));
     }
   });
   if (!has_graph) refuse_file("the file has no graph; it is cut short, or is no ONNX model");

@@ -20,7 +20,17 @@ namespace symshape::onnx {
 namespace {
 
 /// Nodes, operands and weights, with the body of a function counted at each call.
-constexpr std::size_t kMaxParts = 4'000'000;
+constexpr std::size_t kMaxParts = 2'000'000;
+
+/// Long names count too where they may be copied for many calls.
+constexpr std::size_t kBytesOfAPart = 256;
+
+std::size_t text_size(const NodeProto& node) {
+  std::size_t size = node.name.size() + node.domain.size() + node.op_type.size() + node.module.size() + node.stack_trace.size();
+  for (const std::string_view name : node.inputs) size += name.size();
+  for (const std::string_view name : node.outputs) size += name.size();
+  return size;
+}
 
 /// The operators that broadcast, or train, in another way before opset 7.
 bool changed_at_opset_7(std::string_view op_type) {
@@ -213,6 +223,7 @@ class Reader {
 
   Node make_node(const NodeProto& proto, Scope& scope, int depth) {
     count_parts(1 + proto.inputs.size() + proto.outputs.size() + proto.attributes.size());
+    if (depth > 0) count_parts(text_size(proto) / kBytesOfAPart);
     Node node{.location = {std::string(proto.name), std::string(proto.module),
                            std::string(proto.stack_trace)}};
     for (const std::string_view input : proto.inputs)

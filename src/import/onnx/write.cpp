@@ -3,6 +3,7 @@
 #include <deque>
 #include <protozero/pbf_writer.hpp>
 #include <symshape/onnx.hpp>
+#include <utility>
 #include <vector>
 
 #include "graph/mentions.hpp"
@@ -14,6 +15,12 @@
 namespace symshape {
 namespace onnx {
 namespace {
+
+std::string as_field(field::Number number, const std::string& content) {
+  std::string bytes;
+  protozero::pbf_writer(bytes).add_bytes(number, content);
+  return bytes;
+}
 
 /// Words sizes as `dim_param`s.
 class SizeWriter {
@@ -55,20 +62,19 @@ class SizeWriter {
   NameMap<bool> is_input_;
 };
 
-void add_value_info(std::string& out, const std::string& name, const Tensor& tensor,
-                    SizeWriter& sizes) {
-  protozero::pbf_writer graph(out);
-  protozero::pbf_writer info(graph, field::graph::value_info);
-  info.add_string(field::value_info::name, name);
-  protozero::pbf_writer type(info, field::value_info::type);
-  protozero::pbf_writer tensor_type(type, field::type::tensor);
+/// The field `type` of a `ValueInfoProto`.
+std::string type_field(const Tensor& tensor, SizeWriter& sizes) {
+  std::string content;
+  protozero::pbf_writer tensor_type(content);
   tensor_type.add_int32(field::type::element, data_type_of(tensor.dtype()));
-  if (tensor.kind() == TensorKind::unranked) return;
-  // A scalar's shape is there although it is empty, and a nested writer would drop it.
-  std::string dimensions;
-  protozero::pbf_writer shape(dimensions);
-  for (const SymInt size : tensor.sizes()) sizes.write(size, shape);
-  tensor_type.add_message(field::type::shape, dimensions);
+  if (tensor.kind() != TensorKind::unranked) {
+    // A scalar's shape is there although it is empty, and a nested writer would drop it.
+    std::string dimensions;
+    protozero::pbf_writer shape(dimensions);
+    for (const SymInt size : tensor.sizes()) sizes.write(size, shape);
+    tensor_type.add_message(field::type::shape, dimensions);
+  }
+  return as_field(field::value_info::type, as_field(field::type::tensor, content));
 }
 
 /// A model with new `value_info`, as pieces of the old one and of new bytes.
@@ -86,8 +92,11 @@ class Annotated {
       if (kind == TensorKind::sequence || kind == TensorKind::optional ||
           (kind == TensorKind::unranked && is_stated.contains(name)))
         continue;
-      add_value_info(added_, name, value.as_tensor(), sizes);
-      replaced_.emplace(name, true);
+      const std::string& type = types_[name] = type_field(value.as_tensor(), sizes);
+      added_ += as_field(field::graph::value_info, as_field(field::value_info::name, name) + type);
+    }
+    for (const ValueInfoProto& output : stored.graph.outputs) {
+      if (!output.type.shape && types_.contains(output.name)) shapeless_.emplace(output.name, true);
     }
     decoding([&] { copy_model(model); });
   }
@@ -120,19 +129,24 @@ class Annotated {
     pieces_.emplace_back();
     const char* start = graph.data();
     for (Message message(graph); message.next(); start = message.position()) {
-      if (message.number() != field::graph::value_info) {
+      if (message.number() == field::graph::value_info) {
+        if (types_.contains(name_in(message.bytes()))) continue;
+      } else if (message.number() != field::graph::output) {
         message.skip();
-      } else if (replaced_.contains(name_in(message.bytes()))) {
+      } else if (const std::string_view output = message.bytes(); shapeless_.contains(name_in(output))) {
+        // ONNX's checker wants a shape there. Protobuf merges this type into the one before it.
+        const std::string completed = std::string(output) + types_.at(name_in(output));
+        pieces_.emplace_back(made_.emplace_back(as_field(field::graph::output, completed)));
         continue;
       }
       keep(start, message.position());
     }
     // The field may come twice, and then protobuf joins the two.
-    if (headers_.empty()) pieces_.emplace_back(added_);
+    pieces_.emplace_back(made_.emplace_back(std::exchange(added_, {})));
 
     std::size_t size = 0;
     for (std::size_t i = header_place; i < pieces_.size(); ++i) size += pieces_[i].size();
-    std::string& header = headers_.emplace_back();
+    std::string& header = made_.emplace_back();
     protozero::add_varint_to_buffer(
         &header,
         protozero::tag_and_type(field::model::graph, protozero::pbf_wire_type::length_delimited));
@@ -149,8 +163,10 @@ class Annotated {
   }
 
   std::string added_;
-  NameMap<bool> replaced_;
-  std::deque<std::string> headers_;
+  NameMap<std::string> types_;
+  NameMap<bool> shapeless_;
+  /// The pieces that are not of the old model.
+  std::deque<std::string> made_;
   std::vector<std::string_view> pieces_;
 };
 

@@ -78,6 +78,7 @@ int64_t axis_in(OpContext& op, int64_t axis, int64_t rank) {
 }
 
 Ints axes_in(OpContext& op, Ints axes, int64_t rank) {
+  op.require(rank <= kMaxRank, "a tensor cannot have {} dimensions", rank);
   for (int64_t* axis = axes.begin(); axis != axes.end(); ++axis) {
     *axis = axis_in(op, *axis, rank);
     op.require(std::find(axes.begin(), axis, *axis) == axis, "axis {} is named twice", *axis);

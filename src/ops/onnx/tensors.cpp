@@ -4,23 +4,11 @@
 #include <symshape/error.hpp>
 #include <utility>
 
-#include "tensor/tensor_impl.hpp"
-
 namespace symshape::onnx {
 
-const Tensor& Input::tensor() const {
-  if (!present()) throw Error(ErrorKind::invalid_argument, "an input that is needed is absent");
-  const TensorKind kind = detail::impl(*tensor_).kind;
-  if (kind == TensorKind::sequence || kind == TensorKind::optional) {
-    throw Error(ErrorKind::invalid_argument, "a tensor is needed, not " + tensor_->str());
-  }
-  return *tensor_;
-}
-
-const Dims& Input::sizes() const {
-  const detail::TensorImpl& self = detail::impl(tensor());
-  if (self.kind == TensorKind::unranked) throw RankUnknown();
-  return self.layout.sizes;
+void Input::refuse() const {
+  throw Error(ErrorKind::invalid_argument,
+              present() ? "a tensor is needed, not " + tensor_->str() : "an input that is needed is absent");
 }
 
 Tensor tensor_of(const Dims& sizes, DType dtype, TensorKind kind) {

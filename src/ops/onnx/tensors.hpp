@@ -7,6 +7,8 @@
 #include <symshape/op_context.hpp>
 #include <symshape/unbox.hpp>
 
+#include "tensor/tensor_impl.hpp"
+
 // ONNX's tensors never change and have no strides. So a rule may return an operand itself, and only
 // a small tensor whose elements are known gets a storage, to hold them.
 
@@ -20,23 +22,46 @@ struct RankUnknown {};
 /// An input of a node, which may be absent. It borrows the tensor.
 class Input {
  public:
-  Input(const Tensor& tensor) : tensor_(&tensor) {}
+  Input(const Tensor& tensor) : tensor_(&tensor) {
+    if (!tensor.defined()) return;
+    const detail::TensorImpl& self = detail::impl(tensor);
+    if (self.kind == TensorKind::sequence || self.kind == TensorKind::optional) return;
+    impl_ = &self;
+    if (self.storage) elements_ = borrowed_contents(tensor);
+  }
 
   bool present() const { return tensor_->defined(); }
-  /// Throws `invalid_argument` if it is absent, a sequence or an optional.
-  const Tensor& tensor() const;
-  DType dtype() const { return tensor().dtype(); }
-  bool ranked() const { return tensor().kind() != TensorKind::unranked; }
-  /// These throw `RankUnknown`.
-  const Dims& sizes() const;
+  /// All the rest throw `invalid_argument` if it is absent, a sequence or an optional.
+  const Tensor& tensor() const {
+    if (impl_ == nullptr) refuse();
+    return *tensor_;
+  }
+  DType dtype() const { return impl().dtype; }
+  bool ranked() const { return impl().kind != TensorKind::unranked; }
+  /// These three throw `RankUnknown`.
+  const Dims& sizes() const {
+    if (!ranked()) throw RankUnknown();
+    return impl_->layout.sizes;
+  }
   int64_t rank() const { return sizes().ssize(); }
   /// `dim` counts from the end if negative.
   SymInt size(int64_t dim) const { return ranked() ? tensor_->size(dim) : throw RankUnknown(); }
   /// In row-major order, with none for one that is unknown. Empty if all are.
-  std::span<const Value> elements() const { return borrowed_contents(tensor()); }
+  std::span<const Value> elements() const {
+    if (impl_ == nullptr) refuse();
+    return elements_;
+  }
 
  private:
+  const detail::TensorImpl& impl() const {
+    if (impl_ == nullptr) refuse();
+    return *impl_;
+  }
+  [[noreturn]] void refuse() const;
+
   const Tensor* tensor_;
+  const detail::TensorImpl* impl_ = nullptr;
+  std::span<const Value> elements_;
 };
 
 inline Input unbox(OpContext&, const Value& value, detail::As<Input>) { return value.as_tensor(); }
