@@ -60,7 +60,12 @@ TEST_CASE("Reshape copies at 0 and solves for -1") {
             {"x: float32[0, 3]; y = Reshape(x, [3, 0], allowzero=1)", "float32[3, 0]"},
             {"x: float32[n, 6]; s: int64[1]; t = Concat(s, [2], axis=0); y = Reshape(x, t)",
              "float32[3 * n, 2]"},
-            // At n = 1 the entry is 0, and copies the 2.
+            // Padded to windows of 3, it has the same area only if nothing was padded.
+    {"x: float32[h, w]; s = Shape(x); p = Add(s, 2); q = Div(p, 3); t = Concat(q, [9], axis=0); y = Reshape(x, t)",
+     "float32[h // 3, w // 3, 9]", "h % 3 == 0 and w % 3 == 0"},
+    // One side may make up for the other.
+    {"x: float32[h, w]; s = Shape(x); p = Add(s, [1, -1]); y = Reshape(x, p, allowzero=1)", "float32[h + 1, w - 1]", "w == h + 1"},
+    // At n = 1 the entry is 0, and copies the 2.
             {"x: float32[2, n]; s = Shape(x, start=1); k = Sub(s, [1]); t = Concat(k, [-1], "
              "axis=0); y = Reshape(x, t)",
              "float32[2 if n == 1 else n - 1, 1 if n == 1 else 2 * n // (n - 1)]", "n <= 3"},

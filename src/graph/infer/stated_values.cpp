@@ -24,6 +24,12 @@ void StatedValues::adopt(const std::vector<GraphSymbol>& symbols) {
 
 const Value& StatedValues::parsed(std::string_view formula) {
   if (const auto found = parsed_.find(formula.data()); found != parsed_.end()) return found->second;
+  // Most formulas are one of the graph's own symbols, which need no parser.
+  if (const auto own = meanings_.find(formula); own != meanings_.end() && own->second == formula) {
+    if (const std::optional<SymbolInfo> symbol = env_->find_symbol(formula); symbol && !symbol->is_float) {
+      return parsed_.emplace(formula.data(), symbol->value).first->second;
+    }
+  }
   const std::string ours = with_renamed_symbols(formula, [&](std::string_view name) {
     const std::string& meaning = meanings_.find(name)->second;
     return meaning == name ? meaning : "(" + meaning + ")";

@@ -98,7 +98,7 @@ class RatioReader {
   void require_limits() const {
     if (dtype_ == DType::float64) return;
     for (const auto& [number, limit] : limits_) {
-      op_.require(number <= limit, "{} is too large for float32", number);
+      if (op_.env().bounds(number).max.value_or(limit + 1) > limit) op_.require(number <= limit, "{} is too large for float32", number);
       require_at_least(op_, number, -limit, "a size in float32");
     }
   }

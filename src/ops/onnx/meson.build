@@ -3,6 +3,7 @@ sources += files(
   'containers.cpp',
   'cuts_and_joins.cpp',
   'elements.cpp',
+  'factors.cpp',
   'float_sizes.cpp',
   'fused.cpp',
   'fused_attention.cpp',

@@ -3,30 +3,26 @@
 
 #include <algorithm>
 
+#include "ops/onnx/factors.hpp"
 #include "ops/onnx/families.hpp"
 
 namespace symshape::onnx {
 namespace {
 
-/// The element counts of two lists of sizes, without the sizes that both have.
+/// Two lists of sizes, without those that both have.
 struct Cancelled {
-  Cancelled(Dims from, const Dims& to) {
+  Cancelled(const Dims& from, const Dims& to) : offered(from) {
     for (const SymInt size : to) {
-      const auto* twin = std::find_if(from.begin(), from.end(),
+      const auto* twin = std::find_if(offered.begin(), offered.end(),
                                       [&](SymInt other) { return other.identical(size); });
-      if (twin != from.end()) {
-        from.erase_at(twin - from.begin());
-        shared.push_back(size);
-      } else if (!size.is(1)) {
-        taken *= size;
-      }
+      (twin != offered.end() ? shared : taken).push_back(size);
+      if (twin != offered.end()) offered.erase_at(twin - offered.begin());
     }
-    offered = product(from);
   }
 
   Dims shared;
-  SymInt offered;
-  SymInt taken = 1;
+  Dims offered;
+  Dims taken;
 };
 
 /// The size that an entry which is not negative stands for.
@@ -44,8 +40,9 @@ SymInt literal_or_copied(OpContext& op, Input data, int64_t dim, SymInt entry, b
 
 void require_same_count(OpContext& op, const Dims& from, const Dims& to) {
   const Cancelled counts(from, to);
-  if (counts.offered.identical(counts.taken)) return;
-  SymBool holds = counts.offered == counts.taken;
+  SymBool holds = op.env().simplify(product(counts.offered) == product(counts.taken));
+  if (holds.is(true)) return;
+  holds = equal_by_symbol(op, counts.offered, counts.taken).value_or(holds);
   for (const SymInt size : counts.shared) {
     if (!evidently_at_least(op, size, 1)) holds = holds || size == 0;
   }
@@ -57,7 +54,7 @@ void require_same_count(OpContext& op, const Dims& from, const Dims& to) {
 SymInt remaining_size(OpContext& op, const Dims& from, const Dims& others) {
   for (const SymInt size : others) require_at_least(op, size, 1, "a size beside -1");
   const Cancelled counts(from, others);
-  return exact_share(op, counts.offered, counts.taken, "the count of elements");
+  return exact_share(op, product(counts.offered), product(counts.taken), "the count of elements");
 }
 
 Tensor reshape(OpContext& op, Input data, const Value& shape, int64_t allow_zero) {
