@@ -166,7 +166,7 @@ TEST_CASE("stored shapes are read only to verify, and to go on past an unknown o
 TEST_CASE("annotating a model adds value_info, and changes nothing else") {
   const std::string text =
       "x: float32[my batch, 4]; c = Concat(x, x, axis=0); r = Relu(x); s = Size(x); y = "
-      "NonZero(x); return y;";
+      "NonZero(x);";
   const std::string model = onnx_model(text);
   const OnnxRun run(text);
   const std::string annotated = annotate_onnx(model, run.inference);

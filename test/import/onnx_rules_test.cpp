@@ -61,11 +61,13 @@ TEST_CASE("Reshape copies at 0 and solves for -1") {
             {"x: float32[n, 6]; s: int64[1]; t = Concat(s, [2], axis=0); y = Reshape(x, t)",
              "float32[3 * n, 2]"},
             // Padded to windows of 3, it has the same area only if nothing was padded.
-    {"x: float32[h, w]; s = Shape(x); p = Add(s, 2); q = Div(p, 3); t = Concat(q, [9], axis=0); y = Reshape(x, t)",
-     "float32[h // 3, w // 3, 9]", "h % 3 == 0 and w % 3 == 0"},
-    // One side may make up for the other.
-    {"x: float32[h, w]; s = Shape(x); p = Add(s, [1, -1]); y = Reshape(x, p, allowzero=1)", "float32[h + 1, w - 1]", "w == h + 1"},
-    // At n = 1 the entry is 0, and copies the 2.
+            {"x: float32[h, w]; s = Shape(x); p = Add(s, 2); q = Div(p, 3); t = Concat(q, [9], "
+             "axis=0); y = Reshape(x, t)",
+             "float32[h // 3, w // 3, 9]", "h % 3 == 0 and w % 3 == 0"},
+            // One side may make up for the other.
+            {"x: float32[h, w]; s = Shape(x); p = Add(s, [1, -1]); y = Reshape(x, p, allowzero=1)",
+             "float32[h + 1, w - 1]", "w == h + 1"},
+            // At n = 1 the entry is 0, and copies the 2.
             {"x: float32[2, n]; s = Shape(x, start=1); k = Sub(s, [1]); t = Concat(k, [-1], "
              "axis=0); y = Reshape(x, t)",
              "float32[2 if n == 1 else n - 1, 1 if n == 1 else 2 * n // (n - 1)]", "n <= 3"},
@@ -265,9 +267,12 @@ TEST_CASE("onnxruntime's fused operators") {
             {"i: int32[2, n]; weight e: float32[9, 4]; weight g: float32[4]; y = "
              "microsoft.EmbedLayerNormalization(i, _, e, e, _, g, g)",
              "float32[2, n, 4]", "n <= 9"},
-            {"x: float32[b, n, 8]; c: int32[b]; weight w: float32[8, 12]; t, o, l, m = microsoft.RemovePadding(x, c);"
-     "a = microsoft.PackedAttention(t, w, w, o, l, num_heads=2); y = microsoft.RestorePadding(a, o)", "float32[b, n, 4]"},
-    {"a: float32[n, 2, 4]; y = microsoft.FusedMatMul(a, a, transB=1, transBatchA=1, "
+            {"x: float32[b, n, 8]; c: int32[b]; weight w: float32[8, 12]; t, o, l, m = "
+             "microsoft.RemovePadding(x, c);"
+             "a = microsoft.PackedAttention(t, w, w, o, l, num_heads=2); y = "
+             "microsoft.RestorePadding(a, o)",
+             "float32[b, n, 4]"},
+            {"a: float32[n, 2, 4]; y = microsoft.FusedMatMul(a, a, transB=1, transBatchA=1, "
              "transBatchB=1)",
              "float32[2, n, n]"},
             {"x: uint8[n, 5, 5, 3]; y = microsoft.QLinearGlobalAveragePool(x, 0.5, _, 0.5, _, "

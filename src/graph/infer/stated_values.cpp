@@ -26,7 +26,8 @@ const Value& StatedValues::parsed(std::string_view formula) {
   if (const auto found = parsed_.find(formula.data()); found != parsed_.end()) return found->second;
   // Most formulas are one of the graph's own symbols, which need no parser.
   if (const auto own = meanings_.find(formula); own != meanings_.end() && own->second == formula) {
-    if (const std::optional<SymbolInfo> symbol = env_->find_symbol(formula); symbol && !symbol->is_float) {
+    if (const std::optional<SymbolInfo> symbol = env_->find_symbol(formula);
+        symbol && !symbol->is_float) {
       return parsed_.emplace(formula.data(), symbol->value).first->second;
     }
   }

@@ -45,7 +45,7 @@ Value with_settled_sizes(ShapeEnv& env, Value value) {
   if (!value.is_tensor() || value.as_tensor().kind() != TensorKind::sizes_only) return value;
   const Tensor& tensor = value.as_tensor();
   Dims sizes = tensor.sizes();
-  for (SymInt& size : sizes) size = env.simplify(size);
+  for (SymInt& size : sizes) size = onnx::settled(env, size);
   return identical(sizes, tensor.sizes()) ? tensor : onnx::tensor_of(sizes, tensor.dtype());
 }
 

@@ -30,8 +30,8 @@ constexpr auto kDataTypes = [] {
                     uint2,         int2};
 }();
 
-/// How deep the decoder is, and how much memory its results may still take. A field of two bytes can
-/// cost a hundred times that.
+/// How deep the decoder is, and how much memory its results may still take. A field of two bytes
+/// can cost a hundred times that.
 struct Room {
   int depth;
   std::size_t& bytes;

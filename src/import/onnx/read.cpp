@@ -26,7 +26,8 @@ constexpr std::size_t kMaxParts = 2'000'000;
 constexpr std::size_t kBytesOfAPart = 256;
 
 std::size_t text_size(const NodeProto& node) {
-  std::size_t size = node.name.size() + node.domain.size() + node.op_type.size() + node.module.size() + node.stack_trace.size();
+  std::size_t size = node.name.size() + node.domain.size() + node.op_type.size() +
+                     node.module.size() + node.stack_trace.size();
   for (const std::string_view name : node.inputs) size += name.size();
   for (const std::string_view name : node.outputs) size += name.size();
   return size;

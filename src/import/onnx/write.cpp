@@ -133,7 +133,8 @@ class Annotated {
         if (types_.contains(name_in(message.bytes()))) continue;
       } else if (message.number() != field::graph::output) {
         message.skip();
-      } else if (const std::string_view output = message.bytes(); shapeless_.contains(name_in(output))) {
+      } else if (const std::string_view output = message.bytes();
+                 shapeless_.contains(name_in(output))) {
         // ONNX's checker wants a shape there. Protobuf merges this type into the one before it.
         const std::string completed = std::string(output) + types_.at(name_in(output));
         pieces_.emplace_back(made_.emplace_back(as_field(field::graph::output, completed)));

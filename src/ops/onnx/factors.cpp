@@ -22,9 +22,11 @@ struct Share {
 };
 
 /// False if some factor has several symbols.
-bool add_factors(detail::Env& env, const Dims& sizes, std::size_t side, std::vector<Share>& shares) {
+bool add_factors(detail::Env& env, const Dims& sizes, std::size_t side,
+                 std::vector<Share>& shares) {
   const auto add = [&](Expr symbol, SymInt factor) {
-    auto share = std::find_if(shares.begin(), shares.end(), [&](const Share& one) { return one.symbol == symbol; });
+    auto share = std::find_if(shares.begin(), shares.end(),
+                              [&](const Share& one) { return one.symbol == symbol; });
     if (share == shares.end()) share = shares.insert(share, {symbol});
     share->sides.at(side) *= factor;
   };
@@ -35,7 +37,8 @@ bool add_factors(detail::Env& env, const Dims& sizes, std::size_t side, std::vec
       continue;
     }
     const detail::Terms terms(node);
-    if (terms.size() != 1 || !terms.constant().is_zero() || !terms.coefficient(0).is_small()) return false;
+    if (terms.size() != 1 || !terms.constant().is_zero() || !terms.coefficient(0).is_small())
+      return false;
     add(nullptr, terms.coefficient(0).small());
     const Expr monomial = terms.monomial(0);
     for (const Expr factor : detail::factors(monomial)) {
@@ -77,7 +80,8 @@ std::optional<SymBool> equal_by_symbol(OpContext& op, const Dims& a, const Dims&
 
   const auto& [a1, b1] = shares[1].sides;
   const auto& [a2, b2] = shares[2].sides;
-  const bool lean_one_way = (op.proves(a1 <= b1) && op.proves(a2 <= b2)) || (op.proves(a1 >= b1) && op.proves(a2 >= b2));
+  const bool lean_one_way =
+      (op.proves(a1 <= b1) && op.proves(a2 <= b2)) || (op.proves(a1 >= b1) && op.proves(a2 >= b2));
   return lean_one_way ? std::optional(a1 == b1 && a2 == b2) : std::nullopt;
 }
 

@@ -98,7 +98,8 @@ class RatioReader {
   void require_limits() const {
     if (dtype_ == DType::float64) return;
     for (const auto& [number, limit] : limits_) {
-      if (op_.env().bounds(number).max.value_or(limit + 1) > limit) op_.require(number <= limit, "{} is too large for float32", number);
+      if (evident_bounds(op_.env(), number).max.value_or(limit + 1) > limit)
+        op_.require(number <= limit, "{} is too large for float32", number);
       require_at_least(op_, number, -limit, "a size in float32");
     }
   }

@@ -194,16 +194,19 @@ Value buffered_attention(OpContext& op, Input q, Input k, Unused, Input past_key
 
 Tensors rotate_both(OpContext&, Unused, Input q, Unused, Input k) { return {like(q), like(k)}; }
 
-Tensor gated_position_bias(OpContext& op, Input query, Unused, Unused, Unused, Unused, Unused, Input offsets, SymInt heads) {
+Tensor gated_position_bias(OpContext& op, Input query, Unused, Unused, Unused, Unused, Unused,
+                           Input offsets, SymInt heads) {
   const Input padded = offsets.present() ? offsets : query;
-  return tensor_of({padded.size(0), size_from(op, heads), padded.size(1), padded.size(1)}, query.dtype());
+  return tensor_of({padded.size(0), size_from(op, heads), padded.size(1), padded.size(1)},
+                   query.dtype());
 }
 
 Tensors remove_padding(OpContext& op, Input x, Input counts) {
   const Dims sizes = sizes_of_rank(op, x, 3);
   require_sizes(op, counts, {sizes[0]}, "sequence_token_count");
   return {tensor_of({op.unbacked_size(0, sizes[0] * sizes[1]), sizes[2]}, x.dtype()),
-          tensor_of(sizes.slice(0, 2), DType::int32), tensor_of({sizes[0] + 1}, DType::int32), tensor_of({1}, DType::int32)};
+          tensor_of(sizes.slice(0, 2), DType::int32), tensor_of({sizes[0] + 1}, DType::int32),
+          tensor_of({1}, DType::int32)};
 }
 
 Tensor restore_padding(OpContext& op, Input x, Input offsets) {
@@ -212,9 +215,11 @@ Tensor restore_padding(OpContext& op, Input x, Input offsets) {
   return tensor_of(sizes, x.dtype());
 }
 
-Tensor packed_attention(OpContext& op, Input x, Input weights, Unused, Unused, Unused, Unused, const Dims& hidden_sizes) {
+Tensor packed_attention(OpContext& op, Input x, Input weights, Unused, Unused, Unused, Unused,
+                        const Dims& hidden_sizes) {
   const Dims projected = matmul_sizes(op, sizes_of_rank(op, x, 2), sizes_of_rank(op, weights, 2));
-  const SymInt hidden = hidden_sizes.empty() ? exact_share(op, projected[1], 3, "the weights") : size_from(op, hidden_sizes.back());
+  const SymInt hidden = hidden_sizes.empty() ? exact_share(op, projected[1], 3, "the weights")
+                                             : size_from(op, hidden_sizes.back());
   return tensor_of({projected[0], hidden}, x.dtype());
 }
 
@@ -224,22 +229,37 @@ Tensor packed_multi_head_attention(OpContext&, Input q, Unused, Input v) {
 
 /// Attention on the tokens of a batch without its padding.
 void define_packed_attention(Catalog& catalog) {
-  catalog.def_typed("RemovePadding(Tensor input, Tensor sequence_token_count) -> (Tensor, Tensor, Tensor, Tensor)", remove_padding).data_dependent();
+  catalog
+      .def_typed(
+          "RemovePadding(Tensor input, Tensor sequence_token_count) -> (Tensor, Tensor, Tensor, "
+          "Tensor)",
+          remove_padding)
+      .data_dependent();
   catalog.def("RestorePadding(Tensor input, Tensor token_offset) -> Tensor", restore_padding);
-  const std::string packing = "Tensor token_offset, Tensor cumulative_sequence_length, Tensor? attention_bias=None, *, ";
+  const std::string packing =
+      "Tensor token_offset, Tensor cumulative_sequence_length, Tensor? attention_bias=None, *, ";
   catalog.def("PackedAttention(Tensor input, Tensor weights, Tensor bias, " + packing +
-      "int[] qkv_hidden_sizes=[], int num_heads, float? scale=None) -> Tensor", packed_attention);
-  catalog.def("PackedMultiHeadAttention(Tensor query, Tensor? key, Tensor? value, Tensor? bias, " + packing +
-      "int num_heads, float? scale=None, float mask_filter_value=-10000.0) -> Tensor", packed_multi_head_attention);
+                  "int[] qkv_hidden_sizes=[], int num_heads, float? scale=None) -> Tensor",
+              packed_attention);
+  catalog.def("PackedMultiHeadAttention(Tensor query, Tensor? key, Tensor? value, Tensor? bias, " +
+                  packing +
+                  "int num_heads, float? scale=None, float mask_filter_value=-10000.0) -> Tensor",
+              packed_multi_head_attention);
 }
 
 }  // namespace
 
 void define_fused_attention(Catalog& catalog) {
   define_packed_attention(catalog);
-  catalog.def_typed("GemmaRotaryEmbedding(Tensor emb, Tensor q, Tensor q_rot, Tensor k, Tensor k_rot) -> (Tensor, Tensor)", rotate_both);
-  catalog.def("GatedRelativePositionBias(Tensor query_layer, Tensor query_bias, Tensor rel_pos, Tensor weight, Tensor bias, "
-      "Tensor eco_a, Tensor? token_offset=None, *, int num_heads) -> Tensor", gated_position_bias);
+  catalog.def_typed(
+      "GemmaRotaryEmbedding(Tensor emb, Tensor q, Tensor q_rot, Tensor k, Tensor k_rot) -> "
+      "(Tensor, Tensor)",
+      rotate_both);
+  catalog.def(
+      "GatedRelativePositionBias(Tensor query_layer, Tensor query_bias, Tensor rel_pos, Tensor "
+      "weight, Tensor bias, "
+      "Tensor eco_a, Tensor? token_offset=None, *, int num_heads) -> Tensor",
+      gated_position_bias);
   const std::string masks =
       ", int unidirectional=0, float? scale=None, float mask_filter_value=-10000.0";
   const std::string heads = "*, int outputs=1, int num_heads";

@@ -28,7 +28,7 @@ bool is_from_data(OpContext& op, SymInt value) {
 /// broadcast just if nothing was cut off, and this requires that.
 bool require_uncut(OpContext& op, SymInt cut, SymInt size) {
   if (cut.is_concrete() || size.is_concrete() || cut.identical(size)) return false;
-  const int64_t limit = op.env().bounds(cut).max.value_or(0);
+  const int64_t limit = evident_bounds(op.env(), cut).max.value_or(0);
   if (limit < 2 || !min(size, limit).identical(cut)) return false;
   op.require(size <= limit, "sizes {} and {} do not broadcast", cut, size);
   return true;
@@ -115,9 +115,31 @@ SymInt size_from(OpContext& op, const std::optional<SymInt>& entry) {
   return *entry;
 }
 
+Bounds evident_bounds(ShapeEnv& shapes, SymInt value) {
+  if (value.is_concrete()) return {value.concrete(), value.concrete()};
+  detail::Env& env = SymAccess::env(shapes);
+  const detail::Range range = env.solver().range(SymAccess::node(env, value));
+  const auto end = [](detail::Wide wide) {
+    return detail::fits_int64(wide) ? std::optional(static_cast<int64_t>(wide)) : std::nullopt;
+  };
+  return {end(range.min), end(range.max)};
+}
+
+SymInt settled(ShapeEnv& shapes, SymInt value) {
+  if (value.is_concrete()) return value;
+  detail::Env& env = SymAccess::env(shapes);
+  return SymAccess::make_int(env, env.simplify(SymAccess::node(env, value)));
+}
+
+SymBool settled(ShapeEnv& shapes, SymBool condition) {
+  if (condition.is_concrete()) return condition;
+  detail::Env& env = SymAccess::env(shapes);
+  return SymAccess::make_bool(env, env.simplify(SymAccess::holds(env, condition)));
+}
+
 bool evidently_at_least(OpContext& op, SymInt value, int64_t least) {
   const std::optional<int64_t> min =
-      value.is_concrete() ? value.concrete() : op.env().bounds(value).min;
+      value.is_concrete() ? value.concrete() : evident_bounds(op.env(), value).min;
   return min && *min >= least;
 }
 
@@ -154,8 +176,8 @@ void require_at_least(OpContext& op, SymInt value, int64_t least, std::string_vi
 SymInt same_size(OpContext& op, SymInt a, SymInt b, std::string_view what) {
   if (a.identical(b)) return a;
   rule_out_small_inputs(op, a == b);
-  a = op.env().simplify(a);
-  b = op.env().simplify(b);
+  a = settled(op.env(), a);
+  b = settled(op.env(), b);
   const bool first_is_data = is_from_data(op, a);
   const bool second_is_data = is_from_data(op, b);
   op.require(a == b, "{} must agree, but are {} and {}", what, a, b);
@@ -168,8 +190,8 @@ Dims broadcast(OpContext& op, Dims a, Dims b) {
     SymInt& left = a[a.size() - back];
     SymInt& right = b[b.size() - back];
     if (left.identical(right) || left.is(1) || right.is(1)) continue;
-    left = op.env().simplify(left);
-    right = op.env().simplify(right);
+    left = settled(op.env(), left);
+    right = settled(op.env(), right);
     if (require_uncut(op, left, right)) left = right;
     if (require_uncut(op, right, left)) right = left;
     // The shared rule takes a size from data not to be stretched, as PyTorch does.
@@ -177,7 +199,7 @@ Dims broadcast(OpContext& op, Dims a, Dims b) {
     op.require(left == right || left == 1 || right == 1, "sizes {} and {} do not broadcast", left,
                right);
     left = right =
-        op.proves(right != 1) ? right : op.env().simplify(select(left == 1, right, left));
+        op.proves(right != 1) ? right : settled(op.env(), select(left == 1, right, left));
   }
   return broadcast_sizes(op, a, b);
 }
@@ -210,13 +232,13 @@ void rule_out_small_inputs(OpContext& op, SymBool condition) {
   constexpr std::uint32_t kHeaviest = 400;
   if (condition.is_concrete()) return;
   detail::Env& env = SymAccess::env(op.env());
-  const Expr node = SymAccess::node(env, op.env().simplify(condition));
+  const Expr node = SymAccess::node(env, settled(op.env(), condition));
   if (node->sole_symbol == nullptr || node->sole_symbol->type != detail::Type::integer ||
       node->weight > kHeaviest || !has_choice(node)) {
     return;
   }
   const SymInt symbol = SymAccess::make_int(env, node->sole_symbol);
-  const std::optional<int64_t> least = op.env().bounds(symbol).min;
+  const std::optional<int64_t> least = evident_bounds(op.env(), symbol).min;
   if (!least || *least > kMostTried) return;
   const SymBool simple = SymAccess::make_bool(env, node);
   Assignment at{{symbol.str(), *least}};

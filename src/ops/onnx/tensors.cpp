@@ -7,8 +7,8 @@
 namespace symshape::onnx {
 
 void Input::refuse() const {
-  throw Error(ErrorKind::invalid_argument,
-              present() ? "a tensor is needed, not " + tensor_->str() : "an input that is needed is absent");
+  throw Error(ErrorKind::invalid_argument, present() ? "a tensor is needed, not " + tensor_->str()
+                                                     : "an input that is needed is absent");
 }
 
 Tensor tensor_of(const Dims& sizes, DType dtype, TensorKind kind) {
