@@ -41,11 +41,11 @@ Tensor make_onnx_value(ShapeEnv& env, const ValueType& type, const Dims& sizes,
       onnx::Optional{type.dtype, unknown_number(env, Value::Kind::boolean).as_bool(), content});
 }
 
-Value with_settled_sizes(ShapeEnv& env, Value value) {
+Value with_settled_sizes(Value value) {
   if (!value.is_tensor() || value.as_tensor().kind() != TensorKind::sizes_only) return value;
   const Tensor& tensor = value.as_tensor();
   Dims sizes = tensor.sizes();
-  for (SymInt& size : sizes) size = onnx::settled(env, size);
+  for (SymInt& size : sizes) size = detail::quick_form(size);
   return identical(sizes, tensor.sizes()) ? tensor : onnx::tensor_of(sizes, tensor.dtype());
 }
 

@@ -16,7 +16,7 @@ Tensor make_onnx_value(ShapeEnv& env, const ValueType& type, const Dims& sizes,
 
 /// `value` with its sizes simplified, if it is ONNX's. Having no hints, such a size keeps every
 /// case that was open when it was made, even those that a later node has ruled out.
-Value with_settled_sizes(ShapeEnv& env, Value value);
+Value with_settled_sizes(Value value);
 
 /// The tensor of `type` if that has only constants, and else an undefined one. ONNX's tensors never
 /// change, so every run of a graph can share it.

@@ -50,7 +50,7 @@ Tensor gather_elements(OpContext& op, Input data, Input indices, int64_t axis) {
 /// The sizes of the slices that the rows of `indices` pick.
 Dims picked_sizes(OpContext& op, Input data, Input indices, int64_t batch_dims) {
   op.require(batch_dims >= 0 && batch_dims < indices.rank(), "batch_dims is out of range");
-  const std::optional<int64_t> depth = settled(op.env(), indices.size(-1)).concrete();
+  const std::optional<int64_t> depth = detail::quick_form(indices.size(-1)).concrete();
   if (!depth) throw RankUnknown();
   op.require(*depth <= data.rank() - batch_dims,
              "an index has more entries than the data has axes");

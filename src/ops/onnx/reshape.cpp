@@ -40,7 +40,7 @@ SymInt literal_or_copied(OpContext& op, Input data, int64_t dim, SymInt entry, b
 
 void require_same_count(OpContext& op, const Dims& from, const Dims& to) {
   const Cancelled counts(from, to);
-  SymBool holds = settled(op.env(), product(counts.offered) == product(counts.taken));
+  SymBool holds = detail::quick_form(product(counts.offered)) == detail::quick_form(product(counts.taken));
   if (holds.is(true)) return;
   holds = equal_by_symbol(op, counts.offered, counts.taken).value_or(holds);
   for (const SymInt size : counts.shared) {
@@ -99,7 +99,7 @@ Tensor reshape(OpContext& op, Input data, const Value& shape, int64_t allow_zero
     if (data.ranked()) require_same_count(op, data.sizes(), sizes);
   }
   // What was required may have settled which entries are 0.
-  for (SymInt& size : sizes) size = settled(op.env(), size);
+  for (SymInt& size : sizes) size = detail::quick_form(size);
   return reshaped(data, sizes);
 }
 

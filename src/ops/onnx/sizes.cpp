@@ -6,6 +6,7 @@
 #include <symshape/rule_parts.hpp>
 
 #include "env/access.hpp"
+#include "ops/onnx/factors.hpp"
 
 namespace symshape::onnx {
 namespace {
@@ -32,6 +33,12 @@ bool require_uncut(OpContext& op, SymInt cut, SymInt size) {
   if (limit < 2 || !min(size, limit).identical(cut)) return false;
   op.require(size <= limit, "sizes {} and {} do not broadcast", cut, size);
   return true;
+}
+
+bool are_equal_areas(OpContext& op, SymInt a, SymInt b) {
+  if (a.is_concrete() || b.is_concrete() || a.identical(b)) return false;
+  const std::optional<SymBool> same = equal_by_symbol(op, {a}, {b});
+  return same && op.proves(*same);
 }
 
 std::uint32_t weight_of(OpContext& op, SymInt value) {
@@ -125,18 +132,6 @@ Bounds evident_bounds(ShapeEnv& shapes, SymInt value) {
   return {end(range.min), end(range.max)};
 }
 
-SymInt settled(ShapeEnv& shapes, SymInt value) {
-  if (value.is_concrete()) return value;
-  detail::Env& env = SymAccess::env(shapes);
-  return SymAccess::make_int(env, env.simplify(SymAccess::node(env, value)));
-}
-
-SymBool settled(ShapeEnv& shapes, SymBool condition) {
-  if (condition.is_concrete()) return condition;
-  detail::Env& env = SymAccess::env(shapes);
-  return SymAccess::make_bool(env, env.simplify(SymAccess::holds(env, condition)));
-}
-
 bool evidently_at_least(OpContext& op, SymInt value, int64_t least) {
   const std::optional<int64_t> min =
       value.is_concrete() ? value.concrete() : evident_bounds(op.env(), value).min;
@@ -176,8 +171,8 @@ void require_at_least(OpContext& op, SymInt value, int64_t least, std::string_vi
 SymInt same_size(OpContext& op, SymInt a, SymInt b, std::string_view what) {
   if (a.identical(b)) return a;
   rule_out_small_inputs(op, a == b);
-  a = settled(op.env(), a);
-  b = settled(op.env(), b);
+  a = detail::quick_form(a);
+  b = detail::quick_form(b);
   const bool first_is_data = is_from_data(op, a);
   const bool second_is_data = is_from_data(op, b);
   op.require(a == b, "{} must agree, but are {} and {}", what, a, b);
@@ -190,8 +185,9 @@ Dims broadcast(OpContext& op, Dims a, Dims b) {
     SymInt& left = a[a.size() - back];
     SymInt& right = b[b.size() - back];
     if (left.identical(right) || left.is(1) || right.is(1)) continue;
-    left = settled(op.env(), left);
-    right = settled(op.env(), right);
+    left = detail::quick_form(left);
+    right = detail::quick_form(right);
+    if (are_equal_areas(op, left, right)) right = left;
     if (require_uncut(op, left, right)) left = right;
     if (require_uncut(op, right, left)) right = left;
     // The shared rule takes a size from data not to be stretched, as PyTorch does.
@@ -199,7 +195,7 @@ Dims broadcast(OpContext& op, Dims a, Dims b) {
     op.require(left == right || left == 1 || right == 1, "sizes {} and {} do not broadcast", left,
                right);
     left = right =
-        op.proves(right != 1) ? right : settled(op.env(), select(left == 1, right, left));
+        op.proves(right != 1) ? right : detail::quick_form(select(left == 1, right, left));
   }
   return broadcast_sizes(op, a, b);
 }
@@ -232,7 +228,7 @@ void rule_out_small_inputs(OpContext& op, SymBool condition) {
   constexpr std::uint32_t kHeaviest = 400;
   if (condition.is_concrete()) return;
   detail::Env& env = SymAccess::env(op.env());
-  const Expr node = SymAccess::node(env, settled(op.env(), condition));
+  const Expr node = env.simplify(SymAccess::node(env, condition));
   if (node->sole_symbol == nullptr || node->sole_symbol->type != detail::Type::integer ||
       node->weight > kHeaviest || !has_choice(node)) {
     return;

@@ -5,6 +5,7 @@
 #include <symshape/op_context.hpp>
 #include <utility>
 
+#include "env/quick_form.hpp"
 #include "ops/onnx/tensors.hpp"
 
 // What ONNX's rules ask and require of sizes. There are no hints, so none of this branches.
@@ -37,11 +38,8 @@ Dims unknown_sizes(OpContext& op, int64_t rank);
 /// `entry` as a size, which must not be negative.
 SymInt size_from(OpContext& op, const std::optional<SymInt>& entry);
 
-/// `ShapeEnv::bounds` and `simplify` as far as the ranges of the facts go. These do not search, and
-/// so are quick enough for every node.
+/// Unlike `ShapeEnv::bounds` it does not search, and so is quick enough for every node.
 Bounds evident_bounds(ShapeEnv& env, SymInt value);
-SymInt settled(ShapeEnv& env, SymInt value);
-SymBool settled(ShapeEnv& env, SymBool condition);
 /// Whether the ranges of the facts prove `value >= least`.
 bool evidently_at_least(OpContext& op, SymInt value, int64_t least);
 /// `min` and `max`, without the operand that the facts rule out.
