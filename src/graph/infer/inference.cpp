@@ -14,8 +14,7 @@ void add_values(const Evaluator& evaluator, const Operand& operand,
                 std::vector<NamedValue>& values) {
   for_each_value(operand, [&](ValueId id) {
     Value value = evaluator.whole_value(id);
-    if (evaluator.graph().definition(id) != nullptr)
-      value = with_settled_sizes(std::move(value));
+    if (evaluator.graph().definition(id) != nullptr) value = with_settled_sizes(std::move(value));
     values.push_back({evaluator.parts().values[id].name, std::move(value)});
   });
 }

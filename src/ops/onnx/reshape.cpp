@@ -40,7 +40,8 @@ SymInt literal_or_copied(OpContext& op, Input data, int64_t dim, SymInt entry, b
 
 void require_same_count(OpContext& op, const Dims& from, const Dims& to) {
   const Cancelled counts(from, to);
-  SymBool holds = detail::quick_form(product(counts.offered)) == detail::quick_form(product(counts.taken));
+  SymBool holds =
+      detail::quick_form(product(counts.offered)) == detail::quick_form(product(counts.taken));
   if (holds.is(true)) return;
   holds = equal_by_symbol(op, counts.offered, counts.taken).value_or(holds);
   for (const SymInt size : counts.shared) {

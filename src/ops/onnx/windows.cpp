@@ -92,7 +92,7 @@ void require_pooled_input(OpContext& op, const Dims& sizes) {
   op.require(sizes.size() >= 3, "it needs a batch, channels and spatial axes");
   for (std::size_t d = 1; d < sizes.size(); ++d) {
     if (!evidently_at_least(op, sizes[d], 1))
-      require_for_runtime(op, sizes[d] >= 1 || sizes[0] == 0);
+      op.require(sizes[d] >= 1 || sizes[0] == 0, "only the batch may be empty");
   }
 }
 
