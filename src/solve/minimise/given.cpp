@@ -56,6 +56,18 @@ std::size_t length_of(Expr guard) {
   }
 }
 
+/// Most lists shrink so much that the number of their inputs shows it.
+bool is_far_shorter(const std::vector<MinimalGuard>& result, const std::vector<GivenPart>& given) {
+  std::size_t inputs = 0;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    inputs += i == 0 || given[i].place != given[i - 1].place ? 1 : 0;
+  }
+  if (inputs < 4 * result.size()) return false;
+  std::size_t length = 0;
+  for (const MinimalGuard& guard : result) length += length_of(guard.condition);
+  return length <= 2 * inputs;
+}
+
 }  // namespace
 
 std::span<const Expr> conjuncts(const Expr& condition) {
@@ -89,6 +101,7 @@ std::vector<GivenPart> given_parts(Solver& solver, std::span<const Expr> conditi
 
 std::vector<MinimalGuard> shorter_list(Solver& solver, std::vector<MinimalGuard> result,
                                        std::vector<GivenPart> given) {
+  if (is_far_shorter(result, given)) return result;
   for (std::size_t i = 0, count = given.size(); i < count; ++i) {
     const GivenPart guard = given[i];
     if (!has_partial_power(guard.condition)) continue;
