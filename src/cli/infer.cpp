@@ -54,7 +54,8 @@ int infer_file(const Arguments& arguments, int& error_status) {
                      env.asserts(), read_seconds};
   report.infer_seconds = seconds_now() - decoded;
 
-  report.exporter = inference.exporter_guards();
+  // The least size of an ONNX input is our own default, which a question may go below.
+  if (!from_onnx) report.exporter = inference.exporter_guards();
   report.all = arguments.has("--all");
   report.why = arguments.has("--why");
   report.sizes_only = sizes_only || from_onnx;

@@ -30,6 +30,7 @@ TEST_CASE("infer answers questions about an ONNX model") {
   CHECK(odd.status == 1);
   CHECK(contains(odd.out, "height % 16 == 0"));
   CHECK(unet({"--range", "batch=1..64, height=32..32, width=64..64"}).status == 0);
+  CHECK(unet({"--at", "batch=0, height=16, width=16"}).status == 0);
   CHECK(unet({"--range", "height=16..64"}).status == 1);
   CHECK(contains(unet({"--why"}).out, "= onnx.Concat"));
 
