@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 # The doors are built on the public API. `io` knows files and nothing of the engine.
-DOORS: dict[str, list[str]] = {"cli": ["io"], "capi": [], "python": []}
+DOORS: dict[str, list[str]] = {"cli": ["io"], "capi": [], "python": [], "mlir": []}
 # The command reads and writes tensors as the library does.
 CODECS = {("cli", "tensor/tensor_json.hpp")}
 THIRD_PARTY = ("boost/", "z3", "fmt/", "simdjson", "protozero/", "CLI/", "pybind11/", "Python.h")
