@@ -127,3 +127,6 @@ endif
 if get_option('python')
   subdir('python')
 endif
+if get_option('mlir')
+  subdir('mlir')
+endif

@@ -30,6 +30,10 @@ if get_option('command')
   test_folders += ['cli', 'fuzz']
   test_env += {'SYMSHAPE_COMMAND': symshape_command.full_path()}
 endif
+if get_option('mlir')
+  test_folders += 'mlir'
+  test_deps += {'mlir': [all_dialects_dep, symshape_mlir_dep]}
+endif
 
 foreach name : test_folders
   sources = []

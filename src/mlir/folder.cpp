@@ -81,7 +81,8 @@ Value Folder::available(Term symbol, Operation& user) {
   const std::optional<Origin> origin = values_.origin(symbol);
   if (origin && origin->part == Origin::Part::itself) {
     const bool is_number = origin->value.getType().isIntOrIndex();
-    return is_number && dominance_.properlyDominates(origin->value, &user) ? origin->value : Value();
+    return is_number && dominance_.properlyDominates(origin->value, &user) ? origin->value
+                                                                           : Value();
   }
   for (const Value size : llvm::reverse(sizes_by_term_[symbol])) {
     if (dominance_.properlyDominates(size, &user)) return size;
@@ -107,7 +108,8 @@ Value Folder::chosen_operand(Operation& op) {
   const std::optional<Code> code = binary_code(op);
   if (!code) return nullptr;
   const bool is_logical = op.getResult(0).getType().isInteger(1);
-  if (is_logical ? *code == Code::bit_xor : *code < Code::mins || *code > Code::maxu) return nullptr;
+  if (is_logical ? *code == Code::bit_xor : *code < Code::mins || *code > Code::maxu)
+    return nullptr;
   for (unsigned side = 0; side < 2; ++side) {
     Term kept = values_.term(op.getOperand(side));
     Term other = values_.term(op.getOperand(1 - side));
@@ -186,9 +188,8 @@ Value Folder::cheaper_form(Operation& op) {
 
 // Rewriting the sides of a comparison that stays gains little, and they are most of some programs.
 bool Folder::feeds_only_conditions(Operation& op) {
-  const bool only = llvm::all_of(op.getUsers(), [&](Operation* user) {
-    return condition_parts_.contains(user);
-  });
+  const bool only =
+      llvm::all_of(op.getUsers(), [&](Operation* user) { return condition_parts_.contains(user); });
   if (only) condition_parts_.insert(&op);
   return only;
 }

@@ -12,8 +12,8 @@
 #include "mlir/read.hpp"
 #include "mlir/write.hpp"
 
-// An assertion in loops is tried at the first and last turn of each. If it fails there, the function
-// fails; if the solver shows that it then holds at every turn, the condition is exact.
+// An assertion in loops is tried at the first and last turn of each. If it fails there, the
+// function fails; if the solver shows that it then holds at every turn, the condition is exact.
 
 namespace symshape::passes {
 
@@ -21,8 +21,8 @@ using namespace mlir;
 
 namespace {
 
-/// Each loop may double a condition.
-constexpr std::size_t kMaxConditionParts = 4096;
+/// Each loop that a condition depends on doubles them.
+constexpr std::size_t kMaxTurns = 64;
 
 Value write_origin(OpBuilder& builder, Location location, const Origin& origin) {
   if (origin.part == Origin::Part::itself) return origin.value;
@@ -43,7 +43,7 @@ class GuardFinder final : public FunctionWalk {
 
   void run(bool check_at_entry) {
     walk();
-    std::optional<std::vector<EntryCondition>> fewest = reasoner_.minimize(conditions_);
+    std::optional<std::vector<EntryCondition>> fewest = reasoner_.minimize(clauses_);
     const auto is_usable = [&](const EntryCondition& one) { return is_on_arguments(one.term); };
     if (!fewest || !llvm::all_of(*fewest, is_usable)) {
       fewest.emplace();
@@ -59,20 +59,25 @@ class GuardFinder final : public FunctionWalk {
   }
 
   bool visit_assertion(cf::AssertOp op, Term condition) override {
-    const std::optional<bool> truth = reasoner_.truth_at_length(condition);
-    if (truth == true) {
+    bool is_covered = true;
+    bool must_fail = false;
+    std::vector<Clause> needed;
+    for (const Term part : terms_.conjuncts(condition)) {
+      const std::optional<bool> truth = reasoner_.truth_at_length(part);
+      if (truth == true) continue;
+      std::vector<Clause> turns = edge_turns(part);
+      must_fail |= truth == false || llvm::any_of(turns, [&](const Clause& turn) {
+                     return reasoner_.truth(terms_.implication(turn)) == false;
+                   });
+      is_covered = is_covered && keep_enough(turns, part);
+      needed.insert(needed.end(), turns.begin(), turns.end());
+    }
+    if (must_fail) report_failure(op, condition);
+    if (is_covered) {
       covered_.insert(op);
-      return false;
+      clauses_.insert(clauses_.end(), needed.begin(), needed.end());
     }
-    const std::optional<Term> needed = needed_of_arguments(condition);
-    if (truth == false || (needed && reasoner_.truth(*needed) == false)) {
-      report_failure(op, condition);
-    }
-    if (needed && is_enough(*needed, condition)) {
-      conditions_.push_back(*needed);
-      covered_.insert(op);
-    }
-    return true;
+    return !is_covered || !needed.empty();
   }
 
   bool is_on_arguments(Term term) {
@@ -84,32 +89,54 @@ class GuardFinder final : public FunctionWalk {
     });
   }
 
-  /// A condition without which the assertion fails at some turn of the loops around it.
-  std::optional<Term> needed_of_arguments(Term condition) {
-    for (const Scope& scope : llvm::reverse(scopes_)) {
-      if (!scope.runs_if) return std::nullopt;
-      for (const LoopRange& loop : scope.loops) {
-        const Term at_first = terms_.substitute(condition, loop.variable, loop.first);
-        condition = terms_.both(at_first, terms_.substitute(condition, loop.variable, loop.last));
-        if (terms_.parts(condition).size() > kMaxConditionParts) return std::nullopt;
-      }
-      condition = terms_.implies(*scope.runs_if, condition);
-    }
-    return is_on_arguments(condition) ? std::optional(condition) : std::nullopt;
+  Clause at_turn(Clause clause, Term variable, Term value) {
+    for (Term& premise : clause.premises) premise = terms_.substitute(premise, variable, value);
+    clause.conclusion = terms_.substitute(clause.conclusion, variable, value);
+    return clause;
   }
 
-  bool is_enough(Term needed, Term condition) {
-    // Where no loop variable was replaced, it is the assertion itself under its branches.
-    if (is_on_arguments(condition) && llvm::all_of(scopes_, [&](const Scope& scope) {
-          return is_on_arguments(*scope.runs_if);
-        })) {
-      return true;
+  /// What `condition` asks of the arguments at the first and last turns of the loops around it.
+  std::vector<Clause> edge_turns(Term condition) {
+    std::vector<Clause> turns{{{}, condition}};
+    for (const Scope& scope : llvm::reverse(scopes_)) {
+      if (!scope.runs_if) return {};
+      for (const LoopRange& loop : scope.loops) {
+        for (std::size_t i = 0, count = turns.size(); i < count; ++i) {
+          const Clause last = at_turn(turns[i], loop.variable, loop.last);
+          turns[i] = at_turn(turns[i], loop.variable, loop.first);
+          if (last != turns[i]) turns.push_back(last);
+        }
+        if (turns.size() > kMaxTurns) return {};
+      }
+      const std::vector<Term> premises = terms_.conjuncts(*scope.runs_if);
+      for (Clause& turn : turns) {
+        turn.premises.insert(turn.premises.begin(), premises.begin(), premises.end());
+      }
     }
+    llvm::erase_if(turns,
+                   [&](const Clause& turn) { return !is_on_arguments(terms_.implication(turn)); });
+    return turns;
+  }
+
+  bool is_enough(ArrayRef<Clause> turns, Term condition) {
     reasoner_.enter();
-    reasoner_.assume(needed);
-    const bool follows = reasoner_.truth_at_length(condition) == true;
+    for (const Clause& turn : turns) reasoner_.assume(terms_.implication(turn));
+    const bool follows = reasoner_.follows(condition);
     reasoner_.leave();
     return follows;
+  }
+
+  /// Whether `turns` ensure `condition`. If one alone does, only that is kept.
+  bool keep_enough(std::vector<Clause>& turns, Term condition) {
+    if (turns.empty()) return false;
+    const auto is_fixed = [&](const Scope& scope) { return is_on_arguments(*scope.runs_if); };
+    if (is_on_arguments(condition) && llvm::all_of(scopes_, is_fixed)) return true;
+    for (const Clause& turn : llvm::reverse(turns)) {
+      if (!is_enough(turn, condition)) continue;
+      turns = std::vector{turn};
+      return true;
+    }
+    return turns.size() > 1 && is_enough(turns, condition);
   }
 
   void report_failure(cf::AssertOp op, Term condition) {
@@ -152,7 +179,7 @@ class GuardFinder final : public FunctionWalk {
     erase_unused(body_);
   }
 
-  std::vector<Term> conditions_;
+  std::vector<Clause> clauses_;
   llvm::DenseSet<Operation*> covered_;
 };
 

@@ -168,7 +168,8 @@ struct Lowering {
         if (part.kind == SymKind::logical_or) need = under(terms.negation(operand(part, i)), need);
         const bool is_arm = part.kind == SymKind::select && i > 0;
         const Term test = operand(part, 0);
-        need = terms.both(is_arm ? under(i == 1 ? test : terms.negation(test), of(i)) : of(i), need);
+        need =
+            terms.both(is_arm ? under(i == 1 ? test : terms.negation(test), of(i)) : of(i), need);
       }
       if (divides(part) && !terms.constant_of(operand(part, 1))) {
         need = terms.both(need, terms.negation(terms.equal(operand(part, 1), number(0))));

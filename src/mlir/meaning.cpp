@@ -38,7 +38,8 @@ void Meaning::pop_fact() {
 }
 
 bool Meaning::is_unreachable() const {
-  return std::ranges::any_of(facts_, [](const Fact& one) { return one.scope && one.scope->is_dead(); });
+  return std::ranges::any_of(facts_,
+                             [](const Fact& one) { return one.scope && one.scope->is_dead(); });
 }
 
 Meaning::Entry& Meaning::entry(Term term) {

@@ -41,8 +41,8 @@ CodeTable binary_codes() {
 }
 
 NoWrap no_wrap_of(const Values& values, Operation& op) {
-  NoWrap no_wrap{.as_signed = values.options.index_never_wraps &&
-                              isa<IndexType>(op.getResult(0).getType())};
+  NoWrap no_wrap{.as_signed =
+                     values.options.index_never_wraps && isa<IndexType>(op.getResult(0).getType())};
   if (auto flags = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op)) {
     no_wrap.as_signed |= flags.hasNoSignedWrap();
     no_wrap.as_unsigned = flags.hasNoUnsignedWrap();

@@ -92,7 +92,8 @@ std::optional<TermList> sizes_of_result(Values& values, Operation& op) {
   if (auto alloc = dyn_cast<memref::AllocaOp>(op)) {
     return filled_sizes(values, result, alloc.getDynamicSizes());
   }
-  if (auto view = dyn_cast<memref::ViewOp>(op)) return filled_sizes(values, result, view.getSizes());
+  if (auto view = dyn_cast<memref::ViewOp>(op))
+    return filled_sizes(values, result, view.getSizes());
   if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op)) {
     return without(values.terms_of(slice.getMixedSizes()), slice.getDroppedDims());
   }

@@ -1,5 +1,6 @@
 #include "mlir/reasoner.hpp"
 
+#include <algorithm>
 #include <symshape/loops.hpp>
 #include <symshape/prove.hpp>
 #include <symshape/simplify.hpp>
@@ -13,6 +14,16 @@ namespace {
 
 std::optional<bool> decided(Truth truth) {
   return truth == Truth::unknown ? std::nullopt : std::optional(truth == Truth::yes);
+}
+
+/// That the last of `parts` follows from the others. If all have values everywhere, a premise is
+/// left out where the rest holds without it.
+SymBool joined(Meaning& meaning, const std::vector<SymBool>& parts, bool is_total) {
+  SymBool result = parts.back();
+  for (std::size_t i = parts.size() - 1; i-- > 0;) {
+    if (!is_total || !meaning.proves(parts[i] || result)) result = !parts[i] || result;
+  }
+  return result;
 }
 
 }  // namespace
@@ -36,11 +47,7 @@ auto Reasoner::ask(const Question& question) noexcept {
 
 void Reasoner::assume(Term fact) noexcept {
   // One by one, each part may show that the next does not wrap.
-  const Node& node = terms_[fact];
-  const bool splits = node.code == Code::bit_and &&
-                      terms_[node.operand[1]].code != Code::bit_and;
-  if (splits) assume(node.operand[0]);
-  facts_.push_back(splits ? node.operand[1] : fact);
+  for (const Term part : terms_.conjuncts(fact)) facts_.push_back(part);
 }
 
 void Reasoner::leave() noexcept {
@@ -59,6 +66,11 @@ std::optional<bool> Reasoner::truth_at_length(Term condition) noexcept {
   return ask([&](Meaning& meaning) {
     return decided(meaning.env().known(meaning.condition(condition), Effort::full));
   });
+}
+
+bool Reasoner::follows(Term condition) noexcept {
+  return truth_at_length(condition) == true ||
+         ask([](Meaning& meaning) { return meaning.is_unreachable(); });
 }
 
 bool Reasoner::same(Term a, Term b) noexcept {
@@ -109,19 +121,33 @@ std::optional<std::string> Reasoner::counterexample(Term condition) noexcept {
 }
 
 std::optional<std::vector<EntryCondition>> Reasoner::minimize(
-    const std::vector<Term>& conditions) noexcept {
+    const std::vector<Clause>& clauses) noexcept {
   // Each is read under those before it, which leaves their conjunction as it is.
   std::vector<SymBool> guards;
   enter();
-  for (const Term condition : conditions) {
-    const auto guard = ask([&](Meaning& meaning) {
-      return std::optional(meaning.env().simplify(meaning.condition(condition)));
+  for (const Clause& clause : clauses) {
+    std::vector<SymBool> parts;
+    enter();
+    const auto read = [&](Term part) {
+      ask([&](Meaning& meaning) {
+        parts.push_back(meaning.env().simplify(meaning.condition(part)));
+        return true;
+      });
+      assume(part);
+    };
+    std::ranges::for_each(clause.premises, read);
+    read(clause.conclusion);
+    leave();
+    const Term whole = terms_.implication(clause);
+    ask([&](Meaning& meaning) {
+      if (parts.size() <= clause.premises.size()) return false;
+      guards.push_back(joined(meaning, parts, !terms_[whole].may_divide_by_zero));
+      return true;
     });
-    if (guard) guards.push_back(*guard);
-    assume(condition);
+    assume(whole);
   }
   leave();
-  if (guards.size() != conditions.size()) return std::nullopt;
+  if (guards.size() != clauses.size()) return std::nullopt;
   return ask([&](Meaning& meaning) -> std::optional<std::vector<EntryCondition>> {
     std::vector<EntryCondition> fewest;
     for (const SimplifiedGuard& guard : simplify_guards(meaning.env(), guards).guards) {

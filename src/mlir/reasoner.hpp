@@ -32,16 +32,19 @@ class Reasoner {
   std::optional<bool> truth(Term condition) noexcept;
   /// The same with more effort, for what is worth it.
   std::optional<bool> truth_at_length(Term condition) noexcept;
+  /// Whether `condition` is shown to hold, or the facts to be impossible.
+  bool follows(Term condition) noexcept;
   /// Whether the facts' equalities make the two numbers one expression.
   bool same(Term a, Term b) noexcept;
   /// The constant that the facts' ranges leave for `number`.
   std::optional<Wide> fixed(Term number) noexcept;
   /// The cheapest equal term found; see `lower_number`.
   std::optional<Term> simplest(Term number, bool never_wraps) noexcept;
-  /// Values of the named symbols, as `n = 1, i0 = 0`, at which the facts hold and `condition` fails.
+  /// Values of the named symbols, as `n = 1, i0 = 0`, at which the facts hold and `condition`
+  /// fails.
   std::optional<std::string> counterexample(Term condition) noexcept;
-  /// A short list that accepts just what `conditions` accept. Ask it with no facts.
-  std::optional<std::vector<EntryCondition>> minimize(const std::vector<Term>& conditions) noexcept;
+  /// A short list that accepts just what `clauses` accept. Ask it with no facts.
+  std::optional<std::vector<EntryCondition>> minimize(const std::vector<Clause>& clauses) noexcept;
 
  private:
   template <class Question>

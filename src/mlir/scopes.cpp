@@ -132,7 +132,8 @@ std::optional<Term> branch_condition(Values& values, Operation& op) {
   const Term zero = values.index(0);
   Term all = terms.truth(true);
   for (unsigned i = 0; i < sides.size(); ++i) {
-    all = terms.both(all, set.isEq(i) ? terms.equal(sides[i], zero) : terms.at_most(zero, sides[i]));
+    all =
+        terms.both(all, set.isEq(i) ? terms.equal(sides[i], zero) : terms.at_most(zero, sides[i]));
   }
   return all;
 }

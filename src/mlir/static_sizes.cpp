@@ -62,7 +62,8 @@ void StaticSizes::refine_type(Operation& op) {
 
 void StaticSizes::finish() {
   llvm::erase_if(sized_by_operands_, [](Operation* op) {
-    return llvm::none_of(op->getOperands(), [](Value size) { return matchPattern(size, m_Constant()); });
+    return llvm::none_of(op->getOperands(),
+                         [](Value size) { return matchPattern(size, m_Constant()); });
   });
   if (sized_by_operands_.empty()) return;
   MLIRContext* context = sized_by_operands_.front()->getContext();

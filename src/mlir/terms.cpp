@@ -92,6 +92,33 @@ Term Terms::both(Term a, Term b) {
   return constant_of(b) == 1 ? a : binary(Code::bit_and, a, b);
 }
 
+Term Terms::implication(const Clause& clause) {
+  Term result = clause.conclusion;
+  for (auto premise = clause.premises.rbegin(); premise != clause.premises.rend(); ++premise) {
+    result = implies(*premise, result);
+  }
+  return result;
+}
+
+std::vector<Term> Terms::conjuncts(Term condition) const {
+  if ((*this)[condition].code != Code::bit_and) return {condition};
+  std::vector<Term> found;
+  std::vector<Term> waiting{condition};
+  std::unordered_set<Term> seen;
+  while (!waiting.empty()) {
+    const Term next = waiting.back();
+    waiting.pop_back();
+    if (!seen.insert(next).second) continue;
+    const Node& node = (*this)[next];
+    if (node.code == Code::bit_and) {
+      waiting.insert(waiting.end(), {node.operand[1], node.operand[0]});
+    } else {
+      found.push_back(next);
+    }
+  }
+  return found;
+}
+
 std::vector<Term> Terms::parts(Term root) const {
   std::vector<Term> found{root};
   std::unordered_set<Term> seen{root};

@@ -83,6 +83,14 @@ struct Symbol {
   std::string name;
 };
 
+/// That `conclusion` holds if all the premises do. Each needs a value only under those before it.
+struct Clause {
+  std::vector<Term> premises;
+  Term conclusion;
+
+  bool operator==(const Clause&) const = default;
+};
+
 /// Equal terms are made once. One that would nest too deeply is a new symbol instead.
 class Terms {
  public:
@@ -104,12 +112,15 @@ class Terms {
   Term negation(Term a) { return binary(Code::bit_xor, a, truth(true)); }
   Term both(Term a, Term b);
   Term implies(Term a, Term b) { return binary(Code::bit_or, negation(a), b); }
+  Term implication(const Clause& clause);
   Term equal(Term a, Term b) { return binary(Code::eq, a, b); }
   Term less(Term a, Term b) { return binary(Code::lts, a, b); }
   Term at_most(Term a, Term b) { return negation(less(b, a)); }
 
   /// The distinct parts of `root`, each after its operands.
   std::vector<Term> parts(Term root) const;
+  /// The distinct conditions that `condition` joins by `and`, from the left.
+  std::vector<Term> conjuncts(Term condition) const;
   Term substitute(Term root, Term symbol, Term value);
 
  private:

@@ -77,7 +77,9 @@ class Values {
     return terms.binary(code, a, b, {.as_signed = options.index_never_wraps});
   }
   /// A step towards a size, which fits an index or is no size.
-  Term size_step(Code code, Term a, Term b) { return terms.binary(code, a, b, {.as_signed = true}); }
+  Term size_step(Code code, Term a, Term b) {
+    return terms.binary(code, a, b, {.as_signed = true});
+  }
 
   Terms& terms;
   const MlirOptions options;

@@ -18,9 +18,13 @@ struct Target {
   Machine machine;
 };
 
-constexpr Target kTargets[] = {
-    {"i8", 8, {}},          {"i32", 32, {}},         {"i64", 64, {}},          {"index", 64, {}},
-    {"index", 8, {8, false}}, {"index", 8, {8, true}}, {"index", 64, {64, true}}};
+constexpr Target kTargets[] = {{"i8", 8, {}},
+                               {"i32", 32, {}},
+                               {"i64", 64, {}},
+                               {"index", 64, {}},
+                               {"index", 8, {8, false}},
+                               {"index", 8, {8, true}},
+                               {"index", 64, {64, true}}};
 
 std::uint64_t setting(const char* name, std::uint64_t fallback) {
   const char* text = std::getenv(name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <doctest/doctest.h>
 #include <mlir/IR/BuiltinOps.h>
 
 #include <cstddef>
@@ -26,3 +27,12 @@ struct Optimised {
 Optimised optimise(const std::string& text, const std::string& pipeline);
 
 }  // namespace symshape::test
+
+template <>
+struct doctest::StringMaker<std::vector<std::string>> {
+  static String convert(const std::vector<std::string>& lines) {
+    std::string text;
+    for (const std::string& line : lines) text += "[" + line + "]";
+    return text.c_str();
+  }
+};

@@ -62,10 +62,11 @@ string RandomFunction::number() {
 }
 
 string RandomFunction::arithmetic() {
-  const string name = any({"addi", "addi", "addi", "subi", "subi", "muli", "muli", "muli", "divsi",
-                           "divui", "remsi", "remui", "floordivsi", "ceildivsi", "ceildivui",
-                           "minsi", "maxsi", "minsi", "maxsi", "minui", "maxui", "andi", "ori",
-                           "xori", "shli", "shrsi", "shrui"});
+  const string name =
+      any({"addi",      "addi",  "addi",  "subi",  "subi",  "muli",       "muli",
+           "muli",      "divsi", "divui", "remsi", "remui", "floordivsi", "ceildivsi",
+           "ceildivui", "minsi", "maxsi", "minsi", "maxsi", "minui",      "maxui",
+           "andi",      "ori",   "xori",  "shli",  "shrsi", "shrui"});
   const string left = number();
   string right = below(2) == 0 ? number() : constant(any_value());
   if (name.starts_with("sh")) right = constant(below(4) == 0 ? width_ - 1 - below(2) : below(4));
@@ -152,7 +153,8 @@ void RandomFunction::branch(int depth) {
   string result;
   if (is_affine) {
     const string side = affine_expression();
-    text_ += "affine.if affine_set<()[s0, s1] : (" + side + any({" >= 0", " == 0"}) + ")>()[%a, %b]";
+    text_ +=
+        "affine.if affine_set<()[s0, s1] : (" + side + any({" >= 0", " == 0"}) + ")>()[%a, %b]";
   } else {
     const string test = condition();
     result = define("scf.if " + test + " -> " + type_);
@@ -186,9 +188,9 @@ void RandomFunction::statement(int depth) {
     const string then = number();
     result = define("arith.select " + test + ", " + then + ", " + number() + " : " + type_);
   } else {
-    result = kind == 6                     ? round_trip()
+    result = kind == 6                       ? round_trip()
              : kind < 11 && type_ == "index" ? index_operation()
-                                           : arithmetic();
+                                             : arithmetic();
   }
   visible_.numbers.push_back(result);
   if (below(2) == 0) text_ += "func.call @see(" + result + ") : (" + type_ + ") -> ()\n";

@@ -7,7 +7,8 @@
 
 namespace symshape::test {
 
-/// The text of `@f`, which takes three integers of one type and a tensor, and shows values to calls.
+/// The text of `@f`, which takes three integers of one type and a tensor, and shows values to
+/// calls.
 class RandomFunction {
  public:
   RandomFunction(std::uint64_t seed, std::string type, unsigned width);

@@ -34,12 +34,12 @@ std::string require(const std::string& comparison, const std::string& message) {
 }  // namespace
 
 TEST_CASE("a fact counts only where it dominates") {
-  const Optimised result = simplified("%n: index", R"(
+  const Optimised result = simplified(
+      "%n: index", R"(
     %small = arith.cmpi slt, %n, %c4 : index
-    scf.if %small {)" + require("slt, %n, %c8", "goes") + "} else {" +
-                                                       require("sgt, %n, %c1", "goes") + "}" +
-                                                       require("slt, %n, %c8", "stays") +
-                                                       require("sle, %n, %c8", "goes"));
+    scf.if %small {)" + require("slt, %n, %c8", "goes") +
+                       "} else {" + require("sgt, %n, %c1", "goes") + "}" +
+                       require("slt, %n, %c8", "stays") + require("sle, %n, %c8", "goes"));
   CHECK(result.assertions() == Messages{"stays"});
   CHECK_FALSE(result.has("scf.if"));
 }
@@ -91,14 +91,16 @@ TEST_CASE("a loop that cannot run goes, and so does the dead side of an affine.i
 
 TEST_CASE("a sum wraps unless it is flagged, promised or proved not to") {
   const auto body = [](const std::string& flags) {
-    return "%next = arith.addi %n, %c1 " + flags + " : index\n" + require("sgt, %next, %n", "grows");
+    return "%next = arith.addi %n, %c1 " + flags + " : index\n" +
+           require("sgt, %next, %n", "grows");
   };
   CHECK(simplified("%n: index", body("")).assertions() == Messages{"grows"});
   CHECK(simplified("%n: index", body("overflow<nuw>")).assertions() == Messages{"grows"});
   CHECK(simplified("%n: index", body("overflow<nsw>")).assertions().empty());
   CHECK(simplified("%n: index", body(""), "index-never-wraps=true").assertions().empty());
-  CHECK(simplified("%n: index, %m: index", require("slt, %n, %m", "given") + body(""))
-            .assertions() == Messages{"given"});
+  CHECK(
+      simplified("%n: index, %m: index", require("slt, %n, %m", "given") + body("")).assertions() ==
+      Messages{"given"});
 }
 
 TEST_CASE("the promise about indices says nothing of other integers") {
@@ -116,17 +118,19 @@ TEST_CASE("the width of an index is an option") {
   CHECK(simplified("%x: i32", body).assertions().empty());
   CHECK(simplified("%x: i32", body, "index-width=32").assertions() == Messages{"grows"});
 
-  const Optimised refused = optimise("func.func @f() { return }", "symshape-simplify{index-width=0}");
+  const Optimised refused =
+      optimise("func.func @f() { return }", "symshape-simplify{index-width=0}");
   CHECK_FALSE(refused.succeeded);
   CHECK(refused.diagnostics ==
         Messages{"0: symshape-simplify: index-width must be from 8 to 64, not 0"});
 }
 
 TEST_CASE("a signed remainder truncates, and unsigned is not signed") {
-  const Optimised result = simplified(
-      "%n: index", "%rest = arith.remsi %n, %c4 : index\n%least = arith.minsi %n, %c1 : index\n" +
-                       require("slt, %rest, %c4", "goes") + require("sge, %rest, %c0", "truncates") +
-                       require("sle, %least, %c4", "goes") + require("ule, %least, %c4", "unsigned"));
+  const Optimised result =
+      simplified("%n: index",
+                 "%rest = arith.remsi %n, %c4 : index\n%least = arith.minsi %n, %c1 : index\n" +
+                     require("slt, %rest, %c4", "goes") + require("sge, %rest, %c0", "truncates") +
+                     require("sle, %least, %c4", "goes") + require("ule, %least, %c4", "unsigned"));
   CHECK(result.assertions() == Messages{"truncates", "unsigned"});
 }
 
@@ -146,7 +150,8 @@ TEST_CASE("an unknown operation gives a new symbol each time") {
     %first = memref.load %cell[] : memref<index>
     %second = memref.load %cell[] : memref<index>
     )" + require("slt, %first, %c4", "given") + require("slt, %first, %c8", "goes") +
-                                                                  require("slt, %second, %c8", "stays"));
+                                                                  require("slt, %second, %c8",
+                                                                          "stays"));
   CHECK(result.assertions() == Messages{"given", "stays"});
 }
 
