@@ -10,9 +10,7 @@ using namespace mlir;
 void erase_unused(Region& region) {
   for (Block& block : llvm::reverse(region)) {
     for (Operation& op : llvm::make_early_inc_range(llvm::reverse(block))) {
-      if (op.getNumRegions() != 0 && !op.mightHaveTrait<OpTrait::IsIsolatedFromAbove>()) {
-        for (Region& inner : op.getRegions()) erase_unused(inner);
-      }
+      for (Region& inner : op.getRegions()) erase_unused(inner);
       if (op.use_empty() && (isa<arith::ConstantOp>(op) || wouldOpBeTriviallyDead(&op))) op.erase();
     }
   }

@@ -1,6 +1,7 @@
 #include "mlir/function_walk.hpp"
 
 #include <mlir/IR/RegionKindInterface.h>
+#include <mlir/IR/SymbolTable.h>
 
 #include <utility>
 
@@ -62,8 +63,8 @@ Operation* FunctionWalk::walk_nested(Operation& op) {
     return before != nullptr ? before->getNextNode() : block.empty() ? nullptr : &block.front();
   }
   for (Region& region : op.getRegions()) {
-    const bool is_closed = op.mightHaveTrait<OpTrait::IsIsolatedFromAbove>();
-    if (region.empty() || is_closed || mayBeGraphRegion(region)) continue;
+    // A symbol's body is entered from elsewhere.
+    if (region.empty() || isa<SymbolOpInterface>(op) || mayBeGraphRegion(region)) continue;
     walk_region(region, scope_of(values_, region));
   }
   Operation* next = op.getNextNode();

@@ -14,7 +14,8 @@
 namespace symshape::passes {
 
 /// Visits the operations of a function, each with just the facts that dominate it. It stays out of
-/// regions that are isolated or have no order.
+/// regions that have no order. An isolated region has only symbols of its own, so no outer value
+/// is ever found equal to one in it.
 class FunctionWalk {
  public:
   virtual ~FunctionWalk() = default;

@@ -4,9 +4,7 @@ foreach part : ['bindir', 'includedir', 'libdir']
   llvm += {part: run_command(llvm_config, '--' + part, check: true).stdout().strip()}
 endforeach
 
-mlir_headers_dep = declare_dependency(
-  include_directories: include_directories(llvm['includedir'], is_system: true),
-)
+mlir_headers_dep = declare_dependency(compile_args: '-isystem' + llvm['includedir'])
 cpp.has_header('mlir/Pass/Pass.h', dependencies: mlir_headers_dep, required: true)
 mlir_dep = declare_dependency(
   dependencies: [
@@ -29,7 +27,9 @@ mlir_reasoner = static_library(
   pic: true,
   kwargs: mlir_settings,
 )
-# These know MLIR and not the engine, and like MLIR have no exceptions.
+# These know MLIR and not the engine, and like MLIR have no exceptions. They may not call
+# `hasTrait`, nor `m_Constant` which does: g++ and clang name traits differently, so in an MLIR from
+# the other compiler no trait is found.
 mlir_passes = static_library(
   'symshape_mlir_passes',
   files(

@@ -115,7 +115,7 @@ std::optional<TermList> sizes_of_result(Values& values, Operation& op) {
   if (auto concat = dyn_cast<tensor::ConcatOp>(op)) return concatenated(values, concat);
   if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) return reshaped(values, reshape.getShape());
   if (isa<tensor::CastOp, memref::CastOp, memref::MemorySpaceCastOp>(op) ||
-      op.hasTrait<OpTrait::Elementwise>()) {
+      OpTrait::hasElementwiseMappableTraits(&op)) {
     const auto source = llvm::find_if(op.getOperands(), is_ranked);
     if (source != op.getOperands().end()) return values.sizes(*source);
   }

@@ -12,6 +12,9 @@
 namespace symshape::passes {
 namespace {
 
+/// Full effort reads every connected fact, so a long function would take quadratic time.
+constexpr std::size_t kMaxFactsAtLength = 256;
+
 std::optional<bool> decided(Truth truth) {
   return truth == Truth::unknown ? std::nullopt : std::optional(truth == Truth::yes);
 }
@@ -64,7 +67,8 @@ std::optional<bool> Reasoner::truth(Term condition) noexcept {
 
 std::optional<bool> Reasoner::truth_at_length(Term condition) noexcept {
   return ask([&](Meaning& meaning) {
-    return decided(meaning.env().known(meaning.condition(condition), Effort::full));
+    const Effort effort = facts_.size() <= kMaxFactsAtLength ? Effort::full : Effort::built_in;
+    return decided(meaning.env().known(meaning.condition(condition), effort));
   });
 }
 

@@ -3,7 +3,7 @@
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/Shape/IR/Shape.h>
-#include <mlir/IR/Matchers.h>
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
 #include <mlir/IR/PatternMatch.h>
 #include <mlir/Interfaces/LoopLikeInterface.h>
 #include <mlir/Transforms/RegionUtils.h>
@@ -98,9 +98,9 @@ class Simplifier final : public FunctionWalk {
   bool take_known_jumps() {
     bool has_changed = false;
     for (cf::CondBranchOp jump : jumps_) {
-      APInt taken;
-      if (!matchPattern(jump.getCondition(), m_ConstantInt(&taken))) continue;
-      const unsigned side = taken.isZero() ? 1 : 0;
+      const std::optional<std::int64_t> taken = getConstantIntValue(jump.getCondition());
+      if (!taken) continue;
+      const unsigned side = *taken == 0 ? 1 : 0;
       OpBuilder(jump).create<cf::BranchOp>(
           jump.getLoc(), jump->getSuccessor(side),
           side == 0 ? jump.getTrueDestOperands() : jump.getFalseDestOperands());

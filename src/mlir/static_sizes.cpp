@@ -3,7 +3,7 @@
 #include <llvm/Support/CheckedArithmetic.h>
 #include <mlir/Dialect/MemRef/IR/MemRef.h>
 #include <mlir/Dialect/Tensor/IR/Tensor.h>
-#include <mlir/IR/Matchers.h>
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
 #include <mlir/Transforms/GreedyPatternRewriteDriver.h>
 
 #include "mlir/read.hpp"
@@ -63,7 +63,7 @@ void StaticSizes::refine_type(Operation& op) {
 void StaticSizes::finish() {
   llvm::erase_if(sized_by_operands_, [](Operation* op) {
     return llvm::none_of(op->getOperands(),
-                         [](Value size) { return matchPattern(size, m_Constant()); });
+                         [](Value size) { return getConstantIntValue(size).has_value(); });
   });
   if (sized_by_operands_.empty()) return;
   MLIRContext* context = sized_by_operands_.front()->getContext();

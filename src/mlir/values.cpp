@@ -2,7 +2,7 @@
 
 #include <mlir/Dialect/Arith/IR/Arith.h>
 #include <mlir/Dialect/Shape/IR/Shape.h>
-#include <mlir/IR/Matchers.h>
+#include <mlir/Dialect/Utils/StaticValueUtils.h>
 
 #include <string>
 
@@ -30,8 +30,7 @@ std::string name_of_argument(const Origin& origin) {
 
 Attribute constant_behind(Value value) {
   if (auto constant = value.getDefiningOp<arith::ConstantOp>()) return constant.getValue();
-  Attribute attribute;
-  return matchPattern(value, m_Constant(&attribute)) ? attribute : Attribute();
+  return dyn_cast<Attribute>(getAsOpFoldResult(value));
 }
 
 }  // namespace

@@ -284,6 +284,24 @@ TEST_CASE("a shape constraint is a fact inside what assumes it") {
   CHECK(result.assertions() == Messages{"stays"});
 }
 
+TEST_CASE("facts reach into the regions of other operations, and not out of them") {
+  const Optimised result = simplified(
+      "%n: index", "%two = index.constant 2\n" + require("slt, %n, %c8", "given") +
+                       "scf.execute_region {" + require("sle, %n, %c8", "goes") +
+                       require("slt, %n, %two", "inside") + require("slt, %n, %c4", "goes") +
+                       "scf.yield }" + require("slt, %n, %c4", "outside"));
+  CHECK(result.assertions() == Messages{"given", "inside", "outside"});
+}
+
+TEST_CASE("an elementwise operation keeps sizes") {
+  const Optimised result = simplified("%t: tensor<?xf32>", R"(
+    %negated = arith.negf %t : tensor<?xf32>
+    %m = tensor.dim %t, %c0 : tensor<?xf32>
+    %n = tensor.dim %negated, %c0 : tensor<?xf32>
+    )" + require("eq, %m, %n", "goes"));
+  CHECK(result.assertions().empty());
+}
+
 TEST_CASE("what the engine refuses is only unknown") {
   std::string body = "%x0 = arith.divsi %n, %c0 : index\n";
   for (int i = 0; i < 600; ++i) {
