@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tiles a matrix product and a convolution, and adds MLIR's run-time verification.
+"""Tiles a matrix product and a convolution, and adds MLIR's run-time verification to the loops.
 
 For MLIR's own passes, and for `--symshape-simplify` before them, it gives the checks left inside
 loops and the time of one run of the compiled kernel. It needs a build with `-Dmlir=true`.
@@ -22,19 +22,20 @@ TILE = "--transform-interpreter"
 LOOPS = "--convert-linalg-to-loops"
 VERIFY = "--generate-runtime-verification"
 OWN_PASSES = [
-    "--cse", "--canonicalize", "--int-range-optimizations", "--canonicalize", "--cse", "--canonicalize",
+    "--cse", "--canonicalize", "--int-range-optimizations", "--canonicalize", "--cse",
+    "--canonicalize",
 ]  # fmt: skip
 PIPELINES = {
     "unchecked": [TILE, LOOPS, *OWN_PASSES],
-    "mlir": [TILE, VERIFY, LOOPS, VERIFY, *OWN_PASSES],
-    "symshape": [TILE, VERIFY, LOOPS, VERIFY, "--symshape-simplify", *OWN_PASSES],
+    "mlir": [TILE, LOOPS, VERIFY, *OWN_PASSES],
+    "symshape": [TILE, LOOPS, VERIFY, "--symshape-simplify", *OWN_PASSES],
 }
 TO_LLVM = [
     "--test-transform-dialect-erase-schedule", "--convert-linalg-to-loops",
     "--expand-strided-metadata", "--lower-affine", "--arith-expand", "--convert-scf-to-cf",
     "--convert-to-llvm", "--reconcile-unrealized-casts",
 ]  # fmt: skip
-RUNS = 15
+RUNS = 40
 
 
 def driver(sizes: list[tuple[int, int]]) -> str:
@@ -72,7 +73,8 @@ def kernel_seconds(module: str, sizes: list[tuple[int, int]], folder: Path) -> f
     source, lowered = folder / "kernel.mlir", folder / "lowered.mlir"
     source.write_text(module[: module.rindex("}")] + driver(sizes) + "}")
     text = run([tool("mlir-opt-19"), source, *TO_LLVM]).stdout
-    lowered.write_text(re.sub(r"(llvm\.func @kernel\(.*\)) \{", r"\1 attributes {no_inline} {", text))
+    text = re.sub(r"(llvm\.func @kernel\(.*\)) \{", r"\1 attributes {no_inline} {", text)
+    lowered.write_text(text)
     runner = Path(tool("mlir-cpu-runner-19"))
     clock = runner.resolve().parent.parent / "lib/libmlir_c_runner_utils.so.19.1"
     return float(run([runner, lowered, "-O3", f"--shared-libs={clock}"]).stdout)

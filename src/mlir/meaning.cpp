@@ -300,6 +300,15 @@ SymBool Meaning::comparison(const Node& node) {
   const Term left = node.operand[0];
   const Term right = node.operand[1];
   if (left == right) return node.code == Code::eq;
+  if (const Interval word = Interval::of_signed(terms_[left].width); node.code == Code::ltu) {
+    // The usual check of bounds, which this way is two linear facts.
+    Number x = low_bits(left);
+    Number y = low_bits(right);
+    if (x.range.within(word) && y.range.within(word)) {
+      if (has_no_sign(y)) return x.value >= 0 && x.value < y.value;
+      if (has_no_sign(x)) return y.value < 0 || x.value < y.value;
+    }
+  }
   const Number a = node.code == Code::ltu ? as_unsigned(left) : as_signed(left);
   const Number b = node.code == Code::ltu ? as_unsigned(right) : as_signed(right);
   if (a.range.max < b.range.min) return node.code != Code::eq;

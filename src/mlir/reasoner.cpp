@@ -12,8 +12,10 @@
 namespace symshape::passes {
 namespace {
 
-/// Full effort reads every connected fact, so a long function would take quadratic time.
-constexpr std::size_t kMaxFactsAtLength = 256;
+/// Full effort reads every connected fact, so a long function would take quadratic time. Among
+/// more than a few it has a budget.
+constexpr std::size_t kFewFacts = 256;
+constexpr std::size_t kMaxFactsRead = 1'000'000;
 
 std::optional<bool> decided(Truth truth) {
   return truth == Truth::unknown ? std::nullopt : std::optional(truth == Truth::yes);
@@ -67,7 +69,9 @@ std::optional<bool> Reasoner::truth(Term condition) noexcept {
 
 std::optional<bool> Reasoner::truth_at_length(Term condition) noexcept {
   return ask([&](Meaning& meaning) {
-    const Effort effort = facts_.size() <= kMaxFactsAtLength ? Effort::full : Effort::built_in;
+    const bool is_affordable =
+        facts_.size() <= kFewFacts || (facts_read_ += facts_.size()) <= kMaxFactsRead;
+    const Effort effort = is_affordable ? Effort::full : Effort::built_in;
     return decided(meaning.env().known(meaning.condition(condition), effort));
   });
 }

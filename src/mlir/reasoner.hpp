@@ -55,6 +55,7 @@ class Reasoner {
   std::unique_ptr<Meaning> meaning_;  // Made, and told the facts, only when there is a question.
   std::vector<Term> facts_;
   std::vector<std::size_t> scopes_;
+  std::size_t facts_read_ = 0;
 };
 
 }  // namespace symshape::passes

@@ -302,6 +302,18 @@ TEST_CASE("an elementwise operation keeps sizes") {
   CHECK(result.assertions().empty());
 }
 
+TEST_CASE("an unsigned check of bounds counts after hundreds of others") {
+  std::string body = "%n = memref.dim %buffer, %c0 : memref<?xindex>\n";
+  for (int i = 0; i < 300; ++i) {
+    const std::string x = "%x" + std::to_string(i);
+    body += x + " = memref.load %buffer[%c0] : memref<?xindex>\n";
+    body += require("ult, " + x + ", %n", "given");
+    body += x + "q = arith.divsi " + x + ", %c8 : index\n";
+    body += require("slt, " + x + "q, %n", "goes");
+  }
+  CHECK(simplified("%buffer: memref<?xindex>", body).assertions() == Messages(300, "given"));
+}
+
 TEST_CASE("what the engine refuses is only unknown") {
   std::string body = "%x0 = arith.divsi %n, %c0 : index\n";
   for (int i = 0; i < 600; ++i) {
