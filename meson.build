@@ -47,7 +47,10 @@ cpp.has_header('utf8.h', required: true)
 # These are loaded only on need, by the names under which a linker would record them.
 late_names = []
 late_deps = [cpp.find_library('dl', required: false)]
-foreach name, dep : {'libzip': libzip_dep}
+foreach name, dep : {'libzip': libzip_dep, 'libz3': z3_dep}
+  if not dep.found()
+    continue
+  endif
   stem = dep.get_variable('libdir') / name
   soname = stem + '.dylib'
   if host_machine.system() != 'darwin'

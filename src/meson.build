@@ -25,7 +25,6 @@ external_deps = [
   simdjson_dep,
   threads_dep,
   xbyak_dep,
-  z3_dep,
   zlib_dep,
 ]
 
@@ -49,7 +48,7 @@ foreach name : layer_names
       include_directories: internal_include,
       implicit_include_directories: false,
       dependencies: external_deps,
-      cpp_args: ['-DSYMSHAPE_VERSION="@0@"'.format(meson.project_version())] + (name == 'io' ? late_names : []),
+      cpp_args: ['-DSYMSHAPE_VERSION="@0@"'.format(meson.project_version())] + (name in ['io', 'solve'] ? late_names : []),
       gnu_symbol_visibility: 'inlineshidden',
       pic: true,
       override_options: unity + ['unity_size=@0@'.format(group)],

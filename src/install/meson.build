@@ -3,7 +3,6 @@ install_subdir(meson.project_source_root() / 'include/symshape', install_dir: ge
 # What a static link needs besides the library. A dependency built from a wrap is inside it.
 private_libraries = ['dl']
 foreach name, dep : {
-  'z3': z3_dep,
   'fmt': fmt_dep,
   'simdjson': simdjson_dep,
   'z': zlib_dep,
