@@ -97,9 +97,7 @@ Json Json::at(std::string_view key) const {
 
 Json Json::at(std::size_t index) const {
   if (index >= checked(JsonKind::array).size) fail("has no element " + std::to_string(index));
-  Iterator element = items().begin();
-  for (; index > 0; --index) ++element;
-  return *element;
+  return {document_, node_->children + index};
 }
 
 std::size_t Json::line() const { return is_missing() ? 0 : document_->line_at(node_->offset); }
@@ -107,9 +105,9 @@ std::size_t Json::line() const { return is_missing() ? 0 : document_->line_at(no
 std::string Json::path() const {
   std::string path;
   for (const JsonNode* parent = document_->root_; parent != node_;) {
-    const JsonNode* child = parent + 1;
-    std::size_t index = 0;
-    for (; child + child->span <= node_; child += child->span) ++index;
+    std::size_t index = parent->size - 1;
+    while (parent->children[index].offset > node_->offset) --index;
+    const JsonNode* child = parent->children + index;
     if (parent->kind == JsonKind::array) {
       path += "[" + std::to_string(index) + "]";
     } else {

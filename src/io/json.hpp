@@ -23,19 +23,19 @@ enum class JsonKind : std::uint8_t {
   object,
 };
 
-/// One value. A document lists its values in reading order, so a container's children follow it.
+/// One value. A container's children lie side by side.
 struct JsonNode {
   const char* key;
   union {
     std::int64_t integer;
     double real;
     const char* text;
+    const JsonNode* children;
   };
   std::uint32_t key_size;
-  std::uint32_t size;       // Of the text, or the number of children.
-  std::uint32_t offset;     // In the document's text.
-  std::uint32_t span : 28;  // The nodes of this value, itself included.
-  JsonKind kind : 4;
+  std::uint32_t size;    // Of the text, or the number of children.
+  std::uint32_t offset;  // In the document's text.
+  JsonKind kind;
 };
 
 class JsonDocument;
@@ -49,7 +49,7 @@ class Json {
     Iterator(const JsonDocument* document, const JsonNode* node)
         : document_(document), node_(node) {}
     Json operator*() const { return {document_, node_}; }
-    void operator++() { node_ += node_->span; }
+    void operator++() { ++node_; }
     bool operator==(const Iterator& other) const { return node_ == other.node_; }
 
    private:
@@ -106,7 +106,7 @@ class Json {
   Json find(std::string_view key) const;
   /// The member `key`, which must be there, though it may be null.
   Json at(std::string_view key) const;
-  /// An element that must be there. It takes time in proportion to `index`.
+  /// An element that must be there.
   Json at(std::size_t index) const;
 
   std::size_t line() const;
@@ -123,7 +123,7 @@ class Json {
   Children children(JsonKind wanted) const {
     if (!*this) return {{document_, node_}, {document_, node_}, 0};
     const JsonNode& node = checked(wanted);
-    return {{document_, node_ + 1}, {document_, node_ + node.span}, node.size};
+    return {{document_, node.children}, {document_, node.children + node.size}, node.size};
   }
   [[noreturn]] void wrong_kind(JsonKind wanted) const;
   std::int64_t whole_real() const;

@@ -1,4 +1,4 @@
-// The one file that includes simdjson: it walks a text once, into a list of `JsonNode`.
+// The one file that includes simdjson: it walks a text once, into a tree of `JsonNode`.
 
 #include <simdjson.h>
 #include <utf8.h>
@@ -8,11 +8,13 @@
 #include <charconv>
 #include <cstring>
 #include <limits>
+#include <span>
 #include <symshape/error.hpp>
 #include <utility>
 #include <vector>
 
 #include "io/json.hpp"
+#include "io/json_store.hpp"
 
 namespace symshape::io {
 namespace {
@@ -135,12 +137,11 @@ class JsonDocument::Parser {
   const JsonNode* parse(std::string_view text) {
     text_ = text;
     offset_ = 0;
-    nodes_.clear();
+    store_.clear();
     while (offset_ < text.size() && is_space(text[offset_])) ++offset_;
     if (offset_ == text.size()) broken("there is no text");
     if (text[offset_] != '{' && text[offset_] != '[') broken("expected `{`");
-    // Pages that stay untouched cost nothing, and growing would copy.
-    nodes_.reserve(expected_values());
+    refuse_too_many_values();
 
     ondemand::document document;
     check(parser_.iterate(text.data(), text.size(), text.size() + kJsonPadding).get(document));
@@ -152,32 +153,30 @@ class JsonDocument::Parser {
       offset_ = static_cast<std::size_t>(rest - text.data());
       misplaced("more text follows the end of the value");
     }
-    return nodes_.data();
+    return store_.pending().data();
   }
 
  private:
   /// A text that may hold too many values is counted first, since parsing takes many times its
   /// size.
-  std::size_t expected_values() const {
-    if (text_.size() <= kMaxJsonValues) return text_.size() / 10;
+  void refuse_too_many_values() const {
+    if (text_.size() <= kMaxJsonValues) return;
     constexpr std::size_t kMostTokensPerValue = 5;
     const Census census = take_census(text_);
     if (std::max(census.values, census.tokens / kMostTokensPerValue) > kMaxJsonValues) {
       too_large("has more than 16,000,000 values");
     }
-    return census.values;
   }
 
   void add(ondemand::value& value, std::string_view key, std::size_t depth) {
     std::string_view token = value.raw_json_token();
     offset_ = static_cast<std::size_t>(token.data() - text_.data());
     if (offset_ >= text_.size()) check(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
-    const std::size_t index = nodes_.size();
-    JsonNode& node = nodes_.emplace_back();
+    const std::size_t place = store_.pending().size();
+    JsonNode& node = store_.add();
     node.key = key.data();
     node.key_size = static_cast<std::uint32_t>(key.size());
     node.offset = static_cast<std::uint32_t>(offset_);
-    node.span = 1;
 
     const char first = text_[offset_];
     if (first == '"') {
@@ -191,21 +190,18 @@ class JsonDocument::Parser {
     } else if (first == '{' || first == '[') {
       if (depth == kMaxJsonDepth) too_large("is nested more than 256 deep");
       node.kind = first == '{' ? JsonKind::object : JsonKind::array;
-      const std::uint32_t count =
-          first == '{' ? add_members(value, depth + 1) : add_elements(value, depth + 1);
-      nodes_[index].size = count;
-      nodes_[index].span = static_cast<std::uint32_t>(nodes_.size() - index);
+      first == '{' ? add_members(value, depth + 1) : add_elements(value, depth + 1);
+      store_.close(place);
     } else {
       while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
       if (!read_atom(token, node)) broken("expected a value");
     }
   }
 
-  std::uint32_t add_members(ondemand::value& value, std::size_t depth) {
+  void add_members(ondemand::value& value, std::size_t depth) {
     ondemand::object object;
     check(value.get_object().get(object));
-    const std::size_t first = nodes_.size();
-    std::uint32_t count = 0;
+    const std::size_t first = store_.pending().size();
     std::uint64_t key_bits = 0;
     std::uint64_t shared_bits = 0;
     for (auto result : object) {
@@ -214,44 +210,38 @@ class JsonDocument::Parser {
       std::string_view key;
       if (!read_plain_string(field.key().raw(), key)) check(field.unescaped_key().get(key));
       add(field.value(), key, depth);
-      ++count;
       const std::uint64_t bit = key_bit(key);
       shared_bits |= key_bits & bit;
       key_bits |= bit;
     }
-    if (shared_bits != 0) refuse_repeated_key(first, count);
-    return count;
+    if (shared_bits != 0) refuse_repeated_key(store_.pending().subspan(first));
   }
 
   /// Readers differ on which of the two values counts, so neither is taken.
-  void refuse_repeated_key(std::size_t first_member, std::size_t count) {
-    const std::size_t mask = std::bit_ceil(2 * count) - 1;
+  void refuse_repeated_key(std::span<const JsonNode> members) {
+    const std::size_t mask = std::bit_ceil(2 * members.size()) - 1;
     members_by_hash_.assign(mask + 1, nullptr);
-    for (const JsonNode* member = &nodes_[first_member]; count > 0; --count) {
-      const std::string_view key = key_of(*member);
+    for (const JsonNode& member : members) {
+      const std::string_view key = key_of(member);
       std::size_t at = std::hash<std::string_view>()(key) & mask;
       for (; members_by_hash_[at] != nullptr; at = (at + 1) & mask) {
         if (key_of(*members_by_hash_[at]) != key) continue;
-        offset_ = member->offset;
+        offset_ = member.offset;
         throw Error(ErrorKind::invalid_file, place() + "the key `" + std::string(key) +
                                                  "` comes twice in one object; remove one");
       }
-      members_by_hash_[at] = member;
-      member += member->span;
+      members_by_hash_[at] = &member;
     }
   }
 
-  std::uint32_t add_elements(ondemand::value& value, std::size_t depth) {
+  void add_elements(ondemand::value& value, std::size_t depth) {
     ondemand::array array;
     check(value.get_array().get(array));
-    std::uint32_t count = 0;
     for (auto result : array) {
       ondemand::value element;
       check(std::move(result).get(element));
       add(element, {}, depth);
-      ++count;
     }
-    return count;
   }
 
   void check(simdjson::error_code code) {
@@ -306,7 +296,7 @@ class JsonDocument::Parser {
 
   const JsonDocument& owner_;
   ondemand::parser parser_;
-  std::vector<JsonNode> nodes_;
+  JsonStore store_;
   std::vector<const JsonNode*> members_by_hash_;
   std::string_view text_;
   std::size_t offset_ = 0;  // Of the last value begun, which is where an error points.

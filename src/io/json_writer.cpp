@@ -10,11 +10,19 @@
 namespace symshape::io {
 namespace {
 
-bool is_plain(char c) { return static_cast<unsigned char>(c) >= 0x20 && c != '"' && c != '\\'; }
+bool is_plain(unsigned char c) { return c >= 0x20 && c < 0x80 && c != '"' && c != '\\'; }
 
-std::string escaped(char c) {
-  if (c == '\n') return "\\n";
-  return c >= 0x20 ? fmt::format("\\{}", c) : fmt::format("\\u{:04x}", static_cast<int>(c));
+void append_escaped(std::string& out, std::string_view text) {
+  for (const char c : text) {
+    if (c == '\n') {
+      out += "\\n";
+    } else if (static_cast<unsigned char>(c) < 0x20) {
+      out += fmt::format("\\u{:04x}", static_cast<int>(c));
+    } else {
+      if (c == '"' || c == '\\') out += '\\';
+      out += c;
+    }
+  }
 }
 
 }  // namespace
@@ -55,19 +63,12 @@ JsonWriter& JsonWriter::raw(std::string_view json) {
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  const bool is_ascii =
-      std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; });
-  if (!is_ascii && !utf8::is_valid(text)) return value(utf8::replace_invalid(text));
   separate();
   out_ += '"';
-  while (!text.empty()) {
-    std::size_t plain = 0;
-    while (plain < text.size() && is_plain(text[plain])) ++plain;
-    out_.append(text.data(), plain);
-    text.remove_prefix(plain);
-    if (text.empty()) break;
-    out_ += escaped(text[0]);
-    text.remove_prefix(1);
+  if (std::all_of(text.begin(), text.end(), [](char c) { return is_plain(c); })) {
+    out_ += text;
+  } else {
+    append_escaped(out_, utf8::replace_invalid(text));
   }
   out_ += '"';
   return *this;

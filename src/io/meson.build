@@ -4,6 +4,7 @@ sources += files(
   'input.cpp',
   'json.cpp',
   'json_parser.cpp',
+  'json_store.cpp',
   'json_writer.cpp',
   'late_library.cpp',
   'record_reader.cpp',

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "io/json.hpp"
+
+namespace symshape::io {
+
+/// Holds a document's values while it is parsed, and afterwards.
+///
+/// They lie in small blocks. An allocator hands those on to the work that follows, whereas one
+/// large block goes back to the system, and that work then pays for fresh pages.
+class JsonStore {
+ public:
+  void clear();
+
+  /// The values whose containers are still open, in reading order. Adding one moves them.
+  std::span<JsonNode> pending() { return pending_; }
+  JsonNode& add() { return pending_.emplace_back(); }
+  /// Makes the values after the pending container at `place` its children.
+  void close(std::size_t place);
+
+ private:
+  using Block = std::vector<JsonNode>;
+  static constexpr std::size_t kBlockSize = 1024;
+
+  const JsonNode* keep_from(std::size_t first);
+
+  Block pending_;
+  std::vector<Block> blocks_;
+  std::size_t current_ = 0;
+  /// Each has the children of one container, which are too many to share a block.
+  std::vector<Block> wide_;
+};
+
+}  // namespace symshape::io
