@@ -65,9 +65,23 @@ detail::TensorExtras::~TensorExtras() {
   }
 }
 
+detail::TensorImpl::~TensorImpl() {
+  if (!TensorAccess::is_last_handle(storage) && lends_layout())
+    impl(storage).unmeasured.keep(layout);
+}
+
+bool detail::TensorImpl::lends_layout() const {
+  return storage && impl(storage).unmeasured.get() == &layout;
+}
+
+void detail::TensorImpl::replace_layout(Layout next) {
+  if (lends_layout()) impl(storage).unmeasured.keep(layout);
+  layout = std::move(next);
+}
+
 Storage detail::TensorAccess::storage_for(const Layout& layout, DType dtype) {
   Storage storage(0);
-  storage.impl_->unmeasured = layout;
+  storage.impl_->unmeasured.keep(layout);
   storage.impl_->item_size = item_size(dtype);
   return storage;
 }
@@ -84,16 +98,18 @@ Storage::Storage(SymInt bytes) : impl_(std::make_shared<detail::StorageImpl>()) 
 
 SymInt Storage::bytes() const {
   const detail::StorageImpl& storage = impl(*this);
-  return storage.unmeasured ? storage_extent(*storage.unmeasured) * storage.item_size
-                            : storage.bytes;
+  const Layout* fitted = storage.unmeasured.get();
+  return fitted != nullptr ? storage_extent(*fitted) * storage.item_size : storage.bytes;
 }
 
 const std::vector<std::byte>* Storage::data() const { return impl(*this).data.get(); }
 
 Tensor::Tensor(Layout layout, DType dtype, Device device) {
   check_rank(layout, true);
-  Storage storage = detail::TensorAccess::storage_for(layout, dtype);
-  impl_ = std::make_shared<TensorImpl>(std::move(storage), std::move(layout), dtype, device);
+  impl_ = std::make_shared<TensorImpl>(Storage(0), std::move(layout), dtype, device);
+  detail::StorageImpl& storage = impl(impl_->storage);
+  storage.unmeasured.borrow(impl_->layout);
+  storage.item_size = item_size(dtype);
 }
 
 Tensor::Tensor(Storage storage, Layout layout, DType dtype, Device device) {
@@ -138,7 +154,7 @@ void Tensor::set_layout(Layout layout, bool grow_storage) const {
     impl(self.storage).bytes = bytes;
     impl(self.storage).unmeasured.reset();
   }
-  self.layout = std::move(layout);
+  self.replace_layout(std::move(layout));
   self.always_contiguous = false;
 }
 

@@ -29,9 +29,33 @@ struct PossibleSelf {
   SymBool condition;
 };
 
+/// The layout that a storage was made to fit. Its tensor lends it for as long as it can.
+class FittedLayout {
+ public:
+  FittedLayout() = default;
+  FittedLayout(const FittedLayout&) = delete;
+  FittedLayout& operator=(const FittedLayout& other) {
+    other.layout_ != nullptr ? keep(*other.layout_) : reset();
+    return *this;
+  }
+
+  /// Null for none.
+  const Layout* get() const { return layout_; }
+  void borrow(const Layout& layout) { layout_ = &layout; }
+  void keep(const Layout& layout) {
+    kept_ = std::make_unique<Layout>(layout);
+    layout_ = kept_.get();
+  }
+  void reset() { layout_ = nullptr; }
+
+ private:
+  const Layout* layout_ = nullptr;
+  std::unique_ptr<const Layout> kept_;
+};
+
 struct StorageImpl {
-  /// Few callers ask for the size, so a new tensor leaves its layout here to work it out from.
-  std::optional<Layout> unmeasured;
+  /// Few callers ask for the size, so it is worked out from this on demand.
+  FittedLayout unmeasured;
   std::int64_t item_size = 1;
   SymInt bytes;
   std::int64_t version = 0;
@@ -66,6 +90,9 @@ struct TensorExtras {
 struct TensorImpl {
   TensorImpl(Storage storage, Layout&& layout, DType dtype, Device device)
       : layout(std::move(layout)), storage(std::move(storage)), device(device), dtype(dtype) {}
+  TensorImpl(const TensorImpl&) = delete;
+  TensorImpl& operator=(const TensorImpl&) = delete;
+  ~TensorImpl();
 
   static constexpr std::uint8_t bit(TensorFlag flag) { return 1U << static_cast<unsigned>(flag); }
   TensorExtras& extend() {
@@ -73,9 +100,14 @@ struct TensorImpl {
     return *extras;
   }
 
+  /// Whether the storage has borrowed `layout`.
+  bool lends_layout() const;
+  void replace_layout(Layout next);
+
+  /// Changed only by `replace_layout`.
   Layout layout;
+  Tensor base;  // Before `storage`, so that a view lets go of that first.
   Storage storage;
-  Tensor base;
   std::unique_ptr<TensorExtras> extras;
   /// Those under which `layout` was chosen.
   LayoutGuards layout_guards{};

@@ -99,7 +99,7 @@ Value BatchLevel::change_layout(Context& context, const Operator& op, Arguments 
   }
   const Tensor changed = process(context, *view, arguments).as_tensor();
   wrapper_of(self)->inner = wrapper_of(changed)->inner;
-  detail::impl(self).layout = changed.layout();
+  detail::impl(self).replace_layout(changed.layout());
   return self;
 }
 

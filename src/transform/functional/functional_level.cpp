@@ -263,7 +263,7 @@ Value FunctionalLevel::change_layout(Context& context, const Operator& op,
   wrapper_of(self)->inner = wrapper_of(changed)->inner;
   state_of(self).path = state_of(changed).path;
   state_of(self).generation = state_of(changed).generation;
-  detail::impl(self).layout = changed.layout();
+  detail::impl(self).replace_layout(changed.layout());
   return self;
 }
 
@@ -279,7 +279,7 @@ void FunctionalLevel::write(Context& context, const Tensor& wrapper, const Tenso
   if (state.shared.use_count() > 1) {
     raise(ErrorKind::unsupported, "functionalize cannot resize {}, which has aliases", {wrapper});
   }
-  detail::impl(wrapper).layout = rehearsed.layout();
+  detail::impl(wrapper).replace_layout(rehearsed.layout());
   detail::impl(wrapper).extras->wrapper_state =
       new_state(std::make_shared<Memory>(fitted, rehearsed), nullptr);
   wrapper_of(wrapper)->inner = fitted;

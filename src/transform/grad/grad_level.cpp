@@ -248,7 +248,7 @@ Value GradLevel::process(Context& context, const Operator& op, Arguments argumen
     return wrapped;
   }
   for (const Tensor& tensor : written) {
-    detail::impl(tensor).layout = unwrap(tensor).layout();
+    detail::impl(tensor).replace_layout(unwrap(tensor).layout());
     if (is_inexact(tensor.dtype()) && op.traits().differentiable != 0) made.push_back(tensor);
   }
   std::erase(made, Tensor());
