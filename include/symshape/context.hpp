@@ -20,8 +20,9 @@ class Context;
 class Registry;
 
 namespace detail {
+class RepeatedCalls;
 struct TransformState;
-}
+}  // namespace detail
 
 /// Sees every call made while it is on top of a context's stack.
 class SYMSHAPE_API Interpreter {
@@ -104,8 +105,12 @@ class SYMSHAPE_API Context {
   std::shared_ptr<Interpreter> pop();
 
  private:
+  friend class detail::RepeatedCalls;
   friend struct detail::TransformState;
-  struct Override;
+  struct Override {
+    const Operator* op;
+    std::shared_ptr<const BoxedRule> rule;
+  };
 
   ShapeEnv& env_;
   std::unique_ptr<Registry> registry_;

@@ -13,11 +13,6 @@
 
 namespace symshape {
 
-struct Context::Override {
-  const Operator* op;
-  std::shared_ptr<const BoxedRule> rule;
-};
-
 namespace {
 
 /// What the dispatcher must know of a call's arguments.

@@ -92,8 +92,9 @@ Value Evaluator::call(const Node& node, const Step& step) {
     return step.builtin->run(*this, node, Values(arguments_));  // Its nodes reuse `arguments_`.
   }
   if (step.binds_late) arguments_ = bind_again(*node.op, arguments_);
-  return node.op->mutates() ? call_mutating(*node.op, arguments_)
-                            : context_.call(*node.op, arguments_);
+  if (node.op->mutates()) return call_mutating(*node.op, arguments_);
+  return repeated_calls_ && step.parent == nullptr ? repeated_calls_->call(*node.op, arguments_)
+                                                   : context_.call(*node.op, arguments_);
 }
 
 bool Evaluator::is_among_first(std::size_t count, const Tensor& tensor, bool or_its_storage) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <symshape/context.hpp>
 #include <symshape/inference.hpp>
 #include <unordered_map>
@@ -9,6 +10,7 @@
 #include "graph/data.hpp"
 #include "graph/infer/stand_ins.hpp"
 #include "graph/infer/stated_values.hpp"
+#include "ops/repeated_calls.hpp"
 
 namespace symshape::graph {
 
@@ -114,6 +116,8 @@ class Evaluator {
   std::size_t around_region_ = 0;
   std::size_t overwritten_contents_ = 0;
   Values arguments_;
+  /// Only while `infer` runs, and for the body's own nodes, which run once and are never undone.
+  std::unique_ptr<detail::RepeatedCalls> repeated_calls_;
   StatedValues stated_;
   StandIns stand_ins_;
   /// What may have been written to through a stand-in.

@@ -87,7 +87,9 @@ void Evaluator::infer() {
   if (options_.vmap) {
     run_batched();
   } else {
+    repeated_calls_ = std::make_unique<detail::RepeatedCalls>(context_);
     run_nodes(parts().body);
+    repeated_calls_.reset();
   }
   if (!assumed_.empty()) {
     const ShapeEnv::Origin origin(env(), "the exporter, whose metadata was used");
