@@ -1,5 +1,6 @@
 #include "expr/substitute.hpp"
 
+#include <memory_resource>
 #include <symshape/error.hpp>
 #include <unordered_map>
 #include <vector>
@@ -88,9 +89,11 @@ class Definedness {
 
  private:
   Expr compute(Expr expr) {
-    std::vector<Expr> conditions;  // Without optimisation, an inline list makes each frame 2 KB.
+    // Without optimisation, an inline list makes each frame 2 KB.
+    std::pmr::vector<Expr> conditions(&memory_);
+    conditions.reserve(expr->size + 1);
     if (is_connective(expr)) {
-      std::vector<Expr> skipped;
+      std::pmr::vector<Expr> skipped(&memory_);
       for (const Expr operand : expr->operands()) {
         if (const Expr defined = of(operand); !defined->is_true()) {
           skipped.assign(1, arena_.connective(Kind::logical_or, skipped));
@@ -112,7 +115,8 @@ class Definedness {
   }
 
   Arena& arena_;
-  std::unordered_map<Expr, Expr> done_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<Expr, Expr> done_{&memory_};
 };
 
 }  // namespace
@@ -129,6 +133,8 @@ Expr substitute(Arena& arena, Expr expr, Expr from, Expr to) {
   });
 }
 
-Expr definedness(Arena& arena, Expr expr) { return Definedness(arena).of(expr); }
+Expr definedness(Arena& arena, Expr expr) {
+  return expr->partial ? Definedness(arena).of(expr) : arena.boolean(true);
+}
 
 }  // namespace symshape::detail

@@ -83,7 +83,8 @@ std::string_view Json::raw() const {
 
 Json Json::find(std::string_view key) const {
   for (const Json member : members()) {
-    if (member.key() == key) return member;
+    const std::string_view own = member.key();
+    if (std::equal(own.begin(), own.end(), key.begin(), key.end())) return member;
   }
   return {};
 }

@@ -53,8 +53,9 @@ bool read_number(std::string_view token, JsonNode& node) {
 }
 
 bool read_atom(std::string_view token, JsonNode& node) {
-  if (token == "null") return true;
-  if (token == "true" || token == "false") {
+  const auto is = [token](std::string_view word) { return std::ranges::equal(token, word); };
+  if (is("null")) return true;
+  if (is("true") || is("false")) {
     node.kind = JsonKind::boolean;
     node.integer = token[0] == 't' ? 1 : 0;
     return true;

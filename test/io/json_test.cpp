@@ -27,6 +27,25 @@ TEST_CASE("values are found by key and by index, in any order") {
   CHECK(root.find("z").items().size() == 0);
 }
 
+TEST_CASE("long lists keep their values and their paths, also in a document that is used again") {
+  const auto repeated = [](const std::string& item, int count) {
+    std::string text;
+    for (int i = 0; i < count; ++i) text += item + std::to_string(i) + "], ";
+    return text;
+  };
+  JsonDocument document;
+  for (const int before : {3000, 0, 1500}) {
+    const Json root =
+        document.parse("[" + repeated("[", before) + "[" + repeated("[{}, ", 2000) + "[]]]");
+    const Json inner = root.at(before);
+    CHECK(inner.items().size() == 2001);
+    CHECK(inner.at(1999).at(1).as_int() == 1999);
+    if (before > 0) CHECK(root.at(before - 1).at(0).as_int() == before - 1);
+    CHECK(error_of([&] { inner.at(1200).at(0).fail("is odd"); }) ==
+          "invalid_argument: line 1: `[" + std::to_string(before) + "][1200][0]` is odd");
+  }
+}
+
 TEST_CASE("numbers are exact, and Python's bare words are floats") {
   JsonDocument document;
   const Json list =

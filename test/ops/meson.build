@@ -6,6 +6,7 @@ sources += files(
   'hintless_sizes_test.cpp',
   'layout_guards_test.cpp',
   'possible_aliases_test.cpp',
+  'repeated_calls_test.cpp',
   'view_chains_test.cpp',
   'index_layout_test.cpp',
   'long_chains_test.cpp',

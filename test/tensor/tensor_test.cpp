@@ -25,6 +25,15 @@ TEST_CASE("a view shares the storage and knows the first base") {
   CHECK_FALSE(x.base().defined());
 }
 
+TEST_CASE("a storage keeps its size when its tensor shrinks or is gone") {
+  const Tensor x(dense_layout({4, 6}), DType::float32);
+  x.set_layout(dense_layout({2}));
+  CHECK(x.storage().bytes().is(96));
+  const Storage orphan = Tensor(dense_layout({5}), DType::int64).storage();
+  const Tensor next(dense_layout({7}), DType::int64);
+  CHECK(orphan.bytes().is(40));
+}
+
 TEST_CASE("a weak handle does not keep its tensor") {
   Tensor x(dense_layout({4}), DType::float32);
   const WeakTensor weak(x);
