@@ -1,6 +1,5 @@
 #include "ops/call_key.hpp"
 
-#include <algorithm>
 #include <bit>
 
 #include "env/access.hpp"
@@ -9,21 +8,41 @@
 namespace symshape::detail {
 namespace {
 
-/// Comes before a number that could be taken for a plain size.
-enum Escape : std::uint64_t {
-  kSymbolicNext = ~std::uint64_t{0},
-  kNegativeNext = kSymbolicNext - 1
-};
+using KeyWord = std::uint64_t;
+
+// These come before a number that could be taken for a plain size.
+constexpr KeyWord kSymbolicNext = ~KeyWord{0};
+constexpr KeyWord kNegativeNext = kSymbolicNext - 1;
+
+/// One byte of each part.
+template <class... Parts>
+KeyWord packed_bytes(Parts... parts) {
+  static_assert(sizeof...(parts) <= sizeof(KeyWord));
+  KeyWord word = 0;
+  ((word = word << 8 | static_cast<std::uint8_t>(parts)), ...);
+  return word;
+}
+
+KeyWord device_word(Device device) {
+  return packed_bytes(device.type, device.index >> 8, device.index);
+}
+
+/// Writes one or two words.
+inline void put_integer(KeyWord*& out, SymInt value) {
+  const std::int64_t number = value.concrete().value_or(-1);
+  if (number < 0) *out++ = value.is_concrete() ? kNegativeNext : kSymbolicNext;
+  *out++ = value.is_concrete() ? static_cast<KeyWord>(number) : SymAccess::key(value);
+}
+
+/// Writes one or three words.
+inline void put_condition(KeyWord*& out, SymBool value) {
+  *out++ = value.is_concrete() ? static_cast<KeyWord>(value.is(true)) : kSymbolicNext;
+  if (value.is_concrete()) return;
+  *out++ = SymAccess::key(value);
+  *out++ = SymAccess::defined_key(value);
+}
 
 }  // namespace
-
-template <class... Parts>
-void CallKey::add_bytes(Parts... parts) {
-  static_assert(sizeof...(parts) <= sizeof(std::uint64_t));
-  std::uint64_t word = 0;
-  ((word = word << 8 | static_cast<std::uint8_t>(parts)), ...);
-  words_.push_back(word);
-}
 
 bool CallKey::can_describe(const Tensor& tensor) {
   const TensorImpl& self = impl(tensor);
@@ -37,93 +56,91 @@ bool CallKey::can_describe(const Tensor& tensor) {
 bool CallKey::describe(const Context& context, const Operator& op, Arguments arguments) {
   const Env& env = SymAccess::env(context.env());
   const Modes& modes = context.modes();
-  words_.assign({reinterpret_cast<std::uintptr_t>(&op), env.records().size(),
-                 env.symbols().entries().size()});
-  add_bytes(modes.grad, modes.inference, modes.autocast.has_value(),
-            modes.autocast.value_or(DType()));
-  return std::ranges::all_of(arguments, [&](const Value& value) { return add_value(value); });
+  size_ = 0;
+  KeyWord* out = room_for(4);
+  *out++ = reinterpret_cast<std::uintptr_t>(&op);
+  *out++ = env.records().size();
+  *out++ = env.symbols().entries().size();
+  *out++ = packed_bytes(modes.grad, modes.inference, modes.autocast.has_value(),
+                        modes.autocast.value_or(DType()));
+  end_at(out);
+  return add_values(arguments);
 }
 
-std::uint64_t CallKey::hash() const {
-  std::uint64_t hash = 0;
-  for (const std::uint64_t word : words_) hash = (hash + word) * 0x9e3779b97f4a7c15;
-  return hash;
+inline KeyWord* CallKey::room_for(std::size_t count) {
+  if (buffer_.size() < size_ + count) buffer_.resize(2 * (size_ + count));
+  return buffer_.data() + size_;
 }
 
-void CallKey::add_integer(SymInt value) {
-  if (const std::optional<std::int64_t> number = value.concrete()) {
-    if (*number < 0) words_.push_back(kNegativeNext);
-    words_.push_back(static_cast<std::uint64_t>(*number));
-  } else {
-    words_.push_back(kSymbolicNext);
-    words_.push_back(SymAccess::key(value));
+bool CallKey::add_values(Arguments values) {
+  for (const Value& value : values) {
+    if (!(value.is_tensor() ? add_tensor(value.as_tensor()) : add_value(value))) return false;
   }
-}
-
-void CallKey::add_condition(SymBool value) {
-  if (value.is_concrete()) return add_bytes(value.is(true));
-  words_.insert(words_.end(),
-                {kSymbolicNext, SymAccess::key(value), SymAccess::defined_key(value)});
+  return true;
 }
 
 bool CallKey::add_tensor(const Tensor& tensor) {
   if (!can_describe(tensor)) return false;
   const TensorImpl& self = impl(tensor);
   const bool is_view = self.base.defined();
-  add_bytes(self.layout.rank(), self.dtype, self.flags, self.view_creation, self.loose_when_empty,
-            self.always_contiguous, is_view, is_view ? impl(self.base).flags : 0);
-  add_bytes(self.device.type, self.device.index >> 8, self.device.index);
-  words_.push_back(static_cast<std::uint64_t>(self.layout_guards));
-  words_.push_back(static_cast<std::uint64_t>(impl(self.storage).aliasing_guards));
-  for (const SymInt size : self.layout.sizes) add_integer(size);
-  for (const SymInt stride : self.layout.strides) add_integer(stride);
-  add_integer(self.layout.offset);
-  add_condition(self.layout.exact);
+  KeyWord* out = room_for(9 + 4 * self.layout.sizes.size());
+  *out++ = device_word(self.device) << 8 | packed_bytes(Value::Kind::tensor);
+  *out++ = packed_bytes(self.layout.rank(), self.dtype, self.flags, self.view_creation,
+                        self.loose_when_empty, self.always_contiguous, is_view,
+                        is_view ? impl(self.base).flags : 0);
+  *out++ = static_cast<KeyWord>(self.layout_guards);
+  *out++ = static_cast<KeyWord>(impl(self.storage).aliasing_guards);
+  for (const SymInt size : self.layout.sizes) put_integer(out, size);
+  for (const SymInt stride : self.layout.strides) put_integer(out, stride);
+  put_integer(out, self.layout.offset);
+  put_condition(out, self.layout.exact);
+  end_at(out);
   return true;
 }
 
 bool CallKey::add_value(const Value& value) {
-  add_bytes(value.kind());
+  KeyWord* out = room_for(4 + (value.kind() == Value::Kind::string ? value.as_string().size() : 0));
+  *out++ = packed_bytes(value.kind());
   switch (value.kind()) {
     case Value::Kind::none:
-      return true;
+      break;
     case Value::Kind::boolean:
-      add_condition(value.as_bool());
-      return true;
+      put_condition(out, value.as_bool());
+      break;
     case Value::Kind::integer:
-      add_integer(value.as_int());
-      return true;
+      put_integer(out, value.as_int());
+      break;
     case Value::Kind::floating: {
       const std::optional<double> number = value.as_float().concrete();
-      if (number) words_.push_back(std::bit_cast<std::uint64_t>(*number));
-      return number.has_value();
+      if (!number) return false;
+      *out++ = std::bit_cast<KeyWord>(*number);
+      break;
     }
     case Value::Kind::string:
-      words_.push_back(value.as_string().size());
-      for (const char c : value.as_string()) add_bytes(c);
-      return true;
-    case Value::Kind::tensor:
-      return add_tensor(value.as_tensor());
-    case Value::Kind::dtype:
-      add_bytes(value.as_dtype());
-      return true;
-    case Value::Kind::device:
-      add_bytes(value.as_device().type, value.as_device().index >> 8, value.as_device().index);
-      return true;
-    case Value::Kind::memory_format:
-      add_bytes(value.as_memory_format());
-      return true;
-    case Value::Kind::tensor_kind:
-      add_bytes(value.as_tensor_kind());
-      return true;
-    case Value::Kind::list:
-      words_.push_back(value.as_list().size());
-      return std::ranges::all_of(value.as_list(),
-                                 [&](const Value& item) { return add_value(item); });
-    case Value::Kind::complex:
+      *out++ = value.as_string().size();
+      for (const char c : value.as_string()) *out++ = packed_bytes(c);
       break;
+    case Value::Kind::dtype:
+      *out++ = packed_bytes(value.as_dtype());
+      break;
+    case Value::Kind::device:
+      *out++ = device_word(value.as_device());
+      break;
+    case Value::Kind::memory_format:
+      *out++ = packed_bytes(value.as_memory_format());
+      break;
+    case Value::Kind::tensor_kind:
+      *out++ = packed_bytes(value.as_tensor_kind());
+      break;
+    case Value::Kind::list:
+      *out++ = value.as_list().size();
+      end_at(out);
+      return add_values(value.as_list());
+    default:
+      return false;
   }
-  return false;
+  end_at(out);
+  return true;
 }
 
 }  // namespace symshape::detail

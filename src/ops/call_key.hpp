@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <symshape/context.hpp>
 #include <vector>
 
@@ -14,19 +16,18 @@ class CallKey {
   /// Becomes the key of this call. False if it has none.
   bool describe(const Context& context, const Operator& op, Arguments arguments);
 
-  std::uint64_t hash() const;
-  bool operator==(const CallKey&) const = default;
+  std::span<const std::uint64_t> words() const { return {buffer_.data(), size_}; }
 
  private:
+  bool add_values(Arguments values);
   bool add_value(const Value& value);
   bool add_tensor(const Tensor& tensor);
-  void add_integer(SymInt value);
-  void add_condition(SymBool value);
-  /// Each part must fit a byte.
-  template <class... Parts>
-  void add_bytes(Parts... parts);
+  /// Where to write up to `count` more words. `end_at` then says where they end.
+  std::uint64_t* room_for(std::size_t count);
+  void end_at(const std::uint64_t* end) { size_ = end - buffer_.data(); }
 
-  std::vector<std::uint64_t> words_;
+  std::vector<std::uint64_t> buffer_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace symshape::detail

@@ -1,5 +1,6 @@
 #include "ops/repeated_calls.hpp"
 
+#include <algorithm>
 #include <symshape/registry.hpp>
 #include <utility>
 
@@ -8,6 +9,10 @@
 
 namespace symshape::detail {
 namespace {
+
+bool same_words(std::span<const std::uint64_t> a, std::span<const std::uint64_t> b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end());
+}
 
 /// Whether `Tensor`'s constructor could have made it.
 bool is_new_tensor(const Tensor& tensor) {
@@ -34,13 +39,13 @@ bool is_view_of_first(const Tensor& tensor, Arguments arguments) {
 
 Value RepeatedCalls::call(const Operator& op, Arguments arguments) {
   if (!is_plain(op) || !key_.describe(context_, op, arguments)) return context_.call(op, arguments);
-  const std::uint64_t hash = key_.hash();
-  Slot& slot = slots_[(hash >> 32) % slots_.size()];
-  if (slot.result && slot.result->key == key_) return repeat(*slot.result, arguments);
+  std::uint64_t hash = 0;
+  for (const std::uint64_t word : key_.words()) hash = (hash + word) * 0x9e3779b97f4a7c15;
+  std::unique_ptr<Result>& slot = results_[(hash >> 56) % results_.size()];
+  if (slot && same_words(slot->key, key_.words())) return repeat(*slot, arguments);
   Value result = context_.call(op, arguments);
-  if (std::exchange(slot.last_hash, hash) == hash && result.is_tensor()) {
-    remember(slot, op, arguments, result.as_tensor());
-  }
+  if (!result.is_tensor()) return result;
+  if (auto kept = result_to_keep(op, arguments, result.as_tensor())) slot = std::move(kept);
   return result;
 }
 
@@ -51,19 +56,21 @@ bool RepeatedCalls::is_plain(const Operator& op) const {
          called.registry == &Registry::aten() && !called.signature().mutates;
 }
 
-void RepeatedCalls::remember(Slot& slot, const Operator& op, Arguments arguments,
-                             const Tensor& tensor) {
-  if (!CallKey::can_describe(tensor) || !TensorAccess::is_last_handle(tensor)) return;
-  const bool is_view = is_view_of_first(tensor, arguments);
-  if (!is_view && !is_new_tensor(tensor)) return;
+std::unique_ptr<RepeatedCalls::Result> RepeatedCalls::result_to_keep(const Operator& op,
+                                                                     Arguments arguments,
+                                                                     const Tensor& tensor) {
+  if (!CallKey::can_describe(tensor) || !TensorAccess::is_last_handle(tensor)) return nullptr;
+  const bool is_view = !is_new_tensor(tensor);
+  if (is_view && !is_view_of_first(tensor, arguments)) return nullptr;
   // Whatever the rule did to the facts or to its operands would not be repeated.
-  CallKey after;
-  if (!after.describe(context_, op, arguments) || after != key_) return;
+  const std::span<const std::uint64_t> key = key_.words();
+  if (!key_after_.describe(context_, op, arguments) || !same_words(key_after_.words(), key))
+    return nullptr;
   const TensorImpl& made = impl(tensor);
-  slot.result = std::make_unique<Result>(
-      Result{std::move(after), made.layout, made.layout_guards, impl(made.storage).aliasing_guards,
-             made.device, made.dtype, made.view_creation, made.flags, made.loose_when_empty,
-             made.always_contiguous, is_view});
+  return std::make_unique<Result>(Result{std::vector(key.begin(), key.end()), made.layout,
+                                         made.layout_guards, impl(made.storage).aliasing_guards,
+                                         made.device, made.dtype, made.view_creation, made.flags,
+                                         made.loose_when_empty, made.always_contiguous, is_view});
 }
 
 Tensor RepeatedCalls::repeat(const Result& result, Arguments arguments) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <symshape/context.hpp>
+#include <vector>
 
 #include "ops/call_key.hpp"
 
@@ -24,7 +25,7 @@ class RepeatedCalls {
  private:
   /// A new tensor, or a view of the first argument.
   struct Result {
-    CallKey key;
+    std::vector<std::uint64_t> key;
     Layout layout;
     LayoutGuards layout_guards;
     LayoutGuards aliasing_guards;
@@ -36,19 +37,18 @@ class RepeatedCalls {
     bool always_contiguous;
     bool is_view;
   };
-  /// A result is kept only when its call comes for the second time, as many never do.
-  struct Slot {
-    std::uint64_t last_hash = 0;
-    std::unique_ptr<Result> result;
-  };
 
   bool is_plain(const Operator& op) const;
-  void remember(Slot& slot, const Operator& op, Arguments arguments, const Tensor& tensor);
+  /// Null if `repeat` could not make the same.
+  std::unique_ptr<Result> result_to_keep(const Operator& op, Arguments arguments,
+                                         const Tensor& tensor);
   static Tensor repeat(const Result& result, Arguments arguments);
 
   Context& context_;
   CallKey key_;
-  std::array<Slot, 256> slots_;
+  CallKey key_after_;
+  /// By the hash of the key. A new result displaces an old one.
+  std::array<std::unique_ptr<Result>, 256> results_;
 };
 
 }  // namespace symshape::detail

@@ -20,9 +20,7 @@ struct Repeating : Calls {
     const Values bound = op.bind(positional, {});
     return (remembers ? repeated.call(op, bound) : context.call(op, bound)).as_tensor();
   }
-  /// Often enough for the last call to be a repeated one.
-  Tensor thrice(std::string_view name, const Values& positional) {
-    once(name, positional);
+  Tensor twice(std::string_view name, const Values& positional) {
     once(name, positional);
     return once(name, positional);
   }
@@ -71,7 +69,7 @@ Lines random_calls_told(unsigned seed, bool remembers) {
 
 TEST_CASE_FIXTURE(Repeating, "a repeated call asks nothing, and gives a tensor of its own") {
   const SymInt n = symbol("n", 6);
-  const Tensor earlier = thrice("constant_pad_nd.default", {tensor({n, 4}), list({0, 0, 1, 1})});
+  const Tensor earlier = twice("constant_pad_nd.default", {tensor({n, 4}), list({0, 0, 1, 1})});
   const auto asked = env.counters().questions;
   const Tensor padded = once("constant_pad_nd.default", {tensor({n, 4}), list({0, 0, 1, 1})});
   CHECK(env.counters().questions == asked);
@@ -81,7 +79,7 @@ TEST_CASE_FIXTURE(Repeating, "a repeated call asks nothing, and gives a tensor o
 
 TEST_CASE_FIXTURE(Repeating,
                   "a repeated view is one of its own operand, whatever became of the last") {
-  call("t_.default", {thrice("view.default", {tensor({6}), list({2, 3})})});
+  call("t_.default", {twice("view.default", {tensor({6}), list({2, 3})})});
   const Tensor x = tensor({6});
   const Tensor view = once("view.default", {x, list({2, 3})});
   CHECK(layout_of(view) == "[2, 3] by [3, 1]");
@@ -90,22 +88,22 @@ TEST_CASE_FIXTURE(Repeating,
 
 TEST_CASE_FIXTURE(Repeating, "a call is not repeated where more than layouts decides it") {
   SUBCASE("the size of the storage") {
-    thrice("as_strided.default", {tensor({8}).view({{2}, {1}}), list({8}), list({1})});
+    twice("as_strided.default", {tensor({8}).view({{2}, {1}}), list({8}), list({1})});
     CHECK_THROWS_AS(
         once("as_strided.default", {tensor({2}).view({{2}, {1}}), list({8}), list({1})}), Error);
   }
   SUBCASE("contents") {
-    thrice("neg.default", {tensor({1}, DType::int64)});
+    twice("neg.default", {tensor({1}, DType::int64)});
     const Tensor known = tensor({1}, DType::int64);
     set_contents(known, {5});
     CHECK(str(integer_contents(once("neg.default", {known})).value()) == "[-5]");
   }
   SUBCASE("data") {
-    const Tensor earlier = thrice("nonzero.default", {tensor({8})});
+    const Tensor earlier = twice("nonzero.default", {tensor({8})});
     CHECK_FALSE(once("nonzero.default", {tensor({8})}).size(0).identical(earlier.size(0)));
   }
   SUBCASE("modes") {
-    thrice("mm.default", {tensor({2, 2}), tensor({2, 2})});
+    twice("mm.default", {tensor({2, 2}), tensor({2, 2})});
     const Context::ModeScope scope(context, {.autocast = DType::bfloat16});
     CHECK(once("mm.default", {tensor({2, 2}), tensor({2, 2})}).dtype() == DType::bfloat16);
   }

@@ -11,6 +11,9 @@
 namespace symshape::graph {
 namespace {
 
+/// A shorter graph seldom repeats enough calls to pay for keeping their results.
+constexpr std::size_t kNodesWorthRemembering = 64;
+
 void refuse_missing(const std::vector<std::string>& operators) {
   if (operators.empty()) return;
   throw Error(ErrorKind::unsupported,
@@ -87,7 +90,9 @@ void Evaluator::infer() {
   if (options_.vmap) {
     run_batched();
   } else {
-    repeated_calls_ = std::make_unique<detail::RepeatedCalls>(context_);
+    if (parts().body.nodes.size() >= kNodesWorthRemembering) {
+      repeated_calls_ = std::make_unique<detail::RepeatedCalls>(context_);
+    }
     run_nodes(parts().body);
     repeated_calls_.reset();
   }

@@ -74,7 +74,8 @@ Tensor StatedValues::make_tensor(const ValueInfo& stated) {
   }
   Layout layout;
   for_each_place(stated, [&](const TypePlace& place) {
-    const SymInt value = number_at(place, Value::Kind::integer).as_int();
+    const std::optional<std::int64_t> number = place.formula.number();
+    const SymInt value = number ? *number : number_at(place, Value::Kind::integer).as_int();
     if (value.is_concrete() ? *value.concrete() < 0
                             : place.is_size() && !env_->try_check(value >= 0)) {
       throw Error(ErrorKind::invalid_file, place.source().str() + " is negative");
