@@ -136,7 +136,7 @@ def main() -> None:
                 continue
             path.write_text(case.text)
             # Some of the conditions contradict each other, which is an answer too.
-            words = [command(args.build), *case.words.split(), path, "--json"]
+            words: list[str | Path] = [command(args.build), *case.words.split(), path, "--json"]
             seconds[case.name] = run(words, statuses=(0, 1)).cpu_seconds
             print(f"{seconds[case.name]:6.2f} s  {case.name}", flush=True)
     slowest = max(seconds.values())

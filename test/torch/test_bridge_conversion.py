@@ -110,9 +110,8 @@ def test_infer_takes_programs_that_pytorch_cannot_save():
         def forward(self, x, y):
             rows = torch.sym_sum([x.size(0), y.size(0), 1])
             first, _ = torch.ones(round(rows / 3), math.ceil(y.size(0) * 0.7)).max(0, keepdim=True)
-            return torch.cond(x.sum() > 0, torch.sin, torch.cos, (first,)), x.new_ones(
-                round(rows / 3)
-            )
+            chosen = torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,))
+            return first, chosen.new_ones(round(rows / 3))
 
     free = {0: torch.export.Dim.AUTO}
     program = torch.export.export(
