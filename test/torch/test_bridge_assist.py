@@ -228,3 +228,18 @@ def test_an_unknown_release_is_refused(monkeypatch):
     monkeypatch.setattr(torch, "__version__", "2.130.0")
     with pytest.raises(symshape.UnsupportedError, match="this is 2.130.0"), assist():
         pass
+
+
+def test_the_root_of_a_square_number_of_tokens_needs_no_guard():
+    class Regrid(torch.nn.Module):
+        def forward(self, x):
+            tokens = x.flatten(0, 1)
+            side = torch.sym_int(tokens.size(0) ** 0.5)
+            return tokens.view(side, side, 5)
+
+    side = torch.export.Dim("side", min=2, max=80)
+    with assist():
+        program = torch.export.export(
+            Regrid(), (torch.ones(6, 6, 5),), dynamic_shapes=({0: side, 1: side},)
+        )
+    assert program.module()(torch.ones(11, 11, 5)).shape == (11, 11, 5)

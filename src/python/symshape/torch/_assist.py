@@ -39,7 +39,10 @@ def _prove(question: Text, facts: tuple[Text, ...], ranges: tuple[Range, ...]) -
     assume = [" or ".join([*(f"not {need}" for need in f.needs), f.text]) for f in facts]
     if any(env.prove(need, assume=assume).verdict != "true" for need in question.needs):
         return None
-    return {"true": True, "false": False}.get(env.prove(question.text, assume=assume).verdict)
+    verdict = env.prove(question.text, assume=assume).verdict
+    if verdict == "false" and question.has_floats:  # It may have no value.
+        return False if env.prove(f"not {question.text}", assume=assume).verdict == "true" else None
+    return {"true": True, "false": False}.get(verdict)
 
 
 class _Patch:
@@ -96,19 +99,22 @@ class _Patch:
         # Our answers stay outside PyTorch's cache, so none is left there afterwards.
         def call(shape_env: Any, expr: sympy.Basic, **options: Any) -> Any:
             answer = method(shape_env, expr, **options)
-            if answer is not None or self._paused.get() or not _may_use_all_facts(options):
+            if answer is not None or self._paused.get() or not _may_help(expr, options):
                 return answer
-            return self._ask(finder, shape_env, expr) if isinstance(expr, _CONDITIONS) else None
+            # PyTorch passes `axioms=()` to ask whether a guard is needed, so none is a fact then.
+            return self._ask(finder if options.get("axioms") is None else None, shape_env, expr)
 
         return call
 
-    def _ask(self, finder: FactFinder, shape_env: Any, expr: sympy.Basic) -> sympy.Basic | None:
+    def _ask(
+        self, finder: FactFinder | None, shape_env: Any, expr: sympy.Basic
+    ) -> sympy.Basic | None:
         answer = None
         # Where we or SymPy's functions refuse, PyTorch goes on as it would have without us.
         with suppress(Error, RecursionError, ZeroDivisionError, AssertionError):
             question = shape_env.replace(expr)
             text = as_text(question)
-            facts = finder.facts(shape_env, question)
+            facts = finder.facts(shape_env, question) if finder else ()
             symbols = question.free_symbols.union(*(fact.free_symbols for fact in facts))
             answer = _prove(text, tuple(map(as_text, facts)), ranges_of(shape_env, symbols))
         for block in tuple(self._blocks):
@@ -121,10 +127,10 @@ def _is_on_data(shape_env: Any, orig_expr: sympy.Basic, *_: Any, **__: Any) -> b
     return not orig_expr.free_symbols <= shape_env.backed_var_to_val.keys()
 
 
-def _may_use_all_facts(options: dict[str, Any]) -> bool:
-    """PyTorch passes `axioms=()` to ask whether a guard is needed, so it is no fact then."""
-    own_facts = options.get("axioms") is not None or options.get("var_to_range") is not None
-    return not (own_facts or options.get("compute_hint") or options.get("unbacked_only"))
+def _may_help(expr: sympy.Basic, options: dict[str, Any]) -> bool:
+    own_facts = options.get("axioms") or options.get("var_to_range") is not None
+    is_plain = not (own_facts or options.get("compute_hint") or options.get("unbacked_only"))
+    return is_plain and isinstance(expr, _CONDITIONS)
 
 
 _PATCH = _Patch()

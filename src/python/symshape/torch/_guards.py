@@ -8,7 +8,7 @@ from torch.fx.experimental import symbolic_shapes
 
 from symshape._core import ShapeEnv
 from symshape.errors import LimitError, UnsupportedError
-from symshape.torch._sympy import as_text, by_name, from_sympy, text_to_sympy
+from symshape.torch._sympy import as_integer_text, by_name, from_sympy, text_to_sympy
 
 # A symbol's name, and its inclusive bounds.
 Range = tuple[str, int | None, int | None]
@@ -40,7 +40,7 @@ def environment(ranges: Iterable[Range]) -> ShapeEnv:
 
 def is_convertible(expr: sympy.Basic) -> bool:
     try:
-        as_text(expr)
+        as_integer_text(expr)
     except (UnsupportedError, RecursionError):
         return False
     return True

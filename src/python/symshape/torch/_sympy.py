@@ -4,7 +4,7 @@ import ast
 import keyword
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -48,29 +48,62 @@ class Text:
 
     text: str
     needs: tuple[str, ...] = ()
+    # Then it may also lack a value where a float has none, or is not finite.
+    has_floats: bool = False
+
+
+_FLOAT_FORMS = {
+    functions.ToFloat: "float({})",
+    functions.TruncToInt: "math.trunc({})",
+    functions.FloorToInt: "math.floor({})",
+    functions.CeilToInt: "math.ceil({})",
+    functions.RoundToInt: "round({})",
+    functions.OpaqueUnaryFn_sqrt: "math.sqrt({})",
+    functions.IntTrueDiv: "({} / {})",
+    functions.FloatTrueDiv: "({} / {})",
+    functions.FloatPow: "({} ** {})",
+}
 
 
 def _joined(form: str, separator: str, operands: Iterable[sympy.Basic]) -> Text:
     parts = [as_text(operand) for operand in operands]
+    return _made_of(form.format(separator.join(part.text for part in parts)), parts)
+
+
+def _made_of(text: str, parts: list[Text]) -> Text:
     needs = dict.fromkeys(need for part in parts for need in part.needs)
-    return Text(form.format(separator.join(part.text for part in parts)), tuple(needs))
+    return Text(text, tuple(needs), any(part.has_floats for part in parts))
 
 
 def _needing(whole: Text, operand: sympy.Basic, test: str, is_met: bool) -> Text:
-    return whole if is_met else Text(whole.text, (*whole.needs, f"{as_text(operand).text} {test}"))
+    if is_met:
+        return whole
+    return replace(whole, needs=(*whole.needs, f"{as_text(operand).text} {test}"))
+
+
+def _are_integers(operands: Iterable[sympy.Basic]) -> bool:
+    return all(each.is_integer or not as_text(each).has_floats for each in operands)
 
 
 @lru_cache(maxsize=4096, typed=True)
 def as_text(expr: sympy.Basic) -> Text:
-    """Raises `UnsupportedError` for anything but integer arithmetic and conditions on it."""
+    """Raises `UnsupportedError` for what we cannot say exactly."""
     kind, operands = type(expr), expr.args
     if expr is sympy.true or expr is sympy.false or isinstance(expr, sympy.Integer):
         return Text(f"({expr})")
+    if kind is sympy.Float and expr.is_finite:
+        return Text(f"({float(expr)!r})", has_floats=True)
+    if kind in _FLOAT_FORMS:
+        parts = [as_text(operand) for operand in operands]
+        text = _FLOAT_FORMS[kind].format(*(part.text for part in parts))
+        return replace(_made_of(text, parts), has_floats=True)
     if kind is sympy.Symbol and expr.is_integer:
         if expr.name.isidentifier() and not keyword.iskeyword(expr.name):
             return Text(expr.name)
     elif kind in _INFIX:
-        return _joined("({})", f" {_INFIX[kind]} ", operands)
+        # SymPy does not keep the order in which floats were added or multiplied.
+        if kind not in (sympy.Add, sympy.Mul) or len(operands) == 2 or _are_integers(operands):
+            return _joined("({})", f" {_INFIX[kind]} ", operands)
     elif kind in _CALLS:
         return _joined(_CALLS[kind] + "({})", ", ", operands)
     elif kind in (sympy.Not, functions.Identity):
@@ -92,7 +125,14 @@ def _piecewise(pieces: tuple[Any, ...]) -> Text:
     if len(pieces) == 1:
         return as_text(pieces[0].expr)
     first, rest = _joined("{}", " if ", pieces[0].args), _piecewise(pieces[1:])
-    return Text(f"({first.text} else {rest.text})", first.needs + rest.needs)
+    return _made_of(f"({first.text} else {rest.text})", [first, rest])
+
+
+def as_integer_text(expr: sympy.Basic) -> Text:
+    """Like `as_text`, for integer arithmetic and conditions on it alone."""
+    if (written := as_text(expr)).has_floats:
+        raise UnsupportedError(f"{expr} has no exact form in integers")
+    return written
 
 
 def by_name(symbols: Iterable[sympy.Symbol]) -> dict[str, sympy.Symbol]:
@@ -111,7 +151,7 @@ def from_sympy(env: ShapeEnv, expr: sympy.Basic) -> SymInt | SymBool | int | boo
     and a divisor that `env` does not know to be other than 0.
     """
     expr = sympy.sympify(expr, strict=True)
-    written = as_text(expr)
+    written = as_integer_text(expr)
     integers = {symbol.name for symbol in env.symbols() if isinstance(symbol.value, SymInt)}
     if missing := sorted(by_name(expr.free_symbols).keys() - integers):
         raise InvalidArgumentError(f"the environment has no integer symbol {missing[0]}")
