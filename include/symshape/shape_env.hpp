@@ -208,7 +208,7 @@ class SYMSHAPE_API ShapeEnv {
   Dependence dependence(SymBool condition);
   /// An interval that holds under the facts. An end past 64 bits is left out.
   Bounds bounds(SymInt value);
-  /// `value` with replaced symbols put in, and with what the facts' ranges settle folded away.
+  /// `value` with replaced symbols put in, and without what the built-in tiers prove needless.
   SymInt simplify(SymInt value);
   SymFloat simplify(SymFloat value);
   SymBool simplify(SymBool condition);
