@@ -91,12 +91,17 @@ Conditions without_layout_guards(Conditions conditions) {
   return conditions;
 }
 
+bool any_is_layout_only(const Conditions& conditions) {
+  return std::ranges::any_of(conditions, &Condition::layout_only);
+}
+
 /// A layout guard may have stood in for a weaker guard that sizes need. Takes the mark from layout
 /// guards in `kept` until those without it imply all that lack it in `given`.
 void unmark_needed(Solver& solver, const Conditions& given, Conditions& kept) {
   const Solver::Scope scope(solver);
   for (const Condition& guard : without_layout_guards(kept)) solver.assume(guard.expr);
   for (const Condition& needed : without_layout_guards(given)) {
+    if (!any_is_layout_only(kept)) return;
     Arena& arena = solver.arena();
     const Expr accepts = arena.logical_and(definedness(arena, needed.expr), needed.expr);
     const auto is_same = [&](const Condition& guard) {
@@ -147,8 +152,7 @@ Conditions minimised(Solver& solver, const Conditions& conditions) {
   for (const MinimalGuard& guard : minimise(solver, nodes)) {
     kept.emplace_back(conditions[guard.inputs[0]]).expr = guard.condition;
   }
-  const auto is_marked = [](const Condition& guard) { return guard.layout_only; };
-  if (std::any_of(kept.begin(), kept.end(), is_marked)) unmark_needed(solver, conditions, kept);
+  if (any_is_layout_only(kept)) unmark_needed(solver, conditions, kept);
   return kept;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ops/layout_reliance.hpp"
+#include "ops/parts/facts.hpp"
 #include "ops/parts/open_views.hpp"
 #include "ops/view/families.hpp"
 #include "tensor/tensor_impl.hpp"
@@ -25,7 +26,7 @@ Tensor regrouped(const Tensor& self, Layout&& layout) {
 void rely_on_merges(OpContext& op, const Tensor& self, const Dims& sizes) {
   if (!detail::layouts_are_guarded(op.env()) || detail::impl(self).always_contiguous) return;
   const SymBool harmless = detail::only_splits(op, self.sizes(), sizes);
-  if (op.proves(harmless)) return;
+  if (detail::holds_now(op, harmless) && op.proves(harmless)) return;
   // They are not needed where the merge is none, as with a batch of 1.
   std::optional<ShapeEnv::Assume> merging;
   try {
