@@ -28,7 +28,8 @@ constexpr std::size_t kNearStatements = 32;
 constexpr std::size_t kManyChanges = 256;
 constexpr std::uint32_t kHeavyFact = 1'000;
 
-bool asks_for_equality(Expr goal) {
+bool is_about_equality(Expr goal) {
+  if (goal->kind == Kind::ne) return true;
   const auto is_equation = [](Expr part) { return part->kind == Kind::eq; };
   return goal->kind == Kind::logical_and ? std::ranges::all_of(goal->operands(), is_equation)
                                          : is_equation(goal);
@@ -77,9 +78,9 @@ Truth Solver::Tiers::decide(Expr condition, Effort effort, bool only_yes) {
     return truth_of(condition->is_true());
   }
   const Answer& known = answers_[condition];
-  if (known.truth != Truth::unknown
-          ? facts.still_holds({known.time, known.mark})
-          : known.effort >= effort && facts.unchanged_since(known.time, known.connected)) {
+  if (known.truth != Truth::unknown ? facts.still_holds({known.time, known.mark})
+                                    : known.effort >= effort && (only_yes || !known.only_yes) &&
+                                          facts.unchanged_since(known.time, known.connected)) {
     ++counts.memo;
     return known.truth;
   }
@@ -103,13 +104,19 @@ Truth Solver::Tiers::decide_afresh(Expr condition, Effort effort, bool only_yes)
   }
   validate(condition, truth);
   ++(counts.*tier_);
-  if (truth == Truth::unknown && (only_yes || reserve.is_spent())) return truth;
-  if (tier_ == &TierCounts::linear) reserve.reward();
+  const bool unproved = only_yes && truth == Truth::unknown;
+  // What took no search is quicker to ask again than to remember.
+  if (unproved && (effort == Effort::ranges || tier_ == &TierCounts::probing)) return truth;
+  if (truth == Truth::unknown && reserve.is_spent()) return truth;
+  if (tier_ == &TierCounts::linear && !unproved) reserve.reward();
   // No effort settles what is contingent.
   const bool contingent = truth == Truth::unknown && tier_ != &TierCounts::unknown;
-  answers_[condition] = {
-      facts.now(), truth == Truth::unknown ? facts.connected(condition->symbol_mask) : 0,
-      static_cast<std::uint32_t>(facts.mark()), truth, contingent ? Effort::full : effort};
+  answers_[condition] = {facts.now(),
+                         truth == Truth::unknown ? facts.connected(condition->symbol_mask) : 0,
+                         static_cast<std::uint32_t>(facts.mark()),
+                         truth,
+                         contingent ? Effort::full : effort,
+                         unproved};
   return truth;
 }
 
@@ -250,8 +257,8 @@ Finding Solver::Tiers::solve(Expr goal, Reach reach, bool settled) {
   const Problem& problem = problems_.around(goal, full ? SIZE_MAX : kNearStatements);
   reserve.charge(8 * (problem.conditions.size() + problem.symbols.size()));
   Finding finding;
-  // Rules ask whether a product is 0 or 1 all the time, and mostly it can be.
-  if ((full || !asks_for_equality(goal)) && compares_products(goal)) {
+  // Rules ask all the time whether a product is 0, 1 or another product, and monotony seldom helps.
+  if ((full || !is_about_equality(goal)) && compares_products(goal)) {
     // A search is quick to find a point, and monotony to find a proof. Each is slow at the other.
     Budget first_try(kFirstTrySteps, options, reserve);
     finding = search(problem, first_try);

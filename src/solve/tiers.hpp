@@ -48,6 +48,8 @@ class Solver::Tiers {
     std::uint32_t mark = 0;
     Truth truth = Truth::unknown;
     Effort effort = Effort::ranges;
+    /// Whether only a proof that it holds was looked for.
+    bool only_yes = false;
   };
 
   bool learn_domain(Expr fact);

@@ -76,6 +76,17 @@ TEST_CASE("a repeat comes from the memo, and a contingent question from probing"
   CHECK(known.decide("h * w != 1") == Truth::yes);
 }
 
+TEST_CASE(
+    "a failed search for a proof is remembered, and does not stand for one for a refutation") {
+  Knowledge known{"a >= 4", "b >= 4",
+                  "(a // 4) * (b // 4) == 16 * ((a + 12) // 16) * ((b + 12) // 16)"};
+  const detail::Expr claim = known.read("(a + 4) // 8 == a // 8");
+  for (int i = 0; i < 2; ++i) CHECK_FALSE(known.solver.implies(claim, Effort::built_in));
+  CHECK(known.solver.counts().memo == 1);
+  known.solver.decide(claim, Effort::built_in);
+  CHECK(known.solver.counts().memo == 1);
+}
+
 TEST_CASE("witnesses are small, and bind replaced and unrelated symbols") {
   Knowledge known{"a == b + 3", "b >= 2", "c > 40"};
   const detail::Judgement judgement = known.prove("a * a > 1000");
