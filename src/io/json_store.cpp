@@ -1,5 +1,6 @@
 #include "io/json_store.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -7,32 +8,40 @@ namespace symshape::io {
 
 void JsonStore::clear() {
   pending_.clear();
-  for (Block& block : blocks_) block.clear();
-  current_ = 0;
+  used_blocks_ = 0;
+  room_ = {};
   wide_.clear();
 }
 
 void JsonStore::close(std::size_t place) {
-  pending_[place].size = static_cast<std::uint32_t>(pending_.size() - place - 1);
-  const JsonNode* children = keep_from(place + 1);
-  pending_.resize(place + 1);
-  pending_[place].children = children;
+  const std::span<const JsonNode> values = pending().subspan(place + 1);
+  const JsonNode* children = nullptr;
+  if (values.size() > kBlockSize) {
+    children = keep_wide(place + 1);
+  } else {
+    if (values.size() > room_.size()) open_block();
+    children = room_.data();
+    std::copy(values.begin(), values.end(), room_.begin());
+    room_ = room_.subspan(values.size());
+  }
+  pending_.erase(pending_.begin() + static_cast<std::ptrdiff_t>(place + 1), pending_.end());
+  pending_.back().children = children;
+  pending_.back().size = static_cast<std::uint32_t>(values.size());
 }
 
-const JsonNode* JsonStore::keep_from(std::size_t first) {
+const JsonNode* JsonStore::keep_wide(std::size_t first) {
   const std::span<const JsonNode> values = pending().subspan(first);
-  if (values.size() > kBlockSize) {
-    // Only the shorter part is copied.
-    if (values.size() <= first) return wide_.emplace_back(values.begin(), values.end()).data();
-    wide_.push_back(std::exchange(pending_, Block(pending_.data(), pending_.data() + first)));
-    return values.data();
+  // Only the shorter part is copied.
+  if (values.size() <= first) return wide_.emplace_back(values.begin(), values.end()).data();
+  wide_.push_back(std::exchange(pending_, std::vector(pending_.data(), pending_.data() + first)));
+  return values.data();
+}
+
+void JsonStore::open_block() {
+  if (used_blocks_ == blocks_.size()) {
+    blocks_.push_back(std::make_unique_for_overwrite<JsonNode[]>(kBlockSize));
   }
-  if (current_ < blocks_.size() && blocks_[current_].size() + values.size() > kBlockSize)
-    ++current_;
-  if (current_ == blocks_.size()) blocks_.emplace_back().reserve(kBlockSize);
-  Block& block = blocks_[current_];
-  for (const JsonNode& value : values) block.push_back(value);
-  return block.data() + (block.size() - values.size());
+  room_ = {blocks_[used_blocks_++].get(), kBlockSize};
 }
 
 }  // namespace symshape::io

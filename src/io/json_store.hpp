@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -23,16 +24,18 @@ class JsonStore {
   void close(std::size_t place);
 
  private:
-  using Block = std::vector<JsonNode>;
   static constexpr std::size_t kBlockSize = 1024;
 
-  const JsonNode* keep_from(std::size_t first);
+  const JsonNode* keep_wide(std::size_t first);
+  void open_block();
 
-  Block pending_;
-  std::vector<Block> blocks_;
-  std::size_t current_ = 0;
+  std::vector<JsonNode> pending_;
+  std::vector<std::unique_ptr<JsonNode[]>> blocks_;
+  std::size_t used_blocks_ = 0;
+  /// What is left of the last block in use.
+  std::span<JsonNode> room_;
   /// Each has the children of one container, which are too many to share a block.
-  std::vector<Block> wide_;
+  std::vector<std::vector<JsonNode>> wide_;
 };
 
 }  // namespace symshape::io
