@@ -14,7 +14,7 @@ namespace symshape {
 struct Argument : Operand {
   Argument(Operand operand) : Operand(std::move(operand)) {}
   template <std::convertible_to<Value> Constant>
-  Argument(const Constant& constant) : Operand{.constant = Value(constant)} {}
+  Argument(const Constant& constant) : Operand{Kind::constant, -1, Value(constant), {}, {}} {}
   Argument(std::initializer_list<Argument> items)
       : Operand(of_list(OperandList(items.begin(), items.end()))) {}
 };

@@ -41,7 +41,7 @@ struct SYMSHAPE_API Operand {
   std::shared_ptr<const HostConstant> host;
   std::vector<Operand> items;
 
-  static Operand of_value(ValueId id) { return {.kind = Kind::value, .id = id}; }
+  static Operand of_value(ValueId id) { return {Kind::value, id, {}, {}, {}}; }
   /// A list of constants alone is itself a constant.
   static Operand of_list(std::vector<Operand> items);
   /// A host's constant of which only the name is known.
