@@ -39,7 +39,7 @@ def disagreements(ours: list[Record], theirs: list[Record]) -> int:
 
 
 def halide_program(build: Path) -> Path | None:
-    """Builds the peer against Debian's libhalide-dev, if that is there."""
+    """Builds the peer against Debian's libhalide14-0-dev, if that is there."""
     headers = sorted(Path("/usr/include").glob("halide*/Halide.h"))
     if not headers:
         return None

@@ -62,6 +62,7 @@ if get_option('command')
   test(
     'typed_calls',
     find_program('../scripts/generate_typed_calls.py'),
+    suite: 'generated',
     args: [symshape_command, '--check'],
   )
 endif
