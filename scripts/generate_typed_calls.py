@@ -38,6 +38,7 @@ TYPES = {
     "SymInt": "Int",
     "float": "Float",
     "bool": "Bool",
+    "SymBool": "Bool",
     "Scalar": "Scalar",
     "str": "String",
     "ScalarType": "Type",
@@ -86,12 +87,16 @@ def typed_call(function: str, name: str, schema: str) -> str:
 
 
 def header(command: str) -> str:
-    listing = subprocess.run([command, "ops", "--json"], capture_output=True, check=True).stdout
-    schemas = {entry["name"]: entry["schema"] for entry in map(json.loads, listing.splitlines())}
+    listing = b"".join(
+        subprocess.run([command, "ops", "--json", *flags], capture_output=True, check=True).stdout
+        for flags in ([], ["--missing"])
+    )
+    entries = sorted(map(json.loads, listing.splitlines()), key=lambda entry: str(entry["name"]))
+    schemas = {entry["name"]: entry["schema"] for entry in entries}
     names = set(schemas)
     calls: dict[str, str] = {}
     for name, schema in schemas.items():
-        if re.match(r"aten\.(__|_foreach_)", name) or re.search(r"\*, .*!.* ->", schema):
+        if not re.match(r"aten\.(?!__|_foreach_)", name) or re.search(r"\*, .*!.* ->", schema):
             continue
         function = function_name(name, names)
         if function in calls:

@@ -41,6 +41,14 @@ class SYMSHAPE_API Registry {
   /// All overloads, the parent's too, by name.
   std::vector<const Operator*> operators() const;
 
+  struct Missing {
+    std::string name;
+    std::string schema;
+  };
+  /// The overloads that PyTorch's exported and training graphs can hold, and that have no rule
+  /// here.
+  std::vector<Missing> missing() const;
+
  private:
   friend struct detail::RegistryImpl;
   std::unique_ptr<detail::RegistryImpl> impl_;
@@ -126,7 +134,8 @@ class SYMSHAPE_API Definition {
 ///     Family(registry, "mylib").def("halve(Tensor self, int dim=0) -> Tensor", halve).out();
 ///
 /// A rule may leave out trailing parameters that it does not read; `unbox.hpp` lists the types it
-/// may take. Defining a name twice is an error of kind `misuse`.
+/// may take. For one of `Registry::missing`, the name (`add.Tensor`) will do as the schema.
+/// Defining a name twice is an error of kind `misuse`.
 class SYMSHAPE_API Family {
  public:
   Family(Registry& registry, std::string_view space, const Traits& defaults = {});

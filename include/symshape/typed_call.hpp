@@ -66,6 +66,7 @@ using Other = OneOf<>;
 using BoolList = ListOf<SymBool>;
 using IntList = ListOf<SymInt, Dims, Ints>;
 using FloatList = ListOf<SymFloat>;
+using ScalarList = ListOf<Value>;
 using OperandList = ListOf<Tensor, Tensors>;
 
 using Given = std::initializer_list<const Argument*>;

@@ -28,15 +28,37 @@ void write_operator(std::string& line, const Operator& op) {
   out.end_object();
 }
 
+/// `aten::add.Tensor(...)`, or just the name.
+std::string describe(const Arguments& arguments, const std::string& name,
+                     const std::string& schema) {
+  return arguments.has("--schemas") ? name.substr(0, name.find('.')) + "::" + schema : name;
+}
+
+int list_missing(const Arguments& arguments, const std::string& pattern) {
+  std::string text;
+  for (const auto& [name, schema] : Registry::aten().missing()) {
+    if (!matches(pattern, name)) continue;
+    if (arguments.has("--json")) {
+      io::JsonWriter(text).begin_object().field("name", name).field("schema", schema).end_object();
+    } else {
+      text += describe(arguments, name, schema);
+    }
+    text += '\n';
+  }
+  print(text);
+  return kSuccess;
+}
+
 int run_ops(const Arguments& arguments) {
   const std::string pattern = arguments.value("PATTERN").value_or("");
+  if (arguments.has("--missing")) return list_missing(arguments, pattern);
   std::string text;
   for (const Operator* op : Registry::aten().operators()) {
     if (!matches(pattern, op->name())) continue;
     if (arguments.has("--json")) {
       write_operator(text, *op);
     } else {
-      text += arguments.has("--schemas") ? "aten::" + op->schema() : op->name();
+      text += describe(arguments, op->name(), op->schema());
     }
     text += '\n';
   }
@@ -55,7 +77,8 @@ Command ops_command() {
       .name = "ops",
       .summary = "List the operator overloads that have a rule",
       .parameters = {{.name = "PATTERN", .help = "A part of the name, or a pattern with * and ?"},
-                     {.name = "--schemas", .help = "Show each overload's schema"}},
+                     {.name = "--schemas", .help = "Show each overload's schema"},
+                     {.name = "--missing", .help = "List PyTorch's overloads that have no rule"}},
       .examples = "symshape ops 'aten.conv*' --schemas",
       .run = run_ops,
   };

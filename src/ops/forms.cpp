@@ -31,7 +31,17 @@ void require_castable(OpContext& op, const Tensor& result, const Tensor& target)
              result.dtype(), target.dtype());
 }
 
+/// Kernels differ in whether they cast, refuse, or compute in the dtype that they write.
+void require_known_casting(OpContext& op, detail::Casting casting, const Tensor& result,
+                           const Tensor& target) {
+  if (casting != detail::Casting::undeclared || result.dtype() == target.dtype()) return;
+  op.unsupported("writing a result of dtype {} to a tensor of {} is not modelled", result.dtype(),
+                 target.dtype());
+}
+
 void write_in_place(OpContext& op, const Tensor& result, const Tensor& self) {
+  require_known_casting(op, detail::OperatorImpl::of(op.called()).definition().in_place_casting,
+                        result, self);
   op.require(equal(result.sizes(), self.sizes()), "a result of sizes {} does not fit in sizes {}",
              result.sizes(), self.sizes());
   require_castable(op, result, self);
@@ -84,9 +94,25 @@ void require_target_apart(OpContext& op) {
   if (target.is_tensor()) detail::require_apart(op, target.as_tensor());
 }
 
+/// Kernels differ in how they lay out an `out` that they resize, and in the strides they refuse.
+void require_plain_out(OpContext& op, const Tensor& result, const Tensor& out) {
+  const Tensor& laid_out = op.guard(equal(result.sizes(), out.sizes())) ? out : result;
+  if (op.guard(is_contiguous(laid_out.layout()))) return;
+  op.unsupported("an `out` that is or becomes {} is not modelled, as it is not contiguous",
+                 laid_out);
+}
+
+Value run_copy(const detail::OperatorImpl& view, OpContext& op) {
+  op.set_layout_matters(false);
+  return map_tensors(run_own_rule(view, op),
+                     [&](const Tensor& result) { return contiguous_copy_of(op, result); });
+}
+
 Value run_out(const detail::OperatorImpl& impl, OpContext& op) {
   const Arguments outs = op.arguments().subspan(impl.origin->signature().parameters.size());
-  const Value result = run_own_rule(*impl.origin, op);
+  const detail::Casting casting = impl.definition().out_casting;
+  const Value result = impl.origin->form == Form::copy ? run_copy(impl.definition(), op)
+                                                       : run_own_rule(*impl.origin, op);
   const Values results = flatten(result);
   if (results.size() != outs.size()) {
     throw Error(ErrorKind::misuse, impl.name + " has not one `out` for each result");
@@ -97,7 +123,9 @@ Value run_out(const detail::OperatorImpl& impl, OpContext& op) {
     const Tensor& made = results[i].as_tensor();
     const Tensor& out = outs[i].as_tensor();
     if (!made.defined()) continue;
-    op.require(!impl.out_same_dtype || made.dtype() == out.dtype(),
+    require_known_casting(op, casting, made, out);
+    if (casting == detail::Casting::undeclared) require_plain_out(op, made, out);
+    op.require(casting != detail::Casting::same_dtype || made.dtype() == out.dtype(),
                "`out` must have dtype {}, not {}", made.dtype(), out.dtype());
     if (needs_resizing(op, made, out)) resized.push_back(static_cast<std::int64_t>(i));
   }
@@ -122,9 +150,7 @@ Value detail::run_rule(OpContext& op) {
     case Form::out:
       return run_out(impl, op);
     case Form::copy:
-      op.set_layout_matters(false);
-      return map_tensors(run_own_rule(*impl.origin, op),
-                         [&](const Tensor& view) { return contiguous_copy_of(op, view); });
+      return run_copy(*impl.origin, op);
   }
   return run_own_rule(impl, op);
 }

@@ -14,6 +14,7 @@ subdir('linalg')
 subdir('target')
 subdir('onnx')
 subdir('parts')
+subdir('listed')
 
 sources += files(
   'argument_checks.cpp',

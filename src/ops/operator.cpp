@@ -111,7 +111,8 @@ Traits& detail::OperatorImpl::own_traits() {
 }
 
 const detail::Signature& detail::OperatorImpl::parse() const {
-  auto fresh = std::make_unique<const Signature>(parse_schema(schema));
+  auto fresh =
+      std::make_unique<const Signature>(parse_schema(listed ? listed->schema() : own_schema));
   require_fits(typed, *fresh);
   for (const DeclaredPart& declared : parts) require_fits(declared.function, *fresh);
   const Signature* first = nullptr;
@@ -122,7 +123,7 @@ Operator::Operator(std::unique_ptr<detail::OperatorImpl> impl) : impl_(std::move
 Operator::~Operator() = default;
 
 const std::string& Operator::name() const { return impl_->name; }
-const std::string& Operator::schema() const { return impl_->schema; }
+const std::string& Operator::schema() const { return impl_->signature().schema; }
 const std::vector<Parameter>& Operator::parameters() const { return impl_->signature().parameters; }
 const std::vector<Parameter>& Operator::results() const { return impl_->signature().results; }
 
@@ -141,7 +142,7 @@ bool Operator::has(OperatorPart part) const {
   // The other parts speak of results that a derived form does not return.
   const bool inherited =
       part >= OperatorPart::cost || (part == OperatorPart::batch && impl_->form == Form::copy);
-  return inherited && impl_->origin->declares(part);
+  return inherited && impl_->definition().declares(part);
 }
 
 Form Operator::form() const { return impl_->form; }
@@ -156,7 +157,12 @@ bool Operator::mutates_layout() const {
 const Operator* Operator::functional_twin() const {
   if (impl_->form == Form::copy) return nullptr;
   const std::string& twin = impl_->origin != nullptr ? impl_->origin->name : impl_->twin;
-  return twin.empty() ? nullptr : impl_->registry->find(twin);
+  if (!twin.empty()) return impl_->registry->find(twin);
+  if (!impl_->listed || !returns_view() || mutates()) return nullptr;
+  const std::string_view full = impl_->name;
+  const std::size_t dot = full.rfind('.');
+  return impl_->registry->find(
+      std::string(full.substr(0, dot)).append("_copy").append(full.substr(dot)));
 }
 
 Values Operator::bind(std::span<const Value> positional, std::span<const NamedValue> named) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <symshape/registry.hpp>
 
+#include "ops/listed/list.hpp"
 #include "ops/schema.hpp"
 
 namespace symshape::detail {
@@ -21,6 +22,9 @@ struct SavedFor {
   ParameterNames operands;
   ParameterNames gradients;
 };
+
+/// What is known of the dtype that a form of an operator may write to.
+enum class Casting : std::uint8_t { undeclared, any, same_dtype };
 
 struct OperatorImpl {
   OperatorImpl() = default;
@@ -38,7 +42,13 @@ struct OperatorImpl {
   const Signature& parse() const;
 
   /// The operator whose rule, traits and parts this one uses.
-  const OperatorImpl& definition() const { return origin != nullptr ? *origin : *this; }
+  const OperatorImpl& definition() const {
+    return origin != nullptr ? origin->definition() : *this;
+  }
+  void derive_from(const OperatorImpl& original, Form derived) {
+    origin = &original;
+    form = derived;
+  }
   static constexpr unsigned bit(OperatorPart part) { return 1U << static_cast<unsigned>(part); }
   bool declares(OperatorPart part) const { return (part_bits & bit(part)) != 0; }
   /// Runs a part of the definition. `context` must be of the class that the part takes.
@@ -47,7 +57,9 @@ struct OperatorImpl {
   Traits& own_traits();
 
   std::string name;
-  std::string schema;
+  /// Empty for a built-in operator, whose schema is `listed`.
+  std::string own_schema;
+  std::optional<Listed> listed;
   const Registry* registry = nullptr;
   /// Those of its family, until it changes one.
   const Traits* traits = nullptr;
@@ -62,7 +74,9 @@ struct OperatorImpl {
   std::string twin;
   std::uint16_t part_bits = 0;
   Form form = Form::plain;
-  bool out_same_dtype = false;
+  /// Of its in-place and `out` forms.
+  Casting in_place_casting = Casting::undeclared;
+  Casting out_casting = Casting::undeclared;
   bool mutates_layout = false;
   mutable std::atomic<const Signature*> parsed = nullptr;
 };
@@ -74,7 +88,7 @@ inline void require_bound(const Operator& op, Arguments arguments) {
   if (arguments.size() != signature.parameters.size()) refuse_unbound(op, arguments);
 }
 
-/// Leaves each schema unparsed until its first use, for built-in operators that a test parses.
+/// Leaves each schema unparsed until its first use, for operators that a test parses.
 void defer_schema_checks(Registry& registry);
 
 /// The bound arguments of `op`. `given` has an item for each parameter, null for one left out.

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "ops/families.hpp"
+#include "ops/listed/built_in.hpp"
 #include "ops/operator_impl.hpp"
 
 namespace symshape {
@@ -13,15 +13,20 @@ namespace symshape {
 struct detail::RegistryImpl {
   static RegistryImpl& of(Registry& registry) { return *registry.impl_; }
 
-  /// Adds the operator of `schema`, with no rule yet.
-  OperatorImpl& add(std::string_view space, std::string schema, const TypedRule& rule = {}) {
+  /// Adds the operator of `schema`, which for one of PyTorch's list may be just its name.
+  OperatorImpl& add(std::string_view space, std::string_view schema, const TypedRule& rule = {}) {
+    const std::string_view overload = schema_name(schema);
+    if (built_in) {
+      OperatorImpl& added = built_in->add(listed(space, overload));
+      added.typed = rule;
+      return added;
+    }
     auto impl = std::make_unique<OperatorImpl>();
     OperatorImpl& added = *impl;
-    const std::string_view overload = schema_name(schema);
     added.name.reserve(space.size() + overload.size() + 9);
     added.name.append(space).append(".").append(overload);
     if (overload.find('.') == std::string_view::npos) added.name += ".default";
-    added.schema = std::move(schema);
+    added.own_schema = overload == schema ? listed(space, overload).schema() : std::string(schema);
     added.registry = owner;
     added.typed = rule;
     if (checks_schemas) added.signature();
@@ -35,18 +40,25 @@ struct detail::RegistryImpl {
     return added;
   }
 
-  OperatorImpl& derive(const OperatorImpl& origin, Form form, std::string schema) {
+  OperatorImpl& derive(const OperatorImpl& origin, Form form, std::string_view schema) {
     const std::string_view name = origin.name;
-    OperatorImpl& derived = add(name.substr(0, name.find('.')), std::move(schema));
-    derived.form = form;
-    derived.origin = &origin;
+    OperatorImpl& derived = add(name.substr(0, name.find('.')), schema);
+    derived.derive_from(origin, form);
     return derived;
+  }
+
+  static Listed listed(std::string_view space, std::string_view overload) {
+    if (const std::optional<Listed> found = Listed::find(space, overload)) return *found;
+    throw Error(ErrorKind::syntax, "expected `(` after `" + std::string(overload) +
+                                       "`: only an operator of PyTorch's list needs no schema");
   }
 
   const Registry* owner = nullptr;
   const Registry* parent = nullptr;
   bool checks_schemas = true;
   std::deque<Traits> family_traits;
+  /// It stands for the two members below in `Registry::aten()`.
+  std::unique_ptr<BuiltInOperators> built_in;
   std::deque<Operator> operators;
   std::unordered_map<std::string_view, const Operator*> by_name;
 };
@@ -82,16 +94,7 @@ const Registry& Registry::aten() {
   static const Registry* const kBuiltIn = [] {
     auto registry = std::make_unique<Registry>();
     detail::defer_schema_checks(*registry);
-    registry->impl_->by_name.reserve(2048);
-    ops::register_view_rules(*registry);
-    ops::register_elementwise_rules(*registry);
-    ops::register_factory_rules(*registry);
-    ops::register_reduction_rules(*registry);
-    ops::register_copy_rules(*registry);
-    ops::register_indexing_rules(*registry);
-    ops::register_nn_rules(*registry);
-    ops::register_linalg_rules(*registry);
-    ops::register_foreach_rules(*registry);
+    registry->impl_->built_in = std::make_unique<detail::BuiltInOperators>(*registry);
     return registry.release();
   }();
   return *kBuiltIn;
@@ -100,6 +103,8 @@ const Registry& Registry::aten() {
 const Operator* Registry::find(std::string_view name) const {
   constexpr std::string_view kPrefix = "torch.ops.";
   if (name.starts_with(kPrefix)) name.remove_prefix(kPrefix.size());
+  if (impl_->built_in) return impl_->built_in->find(name);
+  if (impl_->by_name.empty()) return impl_->parent != nullptr ? impl_->parent->find(name) : nullptr;
   if (name.find('.') == name.rfind('.') && name.find('.') != std::string_view::npos) {
     return find(std::string(name) + ".default");
   }
@@ -116,9 +121,19 @@ const Operator& Registry::at(std::string_view name) const {
 std::vector<const Operator*> Registry::operators() const {
   std::vector<const Operator*> all;
   if (impl_->parent != nullptr) all = impl_->parent->operators();
+  if (impl_->built_in) all = impl_->built_in->all();
   for (const Operator& op : impl_->operators) all.push_back(&op);
   std::sort(all.begin(), all.end(),
             [](const Operator* a, const Operator* b) { return a->name() < b->name(); });
+  return all;
+}
+
+std::vector<Registry::Missing> Registry::missing() const {
+  std::vector<Missing> all;
+  for (std::size_t number = 0; number < detail::Listed::count(); ++number) {
+    const detail::Listed listed(number);
+    if (find(listed.name()) == nullptr) all.push_back({listed.name(), listed.schema()});
+  }
   return all;
 }
 
@@ -132,7 +147,7 @@ Family::Family(Registry& registry, std::string_view space, const Traits& default
 }
 
 Definition Family::define(std::string_view schema, const detail::TypedRule& rule) {
-  detail::OperatorImpl& defined = registry_.add(space_, std::string(schema), rule);
+  detail::OperatorImpl& defined = registry_.add(space_, schema, rule);
   defined.traits = defaults_;
   return {registry_, defined};
 }
@@ -159,8 +174,8 @@ ParameterNames Definition::checked(ParameterNames names) const {
   for (const std::string_view name : names.listed()) {
     const auto has_name = [&](const Parameter& parameter) { return parameter.name == name; };
     if (std::any_of(parameters.begin(), parameters.end(), has_name)) continue;
-    throw Error(ErrorKind::misuse,
-                "there is no parameter `" + std::string(name) + "` in " + defined_.schema);
+    throw Error(ErrorKind::misuse, "there is no parameter `" + std::string(name) + "` in " +
+                                       defined_.signature().schema);
   }
   return names;
 }
@@ -172,31 +187,37 @@ Definition& Definition::add(OperatorPart part, const detail::TypedRule& function
   return *this;
 }
 
+// A built-in operator has the forms of PyTorch's list, so these only say how they cast.
+
 Definition& Definition::in_place(std::string_view name) {
-  const std::string& schema = defined_.schema;
-  const std::string chosen = name.empty() ? with_suffix(schema, "_") : std::string(name);
-  registry_.derive(defined_, Form::in_place, detail::in_place_schema(schema, chosen));
+  defined_.in_place_casting = detail::Casting::any;
+  const std::string& schema = defined_.own_schema;
+  if (!defined_.listed) {
+    const std::string chosen = name.empty() ? with_suffix(schema, "_") : std::string(name);
+    registry_.derive(defined_, Form::in_place, detail::in_place_schema(schema, chosen));
+  } else if (!name.empty()) {
+    registry_.derive(defined_, Form::in_place, name);
+  }
   return *this;
 }
 
 Definition& Definition::out(std::string_view overload, std::string_view parameters) {
-  const std::string& schema = defined_.schema;
+  defined_.out_casting = detail::Casting::any;
+  if (defined_.listed) return *this;
+  const std::string& schema = defined_.own_schema;
   registry_.derive(defined_, Form::out,
                    detail::out_schema(schema, with_overload(schema, overload), parameters));
   return *this;
 }
 
 Definition& Definition::out_same_dtype(std::string_view overload, std::string_view parameters) {
-  const std::string& schema = defined_.schema;
-  registry_
-      .derive(defined_, Form::out,
-              detail::out_schema(schema, with_overload(schema, overload), parameters))
-      .out_same_dtype = true;
+  out(overload, parameters).defined_.out_casting = detail::Casting::same_dtype;
   return *this;
 }
 
 Definition& Definition::copy() {
-  const std::string& schema = defined_.schema;
+  if (defined_.listed) return *this;
+  const std::string& schema = defined_.own_schema;
   defined_.twin =
       registry_
           .derive(defined_, Form::copy, detail::copy_schema(schema, with_suffix(schema, "_copy")))

@@ -50,7 +50,7 @@ class SchemaParser {
   explicit SchemaParser(std::string_view text) : text_(text), at_(schema_name(text).size()) {}
 
   Signature parse() {
-    Signature signature;
+    Signature signature{.schema = std::string(text_)};
     expect('(');
     signature.parameters = items();
     expect('-');

@@ -23,6 +23,7 @@ enum class Accepts : std::uint8_t {
 };
 
 struct Signature {
+  std::string schema;
   std::vector<Parameter> parameters;
   std::vector<Accepts> accepts;  ///< One for each parameter.
   std::vector<Parameter> results;

@@ -5,6 +5,7 @@ sources += files(
   'folds_test.cpp',
   'hintless_sizes_test.cpp',
   'layout_guards_test.cpp',
+  'listed_test.cpp',
   'possible_aliases_test.cpp',
   'repeated_calls_test.cpp',
   'view_chains_test.cpp',

@@ -21,10 +21,6 @@ Tensor to_copy(OpContext& op, const Tensor& self, OptionalDType dtype, OptionalK
   return empty_like(op, self, dtype, kind, device, pin_memory, format);
 }
 
-Tensor lift_fresh_copy(OpContext& op, const Tensor& self) {
-  return op.empty(self.sizes(), self.dtype());
-}
-
 /// A copy of the whole storage under the same layout, gaps and offset included. An expanded tensor
 /// could not be written to, so it is cloned.
 Tensor clone_with_storage(OpContext& op, const Tensor& self) {
@@ -88,38 +84,17 @@ Tensor as_strided_scatter(OpContext& op, const Tensor& self, const Tensor& sourc
 
 void register_clone_rules(Registry& registry) {
   Family family(registry, "aten", kCopy);
-  family.def("clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", clone)
-      .fold(fold_copy);
-  family
-      .def(factory_schema("_to_copy(Tensor self, *",
-                          ", bool non_blocking=False, MemoryFormat? memory_format=None"),
-           to_copy)
-      .fold(fold_copy);
-  family.def("lift_fresh_copy(Tensor self) -> Tensor", lift_fresh_copy)
-      .batching(Batching::pointwise)
-      .fold(fold_copy)
-      .lifts();
-  family.def("copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor", copy);
-  family
-      .def("copy_(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)",
-           copy_in_place)
+  family.def("clone", clone).fold(fold_copy);
+  family.def("_to_copy", to_copy).fold(fold_copy);
+  family.def("copy", copy);
+  family.def("copy_", copy_in_place)
       .batching(Batching::pointwise)
       .twin("aten.copy.default")
       .overlap(kIterated);
-  family.def("select_scatter(Tensor self, Tensor src, int dim, SymInt index) -> Tensor",
-             select_scatter);
-  family.def(
-      "slice_scatter(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? "
-      "end=None, SymInt step=1) -> Tensor",
-      slice_scatter);
-  family.def(
-      "diagonal_scatter(Tensor self, Tensor src, int offset=0, int dim1=0, int dim2=1) -> "
-      "Tensor",
-      diagonal_scatter);
-  family.def(
-      "as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] stride, SymInt? "
-      "storage_offset=None) -> Tensor",
-      as_strided_scatter);
+  family.def("select_scatter", select_scatter);
+  family.def("slice_scatter", slice_scatter);
+  family.def("diagonal_scatter", diagonal_scatter);
+  family.def("as_strided_scatter", as_strided_scatter);
 }
 
 }  // namespace symshape::ops

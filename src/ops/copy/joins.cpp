@@ -237,22 +237,19 @@ void register_join_rules(Registry& registry) {
   for (const std::string name : {"cat", "concat", "concatenate"}) {
     joining.def(name + "(Tensor[] tensors, int dim=0) -> Tensor", cat).fold(fold_join).out();
   }
-  joining.def("stack(Tensor[] tensors, int dim=0) -> Tensor", stack).fold(fold_join);
-  joining.def("hstack(Tensor[] tensors) -> Tensor", hstack).out();
-  joining.def("vstack(Tensor[] tensors) -> Tensor", vstack).out();
-  joining.def("row_stack(Tensor[] tensors) -> Tensor", vstack).out();
-  joining.def("dstack(Tensor[] tensors) -> Tensor", dstack).out();
-  joining.def("column_stack(Tensor[] tensors) -> Tensor", column_stack).out();
+  joining.def("stack", stack).fold(fold_join);
+  joining.def("hstack", hstack).out();
+  joining.def("vstack", vstack).out();
+  joining.def("row_stack", vstack).out();
+  joining.def("dstack", dstack).out();
+  joining.def("column_stack", column_stack).out();
 
   Family family(registry, "aten", kCopy);
-  family.def("roll(Tensor self, SymInt[1] shifts, int[1] dims=[]) -> Tensor", roll);
-  family.def("fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor", fft_shift<false>);
-  family.def("fft_ifftshift(Tensor self, int[1]? dim=None) -> Tensor", fft_shift<true>);
-  family.def("block_diag(Tensor[] tensors) -> Tensor", block_diag);
-  family.def(
-      "diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, Tensor? append=None) -> "
-      "Tensor",
-      diff);
+  family.def("roll", roll);
+  family.def("fft_fftshift", fft_shift<false>);
+  family.def("fft_ifftshift", fft_shift<true>);
+  family.def("block_diag", block_diag);
+  family.def("diff", diff);
 }
 
 }  // namespace symshape::ops

@@ -168,26 +168,17 @@ Tensor pad(OpContext& op, const Tensor& self, const Dims& padding, std::string_v
 
 void register_padding_rules(Registry& registry) {
   Family family(registry, "aten", kCopy);
-  family.def("constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor", constant_pad)
-      .batching(Batching::leading);
-  family.def("pad(Tensor self, SymInt[] pad, str mode=\"constant\", float? value=None) -> Tensor",
-             pad);
-  family.def("_pad_circular(Tensor self, SymInt[] pad) -> Tensor", circular_pad);
+  family.def("constant_pad_nd", constant_pad).batching(Batching::leading);
+  family.def("pad", pad);
+  family.def("_pad_circular", circular_pad);
 
   Family edges(registry, "aten", {.autocast = Autocast::float32});
-  edges.def("reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor",
-            edge_pad<1, Edge::reflect>);
-  edges.def("reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor",
-            edge_pad<2, Edge::reflect>);
-  edges
-      .def("reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor", edge_pad<3, Edge::reflect>)
-      .autocast(Autocast::none);
-  edges.def("replication_pad1d(Tensor self, SymInt[2] padding) -> Tensor",
-            edge_pad<1, Edge::replicate>);
-  edges.def("replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor",
-            edge_pad<2, Edge::replicate>);
-  edges.def("replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor",
-            edge_pad<3, Edge::replicate>);
+  edges.def("reflection_pad1d", edge_pad<1, Edge::reflect>);
+  edges.def("reflection_pad2d", edge_pad<2, Edge::reflect>);
+  edges.def("reflection_pad3d", edge_pad<3, Edge::reflect>).autocast(Autocast::none);
+  edges.def("replication_pad1d", edge_pad<1, Edge::replicate>);
+  edges.def("replication_pad2d", edge_pad<2, Edge::replicate>);
+  edges.def("replication_pad3d", edge_pad<3, Edge::replicate>);
 }
 
 }  // namespace symshape::ops

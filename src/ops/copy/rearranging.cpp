@@ -171,23 +171,17 @@ Tensor channel_shuffle(OpContext& op, const Tensor& self, SymInt groups) {
 
 void register_rearranging_rules(Registry& registry) {
   Family family(registry, "aten", kCopy);
-  family.def("flip(Tensor self, int[] dims) -> Tensor", flip)
-      .batching(Batching::along_dims)
-      .fold(fold_flip);
-  family.def("flipud(Tensor self) -> Tensor", flip_along<0>);
-  family.def("fliplr(Tensor self) -> Tensor", flip_along<1>);
-  family.def("rot90(Tensor self, int k=1, int[] dims=[0, 1]) -> Tensor", rot90);
-  family.def("repeat(Tensor self, SymInt[] repeats) -> Tensor", repeat);
-  family.def("tile(Tensor self, SymInt[] dims) -> Tensor", tile);
-  family.def(
-      "repeat_interleave.self_int(Tensor self, SymInt repeats, int? dim=None, *, SymInt? "
-      "output_size=None) -> Tensor",
-      repeat_interleave);
-  family.def("diag_embed(Tensor self, int offset=0, int dim1=-2, int dim2=-1) -> Tensor",
-             diag_embed);
-  family.def("diag(Tensor self, int diagonal=0) -> Tensor", diag);
-  family.def("diagflat(Tensor self, int offset=0) -> Tensor", diagflat);
-  family.def("channel_shuffle(Tensor self, SymInt groups) -> Tensor", channel_shuffle);
+  family.def("flip", flip).batching(Batching::along_dims).fold(fold_flip);
+  family.def("flipud", flip_along<0>);
+  family.def("fliplr", flip_along<1>);
+  family.def("rot90", rot90);
+  family.def("repeat", repeat);
+  family.def("tile", tile);
+  family.def("repeat_interleave.self_int", repeat_interleave);
+  family.def("diag_embed", diag_embed);
+  family.def("diag", diag);
+  family.def("diagflat", diagflat);
+  family.def("channel_shuffle", channel_shuffle);
 
   Family leading(registry, "aten", {.batching = Batching::leading, .saves = Saves::nothing});
   for (const std::string name : {"tril", "triu"}) {
@@ -195,8 +189,8 @@ void register_rearranging_rules(Registry& registry) {
     leading.def(name + "_(Tensor(a!) self, SymInt diagonal=0) -> Tensor(a!)", triangle_in_place)
         .twin("aten." + name + ".default");
   }
-  leading.def("pixel_shuffle(Tensor self, int upscale_factor) -> Tensor", pixel_shuffle);
-  leading.def("pixel_unshuffle(Tensor self, int downscale_factor) -> Tensor", pixel_unshuffle);
+  leading.def("pixel_shuffle", pixel_shuffle);
+  leading.def("pixel_unshuffle", pixel_unshuffle);
 }
 
 }  // namespace symshape::ops

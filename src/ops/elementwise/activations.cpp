@@ -35,29 +35,18 @@ Tensor hardtanh(OpContext& op, const Tensor& self, Scalar min_val, Scalar max_va
 
 void register_activation_rules(Registry& registry) {
   Family family(registry, "aten", kPointwise);
-  family.def("relu(Tensor self) -> Tensor", unary<Domain::real>).saves(Saves::outputs).in_place();
-  family.def("gelu(Tensor self, *, str approximate='none') -> Tensor", gelu)
-      .in_place()
-      .out_same_dtype();
-  family.def("silu(Tensor self) -> Tensor", unary<Domain::inexact>).in_place().out_same_dtype();
+  family.def("relu", unary<Domain::real>).saves(Saves::outputs).in_place();
+  family.def("gelu", gelu).in_place().out_same_dtype();
+  family.def("silu", unary<Domain::inexact>).in_place().out_same_dtype();
   for (const char* name : {"hardswish", "hardsigmoid"}) {
     family.def(schema(name, "(Tensor self) -> Tensor"), unary<Domain::floating>)
         .in_place()
         .out_same_dtype();
   }
-  family
-      .def("elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor",
-           parametrised)
-      .in_place()
-      .out_same_dtype();
-  family.def("leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor", parametrised)
-      .in_place()
-      .out_same_dtype();
-  family.def("softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor", parametrised)
-      .out_same_dtype();
-  family.def("hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor", hardtanh)
-      .in_place()
-      .out_same_dtype();
+  family.def("elu", parametrised).in_place().out_same_dtype();
+  family.def("leaky_relu", parametrised).in_place().out_same_dtype();
+  family.def("softplus", parametrised).out_same_dtype();
+  family.def("hardtanh", hardtanh).in_place().out_same_dtype();
 }
 
 }  // namespace symshape::ops

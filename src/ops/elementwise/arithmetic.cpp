@@ -181,7 +181,7 @@ void register_products(Family& family) {
                     ".Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor"),
              div_rounding)
         .in_place()
-        .out("out_mode")
+        .out()
         .fold(fold_div)
         .saved_for("self", "other");
     family
@@ -193,52 +193,42 @@ void register_products(Family& family) {
         .fold(fold_div);
   }
 
-  family.def(schema("floor_divide", kTensors), floor_divide)
+  family.def("floor_divide", floor_divide)
       .in_place("floor_divide_.Tensor")
       .out()
       .fold(fold_binary<Arithmetic::floordiv>);
-  family.def(schema("floor_divide.Scalar", kTensorScalar), floor_divide)
+  family.def("floor_divide.Scalar", floor_divide)
       .in_place()
       .fold(fold_binary<Arithmetic::floordiv>);
   const auto of_tensors = [&](std::string_view name) {
     return family.def(schema(name, kTensors), floor_divide)
         .saved_for("self other", "other")
         .in_place()
-        .out("Tensor_out");
+        .out();
   };
   const auto by_number = [&](std::string_view name) {
     return family.def(schema(name, kTensorScalar), floor_divide)
         .saves(Saves::nothing)
         .in_place()
-        .out("Scalar_out");
+        .out();
   };
   of_tensors("fmod.Tensor");
   by_number("fmod.Scalar");
   of_tensors("remainder.Tensor").fold(fold_binary<Arithmetic::mod>);
   by_number("remainder.Scalar").fold(fold_binary<Arithmetic::mod>);
-  family.def("remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor", floor_divide);
+  family.def("remainder.Scalar_Tensor", floor_divide);
 
-  family.def("pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", binary<Domain::number>)
+  family.def("pow.Tensor_Tensor", binary<Domain::number>)
       .saves(Saves::inputs_and_outputs)
       .in_place("pow_.Tensor")
-      .out("Tensor_Tensor_out");
-  family.def("pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor", pow_by_number)
-      .in_place("pow_.Scalar")
-      .out("Tensor_Scalar_out");
-  family.def("pow.Scalar(Scalar self, Tensor exponent) -> Tensor", pow_of_number)
-      .saves(Saves::inputs_and_outputs)
-      .out("Scalar_out")
-      .overlap(kIterated);
-  family.def("float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor", float_power)
-      .saves(Saves::inputs_and_outputs);
-  family.def("float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor",
-             float_power_by_number);
-  family.def("float_power.Scalar(Scalar self, Tensor exponent) -> Tensor", float_power_of_number)
-      .saves(Saves::inputs_and_outputs);
+      .out();
+  family.def("pow.Tensor_Scalar", pow_by_number).in_place("pow_.Scalar").out();
+  family.def("pow.Scalar", pow_of_number).saves(Saves::inputs_and_outputs).out().overlap(kIterated);
+  family.def("float_power.Tensor_Tensor", float_power).saves(Saves::inputs_and_outputs);
+  family.def("float_power.Tensor_Scalar", float_power_by_number);
+  family.def("float_power.Scalar", float_power_of_number).saves(Saves::inputs_and_outputs);
   // A batch of 0-d tensors would promote in another way inside it.
-  family.def(schema("ldexp.Tensor", kTensors), ldexp)
-      .batching(Batching::general)
-      .saves(Saves::inputs_and_outputs);
+  family.def("ldexp.Tensor", ldexp).batching(Batching::general).saves(Saves::inputs_and_outputs);
 }
 
 void register_binary_functions(Family& family) {
@@ -246,77 +236,53 @@ void register_binary_functions(Family& family) {
   for (const char* name : {"atan2", "arctan2"}) {
     family.def(schema(name, kTensors), kOfReals).in_place().out();
   }
-  family.def(schema("copysign.Tensor", kTensors), kOfReals)
+  family.def("copysign.Tensor", kOfReals)
       .saved_for("self", "self")
       .saved_for("other", "")
       .saved_results(0b1)
       .in_place()
       .out();
-  family.def(schema("copysign.Scalar", kTensorScalar), kOfReals)
-      .saves(Saves::inputs_and_outputs)
-      .in_place()
-      .out("Scalar_out");
-  family.def(schema("xlogy.Tensor", kTensors), kOfReals).in_place().out("OutTensor");
-  family.def(schema("xlogy.Scalar_Other", kTensorScalar), kOfReals)
-      .in_place()
-      .out("OutScalar_Other");
-  family.def("xlogy.Scalar_Self(Scalar self, Tensor other) -> Tensor", kOfReals)
-      .out("OutScalar_Self");
+  family.def("copysign.Scalar", kOfReals).saves(Saves::inputs_and_outputs).in_place().out();
+  family.def("xlogy.Tensor", kOfReals).in_place().out();
+  family.def("xlogy.Scalar_Other", kOfReals).in_place().out();
+  family.def("xlogy.Scalar_Self", kOfReals).out();
   for (const char* name : {"special_xlog1py", "special_xlogy", "special_zeta"}) {
     family.def(schema(name, kTensors), kOfReals).out();
   }
   for (const char* name : {"igamma", "igammac"}) {
     family.def(schema(name, kTensors), binary<Domain::floating>).in_place().out();
   }
-  family.def(schema("hypot", kTensors), binary<Domain::floating>)
+  family.def("hypot", binary<Domain::floating>)
       .saved_for("self", "self")
       .saved_for("other", "other")
       .saved_results(0b1)
       .in_place()
       .out();
-  family.def(schema("nextafter", kTensors), binary<Domain::floating>)
+  family.def("nextafter", binary<Domain::floating>)
       .saved_for("self other", "self")
       .in_place()
       .out();
   for (const char* name : {"gcd", "lcm"}) {
     family.def(schema(name, kTensors), binary<Domain::integer>).in_place().out();
   }
-  family.def(schema("logaddexp", kTensors), binary<Domain::inexact>).out();
-  family.def(schema("logaddexp2", kTensors), binary<Domain::floating>).out();
-  family.def("heaviside(Tensor self, Tensor values) -> Tensor", heaviside)
-      .in_place()
-      .out_same_dtype();
-  family.def("complex(Tensor real, Tensor imag) -> Tensor", complex_from_parts)
+  family.def("logaddexp", binary<Domain::inexact>).out();
+  family.def("logaddexp2", binary<Domain::floating>).out();
+  family.def("heaviside", heaviside).in_place().out_same_dtype();
+  family.def("complex", complex_from_parts)
       .out_same_dtype()
       .saved_for("real", "real")
       .saved_for("imag", "imag");
-  family.def("polar(Tensor abs, Tensor angle) -> Tensor", complex_from_parts)
+  family.def("polar", complex_from_parts)
       .saves(Saves::outputs)
       .autocast(Autocast::float32)
       .out_same_dtype();
 }
 
 void register_ternary_functions(Family& family) {
-  constexpr std::string_view kScaled =
-      "(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor";
-  family.def(schema("addcmul", kScaled), addcmul)
-      .saves(Saves::other_inputs)
-      .in_place()
-      .out()
-      .addends("self");
-  family.def(schema("addcdiv", kScaled), addcdiv)
-      .in_place()
-      .out()
-      .addends("self")
-      .saved_for("tensor1", "tensor2");
-  family.def("lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor", lerp_by_number)
-      .saves(Saves::nothing)
-      .in_place()
-      .out("Scalar_out");
-  family.def("lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor", lerp)
-      .in_place()
-      .out("Tensor_out")
-      .saved_for("self end", "weight");
+  family.def("addcmul", addcmul).saves(Saves::other_inputs).in_place().out().addends("self");
+  family.def("addcdiv", addcdiv).in_place().out().addends("self").saved_for("tensor1", "tensor2");
+  family.def("lerp.Scalar", lerp_by_number).saves(Saves::nothing).in_place().out();
+  family.def("lerp.Tensor", lerp).in_place().out().saved_for("self end", "weight");
 }
 
 }  // namespace

@@ -37,14 +37,8 @@ template <Arithmetic kRelation, Domain kDomain = Domain::ordered>
 void define_comparison(Family& family, std::initializer_list<std::string_view> names) {
   constexpr auto kRule = binary<kDomain, Yields::boolean>;
   for (const std::string_view name : names) {
-    family.def(schema(name, kTensor), kRule)
-        .fold(fold_binary<kRelation>)
-        .in_place()
-        .out("Tensor_out");
-    family.def(schema(name, kScalar), kRule)
-        .fold(fold_binary<kRelation>)
-        .in_place()
-        .out("Scalar_out");
+    family.def(schema(name, kTensor), kRule).fold(fold_binary<kRelation>).in_place().out();
+    family.def(schema(name, kScalar), kRule).fold(fold_binary<kRelation>).in_place().out();
   }
 }
 
@@ -55,10 +49,7 @@ void register_comparisons(Family& family) {
   define_comparison<Arithmetic::le>(family, {"le", "less_equal"});
   define_comparison<Arithmetic::gt>(family, {"gt", "greater"});
   define_comparison<Arithmetic::ge>(family, {"ge", "greater_equal"});
-  family.def(
-      "isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool "
-      "equal_nan=False) -> Tensor",
-      isclose);
+  family.def("isclose", isclose);
   constexpr std::string_view kFlags = ", *, bool assume_unique=False, bool invert=False) -> Tensor";
   for (const char* start : {"isin.Tensor_Tensor(Tensor elements, Tensor test_elements",
                             "isin.Tensor_Scalar(Tensor elements, Scalar test_element",
@@ -68,14 +59,14 @@ void register_comparisons(Family& family) {
 }
 
 void register_predicates(Family& family) {
-  family.def("isnan(Tensor self) -> Tensor", unary<Domain::any, Yields::boolean>);
-  family.def("isinf(Tensor self) -> Tensor", classify);
-  family.def("isfinite(Tensor self) -> Tensor", classify);
+  family.def("isnan", unary<Domain::any, Yields::boolean>);
+  family.def("isinf", classify);
+  family.def("isfinite", classify);
   for (const char* name : {"isposinf", "isneginf", "signbit"}) {
     family.def(schema(name, "(Tensor self) -> Tensor"), unary<Domain::ordered, Yields::boolean>)
         .out_same_dtype();
   }
-  family.def("logical_not(Tensor self) -> Tensor", unary<Domain::any, Yields::boolean>)
+  family.def("logical_not", unary<Domain::any, Yields::boolean>)
       .in_place()
       .out()
       .fold(fold_logical_not);
@@ -99,20 +90,20 @@ void register_bitwise(Family& family) {
     family.def(schema("__" + name + "__", kScalar), rule).in_place("__i" + name + "__.Scalar");
   };
 
-  family.def("bitwise_not(Tensor self) -> Tensor", unary<Domain::bits>).in_place().out_same_dtype();
+  family.def("bitwise_not", unary<Domain::bits>).in_place().out_same_dtype();
   constexpr auto kOfBits = binary<Domain::bits>;
   for (const std::string name : {"and", "or", "xor"}) {
-    family.def(schema("bitwise_" + name, kTensor), kOfBits).in_place().out("Tensor_out");
-    family.def(schema("bitwise_" + name, kScalar), kOfBits).in_place().out("Scalar_out");
+    family.def(schema("bitwise_" + name, kTensor), kOfBits).in_place().out();
+    family.def(schema("bitwise_" + name, kScalar), kOfBits).in_place().out();
     family.def(schema("bitwise_" + name, kReflected), kOfBits);
     python_operator(name, kOfBits);
   }
   constexpr auto kShift = binary<Domain::integer>;
   for (const char* name : {"bitwise_left_shift", "bitwise_right_shift"}) {
-    family.def(schema(name, kTensor), kShift).in_place().out("Tensor_out");
+    family.def(schema(name, kTensor), kShift).in_place().out();
     family.def(schema(name, ".Tensor_Scalar(Tensor self, Scalar other) -> Tensor"), kShift)
         .in_place()
-        .out("Tensor_Scalar_out");
+        .out();
     family.def(schema(name, kReflected), kShift);
   }
   python_operator("lshift", kShift);

@@ -80,7 +80,7 @@ void register_clamps(Family& family) {
         .def(schema(name, ".Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor"),
              clamp)
         .in_place()
-        .out("Tensor_out")
+        .out()
         .fold(fold_clamp);
   }
   for (const std::string end : {"min", "max"}) {
@@ -91,7 +91,7 @@ void register_clamps(Family& family) {
         .def("clamp_" + end + ".Tensor(Tensor self, Tensor " + end + ") -> Tensor",
              binary<Domain::ordered>)
         .in_place()
-        .out("Tensor_out");
+        .out();
   }
   constexpr std::string_view kPair = "(Tensor self, Tensor other) -> Tensor";
   for (const char* name : {"maximum", "fmax", "max.other"}) {
@@ -117,25 +117,14 @@ void register_selection_rules(Registry& registry) {
                  .saves = Saves::nothing,
                  .always_saved = "condition mask",
                  .overlap = kElementwise});
-  masked.def("where.self(Tensor condition, Tensor self, Tensor other) -> Tensor", where)
-      .out_same_dtype("self_out")
-      .fold(fold_where);
-  masked.def("where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor", where)
-      .fold(fold_where);
-  masked.def("where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor", where)
-      .fold(fold_where);
-  masked.def("where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor", where)
-      .fold(fold_where);
-  masked.def("masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor", masked_fill);
-  masked.def("masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor", masked_fill)
-      .batching(Batching::general);
-  masked
-      .def("masked_fill_.Scalar(Tensor(a!) self, Tensor mask, Scalar value) -> Tensor(a!)",
-           masked_fill_in_place)
-      .twin("aten.masked_fill.Scalar");
-  masked
-      .def("masked_fill_.Tensor(Tensor(a!) self, Tensor mask, Tensor value) -> Tensor(a!)",
-           masked_fill_in_place)
+  masked.def("where.self", where).out_same_dtype().fold(fold_where);
+  masked.def("where.ScalarSelf", where).fold(fold_where);
+  masked.def("where.ScalarOther", where).fold(fold_where);
+  masked.def("where.Scalar", where).fold(fold_where);
+  masked.def("masked_fill.Scalar", masked_fill);
+  masked.def("masked_fill.Tensor", masked_fill).batching(Batching::general);
+  masked.def("masked_fill_.Scalar", masked_fill_in_place).twin("aten.masked_fill.Scalar");
+  masked.def("masked_fill_.Tensor", masked_fill_in_place)
       .batching(Batching::general)
       .twin("aten.masked_fill.Tensor")
       .overlap({});

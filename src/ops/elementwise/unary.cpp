@@ -79,7 +79,7 @@ void register_inexact_functions(Family& family) {
        {"special_erfcx", "special_i0e", "special_i1", "special_i1e", "special_log_ndtr"}) {
     family.def(schema(name, kUnary), kOfReal).saves(Saves::inputs_and_outputs).out();
   }
-  family.def(schema("special_ndtri", kUnary), kOfReal).saves(Saves::outputs).out();
+  family.def("special_ndtri", kOfReal).saves(Saves::outputs).out();
   for (const char* name : {"special_exp2", "special_expit", "special_expm1"}) {
     family.def(schema(name, kUnary), kOfComplex).saves(Saves::outputs).out();
   }
@@ -89,10 +89,10 @@ void register_inexact_functions(Family& family) {
   for (const char* name : {"deg2rad", "rad2deg"}) {
     family.def(schema(name, kUnary), convert_angle).saves(Saves::nothing).in_place();
   }
-  family.def("logit(Tensor self, float? eps=None) -> Tensor", kOfReal).in_place().out();
-  family.def("special_logit(Tensor self, float? eps=None) -> Tensor", kOfReal).out();
-  family.def("polygamma(int n, Tensor self) -> Tensor", polygamma).out();
-  family.def("angle(Tensor self) -> Tensor", angle);
+  family.def("logit", kOfReal).in_place().out();
+  family.def("special_logit", kOfReal).out();
+  family.def("polygamma", polygamma).out();
+  family.def("angle", angle);
 }
 
 void register_dtype_preserving_functions(Family& family) {
@@ -106,30 +106,22 @@ void register_dtype_preserving_functions(Family& family) {
   piecewise_linear("neg", unary<Domain::number>).fold(fold_neg);
   piecewise_linear("negative", unary<Domain::number>).fold(fold_neg);
   piecewise_linear("sign", unary<Domain::ordered>);
-  family.def("round.decimals(Tensor self, *, int decimals) -> Tensor", unary<Domain::floating>)
+  family.def("round.decimals", unary<Domain::floating>)
       .saves(Saves::nothing)
       .in_place()
-      .out_same_dtype("decimals_out");
-  family.def("sgn(Tensor self) -> Tensor", unary<Domain::any>)
+      .out_same_dtype();
+  family.def("sgn", unary<Domain::any>)
       .saves(Saves::inputs_and_outputs)
       .in_place()
       .out_same_dtype();
-  family.def("abs(Tensor self) -> Tensor", abs).out().fold(fold_abs);
-  family.def("abs_(Tensor(a!) self) -> Tensor(a!)", abs_in_place).twin("aten.abs.default");
-  family.def("absolute(Tensor self) -> Tensor", abs).out().fold(fold_abs);
-  family.def("absolute_(Tensor(a!) self) -> Tensor(a!)", abs_in_place).twin("aten.abs.default");
-  family.def("square(Tensor self) -> Tensor", square).in_place().out();
-  family.def("conj_physical(Tensor self) -> Tensor", conj_physical).saves(Saves::nothing);
-  family
-      .def(
-          "nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> "
-          "Tensor",
-          nan_to_num)
-      .in_place();
-  family.def("frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent)", frexp)
-      .saves(Saves::nothing)
-      .saved_results(0b10)
-      .out_same_dtype("Tensor_out", "mantissa,exponent");
+  family.def("abs", abs).out().fold(fold_abs);
+  family.def("abs_", abs_in_place).twin("aten.abs.default");
+  family.def("absolute", abs).out().fold(fold_abs);
+  family.def("absolute_", abs_in_place).twin("aten.abs.default");
+  family.def("square", square).in_place().out();
+  family.def("conj_physical", conj_physical).saves(Saves::nothing);
+  family.def("nan_to_num", nan_to_num).in_place();
+  family.def("frexp.Tensor", frexp).saves(Saves::nothing).saved_results(0b10).out_same_dtype();
 }
 
 }  // namespace

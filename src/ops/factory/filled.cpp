@@ -122,16 +122,12 @@ Value fold_given_number(ResultContext& op) {
 
 void register_fills(Registry& registry) {
   Family family(registry, "aten", kPointwiseLinear);
-  family.def("zero(Tensor self) -> Tensor", zero);
-  family.def("zero_(Tensor(a!) self) -> Tensor(a!)", zero_in_place)
-      .twin("aten.zero.default")
-      .fills();
-  family.def("fill.Scalar(Tensor self, Scalar value) -> Tensor", fill);
-  family.def("fill_.Scalar(Tensor(a!) self, Scalar value) -> Tensor(a!)", fill_in_place)
-      .twin("aten.fill.Scalar")
-      .fills();
-  family.def("fill.Tensor(Tensor self, Tensor value) -> Tensor", fill).batching(Batching::general);
-  family.def("fill_.Tensor(Tensor(a!) self, Tensor value) -> Tensor(a!)", fill_in_place)
+  family.def("zero", zero);
+  family.def("zero_", zero_in_place).twin("aten.zero.default").fills();
+  family.def("fill.Scalar", fill);
+  family.def("fill_.Scalar", fill_in_place).twin("aten.fill.Scalar").fills();
+  family.def("fill.Tensor", fill).batching(Batching::general);
+  family.def("fill_.Tensor", fill_in_place)
       .batching(Batching::general)
       .twin("aten.fill.Tensor")
       .fills()
@@ -142,15 +138,13 @@ void register_fills(Registry& registry) {
 
 void register_filled_rules(Registry& registry) {
   Family family(registry, "aten", kFactory);
-  family.def(factory_schema("empty.memory_format(SymInt[] size, *", kFormatParameter), empty);
-  family.def(factory_schema("empty_strided(SymInt[] size, SymInt[] stride, *"), empty_strided);
-  family.def(factory_schema("empty_permuted(SymInt[] size, int[] physical_layout, *"),
-             empty_permuted);
-  family.def(factory_schema("zeros(SymInt[] size, *"), zeros).fold(fold_constant<0>);
-  family.def(factory_schema("ones(SymInt[] size, *"), zeros).fold(fold_constant<1>);
-  family.def(factory_schema("full(SymInt[] size, Scalar fill_value, *"), full)
-      .fold(fold_given_number<1>);
-  family.def(factory_schema("scalar_tensor(Scalar s, *"), scalar_tensor).fold(fold_given_number<0>);
+  family.def("empty.memory_format", empty);
+  family.def("empty_strided", empty_strided);
+  family.def("empty_permuted", empty_permuted);
+  family.def("zeros", zeros).fold(fold_constant<0>);
+  family.def("ones", zeros).fold(fold_constant<1>);
+  family.def("full", full).fold(fold_given_number<1>);
+  family.def("scalar_tensor", scalar_tensor).fold(fold_given_number<0>);
   const auto like = [&](const std::string& content) {
     return family.def(factory_schema(content + "_like(Tensor self, *", kFormatParameter),
                       empty_like);
@@ -162,14 +156,9 @@ void register_filled_rules(Registry& registry) {
   family.def(factory_schema("new_empty" + sized), new_zeros);
   family.def(factory_schema("new_zeros" + sized), new_zeros).fold(fold_constant<0>);
   family.def(factory_schema("new_ones" + sized), new_zeros).fold(fold_constant<1>);
-  family.def(factory_schema("new_full(Tensor self, SymInt[] size, Scalar fill_value, *"), new_full)
-      .fold(fold_given_number<2>);
-  family.def(factory_schema("new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *"),
-             new_empty_strided);
-  family
-      .def(factory_schema("full_like(Tensor self, Scalar fill_value, *", kFormatParameter),
-           full_like)
-      .fold(fold_given_number<1>);
+  family.def("new_full", new_full).fold(fold_given_number<2>);
+  family.def("new_empty_strided", new_empty_strided);
+  family.def("full_like", full_like).fold(fold_given_number<1>);
   register_fills(registry);
 }
 

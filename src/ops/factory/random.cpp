@@ -194,18 +194,12 @@ void register_factories(Family& family) {
                rand_with_generator);
     family.def(factory_schema(name + "_like(Tensor self, *", kFormatParameter), rand_like);
   }
-  family.def(factory_schema("randint(SymInt high, SymInt[] size, *", "", "long"), randint);
-  family.def(factory_schema("randint.low(SymInt low, SymInt high, SymInt[] size, *", "", "long"),
-             randint_from);
-  family.def(factory_schema("randint_like(Tensor self, SymInt high, *", kFormatParameter),
-             randint_like);
-  family.def(factory_schema("randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *",
-                            kFormatParameter),
-             randint_like_from);
-  family.def(factory_schema("randperm(SymInt n, *", "", "long"), randperm);
-  family.def(factory_schema("normal.float_float(float mean, float std, SymInt[] size, *, "
-                            "Generator? generator=None"),
-             normal_of_size);
+  family.def("randint", randint);
+  family.def("randint.low", randint_from);
+  family.def("randint_like", randint_like);
+  family.def("randint_like.low_dtype", randint_like_from);
+  family.def("randperm", randperm);
+  family.def("normal.float_float", normal_of_size);
 }
 
 void register_distributions(Family& family) {
@@ -223,15 +217,10 @@ void register_distributions(Family& family) {
   family.def(drawing("normal.Tensor_float(Tensor mean, float std=1"), normal_around);
   family.def(drawing("normal.float_Tensor(float mean, Tensor std"), normal_scaled);
   family.def(drawing("normal.Tensor_Tensor(Tensor mean, Tensor std"), normal);
-  family.def("poisson(Tensor self, Generator? generator=None) -> Tensor", drawn_by_element);
+  family.def("poisson", drawn_by_element);
   family.def(drawing("bernoulli(Tensor self"), drawn_by_element);
   family.def(drawing("bernoulli.p(Tensor self, float p"), bernoulli_by_number);
-  family
-      .def(
-          "bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> "
-          "Tensor(a!)",
-          bernoulli_in_place)
-      .twin("aten.bernoulli.p");
+  family.def("bernoulli_.float", bernoulli_in_place).twin("aten.bernoulli.p");
   family.def(drawing("bernoulli.Tensor(Tensor self, Tensor p"), bernoulli_by_tensor)
       .in_place()
       .overlap(kIterated);

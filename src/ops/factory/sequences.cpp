@@ -123,25 +123,19 @@ Tensor periodic_window(OpContext& op, SymInt length, Unused, OptionalDType dtype
 
 void register_sequence_rules(Registry& registry) {
   Family family(registry, "aten", kFactory);
-  family.def(factory_schema("arange(Scalar end, *"), arange).fold(fold_arange);
-  family.def(factory_schema("arange.start(Scalar start, Scalar end, *"), arange_from)
-      .fold(fold_arange_from);
-  family
-      .def(factory_schema("arange.start_step(Scalar start, Scalar end, Scalar step=1, *"),
-           arange_by)
-      .fold(fold_arange_by);
+  family.def("arange", arange).fold(fold_arange);
+  family.def("arange.start", arange_from).fold(fold_arange_from);
+  family.def("arange.start_step", arange_by).fold(fold_arange_by);
   for (const std::string bounds :
        {"(Scalar start, Scalar end", ".Tensor_Tensor(Tensor start, Tensor end",
         ".Tensor_Scalar(Tensor start, Scalar end", ".Scalar_Tensor(Scalar start, Tensor end"}) {
     family.def(factory_schema("linspace" + bounds + ", int steps, *"), linspace);
     family.def(factory_schema("logspace" + bounds + ", int steps, float base=10.0, *"), logspace);
   }
-  family.def(factory_schema("eye(SymInt n, *"), square_eye);
-  family.def(factory_schema("eye.m(SymInt n, SymInt m, *"), eye);
-  family.def(factory_schema("tril_indices(int row, int col, int offset=0, *", "", "long"),
-             triangle_indices<true>);
-  family.def(factory_schema("triu_indices(int row, int col, int offset=0, *", "", "long"),
-             triangle_indices<false>);
+  family.def("eye", square_eye);
+  family.def("eye.m", eye);
+  family.def("tril_indices", triangle_indices<true>);
+  family.def("triu_indices", triangle_indices<false>);
   for (const std::string name : {"bartlett", "blackman", "hamming", "hann"}) {
     family.def(factory_schema(name + "_window(int window_length, *"), window);
     family.def(factory_schema(name + "_window.periodic(int window_length, bool periodic, *"),

@@ -213,10 +213,8 @@ Tensor index_put(OpContext& op, const Tensor& self, const Tensors& indices, cons
 void register_advanced_index_rules(Registry& registry) {
   Family family(registry, "aten",
                 {.saves = Saves::nothing, .always_saved = "indices", .overlap = kApart});
-  family.def("index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", index)
-      .fold(fold_index)
-      .data_dependent(masks_among);
-  family.def("_unsafe_index.Tensor(Tensor self, Tensor?[] indices) -> Tensor", index);
+  family.def("index.Tensor", index).fold(fold_index).data_dependent(masks_among);
+  family.def("_unsafe_index.Tensor", index);
 
   const std::string put = " self, Tensor?[] indices, Tensor values, bool accumulate=False";
   family.def("index_put(Tensor" + put + ") -> Tensor", index_put);

@@ -159,20 +159,18 @@ Tensor decided_by_labels(OpContext&, const Tensor& self, SymInt classes) {
 void register_data_dependent_rules(Registry& registry) {
   Family family(registry, "aten",
                 {.saves = Saves::nothing, .differentiable = 0, .data_dependent = true});
-  family.def("nonzero(Tensor self) -> Tensor", nonzero);
-  family.def("argwhere(Tensor self) -> Tensor", nonzero);
-  family.def("nonzero_numpy(Tensor self) -> Tensor[]", nonzero_columns);
-  family.def("where(Tensor condition) -> Tensor[]", nonzero_columns);
-  family.def("masked_select(Tensor self, Tensor mask) -> Tensor", masked_select)
+  family.def("nonzero", nonzero);
+  family.def("argwhere", nonzero);
+  family.def("nonzero_numpy", nonzero_columns);
+  family.def("where", nonzero_columns);
+  family.def("masked_select", masked_select)
       .saves(Saves::inputs)
       .differentiable(1)
       .data_dependent(decided_by_mask);
 
   const std::string flags = "bool return_inverse=False, bool return_counts=False";
   const std::string results = ") -> (Tensor, Tensor, Tensor)";
-  family.def(
-      "_unique(Tensor self, bool sorted=True, bool return_inverse=False) -> (Tensor, Tensor)",
-      unique);
+  family.def("_unique", unique);
   family.def("_unique2(Tensor self, bool sorted=True, " + flags + results, unique_with_counts);
   family.def("unique_dim(Tensor self, int dim, bool sorted=True, " + flags + results,
              unique_slices<false>);
@@ -181,20 +179,12 @@ void register_data_dependent_rules(Registry& registry) {
   family.def("unique_dim_consecutive(Tensor self, int dim, " + flags + results,
              unique_slices<true>);
 
-  family
-      .def("repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor",
-           repeated_indices)
-      .data_dependent(decided_by_repeats);
-  family
-      .def(
-          "repeat_interleave.self_Tensor(Tensor self, Tensor repeats, int? dim=None, *, SymInt? "
-          "output_size=None) -> Tensor",
-          repeat_by_tensor)
+  family.def("repeat_interleave.Tensor", repeated_indices).data_dependent(decided_by_repeats);
+  family.def("repeat_interleave.self_Tensor", repeat_by_tensor)
       .differentiable(1)
       .data_dependent(decided_by_repeats_of);
-  family.def("bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor", bincount);
-  family.def("one_hot(Tensor self, int num_classes=-1) -> Tensor", one_hot)
-      .data_dependent(decided_by_labels);
+  family.def("bincount", bincount);
+  family.def("one_hot", one_hot).data_dependent(decided_by_labels);
 }
 
 }  // namespace symshape::ops

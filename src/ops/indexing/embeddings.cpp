@@ -75,10 +75,7 @@ Tensors unpadded_embedding_bag(OpContext& op, const Tensor& weight, const Tensor
 void register_embedding_rules(Registry& registry) {
   Family family(registry, "aten",
                 {.saves = Saves::nothing, .differentiable = 0b0001, .always_saved = "indices"});
-  family.def(
-      "embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
-      "scale_grad_by_freq=False, bool sparse=False) -> Tensor",
-      embedding);
+  family.def("embedding", embedding);
 
   const std::string parameters =
       "(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, "

@@ -125,21 +125,17 @@ Tensor nonzero_static(OpContext& op, const Tensor& self, SymInt size) {
 
 void register_gather_rules(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::nothing, .always_saved = "index"});
-  family.def("index_select(Tensor self, int dim, Tensor index) -> Tensor", index_select)
+  family.def("index_select", index_select)
       .out_same_dtype()
       .fold(fold_index_select)
       .overlap({.apart = "*", .before_resizing = true});
-  family
-      .def("gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor",
-           gather)
+  family.def("gather", gather)
       .saves(Saves::inputs)
       .out_same_dtype()
       .fold(fold_gather)
       .overlap({.apart = "*", .apart_or_same = "index"});
-  family.def("take(Tensor self, Tensor index) -> Tensor", take).saves(Saves::inputs);
-  family.def("take_along_dim(Tensor self, Tensor indices, int? dim=None) -> Tensor", take_along_dim)
-      .saves(Saves::inputs)
-      .saved_for("indices", "");
+  family.def("take", take).saves(Saves::inputs);
+  family.def("take_along_dim", take_along_dim).saves(Saves::inputs).saved_for("indices", "");
 
   Family searching(registry, "aten", {.saves = Saves::nothing, .differentiable = 0});
   for (const std::string type : {"Tensor", "Scalar"}) {
@@ -152,9 +148,8 @@ void register_gather_rules(Registry& registry) {
             " self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor",
         bucketize);
   }
-  searching.def("histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor", histc);
-  searching.def("nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor",
-                nonzero_static);
+  searching.def("histc", histc);
+  searching.def("nonzero_static", nonzero_static);
 }
 
 }  // namespace symshape::ops

@@ -150,13 +150,10 @@ Tensor make_token(OpContext& op, std::optional<DType> dtype) {
 }
 
 void register_assertions(Family& family) {
-  family.def("_assert_scalar(Scalar self, str assert_msg) -> ()", assert_scalar);
-  family.def("_assert_async(Tensor self) -> ()", require_one_element);
-  family.def("_assert_async.msg(Tensor self, str assert_msg) -> ()", require_one_element);
-  family.def(
-      "_assert_tensor_metadata(Tensor a, SymInt[]? size=None, SymInt[]? stride=None, "
-      "ScalarType? dtype=None, *, Device? device=None, Layout? layout=None) -> ()",
-      assert_metadata);
+  family.def("_assert_scalar", assert_scalar);
+  family.def("_assert_async", require_one_element);
+  family.def("_assert_async.msg", require_one_element);
+  family.def("_assert_tensor_metadata", assert_metadata);
   const std::string range = "(Scalar size, *, int? min=None, int? max=None) -> ()";
   family.def("sym_constrain_range" + range, constrain_range);
   family.def("sym_constrain_range_for_size" + range, constrain_size);
@@ -170,10 +167,7 @@ void register_assertions(Family& family) {
              functional_constrain<constrain_range>);
   family.def("_functional_sym_constrain_range_for_size(Scalar size, int? min, int? max" + token,
              functional_constrain<constrain_size>);
-  family.def(
-      "_make_dep_token(*, ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
-      "bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
-      make_token);
+  family.def("_make_dep_token", make_token);
 }
 
 }  // namespace
@@ -181,14 +175,11 @@ void register_assertions(Family& family) {
 void register_scalar_rules(Registry& registry) {
   Family reading(registry, "aten",
                  {.saves = Saves::nothing, .differentiable = 0, .data_dependent = true});
-  reading.def("_local_scalar_dense(Tensor self) -> Scalar", first_element);
-  reading.def("item(Tensor self) -> Scalar", item);
-  reading.def("is_nonzero(Tensor self) -> bool", is_nonzero);
-  reading.def("equal(Tensor self, Tensor other) -> bool", equal_elements);
-  reading.def(
-      "allclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, bool "
-      "equal_nan=False) -> bool",
-      allclose);
+  reading.def("_local_scalar_dense", first_element);
+  reading.def("item", item);
+  reading.def("is_nonzero", is_nonzero);
+  reading.def("equal", equal_elements);
+  reading.def("allclose", allclose);
 
   Family family(registry, "aten", {.saves = Saves::nothing, .differentiable = 0});
   register_assertions(family);

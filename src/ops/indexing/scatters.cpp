@@ -138,20 +138,18 @@ Tensor put(OpContext& op, const Tensor& self, const Tensor& index, const Tensor&
 
 void register_elementwise_scatters(Family& family) {
   const std::string head = "(Tensor self, int dim, Tensor index, ";
-  family.def("scatter.src" + head + "Tensor src) -> Tensor", scatter)
-      .in_place()
-      .out_same_dtype("src_out");
+  family.def("scatter.src" + head + "Tensor src) -> Tensor", scatter).in_place().out_same_dtype();
   family.def("scatter.value" + head + "Scalar value) -> Tensor", scatter)
       .in_place()
-      .out_same_dtype("value_out");
+      .out_same_dtype();
   family.def("scatter.reduce" + head + "Tensor src, *, str reduce) -> Tensor", scatter_combining)
       .in_place()
-      .out_same_dtype("reduce_out");
+      .out_same_dtype();
   family
       .def("scatter.value_reduce" + head + "Scalar value, *, str reduce) -> Tensor",
            scatter_combining)
       .in_place()
-      .out_same_dtype("value_reduce_out");
+      .out_same_dtype();
   family.def("scatter_add" + head + "Tensor src) -> Tensor", scatter)
       .in_place()
       .out_same_dtype()
@@ -162,14 +160,9 @@ void register_elementwise_scatters(Family& family) {
            scatter_reduce)
       .saves(Saves::inputs_and_outputs)
       .in_place()
-      .out_same_dtype("two_out");
-  family.def("masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor", masked_scatter)
-      .in_place()
-      .overlap({});
-  family.def("put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor", put)
-      .in_place()
-      .saved_for("source", "source")
-      .overlap(kApart);
+      .out_same_dtype();
+  family.def("masked_scatter", masked_scatter).in_place().overlap({});
+  family.def("put", put).in_place().saved_for("source", "source").overlap(kApart);
 }
 
 void register_slice_scatters(Family& family) {

@@ -217,13 +217,10 @@ Tensor vecdot(OpContext& op, const Tensor& x, const Tensor& y, int64_t dim) {
 void register_contractions(Registry& registry) {
   Family family(registry, "aten",
                 {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
-  family.def("einsum(str equation, Tensor[] tensors, *, int[]? path=None) -> Tensor", einsum);
-  family
-      .def("tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor",
-           tensordot)
-      .out_same_dtype();
-  family.def("inner(Tensor self, Tensor other) -> Tensor", inner).out_same_dtype();
-  family.def("linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor", vecdot).out_same_dtype();
+  family.def("einsum", einsum);
+  family.def("tensordot", tensordot).out_same_dtype();
+  family.def("inner", inner).out_same_dtype();
+  family.def("linalg_vecdot", vecdot).out_same_dtype();
 }
 
 }  // namespace symshape::ops

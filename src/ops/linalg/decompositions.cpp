@@ -123,81 +123,35 @@ void register_decompositions(Registry& registry) {
   Family cast(
       registry, "aten",
       {.batching = Batching::leading, .saves = Saves::outputs, .autocast = Autocast::float32});
-  cast.def("linalg_cholesky(Tensor self, *, bool upper=False) -> Tensor", cholesky)
-      .out_same_dtype();
-  cast.def(
-          "linalg_cholesky_ex(Tensor self, *, bool upper=False, bool check_errors=False) "
-          "-> (Tensor L, Tensor info)",
-          cholesky_ex)
-      .out_same_dtype("L", "L,info")
-      .saved_results(0b1);
-  cast.def("linalg_qr(Tensor A, str mode='reduced') -> (Tensor Q, Tensor R)", qr)
-      .batching(Batching::general)
-      .out_same_dtype("out", "Q,R")
-      .overlap(kIterated);
-  cast.def(
-          "linalg_svd(Tensor A, bool full_matrices=True, *, str? driver=None) "
-          "-> (Tensor U, Tensor S, Tensor Vh)",
-          svd)
-      .out_same_dtype("U", "U,S,Vh");
-  cast.def("linalg_svdvals(Tensor A, *, str? driver=None) -> Tensor", svdvals).out_same_dtype();
-  cast.def("linalg_eigh(Tensor self, str UPLO='L') -> (Tensor eigenvalues, Tensor eigenvectors)",
-           eigh)
-      .out_same_dtype("eigvals", "eigvals,eigvecs")
-      .overlap(kIterated);
-  cast.def("linalg_eigvalsh(Tensor self, str UPLO='L') -> Tensor", eigvalsh).out_same_dtype();
-  cast.def("linalg_eig(Tensor self) -> (Tensor eigenvalues, Tensor eigenvectors)", eig);
-  cast.def("linalg_eigvals(Tensor self) -> Tensor", eigvals);
+  cast.def("linalg_cholesky", cholesky).out_same_dtype();
+  cast.def("linalg_cholesky_ex", cholesky_ex).out_same_dtype().saved_results(0b1);
+  cast.def("linalg_qr", qr).batching(Batching::general).out_same_dtype().overlap(kIterated);
+  cast.def("linalg_svd", svd).out_same_dtype();
+  cast.def("linalg_svdvals", svdvals).out_same_dtype();
+  cast.def("linalg_eigh", eigh).out_same_dtype().overlap(kIterated);
+  cast.def("linalg_eigvalsh", eigvalsh).out_same_dtype();
+  cast.def("linalg_eig", eig);
+  cast.def("linalg_eigvals", eigvals);
 
   Family family(registry, "aten", {.batching = Batching::leading, .saves = Saves::outputs});
-  family
-      .def(
-          "_linalg_svd(Tensor A, bool full_matrices=False, bool compute_uv=True, *, "
-          "str? driver=None) -> (Tensor U, Tensor S, Tensor Vh)",
-          svd_kernel)
-      .batching(Batching::general)
-      .out_same_dtype("U", "U,S,Vh");
-  family
-      .def(
-          "_linalg_eigh(Tensor A, str UPLO='L', bool compute_v=True) "
-          "-> (Tensor eigenvalues, Tensor eigenvectors)",
-          eigh_kernel)
-      .batching(Batching::general);
-  family
-      .def("linalg_lu_factor(Tensor A, *, bool pivot=True) -> (Tensor LU, Tensor pivots)",
-           lu_factor)
-      .out_same_dtype("out", "LU,pivots")
-      .overlap(kIterated);
-  family
-      .def(
-          "linalg_lu_factor_ex(Tensor A, *, bool pivot=True, bool check_errors=False) "
-          "-> (Tensor LU, Tensor pivots, Tensor info)",
-          lu_factor_ex)
-      .out_same_dtype("out", "LU,pivots,info")
+  family.def("_linalg_svd", svd_kernel).batching(Batching::general).out_same_dtype();
+  family.def("_linalg_eigh", eigh_kernel).batching(Batching::general);
+  family.def("linalg_lu_factor", lu_factor).out_same_dtype().overlap(kIterated);
+  family.def("linalg_lu_factor_ex", lu_factor_ex)
+      .out_same_dtype()
       .saved_results(0b11)
       .overlap(kIterated);
-  family.def("linalg_lu(Tensor A, *, bool pivot=True) -> (Tensor P, Tensor L, Tensor U)", lu)
-      .differentiable(0b110)
-      .out_same_dtype("out", "P,L,U")
-      .overlap(kIterated);
+  family.def("linalg_lu", lu).differentiable(0b110).out_same_dtype().overlap(kIterated);
 
   Family determinants(registry, "aten",
                       {.batching = Batching::leading, .saves = Saves::inputs_and_outputs});
-  determinants.def("linalg_det(Tensor A) -> Tensor", det).out_same_dtype();
-  determinants.def("det(Tensor self) -> Tensor", det);
-  determinants.def("logdet(Tensor self) -> Tensor", det).saves(Saves::inputs);
-  determinants.def("linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet)", slogdet)
-      .out_same_dtype("out", "sign,logabsdet")
-      .saved_results(0b1);
-  determinants.def("slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet)", slogdet)
-      .saved_results(0b1);
-  determinants.def("_linalg_det(Tensor A) -> (Tensor result, Tensor LU, Tensor pivots)", det_kernel)
-      .differentiable(0b1);
-  determinants
-      .def("_linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet, Tensor LU, Tensor pivots)",
-           slogdet_kernel)
-      .differentiable(0b11)
-      .saved_results(0b1101);
+  determinants.def("linalg_det", det).out_same_dtype();
+  determinants.def("det", det);
+  determinants.def("logdet", det).saves(Saves::inputs);
+  determinants.def("linalg_slogdet", slogdet).out_same_dtype().saved_results(0b1);
+  determinants.def("slogdet", slogdet).saved_results(0b1);
+  determinants.def("_linalg_det", det_kernel).differentiable(0b1);
+  determinants.def("_linalg_slogdet", slogdet_kernel).differentiable(0b11).saved_results(0b1101);
 }
 
 }  // namespace symshape::ops

@@ -66,21 +66,12 @@ Tensor cosine_similarity(OpContext& op, const Tensor& x1, const Tensor& x2, int6
 
 void register_distances(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::inputs_and_outputs});
-  family.def("cdist(Tensor x1, Tensor x2, float p=2, int? compute_mode=None) -> Tensor", cdist)
-      .autocast(Autocast::float32);
-  family.def("_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor", cdist);
-  family.def("pdist(Tensor self, float p=2) -> Tensor", pdist);
-  family.def("_pdist_forward(Tensor self, float p=2) -> Tensor", pdist_kernel);
-  family
-      .def(
-          "pairwise_distance(Tensor x1, Tensor x2, float p=2, float eps=1e-06, "
-          "bool keepdim=False) -> Tensor",
-          pairwise_distance)
-      .saves(Saves::outputs);
-  family
-      .def("cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor",
-           cosine_similarity)
-      .saves(Saves::inputs);
+  family.def("cdist", cdist).autocast(Autocast::float32);
+  family.def("_cdist_forward", cdist);
+  family.def("pdist", pdist);
+  family.def("_pdist_forward", pdist_kernel);
+  family.def("pairwise_distance", pairwise_distance).saves(Saves::outputs);
+  family.def("cosine_similarity", cosine_similarity).saves(Saves::inputs);
 }
 
 }  // namespace symshape::ops

@@ -216,14 +216,9 @@ void define(Family& family, const std::string& name) {
 
 void register_fourier_transforms(Registry& registry) {
   Family kernels(registry, "aten", {.saves = Saves::nothing});
-  kernels.def("_fft_c2c(Tensor self, SymInt[] dim, int normalization, bool forward) -> Tensor",
-              c2c_kernel);
-  kernels
-      .def("_fft_r2c(Tensor self, int[] dim, int normalization, bool onesided) -> Tensor",
-           r2c_kernel)
-      .saves(Saves::inputs);
-  kernels.def("_fft_c2r(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor",
-              c2r_kernel);
+  kernels.def("_fft_c2c", c2c_kernel);
+  kernels.def("_fft_r2c", r2c_kernel).saves(Saves::inputs);
+  kernels.def("_fft_c2r", c2r_kernel);
 
   Family family(registry, "aten", {.autocast = Autocast::float32});
   define<Kind::fft>(family, "fft_fft");

@@ -209,78 +209,51 @@ Dims matmul_sizes(OpContext& op, const Dims& left, const Dims& right) {
 void register_products(Registry& registry) {
   Family cast(registry, "aten",
               {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
-  cast.def("mm(Tensor self, Tensor mat2) -> Tensor", multiply<2, 2>).out_same_dtype();
-  cast.def("bmm(Tensor self, Tensor mat2) -> Tensor", multiply<3, 3>).out_same_dtype();
-  cast.def(
-          "addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> "
-          "Tensor",
-          multiply_add<2, 2>)
+  cast.def("mm", multiply<2, 2>).out_same_dtype();
+  cast.def("bmm", multiply<3, 3>).out_same_dtype();
+  cast.def("addmm", multiply_add<2, 2>)
       .in_place()
       .out_same_dtype()
       .addends("self")
       .overlap({.apart_or_same = "self"});
 
-  cast.def(
-          "baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
-          "-> Tensor",
-          multiply_add<3, 3>)
+  cast.def("baddbmm", multiply_add<3, 3>)
       .in_place()
       .out_same_dtype()
       .addends("self")
       .overlap({.apart_or_same = "self"});
-  cast.def(
-          "addbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) "
-          "-> Tensor",
-          addbmm)
+  cast.def("addbmm", addbmm)
       .in_place()
       .out_same_dtype()
       .addends("self")
       .overlap({.apart_or_same = "self"});
-  cast.def("matmul(Tensor self, Tensor other) -> Tensor", matmul).out_same_dtype();
-  cast.def("linalg_matmul(Tensor self, Tensor other) -> Tensor", matmul).out_same_dtype();
-  cast.def("linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear)
+  cast.def("matmul", matmul).out_same_dtype();
+  cast.def("linalg_matmul", matmul).out_same_dtype();
+  cast.def("linear", linear)
       .batching(Batching::leading)
       .out_same_dtype()
       .addends("bias")
       .overlap({.apart_or_same = "bias"});
-  cast.def("linalg_multi_dot(Tensor[] tensors) -> Tensor", multi_dot).out_same_dtype();
+  cast.def("linalg_multi_dot", multi_dot).out_same_dtype();
 
   Family family(registry, "aten", {.saves = Saves::other_inputs});
-  family.def("mv(Tensor self, Tensor vec) -> Tensor", multiply<2, 1>).out_same_dtype();
-  family.def("dot(Tensor self, Tensor tensor) -> Tensor", multiply<1, 1>).out_same_dtype();
-  family.def("vdot(Tensor self, Tensor other) -> Tensor", multiply<1, 1>).out_same_dtype();
-  family
-      .def("addmv(Tensor self, Tensor mat, Tensor vec, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
-           addmv)
+  family.def("mv", multiply<2, 1>).out_same_dtype();
+  family.def("dot", multiply<1, 1>).out_same_dtype();
+  family.def("vdot", multiply<1, 1>).out_same_dtype();
+  family.def("addmv", addmv)
       .in_place()
       .out_same_dtype()
       .addends("self")
       .overlap({.apart_or_same = "self"});
-  family.def("_int_mm(Tensor self, Tensor mat2) -> Tensor", int_mm);
-  family
-      .def("bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor",
-           bilinear)
-      .addends("bias");
-  family.def("outer(Tensor self, Tensor vec2) -> Tensor", outer).out().overlap(kElementwise);
-  family.def("ger(Tensor self, Tensor vec2) -> Tensor", outer).out().overlap(kElementwise);
-  family
-      .def(
-          "addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor",
-          addr)
-      .in_place()
-      .out()
-      .addends("self")
-      .overlap(kElementwise);
-  family.def("kron(Tensor self, Tensor other) -> Tensor", kron).out().overlap(kIterated);
-  family.def("linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", linalg_cross)
-      .out_same_dtype()
-      .overlap(kApart);
-  family.def("cross(Tensor self, Tensor other, int? dim=None) -> Tensor", cross)
-      .out_same_dtype()
-      .overlap(kApart);
-  family.def("trace(Tensor self) -> Tensor", trace)
-      .saves(Saves::nothing)
-      .autocast(Autocast::float32);
+  family.def("_int_mm", int_mm);
+  family.def("bilinear", bilinear).addends("bias");
+  family.def("outer", outer).out().overlap(kElementwise);
+  family.def("ger", outer).out().overlap(kElementwise);
+  family.def("addr", addr).in_place().out().addends("self").overlap(kElementwise);
+  family.def("kron", kron).out().overlap(kIterated);
+  family.def("linalg_cross", linalg_cross).out_same_dtype().overlap(kApart);
+  family.def("cross", cross).out_same_dtype().overlap(kApart);
+  family.def("trace", trace).saves(Saves::nothing).autocast(Autocast::float32);
 }
 
 }  // namespace symshape::ops

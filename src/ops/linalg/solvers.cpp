@@ -102,71 +102,36 @@ void register_solvers(Registry& registry) {
   Family inverses(
       registry, "aten",
       {.batching = Batching::leading, .saves = Saves::outputs, .autocast = Autocast::float32});
-  inverses.def("linalg_inv(Tensor A) -> Tensor", inverse).out_same_dtype();
-  inverses.def("inverse(Tensor self) -> Tensor", inverse).out_same_dtype();
-  inverses
-      .def("linalg_inv_ex(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info)",
-           inverse_ex)
-      .out_same_dtype("inverse", "inverse,info")
-      .saved_results(0b1);
-  inverses.def("cholesky_inverse(Tensor self, bool upper=False) -> Tensor", inverse)
-      .saves(Saves::inputs_and_outputs);
+  inverses.def("linalg_inv", inverse).out_same_dtype();
+  inverses.def("inverse", inverse).out_same_dtype();
+  inverses.def("linalg_inv_ex", inverse_ex).out_same_dtype().saved_results(0b1);
+  inverses.def("cholesky_inverse", inverse).saves(Saves::inputs_and_outputs);
 
   Family pseudo(registry, "aten", {.saves = Saves::inputs_and_outputs});
-  pseudo.def("pinverse(Tensor self, float rcond=1e-15) -> Tensor", pinverse)
-      .autocast(Autocast::float32);
-  pseudo.def("linalg_pinv(Tensor self, float rcond, bool hermitian=False) -> Tensor",
-             pseudo_inverse_by_ratio);
-  pseudo.def(
-      "linalg_pinv.atol_rtol_float(Tensor self, *, float? atol=None, float? rtol=None, "
-      "bool hermitian=False) -> Tensor",
-      pseudo_inverse);
-  pseudo.def(
-      "linalg_pinv.atol_rtol_tensor(Tensor self, *, Tensor? atol=None, Tensor? rtol=None, "
-      "bool hermitian=False) -> Tensor",
-      pseudo_inverse);
+  pseudo.def("pinverse", pinverse).autocast(Autocast::float32);
+  pseudo.def("linalg_pinv", pseudo_inverse_by_ratio);
+  pseudo.def("linalg_pinv.atol_rtol_float", pseudo_inverse);
+  pseudo.def("linalg_pinv.atol_rtol_tensor", pseudo_inverse);
 
   Family family(registry, "aten", {.saves = Saves::inputs_and_outputs, .differentiable = 0b1});
-  family.def("linalg_solve(Tensor A, Tensor B, *, bool left=True) -> Tensor", solve)
+  family.def("linalg_solve", solve)
       .autocast(Autocast::float32)
       .out_same_dtype()
       .saved_for("B", "")
       .overlap({.apart_or_same = "B"});
-  family
-      .def(
-          "linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
-          "-> (Tensor result, Tensor info)",
-          solve_ex)
-      .out_same_dtype("out", "result,info")
+  family.def("linalg_solve_ex", solve_ex)
+      .out_same_dtype()
       .saved_for("B", "")
       .saved_results(0b1)
       .overlap({.apart_or_same = "B"});
-  family
-      .def(
-          "_linalg_solve_ex(Tensor A, Tensor B, *, bool left=True, bool check_errors=False) "
-          "-> (Tensor result, Tensor LU, Tensor pivots, Tensor info)",
-          solve_kernel)
-      .saved_for("B", "")
-      .saved_results(0b111);
-  family
-      .def(
-          "linalg_solve_triangular(Tensor self, Tensor B, *, bool upper, bool left=True, "
-          "bool unitriangular=False) -> Tensor",
-          solve_triangular)
-      .saved_for("B", "");
-  family
-      .def(
-          "linalg_lu_solve(Tensor LU, Tensor pivots, Tensor B, *, bool left=True, "
-          "bool adjoint=False) -> Tensor",
-          lu_solve)
+  family.def("_linalg_solve_ex", solve_kernel).saved_for("B", "").saved_results(0b111);
+  family.def("linalg_solve_triangular", solve_triangular).saved_for("B", "");
+  family.def("linalg_lu_solve", lu_solve)
       .out_same_dtype()
       .saved_for("B", "")
       .overlap({.apart_or_same = "B"});
-  family
-      .def("cholesky_solve(Tensor self, Tensor input2, bool upper=False) -> Tensor", cholesky_solve)
-      .autocast(Autocast::float32);
-  family.def("_linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) -> ()",
-             check_errors);
+  family.def("cholesky_solve", cholesky_solve).autocast(Autocast::float32);
+  family.def("_linalg_check_errors", check_errors);
 }
 
 }  // namespace symshape::ops

@@ -190,35 +190,23 @@ bool draws_in_training(OpContext& op) {
 
 void define_functions(Registry& registry) {
   Family family(registry, "aten", kPointwise);
-  family.def("celu(Tensor self, Scalar alpha=1.0) -> Tensor", celu).in_place();
-  family.def("selu(Tensor self) -> Tensor", activation).in_place();
-  family.def("mish(Tensor self) -> Tensor", activation).in_place().out_same_dtype();
-  family.def("relu6(Tensor self) -> Tensor", relu6).in_place();
-  family.def("threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor", threshold)
-      .out()
-      .overlap({});
-  family
-      .def("threshold_(Tensor(a!) self, Scalar threshold, Scalar value) -> Tensor(a!)",
-           threshold_in_place)
-      .twin("aten.threshold.default")
-      .overlap({});
-  family.def("hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor", hardshrink).out_same_dtype();
-  family.def("softshrink(Tensor self, Scalar lambd=0.5) -> Tensor", softshrink).out_same_dtype();
-  family.def("log_sigmoid(Tensor self) -> Tensor", log_sigmoid).out_same_dtype().overlap({});
-  family
-      .def("log_sigmoid_forward(Tensor self) -> (Tensor output, Tensor buffer)",
-           log_sigmoid_forward)
+  family.def("celu", celu).in_place();
+  family.def("selu", activation).in_place();
+  family.def("mish", activation).in_place().out_same_dtype();
+  family.def("relu6", relu6).in_place();
+  family.def("threshold", threshold).out().overlap({});
+  family.def("threshold_", threshold_in_place).twin("aten.threshold.default").overlap({});
+  family.def("hardshrink", hardshrink).out_same_dtype();
+  family.def("softshrink", softshrink).out_same_dtype();
+  family.def("log_sigmoid", log_sigmoid).out_same_dtype().overlap({});
+  family.def("log_sigmoid_forward", log_sigmoid_forward)
       .differentiable(0b1)
       .saved_results(kLaterResults);
 
   Family others(registry, "aten");
-  others.def("prelu(Tensor self, Tensor weight) -> Tensor", prelu)
-      .autocast(Autocast::lower_precision);
-  others.def("_prelu_kernel(Tensor self, Tensor weight) -> Tensor", prelu_kernel);
-  others.def("glu(Tensor self, int dim=-1) -> Tensor", glu)
-      .batching(Batching::along_dims)
-      .out()
-      .overlap(kElementwise);
+  others.def("prelu", prelu).autocast(Autocast::lower_precision);
+  others.def("_prelu_kernel", prelu_kernel);
+  others.def("glu", glu).batching(Batching::along_dims).out().overlap(kElementwise);
 
   Family random(registry, "aten");
   const std::string bounds =
@@ -242,7 +230,7 @@ void define_functions(Registry& registry) {
 void define_gradients(Registry& registry) {
   Family family(registry, "aten", kPointwise);
   const auto define = [&](std::string_view schema, auto* rule) {
-    return family.def(schema, rule).out("grad_input", "grad_input");
+    return family.def(schema, rule).out();
   };
   define("threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
          threshold_backward)
@@ -271,16 +259,13 @@ void define_gradients(Registry& registry) {
       "elu_backward(Tensor grad_output, Scalar alpha, Scalar scale, Scalar input_scale, "
       "bool is_result, Tensor self_or_result) -> Tensor",
       elu_backward);
-  family.def("hardswish_backward(Tensor grad_output, Tensor self) -> Tensor", gradient);
-  family.def("mish_backward(Tensor grad_output, Tensor self) -> Tensor", mish_backward);
-  family.def(
-      "_prelu_kernel_backward(Tensor grad_output, Tensor self, Tensor weight) -> (Tensor, Tensor)",
-      prelu_kernel_backward);
+  family.def("hardswish_backward", gradient);
+  family.def("mish_backward", mish_backward);
+  family.def("_prelu_kernel_backward", prelu_kernel_backward);
 
   Family others(registry, "aten");
-  others.def("log_sigmoid_backward(Tensor grad_output, Tensor self, Tensor buffer) -> Tensor",
-             log_sigmoid_backward);
-  others.def("glu_backward(Tensor grad_output, Tensor self, int dim) -> Tensor", glu_backward);
+  others.def("log_sigmoid_backward", log_sigmoid_backward);
+  others.def("glu_backward", glu_backward);
 }
 
 }  // namespace

@@ -115,60 +115,29 @@ Tensors fractional_max_pool(OpContext& op, const Tensor& self, const Dims& kerne
 
 void register_adaptive_pooling(Registry& registry) {
   Family family(registry, "aten", {.saved_results = kLaterResults});
-  family.def("adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor",
-             adaptive_avg_pool<1>);
-  family.def("adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor",
-             adaptive_avg_pool<2>);
-  family
-      .def("adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor",
-           adaptive_avg_pool<3>)
-      .autocast(Autocast::float32);
-  family.def("_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor",
-             adaptive_avg_kernel<2>);
-  family.def("_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor",
-             adaptive_avg_kernel<3>);
-  family.def("_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor",
-             adaptive_avg_backward<2>);
-  family.def("_adaptive_avg_pool3d_backward(Tensor grad_output, Tensor self) -> Tensor",
-             adaptive_avg_backward<3>);
+  family.def("adaptive_avg_pool1d", adaptive_avg_pool<1>);
+  family.def("adaptive_avg_pool2d", adaptive_avg_pool<2>);
+  family.def("adaptive_avg_pool3d", adaptive_avg_pool<3>).autocast(Autocast::float32);
+  family.def("_adaptive_avg_pool2d", adaptive_avg_kernel<2>);
+  family.def("_adaptive_avg_pool3d", adaptive_avg_kernel<3>);
+  family.def("_adaptive_avg_pool2d_backward", adaptive_avg_backward<2>);
+  family.def("_adaptive_avg_pool3d_backward", adaptive_avg_backward<3>);
 
-  family.def("adaptive_max_pool1d(Tensor self, int[1] output_size) -> (Tensor, Tensor)",
-             adaptive_max_pool<1>);
-  family
-      .def("adaptive_max_pool2d(Tensor self, int[2] output_size) -> (Tensor, Tensor)",
-           adaptive_max_pool<2>)
-      .out_same_dtype("out", "out,indices");
-  family
-      .def("adaptive_max_pool3d(Tensor self, int[3] output_size) -> (Tensor, Tensor)",
-           adaptive_max_pool<3>)
+  family.def("adaptive_max_pool1d", adaptive_max_pool<1>);
+  family.def("adaptive_max_pool2d", adaptive_max_pool<2>).out_same_dtype();
+  family.def("adaptive_max_pool3d", adaptive_max_pool<3>)
       .autocast(Autocast::float32)
-      .out_same_dtype("out", "out,indices");
-  family
-      .def(
-          "adaptive_max_pool2d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor",
-          adaptive_max_backward<2>)
-      .out_same_dtype("grad_input", "grad_input");
-  family
-      .def(
-          "adaptive_max_pool3d_backward(Tensor grad_output, Tensor self, Tensor indices) -> Tensor",
-          adaptive_max_backward<3>)
-      .out_same_dtype("grad_input", "grad_input");
+      .out_same_dtype();
+  family.def("adaptive_max_pool2d_backward", adaptive_max_backward<2>).out_same_dtype();
+  family.def("adaptive_max_pool3d_backward", adaptive_max_backward<3>).out_same_dtype();
 
   Family fractional(registry, "aten",
                     {.autocast = Autocast::float32, .saved_results = kLaterResults});
-  fractional
-      .def(
-          "fractional_max_pool2d(Tensor self, int[2] kernel_size, int[2] output_size, "
-          "Tensor random_samples) -> (Tensor, Tensor)",
-          fractional_max_pool<2>)
-      .out_same_dtype("output", "output,indices")
+  fractional.def("fractional_max_pool2d", fractional_max_pool<2>)
+      .out_same_dtype()
       .saved_for("random_samples", "");
-  fractional
-      .def(
-          "fractional_max_pool3d(Tensor self, int[3] kernel_size, int[3] output_size, "
-          "Tensor random_samples) -> (Tensor, Tensor)",
-          fractional_max_pool<3>)
-      .out_same_dtype("output", "output,indices")
+  fractional.def("fractional_max_pool3d", fractional_max_pool<3>)
+      .out_same_dtype()
       .saved_for("random_samples", "");
 }
 

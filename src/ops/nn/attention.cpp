@@ -127,29 +127,14 @@ Tensors fused_attention_backward(OpContext& op, const Tensor& grad_out, const Te
 
 void register_attention(Registry& registry) {
   Family family(registry, "aten");
-  family
-      .def(
-          "scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, "
-          "Tensor? attn_mask=None, float dropout_p=0.0, bool is_causal=False, *, "
-          "float? scale=None, bool enable_gqa=False) -> Tensor",
-          attention)
+  family.def("scaled_dot_product_attention", attention)
       .saves(Saves::inputs_and_outputs)
       .autocast(Autocast::lower_precision)
       .random(attention_draws);
-  family
-      .def(
-          "_scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, "
-          "float dropout_p=0.0, bool is_causal=False, *, Tensor? attn_mask=None, "
-          "float? scale=None) -> (Tensor output, Tensor logsumexp)",
-          fused_attention)
+  family.def("_scaled_dot_product_flash_attention_for_cpu", fused_attention)
       .saves(Saves::inputs_and_outputs)
       .differentiable(0b1);
-  family.def(
-      "_scaled_dot_product_flash_attention_for_cpu_backward(Tensor grad_out, Tensor query, "
-      "Tensor key, Tensor value, Tensor out, Tensor logsumexp, float dropout_p, "
-      "bool is_causal, *, Tensor? attn_mask=None, float? scale=None) "
-      "-> (Tensor grad_query, Tensor grad_key, Tensor grad_value)",
-      fused_attention_backward);
+  family.def("_scaled_dot_product_flash_attention_for_cpu_backward", fused_attention_backward);
 }
 
 }  // namespace symshape::ops

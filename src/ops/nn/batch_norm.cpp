@@ -169,83 +169,23 @@ Tensors updated_statistics(OpContext&, Unused, Unused, Unused, const Tensor& run
 void register_batch_norms(Registry& registry) {
   Family family(registry, "aten",
                 {.differentiable = 0b1, .addends = "bias", .saved_results = kLaterResults});
-  family
-      .def(
-          "batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-          "Tensor? running_var, bool training, float momentum, float eps, bool cudnn_enabled) "
-          "-> Tensor",
-          batch_norm)
-      .updates(updated_statistics);
-  family
-      .def(
-          "native_batch_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-          "Tensor? running_var, bool training, float momentum, float eps) "
-          "-> (Tensor, Tensor, Tensor)",
-          native_batch_norm)
-      .updates(updated_statistics);
-  family
-      .def(
-          "_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, "
-          "Tensor(a!) running_mean, Tensor(b!) running_var, bool training, float momentum, "
-          "float eps) -> (Tensor, Tensor, Tensor)",
-          native_batch_norm)
+  family.def("batch_norm", batch_norm).updates(updated_statistics);
+  family.def("native_batch_norm", native_batch_norm).updates(updated_statistics);
+  family.def("_native_batch_norm_legit", native_batch_norm)
       .twin("aten._native_batch_norm_legit_functional.default");
-  family.def(
-      "_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, "
-      "bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      batch_norm_no_stats);
-  family.def(
-      "_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, "
-      "Tensor running_mean, Tensor running_var, float momentum, float eps) "
-      "-> (Tensor, Tensor, Tensor)",
-      batch_norm_no_training);
-  family
-      .def(
-          "_native_batch_norm_legit_functional(Tensor input, Tensor? weight, Tensor? bias, "
-          "Tensor running_mean, Tensor running_var, bool training, float momentum, float eps) "
-          "-> (Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
-          batch_norm_functional)
-      .saved_results(0b110);
-  family.def(
-      "_batch_norm_no_update(Tensor input, Tensor? weight, Tensor? bias, "
-      "Tensor? running_mean, Tensor? running_var, float momentum, float eps) "
-      "-> (Tensor, Tensor, Tensor, Tensor)",
-      batch_norm_with_reserve<false>);
-  family
-      .def(
-          "_batch_norm_with_update(Tensor input, Tensor? weight, Tensor? bias, "
-          "Tensor(a!) running_mean, Tensor(b!) running_var, float momentum, float eps) "
-          "-> (Tensor, Tensor, Tensor, Tensor)",
-          batch_norm_with_reserve<true>)
+  family.def("_native_batch_norm_legit.no_stats", batch_norm_no_stats);
+  family.def("_native_batch_norm_legit_no_training", batch_norm_no_training);
+  family.def("_native_batch_norm_legit_functional", batch_norm_functional).saved_results(0b110);
+  family.def("_batch_norm_no_update", batch_norm_with_reserve<false>);
+  family.def("_batch_norm_with_update", batch_norm_with_reserve<true>)
       .twin("aten._batch_norm_with_update_functional.default");
-  family
-      .def(
-          "_batch_norm_with_update_functional(Tensor input, Tensor? weight, Tensor? bias, "
-          "Tensor running_mean, Tensor running_var, float momentum, float eps) "
-          "-> (Tensor, Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
-          batch_norm_with_reserve_functional)
+  family.def("_batch_norm_with_update_functional", batch_norm_with_reserve_functional)
       .saved_results(0b1110);
-  family
-      .def(
-          "instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, "
-          "Tensor? running_var, bool use_input_stats, float momentum, float eps, "
-          "bool cudnn_enabled) -> Tensor",
-          instance_norm)
-      .updates(updated_statistics);
+  family.def("instance_norm", instance_norm).updates(updated_statistics);
 
   Family gradients(registry, "aten");
-  gradients.def(
-      "native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, "
-      "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, "
-      "Tensor? save_invstd, bool train, float eps, bool[3] output_mask) "
-      "-> (Tensor, Tensor, Tensor)",
-      batch_norm_backward);
-  gradients.def(
-      "batch_norm_backward(Tensor grad_out, Tensor input, Tensor weight, "
-      "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_var, "
-      "bool update, float eps, bool[3] output_mask, Tensor reserve) "
-      "-> (Tensor, Tensor, Tensor)",
-      batch_norm_backward);
+  gradients.def("native_batch_norm_backward", batch_norm_backward);
+  gradients.def("batch_norm_backward", batch_norm_backward);
 }
 
 }  // namespace symshape::ops

@@ -216,31 +216,12 @@ void register_class_losses(Registry& registry) {
       .def("cross_entropy_loss" + labelled + ", float label_smoothing=0.0) -> Tensor",
            cross_entropy_loss)
       .saves(Saves::other_inputs);
-  family
-      .def(
-          "multi_margin_loss(Tensor self, Tensor target, Scalar p=1, Scalar margin=1, "
-          "Tensor? weight=None, int reduction=1) -> Tensor",
-          multi_margin_loss)
-      .out_same_dtype();
-  family
-      .def("multilabel_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor",
-           multilabel_margin_loss)
-      .out_same_dtype();
-  family
-      .def(
-          "multilabel_margin_loss_forward(Tensor self, Tensor target, int reduction) "
-          "-> (Tensor output, Tensor is_target)",
-          multilabel_margin_loss_forward)
+  family.def("multi_margin_loss", multi_margin_loss).out_same_dtype();
+  family.def("multilabel_margin_loss", multilabel_margin_loss).out_same_dtype();
+  family.def("multilabel_margin_loss_forward", multilabel_margin_loss_forward)
       .saved_results(kLaterResults);
-  family.def(
-      "cosine_embedding_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, "
-      "int reduction=1) -> Tensor",
-      cosine_embedding_loss);
-  family.def(
-      "triplet_margin_loss(Tensor anchor, Tensor positive, Tensor negative, "
-      "float margin=1.0, float p=2.0, float eps=1e-06, bool swap=False, int reduction=1) "
-      "-> Tensor",
-      triplet_margin_loss);
+  family.def("cosine_embedding_loss", cosine_embedding_loss);
+  family.def("triplet_margin_loss", triplet_margin_loss);
   const std::string aligned = ", int blank=0, int reduction=1, bool zero_infinity=False) -> Tensor";
   family
       .def(
@@ -263,12 +244,9 @@ void register_class_losses(Registry& registry) {
   const std::string forward = "_forward(" + operands + ") -> (Tensor output, Tensor total_weight)";
   const std::string backward =
       "_backward(Tensor grad_output, " + operands + ", Tensor total_weight) -> Tensor";
-  kernels.def("nll_loss" + forward, nll_loss_forward<1, 2>)
-      .out_same_dtype("output", "output,total_weight");
-  kernels.def("nll_loss2d" + forward, nll_loss_forward<4, 4>)
-      .out_same_dtype("output", "output,total_weight");
-  kernels.def("nll_loss" + backward, nll_loss_backward<1, 2>)
-      .out_same_dtype("grad_input", "grad_input");
+  kernels.def("nll_loss" + forward, nll_loss_forward<1, 2>).out_same_dtype();
+  kernels.def("nll_loss2d" + forward, nll_loss_forward<4, 4>).out_same_dtype();
+  kernels.def("nll_loss" + backward, nll_loss_backward<1, 2>).out_same_dtype();
   kernels.def("nll_loss2d" + backward, nll_loss_backward<4, 4>);
 }
 

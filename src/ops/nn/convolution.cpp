@@ -194,64 +194,20 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
 
 void register_convolutions(Registry& registry) {
   Family general(registry, "aten", {.addends = "bias"});
-  general.def(
-      "convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
-      "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
-      "SymInt groups) -> Tensor",
-      convolution);
-  general.def(
-      "_convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, "
-      "SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, "
-      "SymInt groups, bool benchmark, bool deterministic, bool cudnn_enabled, "
-      "bool allow_tf32) -> Tensor",
-      convolution);
-  general.def(
-      "convolution_backward(Tensor grad_output, Tensor input, Tensor weight, "
-      "SymInt[]? bias_sizes, SymInt[] stride, SymInt[] padding, SymInt[] dilation, "
-      "bool transposed, SymInt[] output_padding, SymInt groups, bool[3] output_mask) "
-      "-> (Tensor, Tensor, Tensor)",
-      convolution_backward);
+  general.def("convolution", convolution);
+  general.def("_convolution", convolution);
+  general.def("convolution_backward", convolution_backward);
 
   Family family(registry, "aten", {.autocast = Autocast::lower_precision, .addends = "bias"});
-  family.def(
-      "conv1d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
-      "SymInt[1] padding=0, SymInt[1] dilation=1, SymInt groups=1) -> Tensor",
-      conv<1>);
-  family.def(
-      "conv2d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, "
-      "SymInt[2] padding=0, SymInt[2] dilation=1, SymInt groups=1) -> Tensor",
-      conv<2>);
-  family.def(
-      "conv3d(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, "
-      "SymInt[3] padding=0, SymInt[3] dilation=1, SymInt groups=1) -> Tensor",
-      conv<3>);
-  family.def(
-      "conv1d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[1] stride=1, "
-      "str padding=\"valid\", SymInt[1] dilation=1, SymInt groups=1) -> Tensor",
-      conv_named_padding<1>);
-  family.def(
-      "conv2d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[2] stride=1, "
-      "str padding=\"valid\", SymInt[2] dilation=1, SymInt groups=1) -> Tensor",
-      conv_named_padding<2>);
-  family.def(
-      "conv3d.padding(Tensor input, Tensor weight, Tensor? bias=None, SymInt[3] stride=1, "
-      "str padding=\"valid\", SymInt[3] dilation=1, SymInt groups=1) -> Tensor",
-      conv_named_padding<3>);
-  family.def(
-      "conv_transpose1d(Tensor input, Tensor weight, Tensor? bias=None, "
-      "SymInt[1] stride=1, SymInt[1] padding=0, SymInt[1] output_padding=0, "
-      "SymInt groups=1, SymInt[1] dilation=1) -> Tensor",
-      conv_transpose<1>);
-  family.def(
-      "conv_transpose2d.input(Tensor input, Tensor weight, Tensor? bias=None, "
-      "SymInt[2] stride=1, SymInt[2] padding=0, SymInt[2] output_padding=0, "
-      "SymInt groups=1, SymInt[2] dilation=1) -> Tensor",
-      conv_transpose<2>);
-  family.def(
-      "conv_transpose3d.input(Tensor input, Tensor weight, Tensor? bias=None, "
-      "SymInt[3] stride=1, SymInt[3] padding=0, SymInt[3] output_padding=0, "
-      "SymInt groups=1, SymInt[3] dilation=1) -> Tensor",
-      conv_transpose<3>);
+  family.def("conv1d", conv<1>);
+  family.def("conv2d", conv<2>);
+  family.def("conv3d", conv<3>);
+  family.def("conv1d.padding", conv_named_padding<1>);
+  family.def("conv2d.padding", conv_named_padding<2>);
+  family.def("conv3d.padding", conv_named_padding<3>);
+  family.def("conv_transpose1d", conv_transpose<1>);
+  family.def("conv_transpose2d.input", conv_transpose<2>);
+  family.def("conv_transpose3d.input", conv_transpose<3>);
 }
 
 }  // namespace symshape::ops

@@ -73,14 +73,11 @@ void register_dropouts(Registry& registry) {
   define<Dropped::elements>(family, "alpha_dropout");
   define<Dropped::channels>(family, "feature_dropout");
   define<Dropped::channels>(family, "feature_alpha_dropout");
-  family
-      .def("native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)", native_dropout)
+  family.def("native_dropout", native_dropout)
       .random(native_dropout_draws)
       .saved_results(kLaterResults);
 
-  Family(registry, "aten", kPointwise)
-      .def("native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor",
-           native_dropout_backward);
+  Family(registry, "aten", kPointwise).def("native_dropout_backward", native_dropout_backward);
 }
 
 }  // namespace symshape::ops

@@ -181,60 +181,23 @@ Tensor binary_cross_entropy_backward(OpContext& op, const Tensor& grad_output, c
 
 void register_elementwise_losses(Registry& registry) {
   Family family(registry, "aten", {.autocast = Autocast::float32});
-  family.def("mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", mse_loss)
-      .out()
-      .overlap(kElementwise);
-  family.def("l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor", l1_loss);
-  family
-      .def("smooth_l1_loss(Tensor self, Tensor target, int reduction=1, float beta=1.0) -> Tensor",
-           smooth_l1_loss)
-      .out()
-      .overlap(kElementwise);
-  family.def("huber_loss(Tensor self, Tensor target, int reduction=1, float delta=1.0) -> Tensor",
-             huber_loss);
-  family.def("soft_margin_loss(Tensor self, Tensor target, int reduction=1) -> Tensor",
-             soft_margin_loss);
-  family.def(
-      "binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, "
-      "int reduction=1) -> Tensor",
-      binary_cross_entropy);
-  family.def(
-      "binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, "
-      "Tensor? pos_weight=None, int reduction=1) -> Tensor",
-      binary_cross_entropy_with_logits);
-  family.def(
-      "kl_div(Tensor self, Tensor target, int reduction=1, *, bool log_target=False) -> Tensor",
-      kl_div);
-  family.def(
-      "poisson_nll_loss(Tensor input, Tensor target, bool log_input, bool full, float eps, "
-      "int reduction) -> Tensor",
-      poisson_nll_loss);
-  family.def(
-      "margin_ranking_loss(Tensor input1, Tensor input2, Tensor target, float margin=0.0, "
-      "int reduction=1) -> Tensor",
-      margin_ranking_loss);
-  family.def(
-      "hinge_embedding_loss(Tensor self, Tensor target, float margin=1.0, int reduction=1) "
-      "-> Tensor",
-      hinge_embedding_loss);
+  family.def("mse_loss", mse_loss).out().overlap(kElementwise);
+  family.def("l1_loss", l1_loss);
+  family.def("smooth_l1_loss", smooth_l1_loss).out().overlap(kElementwise);
+  family.def("huber_loss", huber_loss);
+  family.def("soft_margin_loss", soft_margin_loss);
+  family.def("binary_cross_entropy", binary_cross_entropy);
+  family.def("binary_cross_entropy_with_logits", binary_cross_entropy_with_logits);
+  family.def("kl_div", kl_div);
+  family.def("poisson_nll_loss", poisson_nll_loss);
+  family.def("margin_ranking_loss", margin_ranking_loss);
+  family.def("hinge_embedding_loss", hinge_embedding_loss);
 
   Family gradients(registry, "aten");
-  gradients.def(
-      "mse_loss_backward(Tensor grad_output, Tensor self, Tensor target, int reduction) "
-      "-> Tensor",
-      pointwise_loss_backward);
-  gradients.def(
-      "huber_loss_backward(Tensor grad_output, Tensor self, Tensor target, "
-      "int reduction, float delta) -> Tensor",
-      huber_loss_backward);
-  gradients.def(
-      "smooth_l1_loss_backward(Tensor grad_output, Tensor self, Tensor target, "
-      "int reduction, float beta) -> Tensor",
-      pointwise_loss_backward);
-  gradients.def(
-      "binary_cross_entropy_backward(Tensor grad_output, Tensor self, Tensor target, "
-      "Tensor? weight=None, int reduction=1) -> Tensor",
-      binary_cross_entropy_backward);
+  gradients.def("mse_loss_backward", pointwise_loss_backward);
+  gradients.def("huber_loss_backward", huber_loss_backward);
+  gradients.def("smooth_l1_loss_backward", pointwise_loss_backward);
+  gradients.def("binary_cross_entropy_backward", binary_cross_entropy_backward);
 }
 
 }  // namespace symshape::ops

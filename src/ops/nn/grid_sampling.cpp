@@ -67,10 +67,7 @@ void register_grid_sampling(Registry& registry) {
   Family family(registry, "aten");
   family.def("grid_sampler_2d" + backward, grid_sampler_backward<2>);
   family.def("grid_sampler_3d" + backward, grid_sampler_backward<3>);
-  family
-      .def("affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor",
-           affine_grid_generator)
-      .saves(Saves::nothing);
+  family.def("affine_grid_generator", affine_grid_generator).saves(Saves::nothing);
 }
 
 }  // namespace symshape::ops

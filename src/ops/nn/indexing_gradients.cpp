@@ -170,33 +170,12 @@ void define_pad_gradients(Family& family) {
 
 void register_indexing_gradients(Registry& registry) {
   Family family(registry, "aten", {.saves = Saves::nothing});
-  family.def(
-      "select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor",
-      select_backward);
-  family.def(
-      "slice_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt start, "
-      "SymInt end, SymInt step) -> Tensor",
-      slice_backward);
-  family.def(
-      "diagonal_backward(Tensor grad_output, SymInt[] input_sizes, int offset, int dim1, "
-      "int dim2) -> Tensor",
-      diagonal_backward);
-  family.def(
-      "unfold_backward(Tensor grad_in, SymInt[] input_sizes, int dim, int size, int step) -> "
-      "Tensor",
-      unfold_backward);
-  family
-      .def(
-          "embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt num_weights, "
-          "SymInt padding_idx, bool scale_grad_by_freq) -> Tensor",
-          embedding_dense_backward)
-      .saves(Saves::other_inputs);
-  family
-      .def(
-          "embedding_backward(Tensor grad, Tensor indices, SymInt num_weights, "
-          "SymInt padding_idx, bool scale_grad_by_freq, bool sparse) -> Tensor",
-          embedding_backward)
-      .saves(Saves::other_inputs);
+  family.def("select_backward", select_backward);
+  family.def("slice_backward", slice_backward);
+  family.def("diagonal_backward", diagonal_backward);
+  family.def("unfold_backward", unfold_backward);
+  family.def("embedding_dense_backward", embedding_dense_backward).saves(Saves::other_inputs);
+  family.def("embedding_backward", embedding_backward).saves(Saves::other_inputs);
   Family bags(registry, "aten");
   const std::string maps =
       "Tensor offset2bag, Tensor bag_size, Tensor maximum_indices, "
@@ -207,10 +186,7 @@ void register_indexing_gradients(Registry& registry) {
            bag_backward);
   bags.def("_embedding_bag_dense_backward(Tensor grad, Tensor indices, " + maps + rest,
            bag_dense_backward);
-  bags.def(
-      "_embedding_bag_per_sample_weights_backward(Tensor grad, Tensor weight, Tensor indices, "
-      "Tensor offsets, Tensor offset2bag, int mode, int padding_idx=-1) -> Tensor",
-      bag_scales_backward);
+  bags.def("_embedding_bag_per_sample_weights_backward", bag_scales_backward);
   define_pad_gradients<1>(family);
   define_pad_gradients<2>(family);
   define_pad_gradients<3>(family);

@@ -158,59 +158,18 @@ Tensor weight_norm(OpContext& op, const Tensor& v, const Tensor& g, int64_t dim)
 
 void register_layer_norms(Registry& registry) {
   Family family(registry, "aten", {.differentiable = 0b1, .saved_results = kLaterResults});
-  family
-      .def(
-          "layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
-          "Tensor? bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor",
-          layer_norm)
-      .batching(Batching::leading);
-  family
-      .def(
-          "native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, "
-          "Tensor? bias, float eps) -> (Tensor, Tensor, Tensor)",
-          native_layer_norm)
-      .batching(Batching::leading);
-  family
-      .def(
-          "rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
-          "float? eps=None) -> Tensor",
-          rms_norm)
-      .batching(Batching::leading);
-  family
-      .def(
-          "_fused_rms_norm(Tensor input, int[] normalized_shape, Tensor? weight, float? eps) "
-          "-> (Tensor, Tensor)",
-          fused_rms_norm)
-      .batching(Batching::leading);
-  family
-      .def(
-          "group_norm(Tensor input, int num_groups, Tensor? weight=None, Tensor? bias=None, "
-          "float eps=1e-05, bool cudnn_enabled=True) -> Tensor",
-          group_norm)
-      .addends("bias");
-  family
-      .def(
-          "native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, "
-          "SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)",
-          native_group_norm)
-      .addends("bias");
-  family.def("_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor", weight_norm);
-  family.def("_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)",
-             weight_norm_interface);
+  family.def("layer_norm", layer_norm).batching(Batching::leading);
+  family.def("native_layer_norm", native_layer_norm).batching(Batching::leading);
+  family.def("rms_norm", rms_norm).batching(Batching::leading);
+  family.def("_fused_rms_norm", fused_rms_norm).batching(Batching::leading);
+  family.def("group_norm", group_norm).addends("bias");
+  family.def("native_group_norm", native_group_norm).addends("bias");
+  family.def("_weight_norm", weight_norm);
+  family.def("_weight_norm_interface", weight_norm_interface);
 
   Family gradients(registry, "aten");
-  gradients
-      .def(
-          "native_layer_norm_backward(Tensor grad_out, Tensor input, "
-          "SymInt[] normalized_shape, Tensor mean, Tensor rstd, Tensor? weight, "
-          "Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
-          layer_norm_backward)
-      .addends("bias");
-  gradients.def(
-      "native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, "
-      "Tensor rstd, Tensor? weight, SymInt N, SymInt C, SymInt HxW, int group, "
-      "bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
-      group_norm_backward);
+  gradients.def("native_layer_norm_backward", layer_norm_backward).addends("bias");
+  gradients.def("native_group_norm_backward", group_norm_backward);
 }
 
 }  // namespace symshape::ops

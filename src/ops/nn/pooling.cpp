@@ -206,92 +206,24 @@ Tensor new_pooled(OpContext& op, const Tensor& self, const Dims& sizes, int64_t 
 
 void register_pooling(Registry& registry) {
   Family family(registry, "aten", {.saved_results = kLaterResults});
-  family.def(
-      "max_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, "
-      "int[1] dilation=1, bool ceil_mode=False) -> Tensor",
-      max_pool<1>);
-  family.def(
-      "max_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, "
-      "int[2] dilation=1, bool ceil_mode=False) -> Tensor",
-      max_pool<2>);
-  family
-      .def(
-          "max_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, "
-          "int[3] dilation=1, bool ceil_mode=False) -> Tensor",
-          max_pool<3>)
-      .autocast(Autocast::float32);
-  family.def(
-      "max_pool1d_with_indices(Tensor self, int[1] kernel_size, int[1] stride=[], "
-      "int[1] padding=0, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)",
-      max_pool_with_indices<1>);
-  family
-      .def(
-          "max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], "
-          "int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)",
-          max_pool_with_indices<2>)
-      .out_same_dtype("out", "out,indices");
-  family
-      .def(
-          "max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], "
-          "int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)",
-          max_pool_with_indices<3>)
-      .out_same_dtype("out", "out,indices");
-  family
-      .def(
-          "max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, "
-          "int[2] kernel_size, int[2] stride, int[2] padding, int[2] dilation, "
-          "bool ceil_mode, Tensor indices) -> Tensor",
-          max_pool_backward<2>)
-      .out_same_dtype("grad_input", "grad_input");
-  family
-      .def(
-          "max_pool3d_with_indices_backward(Tensor grad_output, Tensor self, "
-          "int[3] kernel_size, int[3] stride, int[3] padding, int[3] dilation, "
-          "bool ceil_mode, Tensor indices) -> Tensor",
-          max_pool_backward<3>)
-      .out_same_dtype("grad_input", "grad_input");
+  family.def("max_pool1d", max_pool<1>);
+  family.def("max_pool2d", max_pool<2>);
+  family.def("max_pool3d", max_pool<3>).autocast(Autocast::float32);
+  family.def("max_pool1d_with_indices", max_pool_with_indices<1>);
+  family.def("max_pool2d_with_indices", max_pool_with_indices<2>).out_same_dtype();
+  family.def("max_pool3d_with_indices", max_pool_with_indices<3>).out_same_dtype();
+  family.def("max_pool2d_with_indices_backward", max_pool_backward<2>).out_same_dtype();
+  family.def("max_pool3d_with_indices_backward", max_pool_backward<3>).out_same_dtype();
 
-  family.def(
-      "avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] padding=0, "
-      "bool ceil_mode=False, bool count_include_pad=True) -> Tensor",
-      avg_pool1d);
-  family
-      .def(
-          "avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, "
-          "bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) "
-          "-> Tensor",
-          avg_pool2d)
-      .out_same_dtype();
-  family
-      .def(
-          "avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, "
-          "bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) "
-          "-> Tensor",
-          avg_pool3d)
-      .autocast(Autocast::float32)
-      .out_same_dtype();
-  family
-      .def(
-          "avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, "
-          "int[2] stride, int[2] padding, bool ceil_mode, bool count_include_pad, "
-          "int? divisor_override) -> Tensor",
-          avg_pool_backward<2>)
-      .out_same_dtype("grad_input", "grad_input");
-  family
-      .def(
-          "avg_pool3d_backward(Tensor grad_output, Tensor self, int[3] kernel_size, "
-          "int[3] stride, int[3] padding, bool ceil_mode, bool count_include_pad, "
-          "int? divisor_override) -> Tensor",
-          avg_pool_backward<3>)
-      .out_same_dtype("grad_input", "grad_input");
+  family.def("avg_pool1d", avg_pool1d);
+  family.def("avg_pool2d", avg_pool2d).out_same_dtype();
+  family.def("avg_pool3d", avg_pool3d).autocast(Autocast::float32).out_same_dtype();
+  family.def("avg_pool2d_backward", avg_pool_backward<2>).out_same_dtype();
+  family.def("avg_pool3d_backward", avg_pool_backward<3>).out_same_dtype();
 
   Family unpooling(registry, "aten", {.saves = Saves::other_inputs, .autocast = Autocast::float32});
-  unpooling.def("max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor",
-                max_unpool2d);
-  unpooling.def(
-      "max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] stride, "
-      "int[3] padding) -> Tensor",
-      max_unpool3d);
+  unpooling.def("max_unpool2d", max_unpool2d);
+  unpooling.def("max_unpool3d", max_unpool3d);
 }
 
 }  // namespace symshape::ops

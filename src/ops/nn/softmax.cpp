@@ -48,32 +48,17 @@ Tensor softmax_backward(OpContext& op, const Tensor& grad_output, const Tensor& 
 
 void register_softmax(Registry& registry) {
   Family family(registry, "aten", {.batching = Batching::along_dims, .saves = Saves::outputs});
-  family.def("softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax)
-      .out_same_dtype("int_out");
-  family.def("log_softmax.int(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax)
-      .out_same_dtype("int_out");
-  family.def("special_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", softmax);
-  family.def("special_log_softmax(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor",
-             softmax);
-  family.def("_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_kernel)
-      .out_same_dtype();
-  family.def("_log_softmax(Tensor self, int dim, bool half_to_float) -> Tensor", softmax_kernel)
-      .out_same_dtype();
-  family.def("_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", safe_softmax);
+  family.def("softmax.int", softmax).out_same_dtype();
+  family.def("log_softmax.int", softmax).out_same_dtype();
+  family.def("special_softmax", softmax);
+  family.def("special_log_softmax", softmax);
+  family.def("_softmax", softmax_kernel).out_same_dtype();
+  family.def("_log_softmax", softmax_kernel).out_same_dtype();
+  family.def("_safe_softmax", safe_softmax);
 
   Family gradients(registry, "aten");
-  gradients
-      .def(
-          "_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
-          "ScalarType input_dtype) -> Tensor",
-          softmax_backward)
-      .out_same_dtype("out", "grad_input");
-  gradients
-      .def(
-          "_log_softmax_backward_data(Tensor grad_output, Tensor output, int dim, "
-          "ScalarType input_dtype) -> Tensor",
-          log_softmax_backward)
-      .out_same_dtype();
+  gradients.def("_softmax_backward_data", softmax_backward).out_same_dtype();
+  gradients.def("_log_softmax_backward_data", log_softmax_backward).out_same_dtype();
 }
 
 }  // namespace symshape::ops

@@ -106,7 +106,7 @@ void define(Family& family, const std::string& name, Mode mode) {
       .def(name + "_backward(Tensor grad_output, " + size + "SymInt[" + std::to_string(kCount + 2) +
                "] input_size, " + rest,
            upsample_backward<kCount, kGradientKeepsFormat>)
-      .out_same_dtype("grad_input", "grad_input");
+      .out_same_dtype();
 }
 
 }  // namespace

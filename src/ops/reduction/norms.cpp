@@ -102,21 +102,10 @@ Tensor renorm(OpContext& op, const Tensor& self, Scalar p, int64_t dim, Scalar l
 void register_norm_rules(Registry& registry) {
   Family family(registry, "aten",
                 {.batching = Batching::along_dims, .saves = Saves::inputs_and_outputs});
-  family
-      .def(
-          "linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, "
-          "ScalarType? dtype=None) -> Tensor",
-          vector_norm)
-      .out_same_dtype()
-      .overlap(kIterated);
-  family.def("norm.Scalar(Tensor self, Scalar p=2) -> Tensor", norm_all)
-      .batching(Batching::general);
-  family.def("norm.ScalarOpt_dim(Tensor self, Scalar? p, int[1] dim, bool keepdim=False) -> Tensor",
-             norm);
-  family.def(
-      "norm.ScalarOpt_dim_dtype(Tensor self, Scalar? p, int[1] dim, bool keepdim, *, "
-      "ScalarType dtype) -> Tensor",
-      norm_as);
+  family.def("linalg_vector_norm", vector_norm).out_same_dtype().overlap(kIterated);
+  family.def("norm.Scalar", norm_all).batching(Batching::general);
+  family.def("norm.ScalarOpt_dim", norm);
+  family.def("norm.ScalarOpt_dim_dtype", norm_as);
 
   Family composites(registry, "aten", {.saves = Saves::inputs_and_outputs});
   const std::string rest = ", bool keepdim=False, *, ScalarType? dtype=None) -> Tensor";
@@ -126,9 +115,7 @@ void register_norm_rules(Registry& registry) {
                  matrix_norm);
   composites.def("linalg_matrix_norm.str_ord(Tensor self, str ord='fro', int[] dim=[-2, -1]" + rest,
                  matrix_norm);
-  composites.def("renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor", renorm)
-      .saves(Saves::inputs)
-      .in_place();
+  composites.def("renorm", renorm).saves(Saves::inputs).in_place();
 }
 
 }  // namespace symshape::ops

@@ -97,24 +97,12 @@ void register_values(Registry& registry) {
         .saves(Saves::nothing)
         .out_same_dtype();
   }
-  family
-      .def("aminmax(Tensor self, *, int? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)",
-           aminmax)
-      .out_same_dtype("out", "min,max")
-      .overlap(kIterated);
-  family.def("median(Tensor self) -> Tensor", median_all).batching(Batching::general);
-  family.def("nanmedian(Tensor self) -> Tensor", median_all).batching(Batching::general);
-  family.def("msort(Tensor self) -> Tensor", msort)
-      .batching(Batching::general)
-      .saves(Saves::nothing);
-  family.def("argsort(Tensor self, int dim=-1, bool descending=False) -> Tensor", argsort)
-      .saves(Saves::nothing);
-  family
-      .def(
-          "argsort.stable(Tensor self, *, bool stable, int dim=-1, bool descending=False) -> "
-          "Tensor",
-          stable_argsort)
-      .saves(Saves::nothing);
+  family.def("aminmax", aminmax).out_same_dtype().overlap(kIterated);
+  family.def("median", median_all).batching(Batching::general);
+  family.def("nanmedian", median_all).batching(Batching::general);
+  family.def("msort", msort).batching(Batching::general).saves(Saves::nothing);
+  family.def("argsort", argsort).saves(Saves::nothing);
+  family.def("argsort.stable", stable_argsort).saves(Saves::nothing);
 }
 
 void register_values_with_indices(Registry& registry) {
@@ -125,24 +113,20 @@ void register_values_with_indices(Registry& registry) {
                  .differentiable = 0b01,
                  .saved_results = kLaterResults,
                  .overlap = kIterated});
-  const auto def = [&](const std::string& head, auto rule, std::string_view out,
-                       std::string_view parameters = "values,indices") {
-    return family.def(head + ") -> (Tensor values, Tensor indices)", rule)
-        .out_same_dtype(out, parameters);
+  const auto def = [&](std::string_view name, auto rule) {
+    return family.def(name, rule).out_same_dtype();
   };
-  def("max.dim(Tensor self, int dim, bool keepdim=False", max_along, "dim_max", "max,max_values");
-  def("min.dim(Tensor self, int dim, bool keepdim=False", max_along, "dim_min", "min,min_indices");
-  def("median.dim(Tensor self, int dim, bool keepdim=False", median, "dim_values");
-  def("nanmedian.dim(Tensor self, int dim, bool keepdim=False", median, "dim_values");
-  def("mode(Tensor self, int dim=-1, bool keepdim=False", median, "values");
-  def("kthvalue(Tensor self, SymInt k, int dim=-1, bool keepdim=False", kthvalue, "values");
-  def("topk(Tensor self, SymInt k, int dim=-1, bool largest=True, bool sorted=True", topk,
-      "values");
-  def("cummax(Tensor self, int dim", cummax, "out").saves(Saves::inputs).overlap({});
-  def("cummin(Tensor self, int dim", cummax, "out").saves(Saves::inputs).overlap({});
-  def("sort(Tensor self, int dim=-1, bool descending=False", sort, "values");
-  def("sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False", stable_sort,
-      "values_stable");
+  def("max.dim", max_along);
+  def("min.dim", max_along);
+  def("median.dim", median);
+  def("nanmedian.dim", median);
+  def("mode", median);
+  def("kthvalue", kthvalue);
+  def("topk", topk);
+  def("cummax", cummax).saves(Saves::inputs).overlap({});
+  def("cummin", cummax).saves(Saves::inputs).overlap({});
+  def("sort", sort);
+  def("sort.stable", stable_sort);
 }
 
 }  // namespace

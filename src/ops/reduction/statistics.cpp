@@ -76,21 +76,9 @@ void register_deviations(Family& family) {
 
 void register_statistic_rules(Registry& registry) {
   Family family(registry, "aten", kAlongDims);
-  family.def("mean(Tensor self, *, ScalarType? dtype=None) -> Tensor", mean_all)
-      .batching(Batching::general)
-      .saves(Saves::nothing)
-      .batch(batch_mean);
-  family
-      .def(
-          "mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
-          "Tensor",
-          mean)
-      .saves(Saves::nothing)
-      .batch(batch_all_dims);
-  family.def(
-      "nanmean(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? "
-      "dtype=None) -> Tensor",
-      nanmean);
+  family.def("mean", mean_all).batching(Batching::general).saves(Saves::nothing).batch(batch_mean);
+  family.def("mean.dim", mean).saves(Saves::nothing).batch(batch_all_dims);
+  family.def("nanmean", nanmean);
   register_deviations(family);
 }
 

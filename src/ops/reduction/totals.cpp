@@ -98,38 +98,25 @@ Value fold_total(ResultContext& op, const Tensor& self) {
 }
 
 void register_plain_sums(Family& family) {
-  family.def("sum(Tensor self, *, ScalarType? dtype=None) -> Tensor", sum_all)
+  family.def("sum", sum_all)
       .batching(Batching::general)
       .saves(Saves::nothing)
       .batch(batch_sum)
       .fold(fold_total<Arithmetic::add>);
-  family
-      .def(
-          "sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? "
-          "dtype=None) -> Tensor",
-          sum)
+  family.def("sum.dim_IntList", sum)
       .saves(Saves::nothing)
-      .out_same_dtype("IntList_out")
+      .out_same_dtype()
       .batch(batch_all_dims)
       .fold(fold_total<Arithmetic::add>);
-  family.def(
-      "nansum(Tensor self, int[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) "
-      "-> Tensor",
-      nansum);
-  family.def("sum_to_size(Tensor self, SymInt[] size) -> Tensor", sum_to_size)
-      .batching(Batching::general)
-      .saves(Saves::nothing);
-  family.def("prod(Tensor self, *, ScalarType? dtype=None) -> Tensor", sum_all)
+  family.def("nansum", nansum);
+  family.def("sum_to_size", sum_to_size).batching(Batching::general).saves(Saves::nothing);
+  family.def("prod", sum_all)
       .batching(Batching::general)
       .saves(Saves::inputs_and_outputs)
       .autocast(Autocast::float32)
       .fold(fold_total<Arithmetic::mul>);
-  family
-      .def(
-          "prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> "
-          "Tensor",
-          prod)
-      .out_same_dtype("int_out")
+  family.def("prod.dim_int", prod)
+      .out_same_dtype()
       .saves(Saves::inputs_and_outputs)
       .autocast(Autocast::float32)
       .fold(fold_total<Arithmetic::mul>);
@@ -154,15 +141,14 @@ void register_running_totals(Family& family) {
   };
   define("cumsum", Saves::nothing);
   define("cumprod", Saves::inputs_and_outputs);
-  family.def("logcumsumexp(Tensor self, int dim) -> Tensor", logcumsumexp)
-      .saves(Saves::inputs_and_outputs);
+  family.def("logcumsumexp", logcumsumexp).saves(Saves::inputs_and_outputs);
 }
 
 void register_counts(Registry& registry) {
   Family family(registry, "aten",
                 {.batching = Batching::along_dims, .saves = Saves::nothing, .differentiable = 0});
-  family.def("count_nonzero.dim_IntList(Tensor self, int[] dim) -> Tensor", count_nonzero);
-  family.def("count_nonzero(Tensor self, int? dim=None) -> Tensor", count_nonzero_along);
+  family.def("count_nonzero.dim_IntList", count_nonzero);
+  family.def("count_nonzero", count_nonzero_along);
   for (const std::string name : {"any", "all"}) {
     family.def(name + "(Tensor self) -> Tensor", any).batching(Batching::general);
     family.def(name + ".dim(Tensor self, int dim, bool keepdim=False) -> Tensor", any_along);

@@ -178,39 +178,22 @@ Tensor expand(OpContext& op, const Tensor& self, const Dims& sizes) {
 }
 
 void define_axis_views(Family& views) {
-  views.def("permute(Tensor(a) self, int[] dims) -> Tensor(a)", permute)
-      .copy()
-      .batch(batch_permute)
-      .inverse(invert_permutation);
-  views.def("transpose.int(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose)
-      .copy()
+  views.def("permute", permute).batch(batch_permute).inverse(invert_permutation);
+  views.def("transpose.int", transpose)
       .in_place("transpose_")
       .dims("dim0 dim1")
       .inverse(invert_permutation);
-  views.def("swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)", transpose)
-      .in_place()
-      .dims("axis0 axis1")
-      .inverse(invert_permutation);
-  views.def("swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose)
-      .in_place()
-      .dims("dim0 dim1")
-      .inverse(invert_permutation);
-  views.def("t(Tensor(a) self) -> Tensor(a)", transpose_matrix)
-      .copy()
+  views.def("swapaxes", transpose).in_place().dims("axis0 axis1").inverse(invert_permutation);
+  views.def("swapdims", transpose).in_place().dims("dim0 dim1").inverse(invert_permutation);
+  views.def("t", transpose_matrix)
       .in_place()
       .batch(batch_matrix_transpose)
       .inverse(invert_permutation);
-  views.def("mT(Tensor(a) self) -> Tensor(a)", transpose_last)
-      .batch(batch_matrices)
-      .inverse(invert_permutation);
-  views.def("mH(Tensor(a) self) -> Tensor(a)", adjoint)
-      .batch(batch_matrices)
-      .inverse(invert_permutation);
-  views.def("adjoint(Tensor(a) self) -> Tensor(a)", adjoint)
-      .batch(batch_matrices)
-      .inverse(invert_permutation);
-  views.def("matrix_H(Tensor(a) self) -> Tensor(a)", adjoint_of_matrix).inverse(invert_permutation);
-  views.def("numpy_T(Tensor(a) self) -> Tensor(a)", reverse_dims).inverse(invert_permutation);
+  views.def("mT", transpose_last).batch(batch_matrices).inverse(invert_permutation);
+  views.def("mH", adjoint).batch(batch_matrices).inverse(invert_permutation);
+  views.def("adjoint", adjoint).batch(batch_matrices).inverse(invert_permutation);
+  views.def("matrix_H", adjoint_of_matrix).inverse(invert_permutation);
+  views.def("numpy_T", reverse_dims).inverse(invert_permutation);
   for (const std::string name : {"movedim", "moveaxis"}) {
     views.def(name + ".int(Tensor(a) self, int source, int destination) -> Tensor(a)", movedim)
         .dims("source destination")
@@ -221,39 +204,19 @@ void define_axis_views(Family& views) {
         .dims("source destination")
         .inverse(invert_permutation);
   }
-  views.def("unsqueeze(Tensor(a) self, int dim) -> Tensor(a)", unsqueeze)
-      .copy()
-      .in_place()
-      .batch(batch_unsqueeze)
-      .inverse(invert_reshape);
-  views.def("squeeze(Tensor(a) self) -> Tensor(a)", squeeze_all)
-      .copy()
-      .in_place()
-      .inverse(invert_reshape);
-  views.def("squeeze.dim(Tensor(a) self, int dim) -> Tensor(a)", squeeze_dim)
-      .copy()
-      .in_place()
-      .inverse(invert_reshape);
-  views.def("squeeze.dims(Tensor(a) self, int[] dim) -> Tensor(a)", squeeze_dims)
-      .copy()
-      .in_place()
-      .inverse(invert_reshape);
-  views.def("expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)", expand)
-      .copy()
-      .batch(batch_expand)
-      .inverse(invert_expand);
-  views.def("broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a)", expand)
-      .batch(batch_expand)
-      .inverse(invert_expand);
-  views.def("expand_as(Tensor(a) self, Tensor other) -> Tensor(a)", expand_as)
-      .inverse(invert_expand);
-  views.def("broadcast_tensors(Tensor[] tensors) -> Tensor[]", broadcast_tensors)
-      .inverse(invert_expand);
-  views.def("meshgrid(Tensor[] tensors) -> Tensor[]", meshgrid);
-  views.def("meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[]", meshgrid_indexed);
-  views.def("atleast_1d(Tensor self) -> Tensor", at_least<1>).inverse(invert_reshape);
-  views.def("atleast_2d(Tensor self) -> Tensor", at_least<2>).inverse(invert_reshape);
-  views.def("atleast_3d(Tensor self) -> Tensor", at_least<3>).inverse(invert_reshape);
+  views.def("unsqueeze", unsqueeze).in_place().batch(batch_unsqueeze).inverse(invert_reshape);
+  views.def("squeeze", squeeze_all).in_place().inverse(invert_reshape);
+  views.def("squeeze.dim", squeeze_dim).in_place().inverse(invert_reshape);
+  views.def("squeeze.dims", squeeze_dims).in_place().inverse(invert_reshape);
+  views.def("expand", expand).batch(batch_expand).inverse(invert_expand);
+  views.def("broadcast_to", expand).batch(batch_expand).inverse(invert_expand);
+  views.def("expand_as", expand_as).inverse(invert_expand);
+  views.def("broadcast_tensors", broadcast_tensors).inverse(invert_expand);
+  views.def("meshgrid", meshgrid);
+  views.def("meshgrid.indexing", meshgrid_indexed);
+  views.def("atleast_1d", at_least<1>).inverse(invert_reshape);
+  views.def("atleast_2d", at_least<2>).inverse(invert_reshape);
+  views.def("atleast_3d", at_least<3>).inverse(invert_reshape);
 }
 
 }  // namespace symshape::ops

@@ -95,12 +95,7 @@ Tensor to_dtype(OpContext& op, const Tensor& self, DType dtype) {
 void define_conversions(Family& views) {
   const std::string options =
       "bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)";
-  views
-      .def(
-          "contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> "
-          "Tensor(a)",
-          contiguous)
-      .fold(fold_copy);
+  views.def("contiguous", contiguous).fold(fold_copy);
   views.def("to.device(Tensor(a) self, Device device, ScalarType dtype, " + options, to_device)
       .batching(Batching::leading)
       .fold(fold_copy);
@@ -118,9 +113,7 @@ void define_conversions(Family& views) {
           to_options)
       .batching(Batching::leading)
       .fold(fold_copy);
-  views.def("type_as(Tensor self, Tensor other) -> Tensor", type_as)
-      .batching(Batching::leading)
-      .fold(fold_copy);
+  views.def("type_as", type_as).batching(Batching::leading).fold(fold_copy);
 }
 
 }  // namespace symshape::ops

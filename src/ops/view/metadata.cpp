@@ -55,14 +55,12 @@ SymBool same_sizes(OpContext&, const Tensor& self, const Tensor& other) {
 }  // namespace
 
 void define_metadata_queries(Family& queries) {
-  queries.def("sym_size.int(Tensor self, int dim) -> SymInt", size_of);
-  queries.def("sym_stride.int(Tensor self, int dim) -> SymInt", stride_of);
-  queries.def("sym_numel(Tensor self) -> SymInt", element_count);
-  queries.def("sym_storage_offset(Tensor self) -> SymInt", offset_of);
-  queries.def(
-      "sym_is_contiguous(Tensor self, MemoryFormat memory_format=contiguous_format) -> SymBool",
-      contiguity);
-  queries.def("is_same_size(Tensor self, Tensor other) -> bool", same_sizes);
+  queries.def("sym_size.int", size_of);
+  queries.def("sym_stride.int", stride_of);
+  queries.def("sym_numel", element_count);
+  queries.def("sym_storage_offset", offset_of);
+  queries.def("sym_is_contiguous", contiguity);
+  queries.def("is_same_size", same_sizes);
 }
 
 }  // namespace symshape::ops

@@ -191,86 +191,33 @@ Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Di
 }
 
 void define_reinterpretations(Family& views) {
-  views.def("alias(Tensor(a) self) -> Tensor(a)", alias)
-      .copy()
-      .batching(Batching::leading)
-      .inverse(invert_alias);
-  views.def("detach(Tensor(a) self) -> Tensor(a)", detach)
-      .differentiable(0)
-      .copy()
-      .batching(Batching::leading)
-      .inverse(invert_detach);
-  views.def("detach_(Tensor(a!) self) -> Tensor(a!)", detach_in_place)
+  views.def("alias", alias).batching(Batching::leading).inverse(invert_alias);
+  views.def("detach", detach).differentiable(0).batching(Batching::leading).inverse(invert_detach);
+  views.def("detach_", detach_in_place)
       .differentiable(0)
       .mutates_layout()
       .twin("aten.detach.default")
       .detaches();
-  views.def("lift_fresh(Tensor(a) self) -> Tensor(a)", identity)
-      .batching(Batching::leading)
-      .lifts();
-  views
-      .def(
-          "as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) "
-          "-> Tensor(a)",
-          as_strided)
-      .copy()
-      .in_place()
-      .addresses_storage();
-  views
-      .def("_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)",
-           reshape_alias)
-      .copy()
-      .addresses_storage();
-  views.def("view.dtype(Tensor(a) self, ScalarType dtype) -> Tensor(a)", view_dtype)
+  views.def("lift_fresh", identity).batching(Batching::leading).lifts();
+  views.def("as_strided", as_strided).in_place().addresses_storage();
+  views.def("_reshape_alias", reshape_alias).addresses_storage();
+  views.def("view.dtype", view_dtype)
       .differentiable(0)
-      .copy()
       .batching(Batching::leading)
       .inverse(invert_view_dtype);
-  views.def("view_as_real(Tensor(a) self) -> Tensor(a)", view_as_real)
-      .copy()
-      .batching(Batching::leading)
-      .inverse(invert_view_as_real);
-  views.def("view_as_complex(Tensor(a) self) -> Tensor(a)", view_as_complex)
-      .copy()
+  views.def("view_as_real", view_as_real).batching(Batching::leading).inverse(invert_view_as_real);
+  views.def("view_as_complex", view_as_complex)
       .batching(Batching::leading)
       .inverse(invert_view_as_complex);
-  views.def("real(Tensor(a) self) -> Tensor(a)", real_part)
-      .batching(Batching::leading)
-      .inverse(invert_real);
-  views.def("imag(Tensor(a) self) -> Tensor(a)", imaginary_part)
-      .batching(Batching::leading)
-      .inverse(invert_imag);
-  views.def("conj(Tensor(a) self) -> Tensor(a)", conjugate)
-      .batching(Batching::leading)
-      .inverse(invert_conj);
-  views.def("_conj(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::conj>)
-      .copy()
-      .batching(Batching::leading)
-      .inverse(invert_conj);
-  views.def("_neg_view(Tensor(a) self) -> Tensor(a)", toggled<TensorFlag::neg>)
-      .copy()
-      .batching(Batching::leading)
-      .inverse(invert_neg);
-  views.def("resolve_conj(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::conj>)
-      .batching(Batching::leading);
-  views.def("resolve_neg(Tensor(a) self) -> Tensor(a)", resolved<TensorFlag::neg>)
-      .batching(Batching::leading);
-  views
-      .def(
-          "resize_(Tensor(a!) self, SymInt[] size, *, MemoryFormat? memory_format=None) -> "
-          "Tensor(a!)",
-          resize)
-      .batching(Batching::general)
-      .differentiable(0)
-      .mutates_layout();
-  views
-      .def(
-          "resize_as_(Tensor(a!) self, Tensor the_template, *, MemoryFormat? memory_format=None) "
-          "-> Tensor(a!)",
-          resize_as)
-      .batching(Batching::general)
-      .differentiable(0)
-      .mutates_layout();
+  views.def("real", real_part).batching(Batching::leading).inverse(invert_real);
+  views.def("imag", imaginary_part).batching(Batching::leading).inverse(invert_imag);
+  views.def("conj", conjugate).batching(Batching::leading).inverse(invert_conj);
+  views.def("_conj", toggled<TensorFlag::conj>).batching(Batching::leading).inverse(invert_conj);
+  views.def("_neg_view", toggled<TensorFlag::neg>).batching(Batching::leading).inverse(invert_neg);
+  views.def("resolve_conj", resolved<TensorFlag::conj>).batching(Batching::leading);
+  views.def("resolve_neg", resolved<TensorFlag::neg>).batching(Batching::leading);
+  views.def("resize_", resize).batching(Batching::general).differentiable(0).mutates_layout();
+  views.def("resize_as_", resize_as).batching(Batching::general).differentiable(0).mutates_layout();
 }
 
 }  // namespace symshape::ops

@@ -114,30 +114,17 @@ Tensor flatten_dims(OpContext& op, const Tensor& self, int64_t first, int64_t la
 }
 
 void define_reshapes(Family& views) {
-  views.def("view(Tensor(a) self, SymInt[] size) -> Tensor(a)", view)
-      .copy()
-      .batch(batch_reshape)
-      .inverse(invert_reshape);
-  views.def("_unsafe_view(Tensor self, SymInt[] size) -> Tensor", unsafe_view)
-      .batch(batch_reshape)
-      .inverse(invert_reshape);
-  views.def("view_as(Tensor(a) self, Tensor other) -> Tensor(a)", view_as).inverse(invert_reshape);
-  views.def("reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)", reshape)
-      .batch(batch_reshape)
-      .inverse(invert_reshape)
-      .fold(fold_copy);
-  views.def("reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)", reshape_as)
-      .inverse(invert_reshape)
-      .fold(fold_copy);
-  views.def("ravel(Tensor(a) self) -> Tensor(a)", ravel).inverse(invert_reshape).fold(fold_copy);
-  views
-      .def("flatten.using_ints(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a)",
-           flatten_dims)
+  views.def("view", view).batch(batch_reshape).inverse(invert_reshape);
+  views.def("_unsafe_view", unsafe_view).batch(batch_reshape).inverse(invert_reshape);
+  views.def("view_as", view_as).inverse(invert_reshape);
+  views.def("reshape", reshape).batch(batch_reshape).inverse(invert_reshape).fold(fold_copy);
+  views.def("reshape_as", reshape_as).inverse(invert_reshape).fold(fold_copy);
+  views.def("ravel", ravel).inverse(invert_reshape).fold(fold_copy);
+  views.def("flatten.using_ints", flatten_dims)
       .dims("start_dim end_dim")
       .inverse(invert_reshape)
       .fold(fold_copy);
-  views.def("unflatten.int(Tensor(a) self, int dim, SymInt[] sizes) -> Tensor(a)", unflatten)
-      .inverse(invert_reshape);
+  views.def("unflatten.int", unflatten).inverse(invert_reshape);
 }
 
 }  // namespace symshape::ops

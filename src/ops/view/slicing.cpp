@@ -117,31 +117,12 @@ Tensor diagonal(OpContext& op, const Tensor& self, int64_t offset, int64_t dim1,
 }
 
 void define_slices(Family& views) {
-  views.def("select.int(Tensor(a) self, int dim, SymInt index) -> Tensor(a)", select_index)
-      .copy()
-      .inverse(invert_select);
-  views
-      .def(
-          "slice.Tensor(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, "
-          "SymInt step=1) -> Tensor(a)",
-          slice)
-      .copy()
-      .inverse(invert_slice);
-  views.def("narrow(Tensor(a) self, int dim, SymInt start, SymInt length) -> Tensor(a)", narrow)
-      .copy()
-      .inverse(invert_narrow);
-  views.def("diagonal(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)", diagonal)
-      .copy()
-      .dims("dim1 dim2")
-      .inverse(invert_diagonal);
-  views
-      .def("linalg_diagonal(Tensor(a) A, *, int offset=0, int dim1=-2, int dim2=-1) -> Tensor(a)",
-           diagonal)
-      .dims("dim1 dim2")
-      .inverse(invert_diagonal);
-  views.def("unfold(Tensor(a) self, int dimension, int size, int step) -> Tensor(a)", unfold)
-      .copy()
-      .dims("dimension");
+  views.def("select.int", select_index).inverse(invert_select);
+  views.def("slice.Tensor", slice).inverse(invert_slice);
+  views.def("narrow", narrow).inverse(invert_narrow);
+  views.def("diagonal", diagonal).dims("dim1 dim2").inverse(invert_diagonal);
+  views.def("linalg_diagonal", diagonal).dims("dim1 dim2").inverse(invert_diagonal);
+  views.def("unfold", unfold).dims("dimension");
 }
 
 }  // namespace symshape::ops

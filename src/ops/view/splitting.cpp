@@ -133,40 +133,19 @@ void define_named_split(Family& views, const std::string& name) {
 }  // namespace
 
 void define_splits(Family& views) {
-  views.def("split.Tensor(Tensor(a -> *) self, SymInt split_size, int dim=0) -> Tensor(a)[]", split)
-      .copy()
-      .inverse(invert_split);
-  views
-      .def("split.sizes(Tensor(a -> *) self, SymInt[] split_size, int dim=0) -> Tensor(a)[]",
-           split_with_sizes)
-      .inverse(invert_split);
-  views
-      .def("split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]",
-           split_with_sizes)
-      .copy()
-      .inverse(invert_split);
-  views.def("chunk(Tensor(a -> *) self, int chunks, int dim=0) -> Tensor(a)[]", chunk)
-      .inverse(invert_split);
-  views.def("unsafe_split.Tensor(Tensor self, SymInt split_size, int dim=0) -> Tensor[]", split)
-      .inverse(invert_split);
-  views
-      .def("unsafe_split_with_sizes(Tensor self, SymInt[] split_sizes, int dim=0) -> Tensor[]",
-           split_with_sizes)
-      .inverse(invert_split);
-  views.def("unsafe_chunk(Tensor self, int chunks, int dim=0) -> Tensor[]", chunk)
-      .inverse(invert_split);
-  views
-      .def("tensor_split.sections(Tensor(a -> *) self, SymInt sections, int dim=0) -> Tensor(a)[]",
-           split_sections)
-      .inverse(invert_split);
-  views.def("tensor_split.indices(Tensor(a -> *) self, SymInt[] indices, int dim=0) -> Tensor(a)[]",
-            split_at);
+  views.def("split.Tensor", split).inverse(invert_split);
+  views.def("split.sizes", split_with_sizes).inverse(invert_split);
+  views.def("split_with_sizes", split_with_sizes).inverse(invert_split);
+  views.def("chunk", chunk).inverse(invert_split);
+  views.def("unsafe_split.Tensor", split).inverse(invert_split);
+  views.def("unsafe_split_with_sizes", split_with_sizes).inverse(invert_split);
+  views.def("unsafe_chunk", chunk).inverse(invert_split);
+  views.def("tensor_split.sections", split_sections).inverse(invert_split);
+  views.def("tensor_split.indices", split_at);
   define_named_split<0>(views, "vsplit");
   define_named_split<1>(views, "hsplit");
   define_named_split<2>(views, "dsplit");
-  views.def("unbind.int(Tensor(a -> *) self, int dim=0) -> Tensor(a)[]", unbind)
-      .copy()
-      .inverse(invert_unbind);
+  views.def("unbind.int", unbind).inverse(invert_unbind);
 }
 
 }  // namespace symshape::ops

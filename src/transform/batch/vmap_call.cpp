@@ -154,7 +154,7 @@ std::unique_ptr<Operator> make_vmap_call(Context& context, const Operator& op) {
 
   auto impl = std::make_unique<detail::OperatorImpl>();
   impl->name = kName;
-  impl->schema = "vmap_call(..., *, str op, Any[] batches) -> ...";
+  signature->schema = "vmap_call(..., *, str op, Any[] batches) -> ...";
   impl->traits = &op.traits();
   impl->own_traits().batching = Batching::general;
   impl->own_traits().autocast = Autocast::none;

@@ -1,0 +1,1 @@
+sources += files('built_in.cpp', 'list.cpp')
