@@ -116,6 +116,7 @@ class SYMSHAPE_API Inference {
   Verification verify() const;
 
  private:
+  friend class graph::Evaluator;
   std::unique_ptr<graph::Evaluator> evaluator_;
 };
 

@@ -28,6 +28,7 @@
 #include <symshape/frontend/trace.hpp>
 #include <symshape/graph.hpp>
 #include <symshape/graph/builder.hpp>
+#include <symshape/graph/conventions.hpp>
 #include <symshape/graph/nodes.hpp>
 #include <symshape/guard_program.hpp>
 #include <symshape/inference.hpp>

@@ -26,6 +26,16 @@ bool found_fault(const InferReport& report) {
          (report.verification && !report.verification->differences.empty());
 }
 
+InferRun first_run(const Graph& graph, const InferOptions& options) {
+  try {
+    return {graph, options};
+  } catch (const Error& error) {
+    if (graph.missing_operators().empty() || options.keep_going || options.vmap) throw;
+    throw Error(error.kind(), std::string(error.what()) +
+                                  "; --keep-going goes on from the metadata that the file stores");
+  }
+}
+
 int infer_file(const Arguments& arguments, int& error_status) {
   const bool sizes_only = arguments.has("--sizes-only");
   if (sizes_only && arguments.has("--save")) {
@@ -35,8 +45,7 @@ int infer_file(const Arguments& arguments, int& error_status) {
   const double start = seconds_now();
   const Graph graph = Graph::load(*arguments.value("FILE"));
   const double read_seconds = seconds_now() - start;
-  const bool from_onnx = is_onnx(graph);
-  if (arguments.has("--write") && (!from_onnx || *arguments.value("FILE") == "-")) {
+  if (arguments.has("--write") && (!is_onnx(graph) || *arguments.value("FILE") == "-")) {
     throw Error(ErrorKind::invalid_argument, "--write needs an ONNX model in a file");
   }
   const SizeQuestions questions(arguments, graph);
@@ -46,7 +55,7 @@ int infer_file(const Arguments& arguments, int& error_status) {
   error_status = kFailure;
 
   const double decoded = seconds_now();
-  InferRun run(graph, options);
+  InferRun run = first_run(graph, options);
   ShapeEnv& env = run.env;
   const Inference& inference = run.inference;
   InferReport report{env,           graph,
@@ -54,12 +63,11 @@ int infer_file(const Arguments& arguments, int& error_status) {
                      env.asserts(), read_seconds};
   report.infer_seconds = seconds_now() - decoded;
 
-  // The least size of an ONNX input is our own default, which a question may go below.
-  if (!from_onnx) report.exporter = inference.exporter_guards();
+  report.exporter = inference.exporter_guards();
   report.all = arguments.has("--all");
   report.why = arguments.has("--why");
-  report.sizes_only = sizes_only || from_onnx;
-  report.is_onnx = from_onnx;
+  report.conventions = conventions(graph);
+  report.sizes_only = sizes_only || !report.conventions.has_strides;
   report.asks_exporter = !arguments.has("--no-exporter-guards");
   questions.answer(report, options);
   if (arguments.has("--verify")) report.verification = inference.verify();
@@ -76,15 +84,7 @@ int run_infer(const Arguments& arguments) {
   try {
     return infer_file(arguments, error_status);
   } catch (...) {
-    Error error = current_error();
-    const bool lacks_rule = error.kind() == ErrorKind::unsupported &&
-                            !arguments.has("--keep-going") && !arguments.has("--vmap") &&
-                            std::string_view(error.what()).starts_with("no rule for");
-    if (lacks_rule) {
-      error =
-          Error(error.kind(), std::string(error.what()) +
-                                  "; --keep-going goes on from the metadata that the file stores");
-    }
+    const Error error = current_error();
     if (arguments.has("--json")) {
       std::string text;
       io::JsonWriter out(text);

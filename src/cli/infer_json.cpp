@@ -18,7 +18,8 @@ class JsonReport {
   void write() {
     const Inference& inference = report_.inference;
     out_.begin_object();
-    write_symbols(out_, report_.env, {.plain_sources = report_.is_onnx});
+    write_symbols(out_, report_.env,
+                  {.plain_sources = report_.conventions.naming == Naming::by_name});
     values("inputs", inference.inputs());
     values("values", inference.values());
     out_.key("outputs").begin_array();

@@ -178,7 +178,7 @@ RangeAnswer SizeQuestions::answer_range(const InferReport& report) const {
   for (const SymbolBounds& asked : ranges_) {
     constraints.ranges.push_back({report.env.find_symbol(asked.symbol)->value, asked.bounds});
   }
-  const Naming naming = as_json_ || report.is_onnx ? Naming::by_name : Naming::by_source;
+  const Naming naming = as_json_ ? Naming::by_name : report.conventions.naming;
   const auto check = [&](const std::vector<Guard>& guards) {
     return check_constraints(report.env, constraints, guards, naming);
   };

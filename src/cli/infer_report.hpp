@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <symshape/constraints.hpp>
+#include <symshape/graph/conventions.hpp>
 #include <symshape/inference.hpp>
 #include <symshape/inspect.hpp>
 #include <vector>
@@ -62,8 +63,7 @@ struct InferReport {
   bool all = false;
   bool why = false;
   bool sizes_only = false;
-  /// An ONNX model names its own symbols, and has no strides and no exporter's guards.
-  bool is_onnx = false;
+  Conventions conventions;
   /// Whether `--at` and `--range` are about the model, and not about the graph alone.
   bool asks_exporter = true;
 };

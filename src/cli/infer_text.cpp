@@ -1,41 +1,18 @@
-#include <algorithm>
 #include <symshape/named_parts.hpp>
 #include <symshape/onnx.hpp>
 #include <utility>
 
 #include "cli/infer_report.hpp"
+#include "cli/text_sections.hpp"
 
 namespace symshape::cli {
 namespace {
 
-using Row = std::pair<std::string, std::string>;
-
 PartOptions text_parts(const InferReport& report) {
-  return {.longest = 400, .naming = report.is_onnx ? Naming::by_name : Naming::by_source};
+  return {.longest = 400, .naming = report.conventions.naming};
 }
 
-std::string counted(std::size_t count, const std::string& noun) {
-  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
-}
-
-template <class Range, class Show>
-std::string joined(const Range& range, Show show) {
-  std::string text;
-  for (const auto& item : range) text.append(text.empty() ? "" : ", ").append(show(item));
-  return text;
-}
-
-std::string indented(std::string_view lines, std::size_t width) {
-  std::string text;
-  while (!lines.empty()) {
-    const std::string_view line = lines.substr(0, lines.find('\n'));
-    text.append(width, ' ').append(line).append("\n");
-    lines.remove_prefix(std::min(line.size() + 1, lines.size()));
-  }
-  return text;
-}
-
-class TextReport {
+class TextReport : TextSections {
  public:
   explicit TextReport(const InferReport& report)
       : report_(report), env_(&report.env), parts_(report.env, text_parts(report)) {}
@@ -50,7 +27,7 @@ class TextReport {
     }
     guards("guards", report_.guards, false);
     if (!report_.asserts.empty()) guards("run-time assertions", report_.asserts, true);
-    if (!report_.is_onnx) exporter_guards();
+    if (report_.conventions.may_be_traced) exporter_guards();
     if (const std::vector<NodeReport> assumed = inference.assumed(); !assumed.empty()) {
       std::vector<Row> rows;
       for (const NodeReport& node : assumed) rows.emplace_back(node.name, node.target);
@@ -61,27 +38,10 @@ class TextReport {
     if (report_.range) range(*report_.range);
     if (report_.verification) verification(*report_.verification);
     named_parts();
-    return std::move(out_);
+    return take();
   }
 
  private:
-  void heading(const std::string& title) { out_ += (out_.empty() ? "" : "\n") + title + "\n"; }
-
-  void section(const std::string& title, const std::vector<Row>& rows) {
-    constexpr std::size_t kWidestColumn = 44;
-    heading(title);
-    std::size_t width = 0;
-    for (const Row& row : rows) {
-      if (row.first.size() <= kWidestColumn) width = std::max(width, row.first.size());
-    }
-    for (const auto& [left, right] : rows) {
-      out_ += "  " + left;
-      if (!right.empty()) out_.append(width - std::min(width, left.size()) + 2, ' ').append(right);
-      out_ += '\n';
-    }
-    if (rows.empty()) out_ += "  none\n";
-  }
-
   std::string show(const SymValue& value) {
     return env_ == &report_.env ? parts_.str(value)
                                 : str_with_parts(*env_, value, text_parts(report_));
@@ -134,9 +94,9 @@ class TextReport {
       } else if (!symbol.origin.empty()) {
         text += ", from the data of " + symbol.origin;
       }
-      if (report_.is_onnx && source && !symbol.depends_on_data)
-        text += ", from " + plainly_spelt(source);
-      rows.emplace_back(source && !report_.is_onnx ? source.str() : symbol.name, text);
+      const bool by_name = report_.conventions.naming == Naming::by_name;
+      if (by_name && source && !symbol.depends_on_data) text += ", from " + plainly_spelt(source);
+      rows.emplace_back(source && !by_name ? source.str() : symbol.name, text);
     }
     section("symbols", rows);
   }
@@ -181,11 +141,11 @@ class TextReport {
     const auto argument = [&](const NamedValue& entry) {
       return (entry.name.empty() ? "" : entry.name + "=") + show_value(entry.value, true);
     };
-    out_ += (innermost ? "    added by  " : "    inside    ") + node.name + " = " + node.target +
-            "(" + joined(node.arguments, argument) + ")\n";
+    const std::string call = node.target + "(" + joined(node.arguments, argument) + ")";
+    lines((innermost ? "added by  " : "inside    ") + node.name + " = " + call, 4);
     if (!innermost) return;
-    if (!node.module.empty()) out_ += "    module    " + node.module + "\n";
-    out_ += indented(node.stack_trace, 6);
+    if (!node.module.empty()) lines("module    " + node.module, 4);
+    lines(node.stack_trace, 6);
   }
 
   void guards(const std::string& title, const std::vector<Guard>& guards, bool at_run_time) {
@@ -193,12 +153,12 @@ class TextReport {
     heading(title);
     const std::vector<Guard> recorded = recorded_by_origin(*env_, at_run_time);
     for (const Guard& guard : guards) {
-      out_ += "  " + show(guard.condition) + (guard.layout_only ? "  (for a layout only)\n" : "\n");
+      lines(show(guard.condition) + (guard.layout_only ? "  (for a layout only)" : ""), 2);
       for (const Guard& raw : recorded_as(recorded, guard)) {
-        if (raw.text != guard.text) out_ += "    asked as  " + show(raw.condition) + "\n";
+        if (raw.text != guard.text) lines("asked as  " + show(raw.condition), 4);
       }
       const std::vector<NodeReport> nodes = report_.inference.nodes_of(guard.node);
-      if (nodes.empty()) out_ += "    added by  " + guard.origin + "\n";
+      if (nodes.empty()) lines("added by  " + guard.origin, 4);
       for (const NodeReport& node : nodes) explain(node, &node == &nodes.front());
     }
   }
@@ -252,10 +212,10 @@ class TextReport {
           answer.sizes_hold
               ? "the graph runs on the whole range, but its layouts do not hold; see --sizes-only"
               : "the graph does not hold on the whole range");
-      out_ += indented(answer.graph.text, 2);
+      lines(answer.graph.text, 2);
     } else if (!answer.exporter.violations.empty()) {
       heading("the graph runs on the whole range, but the exporter's guards do not hold on it");
-      out_ += indented(answer.exporter.text, 2);
+      lines(answer.exporter.text, 2);
     } else {
       heading("the graph holds on the whole range" + doubt(report_.asks_exporter));
     }
@@ -281,7 +241,6 @@ class TextReport {
   /// Of the values that are being shown.
   ShapeEnv* env_;
   PartPrinter parts_;
-  std::string out_;
 };
 
 }  // namespace

@@ -23,6 +23,7 @@ sources += files(
   'simplify.cpp',
   'simplify_index.cpp',
   'symbols.cpp',
+  'text_sections.cpp',
   'trace_log.cpp',
   'transform.cpp',
   'written_operators.cpp',

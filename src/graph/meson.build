@@ -3,6 +3,7 @@ sources += files(
   'builder.cpp',
   'builtins.cpp',
   'captures.cpp',
+  'conventions.cpp',
   'derivation.cpp',
   'form/formula_printer.cpp',
   'form/read_json.cpp',

@@ -38,6 +38,7 @@ Value cond_on_data(Evaluator& evaluator, const Node& node, const Tensor& flag,
   const Values then = run_perhaps(evaluator, node.regions[0], inputs, predicate);
   const Values otherwise =
       run_perhaps(evaluator, node.regions[1], inputs, [&] { return !predicate(); });
+  evaluator.note_branches(node, std::nullopt);
   return merge_all(evaluator, before, taken, then, otherwise);
 }
 
@@ -81,6 +82,7 @@ Value run_cond(Evaluator& evaluator, const Node& node, Arguments arguments) {
   if (!then) return evaluator.run(node.regions[1], inputs);
   const std::optional<Values> otherwise =
       run_branch(evaluator, !condition, node.regions[1], inputs);
+  evaluator.note_branches(node, condition);
   return otherwise ? merge_all(evaluator, before, condition, *then, *otherwise) : Value(*then);
 }
 

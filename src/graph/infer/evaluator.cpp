@@ -43,6 +43,7 @@ Values Evaluator::run(const Region& region, Arguments inputs) {
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) store(region.inputs[i], inputs[i]);
   run_nodes(region);
+  region_runs_[&region] = {};
   Values outputs;
   for (const Operand& output : region.outputs) outputs.push_back(fetch(output));
   return outputs;
@@ -55,7 +56,28 @@ Values Evaluator::run_enclosed(const Region& region, Arguments inputs) {
     ~Restore() { place = before; }
   };
   const Restore restore{around_region_, std::exchange(around_region_, defined_.size())};
-  return run(region, inputs);
+  Values outputs = run(region, inputs);
+  note_loop(region, std::nullopt);
+  return outputs;
+}
+
+void Evaluator::note_branches(const Node& node, const std::optional<SymBool>& takes_first) {
+  for (const Region& branch : node.regions) {
+    const auto found = region_runs_.find(&branch);
+    if (found == region_runs_.end()) continue;
+    found->second = {RegionRuns::Kind::branch};
+    if (takes_first)
+      found->second.condition = &branch == &node.regions.front() ? *takes_first : !*takes_first;
+  }
+}
+
+void Evaluator::note_loop(const Region& body, std::optional<SymInt> trips, SymBool starts) {
+  region_runs_[&body] = {RegionRuns::Kind::loop, starts, trips};
+}
+
+const RegionRuns* Evaluator::runs_of(const Region& region) const {
+  const auto found = region_runs_.find(&region);
+  return found != region_runs_.end() ? &found->second : nullptr;
 }
 
 void Evaluator::run_nodes(const Region& region) {
@@ -65,7 +87,7 @@ void Evaluator::run_nodes(const Region& region) {
       run_node(node, data_.step(node));
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::data_dependent) throw;  // It says who asked.
-      throw located(error, node);
+      throw_located(error, node);
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/data.hpp"
+#include "graph/infer/region_runs.hpp"
 #include "graph/infer/stand_ins.hpp"
 #include "graph/infer/stated_values.hpp"
 #include "ops/repeated_calls.hpp"
@@ -18,6 +19,7 @@ namespace symshape::graph {
 class Evaluator {
  public:
   Evaluator(Context& context, Graph graph, InferOptions options);
+  static Evaluator& of(const Inference& inference) { return *inference.evaluator_; }
 
   /// Declares the symbols, makes the inputs from their types, and runs the body.
   void infer();
@@ -31,6 +33,13 @@ class Evaluator {
   /// How often such a region has overwritten the known contents of a tensor around it.
   std::size_t overwritten_contents() const { return overwritten_contents_; }
 
+  /// For the costs. `run` notes that a region runs once, and `run_enclosed` that it is a loop whose
+  /// trips are unknown. Afterwards these say more.
+  void note_branches(const Node& node, const std::optional<SymBool>& takes_first);
+  void note_loop(const Region& body, std::optional<SymInt> trips, SymBool starts = true);
+  /// Null for a region that has not been inferred.
+  const RegionRuns* runs_of(const Region& region) const;
+
   /// How many values have been defined so far.
   std::size_t definitions() const { return defined_.size(); }
   StandIns& stand_ins() { return stand_ins_; }
@@ -39,6 +48,7 @@ class Evaluator {
   void store(const Operand& pattern, Value value);
   /// The present value.
   Value fetch(const Operand& operand);
+  const Value& present_value(ValueId id) const { return values_[id]; }
   /// The value as it was when it was defined, whatever has changed its layout since.
   Value value(ValueId id) const;
   /// Like `value`, but under `vmap` all examples at once.
@@ -99,7 +109,7 @@ class Evaluator {
   bool is_among_first(std::size_t count, const Tensor& tensor, bool or_its_storage) const;
   void note_write(const Tensor& tensor);
   bool may_be_another(const Tensor& tensor) const;
-  Error located(const Error& error, const Node& node) const;
+  [[noreturn]] void throw_located(const Error& error, const Node& node) const;
 
   Context& context_;
   Graph graph_;
@@ -124,6 +134,7 @@ class Evaluator {
   std::unordered_map<const void*, Storage> perhaps_written_;
   std::vector<const Node*> assumed_;
   std::unordered_set<const Region*> asserting_regions_;
+  std::unordered_map<const Region*, RegionRuns> region_runs_;
   std::unordered_map<const void*, std::vector<FormerLayout>> former_layouts_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <symshape/graph/conventions.hpp>
+
 #include "graph/infer/evaluator.hpp"
 
 namespace symshape::graph {
@@ -33,7 +35,9 @@ ExporterGuards read_exporter_guards(const Evaluator& evaluator) {
       result.unread.push_back(guard.original);
     }
   }
-  if (evaluator.options().bounds.empty()) return result;
+  // The least size of an ONNX input is our own default, which other bounds may go below.
+  if (evaluator.options().bounds.empty() || !conventions(evaluator.graph()).may_be_traced)
+    return result;
   for (const GraphSymbol& symbol : parts.symbols) {
     for (const auto& [bound, relation] :
          {std::pair(symbol.bounds.min, ">="), std::pair(symbol.bounds.max, "<=")}) {

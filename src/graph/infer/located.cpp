@@ -7,6 +7,11 @@
 namespace symshape::graph {
 namespace {
 
+/// Its message starts with the node, and is in the user's terms.
+struct LocatedError : Error {
+  using Error::Error;
+};
+
 /// As `s77`. A name that a host chose, such as `a`, could be a word of the message.
 bool is_numbered(std::string_view name) {
   return name.size() > 1 && name.find_first_not_of("0123456789", 1) == std::string_view::npos;
@@ -28,11 +33,10 @@ std::string innermost_line(std::string_view trace) {
 
 }  // namespace
 
-Error Evaluator::located(const Error& error, const Node& node) const {
+void Evaluator::throw_located(const Error& error, const Node& node) const {
   const std::string& origin = data_.step(node).origin;
-  // An error from inside a region has been through here.
-  if (!node.regions.empty() && std::string_view(error.what()).starts_with("node ")) {
-    return {error.kind(), origin + ": " + error.what()};
+  if (dynamic_cast<const LocatedError*>(&error) != nullptr) {
+    throw LocatedError(error.kind(), origin + ": " + error.what());
   }
   const std::vector<GraphSymbol>& symbols = parts().symbols;
   std::string message = with_renamed_symbols(error.what(), [&](std::string_view name) {
@@ -44,7 +48,7 @@ Error Evaluator::located(const Error& error, const Node& node) const {
   if (!node.location.stack_trace.empty()) {
     message += "\n  at " + innermost_line(node.location.stack_trace);
   }
-  return {error.kind(), origin + ": " + message};
+  throw LocatedError(error.kind(), origin + ": " + message);
 }
 
 }  // namespace symshape::graph

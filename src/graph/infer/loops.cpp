@@ -175,6 +175,7 @@ Value run_map(Evaluator& evaluator, const Node& node, Arguments arguments) {
   const Values inputs = concatenated(rows.first, flat_operands(arguments.subspan(1)));
   Values results =
       run_any_trip(evaluator, [&] { return evaluator.run_enclosed(node.regions[0], inputs); });
+  evaluator.note_loop(node.regions[0], rows.count);
   for (Value& result : results) {
     if (result.is_none()) continue;
     // The strides of a stack do not depend on how many it holds.
@@ -209,6 +210,7 @@ Value run_scan(Evaluator& evaluator, const Node& node, Arguments arguments) {
     }
   };
   const Orbit orbit = follow(evaluator, flatten(arguments[0]), trip);
+  evaluator.note_loop(node.regions[0], rows.count);
   Values results = final_state(evaluator, orbit, rows.count);
   for (const Value& row : orbit.others) {
     results.push_back(map_tensors(row, [&](const Tensor& step) {

@@ -93,6 +93,7 @@ Value branch_on_data(Evaluator& evaluator, const Node& node) {
   const Values then = run_perhaps(evaluator, node.regions[0], {}, condition);
   const Values otherwise =
       run_perhaps(evaluator, node.regions[1], {}, [&] { return !condition(); });
+  evaluator.note_branches(node, std::nullopt);
   return merge_results(evaluator.env(), taken, then, otherwise);
 }
 
@@ -144,6 +145,7 @@ Value run_onnx_if(Evaluator& evaluator, const Node& node, Arguments arguments) {
   }
   const std::optional<Values> otherwise = try_branch(
       evaluator, [&] { return run_assuming(evaluator, !condition, node.regions[1], {}); });
+  evaluator.note_branches(node, condition);
   if (otherwise) return merge_results(env, condition, *then, *otherwise);
   env.check(condition);
   return *then;

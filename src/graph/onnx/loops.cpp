@@ -89,6 +89,7 @@ class LoopRun {
       any = any_trip(carried);
     }
     const SymInt trips = trip_count(runs, any[0]);
+    evaluator_.note_loop(body_, trips, runs);
     Values results;
     for (std::size_t i = 0; i < carried.size(); ++i) {
       results.push_back(trips.is(0) ? initial_[i]
@@ -195,6 +196,7 @@ Value run_onnx_scan(Evaluator& evaluator, const Node& node, Arguments arguments)
       require_of_regions(env, equal(before.sizes(), after.sizes()), "a state must keep its sizes");
     }
   }
+  evaluator.note_loop(node.regions[0], *steps * batch.value_or(1), *steps >= 1);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Tensor whole = i < states ? inputs[i].as_tensor()
                                     : stacked(env, results[i].as_tensor(), *steps,
@@ -217,6 +219,7 @@ Value run_onnx_sequence_map(Evaluator& evaluator, const Node& node, Arguments ar
   }
   const WhileRunning scope(env, length >= 1);
   Values results = evaluator.run(node.regions[0], inputs);
+  evaluator.note_loop(node.regions[0], length, length >= 1);
   for (Value& result : results) {
     const onnx::Input item = result.as_tensor();
     result = boxed(onnx::Sequence{item.dtype(), length, own.removed_from(onnx::Pattern::of(item))});

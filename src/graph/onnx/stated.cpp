@@ -1,6 +1,5 @@
 #include "graph/onnx/stated.hpp"
 
-#include <algorithm>
 #include <charconv>
 #include <symshape/onnx.hpp>
 
@@ -95,20 +94,6 @@ std::string plainly_spelt(const Source& source) {
       source.parent().step() != Source::Step::named)
     return source.str();
   return std::string(source.parent().name()) + ".size(" + std::to_string(source.number()) + ")";
-}
-
-bool is_onnx(const Graph& graph) {
-  const auto has_onnx_type = [&](const Operand& input) {
-    if (input.kind != Operand::Kind::value) return false;
-    const std::optional<ValueType>& type = graph.value(input.id).type;
-    return type && graph::is_onnx_kind(type->kind);
-  };
-  const auto is_onnx_call = [](const Node* node) {
-    return node->op != nullptr && node->op->traits().sizes_only;
-  };
-  const OperandList& inputs = graph.body().inputs;
-  return std::any_of(inputs.begin(), inputs.end(), has_onnx_type) ||
-         std::any_of(graph.nodes().begin(), graph.nodes().end(), is_onnx_call);
 }
 
 }  // namespace symshape
