@@ -36,6 +36,9 @@ LEFT_OUT = re.compile(
             r"^(_empty.*quantized|empty_quantized|quantize|dequantize|q_|qscheme|int_repr)",
             r"^_make_per_|fbgemm|^_wrapped_|^choose_qparams_optimized",
             r"to_mkldnn|^_mkldnn|^mkldnn_(?!convolution|rnn_layer)",
+            # These prepare a module's weights, or read data through a pointer and cannot be traced.
+            r"^(_cudnn_rnn_flatten_weight|_cudnn_init_dropout_state|_rowwise_prune)",
+            r"^(_saturate_weight_to_fp16|_choose_qparams_per_tensor)",
             # Back ends without a target.
             r"(^|_)mps(_|\b)|miopen|overrideable|_xla_|nnpack|^_triton_",
             # The machinery of eager and of its autograd.
@@ -47,7 +50,7 @@ LEFT_OUT = re.compile(
         ]
     )
 )
-OPAQUE_TYPES = re.compile(r"\b(Storage|Stream|Dimname|Any)\b|__torch__")
+OPAQUE_TYPES = re.compile(r"\b(Storage|Stream|Dimname)\b|__torch__")
 
 
 @dataclass
@@ -127,7 +130,9 @@ def library_operators() -> list[Listed]:
     for module in LIBRARIES.values():
         importlib.import_module(module)
     schemas = importlib.import_module("torch")._C._jit_get_all_schemas()
-    named = (str(schema).split("::", 1) for schema in schemas)
+    # One list is marked as written behind its brackets.
+    texts = (str(schema).replace("Tensor[](a!)", "Tensor(a!)[]") for schema in schemas)
+    named = (text.split("::", 1) for text in texts)
     # torchvision also registers a question about itself, which takes no tensor.
     return [listed(space, rest) for space, rest in named if space in LIBRARIES and "Tensor" in rest]
 
