@@ -6,6 +6,7 @@
 #include <symshape/operator_parts.hpp>
 
 #include "ops/autocast.hpp"
+#include "ops/onnx/registry.hpp"
 #include "ops/operator_impl.hpp"
 #include "ops/stack_scopes.hpp"
 
@@ -43,6 +44,19 @@ class CostCounter final : public Interpreter {
 
   std::optional<SymInt> total = 0;
 };
+
+bool is_built_in(const detail::OperatorImpl& definition) {
+  return definition.registry == &Registry::aten() ||
+         (definition.traits->sizes_only && definition.registry == &onnx::registry());
+}
+
+bool has_unranked(Arguments values) {
+  bool found = false;
+  for (const Value& value : values) {
+    for_each_tensor(value, [&](const Tensor& t) { found |= t.kind() == TensorKind::unranked; });
+  }
+  return found;
+}
 
 Tensor first_tensor(const Value& value) {
   Tensor first;
@@ -100,10 +114,14 @@ std::optional<SymInt> Context::flops(const Operator& op, Arguments arguments, co
   detail::require_bound(op, arguments);
   const detail::OperatorImpl& definition = detail::OperatorImpl::of(op).definition();
   if (op.has(OperatorPart::cost)) {
+    if (has_unranked(arguments)) return std::nullopt;
     ResultContext cost(FormulaContext(*this, op, arguments), result, first_tensor(result), 0);
-    return definition.run(OperatorPart::cost, cost).as_int();
+    const Value flops = definition.run(OperatorPart::cost, cost);
+    return flops.is_none() ? std::nullopt : std::optional(flops.as_int());
   }
-  if (definition.signature().returns_view) return 0;
+  const bool has_rule = definition.typed.call != nullptr || definition.boxed != nullptr;
+  // Of the built-in operators, those that multiply matrices say so, or are made of such.
+  if (definition.signature().returns_view || (has_rule && is_built_in(definition))) return 0;
   // Sizes that depend on data would be new symbols, unrelated to those of `result`.
   if (!definition.declares(OperatorPart::decomposition) || op.traits().data_dependent) {
     return std::nullopt;

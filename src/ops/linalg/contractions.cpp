@@ -6,6 +6,7 @@
 
 #include "ops/linalg/einsum_equation.hpp"
 #include "ops/linalg/families.hpp"
+#include "ops/linalg/product_costs.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/stride_order.hpp"
 #include "ops/view/views.hpp"
@@ -217,9 +218,9 @@ Tensor vecdot(OpContext& op, const Tensor& x, const Tensor& y, int64_t dim) {
 void register_contractions(Registry& registry) {
   Family family(registry, "aten",
                 {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
-  family.def("einsum", einsum);
-  family.def("tensordot", tensordot).out_same_dtype();
-  family.def("inner", inner).out_same_dtype();
+  family.def("einsum", einsum).cost(einsum_cost);
+  family.def("tensordot", tensordot).cost(tensordot_cost).out_same_dtype();
+  family.def("inner", inner).cost(inner_cost).out_same_dtype();
   family.def("linalg_vecdot", vecdot).out_same_dtype();
 }
 

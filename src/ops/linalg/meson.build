@@ -6,6 +6,7 @@ sources += files(
   'families.cpp',
   'fourier.cpp',
   'matrices.cpp',
+  'product_costs.cpp',
   'products.cpp',
   'solvers.cpp',
 )

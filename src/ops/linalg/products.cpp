@@ -4,6 +4,7 @@
 
 #include "ops/layout_reliance.hpp"
 #include "ops/linalg/families.hpp"
+#include "ops/linalg/product_costs.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/view/views.hpp"
 
@@ -209,15 +210,17 @@ Dims matmul_sizes(OpContext& op, const Dims& left, const Dims& right) {
 void register_products(Registry& registry) {
   Family cast(registry, "aten",
               {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
-  cast.def("mm", multiply<2, 2>).out_same_dtype();
-  cast.def("bmm", multiply<3, 3>).out_same_dtype();
+  cast.def("mm", multiply<2, 2>).cost(product_cost).out_same_dtype();
+  cast.def("bmm", multiply<3, 3>).cost(product_cost).out_same_dtype();
   cast.def("addmm", multiply_add<2, 2>)
+      .cost(added_product_cost)
       .in_place()
       .out_same_dtype()
       .addends("self")
       .overlap({.apart_or_same = "self"});
 
   cast.def("baddbmm", multiply_add<3, 3>)
+      .cost(added_product_cost)
       .in_place()
       .out_same_dtype()
       .addends("self")
@@ -227,14 +230,15 @@ void register_products(Registry& registry) {
       .out_same_dtype()
       .addends("self")
       .overlap({.apart_or_same = "self"});
-  cast.def("matmul", matmul).out_same_dtype();
-  cast.def("linalg_matmul", matmul).out_same_dtype();
+  cast.def("matmul", matmul).cost(matmul_cost).out_same_dtype();
+  cast.def("linalg_matmul", matmul).cost(matmul_cost).out_same_dtype();
   cast.def("linear", linear)
+      .cost(matmul_cost)
       .batching(Batching::leading)
       .out_same_dtype()
       .addends("bias")
       .overlap({.apart_or_same = "bias"});
-  cast.def("linalg_multi_dot", multi_dot).out_same_dtype();
+  cast.def("linalg_multi_dot", multi_dot).cost(multi_dot_cost).out_same_dtype();
 
   Family family(registry, "aten", {.saves = Saves::other_inputs});
   family.def("mv", multiply<2, 1>).out_same_dtype();

@@ -6,6 +6,7 @@
 #include "ops/layout_reliance.hpp"
 #include "ops/linalg/products.hpp"
 #include "ops/nn/families.hpp"
+#include "ops/nn/layer_costs.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
 #include "ops/target/cpu.hpp"
@@ -128,13 +129,16 @@ Tensors fused_attention_backward(OpContext& op, const Tensor& grad_out, const Te
 void register_attention(Registry& registry) {
   Family family(registry, "aten");
   family.def("scaled_dot_product_attention", attention)
+      .cost(attention_cost)
       .saves(Saves::inputs_and_outputs)
       .autocast(Autocast::lower_precision)
       .random(attention_draws);
   family.def("_scaled_dot_product_flash_attention_for_cpu", fused_attention)
+      .cost(attention_cost)
       .saves(Saves::inputs_and_outputs)
       .differentiable(0b1);
-  family.def("_scaled_dot_product_flash_attention_for_cpu_backward", fused_attention_backward);
+  family.def("_scaled_dot_product_flash_attention_for_cpu_backward", fused_attention_backward)
+      .cost(attention_backward_cost);
 }
 
 }  // namespace symshape::ops

@@ -4,6 +4,7 @@
 
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
+#include "ops/nn/layer_costs.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
 #include "ops/target/target.hpp"
@@ -194,20 +195,20 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
 
 void register_convolutions(Registry& registry) {
   Family general(registry, "aten", {.addends = "bias"});
-  general.def("convolution", convolution);
-  general.def("_convolution", convolution);
-  general.def("convolution_backward", convolution_backward);
+  general.def("convolution", convolution).cost(convolution_cost);
+  general.def("_convolution", convolution).cost(convolution_cost);
+  general.def("convolution_backward", convolution_backward).cost(convolution_backward_cost);
 
   Family family(registry, "aten", {.autocast = Autocast::lower_precision, .addends = "bias"});
-  family.def("conv1d", conv<1>);
-  family.def("conv2d", conv<2>);
-  family.def("conv3d", conv<3>);
-  family.def("conv1d.padding", conv_named_padding<1>);
-  family.def("conv2d.padding", conv_named_padding<2>);
-  family.def("conv3d.padding", conv_named_padding<3>);
-  family.def("conv_transpose1d", conv_transpose<1>);
-  family.def("conv_transpose2d.input", conv_transpose<2>);
-  family.def("conv_transpose3d.input", conv_transpose<3>);
+  family.def("conv1d", conv<1>).cost(conv_cost);
+  family.def("conv2d", conv<2>).cost(conv_cost);
+  family.def("conv3d", conv<3>).cost(conv_cost);
+  family.def("conv1d.padding", conv_named_padding<1>).cost(conv_cost);
+  family.def("conv2d.padding", conv_named_padding<2>).cost(conv_cost);
+  family.def("conv3d.padding", conv_named_padding<3>).cost(conv_cost);
+  family.def("conv_transpose1d", conv_transpose<1>).cost(transposed_conv_cost);
+  family.def("conv_transpose2d.input", conv_transpose<2>).cost(transposed_conv_cost);
+  family.def("conv_transpose3d.input", conv_transpose<3>).cost(transposed_conv_cost);
 }
 
 }  // namespace symshape::ops

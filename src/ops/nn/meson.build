@@ -10,6 +10,7 @@ sources += files(
   'families.cpp',
   'grid_sampling.cpp',
   'indexing_gradients.cpp',
+  'layer_costs.cpp',
   'layer_norm.cpp',
   'pooling.cpp',
   'recurrent.cpp',

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ops/nn/families.hpp"
+#include "ops/nn/layer_costs.hpp"
 #include "ops/operand_checks.hpp"
 
 namespace symshape::ops {
@@ -177,10 +178,12 @@ void define_layer(Family& family, const std::string& name) {
   family
       .def(name + ".input(Tensor input, " + shared + ", bool batch_first" + results,
            over_sequences<kGates>)
+      .cost(recurrent_cost)
       .random(layer_draws<5>)
       .saved_results(lstm ? 0b1 : 0b0);
   family
       .def(name + ".data(Tensor data, Tensor batch_sizes, " + shared + results, over_packed<kGates>)
+      .cost(packed_recurrent_cost)
       .random(layer_draws<6>)
       .saved_results(lstm ? 0b1 : 0b0);
 }
@@ -198,11 +201,14 @@ void register_recurrent_layers(Registry& registry) {
   const std::string weights =
       ", Tensor w_ih, Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> ";
   cells.def("rnn_tanh_cell(Tensor input, Tensor hx" + weights + "Tensor", rnn_cell)
+      .cost(cell_cost)
       .saves(Saves::inputs_and_outputs);
   cells.def("rnn_relu_cell(Tensor input, Tensor hx" + weights + "Tensor", rnn_cell)
+      .cost(cell_cost)
       .saves(Saves::inputs_and_outputs);
-  cells.def("gru_cell(Tensor input, Tensor hx" + weights + "Tensor", gru_cell);
-  cells.def("lstm_cell(Tensor input, Tensor[] hx" + weights + "(Tensor, Tensor)", lstm_cell);
+  cells.def("gru_cell(Tensor input, Tensor hx" + weights + "Tensor", gru_cell).cost(cell_cost);
+  cells.def("lstm_cell(Tensor input, Tensor[] hx" + weights + "(Tensor, Tensor)", lstm_cell)
+      .cost(cell_cost);
 }
 
 }  // namespace symshape::ops

@@ -1,5 +1,6 @@
 #include "ops/onnx/attention.hpp"
 
+#include "ops/onnx/costs.hpp"
 #include "ops/onnx/families.hpp"
 
 namespace symshape::onnx {
@@ -77,13 +78,16 @@ void require_attends(OpContext& op, const Heads& query, const Heads& key, const 
 }
 
 void define_attention(Catalog& catalog) {
-  catalog.def_typed(
-      "Attention(Tensor Q, Tensor K, Tensor V, Tensor? attn_mask=None, Tensor? past_key=None, "
-      "Tensor? past_value=None, Tensor? nonpad_kv_seqlen=None, *, int outputs=1, int? "
-      "q_num_heads=None, "
-      "int? kv_num_heads=None, int is_causal=0, int qk_matmul_output_mode=0, float? scale=None, "
-      "float softcap=0.0, ScalarType? softmax_precision=None) -> Tensor[]",
-      attention);
+  catalog
+      .def_typed(
+          "Attention(Tensor Q, Tensor K, Tensor V, Tensor? attn_mask=None, Tensor? past_key=None, "
+          "Tensor? past_value=None, Tensor? nonpad_kv_seqlen=None, *, int outputs=1, int? "
+          "q_num_heads=None, "
+          "int? kv_num_heads=None, int is_causal=0, int qk_matmul_output_mode=0, float? "
+          "scale=None, "
+          "float softcap=0.0, ScalarType? softmax_precision=None) -> Tensor[]",
+          attention)
+      .cost(attention_cost);
   catalog.def(
       "RotaryEmbedding(Tensor X, Tensor cos_cache, Tensor sin_cache, Tensor? position_ids=None, *, "
       "int? num_heads=None, int rotary_embedding_dim=0, int interleaved=0) -> Tensor",

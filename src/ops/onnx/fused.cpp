@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/onnx/costs.hpp"
 #include "ops/onnx/families.hpp"
 #include "ops/onnx/products.hpp"
 #include "ops/onnx/windows.hpp"
@@ -117,6 +118,11 @@ Tensor fused_matmul(OpContext& op, Input a, Input b, int64_t transpose_a, int64_
                    a.dtype());
 }
 
+SymInt fused_matmul_cost(ResultContext& op, Input a, Unused, int64_t transpose_a, Unused,
+                         int64_t batch_a) {
+  return op.result().numel() * (2 * as_multiplied(a, transpose_a, batch_a).back());
+}
+
 Tensor matmul_with_bias(OpContext& op, Input x, Input weight, Input bias) {
   return with_bias(op, matmul_as(op, x, weight, x.dtype()), bias);
 }
@@ -189,27 +195,33 @@ void define_fused_products(Catalog& catalog) {
   const std::string transposed =
       "(Tensor A, Tensor B, *, int transA=0, int transB=0, int transBatchA=0, int transBatchB=0, "
       "float alpha=1.0";
-  catalog.def("FusedMatMul" + transposed + ") -> Tensor", fused_matmul);
-  catalog.def("TransposeMatMul" + transposed + ") -> Tensor", fused_matmul);
-  catalog.def(
-      "FusedMatMulActivation" + transposed + activated + ", int? activation_axis=None) -> Tensor",
-      fused_matmul);
-  catalog.def(
-      "FusedGemm(Tensor A, Tensor B, Tensor? C=None, *, int transA=0, int transB=0, float "
-      "alpha=1.0, float beta=1.0" +
-          activated + ") -> Tensor",
-      gemm);
-  catalog.def("GemmFastGelu(Tensor X, Tensor W, Tensor? bias=None) -> Tensor", matmul_with_bias);
+  catalog.def("FusedMatMul" + transposed + ") -> Tensor", fused_matmul).cost(fused_matmul_cost);
+  catalog.def("TransposeMatMul" + transposed + ") -> Tensor", fused_matmul).cost(fused_matmul_cost);
+  catalog
+      .def("FusedMatMulActivation" + transposed + activated +
+               ", int? activation_axis=None) -> Tensor",
+           fused_matmul)
+      .cost(fused_matmul_cost);
+  catalog
+      .def(
+          "FusedGemm(Tensor A, Tensor B, Tensor? C=None, *, int transA=0, int transB=0, float "
+          "alpha=1.0, float beta=1.0" +
+              activated + ") -> Tensor",
+          gemm)
+      .cost(gemm_cost);
+  catalog.def("GemmFastGelu(Tensor X, Tensor W, Tensor? bias=None) -> Tensor", matmul_with_bias)
+      .cost(matmul_cost);
 
   const std::string slides = kSliding;
   const std::string convolves =
       "(Tensor X, Tensor W, Tensor? B=None, Tensor? Z=None, *, int group=1, " + slides +
       ", str? activation=None, float[]? activation_params=None) -> Tensor";
-  catalog.def("FusedConv" + convolves, fused_conv<false>);
-  catalog.def("NhwcFusedConv" + convolves, fused_conv<true>);
-  catalog.def(
-      "NhwcConv(Tensor X, Tensor W, Tensor? B=None, *, int group=1, " + slides + ") -> Tensor",
-      channels_last_conv);
+  catalog.def("FusedConv" + convolves, fused_conv<false>).cost(conv_cost<1>);
+  catalog.def("NhwcFusedConv" + convolves, fused_conv<true>).cost(conv_cost<1>);
+  catalog
+      .def("NhwcConv(Tensor X, Tensor W, Tensor? B=None, *, int group=1, " + slides + ") -> Tensor",
+           channels_last_conv)
+      .cost(conv_cost<1>);
   catalog.def("NhwcMaxPool(Tensor x, *, int ceil_mode=0, " + slides + ") -> Tensor",
               channels_last_pool);
 
@@ -219,9 +231,10 @@ void define_fused_products(Catalog& catalog) {
       "int normalize_routing_weights=0, int use_sparse_mixer=0, int swiglu_fusion=0, float? "
       "swiglu_limit=None, "
       "float activation_alpha=1.0, float activation_beta=0.0";
-  catalog.def("MoE" + routed + ") -> Tensor", experts);
-  catalog.def("QMoE" + routed + ", int expert_weight_bits=4, int? block_size=None) -> Tensor",
-              experts);
+  catalog.def("MoE" + routed + ") -> Tensor", experts).cost(unknown_cost);
+  catalog
+      .def("QMoE" + routed + ", int expert_weight_bits=4, int? block_size=None) -> Tensor", experts)
+      .cost(unknown_cost);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // onnxruntime's attention. What it requires is what its kernels for the CPU do.
 
 #include "ops/onnx/attention.hpp"
+#include "ops/onnx/costs.hpp"
 #include "ops/onnx/families.hpp"
 #include "ops/onnx/products.hpp"
 
@@ -238,13 +239,17 @@ void define_packed_attention(Catalog& catalog) {
   catalog.def("RestorePadding(Tensor input, Tensor token_offset) -> Tensor", restore_padding);
   const std::string packing =
       "Tensor token_offset, Tensor cumulative_sequence_length, Tensor? attention_bias=None, *, ";
-  catalog.def("PackedAttention(Tensor input, Tensor weights, Tensor bias, " + packing +
-                  "int[] qkv_hidden_sizes=[], int num_heads, float? scale=None) -> Tensor",
-              packed_attention);
-  catalog.def("PackedMultiHeadAttention(Tensor query, Tensor? key, Tensor? value, Tensor? bias, " +
-                  packing +
-                  "int num_heads, float? scale=None, float mask_filter_value=-10000.0) -> Tensor",
-              packed_multi_head_attention);
+  catalog
+      .def("PackedAttention(Tensor input, Tensor weights, Tensor bias, " + packing +
+               "int[] qkv_hidden_sizes=[], int num_heads, float? scale=None) -> Tensor",
+           packed_attention)
+      .cost(unknown_cost);
+  catalog
+      .def("PackedMultiHeadAttention(Tensor query, Tensor? key, Tensor? value, Tensor? bias, " +
+               packing +
+               "int num_heads, float? scale=None, float mask_filter_value=-10000.0) -> Tensor",
+           packed_multi_head_attention)
+      .cost(unknown_cost);
 }
 
 }  // namespace
@@ -263,48 +268,63 @@ void define_fused_attention(Catalog& catalog) {
   const std::string masks =
       ", int unidirectional=0, float? scale=None, float mask_filter_value=-10000.0";
   const std::string heads = "*, int outputs=1, int num_heads";
-  catalog.def(
-      "Attention(Tensor input, Tensor weights, Tensor? bias=None, Tensor? mask_index=None, Tensor? "
-      "past=None, "
-      "Tensor? attention_bias=None, Tensor? past_sequence_length=None, " +
-          heads +
-          ", int past_present_share_buffer=0, int[] qkv_hidden_sizes=[], int do_rotary=0, int? "
-          "rotary_embedding_dim=None" +
-          masks + ") -> Tensor[]",
-      self_attention);
-  catalog.def_typed(
-      "QAttention(Tensor input, Tensor weight, Tensor bias, Tensor input_scale, Tensor "
-      "weight_scale, "
-      "Tensor? mask_index=None, Tensor? input_zero_point=None, Tensor? weight_zero_point=None, "
-      "Tensor? past=None, " +
-          heads + ", int past_present_share_buffer=0, int do_rotary=0" + masks + ") -> Tensor[]",
-      quantized_attention);
-  catalog.def(
-      "MultiHeadAttention(Tensor query, Tensor? key=None, Tensor? value=None, Tensor? bias=None, "
-      "Tensor? key_padding_mask=None, Tensor? attention_bias=None, Tensor? past_key=None, Tensor? "
-      "past_value=None, "
-      "Tensor? past_sequence_length=None, Tensor? cache_indirection=None, " +
-          heads + masks + ") -> Tensor[]",
-      multi_head_attention);
+  catalog
+      .def(
+          "Attention(Tensor input, Tensor weights, Tensor? bias=None, Tensor? mask_index=None, "
+          "Tensor? "
+          "past=None, "
+          "Tensor? attention_bias=None, Tensor? past_sequence_length=None, " +
+              heads +
+              ", int past_present_share_buffer=0, int[] qkv_hidden_sizes=[], int do_rotary=0, int? "
+              "rotary_embedding_dim=None" +
+              masks + ") -> Tensor[]",
+          self_attention)
+      .cost(self_attention_cost<4, 9>);
+  catalog
+      .def_typed(
+          "QAttention(Tensor input, Tensor weight, Tensor bias, Tensor input_scale, Tensor "
+          "weight_scale, "
+          "Tensor? mask_index=None, Tensor? input_zero_point=None, Tensor? weight_zero_point=None, "
+          "Tensor? past=None, " +
+              heads + ", int past_present_share_buffer=0, int do_rotary=0" + masks +
+              ") -> Tensor[]",
+          quantized_attention)
+      .cost(self_attention_cost<8, 11>);
+  catalog
+      .def(
+          "MultiHeadAttention(Tensor query, Tensor? key=None, Tensor? value=None, Tensor? "
+          "bias=None, "
+          "Tensor? key_padding_mask=None, Tensor? attention_bias=None, Tensor? past_key=None, "
+          "Tensor? "
+          "past_value=None, "
+          "Tensor? past_sequence_length=None, Tensor? cache_indirection=None, " +
+              heads + masks + ") -> Tensor[]",
+          multi_head_attention)
+      .cost(multi_head_attention_cost);
 
   const std::string grouped =
       heads + ", int kv_num_heads, int do_rotary=0, int rotary_interleaved=0, float? scale=None";
   const std::string windowed = ", int local_window_size=-1, float softcap=0.0";
-  catalog.def(
-      "GroupQueryAttention(Tensor query, Tensor? key, Tensor? value, Tensor? past_key, Tensor? "
-      "past_value, "
-      "Tensor seqlens_k, Tensor total_sequence_length, Tensor? cos_cache=None, Tensor? "
-      "sin_cache=None, "
-      "Tensor? position_ids=None, Tensor? attention_bias=None, Tensor? head_sink=None, " +
-          grouped + windowed + ", int smooth_softmax=-1, int qk_output=0) -> Tensor[]",
-      group_query_attention);
+  catalog
+      .def(
+          "GroupQueryAttention(Tensor query, Tensor? key, Tensor? value, Tensor? past_key, Tensor? "
+          "past_value, "
+          "Tensor seqlens_k, Tensor total_sequence_length, Tensor? cos_cache=None, Tensor? "
+          "sin_cache=None, "
+          "Tensor? position_ids=None, Tensor? attention_bias=None, Tensor? head_sink=None, " +
+              grouped + windowed + ", int smooth_softmax=-1, int qk_output=0) -> Tensor[]",
+          group_query_attention)
+      .cost(group_query_attention_cost);
   const std::string buffered =
       "(Tensor query, Tensor? key, Tensor? value, Tensor past_key, Tensor past_value, Tensor[] "
       "layout, ";
-  catalog.def("SparseAttention" + buffered + grouped + ", int sparse_block_size) -> Tensor[]",
-              buffered_attention);
-  catalog.def("PagedAttention" + buffered + grouped + windowed + ") -> Tensor[]",
-              buffered_attention);
+  catalog
+      .def("SparseAttention" + buffered + grouped + ", int sparse_block_size) -> Tensor[]",
+           buffered_attention)
+      .cost(unknown_cost);
+  catalog
+      .def("PagedAttention" + buffered + grouped + windowed + ") -> Tensor[]", buffered_attention)
+      .cost(unknown_cost);
 
   catalog.def(
       "RotaryEmbedding(Tensor input, Tensor position_ids, Tensor cos_cache, Tensor sin_cache, *, "

@@ -1,6 +1,7 @@
 sources += files(
   'attention.cpp',
   'containers.cpp',
+  'costs.cpp',
   'cuts_and_joins.cpp',
   'elements.cpp',
   'factors.cpp',

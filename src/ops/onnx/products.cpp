@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ops/linalg/einsum_equation.hpp"
+#include "ops/onnx/costs.hpp"
 #include "ops/onnx/families.hpp"
 
 namespace symshape::onnx {
@@ -69,12 +70,15 @@ Tensor gemm(OpContext& op, Input a, Input b, Input c, int64_t transpose_a, int64
 }
 
 void define_products(Catalog& catalog) {
-  catalog.def("MatMul(Tensor A, Tensor B) -> Tensor", matmul);
-  catalog.def(
-      "Gemm(Tensor A, Tensor B, Tensor? C=None, *, int transA=0, int transB=0, float alpha=1.0, "
-      "float beta=1.0) -> Tensor",
-      gemm);
-  catalog.def("Einsum(Tensor[] inputs, *, str equation) -> Tensor", einsum);
+  catalog.def("MatMul(Tensor A, Tensor B) -> Tensor", matmul).cost(matmul_cost);
+  catalog
+      .def(
+          "Gemm(Tensor A, Tensor B, Tensor? C=None, *, int transA=0, int transB=0, float "
+          "alpha=1.0, "
+          "float beta=1.0) -> Tensor",
+          gemm)
+      .cost(gemm_cost);
+  catalog.def("Einsum(Tensor[] inputs, *, str equation) -> Tensor", einsum).cost(einsum_cost);
   catalog.def("Det(Tensor X) -> Tensor", determinant);
 }
 

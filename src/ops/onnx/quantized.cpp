@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "ops/onnx/costs.hpp"
 #include "ops/onnx/cuts_and_joins.hpp"
 #include "ops/onnx/families.hpp"
 #include "ops/onnx/indexing.hpp"
@@ -141,14 +142,17 @@ void define_shared(Catalog& catalog) {
       "QuantizeLinear" + blocks + ", ScalarType? precision=None, int saturate=1) -> Tensor",
       quantize);
   catalog.def_typed("DequantizeLinear" + blocks + ") -> Tensor", dequantize);
-  catalog.def_typed(
-      std::string(
-          "QLinearConv(Tensor x, Tensor x_scale, Tensor x_zero_point, Tensor w, Tensor w_scale, "
-          "Tensor w_zero_point, Tensor y_scale, Tensor y_zero_point, Tensor? B=None, *, int "
-          "group=1, "
-          "int channels_last=0, ") +
-          kSliding + ") -> Tensor",
-      linear_conv);
+  catalog
+      .def_typed(
+          std::string(
+              "QLinearConv(Tensor x, Tensor x_scale, Tensor x_zero_point, Tensor w, Tensor "
+              "w_scale, "
+              "Tensor w_zero_point, Tensor y_scale, Tensor y_zero_point, Tensor? B=None, *, int "
+              "group=1, "
+              "int channels_last=0, ") +
+              kSliding + ") -> Tensor",
+          linear_conv)
+      .cost(conv_cost<3>);
 }
 
 }  // namespace
@@ -157,19 +161,26 @@ void define_quantized(Catalog& catalog) {
   define_shared(catalog);
   catalog.def_typed("DynamicQuantizeLinear(Tensor x) -> (Tensor, Tensor, Tensor)",
                     quantize_dynamically);
-  catalog.def_typed(
-      "MatMulInteger(Tensor A, Tensor B, Tensor? a_zero_point=None, Tensor? b_zero_point=None) -> "
-      "Tensor",
-      matmul_integer);
-  catalog.def_typed(
-      "QLinearMatMul(Tensor a, Tensor a_scale, Tensor a_zero_point, Tensor b, Tensor b_scale, "
-      "Tensor b_zero_point, Tensor y_scale, Tensor y_zero_point) -> Tensor",
-      linear_matmul);
-  catalog.def_typed(std::string("ConvInteger(Tensor x, Tensor w, Tensor? x_zero_point=None, "
-                                "Tensor? w_zero_point=None, *, "
-                                "int group=1, ") +
-                        kSliding + ") -> Tensor",
-                    conv_integer);
+  catalog
+      .def_typed(
+          "MatMulInteger(Tensor A, Tensor B, Tensor? a_zero_point=None, Tensor? b_zero_point=None) "
+          "-> "
+          "Tensor",
+          matmul_integer)
+      .cost(matmul_cost);
+  catalog
+      .def_typed(
+          "QLinearMatMul(Tensor a, Tensor a_scale, Tensor a_zero_point, Tensor b, Tensor b_scale, "
+          "Tensor b_zero_point, Tensor y_scale, Tensor y_zero_point) -> Tensor",
+          linear_matmul)
+      .cost(matmul_cost);
+  catalog
+      .def_typed(std::string("ConvInteger(Tensor x, Tensor w, Tensor? x_zero_point=None, "
+                             "Tensor? w_zero_point=None, *, "
+                             "int group=1, ") +
+                     kSliding + ") -> Tensor",
+                 conv_integer)
+      .cost(conv_cost<1>);
 }
 
 void define_fused_quantized(Catalog& catalog) {
@@ -190,10 +201,12 @@ void define_fused_quantized(Catalog& catalog) {
   for (const char* name : {"QLinearAdd", "QLinearMul"}) {
     catalog.def(name + two + "Tensor c_scale, Tensor? c_zero_point=None) -> Tensor", linear_binary);
   }
-  catalog.def_typed("QGemm" + two +
-                        "Tensor? C=None, Tensor? y_scale=None, Tensor? y_zero_point=None, *, "
-                        "int transA=0, int transB=0, float alpha=1.0) -> Tensor",
-                    linear_gemm);
+  catalog
+      .def_typed("QGemm" + two +
+                     "Tensor? C=None, Tensor? y_scale=None, Tensor? y_zero_point=None, *, "
+                     "int transA=0, int transB=0, float alpha=1.0) -> Tensor",
+                 linear_gemm)
+      .cost(gemm_cost);
   catalog.def_typed(
       "QLinearWhere(Tensor condition, Tensor X, Tensor x_scale, Tensor x_zero_point, Tensor Y, "
       "Tensor y_scale, Tensor y_zero_point, Tensor z_scale, Tensor z_zero_point) -> Tensor",
@@ -202,40 +215,53 @@ void define_fused_quantized(Catalog& catalog) {
       "QLinearConcat(Tensor y_scale, Tensor y_zero_point, Tensor[] inputs, *, int axis) -> Tensor",
       linear_concat);
 
-  catalog.def_typed(
-      "DynamicQuantizeMatMul(Tensor A, Tensor B, Tensor b_scale, Tensor? b_zero_point=None, "
-      "Tensor? bias=None) -> Tensor",
-      matmul_to_float);
-  catalog.def_typed(
-      "MatMulIntegerToFloat(Tensor A, Tensor B, Tensor a_scale, Tensor b_scale, Tensor? "
-      "a_zero_point=None, "
-      "Tensor? b_zero_point=None, Tensor? bias=None) -> Tensor",
-      matmul_to_float);
-  catalog.def(
-      "MatMulNBits(Tensor A, Tensor B, Tensor scales, Tensor? zero_points=None, Tensor? "
-      "g_idx=None, "
-      "Tensor? bias=None, *, int K, int N, int block_size, int bits=4, int accuracy_level=0) -> "
-      "Tensor",
-      matmul_bits);
-  catalog.def(
-      "MatMulBnb4(Tensor A, Tensor B, Tensor absmax, *, int K, int N, int transB=1, int "
-      "block_size, "
-      "int quant_type, int training_mode=0) -> Tensor",
-      matmul_bnb4);
+  catalog
+      .def_typed(
+          "DynamicQuantizeMatMul(Tensor A, Tensor B, Tensor b_scale, Tensor? b_zero_point=None, "
+          "Tensor? bias=None) -> Tensor",
+          matmul_to_float)
+      .cost(matmul_cost);
+  catalog
+      .def_typed(
+          "MatMulIntegerToFloat(Tensor A, Tensor B, Tensor a_scale, Tensor b_scale, Tensor? "
+          "a_zero_point=None, "
+          "Tensor? b_zero_point=None, Tensor? bias=None) -> Tensor",
+          matmul_to_float)
+      .cost(matmul_cost);
+  catalog
+      .def(
+          "MatMulNBits(Tensor A, Tensor B, Tensor scales, Tensor? zero_points=None, Tensor? "
+          "g_idx=None, "
+          "Tensor? bias=None, *, int K, int N, int block_size, int bits=4, int accuracy_level=0) "
+          "-> "
+          "Tensor",
+          matmul_bits)
+      .cost(matmul_cost);
+  catalog
+      .def(
+          "MatMulBnb4(Tensor A, Tensor B, Tensor absmax, *, int K, int N, int transB=1, int "
+          "block_size, "
+          "int quant_type, int training_mode=0) -> Tensor",
+          matmul_bnb4)
+      .cost(matmul_cost);
   catalog.def_typed(
       "GatherBlockQuantized(Tensor data, Tensor indices, Tensor scales, Tensor? zero_points=None, "
       "*, "
       "int gather_axis=0, int bits=4, int block_size=128, int quantize_axis=1) -> Tensor",
       gather_blocks);
-  catalog.def(
-      std::string(
-          "DynamicQuantizeLSTM(Tensor X, Tensor W, Tensor R, Tensor? B, Tensor? sequence_lens, "
-          "Tensor? initial_h, Tensor? initial_c, Tensor? P, Tensor W_scale, Tensor W_zero_point, "
-          "Tensor R_scale, "
-          "Tensor R_zero_point, *, int outputs=1, int hidden_size, str direction='forward', int "
-          "input_forget=0, ") +
-          kActivations + ") -> Tensor[]",
-      dynamic_lstm);
+  catalog
+      .def(
+          std::string(
+              "DynamicQuantizeLSTM(Tensor X, Tensor W, Tensor R, Tensor? B, Tensor? sequence_lens, "
+              "Tensor? initial_h, Tensor? initial_c, Tensor? P, Tensor W_scale, Tensor "
+              "W_zero_point, "
+              "Tensor R_scale, "
+              "Tensor R_zero_point, *, int outputs=1, int hidden_size, str direction='forward', "
+              "int "
+              "input_forget=0, ") +
+              kActivations + ") -> Tensor[]",
+          dynamic_lstm)
+      .cost(recurrent_cost);
 }
 
 }  // namespace symshape::onnx

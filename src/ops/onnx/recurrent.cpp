@@ -1,5 +1,6 @@
 #include "ops/onnx/recurrent.hpp"
 
+#include "ops/onnx/costs.hpp"
 #include "ops/onnx/families.hpp"
 
 namespace symshape::onnx {
@@ -67,12 +68,15 @@ void define_recurrent(Catalog& catalog) {
       std::string(
           "*, int outputs=1, int? hidden_size=None, str direction='forward', int layout=0, ") +
       kActivations;
-  catalog.def("RNN" + inputs + attributes + ") -> Tensor[]", one_state<1>);
-  catalog.def("GRU" + inputs + attributes + ", int linear_before_reset=0) -> Tensor[]",
-              one_state<3>);
-  catalog.def("LSTM" + inputs + "Tensor? initial_c=None, Tensor? P=None, " + attributes +
-                  ", int input_forget=0) -> Tensor[]",
-              lstm);
+  catalog.def("RNN" + inputs + attributes + ") -> Tensor[]", one_state<1>).cost(recurrent_cost);
+  catalog
+      .def("GRU" + inputs + attributes + ", int linear_before_reset=0) -> Tensor[]", one_state<3>)
+      .cost(recurrent_cost);
+  catalog
+      .def("LSTM" + inputs + "Tensor? initial_c=None, Tensor? P=None, " + attributes +
+               ", int input_forget=0) -> Tensor[]",
+           lstm)
+      .cost(recurrent_cost);
 }
 
 }  // namespace symshape::onnx

@@ -107,7 +107,7 @@ Tensor reshape(OpContext& op, Input data, const Value& shape, int64_t allow_zero
 }  // namespace
 
 void define_reshape(Catalog& catalog) {
-  catalog.def("Reshape(Tensor data, Tensor shape, *, int allowzero=0) -> Tensor", reshape);
+  catalog.def("Reshape(Tensor(a) data, Tensor shape, *, int allowzero=0) -> Tensor(a)", reshape);
 }
 
 }  // namespace symshape::onnx

@@ -143,12 +143,12 @@ Tensor reverse_sequence(OpContext& op, Input input, Input lengths, int64_t batch
 }  // namespace
 
 void define_shapes(Catalog& catalog) {
-  catalog.def("Identity(Tensor? input) -> Tensor", identity);
+  catalog.def("Identity(Tensor(a)? input) -> Tensor(a)", identity);
   catalog.def_typed("Shape(Tensor data, *, int start=0, int? end=None) -> Tensor", shape);
   catalog.def_typed("Size(Tensor data) -> Tensor", element_count);
-  catalog.def("Flatten(Tensor input, *, int axis=1) -> Tensor", flatten_at);
-  catalog.def("Squeeze(Tensor data, Any? axes=None) -> Tensor", squeeze);
-  catalog.def("Unsqueeze(Tensor data, Any axes) -> Tensor", unsqueeze);
+  catalog.def("Flatten(Tensor(a) input, *, int axis=1) -> Tensor(a)", flatten_at);
+  catalog.def("Squeeze(Tensor(a) data, Any? axes=None) -> Tensor(a)", squeeze);
+  catalog.def("Unsqueeze(Tensor(a) data, Any axes) -> Tensor(a)", unsqueeze);
   catalog.def("Transpose(Tensor data, *, int[] perm=[]) -> Tensor", transpose);
   catalog.def("Expand(Tensor input, Tensor shape) -> Tensor", expand);
   catalog.def("Tile(Tensor input, Tensor repeats) -> Tensor", tile);

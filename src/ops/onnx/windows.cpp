@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/onnx/costs.hpp"
 #include "ops/onnx/families.hpp"
 
 namespace symshape::onnx {
@@ -261,18 +262,25 @@ Dims channels_restored(Dims sizes, bool has_them_last) {
 
 void define_windows(Catalog& catalog) {
   const std::string slides = kSliding;
-  catalog.def("Conv(Tensor X, Tensor W, Tensor? B=None, *, int group=1, " + slides + ") -> Tensor",
-              conv);
-  catalog.def(
-      "DeformConv(Tensor X, Tensor W, Tensor offset, Tensor? B=None, Tensor? mask=None, *, "
-      "int group=1, int offset_group=1, " +
-          slides + ") -> Tensor",
-      deform_conv);
-  catalog.def(
-      "ConvTranspose(Tensor X, Tensor W, Tensor? B=None, *, int group=1, int[] output_padding=[], "
-      "int[] output_shape=[], " +
-          slides + ") -> Tensor",
-      conv_transpose);
+  catalog
+      .def("Conv(Tensor X, Tensor W, Tensor? B=None, *, int group=1, " + slides + ") -> Tensor",
+           conv)
+      .cost(conv_cost<1>);
+  catalog
+      .def(
+          "DeformConv(Tensor X, Tensor W, Tensor offset, Tensor? B=None, Tensor? mask=None, *, "
+          "int group=1, int offset_group=1, " +
+              slides + ") -> Tensor",
+          deform_conv)
+      .cost(conv_cost<1>);
+  catalog
+      .def(
+          "ConvTranspose(Tensor X, Tensor W, Tensor? B=None, *, int group=1, int[] "
+          "output_padding=[], "
+          "int[] output_shape=[], " +
+              slides + ") -> Tensor",
+          conv_transpose)
+      .cost(conv_transpose_cost);
   catalog.def("AveragePool(Tensor X, *, int ceil_mode=0, " + slides +
                   ", int count_include_pad=0) -> Tensor",
               pool);
