@@ -9,6 +9,7 @@
 #include <symshape/export.hpp>
 #include <symshape/operator.hpp>
 #include <symshape/shape_env.hpp>
+#include <symshape/target.hpp>
 #include <symshape/value.hpp>
 #include <utility>
 #include <vector>
@@ -43,6 +44,8 @@ struct Modes {
   std::optional<DType> autocast;
   /// Whether rules given to `Context::override_rule` are used.
   bool overrides = true;
+  /// The kind of device on which `autocast` holds. None for all.
+  std::optional<DeviceType> autocast_device;
 
   bool operator==(const Modes&) const = default;
 };
@@ -81,6 +84,10 @@ class SYMSHAPE_API Context {
   /// Uses `rule` instead of the operator's own, or stops doing so if it is null.
   void override_rule(const Operator& op, std::shared_ptr<const BoxedRule> rule);
 
+  /// Until a host names one, the layouts that differ between back ends are not promised.
+  CpuBackend cpu_backend() const { return cpu_backend_; }
+  void set_cpu_backend(CpuBackend backend) { cpu_backend_ = backend; }
+
   const Modes& modes() const { return modes_; }
   /// Sets the modes until it ends.
   class ModeScope {
@@ -118,6 +125,7 @@ class SYMSHAPE_API Context {
   std::vector<std::shared_ptr<Interpreter>> stack_;
   std::vector<Override> overrides_;
   Modes modes_;
+  CpuBackend cpu_backend_ = CpuBackend::any;
   int open_decompositions_ = 0;
 };
 

@@ -10,7 +10,7 @@ namespace symshape {
 
 enum class DeviceType : std::uint8_t { cpu, meta, cuda, hip, mps, xpu, xla, hpu, mtia, other };
 
-/// Layouts are those of the CPU. For other devices only sizes and dtypes are promised.
+/// It picks the kernels whose results the rules describe; see `<symshape/target.hpp>`.
 struct Device {
   DeviceType type = DeviceType::cpu;
   std::int16_t index = -1;  ///< Negative for none.

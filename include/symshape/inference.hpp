@@ -30,6 +30,8 @@ struct InferOptions {
   bool vmap = false;
   /// The example to follow in place of the graph's own, for the integer symbols that it names.
   Assignment hints;
+  /// Becomes the context's, unless it is `any`.
+  CpuBackend cpu_backend = CpuBackend::any;
 };
 
 /// The branches that the model's Python took while it was traced. Where they fail the graph may

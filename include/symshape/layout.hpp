@@ -31,6 +31,8 @@ struct Layout {
   /// Where the strides of dimensions of size 1 are eager's too. They address nothing, but can pick
   /// a later memory format, so a rule that depends on them guards on this first.
   SymBool exact = true;
+  /// False if a back end chooses the strides and the offset at run time. They are then only likely.
+  bool promised = true;
 
   std::int64_t rank() const { return sizes.ssize(); }
   void insert(std::int64_t dim, SymInt size, SymInt stride) {
@@ -57,7 +59,8 @@ SYMSHAPE_API std::string str(const Dims& dims);
 SYMSHAPE_API Layout dense_layout(const Dims& sizes, const Ints& order);
 /// The layout of a new tensor. Throws `invalid_argument` if `format` does not fit the rank.
 SYMSHAPE_API Layout dense_layout(const Dims& sizes, MemoryFormat format = MemoryFormat::contiguous);
-/// That `layout` is contiguous in `format`, as PyTorch's `is_contiguous` has it.
+/// That these strides, promised or not, are contiguous in `format`, as PyTorch's `is_contiguous`
+/// has it.
 SYMSHAPE_API SymBool is_contiguous(const Layout& layout,
                                    MemoryFormat format = MemoryFormat::contiguous);
 /// How many elements a storage needs to hold `layout`, its offset included.

@@ -9,7 +9,8 @@
 
 // Questions about layouts. A `known` form never records anything. A `guard` form first tries what
 // is known, and else answers from the hints with a guard. No answer depends on the stride of a
-// dimension of size 1.
+// dimension of size 1. Of a layout that is not `promised` nothing is known, and a `guard` form that
+// must answer throws `unsupported`.
 
 namespace symshape {
 

@@ -13,6 +13,7 @@ namespace symshape {
 
 class Context;
 class Operator;
+enum class CpuBackend : std::uint8_t;
 
 /// What a rule works with during one call.
 class SYMSHAPE_API OpContext {
@@ -30,6 +31,7 @@ class SYMSHAPE_API OpContext {
   Arguments arguments() const { return arguments_; }
   /// Where new tensors go: the operands' device, or that of a `device` argument.
   Device device() const { return device_; }
+  CpuBackend cpu_backend() const;
   /// False when the result is written into an existing tensor, so that its strides do not matter.
   bool layout_matters() const { return layout_matters_; }
   /// A rule may turn it off while it makes a tensor whose strides it will not use.

@@ -35,7 +35,8 @@ enum class Saves : std::uint8_t {
   real_inputs,  ///< The inputs that are not complex, as in a Fourier transform.
 };
 
-/// What autocast does to floating operands.
+/// What autocast does to the floating operands of a host's operator. For the built-in ones, each
+/// target has PyTorch's lists.
 enum class Autocast : std::uint8_t { none, lower_precision, float32, widest };
 
 /// Some of an operator's parameters: a literal of their names, such as `"dim0 dim1"`, or `"*"`.

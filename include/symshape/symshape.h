@@ -361,9 +361,15 @@ symshape_status symshape_tensor(symshape_env* env, size_t rank, symshape_value* 
 symshape_status symshape_tensor_rank(const symshape_value* tensor, size_t* rank);
 symshape_status symshape_tensor_size(const symshape_value* tensor, int64_t dim,
                                      symshape_value** size);
+/* These two fail as unsupported where a back end chooses the layout at run time. */
 symshape_status symshape_tensor_stride(const symshape_value* tensor, int64_t dim,
                                        symshape_value** stride);
 symshape_status symshape_tensor_offset(const symshape_value* tensor, symshape_value** offset);
+symshape_status symshape_tensor_strides_promised(const symshape_value* tensor, bool* answer);
+/* Whether the call that made it needs certain strides of an operand that has none promised. */
+symshape_status symshape_tensor_may_fail(const symshape_value* tensor, bool* answer);
+/* "x86", "x86-native" or "arm". With "any", the default, what differs is not promised. */
+symshape_status symshape_env_set_cpu_backend(symshape_env* env, const char* backend);
 symshape_status symshape_tensor_dtype(const symshape_value* tensor, symshape_value** dtype);
 symshape_status symshape_tensor_device(const symshape_value* tensor, symshape_value** device);
 symshape_status symshape_tensor_requires_grad(const symshape_value* tensor, bool* answer);

@@ -54,6 +54,7 @@
 #include <symshape/storage_guard.hpp>
 #include <symshape/stored.hpp>
 #include <symshape/sym.hpp>
+#include <symshape/target.hpp>
 #include <symshape/tensor.hpp>
 #include <symshape/transforms.hpp>
 #include <symshape/value.hpp>

@@ -39,6 +39,11 @@ Dims counts_in(symshape_env& env, symshape_value* const* handles, size_t rank) {
 
 const Tensor& tensor_of(const symshape_value* handle) { return need(handle).value.as_tensor(); }
 
+const Tensor& promised(const symshape_value* handle) {
+  require_promised(tensor_of(handle).layout(), "a stride or the offset");
+  return tensor_of(handle);
+}
+
 }  // namespace
 
 symshape_status symshape_tensor(symshape_env* env, size_t rank, symshape_value* const* sizes,
@@ -67,11 +72,25 @@ symshape_status symshape_tensor_size(const symshape_value* tensor, int64_t dim,
 
 symshape_status symshape_tensor_stride(const symshape_value* tensor, int64_t dim,
                                        symshape_value** stride) {
-  return give_value(env_of(tensor), stride, [&] { return tensor_of(tensor).stride(dim); });
+  return give_value(env_of(tensor), stride, [&] { return promised(tensor).stride(dim); });
 }
 
 symshape_status symshape_tensor_offset(const symshape_value* tensor, symshape_value** offset) {
-  return give_value(env_of(tensor), offset, [&] { return tensor_of(tensor).storage_offset(); });
+  return give_value(env_of(tensor), offset, [&] { return promised(tensor).storage_offset(); });
+}
+
+symshape_status symshape_tensor_strides_promised(const symshape_value* tensor, bool* answer) {
+  return give(answer, [&] { return tensor_of(tensor).layout().promised; });
+}
+
+symshape_status symshape_tensor_may_fail(const symshape_value* tensor, bool* answer) {
+  return give(answer, [&] { return may_fail(tensor_of(tensor)); });
+}
+
+symshape_status symshape_env_set_cpu_backend(symshape_env* env, const char* backend) {
+  return guarded([&] {
+    need(env).context.set_cpu_backend(parse_name(parse_cpu_backend, backend, "CPU back end"));
+  });
 }
 
 symshape_status symshape_tensor_dtype(const symshape_value* tensor, symshape_value** dtype) {

@@ -6,6 +6,7 @@
 #include "cli/infer_questions.hpp"
 #include "cli/infer_report.hpp"
 #include "cli/output.hpp"
+#include "cli/targets.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -51,7 +52,8 @@ int infer_file(const Arguments& arguments, int& error_status) {
   const SizeQuestions questions(arguments, graph);
   const InferOptions options{.keep_going = arguments.has("--keep-going"),
                              .bounds = questions.widened_bounds(),
-                             .vmap = arguments.has("--vmap")};
+                             .vmap = arguments.has("--vmap"),
+ .cpu_backend = cpu_backend(arguments)};
   error_status = kFailure;
 
   const double decoded = seconds_now();
@@ -126,6 +128,7 @@ Command infer_command() {
                .help = "Past an operator without a rule, go on from the stored metadata"},
               {.name = "--vmap",
                .help = "Map the graph over a new leading dimension of its inputs"},
+              kCpuParameter,
               {.name = "--save",
                .help = "Store the symbols and guards, for `check` and `compare`",
                .value = "PATH"},

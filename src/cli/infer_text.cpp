@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cli/infer_report.hpp"
+#include "cli/targets.hpp"
 #include "cli/text_sections.hpp"
 
 namespace symshape::cli {
@@ -71,11 +72,12 @@ class TextReport : TextSections {
     if (tensor.kind() > TensorKind::sizes_only) return tensor.str();
     std::string text = std::string(name(tensor.dtype())) + show_dims(tensor.sizes());
     if (!with_strides || report_.sizes_only) return text;
-    if (env_->known(is_contiguous(tensor.layout()), Effort::built_in) != Truth::yes) {
+    if (!tensor.layout().promised ||
+        env_->known(is_contiguous(tensor.layout()), Effort::built_in) != Truth::yes) {
       text += " strides " + show_dims(tensor.strides());
     }
     if (!tensor.storage_offset().is(0)) text += " offset " + show(tensor.storage_offset());
-    return text;
+    return text + caveats(tensor);
   }
 
   void symbols() {

@@ -23,6 +23,7 @@ sources += files(
   'simplify.cpp',
   'simplify_index.cpp',
   'symbols.cpp',
+  'targets.cpp',
   'text_sections.cpp',
   'trace_log.cpp',
   'transform.cpp',

@@ -3,6 +3,7 @@
 #include "cli/batch.hpp"
 #include "cli/op_transforms.hpp"
 #include "cli/symbols.hpp"
+#include "cli/targets.hpp"
 #include "tensor/tensor_json.hpp"
 
 namespace symshape::cli {
@@ -82,8 +83,10 @@ void write_text(std::string& out, ShapeEnv& env, const Values& outputs, const Te
     out += "output  " + output.str();
     if (output.is_tensor()) {
       const Tensor& tensor = output.as_tensor();
+      if (tensor.device().type != DeviceType::cpu) out += " on " + name(tensor.device());
       out += ", strides " + str(tensor.strides());
       if (!tensor.storage_offset().is(0)) out += ", offset " + tensor.storage_offset().str();
+      out += caveats(tensor);
       if (const auto kin = kinship(tensor, inputs)) {
         out += ", " + std::string(kin->word) + " input " + std::to_string(kin->input);
       }
@@ -96,9 +99,10 @@ void write_text(std::string& out, ShapeEnv& env, const Values& outputs, const Te
   for (const Guard& guard : env.asserts()) out += "assert  " + guard.text + '\n';
 }
 
-void answer_call(io::Json record, Reply& reply) {
+void answer_call(io::Json record, Reply& reply, CpuBackend backend) {
   ShapeEnv env;
   Context context(env);
+  context.set_cpu_backend(backend);
   declare_symbols(env, record.find("symbols"));
   const std::size_t declared = record.find("symbols").members().size();
   const CallRecord call = read_call(context, record);
@@ -110,6 +114,12 @@ void answer_call(io::Json record, Reply& reply) {
   }
 }
 
+int run_op(const Arguments& arguments) {
+  const CpuBackend backend = cpu_backend(arguments);
+  return run_batch(arguments,
+                   [&](io::Json record, Reply& reply) { answer_call(record, reply, backend); });
+}
+
 }  // namespace
 
 Command op_command() {
@@ -118,9 +128,9 @@ Command op_command() {
       .summary = "Give the results' metadata and the guards of operator calls",
       .parameters = {{.name = "FILE",
                       .help = "Calls as JSON Lines, or - for standard input",
-                      .required = true}},
+                      .required = true}, kCpuParameter},
       .examples = "symshape op examples/calls.jsonl",
-      .run = [](const Arguments& arguments) { return run_batch(arguments, answer_call); },
+      .run = run_op,
   };
 }
 

@@ -4,8 +4,9 @@
 namespace symshape::detail {
 namespace {
 
-/// Guards share the 64 bits, so that `require` may take more than it must, but never less.
-LayoutGuards bit_of(std::size_t place) { return LayoutGuards{std::uint64_t{1} << (place % 64)}; }
+/// Guards share 62 bits, so that `require` may take more than it must, but never less. Tensors keep
+/// the other two for what is not promised.
+LayoutGuards bit_of(std::size_t place) { return LayoutGuards{std::uint64_t{1} << (place % 62)}; }
 
 }  // namespace
 

@@ -52,7 +52,8 @@ ValueType ValueType::of(const Value& value) {
                  .offset = Formula::of(tensor.storage_offset()),
                  .device = tensor.device(),
                  .kind = tensor.kind(),
-                 .requires_grad = tensor.requires_grad()};
+                 .requires_grad = tensor.requires_grad(),
+ .strides_promised = tensor.layout().promised};
   for (const Value& element : symshape::contents(tensor).value_or(Values())) {
     type.contents.push_back(Formula::of(element));
   }

@@ -106,11 +106,11 @@ Value Context::call_rule(const Operator& op, Arguments arguments) {
   const ShapeEnv::Origin origin(env_, op.name());
   const detail::LayoutTracker tracker(env_);
   const bool mutates = impl.signature().mutates;
-  Values cast;
-  if (modes_.autocast && traits.autocast != Autocast::none && !mutates) {
+  std::optional<Values> cast;
+  if (modes_.autocast && !traits.sizes_only) {
     OpContext casting(env_, op, arguments, survey.device);
-    cast = detail::autocast_arguments(casting, *modes_.autocast, detail::cast_unseen);
-    arguments = cast;
+    cast = detail::autocast_arguments(casting, modes_, detail::cast_unseen);
+    if (cast) arguments = *cast;
   }
 
   OpContext call(env_, op, arguments, survey.device, this);

@@ -2,7 +2,6 @@
 
 #include "ops/decomposition.hpp"
 
-#include <symshape/aten.hpp>
 #include <symshape/operator_parts.hpp>
 
 #include "ops/autocast.hpp"
@@ -25,10 +24,6 @@ class Counted {
  private:
   int& count_;
 };
-
-Tensor cast_by_call(OpContext& op, const Tensor& tensor, DType dtype) {
-  return aten::_to_copy(FormulaContext::dispatcher_of(op), tensor, dtype);
-}
 
 /// Adds up the costs of the calls that it sees.
 class CostCounter final : public Interpreter {
@@ -81,11 +76,9 @@ Value Context::decompose(const Operator& op, Arguments arguments) {
   const Counted open(open_decompositions_);
   ShapeEnv::Transaction transaction(env_);
   Modes modes = modes_;
-  Values cast;
-  if (modes.autocast && op.traits().autocast != Autocast::none && !op.mutates()) {
-    FormulaContext casting(*this, op, arguments);
-    cast = detail::autocast_arguments(casting, *modes.autocast, cast_by_call);
-    arguments = cast;
+  const std::optional<Values> cast = detail::autocast_by_calls(*this, op, arguments);
+  if (cast) {
+    arguments = *cast;
     modes.autocast.reset();
   }
   const ModeScope scope(*this, modes);

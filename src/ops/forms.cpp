@@ -7,14 +7,18 @@
 #include "ops/operator_impl.hpp"
 #include "ops/overlap_checks.hpp"
 #include "ops/parts/empty_layouts.hpp"
+#include "ops/target/target.hpp"
 #include "tensor/tensor_impl.hpp"
 
 namespace symshape {
 namespace {
 
 Value run_own_rule(const detail::OperatorImpl& impl, OpContext& op) {
-  if (impl.typed.call != nullptr)
-    return impl.typed.call(impl.typed.rule, op, op.arguments().data());
+  if (impl.typed.call != nullptr) {
+    Value result = impl.typed.call(impl.typed.rule, op, op.arguments().data());
+    if (op.device().type != DeviceType::cpu) ops::target_of(op).revise(op, impl.name, result);
+    return result;
+  }
   const Arguments own = op.arguments().first(impl.signature().parameters.size());
   if (impl.boxed) return (*impl.boxed)(op, own);
   return detail::decompose_as_rule(op, impl.registry->at(impl.name), own);

@@ -5,7 +5,7 @@
 
 #include "env/access.hpp"
 #include "ops/operator_impl.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "tensor/promises.hpp"
 
 namespace symshape::detail {
 namespace {
@@ -15,7 +15,13 @@ LayoutGuards asked_and_read(ShapeEnv& env) {
 }
 
 void rely_on(ShapeEnv& env, LayoutGuards guards) {
-  if (guards != LayoutGuards::none) env.require(guards);
+  env.require(real_guards(guards));
+}
+
+/// For a rule whose success depends on them.
+void rely_to_succeed(ShapeEnv& env, LayoutGuards guards) {
+  rely_on(env, guards);
+  if (holds(guards, kUnpromised)) read_layout_guards() = read_layout_guards() | kLeftOpen;
 }
 
 template <class Test>
@@ -27,6 +33,21 @@ bool any_operand(const OpContext& op, Test test) {
   return found;
 }
 
+/// Whether `made` lies as it does whatever the strides of the operands are.
+bool has_fixed_layout(const Tensor& made) {
+  const TensorImpl& self = impl(made);
+  return self.layout.rank() <= 1 && self.lends_layout() && !self.base.defined();
+}
+
+void pass_on_doubts(const OpContext& op, const Value& result, LayoutGuards doubts) {
+  const bool lays_out = op.called().mutates_layout() || op.called().form() == Form::out;
+  for_each_tensor(result, [&](const Tensor& made) {
+    if (!lays_out && any_operand(op, [&](const Tensor& t) { return t == made; })) return;
+    if (holds(doubts, kLeftOpen)) impl(made).may_fail = true;
+    if (holds(doubts, kUnpromised) && !has_fixed_layout(made)) withdraw_promise(made);
+  });
+}
+
 }  // namespace
 
 LayoutTracker::LayoutTracker(ShapeEnv& env)
@@ -34,10 +55,14 @@ LayoutTracker::LayoutTracker(ShapeEnv& env)
       read_(read_layout_guards()),
       outer_read_(std::exchange(read_, LayoutGuards::none)) {}
 
-LayoutTracker::~LayoutTracker() { read_ = read_ | outer_read_; }
+// The results say themselves whether their strides are promised.
+LayoutTracker::~LayoutTracker() { read_ = without(read_, kUnpromised) | outer_read_; }
 
 void LayoutTracker::finish(const OpContext& op, const Value& result, bool overridden) const {
-  const LayoutGuards all = watch_.asked() | read_;
+  LayoutGuards all = watch_.asked() | read_;
+  if (all == LayoutGuards::none) return;
+  if (all != real_guards(all)) pass_on_doubts(op, result, all);
+  all = real_guards(all);
   if (all == LayoutGuards::none) return;
   const Operator& called = op.called();
   if (overridden || OperatorImpl::of(called).registry != &Registry::aten()) {
@@ -59,8 +84,21 @@ void LayoutTracker::finish(const OpContext& op, const Value& result, bool overri
 }
 
 bool layouts_are_guarded(ShapeEnv& env) { return asked_and_read(env) != LayoutGuards::none; }
-void rely_on_read_layouts(ShapeEnv& env) { rely_on(env, read_layout_guards()); }
-void rely_on_layouts(ShapeEnv& env) { rely_on(env, asked_and_read(env)); }
+void rely_on_read_layouts(ShapeEnv& env) { rely_to_succeed(env, read_layout_guards()); }
+void rely_on_layouts(ShapeEnv& env) { rely_to_succeed(env, asked_and_read(env)); }
+
+void compute_from_layouts(const OpContext& op) {
+  if (has_read_unpromised()) {
+    op.unsupported(
+        "its result depends on strides that are not promised, as a back end chooses them; make "
+        "the tensor `contiguous`, or on the CPU name the back end");
+  }
+  rely_on_layouts(op.env());
+}
+
+bool has_read_guessed_layouts(const OpContext& op) {
+  return op.device().type != DeviceType::cpu && has_read_unpromised();
+}
 
 void rely_on_layouts(ShapeEnv& env, Arguments arguments) {
   LayoutGuards guards = asked_and_read(env);
@@ -77,7 +115,10 @@ void rely_on_layouts(ShapeEnv& env, Arguments arguments) {
 Tensor tensor_derived_from(ShapeEnv& env, Layout layout, Operands models) {
   Tensor derived(std::move(layout), models[0].dtype(), models[0].device());
   impl(derived).loose_when_empty = true;
-  for (const Tensor& model : models) rely_on(env, impl(model).layout_guards);
+  for (const Tensor& model : models) {
+    rely_on(env, impl(model).layout_guards);
+    if (!is_promised(model)) withdraw_promise(derived);
+  }
   return derived;
 }
 

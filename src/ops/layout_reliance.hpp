@@ -7,6 +7,9 @@
 // So each tensor knows the layout guards that chose its layout: those that its rule asked, and
 // those of the tensors whose layouts the rule read. A built-in rule says where more than its
 // result's layout depends on them. Any other rule is taken to depend on all that it reads.
+//
+// Strides that are not promised pass from operands to results in the same way. A call whose success
+// relies on them is left open: its results `may_fail`. A size or a value must not depend on them.
 
 namespace symshape::detail {
 
@@ -33,7 +36,13 @@ bool layouts_are_guarded(ShapeEnv& env);
 void rely_on_read_layouts(ShapeEnv& env);
 /// And of those that it has asked itself.
 void rely_on_layouts(ShapeEnv& env);
-/// And of those that chose the layouts of `arguments`, or of what they wrap.
+/// For a size or a value that depends on the layouts read so far. It refuses the call if one of
+/// them is not promised.
+void compute_from_layouts(const OpContext& op);
+/// Whether the running rule has read strides that need not be those of any back end, so that a
+/// requirement on them says nothing. The likely strides of the CPU are those of one.
+bool has_read_guessed_layouts(const OpContext& op);
+/// Makes ordinary guards of those that chose the layouts of `arguments`, or of what they wrap.
 void rely_on_layouts(ShapeEnv& env, Arguments arguments);
 /// Makes ordinary guards of those that decide what the operands of a write alias.
 void rely_on_aliasing(const OpContext& op);
@@ -53,7 +62,7 @@ template <class... Parts>
 void require_of_layouts(const OpContext& op, SymBool condition, std::string_view message,
                         const Parts&... parts) {
   rely_on_layouts(op.env());
-  op.require(condition, message, parts...);
+  if (!has_read_guessed_layouts(op)) op.require(condition, message, parts...);
 }
 
 }  // namespace symshape::detail

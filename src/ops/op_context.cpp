@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <symshape/context.hpp>
 #include <symshape/op_context.hpp>
 #include <symshape/operator.hpp>
 #include <utility>
@@ -6,6 +7,10 @@
 #include "tensor/tensor_impl.hpp"
 
 namespace symshape {
+
+CpuBackend OpContext::cpu_backend() const {
+  return dispatcher_ != nullptr ? dispatcher_->cpu_backend() : CpuBackend::any;
+}
 
 std::int64_t OpContext::axis(std::int64_t dim, std::int64_t rank) const {
   const std::int64_t count = std::max<std::int64_t>(rank, 1);

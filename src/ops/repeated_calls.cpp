@@ -60,6 +60,7 @@ std::unique_ptr<RepeatedCalls::Result> RepeatedCalls::result_to_keep(const Opera
                                                                      Arguments arguments,
                                                                      const Tensor& tensor) {
   if (!CallKey::can_describe(tensor) || !TensorAccess::is_last_handle(tensor)) return nullptr;
+  if (impl(tensor).may_fail) return nullptr;
   const bool is_view = !is_new_tensor(tensor);
   if (is_view && !is_view_of_first(tensor, arguments)) return nullptr;
   // Whatever the rule did to the facts or to its operands would not be repeated.

@@ -57,7 +57,8 @@ Scope plain_scope(Session& self) {
 }
 
 Scope modes(Session& self, std::optional<bool> grad, std::optional<bool> inference,
-            const std::optional<std::string>& autocast) {
+            const std::optional<std::string>& autocast,
+            const std::optional<std::string>& autocast_device) {
   return {self, [=](const Session::Use& use) {
             Modes modes = use.context().modes();
             modes.grad = grad.value_or(modes.grad);
@@ -66,6 +67,9 @@ Scope modes(Session& self, std::optional<bool> grad, std::optional<bool> inferen
               modes.autocast = *autocast == "off"
                                    ? std::nullopt
                                    : std::optional(parse_name(parse_dtype, *autocast, "dtype"));
+            if (autocast) modes.autocast_device.reset();
+            if (autocast_device)
+              modes.autocast_device = parse_name(parse_device, *autocast_device, "device").type;
             return std::make_shared<Context::ModeScope>(use.context(), modes);
           }};
 }
@@ -86,7 +90,9 @@ void bind_scopes(py::module_& module, SessionClass& session) {
       .def("trial", plain_scope<ShapeEnv::Transaction>,
            "A block whose symbols, facts and guards are undone at its end.")
       .def("modes", modes, py::kw_only(), "grad"_a = py::none(), "inference"_a = py::none(),
-           "autocast"_a = py::none(), "A block with other modes. autocast is a dtype or 'off'.");
+           "autocast"_a = py::none(), "autocast_device"_a = py::none(),
+           "A block with other modes. autocast is a dtype or 'off', and holds on every device "
+           "unless one is named.");
 }
 
 }  // namespace symshape::python

@@ -66,6 +66,11 @@ auto property(Read read) {
   };
 }
 
+const Layout& promised(const Tensor& tensor, std::string_view question) {
+  require_promised(tensor.layout(), question);
+  return tensor.layout();
+}
+
 void bind_tensor_class(py::module_& module) {
   py::class_<TensorHandle, Handle> tensor(module, "Tensor", py::is_final(),
                                           "A meta tensor. == compares identity.");
@@ -79,10 +84,20 @@ void bind_tensor_class(py::module_& module) {
       },
       "One for each dimension. None if ONNX leaves the rank unknown.");
   add(
-      "strides", [](const Tensor& t) -> Value { return t.strides(); }, "In elements.");
+      "strides", [](const Tensor& t) -> Value { return promised(t, "a stride").strides; },
+      "In elements. It raises unless strides_promised.");
   add(
-      "storage_offset", [](const Tensor& t) -> Value { return t.storage_offset(); },
-      "In elements.");
+      "storage_offset", [](const Tensor& t) -> Value { return promised(t, "the offset").offset; },
+      "In elements. It raises unless strides_promised.");
+  add(
+      "strides_promised", [](const Tensor& t) -> Value { return t.layout().promised; },
+      "False if a back end chooses the strides and the offset at run time.");
+  add(
+      "likely_strides", [](const Tensor& t) -> Value { return t.strides(); },
+      "The strides, promised or not.");
+  add(
+      "may_fail", [](const Tensor& t) -> Value { return may_fail(t); },
+      "Whether the call that made it needs certain strides of an operand that has none promised.");
   add(
       "dtype", [](const Tensor& t) -> Value { return t.dtype(); },
       "PyTorch's name, as in 'float32'.");
@@ -104,7 +119,7 @@ void bind_tensor_class(py::module_& module) {
           "is_contiguous",
           [](const TensorHandle& self, const std::string& format) {
             const Use use(*self.session);
-            return to_python(*self.session, is_contiguous(self.tensor().layout(),
+            return to_python(*self.session, is_contiguous(promised(self.tensor(), "contiguity"),
                                                           parse_name(parse_memory_format, format,
                                                                      "memory format")));
           },
@@ -130,6 +145,12 @@ void bind_tensor_class(py::module_& module) {
 
 void bind_tensors(py::module_& module, SessionClass& session) {
   bind_tensor_class(module);
+  session.def_property(
+      "cpu_backend", [](Session& self) { return name(Use(self).context().cpu_backend()); },
+      [](Session& self, const std::string& backend) {
+        Use(self).context().set_cpu_backend(parse_name(parse_cpu_backend, backend, "CPU back end"));
+      },
+      "'x86', 'x86-native' or 'arm'. With 'any', what differs between them is not promised.");
   session
       .def("tensor", new_tensor, "sizes"_a, py::kw_only(), "strides"_a = py::none(),
            "storage_offset"_a = 0, "dtype"_a = "float32", "device"_a = "cpu",

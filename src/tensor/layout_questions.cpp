@@ -2,6 +2,7 @@
 #include <limits>
 #include <numeric>
 #include <symshape/layout_questions.hpp>
+#include <symshape/target.hpp>
 
 #include "tensor/layout_conditions.hpp"
 
@@ -127,20 +128,24 @@ Ints likely_order(ShapeEnv& env, const Layout& layout) {
 }  // namespace detail
 
 Truth known(ShapeEnv& env, const Layout& layout, LayoutProperty property) {
+  if (!layout.promised) return Truth::unknown;
   if (property == LayoutProperty::dense) return known_dense(env, layout);
   return env.known(condition(layout, property));
 }
 
 bool guard(ShapeEnv& env, const Layout& layout, LayoutProperty property) {
+  require_promised(layout, "that property");
   if (property == LayoutProperty::dense) return guard_dense(env, layout);
   return env.guard(condition(layout, property));
 }
 
 std::optional<Ints> known_stride_order(ShapeEnv& env, const Layout& layout) {
+  if (!layout.promised) return std::nullopt;
   return select_order(layout, [&](SymBool precedes) { return proved(env, precedes); });
 }
 
 Ints guard_stride_order(ShapeEnv& env, const Layout& layout) {
+  require_promised(layout, "the order of its strides");
   ShapeEnv::Transaction transaction(env);
   // If the hints give no order, the guards name what unbacked symbols leave open.
   const Ints order = detail::likely_order(env, layout);

@@ -74,6 +74,7 @@ class Comparison {
     for (std::int64_t dim = 0; dim < a.rank(); ++dim) {
       if (!same(a.sizes[dim], b.sizes[dim], false)) return differ("size", dim, a.sizes, b.sizes);
     }
+    if (!a.promised || !b.promised) return true;
     const SymBool empty = is_empty(a.sizes);
     const bool strided = left.kind() == TensorKind::strided || left.kind() == TensorKind::jagged;
     for (std::int64_t dim = 0; checks_.strides && strided && dim < a.rank(); ++dim) {

@@ -66,6 +66,7 @@ SymBool collide(const Layout& layout, std::int64_t a, std::int64_t b) {
 }
 
 Reasons self_overlap(ShapeEnv& env, const Layout& layout) {
+  if (!layout.promised) return {};
   const Ints order = detail::likely_order(env, layout);
   Reasons reasons{{detail::dense_in(layout, order)}, {}};
   // Density is the easier one to prove, but as a guard it is the narrower one.
@@ -119,7 +120,7 @@ Reasons mutual_overlap(ShapeEnv& env, const Tensor& a, const Tensor& b) {
   if (!a.storage() || !b.storage()) return {};
   if (!a.inner_tensors().empty() || !b.inner_tensors().empty()) return {};
   if (!a.may_share_storage(b)) return {{true}, {}};
-  if (a.storage() != b.storage()) return {};
+  if (a.storage() != b.storage() || !a.layout().promised || !b.layout().promised) return {};
   const Stretch first(a);
   const Stretch second(b);
   const SymBool empty = is_empty(a.sizes()) || is_empty(b.sizes());

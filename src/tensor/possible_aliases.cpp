@@ -80,8 +80,9 @@ void rule_out_alias(SymBool condition, std::string_view what) {
   Env* env = SymAccess::env_of(condition);
   if (env == nullptr || env->dependence(SymAccess::holds(*env, condition)) == Dependence::hinted) {
     throw Error(ErrorKind::unsupported,
-                std::string(what) + " depends on whether an earlier `contiguous` copied an empty " +
-                    "tensor, whose strides are not modelled");
+                std::string(what) + " depends on whether an earlier `reshape` or `contiguous` " +
+                    "copied a tensor whose strides are not promised; `clone` instead, or on the " +
+                    "CPU name the back end");
   }
   throw Error(ErrorKind::data_dependent,
               std::string(what) + " depends on whether an earlier `reshape` or `contiguous` " +

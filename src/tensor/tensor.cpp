@@ -5,7 +5,7 @@
 
 #include "base/enum_names.hpp"
 #include "tensor/possible_aliases.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "tensor/promises.hpp"
 
 namespace symshape {
 
@@ -77,6 +77,8 @@ bool detail::TensorImpl::lends_layout() const {
 void detail::TensorImpl::replace_layout(Layout next) {
   if (lends_layout()) impl(storage).unmeasured.keep(layout);
   layout = std::move(next);
+  layout_guards =
+      layout.promised ? without(layout_guards, kUnpromised) : with(layout_guards, kUnpromised);
 }
 
 Storage detail::TensorAccess::storage_for(const Layout& layout, DType dtype) {

@@ -15,6 +15,9 @@ namespace symshape::detail {
 
 struct Contents;
 
+/// A tensor has this among its `layout_guards` just if its layout is not promised.
+inline constexpr LayoutGuards kUnpromised{std::uint64_t{1} << 63};
+
 /// See possible_aliases.hpp.
 struct PossibleAlias {
   ~PossibleAlias();
@@ -89,7 +92,11 @@ struct TensorExtras {
 
 struct TensorImpl {
   TensorImpl(Storage storage, Layout&& layout, DType dtype, Device device)
-      : layout(std::move(layout)), storage(std::move(storage)), device(device), dtype(dtype) {}
+      : layout(std::move(layout)),
+        storage(std::move(storage)),
+        layout_guards(this->layout.promised ? LayoutGuards() : kUnpromised),
+        device(device),
+        dtype(dtype) {}
   TensorImpl(const TensorImpl&) = delete;
   TensorImpl& operator=(const TensorImpl&) = delete;
   ~TensorImpl();
@@ -120,6 +127,8 @@ struct TensorImpl {
   bool loose_when_empty = false;
   /// Whether it is contiguous even where its layout guards fail.
   bool always_contiguous = false;
+  /// See `symshape::may_fail`.
+  bool may_fail = false;
 };
 
 /// The `layout_guards` of the tensors whose layouts this thread has read. The dispatcher resets it.

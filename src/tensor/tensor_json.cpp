@@ -25,6 +25,8 @@ Layout read_layout(ShapeEnv& env, io::Json tensor, TensorKind kind) {
   if (layout.strides.size() != sizes.size()) strides.fail("needs one stride for each size");
   if (const io::Json offset = tensor.find("storage_offset"))
     layout.offset = read_count(env, offset);
+  if (const io::Json promised = tensor.find("strides_promised"))
+    layout.promised = promised.as_bool();
   return layout;
 }
 
@@ -46,6 +48,8 @@ void TensorWriter::members(const Tensor& tensor, const Layout& layout) {
     out_.key("storage_offset");
     integer(layout.offset);
   }
+  if (!layout.promised) out_.field("strides_promised", false);
+  if (impl(tensor).may_fail) out_.field("may_fail", true);
   out_.field("dtype", name(tensor.dtype())).field("device", name(tensor.device()));
   if (!strided) out_.field("layout", name(tensor.kind()));
   if (tensor.requires_grad()) out_.field("requires_grad", true);

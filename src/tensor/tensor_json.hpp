@@ -16,8 +16,9 @@
 //     {"sizes": ["n", 3], "strides": [3, 1], "storage_offset": 0, "dtype": "float32",
 //      "device": "cpu"}
 //
-// with `"requires_grad": true` and `"layout": "sparse_coo"` where they apply. An integer is a
-// number if it is concrete, and else its expression as a string.
+// with `"requires_grad": true`, `"layout": "sparse_coo"`, `"strides_promised": false` and
+// `"may_fail": true` where they apply. An integer is a number if it is concrete, and else its
+// expression as a string.
 
 namespace symshape::detail {
 

@@ -57,6 +57,8 @@ struct SYMSHAPE_API ValueType {
   bool requires_grad = false;
   /// The elements of a small tensor, if they are known. For a number, its one value.
   Formulas contents;
+  /// See `Layout::promised`.
+  bool strides_promised = true;
 
   /// The type of a tensor or a number, over the names of its environment's symbols.
   static ValueType of(const Value& value);

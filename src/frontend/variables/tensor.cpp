@@ -75,12 +75,20 @@ class TensorVariable final : public Variable {
       if (name == "dim") return trace().constant(meta_.rank());
       if (name == "numel") return query("aten.sym_numel.default", meta_.numel());
       if (name == "storage_offset")
-        return query("aten.sym_storage_offset.default", meta_.storage_offset());
+        return query("aten.sym_storage_offset.default", promised().storage_offset());
     }
     return trace().host().trace_method(trace(), self(), name, arguments);
   }
 
  private:
+  const Tensor& promised() const {
+    if (!meta_.layout().promised) {
+      throw Error(ErrorKind::graph_break,
+                  "a back end chooses the strides of " + meta_.str() + " at run time");
+    }
+    return meta_;
+  }
+
   /// A constant or an argument needs no node.
   Var query(const char* op, SymInt answer, std::optional<std::int64_t> dim = std::nullopt) {
     if (answer.is_concrete()) return trace().constant(answer);
@@ -94,7 +102,7 @@ class TensorVariable final : public Variable {
 
   Var size_or_stride(bool is_size, std::int64_t dim) {
     return is_size ? query("aten.sym_size.int", meta_.size(dim), dim)
-                   : query("aten.sym_stride.int", meta_.stride(dim), dim);
+                   : query("aten.sym_stride.int", promised().stride(dim), dim);
   }
 
   Var sizes_or_strides(bool is_size) {

@@ -86,6 +86,9 @@ class FormReader {
     if (const io::Json offset = json.find("storage_offset"); !offset.is_missing()) {
       type.offset = formula(offset);
     }
+    if (const io::Json promised = json.find("strides_promised")) {
+      type.strides_promised = promised.as_bool();
+    }
     if (const io::Json device = json.find("device")) {
       type.device = read_name(device, parse_device, "device");
     }
@@ -180,10 +183,12 @@ class FormReader {
     const io::Json grad = call.find("grad");
     const io::Json autocast = call.find("autocast");
     if (!grad && !autocast) return std::nullopt;
-    return Modes{.grad = !grad || grad.as_bool(),
-                 .inference = is_set(call.find("inference")),
-                 .autocast = autocast ? std::optional(read_name(autocast, parse_dtype, "dtype"))
-                                      : std::nullopt};
+    Modes modes{.grad = !grad || grad.as_bool(), .inference = is_set(call.find("inference"))};
+    if (autocast) modes.autocast = read_name(autocast, parse_dtype, "dtype");
+    if (const io::Json device = call.find("autocast_device")) {
+      modes.autocast_device = read_name(device, parse_device, "device").type;
+    }
+    return modes;
   }
 
   Node node(io::Json call) {

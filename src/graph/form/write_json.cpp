@@ -108,6 +108,7 @@ class FormWriter {
       if (type.strides.size() == type.sizes.size()) write_formulas("strides", type.strides);
       out_.key("storage_offset");
       write_formula(type.offset);
+      if (!type.strides_promised) out_.field("strides_promised", false);
       out_.field("dtype", name(type.dtype)).field("device", name(type.device));
       if (type.kind != TensorKind::strided) out_.field("layout", name(type.kind));
       if (type.requires_grad) out_.field("requires_grad", true);
@@ -208,6 +209,9 @@ class FormWriter {
       out_.field("grad", node.modes->grad);
       if (node.modes->inference) out_.field("inference", true);
       if (node.modes->autocast) out_.field("autocast", name(*node.modes->autocast));
+      if (node.modes->autocast && node.modes->autocast_device) {
+        out_.field("autocast_device", name(Device{*node.modes->autocast_device}));
+      }
     }
     if (node.callee) out_.field("callee", node.callee->name());
     const Location& location = node.location;

@@ -62,6 +62,7 @@ NodeReport report(const Evaluator& evaluator, const Node& node) {
 
 Inference::Inference(Context& context, const Graph& graph, const InferOptions& options)
     : evaluator_(std::make_unique<graph::Evaluator>(context, graph, options)) {
+  if (options.cpu_backend != CpuBackend::any) context.set_cpu_backend(options.cpu_backend);
   evaluator_->infer();
 }
 

@@ -38,6 +38,7 @@ bool have_same_strides(ShapeEnv& env, const Values& first, const Values& second)
     if (!first[i].is_tensor()) continue;
     const Tensor& a = first[i].as_tensor();
     const Tensor& b = second[i].as_tensor();
+    if (a.layout().promised != b.layout().promised) return false;
     SymBool alike = a.storage_offset() == b.storage_offset();
     for (std::int64_t dim = 0; dim < a.rank(); ++dim) {
       alike = alike && (a.size(dim) == 1 || a.stride(dim) == b.stride(dim));

@@ -92,6 +92,7 @@ Tensor StatedValues::make_tensor(const ValueInfo& stated) {
     });
   }
   if (type.strides.empty()) layout.strides = dense_layout(layout.sizes).strides;
+  layout.promised = type.strides_promised;
   Tensor tensor(std::move(layout), type.dtype, type.device);
   if (type.requires_grad) tensor.set(TensorFlag::requires_grad);
   return tensor;

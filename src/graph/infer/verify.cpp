@@ -67,14 +67,17 @@ class Verifier {
       return result_.undecided.push_back({name_, "rank", "unknown", std::to_string(theirs.rank())});
     }
     if (ours.rank() != theirs.rank()) return settle("rank", false, ours.rank(), theirs.rank());
+    const bool promised = ours.layout().promised;
     const std::size_t before = result_.differences.size();
     for (std::int64_t dim = 0; dim < ours.rank(); ++dim) {
       const SymInt a = ours.size(dim);
       const SymInt b = theirs.size(dim);
       if (a.identical(b) || type.sizes[dim].is_unknown()) continue;
+      // The back end picks the length of a workspace.
+      if (!promised && ours.rank() == 1 && env_.dependence(a) == Dependence::data) continue;
       settle("size " + std::to_string(dim), a == b, a, b);
     }
-    if (result_.differences.size() > before || ours.device().type != DeviceType::cpu ||
+    if (result_.differences.size() > before || !promised ||
         type.strides.size() != type.sizes.size() || is_onnx_kind(ours.kind()) ||
         is_onnx_kind(theirs.kind()))
       return;

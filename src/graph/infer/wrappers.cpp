@@ -24,19 +24,25 @@ Value with_autocast(Evaluator& evaluator, const Node& node, Arguments arguments)
   const Values inputs = flat_operands(arguments.subspan(4));
   const DeviceType device =
       parse_device(arguments[0].as_string()).value_or(Device{.type = DeviceType::other}).type;
-  const auto tensor = [](const Value& value) { return value.is_tensor(); };
-  const bool applies = std::none_of(inputs.begin(), inputs.end(), tensor) ||
-                       std::any_of(inputs.begin(), inputs.end(), [&](const Value& value) {
-                         return value.is_tensor() && value.as_tensor().device().type == device;
-                       });
+  const auto has_operand_on = [&](DeviceType type) {
+    return std::any_of(inputs.begin(), inputs.end(), [&](const Value& value) {
+      return value.is_tensor() && value.as_tensor().device().type == type;
+    });
+  };
+  const DType usual = device == DeviceType::cpu ? DType::bfloat16 : DType::float16;
+  const DType dtype = arguments[1].is_none() ? usual : arguments[1].as_dtype();
+  // PyTorch turns autocast off for a dtype that the CPU does not support.
+  const bool supported = device != DeviceType::cpu || item_size(dtype) == 2;
+  const bool enabled = evaluator.env().guard(arguments[2].as_bool()) && supported;
   Modes modes = evaluator.context().modes();
-  if (applies) {
-    const DType usual = device == DeviceType::cpu ? DType::bfloat16 : DType::float16;
-    const DType dtype = arguments[1].is_none() ? usual : arguments[1].as_dtype();
-    // PyTorch turns autocast off for a dtype that the CPU does not support.
-    const bool supported = device != DeviceType::cpu || item_size(dtype) == 2;
-    const bool enabled = evaluator.env().guard(arguments[2].as_bool()) && supported;
+  const bool holds_elsewhere = modes.autocast && modes.autocast_device.value_or(device) != device;
+  if (holds_elsewhere && enabled && has_operand_on(device) &&
+      has_operand_on(*modes.autocast_device)) {
+    throw Error(ErrorKind::unsupported, "autocast on two kinds of device at once is not modelled");
+  }
+  if (!holds_elsewhere || (enabled && has_operand_on(device))) {
     modes.autocast = enabled ? std::optional(dtype) : std::nullopt;
+    modes.autocast_device = enabled ? std::optional(device) : std::nullopt;
   }
   const Context::ModeScope scope(evaluator.context(), modes);
   return evaluator.run(node.regions[0], inputs);

@@ -63,7 +63,7 @@ Tensors native_batch_norm(OpContext& op, const Tensor& input, const Tensor& weig
   const Channelwise given{weight, bias, running_mean, running_var};
   const DType dtype = check_operands(op, input, given, training);
   if (training) require_filled(op, input, "input", 0);
-  const Dims saved{target_of(op).batch_norm_statistics(input, training)};
+  const Dims saved{target_of(op).batch_norm_statistics(op, input, training)};
   return {normalised(op, input, given), op.empty(saved, dtype), op.empty(saved, dtype)};
 }
 
@@ -95,7 +95,7 @@ Tensors batch_norm_with_reserve(OpContext& op, const Tensor& input, const Tensor
                                 const Tensor& running_var) {
   Tensors results =
       native_batch_norm(op, input, weight, bias, running_mean, running_var, kTraining);
-  results.push_back(op.empty({target_of(op).batch_norm_workspace()}, DType::uint8));
+  results.push_back(op.empty({0}, DType::uint8));
   return results;
 }
 
@@ -104,7 +104,7 @@ Tensors batch_norm_with_reserve_functional(OpContext& op, const Tensor& input, c
                                            const Tensor& running_var) {
   Tensors results = batch_norm_functional(op, input, weight, bias, running_mean, running_var, true);
   results.insert(results.begin() + 3,
-                 op.empty({target_of(op).batch_norm_workspace()}, DType::uint8));
+                 op.empty({0}, DType::uint8));
   return results;
 }
 

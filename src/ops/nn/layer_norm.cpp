@@ -59,12 +59,29 @@ Tensors layer_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
           wanted[2] ? op.empty(shape, dtype) : Tensor()};
 }
 
+/// Without a kernel, the input is multiplied by its inverse root and by the weight.
+Tensor rms_normalised(OpContext& op, const Tensor& input, const Tensor& inverse_root,
+                      const Tensor& weight) {
+  // The product is made contiguous, unless the input looks channels-last.
+  if (is_standard(op, input) && (!weight.defined() || weight.rank() == 1)) {
+    return op.empty(input.sizes(), input.dtype());
+  }
+  if (op.proves(is_contiguous(input.layout())) ||
+      suggested_format(op, input.layout()) == MemoryFormat::contiguous) {
+    return new_inexact(op, input.sizes(), input.dtype());
+  }
+  const Tensor wide = to_dtype(op, input, inverse_root.dtype());
+  Tensor result = elementwise(op, {wide, inverse_root}, wide.dtype());
+  if (weight.defined()) result = elementwise(op, {result, weight}, result_type({result, weight}));
+  return op.empty_strided(result.layout(), input.dtype());
+}
+
 Tensors fused_rms_norm(OpContext& op, const Tensor& input, const Dims& shape,
                        const Tensor& weight) {
   require_normalised_shape(op, input, shape, weight, {});
   require_inexact(op, input, "input");
   const Tensor inverse_root = op.empty(statistics_sizes(input, shape), math_dtype(input.dtype()));
-  return {target_of(op).rms_normalised(op, input, inverse_root, weight), inverse_root};
+  return {rms_normalised(op, input, inverse_root, weight), inverse_root};
 }
 
 Tensor rms_norm(OpContext& op, const Tensor& input, const Dims& shape, const Tensor& weight) {

@@ -116,4 +116,8 @@ Tensor view_or_copy(const Tensor& source, const PossibleView& view, Layout copie
   return result;
 }
 
+Tensor view_or_copy(const Tensor& source, const Layout& likely) {
+  return view_or_copy(source, {likely, true}, likely);
+}
+
 }  // namespace symshape::detail

@@ -25,5 +25,7 @@ PossibleView open_view(OpContext& op, const Layout& layout, const Dims& sizes);
 
 /// A new tensor like `source` that may be `view` of it, and else has the layout `copied`.
 Tensor view_or_copy(const Tensor& source, const PossibleView& view, Layout copied);
+/// The same, where nothing says which it is, as the strides of `source` are not promised.
+Tensor view_or_copy(const Tensor& source, const Layout& likely);
 
 }  // namespace symshape::detail

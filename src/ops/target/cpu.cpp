@@ -3,62 +3,37 @@
 #include "ops/target/cpu.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "ops/layout_reliance.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
 #include "ops/view/views.hpp"
+#include "tensor/promises.hpp"
 
 namespace symshape::ops {
 namespace {
 
-/// That eager runs oneDNN rather than its own kernels.
-SymBool uses_onednn(const Tensor& input, const Tensor& weight, const Geometry& geometry) {
-  SymBool supported = true;
-  for (int64_t i = 0; geometry.transposed && i < geometry.stride.ssize(); ++i) {
-    supported = supported && geometry.output_padding[i] < geometry.stride[i];
+/// That NNPACK runs the convolution where oneDNN does not. Its results are contiguous.
+SymBool suits_nnpack(const Tensor& input, const Tensor& weight, const Geometry& geometry) {
+  constexpr int64_t kLeastBatch = 16;
+  constexpr int64_t kLargestKernel = 16;
+  if (to_real(input.dtype()) != DType::float32 || geometry.transposed || input.rank() > 4)
+    return false;
+  SymBool suits = input.size(0) >= kLeastBatch;
+  for (int64_t i = 0; i < geometry.padding.ssize(); ++i) {
+    const SymInt kernel = weight.size(i + 2);
+    suits = suits && geometry.dilation[i] == 1 && kernel <= kLargestKernel &&
+            floordiv(geometry.padding[i], 2) < kernel;
   }
-  if (is_half_precision(input.dtype())) return supported;
-  if (to_real(input.dtype()) != DType::float32) return false;
-  constexpr int64_t kSmallInput = 20480;
-  const SymInt volume = product(input.sizes().slice(0, input.rank() == 3 ? 3 : 4));
-  const SymBool large_kernel = input.rank() > 3 && weight.size(-1) > 3 && weight.size(-2) > 3;
-  return supported &&
-         (input.size(0) > 1 || geometry.groups > 1 || large_kernel || volume > kSmallInput);
+  return suits;
 }
 
-Layout image_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight,
-                    const Geometry& geometry) {
-  Layout layout = suggested_layout(op, sizes, {weight, input});
-  if (geometry.groups.is(1) || !input.defined() || !layout.strides[1].is(1) ||
-      !uses_onednn(input, weight, geometry).is(false)) {
-    return layout;
-  }
-  // Eager's own kernels take one group at a time, and a group of one element has no format.
-  if (op.env().guard_layout(equal(take_last(input.sizes(), 3), {geometry.groups, 1, 1}))) {
-    layout = suggested_layout(op, sizes, {contiguous(op, weight, MemoryFormat::channels_last)});
-  }
-  layout.exact = layout.exact && has_no_unit_size(op, sizes);
-  return layout;
-}
-
-/// Eager runs a convolution in one dimension as one of height 1, on a contiguous input.
-Layout line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight,
-                   const Geometry& geometry) {
-  // That input can look channels-last only through the stride of a dimension of size 1, and not
-  // at all if it is a copy with lopsided padding.
-  const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1) &&
-                     !is_standard(op, input) && op.env().guard_layout(geometry.padding[0] % 2 == 0);
-  const Tensor image =
-      votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
-  sizes.insert_at(2, 1);
-  Layout layout = image_layout(op, sizes, image, unsqueeze(op, weight, 2), geometry);
-  const bool channels_last = !identical(layout.strides, dense_layout(sizes).strides);
-  layout.erase(2);
-  if (channels_last) layout.exact = layout.exact && has_no_unit_size(op, layout.sizes);
-  return layout;
+/// That ARM's depthwise kernel may run it, whose results are contiguous too.
+SymBool suits_winograd(const Tensor& input, const Tensor& weight) {
+  if (to_real(input.dtype()) != DType::float32 || input.rank() != 4) return false;
+  const SymBool depthwise = equal(take_last(weight.sizes(), 3), {1, 3, 3});
+  return depthwise.is(false) ? depthwise : depthwise && is_contiguous(input.layout());
 }
 
 /// That eager reads the strides that `fuses_attention` does.
@@ -108,17 +83,85 @@ SymBool fits_fused_kernel(const Attention& given) {
          query.size(3) == value.size(3);
 }
 
-Layout CpuTarget::convolution_layout(OpContext& op, const Dims& sizes, const Tensor& input,
-                                     const Tensor& weight, const Geometry& geometry) const {
-  if (input.rank() == 3) return line_layout(op, sizes, input, weight, geometry);
-  if (input.rank() == 4) return image_layout(op, sizes, input, weight, geometry);
-  // Only oneDNN has channels-last kernels in three dimensions.
+SymBool CpuTarget::uses_onednn(const Tensor& input, const Tensor& weight, const Geometry& geometry) const {
+  if (backend_ == CpuBackend::x86_native) return false;
+  const SymBool supported = has_small_output_padding(geometry);
+  if (is_half_precision(input.dtype())) return supported;
+  if (to_real(input.dtype()) != DType::float32) return false;
+  constexpr int64_t kSmallInput = 20480;
+  const SymInt volume = product(input.sizes().slice(0, input.rank() == 3 ? 3 : 4));
+  const SymBool large_kernel = input.rank() > 3 && weight.size(-1) > 3 && weight.size(-2) > 3;
+  return supported &&
+         (input.size(0) > 1 || geometry.groups > 1 || large_kernel || volume > kSmallInput);
+}
+
+Layout CpuTarget::image_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight,
+                    const Geometry& geometry) const {
+  Layout layout = suggested_layout(op, sizes, {weight, input});
+  if (geometry.groups.is(1) || !input.defined() || !layout.strides[1].is(1) ||
+      !uses_onednn(input, weight, geometry).is(false)) {
+    return layout;
+  }
+  // Eager's own kernels take one group at a time, and a group of one element has no format.
+  if (op.env().guard_layout(equal(take_last(input.sizes(), 3), {geometry.groups, 1, 1}))) {
+    layout = suggested_layout(op, sizes, {contiguous(op, weight, MemoryFormat::channels_last)});
+  }
+  layout.exact = layout.exact && has_no_unit_size(op, sizes);
+  return layout;
+}
+
+// Eager runs a convolution in one dimension as one of height 1, on a contiguous input.
+Layout CpuTarget::line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight,
+                   const Geometry& geometry) const {
+  // That input can look channels-last only through the stride of a dimension of size 1, and not
+  // at all if it is a copy with lopsided padding.
+  const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1) &&
+                     !is_standard(op, input) && op.env().guard_layout(geometry.padding[0] % 2 == 0);
+  const Tensor image =
+      votes ? unsqueeze(op, contiguous(op, input, MemoryFormat::contiguous), 2) : Tensor();
+  sizes.insert_at(2, 1);
+  Layout layout = image_layout(op, sizes, image, unsqueeze(op, weight, 2), geometry);
+  const bool channels_last = !is_plain(layout);
+  layout.erase(2);
+  if (channels_last) layout.exact = layout.exact && has_no_unit_size(op, layout.sizes);
+  return layout;
+}
+
+// Only oneDNN has channels-last kernels in three dimensions.
+Layout CpuTarget::volume_layout(OpContext& op, const Dims& sizes, const Tensor& input,
+                                const Tensor& weight, const Geometry& geometry) const {
   const SymBool onednn = uses_onednn(input, weight, geometry);
   if (onednn.is(false)) return dense_layout(sizes);
-  const Layout suggested = suggested_layout(op, sizes, {weight, input});
-  if (identical(suggested.strides, dense_layout(sizes).strides)) return suggested;
+  Layout suggested = suggested_layout(op, sizes, {weight, input});
+  if (is_plain(suggested)) return suggested;
   Layout layout = layout_if(op, sizes, onednn, MemoryFormat::channels_last_3d);
   layout.exact = layout.exact && suggested.exact;
+  return layout;
+}
+
+bool CpuTarget::agree_on_channels_last(OpContext& op, const Tensor& input, const Tensor& weight,
+                                       const Geometry& geometry) const {
+  if (backend_ == CpuBackend::x86 || backend_ == CpuBackend::x86_native) return true;
+  // oneDNN takes half precision only on some processors.
+  if (input.rank() == 5) return backend_ == CpuBackend::arm && !is_half_precision(input.dtype());
+  if (!detail::evident(op, !suits_winograd(input, weight))) return false;
+  if (backend_ == CpuBackend::arm) return true;
+  return detail::evident(op, !suits_nnpack(input, weight, geometry)) &&
+         (geometry.groups.is(1) || detail::evident(op, input.size(-1) != 1 || input.size(2) != 1));
+}
+
+Layout CpuTarget::convolution_layout(OpContext& op, const Dims& sizes, const Tensor& input,
+                                     const Tensor& weight, const Geometry& geometry) const {
+  Layout layout = input.rank() == 3   ? line_layout(op, sizes, input, weight, geometry)
+                  : input.rank() == 4 ? image_layout(op, sizes, input, weight, geometry)
+                                      : volume_layout(op, sizes, input, weight, geometry);
+  // Only a layout with the channels innermost is in question.
+  if (!layout.strides[1].is(1) || is_plain(layout)) return layout;
+  if (backend_ == CpuBackend::x86_native &&
+      op.env().guard_layout(suits_nnpack(input, weight, geometry))) {
+    return dense_layout(sizes);
+  }
+  layout.promised = agree_on_channels_last(op, input, weight, geometry);
   return layout;
 }
 
@@ -129,6 +172,7 @@ SymBool CpuTarget::convolves_to_nothing(const Tensor& input, const Tensor& weigh
 
 SymBool CpuTarget::adds_weight_gradient(const Tensor& input, const Tensor& weight,
                                         const Geometry& geometry) const {
+  if (backend_ == CpuBackend::any) detail::promise_no_strides();
   return uses_onednn(input, weight, geometry);
 }
 
@@ -192,32 +236,22 @@ Layout CpuTarget::batch_norm_gradient_layout(OpContext& op, const Tensor& grad_o
   return fast_path ? normalised_layout(op, input, true) : layout;
 }
 
-SymInt CpuTarget::batch_norm_statistics(const Tensor& input, bool training) const {
+SymInt CpuTarget::batch_norm_statistics(OpContext&, const Tensor& input, bool training) const {
   return training ? input.size(1) : 0;
 }
 
-SymInt CpuTarget::batch_norm_workspace() const { return 0; }
+bool CpuTarget::may_call_library(const Tensor&, const Channelwise&) const { return false; }
+bool CpuTarget::widens_statistics(OpContext&, DType) const { return false; }
 
-// There is no kernel for it: the input is multiplied by its inverse root and by the weight.
-Tensor CpuTarget::rms_normalised(OpContext& op, const Tensor& input, const Tensor& inverse_root,
-                                 const Tensor& weight) const {
-  // The product is made contiguous, unless the input looks channels-last.
-  if (is_standard(op, input) && (!weight.defined() || weight.rank() == 1)) {
-    return op.empty(input.sizes(), input.dtype());
-  }
-  if (op.proves(is_contiguous(input.layout())) ||
-      suggested_format(op, input.layout()) == MemoryFormat::contiguous) {
-    return new_inexact(op, input.sizes(), input.dtype());
-  }
-  const Tensor wide = to_dtype(op, input, inverse_root.dtype());
-  Tensor result = elementwise(op, {wide, inverse_root}, wide.dtype());
-  if (weight.defined()) result = elementwise(op, {result, weight}, result_type({result, weight}));
-  return op.empty_strided(result.layout(), input.dtype());
+Layout CpuTarget::group_norm_layout(OpContext& op, const Tensor& input) const {
+  return suggested_layout(op, input.sizes(), {input});
 }
+
+bool CpuTarget::fuses_rms_norm() const { return false; }
 
 void CpuTarget::check_gelu_gradient(OpContext& op, const Tensor& grad_output,
                                     const Tensor& self) const {
-  if (math_dtype(self.dtype()) != DType::float32) return;
+  if (math_dtype(self.dtype()) != DType::float32 || backend_ == CpuBackend::x86_native) return;
   // oneDNN takes a contiguous input of several elements, and broadcasts nothing.
   const bool narrow =
       math_dtype(grad_output.dtype()) == DType::float32 || grad_output.dtype() == DType::int8;
@@ -231,41 +265,20 @@ void CpuTarget::check_gelu_gradient(OpContext& op, const Tensor& grad_output,
 
 Dims CpuTarget::log_sigmoid_buffer(const Tensor& self) const { return self.sizes(); }
 
-// LAPACK works column by column.
-Layout CpuTarget::factor_layout(const Dims& sizes) const {
-  Ints order(sizes.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::swap(order[order.size() - 2], order.back());
-  return dense_layout(sizes, order);
-}
-
-// MKL's kernels move the transformed dimensions innermost, and keep both groups of dimensions in
-// the order of the input's strides.
+// pocketfft gives contiguous results.
 Ints CpuTarget::fourier_order(const Ints& keys, Ints dims, int64_t pinned) const {
-  const auto is_outer = [&](int64_t a, int64_t b) { return keys[a] > keys[b]; };
-  Ints order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  // Dimensions with equal strides stay as eager's partition, which swaps from both ends, left them.
-  int64_t batch_rank = order.ssize();
-  for (int64_t i = 0; i < batch_rank; ++i) {
-    while (i < batch_rank && std::ranges::count(dims, order[i]) > 0) order[i] = order[--batch_rank];
+  Ints order = Target::fourier_order(keys, std::move(dims), pinned);
+  if (backend_ == CpuBackend::arm) std::sort(order.begin(), order.end());
+  if (backend_ == CpuBackend::any && !std::is_sorted(order.begin(), order.end())) {
+    detail::promise_no_strides();
   }
-  order.resize(batch_rank);
-  std::stable_sort(order.begin(), order.end(), is_outer);
-  std::stable_sort(dims.begin(), dims.end() - pinned, is_outer);
-  order.append(dims);
   return order;
-}
-
-// Each coordinate's column lies in one piece.
-Layout CpuTarget::nonzero_layout(SymInt count, int64_t rank) const {
-  return {.sizes = {count, rank}, .strides = {1, count}};
 }
 
 SymInt CpuTarget::summed_bag_map(OpContext& op, SymInt indices, const Tensor& weight,
                                  const Tensor& scales, SymInt padding_index) const {
   const SymBool direct = sums_directly(weight, scales, padding_index);
-  detail::rely_on_layouts(op.env());
+  detail::compute_from_layouts(op);
   // The kernel reads strides that address nothing.
   if (!direct.is(false) && !op.guard(weight.layout().exact || weight.size(1) != 1)) {
     op.unsupported("the stride of the single column of {} is not known", weight);
@@ -274,5 +287,9 @@ SymInt CpuTarget::summed_bag_map(OpContext& op, SymInt indices, const Tensor& we
 }
 
 bool CpuTarget::has_accelerator_options() const { return false; }
+
+CastPolicy CpuTarget::autocast(const OpContext& op) const {
+  return cpu_autocast(op.called().name());
+}
 
 }  // namespace symshape::ops

@@ -1,1 +1,7 @@
-sources += files('cpu.cpp', 'target.cpp')
+sources += files(
+  'autocast_lists.cpp',
+  'cpu.cpp',
+  'cuda.cpp',
+  'other_device.cpp',
+  'target.cpp',
+)

@@ -7,7 +7,7 @@
 #include "ops/parts/open_views.hpp"
 #include "ops/view/families.hpp"
 #include "tensor/possible_aliases.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "tensor/promises.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -19,12 +19,37 @@ bool is_on(const Tensor& self, Device device) {
          (device.index < 0 || device.type == DeviceType::cpu || device == self.device());
 }
 
+/// The result of a call that returns `self` or a copy, by strides that are not promised.
+Tensor self_or_copy(const Tensor& self, const Layout& likely) {
+  Tensor result = detail::view_or_copy(self, likely);
+  detail::note_possibly_same(result, self, true);
+  return result;
+}
+
+Tensor contiguous_of_unpromised(OpContext& op, const Tensor& self, MemoryFormat format) {
+  const detail::InnerStep step;
+  Layout layout = like_layout(op, self.layout(), format);
+  const SymBool already = is_contiguous(self.layout(), format);
+  const SymInt offset = self.storage_offset();
+  if (!offset.is(0)) layout.offset = select(already, offset, 0);
+  layout.exact = has_no_unit_size(op, layout.sizes);
+  // Other strides cannot move the first element of a storage, but an earlier copy could.
+  layout.promised = offset.is(0) && !detail::impl(self.storage()).may_be;
+  Tensor result = self_or_copy(self, layout);
+  detail::impl(result).always_contiguous = format == MemoryFormat::contiguous;
+  return result;
+}
+
 Tensor convert(OpContext& op, const Tensor& self, Device device, DType dtype, bool copy,
                MaybeFormat format) {
   const MemoryFormat wanted = format.value_or(MemoryFormat::preserve);
-  if (!copy && dtype == self.dtype() && is_on(self, device) &&
-      (wanted == MemoryFormat::preserve || suggested_format(op, self.layout()) == wanted)) {
-    return self;
+  if (!copy && dtype == self.dtype() && is_on(self, device)) {
+    if (wanted == MemoryFormat::preserve) return self;
+    const bool already = suggested_format(op, self.layout()) == wanted;
+    if (!detail::is_promised(self)) {
+      return self_or_copy(self, already ? self.layout() : like_layout(op, self.layout(), wanted));
+    }
+    if (already) return self;
   }
   Tensor result(detail::like_layout_of(op, self, wanted), dtype, device);
   detail::impl(result).loose_when_empty = true;
@@ -61,6 +86,9 @@ Tensor type_as(OpContext& op, const Tensor& self, const Tensor& other) {
 }  // namespace
 
 Tensor contiguous(OpContext& op, const Tensor& self, MemoryFormat format) {
+  if (!detail::is_promised(self) && format != MemoryFormat::preserve) {
+    return contiguous_of_unpromised(op, self, format);
+  }
   const SymBool already = is_contiguous(self.layout(), format);
   if (format == MemoryFormat::preserve) {
     detail::require_of_layouts(op, already, "{} does not apply here", format);

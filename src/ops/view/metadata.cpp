@@ -14,7 +14,7 @@ int64_t existing_axis(OpContext& op, const Tensor& self, int64_t dim) {
 
 const Layout& relied_layout(OpContext& op, const Tensor& self) {
   const Layout& layout = self.layout();
-  detail::rely_on_layouts(op.env());
+  detail::compute_from_layouts(op);
   return layout;
 }
 

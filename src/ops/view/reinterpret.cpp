@@ -149,7 +149,8 @@ Tensor resize(OpContext& op, const Tensor& self, const Dims& sizes,
   const SymBool unchanged = equal(self.sizes(), sizes);
   op.require(!self.requires_grad() || unchanged, "a tensor that requires grad cannot be resized");
   // Eager keeps the strides if the sizes stay, which is a no-op only for a contiguous tensor.
-  if (!format && !is_contiguous(self.layout()).is(true) && op.guard(unchanged)) return self;
+  const bool is_plain = self.layout().promised && is_contiguous(self.layout()).is(true);
+  if (!format && !is_plain && op.guard(unchanged)) return self;
   Layout layout = dense_layout(sizes, format.value_or(MemoryFormat::contiguous));
   detail::require_offset_if_empty(op, self, sizes);
   layout.offset = self.storage_offset();

@@ -7,7 +7,7 @@
 #include "ops/parts/facts.hpp"
 #include "ops/parts/open_views.hpp"
 #include "ops/view/families.hpp"
-#include "tensor/tensor_impl.hpp"
+#include "tensor/promises.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -46,6 +46,10 @@ Tensor view_resolved(OpContext& op, const Tensor& self, const Dims& sizes) {
   if (!op.layout_matters()) return op.empty(sizes, self.dtype());
   detail::PossibleView view = detail::possible_view(op, self.layout(), sizes);
   rely_on_merges(op, self, sizes);
+  if (!view.exists.is(true) && detail::has_read_guessed_layouts(op)) {
+    view = {dense_layout(sizes), true};
+    view.layout.offset = self.storage_offset();
+  }
   op.require(view.exists, "strides {} allow no view of sizes {}; use reshape", self.strides(),
              sizes);
   return regrouped(self, std::move(view.layout));
@@ -53,6 +57,9 @@ Tensor view_resolved(OpContext& op, const Tensor& self, const Dims& sizes) {
 
 Tensor reshape_resolved(OpContext& op, const Tensor& self, const Dims& sizes) {
   detail::PossibleView view = detail::possible_view(op, self.layout(), sizes);
+  if (!detail::is_promised(self) && !op.proves(detail::only_splits(op, self.sizes(), sizes))) {
+    return detail::view_or_copy(self, view.exists.is(true) ? view.layout : dense_layout(sizes));
+  }
   if (view.exists.is(true)) return regrouped(self, std::move(view.layout));
   if (view.exists.is(false)) return op.empty(sizes, self.dtype());
   return detail::view_or_copy(self, view, dense_layout(sizes));

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace symshape::ops {
+
+/// What autocast does to a call.
+enum class CastPolicy : std::uint8_t {
+  none,
+  lower_precision,
+  float32,
+  widest,
+  float32_result,  ///< Its `dtype` is float32 unless it is given.
+  like_first,      ///< It runs in float32, and the result gets the dtype of the first operand.
+  refused,
+};
+
+CastPolicy cpu_autocast(std::string_view overload);
+CastPolicy cuda_autocast(std::string_view overload);
+
+}  // namespace symshape::ops
