@@ -53,7 +53,7 @@ int infer_file(const Arguments& arguments, int& error_status) {
   const InferOptions options{.keep_going = arguments.has("--keep-going"),
                              .bounds = questions.widened_bounds(),
                              .vmap = arguments.has("--vmap"),
- .cpu_backend = cpu_backend(arguments)};
+                             .cpu_backend = cpu_backend(arguments)};
   error_status = kFailure;
 
   const double decoded = seconds_now();

@@ -128,7 +128,8 @@ Command op_command() {
       .summary = "Give the results' metadata and the guards of operator calls",
       .parameters = {{.name = "FILE",
                       .help = "Calls as JSON Lines, or - for standard input",
-                      .required = true}, kCpuParameter},
+                      .required = true},
+                     kCpuParameter},
       .examples = "symshape op examples/calls.jsonl",
       .run = run_op,
   };

@@ -53,7 +53,7 @@ ValueType ValueType::of(const Value& value) {
                  .device = tensor.device(),
                  .kind = tensor.kind(),
                  .requires_grad = tensor.requires_grad(),
- .strides_promised = tensor.layout().promised};
+                 .strides_promised = tensor.layout().promised};
   for (const Value& element : symshape::contents(tensor).value_or(Values())) {
     type.contents.push_back(Formula::of(element));
   }

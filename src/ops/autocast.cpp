@@ -60,7 +60,8 @@ Values with_float32_result(const OpContext& op) {
   Values arguments(op.arguments().begin(), op.arguments().end());
   if (!is_castable(op, arguments[0].as_tensor())) return arguments;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const bool is_unset = op.called().parameters()[i].type == "ScalarType" && arguments[i].is_none();
+    const bool is_unset =
+        op.called().parameters()[i].type == "ScalarType" && arguments[i].is_none();
     if (is_unset) arguments[i] = DType::float32;
   }
   return arguments;

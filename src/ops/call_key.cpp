@@ -63,7 +63,7 @@ bool CallKey::describe(const Context& context, const Operator& op, Arguments arg
   *out++ = env.symbols().entries().size();
   *out++ = packed_bytes(modes.grad, modes.inference, modes.autocast.has_value(),
                         modes.autocast.value_or(DType()), modes.autocast_device.has_value(),
- modes.autocast_device.value_or(DeviceType()), context.cpu_backend());
+                        modes.autocast_device.value_or(DeviceType()), context.cpu_backend());
   end_at(out);
   return add_values(arguments);
 }

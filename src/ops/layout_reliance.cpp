@@ -14,9 +14,7 @@ LayoutGuards asked_and_read(ShapeEnv& env) {
   return SymAccess::env(env).asked_layouts() | read_layout_guards();
 }
 
-void rely_on(ShapeEnv& env, LayoutGuards guards) {
-  env.require(real_guards(guards));
-}
+void rely_on(ShapeEnv& env, LayoutGuards guards) { env.require(real_guards(guards)); }
 
 /// For a rule whose success depends on them.
 void rely_to_succeed(ShapeEnv& env, LayoutGuards guards) {

@@ -103,8 +103,7 @@ Tensors batch_norm_with_reserve_functional(OpContext& op, const Tensor& input, c
                                            const Tensor& bias, const Tensor& running_mean,
                                            const Tensor& running_var) {
   Tensors results = batch_norm_functional(op, input, weight, bias, running_mean, running_var, true);
-  results.insert(results.begin() + 3,
-                 op.empty({0}, DType::uint8));
+  results.insert(results.begin() + 3, op.empty({0}, DType::uint8));
   return results;
 }
 

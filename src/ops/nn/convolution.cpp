@@ -177,7 +177,8 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
 
   const auto gradient_of = [&](const Tensor& operand) {
     return op.empty_strided(
-        target_of(op).convolution_gradient_layout(op, operand.sizes(), input, weight, geometry), dtype);
+        target_of(op).convolution_gradient_layout(op, operand.sizes(), input, weight, geometry),
+        dtype);
   };
   Tensors gradients(3);
   if (wanted[0]) gradients[0] = gradient_of(input);

@@ -83,7 +83,8 @@ SymBool fits_fused_kernel(const Attention& given) {
          query.size(3) == value.size(3);
 }
 
-SymBool CpuTarget::uses_onednn(const Tensor& input, const Tensor& weight, const Geometry& geometry) const {
+SymBool CpuTarget::uses_onednn(const Tensor& input, const Tensor& weight,
+                               const Geometry& geometry) const {
   if (backend_ == CpuBackend::x86_native) return false;
   const SymBool supported = has_small_output_padding(geometry);
   if (is_half_precision(input.dtype())) return supported;
@@ -95,8 +96,8 @@ SymBool CpuTarget::uses_onednn(const Tensor& input, const Tensor& weight, const 
          (input.size(0) > 1 || geometry.groups > 1 || large_kernel || volume > kSmallInput);
 }
 
-Layout CpuTarget::image_layout(OpContext& op, const Dims& sizes, const Tensor& input, const Tensor& weight,
-                    const Geometry& geometry) const {
+Layout CpuTarget::image_layout(OpContext& op, const Dims& sizes, const Tensor& input,
+                               const Tensor& weight, const Geometry& geometry) const {
   Layout layout = suggested_layout(op, sizes, {weight, input});
   if (geometry.groups.is(1) || !input.defined() || !layout.strides[1].is(1) ||
       !uses_onednn(input, weight, geometry).is(false)) {
@@ -112,7 +113,7 @@ Layout CpuTarget::image_layout(OpContext& op, const Dims& sizes, const Tensor& i
 
 // Eager runs a convolution in one dimension as one of height 1, on a contiguous input.
 Layout CpuTarget::line_layout(OpContext& op, Dims sizes, const Tensor& input, const Tensor& weight,
-                   const Geometry& geometry) const {
+                              const Geometry& geometry) const {
   // That input can look channels-last only through the stride of a dimension of size 1, and not
   // at all if it is a copy with lopsided padding.
   const bool votes = !detail::evident(op, input.size(1) != 1 && input.size(2) != 1) &&

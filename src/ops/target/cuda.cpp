@@ -1,5 +1,5 @@
-// What CUDA's kernels choose. It is promised only where PyTorch's source shows it and no fake tensor
-// shows otherwise, or where a fake tensor follows a kernel on purpose.
+// What CUDA's kernels choose. It is promised only where PyTorch's source shows it and no fake
+// tensor shows otherwise, or where a fake tensor follows a kernel on purpose.
 
 #include "ops/target/cuda.hpp"
 
@@ -18,8 +18,8 @@ namespace {
 /// Whether every GPU runs this convolution by cuDNN, which alone has channels-last kernels.
 bool surely_uses_cudnn(OpContext& op, const Tensor& input, const Geometry& geometry) {
   // Older GPUs have no cuDNN kernels for bfloat16.
-  return (input.dtype() == DType::float32 || input.dtype() == DType::float16) &&
-         input.rank() > 3 && op.proves(has_small_output_padding(geometry)) &&
+  return (input.dtype() == DType::float32 || input.dtype() == DType::float16) && input.rank() > 3 &&
+         op.proves(has_small_output_padding(geometry)) &&
          op.proves(!is_empty(input.sizes().slice(0, 2)));
 }
 

@@ -46,8 +46,7 @@ class OtherDevice final : public CudaTarget {
   Layout convolution_layout(OpContext& op, const Dims& sizes, const Tensor& input,
                             const Tensor& weight, const Geometry& geometry) const override {
     Layout layout = CudaTarget::convolution_layout(op, sizes, input, weight, geometry);
-    layout.promised =
-        is_plain(layout) && is_plain(suggested_layout(op, sizes, {weight, input}));
+    layout.promised = is_plain(layout) && is_plain(suggested_layout(op, sizes, {weight, input}));
     return layout;
   }
 
@@ -79,8 +78,10 @@ class OtherDevice final : public CudaTarget {
   Dims log_sigmoid_buffer(const Tensor& self) const override {
     const DeviceType type = self.device().type;
     if (type == DeviceType::hip || type == DeviceType::xpu) return {0};
-    throw Error(ErrorKind::unsupported, "the rank of the buffer of log_sigmoid_forward is not "
-                                        "known on " + name(self.device()));
+    throw Error(ErrorKind::unsupported,
+                "the rank of the buffer of log_sigmoid_forward is not "
+                "known on " +
+                    name(self.device()));
   }
 
   Layout factor_layout(const Dims& sizes) const override {

@@ -63,9 +63,9 @@ void Target::revise(OpContext&, std::string_view, Value&) const {}
 
 const Target& target_of(const OpContext& op) {
   // Never freed, like the built-in operators.
-  static const auto* const kCpus = new std::array{
-      CpuTarget(CpuBackend::any), CpuTarget(CpuBackend::x86), CpuTarget(CpuBackend::x86_native),
-      CpuTarget(CpuBackend::arm)};
+  static const auto* const kCpus =
+      new std::array{CpuTarget(CpuBackend::any), CpuTarget(CpuBackend::x86),
+                     CpuTarget(CpuBackend::x86_native), CpuTarget(CpuBackend::arm)};
   static const Target* const kCuda = new CudaTarget();
   const DeviceType device = op.device().type;
   if (device == DeviceType::cpu) return kCpus->at(static_cast<std::size_t>(op.cpu_backend()));
