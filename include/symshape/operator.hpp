@@ -20,7 +20,7 @@ struct OperatorImpl;
 enum class Batching : std::uint8_t {
   general,     ///< Nothing is known.
   pointwise,   ///< All tensor operands broadcast together, and elements do not interact.
-  along_dims,  ///< It has one tensor operand and works on the dimensions that `Traits::dims` name.
+  along_dims,  ///< Its tensors have one rank, and it works along the `Traits::dims`.
   leading,     ///< Its first operand may have any further leading dimensions.
   view,        ///< It only re-addresses its operand, along the `Traits::dims` if there are any.
 };
@@ -98,6 +98,9 @@ struct Traits {
   /// Whether the rule reads only sizes and dtypes. It takes tensors of any kind and device, and
   /// knows no autocast, gradient, fold or transform.
   bool sizes_only = false;
+  /// The operands whose elements are never read, such as that of `zeros_like`. No derivative flows
+  /// through them, and a formula may pass one that has since been written to.
+  ParameterNames shape_only;
 };
 
 /// The optional functions in a definition. `<symshape/operator_parts.hpp>` describes them.
@@ -112,6 +115,7 @@ enum class OperatorPart : std::uint8_t {
   draws,
   deciders,
   updates,
+  vjp,
 };
 
 /// A parameter or a result in a schema.

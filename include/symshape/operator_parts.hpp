@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <symshape/context.hpp>
 #include <symshape/export.hpp>
@@ -16,6 +17,7 @@
 //   cost           ResultContext      returns a `SymInt`: the floating-point operations
 //   decomposition  FormulaContext     returns the results, made by calls of other operators
 //   jvp            JvpContext         returns the tangents of the results
+//   vjp            VjpContext         `give`s the gradients of the operands
 //   transpose      TransposeContext   `give`s the gradients of the linear operands
 //   batch          BatchContext       returns the results for the whole batch
 //   inverse        InverseContext     says how a write to a view goes back to its source
@@ -68,6 +70,8 @@ class SYMSHAPE_API FormulaContext : public OpContext {
   Value run(OperatorPart part);
   /// `argument` as a tensor. If it is a number, the calls that get that tensor get the number.
   Tensor tensor_for(const Value& argument);
+  /// The number that `operand` stands for, or else `operand` itself.
+  Value value_of(const Tensor& operand) const;
 
  private:
   class Numbers;
@@ -75,55 +79,79 @@ class SYMSHAPE_API FormulaContext : public OpContext {
 };
 
 /// A `jvp` computes the tangents of the results from those of the operands, linearly. It returns
-/// them as the rule returns the results, with none for a result that has no tangent.
+/// them as the rule returns the results, with none for a tangent of zeros. Each is then broadcast
+/// to its result's sizes and converted to its dtype.
 class SYMSHAPE_API JvpContext : public FormulaContext {
  public:
   /// `tangents` pairs an operand with its tangent.
-  JvpContext(Context& context, const Operator& called, Arguments arguments, const Value& results,
+  JvpContext(Context& context, const Operator& called, Arguments arguments, Arguments results,
              std::vector<std::pair<Tensor, Tensor>> tangents);
 
-  /// Result `index` of the call.
+  /// Result `index` of the call. The items of a list count one by one.
   const Tensor& result(std::size_t index = 0) const;
   bool has_tangent(const Tensor& operand) const;
   /// Zeros if it has none.
   Tensor tangent(const Tensor& operand) const;
 
  private:
-  const Value& results_;
+  Arguments results_;
   std::vector<std::pair<Tensor, Tensor>> tangents_;
 };
 
 /// A `transpose` carries the gradients of the results back to the operands in which the call is
-/// linear. Of those it may read only sizes and dtypes. An operator with a `transpose` and no `jvp`
-/// is linear in all its floating operands together.
+/// linear. Of those it may read only sizes and dtypes. An operator with a `transpose` and neither a
+/// `jvp` nor a `vjp` is linear in all its floating operands together.
+///
+/// As in PyTorch, a complex factor is conjugated on the way back.
 class SYMSHAPE_API TransposeContext : public FormulaContext {
  public:
-  TransposeContext(Context& context, const Operator& called, Arguments arguments, Tensors linear,
-                   Tensors cotangents);
+  /// `cotangents` has an item for each of `results`, undefined for a gradient of zeros.
+  TransposeContext(Context& context, const Operator& called, Arguments arguments, Arguments results,
+                   std::span<const Tensor> linear, std::span<const Tensor> cotangents);
 
-  /// The gradient of result `index`.
-  const Tensor& cotangent(std::size_t index = 0) const;
+  /// The items of a list count one by one.
+  std::size_t result_count() const { return results_.size(); }
+  /// At least one result has.
+  bool has_cotangent(std::size_t index) const;
+  /// The gradient of result `index`. Zeros if it has none.
+  Tensor cotangent(std::size_t index = 0) const;
   bool is_linear(const Tensor& operand) const;
-  /// Adds to the gradient of `operand`, if it is linear. `gradient` is summed over the dimensions
-  /// along which the operand broadcasts to it, and converted to its dtype.
+  /// Adds to the gradient of `operand`, if it is linear and `gradient` is defined. `gradient` is
+  /// summed over the dimensions along which the operand broadcasts to it, and converted to its
+  /// dtype. A real operand gets the real part.
   void give(const Tensor& operand, const Tensor& gradient);
   /// What `give` got, in order.
   const std::vector<std::pair<Tensor, Tensor>>& given() const { return given_; }
 
+ protected:
+  const Tensor& result(std::size_t index = 0) const;
+
  private:
-  Tensors linear_;
-  Tensors cotangents_;
+  Arguments results_;
+  std::span<const Tensor> linear_;
+  std::span<const Tensor> cotangents_;
   std::vector<std::pair<Tensor, Tensor>> given_;
 };
 
+/// A `vjp` computes the gradients of the operands from those of the results, linearly. It may read
+/// all operands and results.
+class SYMSHAPE_API VjpContext : public TransposeContext {
+ public:
+  using TransposeContext::result;
+  using TransposeContext::TransposeContext;
+
+  /// Whether the gradient of `operand` is asked for. At least one is.
+  bool wants(const Tensor& operand) const { return is_linear(operand); }
+};
+
 /// A `batch` part gets the arguments of one example, and makes its calls on the `whole` of each.
-/// Each tensor that it returns has the batch in dimension 0. It returns none to leave a call to the
-/// general rule.
+/// Each tensor that it returns has the batch in dimension 0, unless it has an example's own rank
+/// and so is shared by all. It returns none to decline a call.
 class SYMSHAPE_API BatchContext : public FormulaContext {
  public:
   /// `wholes` are the `examples`, with each batched tensor replaced by its batch.
   BatchContext(Context& context, const Operator& called, Arguments examples, Arguments wholes,
-               SymInt batch_size);
+               SymInt batch_size, Arguments example_results, bool shares_draws = false);
 
   SymInt batch_size() const { return batch_size_; }
   bool is_batched(const Tensor& example) const { return whole(example) != example; }
@@ -131,10 +159,18 @@ class SYMSHAPE_API BatchContext : public FormulaContext {
   Tensor whole(const Tensor& example) const;
   /// The arguments, with the whole of each tensor.
   Arguments wholes() const { return wholes_; }
+  /// The sizes and dtype of result `index` for one example. The rule has run on one, so the call is
+  /// valid. It has not for a view, or where sizes depend on data or on the storage.
+  const Tensor& example_result(std::size_t index = 0) const;
+  /// For a call that draws random numbers: whether all examples are to get the same. If they are
+  /// not, every operand is batched.
+  bool shares_draws() const { return shares_draws_; }
 
  private:
   Arguments wholes_;
   SymInt batch_size_;
+  Arguments example_results_;
+  bool shares_draws_;
 };
 
 /// An operator with all its arguments but the tensors that lead them.

@@ -16,6 +16,7 @@ class InverseContext;
 class JvpContext;
 class ResultContext;
 class TransposeContext;
+class VjpContext;
 
 namespace detail {
 struct RegistryImpl;
@@ -69,6 +70,7 @@ class SYMSHAPE_API Definition {
   Definition& fold(detail::TypedFunction<ResultContext> part);
   Definition& decomposition(detail::TypedFunction<FormulaContext> part);
   Definition& jvp(detail::TypedFunction<JvpContext> part);
+  Definition& vjp(detail::TypedFunction<VjpContext> part);
   Definition& transpose(detail::TypedFunction<TransposeContext> part);
   Definition& batch(detail::TypedFunction<BatchContext> part);
   Definition& inverse(detail::TypedFunction<InverseContext> part);
@@ -85,6 +87,7 @@ class SYMSHAPE_API Definition {
   Definition& always_saved(ParameterNames names);
   Definition& addends(ParameterNames names);
   Definition& saved_results(std::uint8_t result_bits);
+  Definition& shape_only(ParameterNames names);
   Definition& overlap(const OverlapCheck& check);
   Definition& addresses_storage();
   Definition& fills();

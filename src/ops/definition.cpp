@@ -18,6 +18,10 @@ Definition& Definition::jvp(detail::TypedFunction<JvpContext> part) {
   return add(OperatorPart::jvp, part);
 }
 
+Definition& Definition::vjp(detail::TypedFunction<VjpContext> part) {
+  return add(OperatorPart::vjp, part);
+}
+
 Definition& Definition::transpose(detail::TypedFunction<TransposeContext> part) {
   return add(OperatorPart::transpose, part);
 }
@@ -81,6 +85,11 @@ Definition& Definition::addends(ParameterNames names) {
 
 Definition& Definition::saved_results(std::uint8_t result_bits) {
   defined_.own_traits().saved_results = result_bits;
+  return *this;
+}
+
+Definition& Definition::shape_only(ParameterNames names) {
+  defined_.own_traits().shape_only = checked(names);
   return *this;
 }
 

@@ -1,5 +1,6 @@
 sources += files(
   'batching.cpp',
+  'derivatives.cpp',
   'folds.cpp',
   'operand_checks.cpp',
 )

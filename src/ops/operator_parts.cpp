@@ -30,7 +30,8 @@ const Value* counterpart(const Tensor& tensor, Arguments from, Arguments to) {
   return nullptr;
 }
 
-[[noreturn]] void refuse_result(const OpContext& op, std::size_t index) {
+const Tensor& result_among(const OpContext& op, Arguments results, std::size_t index) {
+  if (index < results.size()) return results[index].as_tensor();
   throw Error(ErrorKind::misuse, op.called().name() + " has no result " + std::to_string(index));
 }
 
@@ -65,11 +66,10 @@ class FormulaContext::Numbers final : public Interpreter {
   std::string_view kind() const override { return "formula"; }
 
   Value call(Context& context, const Operator& op, Arguments arguments) override {
+    if (formula_.numbers_.empty()) return context.call(op, arguments);
     Values restored(arguments.begin(), arguments.end());
     for (Value& argument : restored) {
-      for (const auto& [tensor, number] : formula_.numbers_) {
-        if (argument.is_tensor() && argument.as_tensor() == tensor) argument = number;
-      }
+      if (argument.is_tensor()) argument = formula_.value_of(argument.as_tensor());
     }
     return context.call(op, restored);
   }
@@ -90,8 +90,9 @@ Value FormulaContext::run(OperatorPart part) {
   const detail::OperatorImpl& impl = detail::OperatorImpl::of(called());
   bool takes_numbers = false;
   for (std::size_t n = 0; n < arguments().size(); ++n) {
-    takes_numbers |=
-        impl.signature().accepts[n] == detail::Accepts::tensor && arguments()[n].is_number();
+    const detail::Accepts accepts = impl.signature().accepts[n];
+    takes_numbers |= (accepts == detail::Accepts::tensor || accepts == detail::Accepts::number) &&
+                     arguments()[n].is_number();
   }
   if (!takes_numbers) return impl.run(part, *this);
   Numbers numbers(*this);
@@ -105,16 +106,21 @@ Tensor FormulaContext::tensor_for(const Value& argument) {
   return tensor;
 }
 
+Value FormulaContext::value_of(const Tensor& operand) const {
+  for (const auto& [tensor, number] : numbers_) {
+    if (tensor == operand) return number;
+  }
+  return operand;
+}
+
 JvpContext::JvpContext(Context& context, const Operator& called, Arguments arguments,
-                       const Value& results, std::vector<std::pair<Tensor, Tensor>> tangents)
+                       Arguments results, std::vector<std::pair<Tensor, Tensor>> tangents)
     : FormulaContext(context, called, arguments),
       results_(results),
       tangents_(std::move(tangents)) {}
 
 const Tensor& JvpContext::result(std::size_t index) const {
-  const Arguments all = results_.is_list() ? results_.as_list() : Arguments(&results_, 1);
-  if (index >= all.size()) refuse_result(*this, index);
-  return all[index].as_tensor();
+  return result_among(*this, results_, index);
 }
 
 bool JvpContext::has_tangent(const Tensor& operand) const {
@@ -126,20 +132,33 @@ Tensor JvpContext::tangent(const Tensor& operand) const {
   for (const auto& [primal, tangent] : tangents_) {
     if (primal == operand) return tangent;
   }
+  if (!operand.defined()) return {};
   // A number has less say in promotion than any tensor, and zeros of `bool` have none.
   const DType dtype = operand.has(TensorFlag::wrapped_number) ? DType::boolean : operand.dtype();
   return aten::zeros(context(), operand.sizes(), dtype, {}, operand.device());
 }
 
 TransposeContext::TransposeContext(Context& context, const Operator& called, Arguments arguments,
-                                   Tensors linear, Tensors cotangents)
+                                   Arguments results, std::span<const Tensor> linear,
+                                   std::span<const Tensor> cotangents)
     : FormulaContext(context, called, arguments),
-      linear_(std::move(linear)),
-      cotangents_(std::move(cotangents)) {}
+      results_(results),
+      linear_(linear),
+      cotangents_(cotangents) {}
 
-const Tensor& TransposeContext::cotangent(std::size_t index) const {
-  if (index >= cotangents_.size()) refuse_result(*this, index);
-  return cotangents_[index];
+const Tensor& TransposeContext::result(std::size_t index) const {
+  return result_among(*this, results_, index);
+}
+
+bool TransposeContext::has_cotangent(std::size_t index) const {
+  return index < cotangents_.size() && cotangents_[index].defined();
+}
+
+Tensor TransposeContext::cotangent(std::size_t index) const {
+  if (has_cotangent(index)) return cotangents_[index];
+  const Tensor& like = result(index);
+  if (!like.defined()) return {};
+  return aten::zeros(context(), like.sizes(), like.dtype(), {}, like.device());
 }
 
 bool TransposeContext::is_linear(const Tensor& operand) const {
@@ -151,8 +170,17 @@ void TransposeContext::give(const Tensor& operand, const Tensor& gradient) {
 }
 
 BatchContext::BatchContext(Context& context, const Operator& called, Arguments examples,
-                           Arguments wholes, SymInt batch_size)
-    : FormulaContext(context, called, examples), wholes_(wholes), batch_size_(batch_size) {}
+                           Arguments wholes, SymInt batch_size, Arguments example_results,
+ bool shares_draws)
+    : FormulaContext(context, called, examples),
+      wholes_(wholes),
+      batch_size_(batch_size),
+      example_results_(example_results),
+ shares_draws_(shares_draws) {}
+
+const Tensor& BatchContext::example_result(std::size_t index) const {
+  return result_among(*this, example_results_, index);
+}
 
 Tensor BatchContext::whole(const Tensor& example) const {
   const Value* found = counterpart(example, arguments(), wholes_);

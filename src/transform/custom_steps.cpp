@@ -113,13 +113,13 @@ Values run_backward(Context& context, const CustomFunction& function, FunctionCo
     Tensor fitted;
     if (inputs[n].is_tensor() && gradients[n].is_tensor()) {
       fitted = gradients[n].as_tensor();
-      if (needed[n]) fitted = sum_to(context, fitted, inputs[n].as_tensor());
+      if (needed[n]) fitted = fit_gradient(context, fitted, inputs[n].as_tensor());
     }
     if (!fitted.defined()) {
       refuse("the backward of {} returned {} as the gradient of input {}, which is {}",
              {function.name, gradients[n], n, inputs[n]});
     }
-    gradients[n] = needed[n] ? cast(context, fitted, inputs[n].as_tensor().dtype()) : Tensor();
+    gradients[n] = needed[n] ? fitted : Tensor();
   }
   return gradients;
 }

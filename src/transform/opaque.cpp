@@ -26,6 +26,10 @@ Tensors derivative_pass(OpContext& op, const Value&, const Value&, const Value& 
   return derivatives_for(op, reached);
 }
 
+Tensor missing_formula(OpContext& op, const Value&, const Value&, const Dims& sizes, DType dtype) {
+  return op.empty(sizes, dtype);
+}
+
 void recorded_only(OpContext& op) {
   op.unsupported("it cannot be called directly; evaluate the graph that holds it");
 }
@@ -40,14 +44,14 @@ struct OpaqueOperators {
     family.def("pushforward(Tensor[] inputs, Tensor[] tangents, Tensor[] outputs) -> Tensor[]",
                derivative_pass);
     family.def("apply(str name, Any[] inputs) -> Any[]", recorded_only);
-    backward = &registry.at("symshape.backward");
-    pushforward = &registry.at("symshape.pushforward");
+    family.def("derivative(str of, Tensor[] read, SymInt[] sizes, ScalarType dtype) -> Tensor",
+               missing_formula);
+    missing = &registry.at("symshape.derivative");
     apply = &registry.at("symshape.apply");
   }
 
   Registry registry;
-  const Operator* backward;
-  const Operator* pushforward;
+  const Operator* missing;
   const Operator* apply;
 };
 
@@ -58,16 +62,10 @@ const OpaqueOperators& operators() {
 
 }  // namespace
 
-Tensors call_backward(Context& context, const Tensors& outputs, const Tensors& cotangents,
-                      const Tensors& inputs, const Tensors& cuts) {
-  const std::array<Value, 4> arguments{outputs, cotangents, inputs, cuts};
-  return tensors_in(context.call(*operators().backward, arguments).as_list());
-}
-
-Tensors call_pushforward(Context& context, const Tensors& inputs, const Tensors& tangents,
-                         const Tensors& outputs) {
-  const std::array<Value, 3> arguments{inputs, tangents, outputs};
-  return tensors_in(context.call(*operators().pushforward, arguments).as_list());
+Tensor call_missing_formula(Context& context, const Operator& op, const Tensors& read,
+                            const Tensor& like) {
+  const std::array<Value, 4> arguments{op.name(), read, like.sizes(), like.dtype()};
+  return context.call(*operators().missing, arguments).as_tensor();
 }
 
 const Operator& apply_operator() { return *operators().apply; }

@@ -6,13 +6,9 @@
 
 namespace symshape::transform {
 
-/// The gradients of `inputs`, given `cotangents` of `outputs`. None flows on through `cuts`.
-Tensors call_backward(Context& context, const Tensors& outputs, const Tensors& cotangents,
-                      const Tensors& inputs, const Tensors& cuts);
-
-/// The tangents of `outputs`, given `tangents` of `inputs`. None flows into an input.
-Tensors call_pushforward(Context& context, const Tensors& inputs, const Tensors& tangents,
-                         const Tensors& outputs);
+/// A derivative of `op` that is made from `read`, in the sizes and dtype of `like`.
+Tensor call_missing_formula(Context& context, const Operator& op, const Tensors& read,
+                            const Tensor& like);
 
 /// `apply(str name, Any[] inputs)`, which only labels a custom function in a recording.
 const Operator& apply_operator();

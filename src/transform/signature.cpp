@@ -1,5 +1,7 @@
 #include "transform/signature.hpp"
 
+#include <algorithm>
+
 #include "ops/operator_impl.hpp"
 #include "transform/batch/vmap_call.hpp"
 #include "transform/wrapper.hpp"
@@ -38,6 +40,11 @@ Tensors updated_tensors(ShapeEnv& env, const Operator& op, Arguments arguments) 
 
 bool returns_many_views(const Operator& op) {
   return op.returns_view() && op.results().front().is_list;
+}
+
+bool has_derivative(const Operator& op, std::size_t index, const Tensor& result) {
+  const std::size_t bit = std::min<std::size_t>({index, op.results().size() - 1, 7});
+  return (op.traits().differentiable >> bit & 1) != 0 && is_inexact(result.dtype());
 }
 
 bool draws_random(ShapeEnv& env, const Operator& op, Arguments arguments) {

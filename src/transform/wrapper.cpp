@@ -50,6 +50,12 @@ Tensor stand_in(const Tensor& tensor, const Storage& storage, Layout layout) {
   return plain;
 }
 
+Tensor dense_stand_in(const Tensor& tensor) {
+  Tensor plain(dense_layout(tensor.sizes()), tensor.dtype(), tensor.device());
+  copy_reading_bits(tensor, plain);
+  return plain;
+}
+
 Tensor without_ended_levels(Tensor tensor, std::int64_t top_level) {
   while (const Wrapper* wrapper = wrapper_of(tensor)) {
     const Membership* membership = membership_of(tensor);

@@ -48,6 +48,9 @@ const void* memory_of(const Tensor& tensor);
 /// A plain tensor on `storage` with `layout`, otherwise like `tensor`, for running a rule on.
 Tensor stand_in(const Tensor& tensor, const Storage& storage, Layout layout);
 
+/// The same, contiguous and on a storage of its own.
+Tensor dense_stand_in(const Tensor& tensor);
+
 /// `tensor` without the grad-tracking wrappers of levels that have ended, which are taken to be
 /// those above `top_level` if they have joined none. Throws `misuse` at such a wrapper of another
 /// kind.

@@ -75,6 +75,7 @@ constexpr auto kWrappers = std::to_array<Builtin>({
     {"higher_order.grad", 1, 1, run_grad},
     {"higher_order.vmap", 1, 1, run_vmap},
     {"symshape.backward.default", 4, 0, derivative_pass},
+    {"symshape.derivative.default", 4, 0, derivative_pass},
     {"symshape.pushforward.default", 3, 0, derivative_pass},
     {"symshape.vmap_call.default", 0, 0, for_each_example},
 });

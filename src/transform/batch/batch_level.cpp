@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <symshape/aten.hpp>
+#include <symshape/stack.hpp>
 
+#include "ops/batching.hpp"
 #include "transform/batch/vmap_call.hpp"
 #include "transform/calls.hpp"
 #include "transform/refuse.hpp"
@@ -44,7 +46,7 @@ Tensor BatchLevel::wrap_input(Context& context, const Tensor& batch, std::int64_
   }
   if (dim < 0) dim += batch.rank();
   require_batch_size(context, batch, dim);
-  return wrap(inputs_, move_dim(context, batch, dim, 0));
+  return wrap(inputs_, ops::move_dim(context, batch, dim, 0));
 }
 
 Tensor BatchLevel::stack(Context& context, const Tensor& example, std::int64_t dim) const {
@@ -54,16 +56,16 @@ Tensor BatchLevel::stack(Context& context, const Tensor& example, std::int64_t d
   }
   if (dim < 0) dim += rank;
   if (owns(example)) {
-    return move_dim(context, wrapper_of(example)->inner, wrapper_of(example)->batch_dim, dim);
+    return ops::move_dim(context, wrapper_of(example)->inner, wrapper_of(example)->batch_dim, dim);
   }
   Dims sizes = example.sizes();
   sizes.insert_at(0, batch_size_);
-  return move_dim(context, aten::expand(context, example, sizes), 0, dim);
+  return ops::move_dim(context, aten::expand(context, example, sizes), 0, dim);
 }
 
 Tensor BatchLevel::lower(Context& context, const Tensor& tensor) const {
   if (!owns(tensor)) return tensor;
-  return move_dim(context, wrapper_of(tensor)->inner, wrapper_of(tensor)->batch_dim, 0);
+  return ops::move_dim(context, wrapper_of(tensor)->inner, wrapper_of(tensor)->batch_dim, 0);
 }
 
 void BatchLevel::check_call(ShapeEnv& env, const Operator& called, Arguments arguments,
@@ -107,35 +109,69 @@ bool BatchLevel::can_keep_whole(const Operator& op) const {
   return op.has(OperatorPart::batch) || op.traits().batching != Batching::general;
 }
 
+std::optional<Value> BatchLevel::restate(Context& context, const Operator& op, Arguments arguments) {
+  const InterpreterScope on_stack(context, borrowed(*this));
+  if (op.has(OperatorPart::decomposition)) return context.decompose(op, arguments);
+  const Operator* twin = op.mutates() ? op.functional_twin() : nullptr;
+  if (twin == nullptr || !(can_keep_whole(*twin) || twin->has(OperatorPart::decomposition))) {
+    return std::nullopt;
+  }
+  return write_by_twin(context, op, arguments);
+}
+
+std::optional<Value> BatchLevel::draw_once(Context& context, const Operator& op,
+                                           Arguments arguments) const {
+  bool reads_batch = op.mutates();
+  for_each_read_tensor(op, arguments, [&](const Tensor& tensor) { reads_batch |= owns(tensor); });
+  if (reads_batch) return std::nullopt;
+  return context.call(op, map_all(arguments, [&](const Tensor& tensor) {
+                        if (!owns(tensor)) return tensor;
+                        return aten::empty_memory_format(context, tensor.sizes(), tensor.dtype(),
+                                                         {}, tensor.device());
+                      }));
+}
+
 Value BatchLevel::process(Context& context, const Operator& op, Arguments arguments) {
-  BatchedCall call{context, op, arguments, {}, {}, batch_size_};
-  visit_all(arguments, [&](const Tensor& tensor) { call.batched.push_back(owns(tensor)); });
-  const bool any_batched = std::count(call.batched.begin(), call.batched.end(), true) > 0;
+  bool any_batched = false;
+  visit_all(arguments, [&](const Tensor& tensor) { any_batched |= owns(tensor); });
   const bool draws = draws_random(context.env(), op, arguments);
   if (draws && randomness_ == Randomness::error) {
     refuse("vmap: {} draws random numbers; set randomness to `different` or `same`",
            {underlying(op).name()});
   }
-  if (!any_batched && !(draws && randomness_ == Randomness::different)) {
-    return context.call(op, arguments);
-  }
+  const bool draws_for_each = draws && randomness_ == Randomness::different;
+  if (!any_batched && !draws_for_each) return context.call(op, arguments);
   check_call(context.env(), op, arguments, draws);
   if (op.mutates_layout()) return change_layout(context, op, arguments);
+  if (draws && !draws_for_each) {
+    if (std::optional<Value> once = draw_once(context, op, arguments)) return *std::move(once);
+  }
 
+  // Each example draws for itself, so none shares an operand.
+  Values spread;
+  if (draws_for_each) {
+    spread = map_all(arguments, [&](const Tensor& tensor) {
+      return owns(tensor) ? tensor : wrap(results_, stack(context, tensor, 0));
+    });
+    arguments = spread;
+  }
+  BatchedCall call{context, op, arguments, {}, {}, batch_size_, draws && !draws_for_each};
   // Each tensor as it was given, and as it was lowered.
   std::vector<std::pair<const Tensor*, Tensor>> operands;
-  operands.reserve(call.batched.size());
   call.lowered = map_all(arguments, [&](const Tensor& tensor) {
+    call.batched.push_back(owns(tensor));
     return operands.emplace_back(&tensor, lower(context, tensor)).second;
   });
-  std::optional<Value> result;
-  if (!draws) result = batch_by_rule(call);
-  if (!result) result = call_for_each_example(call, randomness_);
+  std::optional<Value> result = batch_by_rule(call);
+  if (!result) {
+    if (std::optional<Value> restated = restate(context, op, arguments)) return *std::move(restated);
+    result = call_for_each_example(call, randomness_);
+  }
   return map_tensors(*result, [&](const Tensor& batch) {
     for (const auto& [given, lowered] : operands) {
       if (lowered == batch) return *given;
     }
-    return wrap(results_, batch);
+    return std::ranges::count(call.shared, batch) > 0 ? batch : wrap(results_, batch);
   });
 }
 

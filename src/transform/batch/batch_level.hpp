@@ -32,6 +32,10 @@ class BatchLevel final : public Level {
   Tensor lower(Context& context, const Tensor& tensor) const;
   void check_call(ShapeEnv& env, const Operator& op, Arguments arguments, bool draws) const;
   Value change_layout(Context& context, const Operator& op, Arguments arguments);
+  /// The call as other calls at this level, if its definition allows that.
+  std::optional<Value> restate(Context& context, const Operator& op, Arguments arguments);
+  /// One draw for all examples, if it does not depend on their elements.
+  std::optional<Value> draw_once(Context& context, const Operator& op, Arguments arguments) const;
   Values wrap_outputs(Context& context, const CustomFunction& function,
                       const BatchedOutputs& batched) const;
 

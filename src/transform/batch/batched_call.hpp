@@ -17,11 +17,14 @@ struct BatchedCall {
   /// For each tensor in the arguments, in order, whether it is batched.
   InlineVector<bool> batched;
   SymInt batch_size;
+  /// Whether it draws random numbers, and all examples are to get the same.
+  bool shares_draws = false;
+  /// The results that the rule has left without a batch.
+  Tensors shared;
 };
 
 /// Makes the plain calls that the operator's `batch` part or its `Batching` class prescribes. Each
-/// tensor of the result has its batch in dimension 0. Gives nothing where only the general rule is
-/// right; that rule also words most errors, in terms of one example.
-std::optional<Value> batch_by_rule(const BatchedCall& call);
+/// tensor of the result has its batch in dimension 0, or is `shared`. Gives nothing if they decline.
+std::optional<Value> batch_by_rule(BatchedCall& call);
 
 }  // namespace symshape::transform

@@ -23,8 +23,8 @@ Tensor complete(Context& context, const PartialCall& call, Values arguments, Rem
   return context.call(*copy.op, copy.arguments).as_tensor();
 }
 
-/// `contents` in a form that a step which depends on strides is sure to take. Any step that takes
-/// `strides` takes contiguous ones.
+}  // namespace
+
 Tensor viewable(Context& context, const Tensor& contents, const Dims* strides) {
   const Layout& layout = contents.layout();
   const bool as_before = strides != nullptr && identical(layout.strides, *strides);
@@ -32,8 +32,6 @@ Tensor viewable(Context& context, const Tensor& contents, const Dims* strides) {
       layout.offset.is(0) && identical(layout.strides, dense_layout(layout.sizes).strides);
   return as_before || plain ? contents : contiguous_copy(context, contents);
 }
-
-}  // namespace
 
 std::optional<ViewSteps> restate_view(Context& context, const ViewCall& call, std::size_t index) {
   if (call.op.has(OperatorPart::inverse)) {

@@ -28,6 +28,10 @@ std::optional<ViewSteps> restate_view(Context& context, const ViewCall& call, st
 /// The step from a tensor that is no view to `layout` in its storage.
 ViewStep strided_step(Context& context, const Layout& layout);
 
+/// `contents` in a form that a step which depends on strides is sure to take. Any step that takes
+/// `strides` takes contiguous ones.
+Tensor viewable(Context& context, const Tensor& contents, const Dims* strides);
+
 Tensor take_step(Context& context, const ViewStep& step, Tensor source, Removal removal);
 /// `source` is needed only if the step scatters.
 Tensor undo_step(Context& context, const ViewStep& step, const Tensor& source,

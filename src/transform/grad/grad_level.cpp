@@ -1,52 +1,21 @@
 #include "transform/grad/grad_level.hpp"
 
 #include <algorithm>
+#include <symshape/aten.hpp>
+#include <symshape/stack.hpp>
 
-#include "tensor/possible_aliases.hpp"
+#include "ops/decomposition.hpp"
 #include "transform/calls.hpp"
-#include "transform/grad/formulas.hpp"
-#include "transform/grad/saved.hpp"
-#include "transform/opaque.hpp"
 #include "transform/refuse.hpp"
 #include "transform/signature.hpp"
 
 namespace symshape::transform {
 namespace {
 
-/// Each level can double the calls that the next one sees.
+/// Each level can triple the calls that the next one sees.
 constexpr std::int64_t kMaxForwardLevels = 8;
 
-std::shared_ptr<Tracked> shared_state(const Tensor& wrapper) {
-  return std::static_pointer_cast<Tracked>(detail::impl(wrapper).extras->wrapper_state);
-}
-
-Tracked& base_of(Tracked& state) { return state.base ? *state.base : state; }
-
-std::string_view describe(ViewCreation creation) {
-  switch (creation) {
-    case ViewCreation::multi_output:
-      return "one of several views that one operator returned";
-    case ViewCreation::in_custom_function:
-      return "a view that a custom function returned";
-    default:
-      return "a view that was made without grad";
-  }
-}
-
 }  // namespace
-
-History history_of(const Tensor& wrapper) { return base_of(tracked(wrapper)).history; }
-
-VersionCounter counter_of(const Tensor& wrapper) {
-  const Tracked& state = tracked(wrapper);
-  if (state.counter) return {state.counter, &state.counter->version};
-  return {detail::impl(wrapper).extras->wrapper_state, &state.version};
-}
-
-void count_write(const Tensor& wrapper) {
-  Tracked& state = tracked(wrapper);
-  ++(state.counter ? *state.counter : state).version;
-}
 
 GradLevel::GradLevel(const Context& context, Mode mode)
     : Level(context, WrapperKind::grad_tracking),
@@ -61,23 +30,27 @@ GradLevel::GradLevel(const Context& context, Mode mode)
 
 Modes GradLevel::lowered(Modes modes) const { return with_grad(modes, modes.grad && grad_below_); }
 
-std::shared_ptr<Membership> GradLevel::adopt(Context&, const Tensor&) {
-  return new_member<Tracked>();
+std::shared_ptr<Membership> GradLevel::adopt(Context&, const Tensor& wrapper) {
+  auto state = new_member<Tracked>();
+  if (mode_ == Mode::reverse && wrapper.requires_grad()) state->derivative.slot = tape_.add_slots(1);
+  return state;
 }
 
-Tensor GradLevel::wrap(const Tensor& inner, bool is_input) const {
-  Tensor wrapper = wrap_with(new_member<Tracked>(), inner, inner.layout());
-  if (is_input) wrapper.set(TensorFlag::requires_grad);
-  return wrapper;
+Tensor GradLevel::wrap(const Tensor& inner) const {
+  return wrap_with(new_member<Tracked>(), inner, inner.layout());
 }
 
-Tensor GradLevel::wrap_dual(const Tensor& primal, const Tensor& tangent) {
-  Tensor wrapper = wrap(primal, false);
-  if (!tangent.defined()) return wrapper;
-  mark_tracked(wrapper);
-  primals_.push_back(primal);
-  tangents_.push_back(tangent);
-  return wrapper;
+Tensor GradLevel::wrap_leaf(const Tensor& inner) {
+  Tensor leaf = wrap(inner);
+  leaf.set(TensorFlag::requires_grad);
+  tracked(leaf).derivative.slot = tape_.add_slots(1);
+  return leaf;
+}
+
+Tensor GradLevel::wrap_dual(const Tensor& primal, const Tensor& tangent) const {
+  Tensor dual = wrap(primal);
+  if (tangent.defined()) give(dual, {.tangent = tangent});
+  return dual;
 }
 
 bool GradLevel::is_tracked(const Tensor& tensor) const {
@@ -94,38 +67,19 @@ void GradLevel::mark_tracked(const Tensor& tensor) const {
   }
 }
 
-void GradLevel::check_use(std::string_view user, const Tensor& tensor) const {
-  const ViewCreation creation = detail::impl(tensor).view_creation;
-  const Tracked& state = tracked(tensor);
-  if (creation != ViewCreation::normal && state.base && state.counter->version != state.version) {
-    refuse("{}: {} is {}, and its base has since been modified in place",
-           {user, tensor, describe(creation)});
-  }
+void GradLevel::give(const Tensor& tensor, Derivative derivative) const {
+  tracked(tensor).derivative = std::move(derivative);
+  mark_tracked(tensor);
 }
 
-void GradLevel::check_write(std::string_view writer, const Tensor& tensor,
-                            bool differentiated) const {
-  if (!owns(tensor)) {
-    refuse("{} would write to {}, which the function under {} captured; make it an input",
-           {writer, tensor, kind()});
-  }
-  detail::require_known_aliases(innermost(tensor).storage(), "a write under a derivative");
-  if (!differentiated || mode_ == Mode::forward) return;
-  const Tracked& state = tracked(tensor);
-  if (const ViewCreation creation = tensor.view_creation(); creation != ViewCreation::normal) {
-    refuse("{} would write to {}, which is {}", {writer, tensor, describe(creation)});
-  }
-  if (state.base && state.base->protected_leaf) {
-    refuse("{} would write to a view of a leaf that requires grad", {writer});
-  }
-  if (tensor.requires_grad() && tensor.has(TensorFlag::leaf)) {
-    refuse("{} would write to a leaf that requires grad", {writer});
-  }
+Value GradLevel::call_below(Context& context, const Operator& op, Arguments arguments) const {
+  const Context::ModeScope modes(context, lowered(context.modes()));
+  return context.call(op, arguments);
 }
 
 Tensor GradLevel::wrap_alias(const Tensor& result, const Tensor& source, bool differentiable,
                              ViewCreation creation) const {
-  Tensor alias = wrap(result, false);
+  Tensor alias = wrap(result);
   Tracked& state = tracked(alias);
   Tracked& parent = tracked(source);
   state.counter = parent.counter ? parent.counter : shared_state(source);
@@ -133,6 +87,7 @@ Tensor GradLevel::wrap_alias(const Tensor& result, const Tensor& source, bool di
   if (!differentiable) return alias;
 
   state.base = parent.base ? parent.base : shared_state(source);
+  state.generation = state.base->generation;
   if (mode_ == Mode::reverse) {
     if (!parent.base) parent.protected_leaf = is_tracked(source) && source.has(TensorFlag::leaf);
     detail::impl(alias).view_creation =
@@ -147,8 +102,7 @@ Tensor GradLevel::wrap_alias(const Tensor& result, const Tensor& source, bool di
   return alias;
 }
 
-Tensor GradLevel::wrap_result(const Context& context, const Operator& op, Arguments arguments,
-                              const Tensor& result, bool differentiable, Tensors& made) const {
+const Tensor* GradLevel::source_of(const Tensor& result, Arguments arguments) const {
   const void* memory = memory_of(result);
   const Tensor* source = nullptr;
   visit_all(arguments, [&](const Tensor& argument) {
@@ -156,11 +110,12 @@ Tensor GradLevel::wrap_result(const Context& context, const Operator& op, Argume
     const bool shares = source == nullptr && memory != nullptr && memory_of(argument) == memory;
     if ((same && (source == nullptr || unwrap(*source) != result)) || shares) source = &argument;
   });
-  if (source == nullptr) {
-    Tensor wrapper = wrap(result, false);
-    made.push_back(differentiable ? wrapper : Tensor());
-    return wrapper;
-  }
+  return source;
+}
+
+Tensor GradLevel::wrap_result(const Context& context, const Operator& op, const Tensor* source,
+                              const Tensor& result, bool differentiable) const {
+  if (source == nullptr) return wrap(result);
   if (unwrap(*source) == result) return *source;
   // A view of a captured tensor stays captured, so that it cannot be written to either.
   if (!owns(*source)) return result;
@@ -170,108 +125,167 @@ Tensor GradLevel::wrap_result(const Context& context, const Operator& op, Argume
   return wrap_alias(result, *source, differentiable, creation);
 }
 
-void GradLevel::note_inputs(const Operator& op, Arguments arguments) {
-  Ints tracked_parameters;
-  for (std::size_t n = 0; n < arguments.size(); ++n) {
-    for_each_tensor(arguments[n], [&](const Tensor& tensor) {
-      if (is_tracked(tensor)) tracked_parameters.push_back(static_cast<std::int64_t>(n));
-    });
+Derivative GradLevel::derivative_of(Context& context, const Tensor& tensor) {
+  if (!is_tracked(tensor)) return {};
+  Tracked& state = tracked(tensor);
+  if (state.base && state.generation != state.base->generation) {
+    state.derivative =
+        differentiate(context, reading_step(state.link), {state.base->derivative}, 1)[0];
+    state.generation = state.base->generation;
   }
-  for (std::size_t n = 0; n < arguments.size(); ++n) {
-    for_each_tensor(arguments[n], [&](const Tensor& tensor) {
-      if (!owns(tensor)) return;
-      const bool flows = is_tracked(tensor);
-      if (flows && tensor.view_creation() != ViewCreation::no_grad_mode) {
-        tape_.depend_on(history_of(tensor));
+  return state.derivative;
+}
+
+GradLevel::Derivatives GradLevel::differentiate(Context& context, std::unique_ptr<const Step> step,
+                                                const Derivatives& inputs, std::size_t outputs) {
+  Derivatives found(outputs);
+  if (std::ranges::all_of(inputs, &Derivative::is_zero)) return found;
+  if (mode_ == Mode::reverse) {
+    Slots slots;
+    for (const Derivative& input : inputs) slots.push_back(input.slot);
+    Slot next = tape_.add(std::move(step), std::move(slots), outputs);
+    for (Derivative& output : found) output.slot = next++;
+    return found;
+  }
+  Tensors tangents;
+  for (const Derivative& input : inputs) tangents.push_back(input.tangent);
+  tangents = step->push(context, tangents);
+  for (std::size_t n = 0; n < outputs; ++n) found[n].tangent = std::move(tangents[n]);
+  return found;
+}
+
+GradLevel::Begun GradLevel::begin_step(Context& context, const Operator& op, Arguments arguments,
+                                       Values seen) {
+  Begun begun{std::make_unique<FormulaStep>(), {}};
+  FormulaCall& call = begun.step->call;
+  call.op = &op;
+  // A formula tells its operands apart by identity, which two wrappers of one tensor would lose.
+  const Tensors wrappers = tensors_in(arguments);
+  const Tensors inners = tensors_in(seen);
+  Tensors distinct;
+  for (std::size_t n = 0; n < seen.size(); ++n) {
+    if (!seen[n].is_tensor() && !seen[n].is_list()) continue;
+    seen[n] = map_tensors(seen[n], [&](Tensor inner) {
+      const std::size_t place = distinct.size();
+      const Tensor& wrapper = wrappers[place];
+      bool is_shared = false;
+      for (std::size_t earlier = 0; earlier < place; ++earlier) {
+        if (inners[earlier] != inners[place]) continue;
+        is_shared = wrappers[earlier] != wrapper;
+        if (is_shared) continue;
+        inner = distinct[earlier];
+        break;
       }
-      if (saves_argument(op, n, tensor, flows, tracked_parameters)) tape_.save(counter_of(tensor));
+      if (is_shared) inner = aten::alias(context, inner);
+      distinct.push_back(inner);
+      if (!owns(wrapper)) return inner;
+      if (inners[place] == unwrap(wrapper) || !innermost(inner).storage()) {
+        begun.step->saved.emplace_back(wrapper, inner);
+      }
+      if (is_shape_only(op, n) || std::ranges::count(call.active, inner) > 0) return inner;
+      Derivative derivative = derivative_of(context, wrapper);
+      if (derivative.is_zero()) return inner;
+      call.active.push_back(inner);
+      begun.inputs.push_back(std::move(derivative));
+      return inner;
     });
   }
+  call.arguments = std::move(seen);
+  return begun;
 }
 
-void GradLevel::rebase(const Tensor& tensor, History history) const {
-  Tracked& base = base_of(tracked(tensor));
-  base.history = history;
-  mark_tracked(tensor);
-  for (const WeakTensor& weak : base.aliases) {
-    if (const Tensor alias = weak.lock(); alias.defined()) mark_tracked(alias);
+void GradLevel::end_step(Context& context, Begun begun, Values results, const Tensors& outputs) {
+  for (const Tensor& output : outputs) {
+    if (output.defined()) begun.step->saved.emplace_back(output, unwrap(output));
   }
-  base.aliases.clear();
+  const Operator& op = *begun.step->call.op;
+  begun.step->call.results = std::move(results);
+  Derivatives found = differentiate(context, std::move(begun.step), begun.inputs, outputs.size());
+  for (std::size_t n = 0; n < outputs.size(); ++n) {
+    if (outputs[n].defined() && has_derivative(op, n, outputs[n])) {
+      give(outputs[n], std::move(found[n]));
+    }
+  }
 }
 
-Value GradLevel::detach_in_place(Context& context, const Operator& op, const Tensor& self) const {
-  check_write(op.name(), self, false);
-  Tracked& state = tracked(self);
-  if (state.base) refuse("{}: a view cannot be detached in place", {op.name()});
-  context.call(op, Values{unwrap(self)});
-  state.dual = state.protected_leaf = false;
-  self.set(TensorFlag::requires_grad, false);
-  self.set(TensorFlag::leaf);
-  return self;
+void GradLevel::take_views_of_tangent(Context& context, const Tensor& source,
+                                      const Tensors& outputs) {
+  const Tensor tangent = derivative_of(context, source).tangent;
+  for (const Tensor& output : outputs) {
+    if (!output.defined() || !tracked(output).base) continue;
+    const Tracked& state = tracked(output);
+    give(output, {.tangent = tangent_of_view(context, state.link, tangent,
+                                             state.base->derivative.tangent)});
+  }
 }
 
 bool GradLevel::can_keep_whole(const Operator& op) const {
-  return has_formula(op) || op.traits().differentiable == 0;
+  return has_formula(op, mode_) || op.traits().differentiable == 0;
 }
 
 Value GradLevel::process(Context& context, const Operator& op, Arguments arguments) {
   if (op.traits().detaches) return detach_in_place(context, op, arguments[0].as_tensor());
-  const bool tracking = is_tracking(context);
-  int tracked_count = 0;
-  const Values inner = map_all(arguments, [&](const Tensor& tensor) -> const Tensor& {
-    if (tracking && is_tracked(tensor)) {
-      ++tracked_count;
-      check_use(op.name(), tensor);
-    }
-    return unwrap(tensor);
-  });
-  const Tensors written = written_tensors(op, arguments);
-  for (const Tensor& tensor : written) check_write(op.name(), tensor, tracked_count > 0);
-  if (tracked_count > 0 && op.form() == Form::out && op.traits().differentiable != 0) {
-    refuse("{}: an out= overload cannot be differentiated", {op.name()});
+  bool differentiated = false;
+  const auto look_at = [&](const Tensor& tensor) {
+    if (!is_tracked(tensor)) return;
+    differentiated = true;
+    check_use(op.name(), tensor);
+  };
+  if (is_tracking(context)) for_each_read_tensor(op, arguments, look_at);
+  if (op.mutates()) {
+    if (is_tracking(context)) std::ranges::for_each(written_tensors(op, arguments), look_at);
+    return op.mutates_layout() ? change_layout(context, op, arguments, differentiated)
+                               : mutate(context, op, arguments, differentiated);
+  }
+  if (differentiated && detail::is_autocast(context, op)) {
+    const InterpreterScope on_stack(context, borrowed(*this));
+    return detail::call_with_visible_casts(context, op, arguments);
   }
 
-  const Value result = [&] {
-    const Context::ModeScope modes(context, lowered(context.modes()));
-    return context.call(op, inner);
-  }();
-
-  // The new tensors, with an undefined one for each that has no derivative.
-  Tensors made;
+  Values inner = map_all(arguments, [&](const Tensor& tensor) { return unwrap(tensor); });
+  const Value result = call_below(context, op, inner);
+  // For each result that is new at this level, its wrapper.
   Tensors outputs;
-  const Value wrapped = map_results(op, result, [&](const Tensor& tensor, bool differentiable) {
-    outputs.push_back(wrap_result(context, op, arguments, tensor, differentiable, made));
-    return outputs.back();
+  const Tensor* viewed = nullptr;
+  std::shared_ptr<const ViewMaker> maker;
+  std::size_t tensor_count = 0;
+  const Value wrapped = map_results(result, [&](const Tensor& tensor, std::size_t index) {
+    const Tensor* source = source_of(tensor, arguments);
+    Tensor wrapper = wrap_result(context, op, source, tensor, has_derivative(op, index, tensor));
+    const std::size_t place = tensor_count++;
+    if (source != nullptr && (wrapper == *source || !owns(wrapper))) return wrapper;
+    outputs.resize(index);
+    outputs.push_back(wrapper);
+    if (!tracked(wrapper).base) return wrapper;
+    if (!maker) maker = std::make_shared<ViewMaker>(op, arguments, *(viewed = source), result);
+    tracked(wrapper).link = std::make_shared<ViewLink>(tracked(*source).link, maker, place);
+    return wrapper;
   });
-  if (tracked_count > 0 && has_formula(op) && written.empty() && made.size() == outputs.size()) {
-    use_formula(context, op, arguments, result, outputs, made);
+  if (!differentiated || outputs.empty() || op.traits().differentiable == 0) return wrapped;
+
+  const Context::ModeScope modes(context, without_autocast(lowered(context.modes())));
+  if (mode_ == Mode::forward && viewed != nullptr && views_its_tangent(op)) {
+    if (is_tracked(*viewed)) take_views_of_tangent(context, *viewed, outputs);
     return wrapped;
   }
-  for (const Tensor& tensor : written) {
-    detail::impl(tensor).replace_layout(unwrap(tensor).layout());
-    if (is_inexact(tensor.dtype()) && op.traits().differentiable != 0) made.push_back(tensor);
+  Values results = flatten(result);
+  outputs.resize(results.size());
+  bool any_derivative = false;
+  for (std::size_t n = 0; n < outputs.size(); ++n) {
+    any_derivative |= outputs[n].defined() && has_derivative(op, n, outputs[n]);
   }
-  std::erase(made, Tensor());
-
-  const bool differentiated = tracked_count > 0 && !made.empty();
-  const bool taped = differentiated && mode_ == Mode::reverse;
-  if (taped) note_inputs(op, arguments);
-  for (const Tensor& tensor : written) count_write(tensor);
-  for (std::size_t n = 0; taped && n < outputs.size(); ++n) {
-    if (owns(outputs[n]) && saves_result(op, n)) tape_.save(counter_of(outputs[n]));
-  }
-  if (differentiated) {
-    const History history = taped ? tape_.finish(op.name()) : kNoHistory;
-    for (const Tensor& tensor : made) rebase(tensor, history);
-  }
+  if (!any_derivative) return wrapped;
+  end_step(context, begin_step(context, op, arguments, std::move(inner)), std::move(results),
+           outputs);
   return wrapped;
 }
 
 Tensors GradLevel::gradients(Context& context, const Tensors& outputs, const Tensors& cotangents,
-                             const Tensors& inputs) const {
+                             const Tensors& inputs) {
   if (cotangents.size() != outputs.size()) {
     refuse("{} outputs need as many cotangents, not {}", {outputs.size(), cotangents.size()});
   }
+  const Context::ModeScope modes(context, without_autocast(context.modes()));
   std::vector<Tape::Seed> seeds;
   for (std::size_t n = 0; n < outputs.size(); ++n) {
     const Tensor& output = outputs[n];
@@ -283,29 +297,26 @@ Tensors GradLevel::gradients(Context& context, const Tensors& outputs, const Ten
     }
     if (!is_tracked(output)) continue;
     check_use("the backward pass", output);
-    seeds.push_back({unwrap(output), cotangent, history_of(output)});
+    seeds.push_back({derivative_of(context, output).slot, cast(context, cotangent, output.dtype())});
   }
 
-  Tensors primals;
+  std::vector<Slot> wanted;
   for (const Tensor& input : inputs) {
     if (!is_tracked(input)) refuse("{} does not require grad at level {}", {input, number()});
-    primals.push_back(unwrap(input));
+    wanted.push_back(derivative_of(context, input).slot);
   }
-  if (!seeds.empty()) return tape_.backward(context, seeds, primals);
-  for (Tensor& primal : primals) primal = zeros_like(context, primal);
-  return primals;
+  Tensors found = tape_.backward(context, seeds, wanted);
+  for (std::size_t n = 0; n < found.size(); ++n) {
+    if (!found[n].defined()) found[n] = zeros_like(context, unwrap(inputs[n]));
+  }
+  return found;
 }
 
-Tensors GradLevel::tangents(Context& context, const Tensors& outputs) const {
-  Tensors duals;
-  for (const Tensor& output : outputs) {
-    if (is_tracked(output)) duals.push_back(unwrap(output));
-  }
-  if (!duals.empty()) duals = call_pushforward(context, primals_, tangents_, duals);
+Tensors GradLevel::tangents(Context& context, const Tensors& outputs) {
   Tensors found;
-  auto next = duals.begin();
   for (const Tensor& output : outputs) {
-    found.push_back(is_tracked(output) ? *next++ : zeros_like(context, unwrap(output)));
+    const Tensor tangent = derivative_of(context, output).tangent;
+    found.push_back(tangent.defined() ? tangent : zeros_like(context, unwrap(output)));
   }
   return found;
 }

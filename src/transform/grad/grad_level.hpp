@@ -4,42 +4,26 @@
 #include <memory>
 #include <vector>
 
-#include "transform/grad/tape.hpp"
+#include "transform/grad/formula_step.hpp"
+#include "transform/grad/view_links.hpp"
 #include "transform/level.hpp"
 
 namespace symshape::transform {
 
-/// The autograd state of a wrapper.
-struct Tracked : Membership {
-  /// For a differentiable view. A write to either changes both, so the base has their history.
-  std::shared_ptr<Tracked> base;
-  /// For any alias, a detached one too: who counts the writes.
-  std::shared_ptr<Tracked> counter;
-  /// Writes so far; for an alias, the count when it was made.
-  std::int64_t version = 0;
-  History history = kNoHistory;
-  /// Whether it has a tangent, in forward mode. Reverse mode uses `requires_grad`.
-  bool dual = false;
-  /// On a base with views: whether it is a leaf that requires grad.
-  bool protected_leaf = false;
-  /// On a base that is not tracked yet: itself and its views, which one write can make tracked.
-  std::vector<WeakTensor> aliases;
-};
-
 /// A level of `grad` or `jvp`. It wraps each tensor that is made under it, and follows which
-/// depend on the inputs.
+/// depend on the inputs. In forward mode it runs the derivative of each call at once. In reverse
+/// mode it puts that on a tape.
 class GradLevel final : public Level {
  public:
-  enum class Mode : std::uint8_t { reverse, forward };
-
   GradLevel(const Context& context, Mode mode);
 
   std::string_view kind() const override { return mode_ == Mode::reverse ? "grad" : "jvp"; }
   std::string_view setting() const override { return grad_below_ ? "" : "no_grad"; }
   Values apply(Context& context, const SharedFunction& function, const Values& inputs) override;
 
-  Tensor wrap(const Tensor& inner, bool tracked) const;
-  Tensor wrap_dual(const Tensor& primal, const Tensor& tangent);
+  Tensor wrap(const Tensor& inner) const;
+  Tensor wrap_leaf(const Tensor& inner);
+  Tensor wrap_dual(const Tensor& primal, const Tensor& tangent) const;
   const Tensor& unwrap(const Tensor& tensor) const {
     return owns(tensor) ? wrapper_of(tensor)->inner : tensor;
   }
@@ -48,10 +32,17 @@ class GradLevel final : public Level {
 
   /// These run below this level, which may have ended, and give unwrapped tensors.
   Tensors gradients(Context& context, const Tensors& outputs, const Tensors& cotangents,
-                    const Tensors& inputs) const;
-  Tensors tangents(Context& context, const Tensors& outputs) const;
+                    const Tensors& inputs);
+  Tensors tangents(Context& context, const Tensors& outputs);
 
  private:
+  using Derivatives = std::vector<Derivative>;
+  /// A call's step, before its results are known, and the derivatives of its active operands.
+  struct Begun {
+    std::unique_ptr<FormulaStep> step;
+    Derivatives inputs;
+  };
+
   Value process(Context& context, const Operator& op, Arguments arguments) override;
   bool can_keep_whole(const Operator& op) const override;
   std::shared_ptr<Membership> adopt(Context& context, const Tensor& wrapper) override;
@@ -63,38 +54,40 @@ class GradLevel final : public Level {
   bool is_tracked(const Tensor& tensor) const;
   void mark_tracked(const Tensor& tensor) const;
   void check_use(std::string_view user, const Tensor& tensor) const;
-  void check_write(std::string_view writer, const Tensor& tensor, bool differentiated) const;
+  Value call_below(Context& context, const Operator& op, Arguments arguments) const;
 
-  Tensor wrap_result(const Context& context, const Operator& op, Arguments arguments,
-                     const Tensor& result, bool differentiable, Tensors& made) const;
+  /// `source` is the argument that `result` is or views, if any.
+  Tensor wrap_result(const Context& context, const Operator& op, const Tensor* source,
+                     const Tensor& result, bool differentiable) const;
   Tensor wrap_alias(const Tensor& result, const Tensor& source, bool differentiable,
                     ViewCreation creation) const;
-  Value detach_in_place(Context& context, const Operator& op, const Tensor& self) const;
-  void note_inputs(const Operator& op, Arguments arguments);
-  /// Makes `history` that of `tensor` and of all that it is a view of or has as views.
-  void rebase(const Tensor& tensor, History history) const;
+  const Tensor* source_of(const Tensor& result, Arguments arguments) const;
 
-  /// Differentiates a call that made new `outputs` by the formula of its operator.
-  void use_formula(Context& context, const Operator& op, Arguments arguments, const Value& result,
-                   const Tensors& outputs, const Tensors& made);
-  void record_custom(CustomCall call, const Values& inputs, const Values& outputs,
-                     const std::vector<bool>& differentiable, const Tensors& saved);
-  void push_custom(Context& context, const CustomCall& call, const Values& inputs,
-                   const Values& outputs, const std::vector<bool>& differentiable);
+  Derivative derivative_of(Context& context, const Tensor& tensor);
+  Derivatives differentiate(Context& context, std::unique_ptr<const Step> step,
+                            const Derivatives& inputs, std::size_t outputs);
+  /// `seen` is `arguments` as the formula is to see them.
+  Begun begin_step(Context& context, const Operator& op, Arguments arguments, Values seen);
+  /// `outputs` has the wrapper of each of `results` that gets a derivative.
+  void end_step(Context& context, Begun begun, Values results, const Tensors& outputs);
+  void take_views_of_tangent(Context& context, const Tensor& source, const Tensors& outputs);
+  /// Gives a new tensor or a new view its derivative.
+  void give(const Tensor& tensor, Derivative derivative) const;
+
+  void check_write(std::string_view writer, const Tensor& tensor, bool differentiated) const;
+  /// Gives a written tensor its new derivative, and so its base and their other views.
+  void overwrite(Context& context, const Tensor& tensor, Derivative derivative);
+  Value mutate(Context& context, const Operator& op, Arguments arguments, bool differentiated);
+  Values before_writing(Context& context, const Operator& op, Arguments arguments,
+                        const Tensors& written);
+  Value change_layout(Context& context, const Operator& op, Arguments arguments,
+                      bool differentiated);
+  void follow_resize(const Tensor& tensor) const;
+  Value detach_in_place(Context& context, const Operator& op, const Tensor& self) const;
 
   Mode mode_;
   bool grad_below_;
   Tape tape_;
-  /// In forward mode, the tensors below whose tangents are known, and those.
-  Tensors primals_;
-  Tensors tangents_;
 };
-
-inline Tracked& tracked(const Tensor& wrapper) {
-  return static_cast<Tracked&>(*detail::impl(wrapper).extras->wrapper_state);
-}
-History history_of(const Tensor& wrapper);
-VersionCounter counter_of(const Tensor& wrapper);
-void count_write(const Tensor& wrapper);
 
 }  // namespace symshape::transform

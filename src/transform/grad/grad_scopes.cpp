@@ -28,14 +28,15 @@ Tensor content(Context& context, GradLevel& level, const Tensor& tensor, bool di
 
 GradScope::GradScope(Context& context)
     : context_(context),
-      level_(std::make_shared<GradLevel>(context, GradLevel::Mode::reverse)),
+      level_(std::make_shared<GradLevel>(context, transform::Mode::reverse)),
       scope_(context, level_),
       modes_(context, transform::with_grad(context.modes(), true)) {}
 
 GradScope::~GradScope() { level_->end(); }
 
 Tensor GradScope::wrap(const Tensor& tensor, bool requires_grad) const {
-  return level_->wrap(content(context_, *level_, tensor, requires_grad), requires_grad);
+  const Tensor inner = content(context_, *level_, tensor, requires_grad);
+  return requires_grad ? level_->wrap_leaf(inner) : level_->wrap(inner);
 }
 
 Tensor GradScope::unwrap(const Tensor& tensor) const {
@@ -58,7 +59,7 @@ Tensors GradScope::gradients(const Tensors& outputs, const Tensors& cotangents,
 
 JvpScope::JvpScope(Context& context)
     : context_(context),
-      level_(std::make_shared<GradLevel>(context, GradLevel::Mode::forward)),
+      level_(std::make_shared<GradLevel>(context, transform::Mode::forward)),
       scope_(context, level_) {}
 
 JvpScope::~JvpScope() { level_->end(); }
@@ -69,7 +70,9 @@ Tensor JvpScope::wrap(const Tensor& primal, const Tensor& tangent) const {
   if (!transform::check_sizes(context_, primal.sizes(), tangent.sizes())) {
     transform::refuse("jvp: the tangent of {} cannot be {}", {primal, tangent});
   }
-  return level_->wrap_dual(inner, content(context_, *level_, tangent, true));
+  const Tensor given = content(context_, *level_, tangent, true);
+  const LowerScope lower(context_);
+  return level_->wrap_dual(inner, transform::cast(context_, given, primal.dtype()));
 }
 
 Tensor JvpScope::unwrap(const Tensor& tensor) const {

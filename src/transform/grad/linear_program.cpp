@@ -1,127 +1,129 @@
 #include "transform/grad/linear_program.hpp"
 
 #include <algorithm>
-#include <symshape/aten.hpp>
-#include <symshape/operator_parts.hpp>
 #include <symshape/stack.hpp>
+#include <unordered_map>
 
-#include "transform/calls.hpp"
+#include "ops/derivatives.hpp"
+#include "transform/grad/formulas.hpp"
 #include "transform/level.hpp"
-#include "transform/opaque.hpp"
 #include "transform/refuse.hpp"
+#include "transform/signature.hpp"
 
 namespace symshape::transform {
 namespace {
 
-Tensor new_zeros_for(Context& context, const Tensor& like) {
-  return aten::zeros(context, like.sizes(), like.dtype(), {}, like.device());
-}
+class LinearProgram final : public Interpreter {
+ public:
+  explicit LinearProgram(int depth) : depth_(depth) {}
+
+  std::string_view kind() const override { return "linearize"; }
+
+  Value call(Context& context, const Operator& op, Arguments arguments) override {
+    const Tensors active = active_among(op, arguments);
+    if (active.empty() || transposing_ || op.traits().differentiable == 0) {
+      return context.call(op, at_zero(context, arguments));
+    }
+    if (op.mutates()) {
+      raise(ErrorKind::unsupported, "a formula that calls {} on a derivative cannot be transposed",
+            {op.name()});
+    }
+    const bool direct = op.has(OperatorPart::transpose) || op.has(OperatorPart::vjp);
+    if (!direct && op.has(OperatorPart::decomposition)) {
+      const InterpreterScope on_stack(context, borrowed(*this));
+      return context.decompose(op, arguments);
+    }
+    const Values plain = map_all(arguments, [](const Tensor& tensor) {
+      return stand_in(tensor, innermost(tensor).storage(), tensor.layout());
+    });
+    Value made = map_tensors(context.call_rule(op, plain), [&](const Tensor& result) {
+      return add_variable(stand_in(result, result.storage(), result.layout()));
+    });
+    calls_.push_back({&op, {arguments.begin(), arguments.end()}, flatten(made), active, depth_});
+    return made;
+  }
+
+  Tensor add_variable(Tensor variable) {
+    variables_.emplace(variable.identity(), Variable{variable, {}});
+    return variable;
+  }
+
+  void add_gradient(Context& context, const Tensor& tensor, const Tensor& gradient) {
+    if (!is_variable(tensor) || !is_inexact(tensor.dtype())) return;
+    Tensor& total = variables_.at(tensor.identity()).gradient;
+    total = ops::plus(context, total, gradient);
+  }
+
+  Tensor gradient_of(const Tensor& tensor) const {
+    return is_variable(tensor) ? variables_.at(tensor.identity()).gradient : Tensor();
+  }
+
+  /// Needs this on the stack. The derivative of a linear call is the same everywhere, so a formula
+  /// that reads a variable gets zeros.
+  void transpose(Context& context) {
+    transposing_ = true;
+    for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) {
+      Tensors cotangents;
+      for (const Value& result : call->results) {
+        cotangents.push_back(result.is_tensor() ? gradient_of(result.as_tensor()) : Tensor());
+      }
+      if (std::ranges::none_of(cotangents, &Tensor::defined)) continue;
+      const Tensors gradients = pull_back(context, *call, cotangents);
+      for (std::size_t n = 0; n < gradients.size(); ++n) {
+        add_gradient(context, call->active[n], gradients[n]);
+      }
+    }
+  }
+
+ private:
+  struct Variable {
+    Tensor tensor;
+    Tensor gradient;
+  };
+
+  bool is_variable(const Tensor& tensor) const { return variables_.contains(tensor.identity()); }
+
+  Tensors active_among(const Operator& op, Arguments arguments) const {
+    Tensors active;
+    for_each_read_tensor(op, arguments, [&](const Tensor& tensor) {
+      if (is_variable(tensor) && std::ranges::find(active, tensor) == active.end()) {
+        active.push_back(tensor);
+      }
+    });
+    return active;
+  }
+
+  Values at_zero(Context& context, Arguments arguments) const {
+    return map_all(arguments, [&](const Tensor& tensor) {
+      return is_variable(tensor) ? ops::zeros_for(context, tensor) : tensor;
+    });
+  }
+
+  int depth_;
+  bool transposing_ = false;
+  std::unordered_map<const void*, Variable> variables_;
+  std::vector<FormulaCall> calls_;
+};
 
 }  // namespace
 
-Tensor LinearProgram::add_variable(const Tensor& like) {
-  Tensor variable(like.layout(), like.dtype(), like.device());
-  variables_.emplace(variable.identity(), Variable{variable, {}});
-  return variable;
-}
-
-Value LinearProgram::add_call(const Operator& op, Arguments arguments, const Value& result) {
-  Value made = map_tensors(result, [&](const Tensor& tensor) { return add_variable(tensor); });
-  steps_.push_back({&op, {arguments.begin(), arguments.end()}, tensors_in({&made, 1})});
-  return made;
-}
-
-Values LinearProgram::at_zero(Context& context, Arguments arguments) const {
-  return map_all(arguments, [&](const Tensor& tensor) {
-    return is_variable(tensor) ? new_zeros_for(context, tensor) : tensor;
-  });
-}
-
-Value LinearProgram::call(Context& context, const Operator& op, Arguments arguments) {
-  bool is_linear = false;
-  visit_all(arguments, [&](const Tensor& tensor) { is_linear |= is_variable(tensor); });
-  if (!is_linear) return context.call(op, arguments);
-  if (op.mutates()) {
-    raise(ErrorKind::unsupported, "a jvp that calls {} on a tangent cannot be transposed",
-          {op.name()});
+Tensors transposed(Context& context, const LinearFunction& function, const Tensors& inputs,
+                   const Tensors& seeds, int depth) {
+  LinearProgram program(depth + 1);
+  const InterpreterScope tracing(context, borrowed(program));
+  Tensors variables;
+  for (const Tensor& like : inputs) {
+    variables.push_back(like.defined() ? program.add_variable(Tensor(dense_layout(like.sizes()),
+                                                                     like.dtype(), like.device()))
+                                       : like);
   }
-  if (op.traits().differentiable == 0) return context.call(op, at_zero(context, arguments));
-  if (!op.has(OperatorPart::transpose) && op.has(OperatorPart::decomposition)) {
-    const InterpreterScope on_stack(context, borrowed(*this));
-    return context.decompose(op, arguments);
+  const Tensors outputs = function(variables);
+  for (std::size_t n = 0; n < outputs.size(); ++n) {
+    program.add_gradient(context, outputs[n], seeds[n]);
   }
-  const Values plain = map_all(arguments, [](const Tensor& tensor) {
-    return stand_in(tensor, innermost(tensor).storage(), tensor.layout());
-  });
-  return add_call(op, arguments, context.call_rule(op, plain));
-}
-
-void LinearProgram::add_gradient(Context& context, const Tensor& tensor, const Tensor& gradient) {
-  if (!gradient.defined() || !is_variable(tensor) || !is_inexact(tensor.dtype())) return;
-  Tensor& total = variables_.at(tensor.identity()).gradient;
-  total = total.defined() ? aten::add(context, total, gradient) : gradient;
-}
-
-Tensor LinearProgram::gradient_of(const Tensor& tensor) const {
-  return is_variable(tensor) ? variables_.at(tensor.identity()).gradient : Tensor();
-}
-
-void LinearProgram::transpose_by_formula(Context& context, const Step& step) {
-  Tensors linear = tensors_in(step.arguments);
-  std::erase_if(linear, [&](const Tensor& operand) { return !is_variable(operand); });
-  Tensors cotangents;
-  for (const Tensor& result : step.results) {
-    const Tensor gradient = gradient_of(result);
-    cotangents.push_back(gradient.defined() ? gradient : new_zeros_for(context, result));
-  }
-  TransposeContext formula(context, *step.op, step.arguments, linear, std::move(cotangents));
-  formula.run(OperatorPart::transpose);
-  for (const auto& [operand, gradient] : formula.given()) {
-    const Tensor fitted = sum_to(context, gradient, operand);
-    if (!fitted.defined()) {
-      refuse("the transpose of {} gave {} as the gradient of {}",
-             {step.op->name(), gradient, operand});
-    }
-    add_gradient(context, operand, cast(context, fitted, operand.dtype()));
-  }
-}
-
-// The gradient of a linear call is the same everywhere, so it is taken at zero.
-void LinearProgram::transpose_opaquely(Context& context, const Step& step) {
-  const Values arguments = at_zero(context, step.arguments);
-  const Value result = context.call(*step.op, arguments);
-  const Tensors computed = tensors_in({&result, 1});
-  Tensors outputs;
-  Tensors cotangents;
-  for (std::size_t n = 0; n < computed.size(); ++n) {
-    if (!gradient_of(step.results[n]).defined()) continue;
-    outputs.push_back(computed[n]);
-    cotangents.push_back(gradient_of(step.results[n]));
-  }
-
-  const Tensors operands = tensors_in(step.arguments);
-  const Tensors zeroed = tensors_in(arguments);
-  Tensors linear;
-  Tensors inputs;
-  for (std::size_t n = 0; n < operands.size(); ++n) {
-    if (!is_variable(operands[n])) continue;
-    linear.push_back(operands[n]);
-    inputs.push_back(zeroed[n]);
-  }
-  const Tensors gradients = call_backward(context, outputs, cotangents, inputs, {});
-  for (std::size_t n = 0; n < linear.size(); ++n) add_gradient(context, linear[n], gradients[n]);
-}
-
-void LinearProgram::transpose(Context& context) {
-  const auto has_gradient = [&](const Tensor& result) { return gradient_of(result).defined(); };
-  for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
-    if (std::none_of(step->results.begin(), step->results.end(), has_gradient)) continue;
-    if (step->op->has(OperatorPart::transpose)) {
-      transpose_by_formula(context, *step);
-    } else {
-      transpose_opaquely(context, *step);
-    }
-  }
+  program.transpose(context);
+  for (Tensor& variable : variables) variable = program.gradient_of(variable);
+  return variables;
 }
 
 }  // namespace symshape::transform

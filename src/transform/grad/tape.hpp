@@ -3,73 +3,53 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <symshape/context.hpp>
 #include <vector>
-
-#include "transform/level.hpp"
 
 namespace symshape::transform {
 
-/// Names what a tensor was computed from.
-using History = std::int32_t;
-inline constexpr History kNoHistory = -1;
-
-/// Counts the in-place writes to some memory, at one level.
-using VersionCounter = std::shared_ptr<const std::int64_t>;
-
-/// Refuses the gradient of `name` if what it needs has been written since it was at `version`.
-void require_unwritten(std::string_view name, const VersionCounter& counter, std::int64_t version);
-
-/// One use of a custom function, in tensors of the level below.
-struct CustomCall {
-  SharedFunction function;
-  FunctionContext saved;
-  Values inputs;
-  Values outputs;
-  /// For each output; none if it has no gradient.
-  std::vector<History> histories;
+/// The derivative of one call, in tensors of the level below. An undefined tensor stands for zeros.
+class Step {
+ public:
+  virtual ~Step() = default;
+  /// The tangents of its outputs, given those of its inputs.
+  virtual Tensors push(Context& context, const Tensors& tangents) const = 0;
+  /// The gradients of its inputs, given those of its outputs.
+  virtual Tensors pull(Context& context, const Tensors& cotangents) const = 0;
 };
 
-/// What a backward pass must know of the forward one: which saved tensors it reads, and which
-/// custom functions it runs. All the rest is left to opaque calls.
+/// Names a gradient in a backward pass.
+using Slot = std::int32_t;
+inline constexpr Slot kNoSlot = -1;
+using Slots = InlineVector<Slot>;
+
+/// The steps of a forward pass, in order.
 class Tape {
  public:
-  /// An entry is made of calls of `depend_on` and `save`, then one of `finish`.
-  void depend_on(History history);
-  void save(VersionCounter counter);
-  /// `name` must outlive the tape.
-  History finish(std::string_view name);
-  /// Also gives histories to those outputs of `call` that are `differentiable`.
-  const CustomCall& finish(CustomCall call, const std::vector<bool>& differentiable);
+  /// The first of `count` new slots.
+  Slot add_slots(std::size_t count);
+  /// Gives the first of the slots of the step's `outputs`.
+  Slot add(std::unique_ptr<const Step> step, Slots inputs, std::size_t outputs);
 
   struct Seed {
-    Tensor output;
+    Slot slot;
     Tensor cotangent;
-    History history = kNoHistory;
   };
-  /// The gradients of `inputs`. Throws if a saved tensor that they need has been written to.
-  Tensors backward(Context& context, const std::vector<Seed>& seeds, const Tensors& inputs) const;
+  /// The gradient in each of `wanted`, or an undefined one. Only the steps between the seeds and
+  /// those run.
+  Tensors backward(Context& context, const std::vector<Seed>& seeds,
+                   const std::vector<Slot>& wanted) const;
 
  private:
-  struct Saved {
-    VersionCounter counter;
-    std::int64_t version;
-  };
-  /// Its dependencies and saved tensors begin where those of the entry before it end.
   struct Entry {
-    std::size_t dependencies_end = 0;
-    std::size_t saved_end = 0;
-    std::string_view name;
-    std::unique_ptr<CustomCall> custom;
+    std::unique_ptr<const Step> step;
+    Slots inputs;
+    Slot first_output;
+    Slot outputs_end;
   };
-
-  std::size_t dependencies_begin(std::size_t entry) const;
-  std::size_t saved_begin(std::size_t entry) const;
-  History append(std::string_view name);
-  std::vector<bool> reached_from(const std::vector<Seed>& seeds) const;
 
   std::vector<Entry> entries_;
-  std::vector<History> dependencies_;
-  std::vector<Saved> saved_;
+  Slot slot_count_ = 0;
 };
 
 }  // namespace symshape::transform
