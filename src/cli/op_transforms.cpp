@@ -83,21 +83,37 @@ Function sorting_outputs(Function function) {
   };
 }
 
-Function vjp_of_ones(Function function, const GradOptions& options) {
-  return [sorted = sorting_outputs(std::move(function)), options](Context& context,
-                                                                  const Values& inputs) {
+/// The inputs of a function, and after them the derivatives that a record gives it.
+struct Seeded {
+  Values inputs;
+  Values seeds;
+};
+
+Seeded split_seeds(const Values& all, io::Json count) {
+  if (!count) return {all, {}};
+  if (count.as_int() < 0 || count.as_int() > std::ssize(all)) {
+    count.fail("must be from 0 to the " + std::to_string(all.size()) + " inputs");
+  }
+  const auto first = all.end() - count.as_int();
+  return {{all.begin(), first}, {first, all.end()}};
+}
+
+Function read_vjp(Function function, io::Json transform) {
+  return [sorted = sorting_outputs(std::move(function)), options = read_argnums(transform),
+          given = transform.find("seeds")](Context& context, const Values& all) {
+    const auto [inputs, seeds] = split_seeds(all, given);
     const VjpResult result = vjp(context, sorted, inputs, {options.argnums, 1});
-    return flatten(list(
-        {result.outputs[1], result.pullback(context, {ones_like(context, result.outputs[0])})}));
+    const Value cotangents = given ? Value(seeds) : ones_like(context, result.outputs[0]);
+    return flatten(list({result.outputs[1], result.pullback(context, {cotangents})}));
   };
 }
 
-Function jvp_of_ones(Function function, const GradOptions& options) {
-  return [sorted = sorting_outputs(std::move(function)), options](Context& context,
-                                                                  const Values& inputs) {
-    Values tangents;
+Function read_jvp(Function function, io::Json transform) {
+  return [sorted = sorting_outputs(std::move(function)), options = read_argnums(transform),
+          given = transform.find("seeds")](Context& context, const Values& all) {
+    auto [inputs, tangents] = split_seeds(all, given);
     for (const std::size_t n : options.argnums) {
-      tangents.push_back(n < inputs.size() ? ones_like(context, inputs[n]) : Value());
+      if (!given) tangents.push_back(n < inputs.size() ? ones_like(context, inputs[n]) : Value());
     }
     const JvpResult result = jvp(context, sorted, inputs, tangents, {options.argnums, 1});
     return flatten(list({result.outputs[1], result.tangents}));
@@ -109,8 +125,8 @@ Function apply_transform(Function function, io::Json transform) {
   if (kind == "vmap") return read_vmap(std::move(function), transform);
   if (kind == "grad")
     return grad(sum_of_first_output(std::move(function)), read_argnums(transform));
-  if (kind == "vjp") return vjp_of_ones(std::move(function), read_argnums(transform));
-  if (kind == "jvp") return jvp_of_ones(std::move(function), read_argnums(transform));
+  if (kind == "vjp") return read_vjp(std::move(function), transform);
+  if (kind == "jvp") return read_jvp(std::move(function), transform);
   if (kind == "jacrev") return jacrev(std::move(function), read_argnums(transform));
   if (kind == "jacfwd") return jacfwd(std::move(function), read_argnums(transform));
   if (kind == "hessian") return hessian(std::move(function), read_argnums(transform));

@@ -11,6 +11,17 @@ namespace {
 
 constexpr std::array kBatchingNames = {"general", "pointwise", "along_dims", "leading", "view"};
 
+constexpr auto kPartNames = std::to_array<std::pair<OperatorPart, std::string_view>>({
+    {OperatorPart::decomposition, "decomposition"},
+    {OperatorPart::jvp, "jvp"},
+    {OperatorPart::vjp, "vjp"},
+    {OperatorPart::transpose, "transpose"},
+    {OperatorPart::batch, "batch"},
+    {OperatorPart::inverse, "inverse"},
+    {OperatorPart::fold, "fold"},
+    {OperatorPart::cost, "cost"},
+});
+
 bool matches(const std::string& pattern, const std::string& name) {
   if (pattern.find_first_of("*?[") == std::string::npos) {
     return name.find(pattern) != std::string::npos;
@@ -24,6 +35,11 @@ void write_operator(std::string& line, const Operator& op) {
   out.begin_object().field("name", op.name()).field("schema", op.schema());
   out.field("batching", kBatchingNames.at(static_cast<std::size_t>(traits.batching)));
   out.field("random", traits.random).field("data_dependent", traits.data_dependent);
+  out.field("differentiable", traits.differentiable != 0).key("parts").begin_array();
+  for (const auto& [part, word] : kPartNames) {
+    if (op.has(part)) out.value(word);
+  }
+  out.end_array();
   if (const Operator* twin = op.functional_twin()) out.field("functional_twin", twin->name());
   out.end_object();
 }

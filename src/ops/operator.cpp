@@ -141,7 +141,7 @@ bool Operator::has(OperatorPart part) const {
   if (impl_->origin == nullptr) return impl_->declares(part);
   // The other parts speak of results that a derived form does not return.
   const bool inherited =
-      part >= OperatorPart::cost || (part == OperatorPart::batch && impl_->form == Form::copy);
+      (part >= OperatorPart::cost && part != OperatorPart::vjp) || (part == OperatorPart::batch && impl_->form == Form::copy);
   return inherited && impl_->definition().declares(part);
 }
 

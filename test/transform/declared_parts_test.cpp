@@ -43,10 +43,16 @@ Tensor grow_jvp(JvpContext& c, const Tensor& x) {
 }
 
 Tensor wave_jvp(JvpContext& c, const Tensor& x) {
-  return aten::mul(c, c.tangent(x), aten::cos(c, x));
+  return host(c, "times", {c.tangent(x), aten::cos(c, x)});
 }
 
-Tensor summing_jvp(JvpContext& c, const Tensor& x) { return aten::sum(c, c.tangent(x)); }
+void ramp_vjp(VjpContext& c, const Tensor& x) { c.give(x, host(c, "times", {c.cotangent(), x})); }
+
+void pool_vjp(VjpContext& c, const Tensor& x) { c.give(x, host(c, "unpool", {c.cotangent(), x})); }
+
+Tensor circular_jvp(JvpContext& c, const Tensor& x) { return host(c, "circular", {c.tangent(x)}); }
+
+Tensor growing_jvp(JvpContext& c, const Tensor& x) { return aten::unsqueeze(c, c.tangent(x), 0); }
 
 Value times_batch(BatchContext& c, const Tensor& x, const Tensor& y) {
   return c.is_batched(x) && !c.is_batched(y) ? host(c, "times", {c.whole(x), y}) : Value();
@@ -75,9 +81,13 @@ struct HostParts : Calls {
         .transpose(times_transpose)
         .batch(times_batch);
     family.def("plus(Tensor x, Tensor y) -> Tensor", like_first).transpose(plus_transpose);
-    family.def("grow(Tensor x) -> Tensor", like_first).jvp(grow_jvp);
+    family.def("grow(Tensor x) -> Tensor", like_first).jvp(grow_jvp).in_place();
     family.def("wave(Tensor x) -> Tensor", like_first).jvp(wave_jvp);
-    family.def("faulty(Tensor x) -> Tensor", like_first).jvp(summing_jvp).batch(unbatched);
+    family.def("faulty(Tensor x) -> Tensor", like_first).jvp(growing_jvp).batch(unbatched);
+    family.def("ramp(Tensor x) -> Tensor", like_first).vjp(ramp_vjp).in_place();
+    family.def("pool(Tensor x) -> Tensor", like_first).vjp(pool_vjp);
+    family.def("unpool(Tensor g, Tensor like) -> Tensor", like_first).shape_only("like");
+    family.def("circular(Tensor x) -> Tensor", like_first).jvp(circular_jvp);
     family.def("evens(Tensor(a) x) -> Tensor(a)", evens).inverse(evens_inverse).copy();
     family.def("squared(Tensor x) -> Tensor", squared);
     family.def("shifted(Tensor x, Tensor by) -> Tensor", shifted)
@@ -117,7 +127,7 @@ TEST_CASE_FIXTURE(HostParts,
   CHECK(calls_of(vmap(host_call("times"), {.in_dims = {0, 0}}), {x, x}) == "vmap_call");
   CHECK(error_of([&] { vmap(host_call("faulty"))(context, {x}); }) ==
         "invalid_argument: vmap: the batch rule of host.faulty.default returned float32[], whose "
-        "dimension 0 is not the batch of n");
+        "sizes should be [n, 4]");
   CHECK(guards() == Lines{});
 }
 
@@ -141,18 +151,16 @@ TEST_CASE_FIXTURE(HostParts, "jvp runs a declared formula, and a linear operator
   CHECK(str(record(context, pushed_forward(host_call("wave")), {x, seed})) ==
         "inputs t0, t1\n"
         "t2 = host.wave.default(t0)\n"
-        "[t3] = symshape.pushforward.default([t0], [t1], [t0])\n"
-        "t4 = aten.cos.default(t0)\n"
-        "t5 = aten.mul.Tensor(t3, t4)\n"
-        "[t6] = symshape.pushforward.default([t0, t2], [t1, t5], [t2])\n"
-        "return t6\n");
+        "t3 = aten.cos.default(t0)\n"
+        "t4 = host.times.default(t1, t3)\n"
+        "return t4\n");
   CHECK(calls_of(pushed_forward(host_call("plus")), {x, tensor({n, 4}), seed}) ==
-        "plus pushforward zeros plus pushforward");
+        "plus zeros plus");
   CHECK(error_of([&] {
           pushed_forward(host_call("faulty"))(context, {x, seed});
         }) ==
-        "invalid_argument: the jvp of host.faulty.default returned float32[] as the tangent of "
-        "float32[n, 4]");
+        "invalid_argument: the jvp of host.faulty.default returned float32[1, n, 4] as the tangent "
+        "of float32[n, 4]");
 }
 
 TEST_CASE_FIXTURE(HostParts,
@@ -160,57 +168,77 @@ TEST_CASE_FIXTURE(HostParts,
   CHECK(str(record(context, pulled_back(host_call("times")), {x, tensor({4}), seed})) ==
         "inputs t0, t1, t2\n"
         "t3 = host.times.default(t0, t1)\n"
-        "[t4] = symshape.backward.default([t3], [t2], [t3], [])\n"
-        "t5 = host.times.default(t4, t0)\n"
-        "t6 = aten.sum.dim_IntList(t5, [0], False)\n"
-        "t7 = host.times.default(t4, t1)\n"
-        "[t8, t9] = symshape.backward.default([t3, t0, t1], [t2, t7, t6], [t0, t1], [t3])\n"
-        "return t8, t9\n");
-  CHECK(calls_of(pulled_back(host_call("plus")), {x, tensor({n, 4}), seed}) ==
-        "plus backward backward");
+        "t4 = host.times.default(t2, t0)\n"
+        "t5 = aten.sum.dim_IntList(t4, [0], False)\n"
+        "t6 = host.times.default(t2, t1)\n"
+        "return t6, t5\n");
+  CHECK(calls_of(pulled_back(host_call("plus")), {x, tensor({n, 4}), seed}) == "plus");
   CHECK(guards() == Lines{});
 }
 
-TEST_CASE_FIXTURE(HostParts, "a linear call without a transpose is differentiated at zero") {
-  CHECK(calls_of(pulled_back(host_call("wave")), {x, seed}) ==
-        "wave backward cos zeros mul.Tensor backward backward");
+TEST_CASE_FIXTURE(HostParts, "a tangent is the transpose of the vjp") {
+  CHECK(str(record(context, pushed_forward(host_call("ramp")), {x, seed})) ==
+        "inputs t0, t1\n"
+        "t2 = host.ramp.default(t0)\n"
+        "t3 = host.times.default(t1, t0)\n"
+        "return t3\n");
 }
 
-TEST_CASE_FIXTURE(HostParts, "one tensor as two inputs has a gradient for each") {
-  CHECK(calls_of(pulled_back(host_call("times")), {x, x, seed}) ==
-        "times alias backward times times backward");
-}
-
-TEST_CASE_FIXTURE(HostParts, "a backward pass needs just what the formula reads") {
-  const auto writing = [](bool to_result) {
-    return grad([to_result](Context& c, const Values& in) {
-      const Tensor operand = aten::clone(c, in[0]);
-      const Tensor result = host(c, "grow", {operand});
-      aten::zero_(c, to_result ? result : operand);
-      return Values{aten::sum(c, result)};
-    });
-  };
-  CHECK(writing(false)(context, {x})[0].str() == "float32[n, 4]");
-  CHECK(error_of([&] { writing(true)(context, {x}); }) ==
-        "invalid_argument: a tensor that the gradient of host.grow.default needs has been modified "
-        "by an in-place operation: it is at version 1, and was saved at version 0");
+TEST_CASE_FIXTURE(HostParts, "a jvp that only calls its own operator cannot be transposed") {
+  CHECK(error_of([&] {
+          pulled_back(host_call("circular"))(context, {x, seed});
+        }) ==
+        "unsupported: a formula calls host.circular.default on a derivative, and that has no "
+        "transpose");
   CHECK(context.stack().empty());
 }
 
+TEST_CASE_FIXTURE(HostParts, "one tensor as two inputs has a gradient for each") {
+  CHECK(calls_of(pulled_back(host_call("times")), {x, x, seed}) == "times alias times times");
+}
+
+TEST_CASE_FIXTURE(HostParts, "a backward pass needs just what the formula reads") {
+  const auto writing = [](const std::string& name, bool to_result) {
+    return pulled_back([=](Context& c, const Values& in) {
+      const Tensor operand = host(c, "plus", {in[0], in[0]});
+      const Tensor result = host(c, name, {operand});
+      const Tensor kept = host(c, "plus", {result, result});
+      aten::zero_(c, to_result ? result : operand);
+      return Values{kept};
+    });
+  };
+  CHECK(writing("grow", false)(context, {x, seed})[0].str() == "float32[n, 4]");
+  CHECK(error_of([&] { writing("grow", true)(context, {x, seed}); }) ==
+        "invalid_argument: a tensor that the gradient of host.grow.default needs has been modified "
+        "by an in-place operation: it is at version 1, and was saved at version 0");
+  CHECK(context.stack().empty());
+  // Only its sizes are needed.
+  CHECK(writing("pool", false)(context, {x, seed})[0].str() == "float32[n, 4]");
+}
+
+TEST_CASE_FIXTURE(HostParts, "an in-place form copies its operand only if the formula reads it") {
+  const auto in_place = [](const std::string& name) -> Function {
+    return [name](Context& c, const Values& in) {
+      return Values{host(c, name, {host(c, "plus", {in[0], in[0]})})};
+    };
+  };
+  CHECK(calls_of(pulled_back(in_place("grow_")), {x, seed}) == "plus grow_ times add.Tensor");
+  CHECK(calls_of(pulled_back(in_place("ramp_")), {x, seed}) == "plus clone ramp_ times add.Tensor");
+  CHECK(calls_of(pushed_forward(in_place("ramp_")), {x, seed}) == "plus plus clone ramp_ times");
+}
+
 TEST_CASE_FIXTURE(HostParts, "formulas nest with the other transforms") {
-  const Function loss = summed(host_call("grow"));
-  CHECK(vmap(grad(loss))(context, {x})[0].str() == "float32[n, 4]");
-  CHECK(hessian(loss)(context, {tensor({n})})[0].str() == "float32[n, n]");
+  const Function first = pulled_back(host_call("grow"));
+  CHECK(calls_of(vmap(first), {x, seed}) == "vmap_call vmap_call");
+  CHECK(calls_of(pulled_back(vmap(host_call("grow"))), {x, seed}) == "vmap_call vmap_call");
+  CHECK(hessian(summed(host_call("grow")))(context, {tensor({n})})[0].str() == "float32[n, n]");
   // The second derivative differentiates the `times` of the first.
-  CHECK(calls_of(grad(summed(grad(loss))), {x}) ==
-        "grow sum ones backward times backward sum ones backward times times backward times "
-        "backward");
+  CHECK(calls_of(pulled_back(first), {x, seed, tensor({n, 4})}) == "grow times times times times");
 }
 
 TEST_CASE_FIXTURE(HostParts, "a decomposition stands in for each part that is left out") {
   CHECK(calls_of(host_call("squared"), {x}) == "squared");
-  CHECK(calls_of(pulled_back(host_call("squared")), {x, seed}) ==
-        "times backward times times add.Tensor backward");
+  CHECK(calls_of(pulled_back(host_call("squared")), {x, seed}) == "times times times add.Tensor");
   CHECK(calls_of(vmap(host_call("first_row")), {x}) == "select.int");
   const Function write = [](Context& c, const Values& in) {
     host(c, "doubled_", {host(c, "first_row", in)});

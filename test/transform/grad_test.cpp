@@ -93,15 +93,8 @@ TEST_CASE_FIXTURE(Calls, "indices are saved for the backward pass, and a bias is
   CHECK(after_writing(bias, run("linear", {x, x, bias})) == "no error");
 }
 
-TEST_CASE_FIXTURE(Calls, "a backward pass and a forward one are one opaque call each") {
-  const Values inputs{tensor({3, 2})};
-  CHECK(operators_of(record(context, grad(chain({"sin", "exp", "sum"})), inputs)) ==
-        "sin exp sum ones backward");
-  const Function pushed = [](Context& c, const Values& in) {
-    return jvp(c, chain({"sin", "exp"}), in, in).tangents;
-  };
-  CHECK(operators_of(record(context, pushed, inputs)) == "sin exp pushforward");
-  CHECK(operators_of(record(context, grad(chain({"detach", "sum"})), inputs)) ==
+TEST_CASE_FIXTURE(Calls, "an output that does not depend on the input has a gradient of zeros") {
+  CHECK(operators_of(record(context, grad(chain({"detach", "sum"})), {tensor({3, 2})})) ==
         "detach sum ones zeros_like");
 }
 
@@ -126,19 +119,17 @@ TEST_CASE_FIXTURE(Calls, "argnums must name distinct floating inputs") {
   CHECK(refusal_of({{0, 0}}) == "invalid_argument: argnums names input 0 twice");
 }
 
-TEST_CASE_FIXTURE(Calls, "a custom backward runs between two opaque calls") {
-  const Function function = grad(summed(applying(sevenfold())));
-  CHECK(str(record(context, function, {tensor({2})})) ==
-        "inputs t0\n"
-        "t1 = aten.mul.Tensor(t0, 2)\n"
-        "t2 = aten.sum.default(t1)\n"
-        "t3 = aten.ones.default([], dtype=float32, device=cpu)\n"
-        "[t4] = symshape.backward.default([t2], [t3], [t1], [])\n"
-        "t5 = aten.mul.Tensor(t4, 7)\n"
-        "[t6] = symshape.backward.default([t2, t0], [t3, t5], [t0], [t1])\n"
-        "return t6\n");
-  CHECK(operators_of(record(context, vmap(function), {tensor({3, 2})})) ==
-        "mul.Tensor sum.dim_IntList ones vmap_call mul.Tensor vmap_call");
+TEST_CASE_FIXTURE(Calls, "a custom backward takes the place of the formulas") {
+  const Function function = [](Context& c, const Values& in) {
+    return vjp(c, applying(sevenfold()), {in[0]}).pullback(c, {in[1]});
+  };
+  CHECK(str(record(context, function, {tensor({2}), tensor({2})})) ==
+        "inputs t0, t1\n"
+        "t2 = aten.mul.Tensor(t0, 2)\n"
+        "t3 = aten.mul.Tensor(t1, 7)\n"
+        "return t3\n");
+  CHECK(operators_of(record(context, vmap(function), {tensor({3, 2}), tensor({3, 2})})) ==
+        "mul.Tensor mul.Tensor");
 }
 
 TEST_CASE_FIXTURE(Calls, "a custom function stays whole where a backward pass may follow") {

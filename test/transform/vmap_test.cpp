@@ -22,26 +22,33 @@ TEST_CASE_FIXTURE(Calls, "rules by class leave plain operators") {
 }
 
 TEST_CASE_FIXTURE(Calls, "the general rule is one call, however deep the vmaps nest") {
-  const Function nested = vmap(vmap(calling("mm"), {{0, std::nullopt}}), {{std::nullopt, 0}});
+  Family(context.registry(), "host")
+      .def("product(Tensor a, Tensor b) -> Tensor",
+           +[](OpContext& op, const Tensor& a, const Tensor& b) {
+             return op.empty({a.size(0), b.size(1)}, a.dtype());
+           });
+  const Function product = [](Context& c, const Values& in) {
+    return Values{c.call("host.product", in)};
+  };
+  const Function nested = vmap(vmap(product, {{0, std::nullopt}}), {{std::nullopt, 0}});
   const Recording recording =
       record(context, nested, {tensor({symbol("b", 3), 4, 5}), tensor({7, 5, 6})});
-  CHECK(
-      str(recording) ==
-      "inputs t0, t1\n"
-      "t2 = symshape.vmap_call.default(t0, t1, op='aten.mm.default', batches=[[7, 'error', [False, "
-      "True]], [b, 'error', [True, False]]])\n"
-      "return t2\n");
+  CHECK(str(recording) ==
+        "inputs t0, t1\n"
+        "t2 = symshape.vmap_call.default(t0, t1, op='host.product.default', batches=[[7, 'error', "
+        "[False, True]], [b, 'error', [True, False]]])\n"
+        "return t2\n");
   CHECK(layout_of(recording.outputs[0].as_tensor()) == "[7, b, 4, 6] by [24 * b, 24, 6, 1]");
 }
 
-TEST_CASE_FIXTURE(Calls, "the general rule gives a view its true strides") {
+TEST_CASE_FIXTURE(Calls, "a batched view has its true strides") {
   const Tensor batch = strided({3, 1, 4}, {20, 9, 2}, 5);
   const Tensor view = vmap(calling("squeeze"))(context, {batch})[0].as_tensor();
   CHECK(layout_of(view) == "[3, 4] by [20, 2] at 5");
   CHECK(view.shares_storage(batch));
 }
 
-TEST_CASE_FIXTURE(Calls, "a write under the general rule counts once") {
+TEST_CASE_FIXTURE(Calls, "a batched write counts once") {
   const Tensor batch = tensor({3, 4, 4});
   vmap(calling("addmm_"))(context, {batch, tensor({3, 4, 2}), tensor({3, 2, 4})});
   CHECK(batch.version() == 1);

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <symshape/aten.hpp>
-#include <symshape/stack.hpp>
 
-#include "ops/decomposition.hpp"
 #include "transform/calls.hpp"
 #include "transform/refuse.hpp"
 #include "transform/signature.hpp"
@@ -236,10 +234,6 @@ Value GradLevel::process(Context& context, const Operator& op, Arguments argumen
     if (is_tracking(context)) std::ranges::for_each(written_tensors(op, arguments), look_at);
     return op.mutates_layout() ? change_layout(context, op, arguments, differentiated)
                                : mutate(context, op, arguments, differentiated);
-  }
-  if (differentiated && detail::is_autocast(context, op)) {
-    const InterpreterScope on_stack(context, borrowed(*this));
-    return detail::call_with_visible_casts(context, op, arguments);
   }
 
   Values inner = map_all(arguments, [&](const Tensor& tensor) { return unwrap(tensor); });

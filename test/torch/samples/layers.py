@@ -1,0 +1,4 @@
+"""Samples of convolutions, attention and normalisation."""
+
+SAMPLES = {}
+SKIPPED = {}

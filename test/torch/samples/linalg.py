@@ -1,0 +1,4 @@
+"""Samples of products, factorisations, Fourier transforms, distances and recurrent layers."""
+
+SAMPLES = {}
+SKIPPED = {}

@@ -1,0 +1,4 @@
+"""Samples of elementwise operators, reductions, factories, activations and losses."""
+
+SAMPLES = {}
+SKIPPED = {}

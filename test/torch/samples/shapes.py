@@ -1,0 +1,4 @@
+"""Samples of views, copies, indexing, pooling and resampling."""
+
+SAMPLES = {}
+SKIPPED = {}
