@@ -4,6 +4,7 @@
 #include <symshape/aten.hpp>
 #include <symshape/stack.hpp>
 
+#include "ops/operator_impl.hpp"
 #include "transform/batch/vmap_call.hpp"
 #include "transform/signature.hpp"
 #include "transform/wrapper.hpp"
@@ -88,6 +89,17 @@ Value rehearse(Context& context, const Operator& op, Arguments arguments, Values
   Value result = context.call_rule(op, plain);
   if (given != nullptr) *given = std::move(plain);
   return result;
+}
+
+bool can_rehearse(ShapeEnv& env, const Operator& op, Arguments arguments) {
+  return !op.traits().addresses_storage && deciding_tensors(env, op, arguments).empty();
+}
+
+Value decompose_checked(Context& context, const Operator& op, Arguments arguments) {
+  const detail::OperatorImpl& definition = detail::OperatorImpl::of(op).definition();
+  const bool has_rule = definition.typed.call != nullptr || definition.boxed;
+  if (has_rule && can_rehearse(context.env(), op, arguments)) rehearse(context, op, arguments);
+  return context.decompose(op, arguments);
 }
 
 Value write_by_twin(Context& context, const Operator& op, Arguments arguments) {

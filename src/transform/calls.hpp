@@ -26,6 +26,12 @@ bool check_sizes(Context& context, const Dims& a, const Dims& b);
 /// and the sizes of its results, and no interpreter sees it. `given` gets those tensors.
 Value rehearse(Context& context, const Operator& op, Arguments arguments, Values* given = nullptr);
 
+/// False where the rule reads the storage, or would make symbols for sizes that depend on data.
+bool can_rehearse(ShapeEnv& env, const Operator& op, Arguments arguments);
+
+/// The decomposition of a call that the operator's own rule, if it has one, accepts.
+Value decompose_checked(Context& context, const Operator& op, Arguments arguments);
+
 /// Does what `op` does by calling its functional twin, and copying the results into place.
 Value write_by_twin(Context& context, const Operator& op, Arguments arguments);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <symshape/stack.hpp>
 
+#include "ops/autocast.hpp"
+#include "transform/calls.hpp"
 #include "transform/refuse.hpp"
 
 namespace symshape::transform {
@@ -64,11 +66,19 @@ Value Level::handle(Context& context, const Operator& op, Arguments arguments) {
   if (op.traits().sizes_only) {
     raise(ErrorKind::unsupported, "{} has no rule for {}", {kind(), op.name()});
   }
+  if (context.modes().autocast) {
+    // The casts are part of the function that is transformed.
+    const InterpreterScope on_stack(context, borrowed(*this));
+    if (const std::optional<Values> cast = detail::autocast_by_calls(context, op, arguments)) {
+      const Context::ModeScope modes(context, without_autocast(context.modes()));
+      return context.call(op, *cast);
+    }
+  }
   if (op.has(OperatorPart::decomposition) && !can_keep_whole(op)) {
     const Tensors operands = tensors_in(arguments);
     if (std::any_of(operands.begin(), operands.end(), [&](const Tensor& t) { return owns(t); })) {
       const InterpreterScope on_stack(context, borrowed(*this));
-      return context.decompose(op, arguments);
+      return decompose_checked(context, op, arguments);
     }
   }
   return process(context, op, arguments);

@@ -111,7 +111,7 @@ bool BatchLevel::can_keep_whole(const Operator& op) const {
 
 std::optional<Value> BatchLevel::restate(Context& context, const Operator& op, Arguments arguments) {
   const InterpreterScope on_stack(context, borrowed(*this));
-  if (op.has(OperatorPart::decomposition)) return context.decompose(op, arguments);
+  if (op.has(OperatorPart::decomposition)) return decompose_checked(context, op, arguments);
   const Operator* twin = op.mutates() ? op.functional_twin() : nullptr;
   if (twin == nullptr || !(can_keep_whole(*twin) || twin->has(OperatorPart::decomposition))) {
     return std::nullopt;

@@ -165,13 +165,6 @@ Result by_class(const BatchedCall& call) {
   return std::nullopt;
 }
 
-/// A view's rule depends on strides, and a size that depends on data would get a second symbol.
-bool can_rehearse(const BatchedCall& call) {
-  return !call.op.returns_view() && call.op.form() != Form::copy &&
-         !call.op.traits().addresses_storage &&
-         deciding_tensors(call.context.env(), call.op, call.examples).empty();
-}
-
 bool shares_memory(const Tensor& tensor, Arguments others) {
   bool shares = false;
   visit_all(others, [&](const Tensor& other) { shares |= memory_of(other) == memory_of(tensor); });
@@ -182,7 +175,8 @@ Result by_declared_rule(BatchedCall& call) {
   if (!call.op.has(OperatorPart::batch)) return std::nullopt;
   Values stand_ins;
   Values examples;
-  if (can_rehearse(call)) {
+  const bool is_view = call.op.returns_view() || call.op.form() == Form::copy;
+  if (!is_view && can_rehearse(call.context.env(), call.op, call.examples)) {
     examples = flatten(rehearse(call.context, call.op, call.examples, &stand_ins));
   }
   const Value result = BatchContext(call.context, call.op, call.examples, call.lowered,

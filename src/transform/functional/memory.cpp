@@ -42,7 +42,7 @@ bool reads_alike(const Tensor& a, const Tensor& b) {
 }
 
 bool addresses_alike(ShapeEnv& env, const Layout& a, const Layout& b) {
-  if (a.rank() != b.rank()) return false;
+  if (a.rank() != b.rank() || !a.promised || !b.promised) return false;
   SymBool strides = true;
   for (std::int64_t dim = 0; dim < a.rank(); ++dim) {
     strides = strides && (a.strides[dim] == b.strides[dim] || a.sizes[dim] == 1);

@@ -30,7 +30,7 @@ Tensor viewable(Context& context, const Tensor& contents, const Dims* strides) {
   const bool as_before = strides != nullptr && identical(layout.strides, *strides);
   const bool plain =
       layout.offset.is(0) && identical(layout.strides, dense_layout(layout.sizes).strides);
-  return as_before || plain ? contents : contiguous_copy(context, contents);
+  return layout.promised && (as_before || plain) ? contents : contiguous_copy(context, contents);
 }
 
 std::optional<ViewSteps> restate_view(Context& context, const ViewCall& call, std::size_t index) {
