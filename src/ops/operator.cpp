@@ -140,8 +140,8 @@ const Traits& Operator::traits() const { return *impl_->definition().traits; }
 bool Operator::has(OperatorPart part) const {
   if (impl_->origin == nullptr) return impl_->declares(part);
   // The other parts speak of results that a derived form does not return.
-  const bool inherited =
-      (part >= OperatorPart::cost && part != OperatorPart::vjp) || (part == OperatorPart::batch && impl_->form == Form::copy);
+  const bool inherited = (part >= OperatorPart::cost && part != OperatorPart::vjp) ||
+                         (part == OperatorPart::batch && impl_->form == Form::copy);
   return inherited && impl_->definition().declares(part);
 }
 

@@ -171,12 +171,12 @@ void TransposeContext::give(const Tensor& operand, const Tensor& gradient) {
 
 BatchContext::BatchContext(Context& context, const Operator& called, Arguments examples,
                            Arguments wholes, SymInt batch_size, Arguments example_results,
- bool shares_draws)
+                           bool shares_draws)
     : FormulaContext(context, called, examples),
       wholes_(wholes),
       batch_size_(batch_size),
       example_results_(example_results),
- shares_draws_(shares_draws) {}
+      shares_draws_(shares_draws) {}
 
 const Tensor& BatchContext::example_result(std::size_t index) const {
   return result_among(*this, example_results_, index);

@@ -16,7 +16,8 @@ Tensor zeros_like(Context& context, const Tensor& tensor);
 /// `gradient` as that of `input`: summed over the dimensions along which `input` broadcasts to it,
 /// and in its dtype. Undefined if `input` does not broadcast to it.
 Tensor fit_gradient(Context& context, Tensor gradient, const Tensor& input);
-/// `tangent` as that of `result`, in its sizes and dtype. Undefined if it does not broadcast to them.
+/// `tangent` as that of `result`, in its sizes and dtype. Undefined if it does not broadcast to
+/// them.
 Tensor fit_tangent(Context& context, const Tensor& tangent, const Tensor& result);
 
 /// Whether the sizes are equal, which becomes a guard or an assertion if the facts leave it open.

@@ -382,7 +382,9 @@ def main():
     parser.add_argument("--show", action="store_true", help="print the programs that are at fault")
     arguments = parser.parse_args()
     totals, shown = Counter(), set()
-    for verdict, name, text, stage in verdicts(arguments.pattern, arguments.checks, arguments.count):
+    for verdict, name, text, stage in verdicts(
+        arguments.pattern, arguments.checks, arguments.count
+    ):
         totals[verdict] += 1
         if verdict == "right" or (verdict, name) in shown:
             continue

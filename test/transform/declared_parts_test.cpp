@@ -208,7 +208,9 @@ TEST_CASE_FIXTURE(HostParts, "a backward pass needs just what the formula reads"
     });
   };
   CHECK(writing("grow", false)(context, {x, seed})[0].str() == "float32[n, 4]");
-  CHECK(error_of([&] { writing("grow", true)(context, {x, seed}); }) ==
+  CHECK(error_of([&] {
+          writing("grow", true)(context, {x, seed});
+        }) ==
         "invalid_argument: a tensor that the gradient of host.grow.default needs has been modified "
         "by an in-place operation: it is at version 1, and was saved at version 0");
   CHECK(context.stack().empty());

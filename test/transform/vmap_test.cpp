@@ -23,10 +23,11 @@ TEST_CASE_FIXTURE(Calls, "rules by class leave plain operators") {
 
 TEST_CASE_FIXTURE(Calls, "the general rule is one call, however deep the vmaps nest") {
   Family(context.registry(), "host")
-      .def("product(Tensor a, Tensor b) -> Tensor",
-           +[](OpContext& op, const Tensor& a, const Tensor& b) {
-             return op.empty({a.size(0), b.size(1)}, a.dtype());
-           });
+      .def(
+          "product(Tensor a, Tensor b) -> Tensor",
+          +[](OpContext& op, const Tensor& a, const Tensor& b) {
+            return op.empty({a.size(0), b.size(1)}, a.dtype());
+          });
   const Function product = [](Context& c, const Values& in) {
     return Values{c.call("host.product", in)};
   };

@@ -109,7 +109,8 @@ bool BatchLevel::can_keep_whole(const Operator& op) const {
   return op.has(OperatorPart::batch) || op.traits().batching != Batching::general;
 }
 
-std::optional<Value> BatchLevel::restate(Context& context, const Operator& op, Arguments arguments) {
+std::optional<Value> BatchLevel::restate(Context& context, const Operator& op,
+                                         Arguments arguments) {
   const InterpreterScope on_stack(context, borrowed(*this));
   if (op.has(OperatorPart::decomposition)) return decompose_checked(context, op, arguments);
   const Operator* twin = op.mutates() ? op.functional_twin() : nullptr;
@@ -164,7 +165,8 @@ Value BatchLevel::process(Context& context, const Operator& op, Arguments argume
   });
   std::optional<Value> result = batch_by_rule(call);
   if (!result) {
-    if (std::optional<Value> restated = restate(context, op, arguments)) return *std::move(restated);
+    if (std::optional<Value> restated = restate(context, op, arguments))
+      return *std::move(restated);
     result = call_for_each_example(call, randomness_);
   }
   return map_tensors(*result, [&](const Tensor& batch) {

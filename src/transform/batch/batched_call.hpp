@@ -24,7 +24,8 @@ struct BatchedCall {
 };
 
 /// Makes the plain calls that the operator's `batch` part or its `Batching` class prescribes. Each
-/// tensor of the result has its batch in dimension 0, or is `shared`. Gives nothing if they decline.
+/// tensor of the result has its batch in dimension 0, or is `shared`. Gives nothing if they
+/// decline.
 std::optional<Value> batch_by_rule(BatchedCall& call);
 
 }  // namespace symshape::transform

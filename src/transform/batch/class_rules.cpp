@@ -65,8 +65,8 @@ Result pointwise(const BatchedCall& call) {
   for (std::size_t n = 0; n < examples.size(); ++n) {
     rank = std::max(rank, examples[n].rank());
     batched_scalar |= call.batched[n] && examples[n].rank() == 0;
-    mixed |= examples[n].dtype() != examples[0].dtype() ||
-             examples[n].device() != examples[0].device();
+    mixed |=
+        examples[n].dtype() != examples[0].dtype() || examples[n].device() != examples[0].device();
   }
   if (call.op.mutates() && examples[0].rank() < rank) return std::nullopt;
   const bool promotes = batched_scalar && mixed;
@@ -124,9 +124,9 @@ Result along_dims(const BatchedCall& call) {
     // An example without dimensions is taken to have one, of size 1.
     return rank > 0 ? whole : aten::unsqueeze(batch, whole, 1);
   });
-  return map_results(call.context.call(call.op, arguments), [&](const Tensor& whole, std::size_t n) {
-    return ops::shaped_as_result(batch, whole, n);
-  });
+  return map_results(
+      call.context.call(call.op, arguments),
+      [&](const Tensor& whole, std::size_t n) { return ops::shaped_as_result(batch, whole, n); });
 }
 
 Result leading(const BatchedCall& call) {

@@ -34,7 +34,8 @@ FormulaCall example_of(const VmapScope& scope, const FormulaCall& call,
     }
     return operand;
   });
-  example.results = map_all(call.results, [&](const Tensor& whole) { return scope.wrap(whole, 0); });
+  example.results =
+      map_all(call.results, [&](const Tensor& whole) { return scope.wrap(whole, 0); });
   if (batches.size() > 1) {
     example.arguments.back() = Values(batches.begin() + 1, batches.end());
   } else {
@@ -63,7 +64,8 @@ Tensors derive_for_each_example(Context& context, const FormulaCall& call, const
     return tangents;
   }
 
-  for (const Tensor& whole : incoming) given.push_back(whole.defined() ? scope.wrap(whole, 0) : whole);
+  for (const Tensor& whole : incoming)
+    given.push_back(whole.defined() ? scope.wrap(whole, 0) : whole);
   const Tensors found = pull_back(context, example, given);
   Tensors gradients(call.active.size());
   for (std::size_t n = 0; n < found.size(); ++n) {

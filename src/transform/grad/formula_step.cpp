@@ -116,8 +116,8 @@ std::vector<bool> operands_read(Context& context, const Operator& op, Arguments 
   const ClearedStack alone(context);
   try {
     FormulaCall call{.op = &op};
-    call.results = flatten(map_tensors(rehearse(context, op, arguments, &call.arguments),
-                                       dense_stand_in));
+    call.results =
+        flatten(map_tensors(rehearse(context, op, arguments, &call.arguments), dense_stand_in));
     const Tensors operands = tensors_in(call.arguments);
     for (std::size_t n = 0; n < operands.size(); ++n) {
       if (active[n]) call.active.push_back(operands[n]);

@@ -128,8 +128,8 @@ Tensors tangents_by_transposing(Context& context, const FormulaCall& call,
                                 const Tensors& tangents) {
   Tensors results;
   for (std::size_t n = 0; n < call.results.size(); ++n) {
-    const bool counts = call.results[n].is_tensor() &&
-                        has_derivative(*call.op, n, call.results[n].as_tensor());
+    const bool counts =
+        call.results[n].is_tensor() && has_derivative(*call.op, n, call.results[n].as_tensor());
     results.push_back(counts ? call.results[n].as_tensor() : Tensor());
   }
   const auto backward = [&](const Tensors& cotangents) {

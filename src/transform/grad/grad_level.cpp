@@ -30,7 +30,8 @@ Modes GradLevel::lowered(Modes modes) const { return with_grad(modes, modes.grad
 
 std::shared_ptr<Membership> GradLevel::adopt(Context&, const Tensor& wrapper) {
   auto state = new_member<Tracked>();
-  if (mode_ == Mode::reverse && wrapper.requires_grad()) state->derivative.slot = tape_.add_slots(1);
+  if (mode_ == Mode::reverse && wrapper.requires_grad())
+    state->derivative.slot = tape_.add_slots(1);
   return state;
 }
 
@@ -291,7 +292,8 @@ Tensors GradLevel::gradients(Context& context, const Tensors& outputs, const Ten
     }
     if (!is_tracked(output)) continue;
     check_use("the backward pass", output);
-    seeds.push_back({derivative_of(context, output).slot, cast(context, cotangent, output.dtype())});
+    seeds.push_back(
+        {derivative_of(context, output).slot, cast(context, cotangent, output.dtype())});
   }
 
   std::vector<Slot> wanted;

@@ -110,8 +110,11 @@ Values GradLevel::before_writing(Context& context, const Operator& op, Arguments
       return is_read ? aten::clone(context, unwrap(tensor))
                      : stand_in(tensor, Storage(), tensor.layout());
     }
-    const auto overlaps = [&](const Tensor& other) { return memory_of(other) == memory_of(tensor); };
-    const bool is_lost = mode_ == Mode::forward && is_read && std::ranges::any_of(written, overlaps);
+    const auto overlaps = [&](const Tensor& other) {
+      return memory_of(other) == memory_of(tensor);
+    };
+    const bool is_lost =
+        mode_ == Mode::forward && is_read && std::ranges::any_of(written, overlaps);
     if (is_lost) return aten::clone(context, unwrap(tensor));
     // It must not pass for the result.
     const bool is_written = std::ranges::count(written, tensor) > 0;
@@ -171,7 +174,8 @@ Value GradLevel::mutate(Context& context, const Operator& op, Arguments argument
   }
   Tensors overwritten;
   for (std::size_t n = 0; flows && n < outputs.size(); ++n) {
-    if (!outputs[n].is_tensor() || !has_derivative(*formula.op, n, outputs[n].as_tensor())) continue;
+    if (!outputs[n].is_tensor() || !has_derivative(*formula.op, n, outputs[n].as_tensor()))
+      continue;
     overwrite(context, overwritten.emplace_back(outputs[n].as_tensor()), std::move(found[n]));
   }
   for (const Tensor& tensor : written) {

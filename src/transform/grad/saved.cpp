@@ -66,8 +66,8 @@ Tensors without_formula(Context& context, const FormulaCall& call, const Tensors
     }
   }
   Tensors found;
-  for (const Value& like : mode == Mode::reverse ? Values(call.active.begin(), call.active.end())
-                                                 : call.results) {
+  for (const Value& like :
+       mode == Mode::reverse ? Values(call.active.begin(), call.active.end()) : call.results) {
     const bool counts = like.is_tensor() && is_inexact(like.as_tensor().dtype());
     found.push_back(counts ? call_missing_formula(context, op, read, like.as_tensor()) : Tensor());
   }

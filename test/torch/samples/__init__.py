@@ -1,7 +1,7 @@
 r"""Calls for the checks of derivatives and batching, where drawn ones do not serve.
 
-Each module here has two tables, whose keys are regular expressions for a whole overload name without
-`aten.`, such as `r"mm\.default"`:
+Each module here has two tables, whose keys are regular expressions for a whole overload name
+without `aten.`, such as `r"mm\.default"`:
 
 - `SAMPLES` gives functions that return the arguments of a call, with a last `dict` for those that
   are named. A function is called once for each example of a batch, so it draws its elements at
