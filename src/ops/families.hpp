@@ -12,6 +12,7 @@ void register_reduction_rules(Registry& registry);
 void register_copy_rules(Registry& registry);
 void register_indexing_rules(Registry& registry);
 void register_nn_rules(Registry& registry);
+void register_product_rules(Registry& registry);
 void register_linalg_rules(Registry& registry);
 /// These are made of other rules, and so come last.
 void register_foreach_rules(Registry& registry);

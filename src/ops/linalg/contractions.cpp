@@ -1,177 +1,33 @@
-// Sums of products over chosen dimensions. Eager reduces an `einsum` to batched matrix products
-// between permuted operands, and the result keeps the layout of the last of them.
+// Sums of the products of two tensors over chosen dimensions.
 
 #include <algorithm>
-#include <utility>
+#include <numeric>
+#include <symshape/aten.hpp>
 
-#include "ops/linalg/einsum_equation.hpp"
+#include "ops/derivatives.hpp"
+#include "ops/linalg/contraction_calls.hpp"
 #include "ops/linalg/families.hpp"
 #include "ops/linalg/product_costs.hpp"
 #include "ops/operand_checks.hpp"
-#include "ops/parts/stride_order.hpp"
-#include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
 
-DType summed_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::int64; }
-
-/// A view of `operand` with a dimension for each label, of size 1 where it lacks the label.
-Tensor aligned(OpContext& op, Tensor operand, const Ints& labels, int64_t label_count) {
-  Ints dim_of(label_count, -1);
-  int64_t dim = 0;
-  for (const int64_t label : labels) {
-    const int64_t earlier = dim_of[label];
-    if (earlier < 0) {
-      dim_of[label] = dim++;
-      continue;
-    }
-    op.require(operand.size(earlier) == operand.size(dim),
-               "the dimensions of {} that share a letter must have one size", operand);
-    operand = movedim(op, diagonal(op, operand, 0, earlier, dim), -1, earlier);
+/// The dimensions of a tensor of `rank` that `dims` do not name.
+Ints free_dims(OpContext& op, const Ints& dims, int64_t rank) {
+  const AxisSet contracted(op, dims, rank);
+  Ints free;
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    if (!contracted.contains(dim)) free.push_back(dim);
   }
-  Layout layout = operand.layout();
-  for (int64_t& place : dim_of) {
-    if (place >= 0) continue;
-    place = dim++;
-    layout.insert(place, 1, 1);
-  }
-  return permute(op, operand.view(std::move(layout)), dim_of);
-}
-
-/// Contracts aligned operands pair by pair. A size that is 1 at the hints is the constant 1 here.
-class Contraction {
- public:
-  Contraction(OpContext& op, const Equation& equation, Tensors operands)
-      : op_(op),
-        result_rank_(equation.result_rank),
-        operands_(std::move(operands)),
-        holders_(equation.label_count, 0) {
-    Dims sizes(equation.label_count, 1);
-    for (Tensor& operand : operands_) {
-      Layout layout = operand.layout();
-      layout.sizes = detail::settled(op, layout.sizes);
-      for (int64_t label = 0; label < layout.rank(); ++label) {
-        SymInt& size = layout.sizes[label];
-        if (size.is(1)) continue;
-        if (holders_[label]++ == 0) sizes[label] = size;
-        op.require(size == sizes[label], "operands have sizes {} and {} for one letter", size,
-                   sizes[label]);
-        size = sizes[label];
-      }
-      operand = operand.view(std::move(layout));
-    }
-    // Which kernels run, and so the dtype and the layout, depends on what is really summed.
-    op.env().check(detail::is_generic(op, sizes.slice(result_rank_, sizes.size())));
-  }
-
-  /// Replaces two operands by their contraction, which goes last or first.
-  void contract(int64_t i, int64_t j, bool goes_last) {
-    if (j < i) std::swap(i, j);
-    op_.require(i >= 0 && i < j && j < std::ssize(operands_),
-                "path must name two different operands of the {} that are left", operands_.size());
-    const Tensor result = contracted(operands_[i], operands_[j]);
-    operands_.erase(operands_.begin() + j);
-    operands_.erase(operands_.begin() + i);
-    operands_.insert(goes_last ? operands_.end() : operands_.begin(), result);
-  }
-
-  Tensor result() const {
-    Layout layout = operands_.front().layout();
-    if (layout.rank() > result_rank_) {
-      while (layout.rank() > result_rank_) layout.erase(result_rank_);
-      layout.exact = layout.exact && has_no_unit_size(op_, layout.sizes);
-    }
-    return op_.empty_strided(std::move(layout), operands_.front().dtype());
-  }
-
- private:
-  /// `operand` summed over the labels that the result lacks and no other operand holds.
-  Tensor without_own_labels(const Tensor& operand) {
-    Dims sizes = operand.sizes();
-    for (int64_t label = result_rank_; label < sizes.ssize(); ++label) {
-      if (holders_[label] == 1) sizes[label] = 1;
-    }
-    return identical(sizes, operand.sizes()) ? operand
-                                             : op_.empty(sizes, summed_dtype(operand.dtype()));
-  }
-
-  Tensor contracted(const Tensor& first, const Tensor& second) {
-    const Tensor left = without_own_labels(first);
-    const Tensor right = without_own_labels(second);
-    Dims sizes = left.sizes();
-    Ints shared, only_left, summed, others;
-    for (int64_t label = 0; label < sizes.ssize(); ++label) {
-      if (sizes[label].is(1)) {
-        others.push_back(label);
-        sizes[label] = right.size(label);
-      } else if (right.size(label).is(1)) {
-        only_left.push_back(label);
-      } else if (--holders_[label] == 1 && label >= result_rank_) {
-        summed.push_back(label);
-        sizes[label] = 1;
-      } else {
-        shared.push_back(label);
-      }
-    }
-    if (summed.empty()) {
-      const DType dtype = promote(left.dtype(), right.dtype());
-      return elementwise(op_, {left, right}, dtype, dtype);
-    }
-    op_.require(left.dtype() == right.dtype() && left.dtype() != DType::boolean,
-                "operands that are summed together must have one dtype other than bool");
-    // Eager swaps the factors if that puts the result's dimensions in order.
-    const bool swaps = !only_left.empty() && !others.empty() && others.back() < only_left.front();
-    if (swaps) std::swap(only_left, others);
-    Ints order = shared;
-    for (const Ints* group : {&only_left, &summed, &others}) order.append(*group);
-    Layout layout = dense_layout(sizes, order);
-    layout.exact = detail::is_generic(op_, sizes);
-    if (swaps || !is_contiguous(layout).is(true)) op_.env().check(layout.exact);
-    return op_.empty_strided(std::move(layout), left.dtype());
-  }
-
-  OpContext& op_;
-  int64_t result_rank_;
-  Tensors operands_;
-  /// For each label, how many operands have it with a size other than 1.
-  Ints holders_;
-};
-
-Tensor einsum(OpContext& op, std::string_view text, const Tensors& tensors,
-              const std::optional<Ints>& path) {
-  const Equation equation = parse_equation(op, text, tensors);
-  const int64_t steps = std::ssize(tensors) - 1;
-  op.require(!path || path->ssize() == std::max<int64_t>(2 * steps, 1),
-             "path must name two operands for each of {} steps", steps);
-  Tensors operands;
-  for (std::size_t i = 0; i < tensors.size(); ++i) {
-    operands.push_back(aligned(op, tensors[i], equation.operands[i], equation.label_count));
-  }
-  if (steps == 0) {
-    if (equation.label_count == equation.result_rank) return operands[0];
-    return op.empty(operands[0].sizes().slice(0, equation.result_rank),
-                    summed_dtype(operands[0].dtype()));
-  }
-  Contraction contraction(op, equation, std::move(operands));
-  for (int64_t step = 0; step < steps; ++step) {
-    if (path) {
-      contraction.contract((*path)[2 * step], (*path)[2 * step + 1], true);
-    } else {
-      contraction.contract(0, 1, false);
-    }
-  }
-  return contraction.result();
+  return free;
 }
 
 /// The sizes of the dimensions of `operand` that `dims` do not name.
 Dims free_sizes(OpContext& op, const Tensor& operand, const Ints& dims) {
   if (!dims.empty()) require_rank(op, operand, "an operand that is contracted", 1, kAnyRank);
-  const AxisSet contracted(op, dims, operand.rank());
   Dims sizes;
-  for (int64_t dim = 0; dim < operand.rank(); ++dim) {
-    if (!contracted.contains(dim)) sizes.push_back(operand.size(dim));
-  }
+  for (const int64_t dim : free_dims(op, dims, operand.rank())) sizes.push_back(operand.size(dim));
   return sizes;
 }
 
@@ -193,6 +49,55 @@ Tensor tensordot(OpContext& op, const Tensor& self, const Tensor& other, const I
   return op.empty(sizes, self.dtype());
 }
 
+/// Numbers the free dimensions of `operand` from `first`, and those of `dims` from `summed`.
+Ints tensordot_labels(OpContext& op, const Tensor& operand, const Ints& dims, int64_t first,
+                      int64_t summed) {
+  Ints labels(operand.rank());
+  for (const int64_t dim : free_dims(op, dims, operand.rank())) labels[dim] = first++;
+  for (const int64_t dim : dims) labels[op.axis(dim, operand.rank())] = summed++;
+  return labels;
+}
+
+Tensor tensordot_calls(FormulaContext& c, const Tensor& self, const Tensor& other,
+                       const Ints& dims_self, const Ints& dims_other) {
+  const int64_t own = self.rank() - dims_self.ssize();
+  const int64_t rank = own + other.rank() - dims_other.ssize();
+  const Equation equation{{tensordot_labels(c, self, dims_self, 0, rank),
+                           tensordot_labels(c, other, dims_other, own, rank)},
+                          rank,
+                          rank + dims_self.ssize()};
+  return contract_by_calls(c, equation, {self, other}, self.dtype());
+}
+
+/// The gradient of `operand`, where the free dimensions of `partner` stand in the result from
+/// `first` on.
+Tensor tensordot_gradient(VjpContext& c, const Tensor& operand, const Ints& dims,
+                          const Tensor& partner, const Ints& partner_dims, int64_t first) {
+  const Ints shared = free_dims(c, partner_dims, partner.rank());
+  Ints in_result(shared.size());
+  std::iota(in_result.begin(), in_result.end(), first);
+  Tensor gradient = aten::tensordot(c, c.cotangent(), conj_of(c, partner), in_result, shared);
+  // The contracted dimensions now come last, in the partner's order.
+  const int64_t own = operand.rank() - dims.ssize();
+  const Ints contracted = free_dims(c, shared, partner.rank());
+  Ints order = tensordot_labels(c, operand, dims, 0, own);
+  for (int64_t& place : order) {
+    if (place < own) continue;
+    const int64_t dim = c.axis(partner_dims[place - own], partner.rank());
+    place = own + (std::ranges::find(contracted, dim) - contracted.begin());
+  }
+  if (!std::ranges::is_sorted(order)) gradient = aten::permute(c, gradient, order);
+  const Dims sizes = broadcast_sizes(c, gradient.sizes(), operand.sizes());
+  return identical(sizes, gradient.sizes()) ? gradient : aten::expand(c, gradient, sizes);
+}
+
+void tensordot_vjp(VjpContext& c, const Tensor& self, const Tensor& other, const Ints& dims_self,
+                   const Ints& dims_other) {
+  const int64_t own = self.rank() - dims_self.ssize();
+  if (c.wants(self)) c.give(self, tensordot_gradient(c, self, dims_self, other, dims_other, own));
+  if (c.wants(other)) c.give(other, tensordot_gradient(c, other, dims_other, self, dims_self, 0));
+}
+
 Tensor inner(OpContext& op, const Tensor& self, const Tensor& other) {
   if (self.rank() == 0 || other.rank() == 0) {
     const DType dtype = result_type({self, other});
@@ -201,6 +106,11 @@ Tensor inner(OpContext& op, const Tensor& self, const Tensor& other) {
   op.require(self.size(-1) == other.size(-1), "self {} and other {} must have one last size", self,
              other);
   return tensordot(op, self, other, {-1}, {-1});
+}
+
+Tensor inner_calls(FormulaContext& c, const Tensor& self, const Tensor& other) {
+  if (self.rank() == 0 || other.rank() == 0) return aten::mul(c, self, other);
+  return aten::tensordot(c, self, other, {-1}, {-1});
 }
 
 Tensor vecdot(OpContext& op, const Tensor& x, const Tensor& y, int64_t dim) {
@@ -213,15 +123,22 @@ Tensor vecdot(OpContext& op, const Tensor& x, const Tensor& y, int64_t dim) {
   return op.empty(sizes, x.dtype());
 }
 
+Tensor vecdot_calls(FormulaContext& c, const Tensor& x, const Tensor& y, int64_t dim) {
+  return aten::sum_dim_IntList(c, aten::mul(c, conj_of(c, x), y), {dim});
+}
+
 }  // namespace
 
 void register_contractions(Registry& registry) {
-  Family family(registry, "aten",
-                {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
-  family.def("einsum", einsum).cost(einsum_cost);
-  family.def("tensordot", tensordot).cost(tensordot_cost).out_same_dtype();
-  family.def("inner", inner).cost(inner_cost).out_same_dtype();
-  family.def("linalg_vecdot", vecdot).out_same_dtype();
+  Family family(registry, "aten");
+  family.def("tensordot", tensordot)
+      .jvp(product_rule)
+      .vjp(tensordot_vjp)
+      .decomposition(tensordot_calls)
+      .cost(tensordot_cost)
+      .out_same_dtype();
+  family.def("inner", inner).decomposition(inner_calls).cost(inner_cost).out_same_dtype();
+  family.def("linalg_vecdot", vecdot).decomposition(vecdot_calls).out_same_dtype();
 }
 
 }  // namespace symshape::ops

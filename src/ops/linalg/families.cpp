@@ -4,12 +4,19 @@
 
 namespace symshape::ops {
 
-void register_linalg_rules(Registry& registry) {
+void register_product_rules(Registry& registry) {
   register_contractions(registry);
+  register_einsum(registry);
+  register_products(registry);
+  register_vector_products(registry);
+}
+
+void register_linalg_rules(Registry& registry) {
+  register_chained_products(registry);
   register_decompositions(registry);
   register_distances(registry);
   register_fourier_transforms(registry);
-  register_products(registry);
+  register_mixed_products(registry);
   register_solvers(registry);
 }
 

@@ -1,12 +1,18 @@
 sources += files(
+  'chained_products.cpp',
+  'contraction_calls.cpp',
   'contractions.cpp',
   'decompositions.cpp',
   'distances.cpp',
+  'einsum.cpp',
   'einsum_equation.cpp',
   'families.cpp',
   'fourier.cpp',
   'matrices.cpp',
+  'mixed_products.cpp',
   'product_costs.cpp',
+  'product_formulas.cpp',
   'products.cpp',
   'solvers.cpp',
+  'vector_products.cpp',
 )

@@ -2,34 +2,17 @@
 
 #include "ops/linalg/products.hpp"
 
+#include <symshape/aten.hpp>
+
+#include "ops/derivatives.hpp"
 #include "ops/layout_reliance.hpp"
 #include "ops/linalg/families.hpp"
 #include "ops/linalg/product_costs.hpp"
+#include "ops/linalg/product_formulas.hpp"
 #include "ops/operand_checks.hpp"
-#include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
-
-/// The kernels promote nothing.
-void require_factors(OpContext& op, const Tensor& left, const Tensor& right) {
-  op.require(left.dtype() == right.dtype(), "the factors {} and {} must have one dtype", left,
-             right);
-  op.require(left.dtype() != DType::boolean, "the factors must not be boolean");
-}
-
-/// The sizes of a product of factors of fixed ranks, whose batch dimension is not broadcast.
-Dims product_sizes(OpContext& op, const Tensor& left, int64_t left_rank, const Tensor& right,
-                   int64_t right_rank) {
-  require_rank(op, left, "the left factor", left_rank);
-  require_rank(op, right, "the right factor", right_rank);
-  require_factors(op, left, right);
-  if (left_rank < 3) return matmul_sizes(op, left.sizes(), right.sizes());
-  op.require(left.size(0) == right.size(0), "the factors {} and {} must have one batch size", left,
-             right);
-  return joined({left.size(0)},
-                matmul_sizes(op, take_last(left.sizes(), 2), take_last(right.sizes(), 2)));
-}
 
 template <int64_t kLeftRank, int64_t kRightRank>
 Tensor multiply(OpContext& op, const Tensor& left, const Tensor& right) {
@@ -61,13 +44,15 @@ Tensor addbmm(OpContext& op, const Tensor& self, const Tensor& batch1, const Ten
   return added_to(op, self, take_last(product_sizes(op, batch1, 3, batch2, 3), 2), batch1.dtype());
 }
 
-Tensor int_mm(OpContext& op, const Tensor& self, const Tensor& mat2) {
-  require_rank(op, self, "self", 2);
-  require_rank(op, mat2, "mat2", 2);
-  op.require(self.dtype() == DType::int8 || self.dtype() == DType::uint8,
-             "self must be int8 or uint8, but is {}", self);
-  require_dtype(op, mat2, "mat2", DType::int8);
-  return op.empty(matmul_sizes(op, self.sizes(), mat2.sizes()), DType::int32);
+Tensor addbmm_calls(FormulaContext& c, const Tensor& self, const Tensor& batch1,
+                    const Tensor& batch2, Scalar beta, Scalar alpha) {
+  const Tensor terms = aten::bmm(c, batch1, batch2);
+  const Tensor total = aten::sum_dim_IntList(c, terms, {0}, false, terms.dtype());
+  return blended_product(c, self, total, beta, alpha);
+}
+
+Tensor vdot_calls(FormulaContext& c, const Tensor& self, const Tensor& other) {
+  return aten::dot(c, conj_of(c, self), other);
 }
 
 Tensor matmul(OpContext& op, const Tensor& self, const Tensor& other) {
@@ -112,86 +97,25 @@ Tensor linear(OpContext& op, const Tensor& input, const Tensor& weight, const Te
   return op.empty(sizes, input.dtype());
 }
 
-Tensor bilinear(OpContext& op, const Tensor& input1, const Tensor& input2, const Tensor& weight,
-                const Tensor& bias) {
-  require_rank(op, input1, "input1", 1, kAnyRank);
-  require_rank(op, weight, "weight", 3);
-  require_factors(op, input1, weight);
-  require_factors(op, input2, weight);
-  const Dims batch = drop_last(input1.sizes(), 1);
-  require_sizes(op, input1, "input1", joined(batch, {weight.size(1)}));
-  require_sizes(op, input2, "input2", joined(batch, {weight.size(2)}));
-  require_sizes(op, bias, "bias", {weight.size(0)});
-  require_dtype(op, bias, "bias", weight.dtype());
-  require_filled(op, weight, "weight", 1);
-  return new_inexact(op, joined(batch, {weight.size(0)}), weight.dtype());
+Definition as_product(Definition definition) {
+  return definition.jvp(product_rule).vjp(product_vjp).batch(product_batch).out_same_dtype();
 }
 
-Tensor outer(OpContext& op, const Tensor& self, const Tensor& vec2) {
-  require_rank(op, self, "self", 1);
-  require_rank(op, vec2, "vec2", 1);
-  return new_inexact(op, {self.size(0), vec2.size(0)}, result_type({self, vec2}));
+Definition as_accumulation(Definition definition) {
+  return definition.in_place().out_same_dtype().overlap({.apart_or_same = "self"});
 }
 
-Tensor addr(OpContext& op, const Tensor& self, const Tensor& vec1, const Tensor& vec2) {
-  require_rank(op, vec1, "vec1", 1);
-  require_rank(op, vec2, "vec2", 1);
-  const Dims sizes{vec1.size(0), vec2.size(0)};
-  require_broadcasts_to(op, self.sizes(), sizes, "self");
-  const Tensors operands{expand(op, self, sizes), unsqueeze(op, vec1, 1), vec2};
-  const DType dtype = result_type(operands);
-  return elementwise(op, operands, dtype, dtype);
-}
-
-Tensor kron(OpContext& op, const Tensor& self, const Tensor& other) {
-  const bool self_is_longer = self.rank() >= other.rank();
-  Dims sizes = (self_is_longer ? self : other).sizes();
-  const Dims& shorter = (self_is_longer ? other : self).sizes();
-  for (std::size_t i = 0; i < shorter.size(); ++i) {
-    sizes[sizes.size() - shorter.size() + i] *= shorter[i];
-  }
-  // Both operands get the result's rank, so a 0-d one promotes as any other does.
-  return new_inexact(op, sizes, promote(self.dtype(), other.dtype()));
-}
-
-Tensor linalg_cross(OpContext& op, const Tensor& self, const Tensor& other, int64_t dim) {
-  require_factors(op, self, other);
-  require_rank(op, self, "self", 1, kAnyRank);
-  require_rank(op, other, "other", self.rank());
-  const int64_t axis = op.axis(dim, self.rank());
-  op.require(self.size(axis) == 3 && other.size(axis) == 3,
-             "dimension {} of self {} and of other {} must have size 3", dim, self, other);
-  return op.empty(broadcast_sizes(op, self.sizes(), other.sizes()), self.dtype());
-}
-
-Tensor cross(OpContext& op, const Tensor& self, const Tensor& other, std::optional<int64_t> dim) {
-  for (int64_t axis = 0; !dim && axis < self.rank(); ++axis) {
-    if (op.guard(self.size(axis) == 3)) dim = axis;
-  }
-  op.require(dim.has_value(), "self {} has no dimension of size 3", self);
-  return linalg_cross(op, self, other, *dim);
-}
-
-Tensor multi_dot(OpContext& op, const Tensors& tensors) {
-  op.require(tensors.size() >= 2, "at least 2 tensors are needed");
-  Dims sizes;
-  for (const Tensor& factor : tensors) {
-    op.require(factor.defined(), "tensors must not hold None");
-    const bool first = &factor == &tensors.front();
-    require_rank(op, factor, "a factor", first || &factor == &tensors.back() ? 1 : 2, 2);
-    require_factors(op, tensors.front(), factor);
-    sizes = first ? factor.sizes() : matmul_sizes(op, sizes, factor.sizes());
-  }
-  return op.empty(sizes, tensors.front().dtype());
-}
-
-Tensor trace(OpContext& op, const Tensor& self) {
-  require_rank(op, self, "self", 2);
-  op.require(self.dtype() != DType::boolean, "self must not be boolean");
-  return op.empty({}, is_inexact(self.dtype()) ? self.dtype() : DType::int64);
+Definition as_added_product(Definition definition) {
+  return as_accumulation(definition).vjp(added_product_vjp).decomposition(added_product_calls);
 }
 
 }  // namespace
+
+void require_factors(OpContext& op, const Tensor& left, const Tensor& right) {
+  op.require(left.dtype() == right.dtype(), "the factors {} and {} must have one dtype", left,
+             right);
+  op.require(left.dtype() != DType::boolean, "the factors must not be boolean");
+}
 
 Dims matmul_sizes(OpContext& op, const Dims& left, const Dims& right) {
   op.require(!left.empty() && !right.empty(), "the factors of sizes {} and {} must have dimensions",
@@ -207,57 +131,39 @@ Dims matmul_sizes(OpContext& op, const Dims& left, const Dims& right) {
   return sizes;
 }
 
+Dims product_sizes(OpContext& op, const Tensor& left, int64_t left_rank, const Tensor& right,
+                   int64_t right_rank) {
+  require_rank(op, left, "the left factor", left_rank);
+  require_rank(op, right, "the right factor", right_rank);
+  require_factors(op, left, right);
+  if (left_rank < 3) return matmul_sizes(op, left.sizes(), right.sizes());
+  op.require(left.size(0) == right.size(0), "the factors {} and {} must have one batch size", left,
+             right);
+  return joined({left.size(0)},
+                matmul_sizes(op, take_last(left.sizes(), 2), take_last(right.sizes(), 2)));
+}
+
 void register_products(Registry& registry) {
-  Family cast(registry, "aten",
-              {.saves = Saves::other_inputs, .autocast = Autocast::lower_precision});
-  cast.def("mm", multiply<2, 2>).cost(product_cost).out_same_dtype();
-  cast.def("bmm", multiply<3, 3>).cost(product_cost).out_same_dtype();
-  cast.def("addmm", multiply_add<2, 2>)
-      .cost(added_product_cost)
-      .in_place()
-      .out_same_dtype()
-      .addends("self")
-      .overlap({.apart_or_same = "self"});
+  Family family(registry, "aten");
+  as_product(family.def("mm", multiply<2, 2>)).cost(product_cost);
+  as_product(family.def("bmm", multiply<3, 3>)).cost(product_cost);
+  as_product(family.def("mv", multiply<2, 1>));
+  as_product(family.def("dot", multiply<1, 1>));
+  as_product(family.def("matmul", matmul)).cost(matmul_cost);
+  as_product(family.def("linalg_matmul", matmul)).cost(matmul_cost);
+  family.def("vdot", multiply<1, 1>).decomposition(vdot_calls).out_same_dtype();
 
-  cast.def("baddbmm", multiply_add<3, 3>)
-      .cost(added_product_cost)
-      .in_place()
-      .out_same_dtype()
-      .addends("self")
-      .overlap({.apart_or_same = "self"});
-  cast.def("addbmm", addbmm)
-      .in_place()
-      .out_same_dtype()
-      .addends("self")
-      .overlap({.apart_or_same = "self"});
-  cast.def("matmul", matmul).cost(matmul_cost).out_same_dtype();
-  cast.def("linalg_matmul", matmul).cost(matmul_cost).out_same_dtype();
-  cast.def("linear", linear)
-      .cost(matmul_cost)
+  as_added_product(family.def("addmm", multiply_add<2, 2>)).cost(added_product_cost);
+  as_added_product(family.def("baddbmm", multiply_add<3, 3>)).cost(added_product_cost);
+  as_added_product(family.def("addmv", addmv));
+  as_accumulation(family.def("addbmm", addbmm)).decomposition(addbmm_calls);
+  family.def("linear", linear)
+      .vjp(linear_vjp)
+      .decomposition(linear_calls)
       .batching(Batching::leading)
+      .cost(matmul_cost)
       .out_same_dtype()
-      .addends("bias")
       .overlap({.apart_or_same = "bias"});
-  cast.def("linalg_multi_dot", multi_dot).cost(multi_dot_cost).out_same_dtype();
-
-  Family family(registry, "aten", {.saves = Saves::other_inputs});
-  family.def("mv", multiply<2, 1>).out_same_dtype();
-  family.def("dot", multiply<1, 1>).out_same_dtype();
-  family.def("vdot", multiply<1, 1>).out_same_dtype();
-  family.def("addmv", addmv)
-      .in_place()
-      .out_same_dtype()
-      .addends("self")
-      .overlap({.apart_or_same = "self"});
-  family.def("_int_mm", int_mm);
-  family.def("bilinear", bilinear).addends("bias");
-  family.def("outer", outer).out().overlap(kElementwise);
-  family.def("ger", outer).out().overlap(kElementwise);
-  family.def("addr", addr).in_place().out().addends("self").overlap(kElementwise);
-  family.def("kron", kron).out().overlap(kIterated);
-  family.def("linalg_cross", linalg_cross).out_same_dtype().overlap(kApart);
-  family.def("cross", cross).out_same_dtype().overlap(kApart);
-  family.def("trace", trace).saves(Saves::nothing).autocast(Autocast::float32);
 }
 
 }  // namespace symshape::ops

@@ -14,13 +14,14 @@ namespace {
 constexpr std::array kGroups = {
     ops::register_view_rules, ops::register_elementwise_rules, ops::register_factory_rules,
     ops::register_reduction_rules, ops::register_copy_rules, ops::register_indexing_rules,
-    ops::register_nn_rules, ops::register_linalg_rules,
+    ops::register_nn_rules, ops::register_product_rules,
     // Seldom used: pointwise operators, reductions, factories, losses and optimisers.
     ops::register_foreach_rules,
 
     // Seldom used: views, copies, indexing and images.
 
     // Seldom used: linear algebra, recurrent layers, quantisation and collectives.
+    ops::register_linalg_rules,
 
     // Seldom used: the kernels of one back end.
 };
