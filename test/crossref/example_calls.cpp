@@ -1,31 +1,11 @@
 #include "crossref/example_calls.hpp"
 
-#include <cctype>
 #include <string>
 
 namespace symshape::test {
 namespace {
 
-struct ExampleCall {
-  /// Names without `aten.`. One without an overload stands for all, and for the in-place forms.
-  std::string_view operators;
-  /// `name:value` for each parameter that needs it. `f[a,2*b]` is a tensor of float32, and `l`,
-  /// `i`, `y` and `z` make ones of int64, int32, int8 and complex64. `T` and `F` are booleans.
-  std::string_view arguments;
-};
-
 constexpr ExampleCall kExampleCalls[] = {
-    {"addmm", "self:f[a,k] mat1:f[a,b] mat2:f[b,k]"},
-    {"addmv", "self:f[a] mat:f[a,b] vec:f[b]"},
-    {"addr", "self:f[a,b] vec1:f[a] vec2:f[b]"},
-    {"addbmm", "self:f[a,k] batch1:f[c,a,b] batch2:f[c,b,k]"},
-    {"baddbmm", "self:f[c,a,k] batch1:f[c,a,b] batch2:f[c,b,k]"},
-    {"_int_mm", "self:y[a,b] mat2:y[b,k]"},
-    {"bilinear", "input1:f[a,b] input2:f[a,c] weight:f[k,b,c] bias:f[k]"},
-    {"cross", "self:f[a,3] other:f[a,3] dim:1"},
-    {"linalg_lu_solve", "LU:f[a,b,b] pivots:i[a,b] B:f[a,b,k]"},
-    {"_linalg_check_errors", "info:i[a]"},
-    {"_fft_c2r", "self:z[a,b+1] dim:[1] normalization:0 last_dim_size:2*b"},
     {"complex polar", "real:f[a,b] imag:f[b] abs:f[a,b] angle:f[b] out:z[0]"},
     {"frexp", "self:f[a,b] exponent:i[0]"},
     {"multinomial", "self:f[a,b+1] num_samples:b+1 out:l[0]"},
@@ -78,20 +58,6 @@ constexpr ExampleCall kExampleCalls[] = {
      "_embedding_bag_per_sample_weights_backward",
      "grad:f[a,b] weight:f[k,b] indices:l[c] offsets:l[a] offset2bag:l[c] bag_size:l[a] "
      "maximum_indices:l[a,b] num_weights:k mode:0 sparse:F"},
-
-    {"rnn_tanh_cell rnn_relu_cell", "input:f[a,b] hx:f[a,k] w_ih:f[k,b] w_hh:f[k,k] b_ih:f[k]"},
-    {"gru_cell", "input:f[a,b] hx:f[a,k] w_ih:f[3*k,b] w_hh:f[3*k,k] b_hh:f[3*k]"},
-    {"lstm_cell", "input:f[a,b] hx:[f[a,k],f[a,k]] w_ih:f[4*k,b] w_hh:f[4*k,k]"},
-    {"rnn_tanh rnn_relu",
-     "input:f[c,a,b] data:f[c*a,b] batch_sizes:l[c] hx:f[1,a,k] params:[f[k,b],f[k,k]] "
-     "has_biases:F num_layers:1 bidirectional:F batch_first:F"},
-    {"gru",
-     "input:f[a,c,b] data:f[c*a,b] batch_sizes:l[c] hx:f[1,a,k] params:[f[3*k,b],f[3*k,k]] "
-     "has_biases:F num_layers:1 bidirectional:F batch_first:T"},
-    {"lstm",
-     "input:f[c,a,b] data:f[c*a,b] batch_sizes:l[c] hx:[f[1,a,k],f[1,a,k]] "
-     "params:[f[4*k,b],f[4*k,k],f[4*k],f[4*k]] has_biases:T num_layers:1 bidirectional:F "
-     "batch_first:F"},
 };
 
 /// Where `word` starts a word of `text` and `after` follows it, plus their length. Else `npos`.
@@ -111,13 +77,21 @@ class ExampleReader {
     using enum DType;
     if (take('T')) return true;
     if (take('F')) return false;
+    if (take('N')) return {};
     if (rest_.starts_with('[')) return items();
+    if (take('\'')) return up_to("'", 1);
+    if (take('~')) return std::stod(std::string(up_to(" ,]")));
+    if (take('@')) {
+      const DType dtype = parse_dtype(up_to(" [")).value();
+      return rest_.starts_with('[') ? tensor(dtype) : Value(dtype);
+    }
+    if (take('!')) {
+      const Tensor like = value().as_tensor();
+      return Tensor(dense_layout(like.sizes()), like.dtype());
+    }
     for (const auto& [letter, dtype] :
          {std::pair{'f', float32}, {'l', int64}, {'i', int32}, {'y', int8}, {'z', complex64}}) {
-      if (!take(letter)) continue;
-      Dims sizes;
-      for (const Value& size : items()) sizes.push_back(size.as_int());
-      return make_(sizes, dtype);
+      if (take(letter)) return tensor(dtype);
     }
     SymInt size = factor();
     while (take('*')) size *= factor();
@@ -131,6 +105,19 @@ class ExampleReader {
     return true;
   }
 
+  /// The text before the first of `marks`. `skipped` more characters are dropped.
+  std::string_view up_to(std::string_view marks, std::size_t skipped = 0) {
+    const std::string_view text = rest_.substr(0, rest_.find_first_of(marks));
+    rest_.remove_prefix(text.size() + skipped);
+    return text;
+  }
+
+  Value tensor(DType dtype) {
+    Dims sizes;
+    for (const Value& size : items()) sizes.push_back(size.as_int());
+    return make_(sizes, dtype);
+  }
+
   Values items() {
     Values found;
     for (take('['); !take(']'); take(',')) found.push_back(value());
@@ -138,9 +125,9 @@ class ExampleReader {
   }
 
   SymInt factor() {
-    const char mark = rest_.at(0);
-    rest_.remove_prefix(1);
-    return std::isdigit(mark) != 0 ? mark - '0' : sizes_[std::string_view("abcdk").find(mark)];
+    const std::string text(up_to(" ,]*+"));
+    const std::size_t letter = std::string_view("abcdk").find(text.at(0));
+    return letter == std::string_view::npos ? SymInt(std::stoll(text)) : sizes_[letter];
   }
 
   std::string_view rest_;
@@ -154,10 +141,15 @@ std::string_view example_call(const Operator& op) {
   const std::string_view overload = std::string_view(op.name()).substr(op.name().find('.') + 1);
   std::string_view stem = overload.substr(0, overload.find('.'));
   if (stem.ends_with('_')) stem.remove_suffix(1);
-  for (const ExampleCall& example : kExampleCalls) {
-    if (example.operators.find(stem) == std::string_view::npos) continue;
-    for (const std::string_view name : {overload, stem}) {
-      if (end_of_word(example.operators, name, ' ') != std::string::npos) return example.arguments;
+  for (const std::string_view name : {overload, stem}) {
+    for (const ExampleCalls examples : {
+             ExampleCalls(kExampleCalls),
+             linalg_examples(),
+         }) {
+      for (const auto& [operators, arguments] : examples) {
+        if (operators.find(name) == std::string_view::npos) continue;
+        if (end_of_word(operators, name, ' ') != std::string::npos) return arguments;
+      }
     }
   }
   return {};

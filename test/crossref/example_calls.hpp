@@ -10,6 +10,20 @@
 
 namespace symshape::test {
 
+struct ExampleCall {
+  /// Names without their namespace. One without an overload stands for all, and for the in-place
+  /// forms.
+  std::string_view operators;
+  /// `name:value` for each parameter that needs it. `f[a,2*b]` is a tensor of float32, and `l`,
+  /// `i`, `y` and `z` make ones of int64, int32, int8 and complex64. `@uint8` is a dtype, and
+  /// `@uint8[a]` a tensor of it. `!f[a,b]` is contiguous. `T` and `F` are booleans, `N` is none,
+  /// `~0.5` a float and `'sum'` a string.
+  std::string_view arguments;
+};
+using ExampleCalls = std::span<const ExampleCall>;
+
+ExampleCalls linalg_examples();
+
 /// Empty if `op` has none.
 std::string_view example_call(const Operator& op);
 

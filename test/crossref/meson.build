@@ -2,6 +2,7 @@ sources += files(
   'agreement.cpp',
   'crossref_test.cpp',
   'example_calls.cpp',
+  'linalg_examples.cpp',
   'random_call.cpp',
   'random_tensor.cpp',
   'self_check.cpp',

@@ -30,9 +30,13 @@ class ContractionCalls {
  public:
   ContractionCalls(FormulaContext& c, const Equation& equation, const Tensors& operands,
                    std::optional<DType> dtype)
-      : c_(c), result_rank_(equation.result_rank), dtype_(dtype), extents_(equation.label_count, 1) {
+      : c_(c),
+        result_rank_(equation.result_rank),
+        dtype_(dtype),
+        extents_(equation.label_count, 1) {
     for (std::size_t n = 0; n < operands.size(); ++n) {
-      const Labelled& operand = waiting_.emplace_back(diagonals({operands[n], equation.operands[n]}));
+      const Labelled& operand =
+          waiting_.emplace_back(diagonals({operands[n], equation.operands[n]}));
       for (int64_t dim = 0; dim < operand.labels.ssize(); ++dim) {
         SymInt& extent = extents_[operand.labels[dim]];
         extent = broadcast_sizes(c, Dims{extent}, Dims{operand.tensor.size(dim)})[0];

@@ -23,10 +23,9 @@ Tensor int_mm(OpContext& op, const Tensor& self, const Tensor& mat2) {
 template <int64_t kRank>
 Tensor widened_product(OpContext& op, const Tensor& left, const Tensor& right, DType out_dtype) {
   const Dims sizes = product_sizes(op, left, kRank, right, kRank);
-  op.require(out_dtype == left.dtype() ||
-                 (out_dtype == DType::float32 && is_half_precision(left.dtype())),
-             "out_dtype must be that of the factors, or float32 for half precision, but is {}",
-             out_dtype);
+  op.require(
+      out_dtype == left.dtype() || (out_dtype == DType::float32 && is_half_precision(left.dtype())),
+      "out_dtype must be that of the factors, or float32 for half precision, but is {}", out_dtype);
   return op.empty(sizes, out_dtype);
 }
 

@@ -65,7 +65,8 @@ Value as_coefficient(Scalar number, DType dtype) {
 
 Tensor matrix_product(Context& c, const Tensor& left, const Tensor& right) {
   if (left.rank() == 2 && right.rank() == 2) return aten::mm(c, left, right);
-  const bool paired = left.rank() == 3 && right.rank() == 3 && left.size(0).identical(right.size(0));
+  const bool paired =
+      left.rank() == 3 && right.rank() == 3 && left.size(0).identical(right.size(0));
   return paired ? aten::bmm(c, left, right) : aten::matmul(c, left, right);
 }
 

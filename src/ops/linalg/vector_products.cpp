@@ -24,8 +24,8 @@ Tensor outer_calls(FormulaContext& c, const Tensor& self, const Tensor& vec2) {
   return aten::mul(c, aten::unsqueeze(c, self, 1), vec2);
 }
 
-Tensor addr(OpContext& op, const Tensor& self, const Tensor& vec1, const Tensor& vec2,
-            Scalar beta, Scalar alpha) {
+Tensor addr(OpContext& op, const Tensor& self, const Tensor& vec1, const Tensor& vec2, Scalar beta,
+            Scalar alpha) {
   require_rank(op, vec1, "vec1", 1);
   require_rank(op, vec2, "vec2", 1);
   const Dims sizes{vec1.size(0), vec2.size(0)};
