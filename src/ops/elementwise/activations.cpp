@@ -31,22 +31,34 @@ Tensor hardtanh(OpContext& op, const Tensor& self, Scalar min_val, Scalar max_va
   return allocated_like(op, self, self.dtype());
 }
 
+void relu_vjp(VjpContext& c, In x) {
+  give(c, x, {"aten.threshold_backward", {cotangent(c), outcome(c), 0}});
+}
+
+void elu_vjp(VjpContext& c, In x, In alpha, In scale, In input_scale) {
+  give(c, x, {"aten.elu_backward", {cotangent(c), alpha, scale, input_scale, false, x}});
+}
+
+void leaky_relu_vjp(VjpContext& c, In x, In slope) {
+  give(c, x, {"aten.leaky_relu_backward", {cotangent(c), x, slope, false}});
+}
+
 }  // namespace
 
 void register_activation_rules(Registry& registry) {
   Family family(registry, "aten", kPointwise);
-  family.def("relu", unary<Domain::real>).saves(Saves::outputs).in_place();
-  family.def("gelu", gelu).in_place().out_same_dtype();
-  family.def("silu", unary<Domain::inexact>).in_place().out_same_dtype();
-  for (const char* name : {"hardswish", "hardsigmoid"}) {
-    family.def(schema(name, "(Tensor self) -> Tensor"), unary<Domain::floating>)
-        .in_place()
-        .out_same_dtype();
-  }
-  family.def("elu", parametrised).in_place().out_same_dtype();
-  family.def("leaky_relu", parametrised).in_place().out_same_dtype();
-  family.def("softplus", parametrised).out_same_dtype();
-  family.def("hardtanh", hardtanh).in_place().out_same_dtype();
+  const auto define = [&](const char* name, auto rule, auto vjp) {
+    family.def(name, rule).vjp(vjp).in_place().out_same_dtype();
+  };
+  family.def("relu", unary<Domain::real>).vjp(relu_vjp).in_place();
+  define("gelu", gelu, by_backward<"aten.gelu_backward">);
+  define("silu", unary<Domain::inexact>, by_backward<"aten.silu_backward">);
+  define("hardswish", unary<Domain::floating>, by_backward<"aten.hardswish_backward">);
+  define("hardsigmoid", unary<Domain::floating>, by_backward<"aten.hardsigmoid_backward">);
+  define("hardtanh", hardtanh, by_backward<"aten.hardtanh_backward">);
+  define("softplus", parametrised, by_backward<"aten.softplus_backward">);
+  define("elu", parametrised, elu_vjp);
+  define("leaky_relu", parametrised, leaky_relu_vjp);
 }
 
 }  // namespace symshape::ops

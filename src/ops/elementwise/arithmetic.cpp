@@ -1,4 +1,4 @@
-// Arithmetic on two or three operands that broadcast together.
+// Sums, products, quotients and powers of operands that broadcast together.
 
 #include "ops/elementwise/pointwise.hpp"
 #include "ops/elementwise/pointwise_folds.hpp"
@@ -6,9 +6,6 @@
 
 namespace symshape::ops {
 namespace {
-
-constexpr std::string_view kTensors = "(Tensor self, Tensor other) -> Tensor";
-constexpr std::string_view kTensorScalar = "(Tensor self, Scalar other) -> Tensor";
 
 Tensor add(OpContext& op, const Tensor& self, const Tensor& other, Scalar alpha) {
   Tensor sum = promoting_kernel(op, {self, other});
@@ -81,20 +78,6 @@ Tensor float_power_of_number(OpContext& op, const Tensor& base, const Tensor& ex
   return op.empty(exponent.sizes(), widest_for(base, exponent));
 }
 
-/// `self * 2 ** other`, but a floating `self` has a kernel of its own for integer exponents.
-Tensor ldexp(OpContext& op, const Tensor& self, const Tensor& other) {
-  if (is_floating(self.dtype()) && !is_inexact(other.dtype())) {
-    if (op.guard(equal(broadcast_sizes(op, {self, other}), self.sizes())))
-      return allocated_like(op, self, self.dtype());
-    return elementwise(op, {self, other}, self.dtype());
-  }
-  if (!is_inexact(self.dtype()) || self.dtype() == DType::float32) {
-    return binary<Domain::any>(op, self, op.empty(other.sizes(), to_inexact(other.dtype())));
-  }
-  const Tensor powers = binary<Domain::any>(op, op.empty({}, self.dtype()), other);
-  return binary<Domain::any>(op, self, powers);
-}
-
 Tensor addcmul(OpContext& op, const Tensor& self, const Tensor& tensor1, const Tensor& tensor2,
                Scalar value) {
   Tensor result = promoting_kernel(op, {self, tensor1, tensor2}, Domain::number);
@@ -126,163 +109,118 @@ Tensor lerp(OpContext& op, const Tensor& self, const Tensor& end, const Tensor& 
   return promoting_kernel(op, {self, end, weight}, Domain::inexact);
 }
 
-Tensor heaviside(OpContext& op, const Tensor& self, const Tensor& values) {
-  require_dtype(op, values, "values", self.dtype());
-  return binary<Domain::ordered>(op, self, values);
+void add_vjp(VjpContext& c, In a, In b, In alpha) {
+  give(c, a, cotangent(c));
+  give_slope(c, b, alpha);
 }
 
-Tensor complex_from_parts(OpContext& op, const Tensor& first, const Tensor& second) {
-  const DType part = first.dtype();
-  op.require(part == DType::float16 || part == DType::float32 || part == DType::float64,
-             "the parts must be float16, float32 or float64, but the first is {}", first);
-  require_dtype(op, second, "the second part", part);
-  return elementwise(op, {first, second}, to_complex(part));
+void sub_vjp(VjpContext& c, In a, In b, In alpha) {
+  give(c, a, cotangent(c));
+  give(c, b, -cotangent(c) * fn::conj(alpha));
+}
+
+void rsub_vjp(VjpContext& c, In a, In b, In alpha) { sub_vjp(c, b, a, alpha); }
+
+void mul_vjp(VjpContext& c, In a, In b) {
+  give_slope(c, a, b);
+  give_slope(c, b, a);
+}
+
+void div_vjp(VjpContext& c, In a, In b) {
+  give(c, a, cotangent(c) / fn::conj(b));
+  give_slope(c, b, -(a / b / b));
+}
+
+void div_rounding_vjp(VjpContext& c, In a, In b, In mode) {
+  if (mode.is_none()) div_vjp(c, a, b);
+}
+
+template <OverloadName kRounding>
+void remainder_vjp(VjpContext& c, In a, In b) {
+  give(c, a, cotangent(c));
+  give_slope(c, b, -Term("aten.div.Tensor_mode", {promoted(c, a), b, kRounding.text}));
+}
+
+void pow_vjp(VjpContext& c, In base, In exponent) {
+  const Value& number = exponent.known();
+  const bool is_constant = number.is_number() && (number.kind() == Value::Kind::complex ||
+                                                  number.as_float().is_concrete());
+  const Term x = promoted(c, base);
+  if (is_constant) {
+    const bool is_zero = number.kind() == Value::Kind::complex
+                             ? number.as_complex().real == 0 && number.as_complex().imag == 0
+                             : number.as_float().concrete() == 0.0;
+    if (!is_zero) give_slope(c, base, fn::pow(x, exponent - 1) * exponent);
+    return;
+  }
+  const Term y = promoted(c, exponent);
+  give(c, base, fn::zeroed(cotangent(c) * fn::conj(y * fn::pow(x, y - 1)), y == 0));
+  // The powers of 0 are constant on the positive axis.
+  const Term on_axis = is_complex(c.result().dtype()) ? fn::imag(y) == 0 && fn::real(y) >= 0 : y >= 0;
+  give_slope(c, exponent, fn::zeroed(outcome(c) * fn::log(x), x == 0 && on_axis));
+}
+
+void addcmul_vjp(VjpContext& c, In self, In a, In b, In value) {
+  give(c, self, cotangent(c));
+  give_slope(c, a, b * value);
+  give_slope(c, b, a * value);
+}
+
+void addcdiv_vjp(VjpContext& c, In self, In a, In b, In value) {
+  give(c, self, cotangent(c));
+  give_slope(c, a, value / b);
+  give_slope(c, b, a * -value / (b * b));
+}
+
+void lerp_vjp(VjpContext& c, In start, In end, In weight) {
+  give_slope(c, start, 1 - weight);
+  give_slope(c, end, weight);
+  give_slope(c, weight, end - start);
 }
 
 void register_sums(Family& family) {
-  constexpr std::string_view kTensor =
-      ".Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor";
-  constexpr std::string_view kScalar =
-      ".Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor";
-  family.def(schema("add", kTensor), add).fold(fold_add).saves(Saves::nothing).in_place().out();
-  family.def(schema("add", kScalar), add).fold(fold_add).saves(Saves::nothing).in_place();
-  for (const char* name : {"sub", "subtract"}) {
-    family.def(schema(name, kTensor), sub).fold(fold_sub).saves(Saves::nothing).in_place().out();
-    family.def(schema(name, kScalar), sub).fold(fold_sub).saves(Saves::nothing).in_place();
-  }
-  family.def(schema("rsub", kTensor), rsub).fold(fold_rsub).saves(Saves::nothing);
-  family.def(schema("rsub", kScalar), rsub).fold(fold_rsub).saves(Saves::nothing);
+  const auto define = [&](Names names, auto rule, auto fold, auto vjp) {
+    for (const char* name : names) family.def(name, rule).fold(fold).vjp(vjp).in_place().out();
+  };
+  define({"add.Tensor", "add.Scalar"}, add, fold_add, add_vjp);
+  define({"sub.Tensor", "sub.Scalar", "subtract.Tensor", "subtract.Scalar"}, sub, fold_sub, sub_vjp);
+  define({"rsub.Tensor", "rsub.Scalar"}, rsub, fold_rsub, rsub_vjp);
+  family.def("addcmul", addcmul).vjp(addcmul_vjp).in_place().out();
+  family.def("addcdiv", addcdiv).vjp(addcdiv_vjp).in_place().out();
+  family.def("lerp.Scalar", lerp_by_number).vjp(lerp_vjp).in_place().out();
+  family.def("lerp.Tensor", lerp).vjp(lerp_vjp).in_place().out();
 }
 
 void register_products(Family& family) {
-  for (const std::string name : {"mul", "multiply"}) {
-    constexpr auto kFold = fold_binary<Arithmetic::mul>;
-    family.def(schema(name + ".Tensor", kTensors), binary<Domain::any>)
-        .fold(kFold)
-        .saves(Saves::other_inputs)
-        .in_place()
-        .out();
-    family.def(schema(name + ".Scalar", kTensorScalar), binary<Domain::any>)
-        .fold(kFold)
-        .saves(Saves::nothing)
-        .in_place();
-  }
-  for (const std::string name : {"div", "divide", "true_divide"}) {
-    constexpr auto kRule = binary<Domain::any, Yields::inexact>;
-    family.def(schema(name + ".Tensor", kTensors), kRule)
-        .saved_for("self", "other")
-        .in_place()
-        .out();
-    family.def(schema(name + ".Scalar", kTensorScalar), kRule).saves(Saves::nothing).in_place();
-  }
-  for (const char* name : {"div", "divide"}) {
-    family
-        .def(schema(name,
-                    ".Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor"),
-             div_rounding)
-        .in_place()
-        .out()
-        .fold(fold_div)
-        .saved_for("self", "other");
-    family
-        .def(schema(name,
-                    ".Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor"),
-             div_rounding)
-        .saves(Saves::nothing)
-        .in_place()
-        .fold(fold_div);
-  }
-
-  family.def("floor_divide", floor_divide)
-      .in_place("floor_divide_.Tensor")
-      .out()
-      .fold(fold_binary<Arithmetic::floordiv>);
-  family.def("floor_divide.Scalar", floor_divide)
-      .in_place()
-      .fold(fold_binary<Arithmetic::floordiv>);
-  const auto of_tensors = [&](std::string_view name) {
-    return family.def(schema(name, kTensors), floor_divide)
-        .saved_for("self other", "other")
-        .in_place()
-        .out();
+  const auto define = [&](const char* name, auto rule, auto vjp) {
+    return family.def(name, rule).vjp(vjp).in_place().out();
   };
-  const auto by_number = [&](std::string_view name) {
-    return family.def(schema(name, kTensorScalar), floor_divide)
-        .saves(Saves::nothing)
-        .in_place()
-        .out();
-  };
-  of_tensors("fmod.Tensor");
-  by_number("fmod.Scalar");
-  of_tensors("remainder.Tensor").fold(fold_binary<Arithmetic::mod>);
-  by_number("remainder.Scalar").fold(fold_binary<Arithmetic::mod>);
-  family.def("remainder.Scalar_Tensor", floor_divide);
-
-  family.def("pow.Tensor_Tensor", binary<Domain::number>)
-      .saves(Saves::inputs_and_outputs)
-      .in_place("pow_.Tensor")
-      .out();
-  family.def("pow.Tensor_Scalar", pow_by_number).in_place("pow_.Scalar").out();
-  family.def("pow.Scalar", pow_of_number).saves(Saves::inputs_and_outputs).out().overlap(kIterated);
-  family.def("float_power.Tensor_Tensor", float_power).saves(Saves::inputs_and_outputs);
-  family.def("float_power.Tensor_Scalar", float_power_by_number);
-  family.def("float_power.Scalar", float_power_of_number).saves(Saves::inputs_and_outputs);
-  // A batch of 0-d tensors would promote in another way inside it.
-  family.def("ldexp.Tensor", ldexp).batching(Batching::general).saves(Saves::inputs_and_outputs);
-}
-
-void register_binary_functions(Family& family) {
-  constexpr auto kOfReals = binary<Domain::floating, Yields::inexact>;
-  for (const char* name : {"atan2", "arctan2"}) {
-    family.def(schema(name, kTensors), kOfReals).in_place().out();
+  for (const char* name : {"mul.Tensor", "mul.Scalar", "multiply.Tensor", "multiply.Scalar"}) {
+    define(name, binary<Domain::any>, mul_vjp).fold(fold_binary<Arithmetic::mul>);
   }
-  family.def("copysign.Tensor", kOfReals)
-      .saved_for("self", "self")
-      .saved_for("other", "")
-      .saved_results(0b1)
-      .in_place()
-      .out();
-  family.def("copysign.Scalar", kOfReals).saves(Saves::inputs_and_outputs).in_place().out();
-  family.def("xlogy.Tensor", kOfReals).in_place().out();
-  family.def("xlogy.Scalar_Other", kOfReals).in_place().out();
-  family.def("xlogy.Scalar_Self", kOfReals).out();
-  for (const char* name : {"special_xlog1py", "special_xlogy", "special_zeta"}) {
-    family.def(schema(name, kTensors), kOfReals).out();
+  for (const char* name : {"div.Tensor", "div.Scalar", "divide.Tensor", "divide.Scalar",
+                           "true_divide.Tensor", "true_divide.Scalar"}) {
+    define(name, binary<Domain::any, Yields::inexact>, div_vjp);
   }
-  for (const char* name : {"igamma", "igammac"}) {
-    family.def(schema(name, kTensors), binary<Domain::floating>).in_place().out();
+  for (const char* name :
+       {"div.Tensor_mode", "div.Scalar_mode", "divide.Tensor_mode", "divide.Scalar_mode"}) {
+    define(name, div_rounding, div_rounding_vjp).fold(fold_div);
   }
-  family.def("hypot", binary<Domain::floating>)
-      .saved_for("self", "self")
-      .saved_for("other", "other")
-      .saved_results(0b1)
-      .in_place()
-      .out();
-  family.def("nextafter", binary<Domain::floating>)
-      .saved_for("self other", "self")
-      .in_place()
-      .out();
-  for (const char* name : {"gcd", "lcm"}) {
-    family.def(schema(name, kTensors), binary<Domain::integer>).in_place().out();
+  for (const char* name : {"floor_divide", "floor_divide.Scalar"}) {
+    family.def(name, floor_divide).fold(fold_binary<Arithmetic::floordiv>).in_place().out();
   }
-  family.def("logaddexp", binary<Domain::inexact>).out();
-  family.def("logaddexp2", binary<Domain::floating>).out();
-  family.def("heaviside", heaviside).in_place().out_same_dtype();
-  family.def("complex", complex_from_parts)
-      .out_same_dtype()
-      .saved_for("real", "real")
-      .saved_for("imag", "imag");
-  family.def("polar", complex_from_parts)
-      .saves(Saves::outputs)
-      .autocast(Autocast::float32)
-      .out_same_dtype();
-}
-
-void register_ternary_functions(Family& family) {
-  family.def("addcmul", addcmul).saves(Saves::other_inputs).in_place().out().addends("self");
-  family.def("addcdiv", addcdiv).in_place().out().addends("self").saved_for("tensor1", "tensor2");
-  family.def("lerp.Scalar", lerp_by_number).saves(Saves::nothing).in_place().out();
-  family.def("lerp.Tensor", lerp).in_place().out().saved_for("self end", "weight");
+  for (const char* name : {"fmod.Tensor", "fmod.Scalar"}) {
+    define(name, floor_divide, remainder_vjp<"trunc">);
+  }
+  for (const char* name : {"remainder.Tensor", "remainder.Scalar", "remainder.Scalar_Tensor"}) {
+    define(name, floor_divide, remainder_vjp<"floor">).fold(fold_binary<Arithmetic::mod>);
+  }
+  define("pow.Tensor_Tensor", binary<Domain::number>, pow_vjp);
+  define("pow.Tensor_Scalar", pow_by_number, pow_vjp);
+  define("pow.Scalar", pow_of_number, pow_vjp).overlap(kIterated);
+  family.def("float_power.Tensor_Tensor", float_power).vjp(pow_vjp);
+  family.def("float_power.Tensor_Scalar", float_power_by_number).vjp(pow_vjp);
+  family.def("float_power.Scalar", float_power_of_number).vjp(pow_vjp);
 }
 
 }  // namespace
@@ -291,8 +229,6 @@ void register_arithmetic_rules(Registry& registry) {
   Family family(registry, "aten", kPointwise);
   register_sums(family);
   register_products(family);
-  register_binary_functions(family);
-  register_ternary_functions(family);
 }
 
 }  // namespace symshape::ops

@@ -8,6 +8,7 @@ void register_elementwise_rules(Registry& registry) {
   register_unary_rules(registry);
   register_activation_rules(registry);
   register_arithmetic_rules(registry);
+  register_binary_function_rules(registry);
   register_logic_rules(registry);
   register_selection_rules(registry);
 }

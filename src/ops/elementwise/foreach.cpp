@@ -2,22 +2,59 @@
 
 #include <algorithm>
 #include <memory>
+#include <symshape/aten.hpp>
+#include <symshape/operator_parts.hpp>
 
 #include "ops/families.hpp"
 #include "ops/forms.hpp"
+#include "ops/operator_impl.hpp"
 #include "ops/rule.hpp"
 
 namespace symshape::ops {
 namespace {
 
+std::size_t common_length(OpContext& op, Arguments arguments) {
+  std::size_t length = 0;
+  for (const Value& argument : arguments) {
+    if (argument.is_tensor()) {
+      op.require(argument.as_tensor().rank() == 0, "a single tensor must be 0-d, but is {}",
+                 argument);
+    }
+    if (!argument.is_list()) continue;
+    const std::size_t own = argument.as_list().size();
+    op.require(own > 0, "a list must not be empty");
+    op.require(length == 0 || own == length, "the lists have {} and {} items", length, own);
+    length = own;
+  }
+  return length;
+}
+
 class ForEach final : public BoxedRule {
  public:
-  explicit ForEach(const Operator& each) : each_(each) {}
+  explicit ForEach(const std::string& each) : each_("aten." + each) {}
 
   Value operator()(OpContext& op, Arguments arguments) const override {
+    return over_items(op, arguments, [&](const Operator& each, Arguments call, Device device) {
+      OpContext inner(op.env(), each, call, device, &FormulaContext::dispatcher_of(op));
+      inner.set_layout_matters(op.layout_matters());
+      return detail::run_rule(inner);
+    });
+  }
+
+  static Value decomposition(FormulaContext& c) {
+    const auto& rule = dynamic_cast<const ForEach&>(*detail::OperatorImpl::of(c.called()).boxed);
+    return rule.over_items(c, c.arguments(), [&](const Operator& each, Arguments call, Device) {
+      return c.context().call(each, call);
+    });
+  }
+
+ private:
+  template <class Run>
+  Value over_items(OpContext& op, Arguments arguments, const Run& run) const {
+    const Operator& each = Registry::aten().at(each_);
     const std::size_t count = common_length(op, arguments);
     Values call;
-    for (const Parameter& parameter : each_.parameters()) {
+    for (const Parameter& parameter : each.parameters()) {
       call.push_back(parameter.default_value.value_or(Value()));
     }
     Values results;
@@ -26,64 +63,61 @@ class ForEach final : public BoxedRule {
       Device device = op.device();
       for (std::size_t i = arguments.size(); i-- > 0;) {
         const Value& given = arguments[i].is_list() ? arguments[i].as_list()[item] : arguments[i];
-        call[each_.parameter_index(op.called().parameters()[i].name).value_or(i)] = given;
+        call[each.parameter_index(op.called().parameters()[i].name).value_or(i)] = given;
         if (given.is_tensor()) device = given.as_tensor().device();
       }
-      OpContext inner(op.env(), each_, call, device);
-      inner.set_layout_matters(op.layout_matters());
-      results.push_back(detail::run_rule(inner));
+      results.push_back(run(each, call, device));
     }
-    return each_.mutates() ? Value() : Value(std::move(results));
+    return each.mutates() ? Value() : Value(std::move(results));
   }
 
- private:
-  static std::size_t common_length(OpContext& op, Arguments arguments) {
-    std::size_t length = 0;
-    for (const Value& argument : arguments) {
-      if (argument.is_tensor()) {
-        op.require(argument.as_tensor().rank() == 0, "a single tensor must be 0-d, but is {}",
-                   argument);
-      }
-      if (!argument.is_list()) continue;
-      const std::size_t own = argument.as_list().size();
-      op.require(own > 0, "a list must not be empty");
-      op.require(length == 0 || own == length, "the lists have {} and {} items", length, own);
-      length = own;
-    }
-    return length;
-  }
-
-  const Operator& each_;
+  std::string each_;
 };
+
+/// `addcmul` or `addcdiv`, whose factors are the elements of a tensor.
+template <bool kDivides>
+Value with_factors(FormulaContext& c, const Tensors& self, const Tensors& first,
+                   const Tensors& second, const Tensor& factors) {
+  const std::size_t count = common_length(c, c.arguments().first(3));
+  c.require(factors.device().type == DeviceType::cpu && equal(factors.sizes(), {count}) &&
+                is_contiguous(factors.layout()),
+            "scalars must be a contiguous vector of {} numbers on the CPU, but is {}", count, factors);
+  Tensors results;
+  for (std::size_t n = 0; n < count; ++n) {
+    const DType dtype = result_type({self[n], first[n], second[n]});
+    const Tensor factor = aten::_to_copy(c, aten::select_int(c, factors, 0, n), dtype);
+    const Tensor scaled = aten::mul(c, aten::_to_copy(c, first[n], dtype), factor);
+    const auto combine = kDivides ? aten::addcdiv : aten::addcmul;
+    results.push_back(combine(c, self[n], scaled, second[n], {}));
+  }
+  return results;
+}
 
 class ForEachFamily {
  public:
-  explicit ForEachFamily(Registry& registry) : registry_(registry), family_(registry, "aten") {}
+  explicit ForEachFamily(Registry& registry) : family_(registry, "aten") {}
 
-  /// Defines `_foreach_` + `head` as the operator `each` on each item.
-  void def_functional(const std::string& head, const std::string& each) {
-    define(head + ") -> Tensor[]", each);
+  /// Defines `_foreach_` + `name` as the operator `each` on each item.
+  Definition def_functional(const std::string& name, const std::string& each) {
+    return family_.def("_foreach_" + name, std::make_shared<ForEach>(each))
+        .decomposition(ForEach::decomposition);
   }
 
   /// Also defines the in-place form, as `each_in_place` on each item. By default that is `each`
   /// with a `_`.
-  void def(const std::string& head, const std::string& each,
-           const std::string& each_in_place = "") {
-    def_functional(head, each);
-    const std::string name = head.substr(0, head.find('('));
-    const std::string parameters = head.substr(head.find("[] self"));
-    define(in_place_name(name) + "(Tensor(a!)" + parameters + ") -> ()",
-           each_in_place.empty() ? in_place_name(each) : each_in_place)
+  void def(const std::string& name, const std::string& each, const std::string& each_in_place = "") {
+    def_functional(name, each);
+    def_functional(in_place_name(name), each_in_place.empty() ? in_place_name(each) : each_in_place)
         .twin("aten._foreach_" + name);
   }
 
   /// The three overloads of a binary operator, whose second operand is a list of tensors, one
   /// number, or a list of numbers.
   void def_binary(const std::string& name, const std::string& of_tensors,
-                  const std::string& of_number, const std::string& keywords = "") {
-    def(name + ".List(Tensor[] self, Tensor[] other" + keywords, of_tensors);
-    def(name + ".Scalar(Tensor[] self, Scalar scalar", of_number);
-    def(name + ".ScalarList(Tensor[] self, Scalar[] scalars", of_number);
+                  const std::string& of_number) {
+    def(name + ".List", of_tensors);
+    def(name + ".Scalar", of_number);
+    def(name + ".ScalarList", of_number);
   }
 
  private:
@@ -91,13 +125,6 @@ class ForEachFamily {
     return name.insert(std::min(name.find('.'), name.size()), "_");
   }
 
-  Definition define(const std::string& schema, const std::string& each) {
-    const Operator& op = registry_.at("aten." + each);
-    return family_.def("_foreach_" + schema, std::make_shared<ForEach>(op))
-        .saves(op.traits().saves);
-  }
-
-  Registry& registry_;
   Family family_;
 };
 
@@ -106,25 +133,19 @@ class ForEachFamily {
 void register_foreach_rules(Registry& registry) {
   ForEachFamily family(registry);
   for (const std::string name :
-       {"abs",   "acos", "asin",  "atan",       "ceil",  "cos",    "cosh",    "erf",
-        "erfc",  "exp",  "expm1", "floor",      "frac",  "lgamma", "log",     "log10",
+       {"abs",  "acos",  "asin",  "atan",  "ceil",       "cos",    "cosh",  "erf",
+        "erfc", "exp",   "expm1", "floor", "frac",       "lgamma", "log",   "log10",
         "log1p", "log2", "neg",   "reciprocal", "round", "rsqrt",  "sigmoid", "sign",
-        "sin",   "sinh", "sqrt",  "tan",        "tanh",  "trunc"}) {
-    family.def(name + "(Tensor[] self", name);
+        "sin",  "sinh",  "sqrt",  "tan",   "tanh",       "trunc",  "zero",  "copy"}) {
+    family.def(name, name);
   }
-  family.def("zero(Tensor[] self", "zero");
-  family.def("copy(Tensor[] self, Tensor[] src, bool non_blocking=False", "copy");
-  family.def_functional("max(Tensor[] self", "max");
-  family.def_functional("norm.Scalar(Tensor[] self, Scalar ord=2, ScalarType? dtype=None",
-                        "linalg_vector_norm");
+  for (const std::string name : {"max", "clone", "mm"}) family.def_functional(name, name);
+  family.def_functional("norm.Scalar", "linalg_vector_norm");
+  family.def_functional("powsum.Scalar", "linalg__powsum");
 
-  const std::string alpha = ", *, Scalar alpha=1";
-  family.def_binary("add", "add.Tensor", "add.Scalar", alpha);
-  family.def("add.Tensor(Tensor[] self, Tensor other" + alpha, "add.Tensor");
-  family.def_binary("sub", "sub.Tensor", "sub.Scalar", alpha);
-  for (const std::string name : {"mul", "div"}) {
+  for (const std::string name : {"add", "sub", "mul", "div"}) {
     family.def_binary(name, name + ".Tensor", name + ".Scalar");
-    family.def(name + ".Tensor(Tensor[] self, Tensor other", name + ".Tensor");
+    if (name != "sub") family.def(name + ".Tensor", name + ".Tensor");
   }
   for (const char* name : {"clamp_min", "maximum"}) {
     family.def_binary(name, "clamp_min.Tensor", "clamp_min");
@@ -132,20 +153,21 @@ void register_foreach_rules(Registry& registry) {
   for (const char* name : {"clamp_max", "minimum"}) {
     family.def_binary(name, "clamp_max.Tensor", "clamp_max");
   }
-  family.def("pow.List(Tensor[] self, Tensor[] exponent", "pow.Tensor_Tensor", "pow_.Tensor");
-  family.def("pow.Scalar(Tensor[] self, Scalar exponent", "pow.Tensor_Scalar", "pow_.Scalar");
-  family.def("pow.ScalarList(Tensor[] self, Scalar[] exponent", "pow.Tensor_Scalar", "pow_.Scalar");
-  family.def_functional("pow.ScalarAndTensor(Scalar self, Tensor[] exponent", "pow.Scalar");
+  family.def("pow.List", "pow.Tensor_Tensor", "pow_.Tensor");
+  family.def("pow.Scalar", "pow.Tensor_Scalar", "pow_.Scalar");
+  family.def("pow.ScalarList", "pow.Tensor_Scalar", "pow_.Scalar");
+  family.def_functional("pow.ScalarAndTensor", "pow.Scalar");
 
   for (const std::string name : {"addcmul", "addcdiv"}) {
-    const std::string lists = "(Tensor[] self, Tensor[] tensor1, Tensor[] tensor2, ";
-    family.def(name + ".Scalar" + lists + "Scalar value=1", name);
-    family.def(name + ".ScalarList" + lists + "Scalar[] scalars", name);
+    family.def(name + ".Scalar", name);
+    family.def(name + ".ScalarList", name);
   }
-  const std::string ends = "(Tensor[] self, Tensor[] tensors1, ";
-  family.def("lerp.List" + ends + "Tensor[] weights", "lerp.Tensor");
-  family.def("lerp.Scalar" + ends + "Scalar weight", "lerp.Scalar");
-  family.def("lerp.ScalarList" + ends + "Scalar[] weight", "lerp.Scalar");
+  Family composites(registry, "aten");
+  composites.def("_foreach_addcmul.Tensor", with_factors<false>).in_place();
+  composites.def("_foreach_addcdiv.Tensor", with_factors<true>).in_place();
+  family.def("lerp.List", "lerp.Tensor");
+  family.def("lerp.Scalar", "lerp.Scalar");
+  family.def("lerp.ScalarList", "lerp.Scalar");
 }
 
 }  // namespace symshape::ops

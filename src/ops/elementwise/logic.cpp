@@ -7,9 +7,6 @@
 namespace symshape::ops {
 namespace {
 
-constexpr std::string_view kTensor = ".Tensor(Tensor self, Tensor other) -> Tensor";
-constexpr std::string_view kScalar = ".Scalar(Tensor self, Scalar other) -> Tensor";
-
 /// `isinf` and `isfinite`, which are constant for integers and then fill an `empty_like`.
 Tensor classify(OpContext& op, const Tensor& self) {
   if (!is_inexact(self.dtype())) return allocated_like(op, self, DType::boolean);
@@ -33,28 +30,40 @@ Tensor isin(OpContext& op, const Tensor& elements, const Tensor& test_elements) 
   return op.empty(elements.sizes(), DType::boolean);
 }
 
+Tensor isin_by_comparing(FormulaContext& c, const Tensor& elements, const Tensor& test_elements,
+                         Unused, bool invert) {
+  const DType dtype = result_type({elements, test_elements});
+  const Term tests = fn::reshape(fn::cast(c.value_of(test_elements), dtype), {test_elements.numel()});
+  const Term matches = fn::unsqueeze(fn::cast(c.value_of(elements), dtype), -1) == tests;
+  const Term found = fn::any(matches, Ints{-1});
+  return (invert ? !found : found).tensor(c);
+}
+
+Tensor isreal(FormulaContext& c, In self) {
+  if (is_complex(self->dtype())) return (fn::imag(self) == 0).tensor(c);
+  return Term("aten.ones_like", {self, DType::boolean}).tensor(c);
+}
+
 template <Arithmetic kRelation, Domain kDomain = Domain::ordered>
-void define_comparison(Family& family, std::initializer_list<std::string_view> names) {
-  constexpr auto kRule = binary<kDomain, Yields::boolean>;
-  for (const std::string_view name : names) {
-    family.def(schema(name, kTensor), kRule).fold(fold_binary<kRelation>).in_place().out();
-    family.def(schema(name, kScalar), kRule).fold(fold_binary<kRelation>).in_place().out();
+void define_comparison(Family& family, Names names) {
+  for (const char* name : names) {
+    family.def(name, binary<kDomain, Yields::boolean>).fold(fold_binary<kRelation>).in_place().out();
   }
 }
 
 void register_comparisons(Family& family) {
-  define_comparison<Arithmetic::eq, Domain::any>(family, {"eq"});
-  define_comparison<Arithmetic::ne, Domain::any>(family, {"ne", "not_equal"});
-  define_comparison<Arithmetic::lt>(family, {"lt", "less"});
-  define_comparison<Arithmetic::le>(family, {"le", "less_equal"});
-  define_comparison<Arithmetic::gt>(family, {"gt", "greater"});
-  define_comparison<Arithmetic::ge>(family, {"ge", "greater_equal"});
+  using enum Arithmetic;
+  define_comparison<eq, Domain::any>(family, {"eq.Tensor", "eq.Scalar"});
+  define_comparison<ne, Domain::any>(
+      family, {"ne.Tensor", "ne.Scalar", "not_equal.Tensor", "not_equal.Scalar"});
+  define_comparison<lt>(family, {"lt.Tensor", "lt.Scalar", "less.Tensor", "less.Scalar"});
+  define_comparison<le>(family, {"le.Tensor", "le.Scalar", "less_equal.Tensor", "less_equal.Scalar"});
+  define_comparison<gt>(family, {"gt.Tensor", "gt.Scalar", "greater.Tensor", "greater.Scalar"});
+  define_comparison<ge>(family,
+                        {"ge.Tensor", "ge.Scalar", "greater_equal.Tensor", "greater_equal.Scalar"});
   family.def("isclose", isclose);
-  constexpr std::string_view kFlags = ", *, bool assume_unique=False, bool invert=False) -> Tensor";
-  for (const char* start : {"isin.Tensor_Tensor(Tensor elements, Tensor test_elements",
-                            "isin.Tensor_Scalar(Tensor elements, Scalar test_element",
-                            "isin.Scalar_Tensor(Scalar element, Tensor test_elements"}) {
-    family.def(schema(start, kFlags), isin).batching(Batching::general);
+  for (const char* name : {"isin.Tensor_Tensor", "isin.Tensor_Scalar", "isin.Scalar_Tensor"}) {
+    family.def(name, isin).batching(Batching::general).decomposition(isin_by_comparing);
   }
 }
 
@@ -62,20 +71,16 @@ void register_predicates(Family& family) {
   family.def("isnan", unary<Domain::any, Yields::boolean>);
   family.def("isinf", classify);
   family.def("isfinite", classify);
+  family.def("isreal", isreal);
   for (const char* name : {"isposinf", "isneginf", "signbit"}) {
-    family.def(schema(name, "(Tensor self) -> Tensor"), unary<Domain::ordered, Yields::boolean>)
-        .out_same_dtype();
+    family.def(name, unary<Domain::ordered, Yields::boolean>).out_same_dtype();
   }
   family.def("logical_not", unary<Domain::any, Yields::boolean>)
       .in_place()
       .out()
       .fold(fold_logical_not);
-  const auto connective = [&](std::string_view name) {
-    return family
-        .def(schema(name, "(Tensor self, Tensor other) -> Tensor"),
-             binary<Domain::any, Yields::boolean>)
-        .in_place()
-        .out();
+  const auto connective = [&](const char* name) {
+    return family.def(name, binary<Domain::any, Yields::boolean>).in_place().out();
   };
   connective("logical_and").fold(fold_binary<Arithmetic::logical_and>);
   connective("logical_or").fold(fold_binary<Arithmetic::logical_or>);
@@ -83,41 +88,28 @@ void register_predicates(Family& family) {
 }
 
 void register_bitwise(Family& family) {
-  constexpr std::string_view kReflected = ".Scalar_Tensor(Scalar self, Tensor other) -> Tensor";
-  // Python's `a &= b` is `__iand__`.
-  const auto python_operator = [&](const std::string& name, auto rule) {
-    family.def(schema("__" + name + "__", kTensor), rule).in_place("__i" + name + "__.Tensor");
-    family.def(schema("__" + name + "__", kScalar), rule).in_place("__i" + name + "__.Scalar");
-  };
-
   family.def("bitwise_not", unary<Domain::bits>).in_place().out_same_dtype();
-  constexpr auto kOfBits = binary<Domain::bits>;
-  for (const std::string name : {"and", "or", "xor"}) {
-    family.def(schema("bitwise_" + name, kTensor), kOfBits).in_place().out();
-    family.def(schema("bitwise_" + name, kScalar), kOfBits).in_place().out();
-    family.def(schema("bitwise_" + name, kReflected), kOfBits);
-    python_operator(name, kOfBits);
+  for (const char* name :
+       {"bitwise_and.Tensor", "bitwise_and.Scalar", "bitwise_and.Scalar_Tensor", "__and__.Tensor",
+        "__and__.Scalar", "bitwise_or.Tensor", "bitwise_or.Scalar", "bitwise_or.Scalar_Tensor",
+        "__or__.Tensor", "__or__.Scalar", "bitwise_xor.Tensor", "bitwise_xor.Scalar",
+        "bitwise_xor.Scalar_Tensor", "__xor__.Tensor", "__xor__.Scalar"}) {
+    family.def(name, binary<Domain::bits>).in_place().out();
   }
-  constexpr auto kShift = binary<Domain::integer>;
-  for (const char* name : {"bitwise_left_shift", "bitwise_right_shift"}) {
-    family.def(schema(name, kTensor), kShift).in_place().out();
-    family.def(schema(name, ".Tensor_Scalar(Tensor self, Scalar other) -> Tensor"), kShift)
-        .in_place()
-        .out();
-    family.def(schema(name, kReflected), kShift);
+  for (const char* name :
+       {"bitwise_left_shift.Tensor", "bitwise_left_shift.Tensor_Scalar",
+        "bitwise_left_shift.Scalar_Tensor", "__lshift__.Tensor", "__lshift__.Scalar",
+        "bitwise_right_shift.Tensor", "bitwise_right_shift.Tensor_Scalar",
+        "bitwise_right_shift.Scalar_Tensor", "__rshift__.Tensor", "__rshift__.Scalar"}) {
+    family.def(name, binary<Domain::integer>).in_place().out();
   }
-  python_operator("lshift", kShift);
-  python_operator("rshift", kShift);
 }
 
 }  // namespace
 
 void register_logic_rules(Registry& registry) {
   Family family(registry, "aten",
-                {.batching = Batching::pointwise,
-                 .saves = Saves::nothing,
-                 .differentiable = 0,
-                 .overlap = kElementwise});
+                {.batching = Batching::pointwise, .differentiable = 0, .overlap = kElementwise});
   register_comparisons(family);
   register_predicates(family);
   register_bitwise(family);

@@ -1,5 +1,7 @@
 #include "ops/elementwise/pointwise.hpp"
 
+#include "ops/batching.hpp"
+
 namespace symshape::ops {
 
 Tensor promoting_kernel(OpContext& op, Operands operands, Domain domain, Yields yields) {
@@ -12,6 +14,20 @@ Tensor promoting_kernel(OpContext& op, Operands operands, Domain domain, Yields 
 Tensor allocated_like(OpContext& op, const Tensor& self, DType dtype) {
   if (!op.layout_matters()) return op.empty(self.sizes(), dtype);
   return op.empty_strided(like_layout(op, self.layout()), dtype);
+}
+
+Value batch_aligned(BatchContext& batch) {
+  if (batch.shares_draws()) return {};
+  const int64_t rank = batch.example_result().rank();
+  Values arguments(batch.arguments().begin(), batch.arguments().end());
+  for (Value& argument : arguments) {
+    if (!argument.is_tensor()) continue;
+    // Some kernels take the result's sizes from the first operand.
+    argument = &argument == arguments.data()
+                   ? pad_rank(batch, stacked(batch, argument.as_tensor()), rank)
+                   : aligned(batch, argument.as_tensor(), rank);
+  }
+  return batch.context().call(batch.called(), arguments);
 }
 
 }  // namespace symshape::ops

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <initializer_list>
+
 #include "ops/argument_checks.hpp"
+#include "ops/derivatives.hpp"
+#include "ops/term.hpp"
 
 // What the elementwise families share. A `Scalar` parameter that a rule takes as a `Tensor` is a
 // wrapped number, so one rule serves both overloads.
@@ -31,14 +35,23 @@ Tensor binary(OpContext& op, const Tensor& self, const Tensor& other) {
 /// The result of `empty_like(self, dtype=dtype)`, into which some kernels write.
 Tensor allocated_like(OpContext& op, const Tensor& self, DType dtype);
 
-/// `name` and `signature` joined, for operators that are defined from a list of names.
-inline std::string schema(std::string_view name, std::string_view signature) {
-  return std::string(name).append(signature);
+/// The batch rule of an elementwise operator whose operands do not promote one another.
+Value batch_aligned(BatchContext& batch);
+
+/// Overloads that do the same.
+using Names = std::initializer_list<const char*>;
+using UnaryVjp = void (*)(VjpContext& c, In x);
+using BinaryVjp = void (*)(VjpContext& c, In a, In b);
+
+/// `operand` as a tensor of the result's dtype, even if it is a number or holds integers.
+inline Term promoted(const VjpContext& c, In operand) {
+  return fn::cast(operand, c.result().dtype());
 }
 
 void register_unary_rules(Registry& registry);
 void register_activation_rules(Registry& registry);
 void register_arithmetic_rules(Registry& registry);
+void register_binary_function_rules(Registry& registry);
 void register_logic_rules(Registry& registry);
 void register_selection_rules(Registry& registry);
 

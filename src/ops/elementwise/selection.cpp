@@ -68,42 +68,69 @@ Tensor masked_fill_in_place(OpContext& op, const Tensor& self, const Tensor& mas
   return self;
 }
 
+Tensor masked_fill_by_where(FormulaContext& c, In self, In mask, In value) {
+  return fn::where(mask, fn::cast(value, self->dtype()), self).tensor(c);
+}
+
+void where_vjp(VjpContext& c, In condition, In a, In b) {
+  give(c, a, fn::where(condition, cotangent(c), 0));
+  give(c, b, fn::where(condition, 0, cotangent(c)));
+}
+
+void masked_fill_vjp(VjpContext& c, In self, In mask, In value) { where_vjp(c, mask, value, self); }
+
+/// An element at a limit has the whole gradient.
+void clamp_vjp(VjpContext& c, In x, In min, In max) {
+  const Term inside = min.is_none() ? x <= max : max.is_none() ? x >= min : x >= min && x <= max;
+  give(c, x, fn::where(inside, cotangent(c), 0));
+  give(c, min, fn::where(max.is_none() ? x < min : x < min && min < max, cotangent(c), 0));
+  give(c, max, fn::where(min.is_none() ? x > max : x > max || max < min, cotangent(c), 0));
+}
+
+void clamp_min_vjp(VjpContext& c, In x, In min) { clamp_vjp(c, x, min, {}); }
+void clamp_max_vjp(VjpContext& c, In x, In max) { clamp_vjp(c, x, {}, max); }
+
+/// Equal operands share the gradient.
+template <bool kGreater>
+void extreme_vjp(VjpContext& c, In a, In b) {
+  const Term share = fn::where(a == b, cotangent(c) / 2, cotangent(c));
+  give(c, a, fn::zeroed(share, kGreater ? a < b : a > b));
+  give(c, b, fn::zeroed(share, kGreater ? a > b : a < b));
+}
+
+/// Of equal operands the first has the gradient.
+template <bool kGreater>
+void extreme_number_vjp(VjpContext& c, In a, In b) {
+  where_vjp(c, (kGreater ? a >= b : a <= b) || fn::isnan(b), a, b);
+}
+
 void register_clamps(Family& family) {
+  const auto by_numbers = [&](const char* name, auto rule, auto vjp) {
+    return family.def(name, rule).vjp(vjp).in_place().out_same_dtype();
+  };
+  const auto by_tensors = [&](const char* name, auto rule, auto vjp) {
+    return family.def(name, rule).vjp(vjp).in_place().out();
+  };
   for (const char* name : {"clamp", "clip"}) {
-    family
-        .def(schema(name, "(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor"),
-             clamp_between_numbers)
-        .in_place()
-        .out_same_dtype()
-        .fold(fold_clamp);
-    family
-        .def(schema(name, ".Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor"),
-             clamp)
-        .in_place()
-        .out()
-        .fold(fold_clamp);
+    by_numbers(name, clamp_between_numbers, clamp_vjp).fold(fold_clamp);
   }
-  for (const std::string end : {"min", "max"}) {
-    family.def("clamp_" + end + "(Tensor self, Scalar " + end + ") -> Tensor", clamp_at_number)
-        .in_place()
-        .out_same_dtype();
-    family
-        .def("clamp_" + end + ".Tensor(Tensor self, Tensor " + end + ") -> Tensor",
-             binary<Domain::ordered>)
-        .in_place()
-        .out();
+  for (const char* name : {"clamp.Tensor", "clip.Tensor"}) {
+    by_tensors(name, clamp, clamp_vjp).fold(fold_clamp);
   }
-  constexpr std::string_view kPair = "(Tensor self, Tensor other) -> Tensor";
-  for (const char* name : {"maximum", "fmax", "max.other"}) {
-    family.def(schema(name, kPair), binary<Domain::ordered>)
-        .fold(fold_binary<Arithmetic::max>)
-        .out();
-  }
-  for (const char* name : {"minimum", "fmin", "min.other"}) {
-    family.def(schema(name, kPair), binary<Domain::ordered>)
-        .fold(fold_binary<Arithmetic::min>)
-        .out();
-  }
+  constexpr auto kOfTwo = binary<Domain::ordered>;
+  by_numbers("clamp_min", clamp_at_number, clamp_min_vjp);
+  by_numbers("clamp_max", clamp_at_number, clamp_max_vjp);
+  by_tensors("clamp_min.Tensor", kOfTwo, clamp_min_vjp);
+  by_tensors("clamp_max.Tensor", kOfTwo, clamp_max_vjp);
+
+  constexpr auto kGreatest = fold_binary<Arithmetic::max>;
+  constexpr auto kLeast = fold_binary<Arithmetic::min>;
+  by_tensors("maximum", kOfTwo, extreme_vjp<true>).fold(kGreatest);
+  by_tensors("max.other", kOfTwo, extreme_vjp<true>).fold(kGreatest);
+  by_tensors("fmax", kOfTwo, extreme_number_vjp<true>).fold(kGreatest);
+  by_tensors("minimum", kOfTwo, extreme_vjp<false>).fold(kLeast);
+  by_tensors("min.other", kOfTwo, extreme_vjp<false>).fold(kLeast);
+  by_tensors("fmin", kOfTwo, extreme_number_vjp<false>).fold(kLeast);
 }
 
 }  // namespace
@@ -111,20 +138,15 @@ void register_clamps(Family& family) {
 void register_selection_rules(Registry& registry) {
   Family family(registry, "aten", kPointwise);
   register_clamps(family);
-
-  Family masked(registry, "aten",
-                {.batching = Batching::pointwise,
-                 .saves = Saves::nothing,
-                 .always_saved = "condition mask",
-                 .overlap = kElementwise});
-  masked.def("where.self", where).out_same_dtype().fold(fold_where);
-  masked.def("where.ScalarSelf", where).fold(fold_where);
-  masked.def("where.ScalarOther", where).fold(fold_where);
-  masked.def("where.Scalar", where).fold(fold_where);
-  masked.def("masked_fill.Scalar", masked_fill);
-  masked.def("masked_fill.Tensor", masked_fill).batching(Batching::general);
-  masked.def("masked_fill_.Scalar", masked_fill_in_place).twin("aten.masked_fill.Scalar");
-  masked.def("masked_fill_.Tensor", masked_fill_in_place)
+  for (const char* name : {"where.self", "where.ScalarSelf", "where.ScalarOther", "where.Scalar"}) {
+    family.def(name, where).fold(fold_where).vjp(where_vjp).out_same_dtype();
+  }
+  family.def("masked_fill.Scalar", masked_fill).vjp(masked_fill_vjp);
+  family.def("masked_fill.Tensor", masked_fill)
+      .batching(Batching::general)
+      .decomposition(masked_fill_by_where);
+  family.def("masked_fill_.Scalar", masked_fill_in_place).twin("aten.masked_fill.Scalar");
+  family.def("masked_fill_.Tensor", masked_fill_in_place)
       .batching(Batching::general)
       .twin("aten.masked_fill.Tensor")
       .overlap({});
