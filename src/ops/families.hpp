@@ -14,7 +14,9 @@ void register_indexing_rules(Registry& registry);
 void register_nn_rules(Registry& registry);
 void register_product_rules(Registry& registry);
 void register_linalg_rules(Registry& registry);
-/// These are made of other rules, and so come last.
+/// These are seldom used, and so come late.
+void register_special_function_rules(Registry& registry);
+void register_seldom_factory_rules(Registry& registry);
 void register_foreach_rules(Registry& registry);
 
 }  // namespace symshape::ops

@@ -3,6 +3,7 @@ sources += files(
   'derivatives.cpp',
   'folds.cpp',
   'operand_checks.cpp',
+  'term.cpp',
 )
 subdir('view')
 subdir('elementwise')

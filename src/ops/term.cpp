@@ -187,7 +187,7 @@ void give_slope(TransposeContext& c, In operand, In slope) {
 
 void withhold(TransposeContext& c, In operand, std::string_view name) {
   if (!operand.known().is_tensor() || !c.is_linear(operand.operand())) return;
-  c.fail("there is no derivative by `{}`", name);
+  c.unsupported("it has no derivative by `{}`", name);
 }
 
 Term again(const FormulaContext& c, In first) {

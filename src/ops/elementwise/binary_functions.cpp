@@ -108,7 +108,7 @@ void register_binary_function_rules(Registry& registry) {
   family.def("heaviside", heaviside).in_place().out_same_dtype();
   family.def("ldexp.Tensor", ldexp).batching(Batching::general).batch(batch_ldexp).vjp(ldexp_vjp);
   family.def("complex", complex_from_parts).transpose(complex_transpose).out_same_dtype();
-  family.def("polar", complex_from_parts).vjp(polar_vjp).autocast(Autocast::float32).out_same_dtype();
+  family.def("polar", complex_from_parts).vjp(polar_vjp).out_same_dtype();
 }
 
 }  // namespace symshape::ops

@@ -5,7 +5,6 @@ sources += files(
   'families.cpp',
   'foreach.cpp',
   'logic.cpp',
-  'optimizers.cpp',
   'pointwise.cpp',
   'pointwise_folds.cpp',
   'selection.cpp',

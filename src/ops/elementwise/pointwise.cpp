@@ -17,7 +17,6 @@ Tensor allocated_like(OpContext& op, const Tensor& self, DType dtype) {
 }
 
 Value batch_aligned(BatchContext& batch) {
-  if (batch.shares_draws()) return {};
   const int64_t rank = batch.example_result().rank();
   Values arguments(batch.arguments().begin(), batch.arguments().end());
   for (Value& argument : arguments) {

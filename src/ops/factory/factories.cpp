@@ -1,18 +1,9 @@
 #include "ops/factory/factories.hpp"
 
+#include "ops/batching.hpp"
 #include "ops/layout_reliance.hpp"
 
 namespace symshape::ops {
-
-std::string factory_schema(std::string_view head, std::string_view tail,
-                           std::string_view default_dtype) {
-  return std::string(head)
-      .append(", ScalarType? dtype=")
-      .append(default_dtype)
-      .append(", Layout? layout=None, Device? device=None, bool? pin_memory=None")
-      .append(tail)
-      .append(") -> Tensor");
-}
 
 void require_strided(OpContext& op, OptionalKind kind) {
   if (kind && *kind != TensorKind::strided) op.unsupported("layout {} is not modelled", *kind);
@@ -29,6 +20,23 @@ Tensor empty_like(OpContext& op, const Tensor& self, OptionalDType dtype, Option
   require_strided(op, kind);
   return op.empty_strided(detail::like_layout_of(op, self, format.value_or(MemoryFormat::preserve)),
                           dtype.value_or(self.dtype()));
+}
+
+Value batch_by_size(BatchContext& batch) {
+  return call_wholes_with(batch, batch.called().parameter_index("size").value_or(0),
+                          batched_sizes(batch, batch.example_result().sizes()));
+}
+
+Value batch_like(BatchContext& batch, const Tensor& self) {
+  Values arguments(batch.wholes().begin(), batch.wholes().end());
+  Value& format = arguments.back();
+  if (format.is_none() || format.as_memory_format() < MemoryFormat::channels_last) {
+    return batch.context().call(batch.called(), arguments);
+  }
+  // A format speaks of one example's dimensions.
+  format = MemoryFormat::contiguous;
+  arguments[0] = move_dim(batch, batch.whole(self), 2, self.rank());
+  return move_dim(batch, batch.context().call(batch.called(), arguments).as_tensor(), self.rank(), 2);
 }
 
 }  // namespace symshape::ops

@@ -10,4 +10,11 @@ void register_factory_rules(Registry& registry) {
   register_random_rules(registry);
 }
 
+void register_seldom_factory_rules(Registry& registry) {
+  register_distribution_rules(registry);
+  register_seldom_sequence_rules(registry);
+  register_sampler_rules(registry);
+  register_out_factory_rules(registry);
+}
+
 }  // namespace symshape::ops

@@ -1,5 +1,7 @@
 // Tensors that are uninitialised or hold one value.
 
+#include "ops/batching.hpp"
+#include "ops/derivatives.hpp"
 #include "ops/factory/factories.hpp"
 #include "ops/folds.hpp"
 
@@ -120,13 +122,30 @@ Value fold_given_number(ResultContext& op) {
   return filled_with(op, op.arguments()[kParameter]);
 }
 
+/// The examples lie one after another.
+Tensor batch_new_empty_strided(BatchContext& batch) {
+  Layout layout = batch.example_result().layout();
+  layout.insert(0, batch.batch_size(), storage_extent(layout));
+  Values arguments(batch.wholes().begin(), batch.wholes().end());
+  arguments[1] = layout.sizes;
+  arguments[2] = layout.strides;
+  return batch.context().call(batch.called(), arguments).as_tensor();
+}
+
+Tensor fill_by_copying(FormulaContext& c, In self, In value) {
+  return fn::clone(fn::expand(fn::cast(value, self->dtype()), self->sizes())).tensor(c);
+}
+
 void register_fills(Registry& registry) {
-  Family family(registry, "aten", kPointwiseLinear);
-  family.def("zero", zero);
+  Family family(registry, "aten", kPointwise);
+  family.def("zero", zero).shape_only("self").jvp(zero_derivative);
   family.def("zero_", zero_in_place).twin("aten.zero.default").fills();
-  family.def("fill.Scalar", fill);
+  family.def("fill.Scalar", fill).shape_only("self").jvp(zero_derivative);
   family.def("fill_.Scalar", fill_in_place).twin("aten.fill.Scalar").fills();
-  family.def("fill.Tensor", fill).batching(Batching::general);
+  family.def("fill.Tensor", fill)
+      .shape_only("self")
+      .batching(Batching::general)
+      .decomposition(fill_by_copying);
   family.def("fill_.Tensor", fill_in_place)
       .batching(Batching::general)
       .twin("aten.fill.Tensor")
@@ -142,23 +161,21 @@ void register_filled_rules(Registry& registry) {
   family.def("empty_strided", empty_strided);
   family.def("empty_permuted", empty_permuted);
   family.def("zeros", zeros).fold(fold_constant<0>);
+  family.def("_efficientzerotensor", zeros).fold(fold_constant<0>);
   family.def("ones", zeros).fold(fold_constant<1>);
   family.def("full", full).fold(fold_given_number<1>);
   family.def("scalar_tensor", scalar_tensor).fold(fold_given_number<0>);
-  const auto like = [&](const std::string& content) {
-    return family.def(factory_schema(content + "_like(Tensor self, *", kFormatParameter),
-                      empty_like);
-  };
-  like("empty");
-  like("zeros").fold(fold_constant<0>);
-  like("ones").fold(fold_constant<1>);
-  const std::string sized = "(Tensor self, SymInt[] size, *";
-  family.def(factory_schema("new_empty" + sized), new_zeros);
-  family.def(factory_schema("new_zeros" + sized), new_zeros).fold(fold_constant<0>);
-  family.def(factory_schema("new_ones" + sized), new_zeros).fold(fold_constant<1>);
-  family.def("new_full", new_full).fold(fold_given_number<2>);
-  family.def("new_empty_strided", new_empty_strided);
-  family.def("full_like", full_like).fold(fold_given_number<1>);
+
+  Family like(registry, "aten", kFactoryLike);
+  like.def("empty_like", empty_like).batch(batch_like);
+  like.def("zeros_like", empty_like).batch(batch_like).fold(fold_constant<0>);
+  like.def("ones_like", empty_like).batch(batch_like).fold(fold_constant<1>);
+  like.def("full_like", full_like).batch(batch_like).fold(fold_given_number<1>);
+  like.def("new_empty", new_zeros).batch(batch_by_size);
+  like.def("new_zeros", new_zeros).batch(batch_by_size).fold(fold_constant<0>);
+  like.def("new_ones", new_zeros).batch(batch_by_size).fold(fold_constant<1>);
+  like.def("new_full", new_full).batch(batch_by_size).fold(fold_given_number<2>);
+  like.def("new_empty_strided", new_empty_strided).batch(batch_new_empty_strided);
   register_fills(registry);
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ops/batching.hpp"
 #include "ops/factory/factories.hpp"
 #include "ops/folds.hpp"
 
@@ -114,9 +115,61 @@ Tensor window(OpContext& op, SymInt length, OptionalDType dtype, OptionalKind ki
   return make_tensor(op, {length}, dtype.value_or(kDefaultFloat), kind);
 }
 
-Tensor periodic_window(OpContext& op, SymInt length, Unused, OptionalDType dtype,
-                       OptionalKind kind) {
-  return window(op, length, dtype, kind);
+/// The window whose options are the `kOptions` arguments after its length.
+template <std::size_t kOptions>
+Tensor window_with(OpContext& op, SymInt length) {
+  const Value& dtype = op.arguments()[kOptions + 1];
+  const Value& kind = op.arguments()[kOptions + 2];
+  return window(op, length, dtype.is_none() ? OptionalDType() : dtype.as_dtype(),
+                kind.is_none() ? OptionalKind() : kind.as_tensor_kind());
+}
+
+/// Unlike `arange`, it includes the end.
+Tensor range_by(OpContext& op, Scalar start, Scalar end, Scalar step, OptionalDType given,
+                OptionalKind kind) {
+  const DType dtype = given.value_or(kDefaultFloat);
+  require_domain(op, dtype, Domain::real, "the result");
+  require_strided(op, kind);
+  if (is_integer(dtype) || (is_whole(start) && is_whole(end) && is_whole(step))) {
+    const auto whole = [](Scalar x) { return is_whole(x) ? x.as_int() : trunc(x.as_float()); };
+    count_steps(op, whole(start), whole(end), whole(step));
+    return op.empty({floordiv(whole(end) - whole(start), whole(step)) + 1}, dtype);
+  }
+  count_steps(op, start.as_float(), end.as_float(), step.as_float(), dtype);
+  return op.empty({trunc((end.as_float() - start.as_float()) / step.as_float() + 1.0)}, dtype);
+}
+
+Tensor range_from(OpContext& op, Scalar start, Scalar end, OptionalDType dtype, OptionalKind kind) {
+  return range_by(op, start, end, 1, dtype, kind);
+}
+
+Tensor dim_arange(FormulaContext& c, const Tensor& like, int64_t dim) {
+  return fn::positions(like.size(dim)).tensor(c);
+}
+
+Tensor from_file(OpContext& op, Unused, Unused, std::optional<SymInt> size, OptionalDType dtype,
+                 OptionalKind kind) {
+  return make_tensor(op, {size.value_or(0)}, dtype.value_or(kDefaultFloat), kind);
+}
+
+/// Evenly spaced points between bounds of which some are batched.
+Term batched_points(BatchContext& batch, In start, In end, SymInt steps) {
+  const DType dtype = is_complex(batch.example_result().dtype()) ? DType::complex128 : DType::float64;
+  const auto bound = [&](In given) {
+    return fn::cast(given.known().is_tensor() ? aligned(batch, given.operand(), 1) : given, dtype);
+  };
+  const Term first = bound(start);
+  return first + (bound(end) - first) * fn::positions(steps) / max(steps - 1, 1);
+}
+
+Tensor batch_linspace(BatchContext& batch, In start, In end, SymInt steps) {
+  const Term points = batched_points(batch, start, end, steps);
+  return fn::cast(points, batch.example_result().dtype()).tensor(batch);
+}
+
+Tensor batch_logspace(BatchContext& batch, In start, In end, SymInt steps, In base) {
+  const Term points = fn::pow(base, batched_points(batch, start, end, steps));
+  return fn::cast(points, batch.example_result().dtype()).tensor(batch);
 }
 
 }  // namespace
@@ -126,21 +179,31 @@ void register_sequence_rules(Registry& registry) {
   family.def("arange", arange).fold(fold_arange);
   family.def("arange.start", arange_from).fold(fold_arange_from);
   family.def("arange.start_step", arange_by).fold(fold_arange_by);
-  for (const std::string bounds :
-       {"(Scalar start, Scalar end", ".Tensor_Tensor(Tensor start, Tensor end",
-        ".Tensor_Scalar(Tensor start, Scalar end", ".Scalar_Tensor(Scalar start, Tensor end"}) {
-    family.def(factory_schema("linspace" + bounds + ", int steps, *"), linspace);
-    family.def(factory_schema("logspace" + bounds + ", int steps, float base=10.0, *"), logspace);
-  }
+  family.def("linspace", linspace);
   family.def("eye", square_eye);
   family.def("eye.m", eye);
   family.def("tril_indices", triangle_indices<true>);
   family.def("triu_indices", triangle_indices<false>);
-  for (const std::string name : {"bartlett", "blackman", "hamming", "hann"}) {
-    family.def(factory_schema(name + "_window(int window_length, *"), window);
-    family.def(factory_schema(name + "_window.periodic(int window_length, bool periodic, *"),
-               periodic_window);
+}
+
+void register_seldom_sequence_rules(Registry& registry) {
+  Family family(registry, "aten", kFactory);
+  family.def("logspace", logspace);
+  for (const std::string bounds : {"Tensor_Tensor", "Tensor_Scalar", "Scalar_Tensor"}) {
+    family.def("linspace." + bounds, linspace).batch(batch_linspace);
+    family.def("logspace." + bounds, logspace).batch(batch_logspace);
   }
+  for (const std::string name : {"bartlett", "blackman", "hamming", "hann", "kaiser"}) {
+    family.def(name + "_window", window);
+    family.def(name + "_window.periodic", window_with<1>);
+  }
+  family.def("kaiser_window.beta", window_with<2>);
+  family.def("hamming_window.periodic_alpha", window_with<2>);
+  family.def("hamming_window.periodic_alpha_beta", window_with<3>);
+  family.def("range", range_from);
+  family.def("range.step", range_by);
+  family.def("_dim_arange", dim_arange).shape_only("like");
+  family.def("from_file", from_file);
 }
 
 }  // namespace symshape::ops

@@ -6,6 +6,7 @@ namespace symshape::ops {
 
 void register_reduction_rules(Registry& registry) {
   register_total_rules(registry);
+  register_running_total_rules(registry);
   register_statistic_rules(registry);
   register_norm_rules(registry);
   register_order_rules(registry);

@@ -3,6 +3,7 @@ sources += files(
   'norms.cpp',
   'order.cpp',
   'reductions.cpp',
+  'running_totals.cpp',
   'statistics.cpp',
   'totals.cpp',
 )

@@ -86,35 +86,91 @@ Tensor stable_argsort(OpContext& op, const Tensor& self, Unused, int64_t dim) {
 
 Tensor msort(FormulaContext& c, const Tensor& self) { return aten::sort(c, self, 0)[0]; }
 
-void register_values(Registry& registry) {
-  Family family(registry, "aten",
-                {.batching = Batching::along_dims, .saves = Saves::inputs_and_outputs});
-  for (const std::string name : {"max", "min"}) {
-    family.def(name + "(Tensor self) -> Tensor", max_all).batching(Batching::general);
-    family.def("a" + name + "(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor", amax)
-        .out_same_dtype();
-    family.def("arg" + name + "(Tensor self, int? dim=None, bool keepdim=False) -> Tensor", argmax)
-        .saves(Saves::nothing)
-        .out_same_dtype();
+/// Where `self` holds the extreme `value`, which may be NaN.
+Term attains(In self, In value) { return self == value || (fn::isnan(self) && fn::isnan(value)); }
+
+/// Ties share the gradient.
+void amax_vjp(VjpContext& c, In self, const Value& dims, bool keepdim) {
+  const Reduced reduced(c, self.operand(), dims, keepdim);
+  for (std::size_t n = 0; n < c.result_count(); ++n) {
+    if (!c.has_cotangent(n)) continue;
+    give(c, self, reduced.shared(cotangent(c, n), self == reduced.restored(outcome(c, n))));
   }
-  family.def("aminmax", aminmax).out_same_dtype().overlap(kIterated);
-  family.def("median", median_all).batching(Batching::general);
-  family.def("nanmedian", median_all).batching(Batching::general);
-  family.def("msort", msort).batching(Batching::general).saves(Saves::nothing);
-  family.def("argsort", argsort).saves(Saves::nothing);
-  family.def("argsort.stable", stable_argsort).saves(Saves::nothing);
+}
+
+void value_of_all_vjp(VjpContext& c, In self) {
+  give(c, self, Reduced(c, self.operand()).shared(cotangent(c), attains(self, outcome(c))));
+}
+
+template <OverloadName kAlongDim>
+Tensor batch_value_of_all(BatchContext& batch, const Tensor& self) {
+  const Value results = Term(kAlongDim.text, {examples_as_rows(batch, self), 1}).value(batch);
+  return flatten(results)[0].as_tensor();
+}
+
+/// The gradient of a tensor of `sizes`, whose elements at `indices` along `dim` were taken.
+Term put_back(In gradient, In indices, const Dims& sizes, int64_t dim, bool keepdim, DType dtype) {
+  const auto kept = [&](In x) { return keepdim || sizes.empty() ? x : fn::unsqueeze(x, dim); };
+  return fn::scatter_add(fn::filled(sizes, 0, dtype), dim, kept(indices), kept(gradient));
+}
+
+/// Of an operator whose second result says which elements along `dim` make up the first.
+void selection_vjp(VjpContext& c, In self) {
+  const Value& dim = c.arguments()[c.called().parameter_index("dim").value_or(1)];
+  const bool keepdim = c.result().rank() == self->rank();
+  give(c, self,
+       put_back(cotangent(c), outcome(c, 1), self->sizes(), c.env().guard(dim.as_int()), keepdim,
+                self->dtype()));
+}
+
+Tensor selection_backward(FormulaContext& c, In grad, int64_t dim, In indices, const Dims& sizes,
+                          bool keepdim) {
+  return put_back(grad, indices, sizes, dim, keepdim, grad->dtype()).tensor(c);
+}
+
+Tensor cummax_backward(FormulaContext& c, In grad, const Tensor& input, In indices, int64_t dim) {
+  if (guard_corner(c, is_empty(input.sizes()))) return input;
+  return put_back(grad, indices, input.sizes(), dim, true, input.dtype()).tensor(c);
+}
+
+void register_values(Registry& registry) {
+  Family family(registry, "aten", kAlongDims);
+  const auto of_all = [&](const char* name, auto rule, auto batch) {
+    family.def(name, rule).batching(Batching::general).batch(batch).vjp(value_of_all_vjp);
+  };
+  of_all("max", max_all, batch_value_of_all<"aten.amax">);
+  of_all("min", max_all, batch_value_of_all<"aten.amin">);
+  of_all("median", median_all, batch_value_of_all<"aten.median.dim">);
+  of_all("nanmedian", median_all, batch_value_of_all<"aten.nanmedian.dim">);
+  for (const char* name : {"amax", "amin"}) {
+    family.def(name, amax).batch(batch_all_dims).vjp(amax_vjp).out_same_dtype();
+  }
+  family.def("aminmax", aminmax)
+      .batch(batch_all_dims)
+      .vjp(amax_vjp)
+      .out_same_dtype()
+      .overlap(kIterated);
+
+  Family composites(registry, "aten");
+  composites.def("msort", msort);
+  composites.def("_aminmax", same_as<"aten.aminmax">);
+  composites.def("_aminmax.dim", same_as<"aten.aminmax">);
+  composites.def("value_selecting_reduction_backward", selection_backward);
+  composites.def("cummaxmin_backward", cummax_backward);
+
+  Family places(registry, "aten", {.batching = Batching::along_dims, .differentiable = 0});
+  for (const char* name : {"argmax", "argmin"}) {
+    places.def(name, argmax).batch(batch_all_dims).out_same_dtype();
+  }
+  places.def("argsort", argsort);
+  places.def("argsort.stable", stable_argsort);
 }
 
 void register_values_with_indices(Registry& registry) {
-  // Most of their gradients need the indices alone.
   Family family(registry, "aten",
-                {.batching = Batching::along_dims,
-                 .saves = Saves::nothing,
-                 .differentiable = 0b01,
-                 .saved_results = kLaterResults,
-                 .overlap = kIterated});
+                {.batching = Batching::along_dims, .differentiable = 0b01, .overlap = kIterated});
   const auto def = [&](std::string_view name, auto rule) {
-    return family.def(name, rule).out_same_dtype();
+    return family.def(name, rule).vjp(selection_vjp).out_same_dtype();
   };
   def("max.dim", max_along);
   def("min.dim", max_along);
@@ -123,8 +179,8 @@ void register_values_with_indices(Registry& registry) {
   def("mode", median);
   def("kthvalue", kthvalue);
   def("topk", topk);
-  def("cummax", cummax).saves(Saves::inputs).overlap({});
-  def("cummin", cummax).saves(Saves::inputs).overlap({});
+  def("cummax", cummax).overlap({});
+  def("cummin", cummax).overlap({});
   def("sort", sort);
   def("sort.stable", stable_sort);
 }

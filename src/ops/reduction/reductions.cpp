@@ -32,18 +32,58 @@ DType accumulated_dtype(OpContext& op, const Tensor& self, std::optional<DType> 
   return given.value_or(is_inexact(self.dtype()) ? self.dtype() : DType::int64);
 }
 
-Ints example_dims(BatchContext& batch, Tensor& whole) {
-  // An empty list would reduce the batch too.
-  whole = pad_rank(batch, whole, 1);
-  Ints dims;
-  for (int64_t dim = 1; dim < whole.rank(); ++dim) dims.push_back(dim);
-  return dims;
+Reduced::Reduced(OpContext& op, const Tensor& self, const Value& dims, bool keepdim)
+    : sizes_(self.sizes()), keepdim_(keepdim) {
+  Ints named;
+  for (const Value& dim : flatten(dims)) {
+    if (!dim.is_none()) named.push_back(op.env().guard(dim.as_int()));
+  }
+  const AxisSet reduced = reduced_axes(op, self, named);
+  for (int64_t axis = 0; axis < self.rank(); ++axis) {
+    if (reduced.contains(axis)) axes_.push_back(axis);
+  }
 }
 
-Value batch_all_dims(BatchContext& batch, const Tensor& self, const Value& dims) {
-  if (self.rank() == 0 || (dims.is_list() && !dims.as_list().empty())) return {};
-  Tensor whole = batch.whole(self);
-  return call_wholes_with(batch, 1, example_dims(batch, whole));
+SymInt Reduced::count() const {
+  SymInt count = 1;
+  for (const int64_t axis : axes_) count *= sizes_[axis];
+  return count;
+}
+
+Term Reduced::restored(In result) const {
+  if (keepdim_) return result;
+  // Broadcasting supplies the leading dimensions.
+  int64_t leading = 0;
+  while (leading < axes_.ssize() && axes_[leading] == leading) ++leading;
+  Term term = result;
+  for (int64_t n = leading; n < axes_.ssize(); ++n) term = fn::unsqueeze(term, axes_[n] - leading);
+  return term;
+}
+
+Term Reduced::shared(In gradient, In chosen) const {
+  return restored(gradient) / totals(chosen) * chosen;
+}
+
+Tensor examples_as_rows(BatchContext& batch, const Tensor& self) {
+  return fn::reshape(batch.whole(self), {batch.batch_size(), self.numel()}).tensor(batch);
+}
+
+Value batch_all_dims(BatchContext& batch, const Tensor& self) {
+  const std::size_t place = batch.called().parameter_index("dim").value_or(1);
+  Values arguments(batch.wholes().begin(), batch.wholes().end());
+  Value& dims = arguments[place];
+  if (!dims.is_none() && !(dims.is_list() && dims.as_list().empty())) return {};
+  if (batch.called().parameters()[place].is_list && self.rank() > 0) {
+    Ints all;
+    for (int64_t dim = 1; dim <= self.rank(); ++dim) all.push_back(dim);
+    dims = all;
+  } else {
+    arguments[0] = examples_as_rows(batch, self);
+    dims = batch.called().parameters()[place].is_list ? list({1}) : Value(1);
+  }
+  std::size_t index = 0;
+  return map_tensors(batch.context().call(batch.called(), arguments),
+                     [&](const Tensor& whole) { return shaped_as_result(batch, whole, index++); });
 }
 
 }  // namespace symshape::ops

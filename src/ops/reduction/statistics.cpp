@@ -1,7 +1,5 @@
 // Means and deviations.
 
-#include <symshape/aten.hpp>
-
 #include "ops/reduction/reductions.hpp"
 
 namespace symshape::ops {
@@ -26,12 +24,6 @@ Tensor mean_all(OpContext& op, const Tensor& self, std::optional<DType> dtype) {
   return mean(op, self, std::nullopt, false, dtype);
 }
 
-Tensor batch_mean(BatchContext& batch, const Tensor& self, const Value& dtype) {
-  Tensor whole = batch.whole(self);
-  const Ints dims = example_dims(batch, whole);
-  return aten::mean_dim(batch, whole, dims, false, dtype);
-}
-
 Tensor var(OpContext& op, const Tensor& self, const OptionalDims& dims, Scalar correction,
            bool keepdim) {
   require_fits(op, correction, DType::float64, "correction");
@@ -51,34 +43,79 @@ Tensors var_mean_all(OpContext& op, const Tensor& self) {
   return var_mean(op, self, std::nullopt, {}, false);
 }
 
+Tensor mean_over_all(FormulaContext& c, In self, In dtype) {
+  return fn::mean(self, Value(), false, dtype).tensor(c);
+}
+
+Tensor nanmean_by_sums(FormulaContext& c, In self, In dims, In keepdim, In dtype) {
+  const Term counts = fn::sum(!fn::isnan(self), dims, keepdim);
+  const Term sums("aten.nansum", {self, dims, keepdim, dtype});
+  return (sums / counts).tensor(c);
+}
+
+/// `kOverload` takes the dimensions before `unbiased`.
+template <OverloadName kOverload>
+Value deviation_over_all(FormulaContext& c, In self, In unbiased) {
+  return Term(kOverload.text, {self, Value(), unbiased}).value(c);
+}
+
+void give_by_mean(TransposeContext& c, In self, const Reduced& reduced, std::size_t result) {
+  const Term share = reduced.restored(cotangent(c, result)) / reduced.count();
+  give(c, self, fn::expand(share, self->sizes()));
+}
+
+void mean_transpose(TransposeContext& c, In self, const Value& dims, bool keepdim) {
+  give_by_mean(c, self, Reduced(c, self.operand(), dims, keepdim), 0);
+}
+
+void mean_all_transpose(TransposeContext& c, In self) { mean_transpose(c, self, {}, false); }
+
+/// Of a variance or its root, and of the mean that may come with it.
+template <bool kIsRoot>
+void deviation_vjp(VjpContext& c, In self, const Value& dims, Scalar correction, bool keepdim) {
+  const Reduced reduced(c, self.operand(), dims, keepdim);
+  if (c.has_cotangent(1)) give_by_mean(c, self, reduced, 1);
+  if (!c.has_cotangent(0)) return;
+  const Value lost = correction.is_none() ? 1 : correction;
+  const Term freedom = lost.kind() == Value::Kind::floating
+                           ? Value(max(to_float(reduced.count()) - lost.as_float(), 0.0))
+                           : Value(max(reduced.count() - lost.as_int(), 0));
+  const Term doubled =
+      kIsRoot ? fn::zeroed(cotangent(c) / outcome(c), outcome(c) == 0) : cotangent(c) * 2;
+  give(c, self, reduced.restored(doubled) / freedom * (self - fn::mean(self, reduced.axes(), true)));
+}
+
 void register_deviations(Family& family) {
-  constexpr const char* kAll = "(Tensor self, bool unbiased=True) -> ";
-  constexpr const char* kDim =
-      ".dim(Tensor self, int[1]? dim, bool unbiased=True, bool keepdim=False) -> ";
-  constexpr const char* kCorrection =
-      ".correction(Tensor self, int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) "
-      "-> ";
-  const auto define = [&](const std::string& name, std::uint8_t saved) {
-    family.def(name + kAll + "Tensor", var_all).batching(Batching::general).saved_results(saved);
-    family.def(name + kDim + "Tensor", var).saved_results(saved);
-    family.def(name + kCorrection + "Tensor", var).saved_results(saved);
-    family.def(name + "_mean" + kAll + "(Tensor, Tensor)", var_mean_all)
-        .batching(Batching::general)
-        .saved_results(saved);
-    family.def(name + "_mean" + kDim + "(Tensor, Tensor)", var_mean).saved_results(saved);
-    family.def(name + "_mean" + kCorrection + "(Tensor, Tensor)", var_mean).saved_results(saved);
+  const auto along = [&](const char* name, auto rule, auto vjp) {
+    family.def(name, rule).batch(batch_all_dims).vjp(vjp);
   };
-  define("var", 0b0);
-  define("std", 0b1);
+  for (const char* name : {"var.dim", "var.correction"}) along(name, var, deviation_vjp<false>);
+  for (const char* name : {"std.dim", "std.correction"}) along(name, var, deviation_vjp<true>);
+  for (const char* name : {"var_mean.dim", "var_mean.correction"}) {
+    along(name, var_mean, deviation_vjp<false>);
+  }
+  for (const char* name : {"std_mean.dim", "std_mean.correction"}) {
+    along(name, var_mean, deviation_vjp<true>);
+  }
+  const auto whole = [&](const char* name, auto rule, auto decomposition) {
+    family.def(name, rule).batching(Batching::general).decomposition(decomposition);
+  };
+  whole("var", var_all, deviation_over_all<"aten.var.dim">);
+  whole("std", var_all, deviation_over_all<"aten.std.dim">);
+  whole("var_mean", var_mean_all, deviation_over_all<"aten.var_mean.dim">);
+  whole("std_mean", var_mean_all, deviation_over_all<"aten.std_mean.dim">);
 }
 
 }  // namespace
 
 void register_statistic_rules(Registry& registry) {
   Family family(registry, "aten", kAlongDims);
-  family.def("mean", mean_all).batching(Batching::general).saves(Saves::nothing).batch(batch_mean);
-  family.def("mean.dim", mean).saves(Saves::nothing).batch(batch_all_dims);
-  family.def("nanmean", nanmean);
+  family.def("mean", mean_all)
+      .batching(Batching::general)
+      .decomposition(mean_over_all)
+      .transpose(mean_all_transpose);
+  family.def("mean.dim", mean).batch(batch_all_dims).transpose(mean_transpose);
+  family.def("nanmean", nanmean).batch(batch_all_dims).decomposition(nanmean_by_sums);
   register_deviations(family);
 }
 

@@ -1,8 +1,9 @@
-// Sums, products and counts, whole or running.
+// Sums, products and counts.
 
 #include <symshape/arithmetic.hpp>
 #include <symshape/aten.hpp>
 
+#include "ops/batching.hpp"
 #include "ops/reduction/reductions.hpp"
 
 namespace symshape::ops {
@@ -61,28 +62,6 @@ Tensor any_along(OpContext& op, const Tensor& self, int64_t dim, bool keepdim) {
 
 Tensor any(OpContext& op, const Tensor& self) { return any_over(op, self, std::nullopt, false); }
 
-Tensor cumsum(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
-  op.axis(dim, self.rank());
-  return op.empty(self.sizes(), accumulated_dtype(op, self, dtype));
-}
-
-Tensor cumsum_in_place(OpContext& op, const Tensor& self, int64_t dim, std::optional<DType> dtype) {
-  op.axis(dim, self.rank());
-  require_dtype(op, self, "self", dtype.value_or(self.dtype()));
-  require_writable(op, self);
-  return self;
-}
-
-Tensor logcumsumexp(OpContext& op, const Tensor& self, int64_t dim) {
-  return cumsum(op, self, dim, self.dtype());
-}
-
-Tensor batch_sum(BatchContext& batch, const Tensor& self, const Value& dtype) {
-  Tensor whole = batch.whole(self);
-  const Ints dims = example_dims(batch, whole);
-  return aten::sum_dim_IntList(batch, whole, dims, false, dtype);
-}
-
 /// Folds a reduction that leaves one element.
 template <Arithmetic kOperation>
 Value fold_total(ResultContext& op, const Tensor& self) {
@@ -97,64 +76,90 @@ Value fold_total(ResultContext& op, const Tensor& self) {
   return list({total});
 }
 
-void register_plain_sums(Family& family) {
-  family.def("sum", sum_all)
-      .batching(Batching::general)
-      .saves(Saves::nothing)
-      .batch(batch_sum)
-      .fold(fold_total<Arithmetic::add>);
-  family.def("sum.dim_IntList", sum)
-      .saves(Saves::nothing)
-      .out_same_dtype()
-      .batch(batch_all_dims)
-      .fold(fold_total<Arithmetic::add>);
-  family.def("nansum", nansum);
-  family.def("sum_to_size", sum_to_size).batching(Batching::general).saves(Saves::nothing);
-  family.def("prod", sum_all)
-      .batching(Batching::general)
-      .saves(Saves::inputs_and_outputs)
-      .autocast(Autocast::float32)
-      .fold(fold_total<Arithmetic::mul>);
-  family.def("prod.dim_int", prod)
-      .out_same_dtype()
-      .saves(Saves::inputs_and_outputs)
-      .autocast(Autocast::float32)
-      .fold(fold_total<Arithmetic::mul>);
-  for (const std::string name : {"logsumexp", "special_logsumexp"}) {
-    family.def(name + "(Tensor self, int[1] dim, bool keepdim=False) -> Tensor", logsumexp)
-        .saves(Saves::inputs_and_outputs);
-  }
+Tensor sum_over_all(FormulaContext& c, const Tensor& self, const Value& dtype) {
+  return aten::sum_dim_IntList(c, self, {}, false, dtype);
 }
 
-void register_running_totals(Family& family) {
-  const auto define = [&](const std::string& name, Saves saves) {
-    family.def(name + "(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor", cumsum)
-        .saves(saves)
-        .overlap(kIterated)
-        .out_same_dtype();
-    family
-        .def(name + "_(Tensor(a!) self, int dim, *, ScalarType? dtype=None) -> Tensor(a!)",
-             cumsum_in_place)
-        .saves(saves)
-        .overlap(kIterated)
-        .twin("aten." + name + ".default");
-  };
-  define("cumsum", Saves::nothing);
-  define("cumprod", Saves::inputs_and_outputs);
-  family.def("logcumsumexp", logcumsumexp).saves(Saves::inputs_and_outputs);
+Tensor prod_over_all(FormulaContext& c, In self, In dtype) {
+  return Term("aten.prod.dim_int", {fn::reshape(self, {self->numel()}), 0, false, dtype}).tensor(c);
+}
+
+Tensor batch_sum_to_size(BatchContext& batch, const Tensor& self, const Dims& sizes) {
+  Dims padded(self.rank() - sizes.ssize(), 1);
+  padded.append(sizes);
+  const Tensor sums = aten::sum_to_size(batch, batch.whole(self), batched_sizes(batch, padded));
+  return shaped_as_result(batch, fn::cast(sums, batch.example_result().dtype()).tensor(batch));
+}
+
+Value batch_any_over(BatchContext& batch, const Tensor& self, const Value& dims) {
+  if (dims.is_none()) return batch_all_dims(batch, self);
+  return dims.as_list().empty() ? batch.context().call(batch.called(), batch.wholes()) : Value();
+}
+
+void spread_transpose(TransposeContext& c, In self) {
+  give(c, self, fn::expand(cotangent(c), self->sizes()));
+}
+
+void sum_transpose(TransposeContext& c, In self, const Value& dims, bool keepdim) {
+  const Reduced reduced(c, self.operand(), dims, keepdim);
+  give(c, self, fn::expand(reduced.restored(cotangent(c)), self->sizes()));
+}
+
+void nansum_vjp(VjpContext& c, In self, const Value& dims, bool keepdim) {
+  const Reduced reduced(c, self.operand(), dims, keepdim);
+  give(c, self, fn::zeroed(reduced.restored(cotangent(c)), fn::isnan(self)));
+}
+
+/// The slope is the product of all other elements. No division finds it, since some may be 0.
+void prod_vjp(VjpContext& c, In self, int64_t dim, bool keepdim) {
+  if (self->rank() == 0) return give(c, self, cotangent(c));
+  const int64_t axis = c.axis(dim, self->rank());
+  const Term factors = fn::cast(self, c.result().dtype());
+  const Term before = products_before(factors, self->sizes(), axis);
+  const Term after = reversed(products_before(reversed(factors, axis), self->sizes(), axis), axis);
+  const Reduced reduced(c, self.operand(), axis, keepdim);
+  give(c, self, reduced.restored(cotangent(c)) * fn::conj(before * after));
+}
+
+void logsumexp_vjp(VjpContext& c, In self, const Value& dims, bool keepdim) {
+  const Reduced reduced(c, self.operand(), dims, keepdim);
+  const Term shares = fn::exp(self - reduced.restored(outcome(c)));
+  give(c, self, reduced.restored(cotangent(c)) * fn::conj(shares));
+}
+
+void register_plain_sums(Family& family) {
+  constexpr auto kSum = fold_total<Arithmetic::add>;
+  constexpr auto kProduct = fold_total<Arithmetic::mul>;
+  family.def("sum", sum_all)
+      .batching(Batching::general)
+      .decomposition(sum_over_all)
+      .transpose(spread_transpose)
+      .fold(kSum);
+  family.def("sum.dim_IntList", sum)
+      .out_same_dtype()
+      .batch(batch_all_dims)
+      .transpose(sum_transpose)
+      .fold(kSum);
+  family.def("nansum", nansum).batch(batch_all_dims).vjp(nansum_vjp);
+  family.def("sum_to_size", sum_to_size)
+      .batching(Batching::general)
+      .batch(batch_sum_to_size)
+      .transpose(spread_transpose);
+  family.def("prod", sum_all).batching(Batching::general).decomposition(prod_over_all).fold(kProduct);
+  family.def("prod.dim_int", prod).out_same_dtype().vjp(prod_vjp).fold(kProduct);
+  for (const char* name : {"logsumexp", "special_logsumexp"}) {
+    family.def(name, logsumexp).batch(batch_all_dims).vjp(logsumexp_vjp);
+  }
 }
 
 void register_counts(Registry& registry) {
-  Family family(registry, "aten",
-                {.batching = Batching::along_dims, .saves = Saves::nothing, .differentiable = 0});
-  family.def("count_nonzero.dim_IntList", count_nonzero);
-  family.def("count_nonzero", count_nonzero_along);
-  for (const std::string name : {"any", "all"}) {
-    family.def(name + "(Tensor self) -> Tensor", any).batching(Batching::general);
-    family.def(name + ".dim(Tensor self, int dim, bool keepdim=False) -> Tensor", any_along);
-    family.def(name + ".dims(Tensor self, int[]? dim=None, bool keepdim=False) -> Tensor", any_over)
-        .batching(Batching::general);
-  }
+  Family family(registry, "aten", {.batching = Batching::along_dims, .differentiable = 0});
+  family.def("count_nonzero.dim_IntList", count_nonzero).batch(batch_all_dims);
+  family.def("count_nonzero", count_nonzero_along).batch(batch_all_dims);
+  family.def("any", any).batching(Batching::general).decomposition(same_as<"aten.any.dims">);
+  family.def("all", any).batching(Batching::general).decomposition(same_as<"aten.all.dims">);
+  for (const char* name : {"any.dim", "all.dim"}) family.def(name, any_along);
+  for (const char* name : {"any.dims", "all.dims"}) family.def(name, any_over).batch(batch_any_over);
 }
 
 }  // namespace
@@ -162,7 +167,6 @@ void register_counts(Registry& registry) {
 void register_total_rules(Registry& registry) {
   Family family(registry, "aten", kAlongDims);
   register_plain_sums(family);
-  register_running_totals(family);
   register_counts(registry);
 }
 
