@@ -80,7 +80,8 @@ Value make_negative(FormulaContext& c, Arguments x) {
 
 /// `x[0]` is a tensor, and `x[2]` names the relation.
 Value make_comparison(FormulaContext& c, Arguments x) {
-  const std::string overload = std::string(x[2].as_string()) + (x[1].is_tensor() ? "Tensor" : "Scalar");
+  const std::string overload =
+      std::string(x[2].as_string()) + (x[1].is_tensor() ? "Tensor" : "Scalar");
   return call_in_order(c, overload.c_str(), x.first(2));
 }
 
@@ -151,8 +152,9 @@ const Value& Term::value(FormulaContext& c) const {
   Values arguments;
   arguments.reserve(call_->arguments.size());
   for (In argument : call_->arguments) arguments.push_back(argument.value(c));
-  return call_->result.emplace(call_->maker != nullptr ? call_->maker(c, arguments)
-                                                       : call_in_order(c, call_->overload, arguments));
+  return call_->result.emplace(call_->maker != nullptr
+                                   ? call_->maker(c, arguments)
+                                   : call_in_order(c, call_->overload, arguments));
 }
 
 Tensor Term::tensor(FormulaContext& c) const { return value(c).as_tensor(); }

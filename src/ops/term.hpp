@@ -14,7 +14,8 @@
 namespace symshape::ops {
 
 class Term;
-/// How a formula takes a term. As a part's parameter it is the argument: a tensor, a number or none.
+/// How a formula takes a term. As a part's parameter it is the argument: a tensor, a number or
+/// none.
 using In = const Term&;
 
 /// A value, or a call on other terms that is made once, when its result is first needed. So a
@@ -29,7 +30,8 @@ class Term {
   template <class T>
     requires std::is_constructible_v<Value, const T&>
   Term(const T& known) : Term(Value(known)) {}
-  /// A call of a built-in overload. Arguments come in the schema's order; later ones may be left out.
+  /// A call of a built-in overload. Arguments come in the schema's order; later ones may be left
+  /// out.
   Term(const char* overload, std::vector<Term> arguments);
   Term(Maker maker, std::vector<Term> arguments);
   Term(const Term& other);

@@ -145,6 +145,7 @@ std::string_view example_call(const Operator& op) {
     for (const ExampleCalls examples : {
              ExampleCalls(kExampleCalls),
              linalg_examples(),
+             pointwise_examples(),
          }) {
       for (const auto& [operators, arguments] : examples) {
         if (operators.find(name) == std::string_view::npos) continue;

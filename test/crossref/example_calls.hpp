@@ -23,6 +23,7 @@ struct ExampleCall {
 using ExampleCalls = std::span<const ExampleCall>;
 
 ExampleCalls linalg_examples();
+ExampleCalls pointwise_examples();
 
 /// Empty if `op` has none.
 std::string_view example_call(const Operator& op);

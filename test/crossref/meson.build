@@ -3,6 +3,7 @@ sources += files(
   'crossref_test.cpp',
   'example_calls.cpp',
   'linalg_examples.cpp',
+  'pointwise_examples.cpp',
   'random_call.cpp',
   'random_tensor.cpp',
   'self_check.cpp',

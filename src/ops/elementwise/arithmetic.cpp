@@ -156,7 +156,8 @@ void pow_vjp(VjpContext& c, In base, In exponent) {
   const Term y = promoted(c, exponent);
   give(c, base, fn::zeroed(cotangent(c) * fn::conj(y * fn::pow(x, y - 1)), y == 0));
   // The powers of 0 are constant on the positive axis.
-  const Term on_axis = is_complex(c.result().dtype()) ? fn::imag(y) == 0 && fn::real(y) >= 0 : y >= 0;
+  const Term on_axis =
+      is_complex(c.result().dtype()) ? fn::imag(y) == 0 && fn::real(y) >= 0 : y >= 0;
   give_slope(c, exponent, fn::zeroed(outcome(c) * fn::log(x), x == 0 && on_axis));
 }
 
@@ -183,7 +184,8 @@ void register_sums(Family& family) {
     for (const char* name : names) family.def(name, rule).fold(fold).vjp(vjp).in_place().out();
   };
   define({"add.Tensor", "add.Scalar"}, add, fold_add, add_vjp);
-  define({"sub.Tensor", "sub.Scalar", "subtract.Tensor", "subtract.Scalar"}, sub, fold_sub, sub_vjp);
+  define({"sub.Tensor", "sub.Scalar", "subtract.Tensor", "subtract.Scalar"}, sub, fold_sub,
+         sub_vjp);
   define({"rsub.Tensor", "rsub.Scalar"}, rsub, fold_rsub, rsub_vjp);
   family.def("addcmul", addcmul).vjp(addcmul_vjp).in_place().out();
   family.def("addcdiv", addcdiv).vjp(addcdiv_vjp).in_place().out();

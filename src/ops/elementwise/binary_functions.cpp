@@ -104,7 +104,8 @@ void register_binary_function_rules(Registry& registry) {
   define({"nextafter"}, binary<Domain::floating>, nextafter_vjp);
   define({"logaddexp"}, binary<Domain::inexact>, logaddexp_vjp<fn::exp>);
   define({"logaddexp2"}, binary<Domain::floating>, logaddexp_vjp<fn::exp2>);
-  for (const char* name : {"gcd", "lcm"}) family.def(name, binary<Domain::integer>).in_place().out();
+  for (const char* name : {"gcd", "lcm"})
+    family.def(name, binary<Domain::integer>).in_place().out();
   family.def("heaviside", heaviside).in_place().out_same_dtype();
   family.def("ldexp.Tensor", ldexp).batching(Batching::general).batch(batch_ldexp).vjp(ldexp_vjp);
   family.def("complex", complex_from_parts).transpose(complex_transpose).out_same_dtype();

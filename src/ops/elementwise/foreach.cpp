@@ -81,7 +81,8 @@ Value with_factors(FormulaContext& c, const Tensors& self, const Tensors& first,
   const std::size_t count = common_length(c, c.arguments().first(3));
   c.require(factors.device().type == DeviceType::cpu && equal(factors.sizes(), {count}) &&
                 is_contiguous(factors.layout()),
-            "scalars must be a contiguous vector of {} numbers on the CPU, but is {}", count, factors);
+            "scalars must be a contiguous vector of {} numbers on the CPU, but is {}", count,
+            factors);
   Tensors results;
   for (std::size_t n = 0; n < count; ++n) {
     const DType dtype = result_type({self[n], first[n], second[n]});
@@ -105,7 +106,8 @@ class ForEachFamily {
 
   /// Also defines the in-place form, as `each_in_place` on each item. By default that is `each`
   /// with a `_`.
-  void def(const std::string& name, const std::string& each, const std::string& each_in_place = "") {
+  void def(const std::string& name, const std::string& each,
+           const std::string& each_in_place = "") {
     def_functional(name, each);
     def_functional(in_place_name(name), each_in_place.empty() ? in_place_name(each) : each_in_place)
         .twin("aten._foreach_" + name);
@@ -133,10 +135,10 @@ class ForEachFamily {
 void register_foreach_rules(Registry& registry) {
   ForEachFamily family(registry);
   for (const std::string name :
-       {"abs",  "acos",  "asin",  "atan",  "ceil",       "cos",    "cosh",  "erf",
-        "erfc", "exp",   "expm1", "floor", "frac",       "lgamma", "log",   "log10",
+       {"abs",   "acos", "asin",  "atan",       "ceil",  "cos",    "cosh",    "erf",
+        "erfc",  "exp",  "expm1", "floor",      "frac",  "lgamma", "log",     "log10",
         "log1p", "log2", "neg",   "reciprocal", "round", "rsqrt",  "sigmoid", "sign",
-        "sin",  "sinh",  "sqrt",  "tan",   "tanh",       "trunc",  "zero",  "copy"}) {
+        "sin",   "sinh", "sqrt",  "tan",        "tanh",  "trunc",  "zero",    "copy"}) {
     family.def(name, name);
   }
   for (const std::string name : {"max", "clone", "mm"}) family.def_functional(name, name);

@@ -33,7 +33,8 @@ Tensor isin(OpContext& op, const Tensor& elements, const Tensor& test_elements) 
 Tensor isin_by_comparing(FormulaContext& c, const Tensor& elements, const Tensor& test_elements,
                          Unused, bool invert) {
   const DType dtype = result_type({elements, test_elements});
-  const Term tests = fn::reshape(fn::cast(c.value_of(test_elements), dtype), {test_elements.numel()});
+  const Term tests =
+      fn::reshape(fn::cast(c.value_of(test_elements), dtype), {test_elements.numel()});
   const Term matches = fn::unsqueeze(fn::cast(c.value_of(elements), dtype), -1) == tests;
   const Term found = fn::any(matches, Ints{-1});
   return (invert ? !found : found).tensor(c);
@@ -47,7 +48,10 @@ Tensor isreal(FormulaContext& c, In self) {
 template <Arithmetic kRelation, Domain kDomain = Domain::ordered>
 void define_comparison(Family& family, Names names) {
   for (const char* name : names) {
-    family.def(name, binary<kDomain, Yields::boolean>).fold(fold_binary<kRelation>).in_place().out();
+    family.def(name, binary<kDomain, Yields::boolean>)
+        .fold(fold_binary<kRelation>)
+        .in_place()
+        .out();
   }
 }
 
@@ -57,7 +61,8 @@ void register_comparisons(Family& family) {
   define_comparison<ne, Domain::any>(
       family, {"ne.Tensor", "ne.Scalar", "not_equal.Tensor", "not_equal.Scalar"});
   define_comparison<lt>(family, {"lt.Tensor", "lt.Scalar", "less.Tensor", "less.Scalar"});
-  define_comparison<le>(family, {"le.Tensor", "le.Scalar", "less_equal.Tensor", "less_equal.Scalar"});
+  define_comparison<le>(family,
+                        {"le.Tensor", "le.Scalar", "less_equal.Tensor", "less_equal.Scalar"});
   define_comparison<gt>(family, {"gt.Tensor", "gt.Scalar", "greater.Tensor", "greater.Scalar"});
   define_comparison<ge>(family,
                         {"ge.Tensor", "ge.Scalar", "greater_equal.Tensor", "greater_equal.Scalar"});

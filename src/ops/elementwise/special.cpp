@@ -33,7 +33,8 @@ Tensor mvlgamma(OpContext& op, const Tensor& self, SymInt p) {
 Tensor mvlgamma_by_terms(FormulaContext& c, In self, SymInt p) {
   const Term shifts = fn::cast(fn::positions(p), to_inexact(self->dtype())) / 2;
   const Term terms = fn::lgamma(fn::unsqueeze(self, -1) - shifts);
-  return (fn::sum(terms, Ints{-1}) + Term(p * (p - 1)) * (std::log(std::numbers::pi) / 4)).tensor(c);
+  return (fn::sum(terms, Ints{-1}) + Term(p * (p - 1)) * (std::log(std::numbers::pi) / 4))
+      .tensor(c);
 }
 
 Tensor ndtr(FormulaContext& c, In self) {
@@ -55,8 +56,9 @@ template <bool kScaled>
 void i1_vjp(VjpContext& c, In x) {
   const Term at_zero = x == 0;
   const Term away = fn::where(at_zero, 1, x);
-  const Term slope = kScaled ? Term("aten.special_i0e", {away}) - outcome(c) * (fn::sgn(away) + 1 / away)
-                             : Term("aten.i0", {away}) - outcome(c) / away;
+  const Term slope =
+      kScaled ? Term("aten.special_i0e", {away}) - outcome(c) * (fn::sgn(away) + 1 / away)
+              : Term("aten.i0", {away}) - outcome(c) / away;
   give_slope(c, x, fn::where(at_zero, 0.5, slope));
 }
 

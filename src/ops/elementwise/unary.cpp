@@ -124,19 +124,20 @@ void register_inexact_functions(Family& family) {
   define({"reciprocal"}, [](C c, In x) { give_slope(c, x, -(outcome(c) * outcome(c))); });
   define({"sqrt"}, [](C c, In x) { give(c, x, cotangent(c) / fn::conj(outcome(c) * 2)); });
   define({"rsqrt"}, [](C c, In x) { give_slope(c, x, fn::pow(outcome(c), 3) * -0.5); });
-  define({"sigmoid"},
-         [](C c, In x) { give(c, x, {"aten.sigmoid_backward", {cotangent(c), outcome(c)}}); });
-  define({"tanh"},
-         [](C c, In x) { give(c, x, {"aten.tanh_backward", {cotangent(c), outcome(c)}}); });
+  define({"sigmoid"}, [](C c, In x) {
+    give(c, x, {"aten.sigmoid_backward", {cotangent(c), outcome(c)}});
+  });
+  define({"tanh"}, [](C c, In x) {
+    give(c, x, {"aten.tanh_backward", {cotangent(c), outcome(c)}});
+  });
 
   const auto of_reals = [&](const char* name, UnaryVjp vjp) {
     family.def(name, unary<Domain::floating, Yields::inexact>).vjp(vjp).in_place().out();
   };
   of_reals("erf", [](C c, In x) { give_slope(c, x, fn::exp(-(x * x)) * kErfPeak); });
   of_reals("erfc", [](C c, In x) { give_slope(c, x, fn::exp(-(x * x)) * -kErfPeak); });
-  of_reals("erfinv", [](C c, In x) {
-    give_slope(c, x, fn::exp(fn::pow(again(c, x), 2)) * (1 / kErfPeak));
-  });
+  of_reals("erfinv",
+           [](C c, In x) { give_slope(c, x, fn::exp(fn::pow(again(c, x), 2)) * (1 / kErfPeak)); });
   family.def("logit", unary<Domain::floating, Yields::inexact>).vjp(logit_vjp).in_place().out();
   for (const char* name : {"deg2rad", "rad2deg"}) {
     family.def(name, convert_angle).transpose(own_transpose).in_place();
@@ -170,7 +171,9 @@ void register_dtype_preserving_functions(Family& family) {
   family.def("conj_physical", conj_physical).transpose(own_transpose);
   family.def("_conj_physical", physical_conjugate).transpose(own_transpose);
   family.def("nan_to_num", nan_to_num)
-      .vjp(+[](C c, In x) { give_slope(c, x, {"aten.isfinite", {x}}); })
+      .vjp(+[](C c, In x) {
+        give_slope(c, x, {"aten.isfinite", {x}});
+      })
       .in_place();
   family.def("frexp.Tensor", frexp).vjp(frexp_vjp).out_same_dtype();
 }

@@ -77,7 +77,8 @@ Tensor normal(OpContext& op, const Tensor& mean, const Tensor& deviation) {
 Tensor normal_of_size(OpContext& op, Unused, SymFloat deviation, const Dims& sizes, Unused,
                       OptionalDType dtype, OptionalKind kind) {
   require_deviation(op, deviation);
-  return drawn_from(op, Domain::inexact, make_tensor(op, sizes, dtype.value_or(kDefaultFloat), kind));
+  return drawn_from(op, Domain::inexact,
+                    make_tensor(op, sizes, dtype.value_or(kDefaultFloat), kind));
 }
 
 /// `bernoulli` and `poisson`, whose operand holds the parameter of each element.
@@ -197,11 +198,9 @@ Value batch_by_rejection(BatchContext& batch) {
 }
 
 void register_draws_into(Registry& registry) {
-  Family family(registry, "aten",
-                {.batching = Batching::pointwise,
-                 .differentiable = 0,
-                 .random = true,
-                 .shape_only = "self"});
+  Family family(
+      registry, "aten",
+      {.batching = Batching::pointwise, .differentiable = 0, .random = true, .shape_only = "self"});
   family.def("uniform", uniform).in_place();
   family.def("normal_functional", normal_functional).in_place("normal_");
   family.def("exponential", exponential).in_place();

@@ -36,7 +36,8 @@ Value batch_like(BatchContext& batch, const Tensor& self) {
   // A format speaks of one example's dimensions.
   format = MemoryFormat::contiguous;
   arguments[0] = move_dim(batch, batch.whole(self), 2, self.rank());
-  return move_dim(batch, batch.context().call(batch.called(), arguments).as_tensor(), self.rank(), 2);
+  return move_dim(batch, batch.context().call(batch.called(), arguments).as_tensor(), self.rank(),
+                  2);
 }
 
 }  // namespace symshape::ops

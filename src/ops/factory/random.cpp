@@ -48,8 +48,9 @@ Tensor randperm(OpContext& op, SymInt n, OptionalDType dtype, OptionalKind kind)
 }
 
 /// The bound is data.
-Tensor randint_like_below(OpContext& op, const Tensor& self, const Tensor& high, OptionalDType dtype,
-                          OptionalKind kind, Unused device, Unused pin_memory, OptionalFormat format) {
+Tensor randint_like_below(OpContext& op, const Tensor& self, const Tensor& high,
+                          OptionalDType dtype, OptionalKind kind, Unused device, Unused pin_memory,
+                          OptionalFormat format) {
   op.require(high.rank() == 0 && high.device().type == DeviceType::cpu,
              "high must be a 0-d tensor on the CPU, but is {}", high);
   return randint_like(op, self, 1, dtype, kind, device, pin_memory, format);

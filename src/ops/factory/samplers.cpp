@@ -56,12 +56,14 @@ Tensor initialise_sobol(OpContext& op, const Tensor& state, SymInt dimension) {
   return state;
 }
 
-Tensor scramble_sobol(OpContext& op, const Tensor& state, const Tensor& triangles, SymInt dimension) {
+Tensor scramble_sobol(OpContext& op, const Tensor& state, const Tensor& triangles,
+                      SymInt dimension) {
   require_sizes(op, triangles, "ltm", {dimension, kSobolBits, kSobolBits});
   return initialise_sobol(op, state, dimension);
 }
 
-Tensor skip_sobol(OpContext& op, const Tensor& point, Unused, const Tensor& state, SymInt dimension) {
+Tensor skip_sobol(OpContext& op, const Tensor& point, Unused, const Tensor& state,
+                  SymInt dimension) {
   require_dtype(op, point, "quasi", DType::int64);
   require_sizes(op, point, "quasi", {dimension});
   initialise_sobol(op, state, dimension);

@@ -154,7 +154,8 @@ Tensor from_file(OpContext& op, Unused, Unused, std::optional<SymInt> size, Opti
 
 /// Evenly spaced points between bounds of which some are batched.
 Term batched_points(BatchContext& batch, In start, In end, SymInt steps) {
-  const DType dtype = is_complex(batch.example_result().dtype()) ? DType::complex128 : DType::float64;
+  const DType dtype =
+      is_complex(batch.example_result().dtype()) ? DType::complex128 : DType::float64;
   const auto bound = [&](In given) {
     return fn::cast(given.known().is_tensor() ? aligned(batch, given.operand(), 1) : given, dtype);
   };

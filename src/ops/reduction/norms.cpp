@@ -123,13 +123,15 @@ void vector_norm_vjp(VjpContext& c, In self, std::optional<double> order, const 
   if (p == 1) return give(c, self, gradient * fn::sgn(self));
   if (p == 2) return give(c, self, gradient * fn::zeroed(self / length, length == 0));
   if (std::isinf(p)) {
-    const Term largest = p > 0 ? fn::amax(sizes, reduced.axes(), true) : fn::amin(sizes, reduced.axes(), true);
+    const Term largest =
+        p > 0 ? fn::amax(sizes, reduced.axes(), true) : fn::amin(sizes, reduced.axes(), true);
     const Term chosen = sizes == largest || fn::isnan(sizes);
     return give(c, self, reduced.shared(cotangent(c), chosen) * fn::sgn(self));
   }
   const Term powers = p > 2 ? self * fn::pow(sizes, p - 2) : fn::sgn(self) * fn::pow(sizes, p - 1);
   const Term scale = gradient / fn::pow(length, p - 1);
-  give(c, self, p < 1 ? fn::zeroed(powers, self == 0) * scale : powers * fn::zeroed(scale, length == 0));
+  give(c, self,
+       p < 1 ? fn::zeroed(powers, self == 0) * scale : powers * fn::zeroed(scale, length == 0));
 }
 
 Tensor norm_over_all(FormulaContext& c, In self, In order) {
@@ -143,8 +145,8 @@ Tensor power_sum_by_terms(FormulaContext& c, In self, In order, In dims, In keep
   return fn::sum(fn::pow(sizes, order), dims, keepdim).tensor(c);
 }
 
-Tensor matrix_norm_by_parts(FormulaContext& c, In self, Scalar order, const Ints& dims, bool keepdim,
-                            std::optional<DType> dtype) {
+Tensor matrix_norm_by_parts(FormulaContext& c, In self, Scalar order, const Ints& dims,
+                            bool keepdim, std::optional<DType> dtype) {
   const Term matrix = fn::cast(self, dtype.value_or(self->dtype()));
   const bool is_named = order.kind() == Value::Kind::string;
   if (is_named && order.as_string() == "fro") {
@@ -161,7 +163,8 @@ Tensor matrix_norm_by_parts(FormulaContext& c, In self, Scalar order, const Ints
     norms = combine(fn::vector_norm(matrix, 1, summed, true), dims);
   }
   const AxisSet axes(c, dims, self->rank());
-  return fn::reshape(norms, reduce(c, self.operand(), axes, keepdim, self->dtype()).sizes()).tensor(c);
+  return fn::reshape(norms, reduce(c, self.operand(), axes, keepdim, self->dtype()).sizes())
+      .tensor(c);
 }
 
 Tensor any_norm_by_parts(FormulaContext& c, In self, In order, const std::optional<Ints>& dims,

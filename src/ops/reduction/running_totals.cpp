@@ -29,8 +29,8 @@ void cumsum_transpose(TransposeContext& c, In self, int64_t dim) {
   give(c, self, totals_from(cotangent(c), dim));
 }
 
-/// Element `k` has the gradient `before[k] * sum(g[j] * x[k + 1] * ... * x[j] for j >= k)`. A square
-/// of those products is costly, but stays right at zeros to any order, as no division would.
+/// Element `k` has the gradient `before[k] * sum(g[j] * x[k + 1] * ... * x[j] for j >= k)`. A
+/// square of those products is costly, but stays right at zeros to any order, as no division would.
 Term cumprod_gradient(OpContext& op, In gradient, In factors, const Dims& sizes, int64_t dim) {
   if (sizes.empty()) return gradient;
   const int64_t rank = sizes.ssize();
@@ -52,7 +52,8 @@ void cumprod_vjp(VjpContext& c, In self, int64_t dim) {
 Tensor cumprod_backward(OpContext& op, const Tensor& grad, const Tensor& input, int64_t dim) {
   if (op.guard(input.numel() <= 1)) return grad;
   if (op.guard(extent_along(input, op.axis(dim, input.rank())) == 1)) return grad;
-  op.require(equal(grad.sizes(), input.sizes()), "grad {} must have the sizes of input {}", grad, input);
+  op.require(equal(grad.sizes(), input.sizes()), "grad {} must have the sizes of input {}", grad,
+             input);
   Layout layout = dense_layout(input.sizes());
   layout.promised = false;
   return op.empty_strided(std::move(layout), result_type({grad, input}));

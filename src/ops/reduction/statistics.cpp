@@ -82,7 +82,8 @@ void deviation_vjp(VjpContext& c, In self, const Value& dims, Scalar correction,
                            : Value(max(reduced.count() - lost.as_int(), 0));
   const Term doubled =
       kIsRoot ? fn::zeroed(cotangent(c) / outcome(c), outcome(c) == 0) : cotangent(c) * 2;
-  give(c, self, reduced.restored(doubled) / freedom * (self - fn::mean(self, reduced.axes(), true)));
+  give(c, self,
+       reduced.restored(doubled) / freedom * (self - fn::mean(self, reduced.axes(), true)));
 }
 
 void register_deviations(Family& family) {

@@ -145,7 +145,10 @@ void register_plain_sums(Family& family) {
       .batching(Batching::general)
       .batch(batch_sum_to_size)
       .transpose(spread_transpose);
-  family.def("prod", sum_all).batching(Batching::general).decomposition(prod_over_all).fold(kProduct);
+  family.def("prod", sum_all)
+      .batching(Batching::general)
+      .decomposition(prod_over_all)
+      .fold(kProduct);
   family.def("prod.dim_int", prod).out_same_dtype().vjp(prod_vjp).fold(kProduct);
   for (const char* name : {"logsumexp", "special_logsumexp"}) {
     family.def(name, logsumexp).batch(batch_all_dims).vjp(logsumexp_vjp);
@@ -159,7 +162,8 @@ void register_counts(Registry& registry) {
   family.def("any", any).batching(Batching::general).decomposition(same_as<"aten.any.dims">);
   family.def("all", any).batching(Batching::general).decomposition(same_as<"aten.all.dims">);
   for (const char* name : {"any.dim", "all.dim"}) family.def(name, any_along);
-  for (const char* name : {"any.dims", "all.dims"}) family.def(name, any_over).batch(batch_any_over);
+  for (const char* name : {"any.dims", "all.dims"})
+    family.def(name, any_over).batch(batch_any_over);
 }
 
 }  // namespace
