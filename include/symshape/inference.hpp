@@ -26,7 +26,7 @@ struct InferOptions {
   std::vector<SymbolBounds> bounds;
   /// Runs the graph under `vmap`: each user input gains a leading dimension, whose size is the new
   /// symbol `batch`, and so does each value that depends on one. Sources still name an example's
-  /// dimensions. Control flow and `keep_going` are `unsupported` with it.
+  /// dimensions. Values inside control flow are not kept, and `keep_going` is `unsupported`.
   bool vmap = false;
   /// The example to follow in place of the graph's own, for the integer symbols that it names.
   Assignment hints;

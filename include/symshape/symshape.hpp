@@ -30,6 +30,7 @@
 #include <symshape/graph/builder.hpp>
 #include <symshape/graph/conventions.hpp>
 #include <symshape/graph/nodes.hpp>
+#include <symshape/graph/transformed.hpp>
 #include <symshape/guard_program.hpp>
 #include <symshape/inference.hpp>
 #include <symshape/inspect.hpp>

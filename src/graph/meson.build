@@ -24,6 +24,7 @@ sources += files(
   'infer/start.cpp',
   'infer/stated_values.cpp',
   'infer/transform_nodes.cpp',
+  'infer/transformed_control.cpp',
   'infer/verify.cpp',
   'infer/wrappers.cpp',
   'link.cpp',
@@ -35,5 +36,8 @@ sources += files(
   'parts.cpp',
   'record/draft.cpp',
   'record/recorder.cpp',
+  'record/recording_interpreter.cpp',
   'resolve.cpp',
+  'rewrite/dead_nodes.cpp',
+  'rewrite/transformed.cpp',
 )

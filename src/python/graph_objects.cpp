@@ -2,6 +2,8 @@
 
 #include "python/graph_objects.hpp"
 
+#include <symshape/graph/transformed.hpp>
+
 namespace symshape::python {
 namespace {
 
@@ -156,6 +158,15 @@ void bind_graph_objects(py::module_& module) {
                              [](const GraphHandle& self) {
                                return GraphRegion{self, &self.graph.body()};
                              })
+      .def(
+          "transformed",
+          [](const GraphHandle& self, bool grad, bool vmap, bool functionalize) {
+            const Session::Use use(*self.session);
+            return GraphHandle{self.session,
+                               transformed(use.context(), self.graph, {grad, vmap, functionalize})};
+          },
+          py::kw_only(), "grad"_a = false, "vmap"_a = false, "functionalize"_a = false,
+          "The graph with its gradients, over a batch, or without writes.")
       .def("to_json", [](const GraphHandle& self) { return to_json(self.graph); })
       .def(
           "save", [](const GraphHandle& self, py::handle path) { save(self.graph, path_of(path)); },

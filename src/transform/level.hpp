@@ -12,11 +12,14 @@ namespace symshape::transform {
 
 using SharedFunction = std::shared_ptr<const CustomFunction>;
 
-/// An interpreter that gives custom functions a meaning of its own.
+struct Control;
+
+/// An interpreter that gives custom functions and control flow a meaning of its own.
 class FunctionHandler : public Interpreter {
  public:
-  /// Like `call`, this runs with the interpreter off the stack.
+  /// Like `call`, these run with the interpreter off the stack.
   virtual Values apply(Context& context, const SharedFunction& function, const Values& inputs) = 0;
+  virtual Values control(Context& context, const Control& control) = 0;
 };
 
 /// Lets an interpreter that is handling a custom function go back on the stack for a while.

@@ -5,6 +5,7 @@
 
 #include "graph/infer/merge.hpp"
 #include "graph/infer/regions.hpp"
+#include "graph/infer/transformed_control.hpp"
 
 namespace symshape::graph {
 namespace {
@@ -62,12 +63,12 @@ std::optional<Values> run_branch(Evaluator& evaluator, SymBool condition, const 
 }  // namespace
 
 Value run_cond(Evaluator& evaluator, const Node& node, Arguments arguments) {
-  refuse_transforms(evaluator);
   const Values inputs = flat_operands(arguments.subspan(1));
   Value flag = arguments[0];
   if (flag.is_tensor()) {
     const std::optional<Values> known = contents(flag.as_tensor());
     if (!known || known->size() != 1 || known->front().is_none()) {
+      if (is_transformed(evaluator)) return transformed_cond(evaluator, node, flag, inputs);
       return cond_on_data(evaluator, node, flag.as_tensor(), inputs);
     }
     flag = known->front();
@@ -77,6 +78,7 @@ Value run_cond(Evaluator& evaluator, const Node& node, Arguments arguments) {
   if (const Truth taken = env.known(condition); taken != Truth::unknown) {
     return evaluator.run(node.regions[taken == Truth::yes ? 0 : 1], inputs);
   }
+  if (is_transformed(evaluator)) return transformed_cond(evaluator, node, condition, inputs);
   const std::size_t before = evaluator.definitions();
   const std::optional<Values> then = run_branch(evaluator, condition, node.regions[0], inputs);
   if (!then) return evaluator.run(node.regions[1], inputs);

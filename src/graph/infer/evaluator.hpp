@@ -21,7 +21,9 @@ class Evaluator {
   Evaluator(Context& context, Graph graph, InferOptions options);
   static Evaluator& of(const Inference& inference) { return *inference.evaluator_; }
 
-  /// Declares the symbols, makes the inputs from their types, and runs the body.
+  /// Declares the symbols, and makes the inputs and constants from their types.
+  void make_inputs();
+  /// Does that, and runs the body.
   void infer();
   /// Runs the body on a host's values. A constant that `store` has given a value keeps it.
   Values evaluate(const Values& inputs);

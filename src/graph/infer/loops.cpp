@@ -4,6 +4,7 @@
 
 #include "graph/infer/merge.hpp"
 #include "graph/infer/regions.hpp"
+#include "graph/infer/transformed_control.hpp"
 #include "ops/layout_reliance.hpp"
 
 namespace symshape::graph {
@@ -154,7 +155,7 @@ Rows rows_of(Evaluator& evaluator, const Value& tensors, std::int64_t dim) {
 }  // namespace
 
 Value run_while_loop(Evaluator& evaluator, const Node& node, Arguments arguments) {
-  refuse_transforms(evaluator);
+  if (is_transformed(evaluator)) return transformed_while_loop(evaluator, node, arguments);
   ShapeEnv& env = evaluator.env();
   const Values others = flat_operands(arguments.subspan(1));
   const auto runs = [&] { return unknown_number(env, Value::Kind::boolean).as_bool(); };
@@ -171,7 +172,7 @@ Value run_while_loop(Evaluator& evaluator, const Node& node, Arguments arguments
 }
 
 Value run_map(Evaluator& evaluator, const Node& node, Arguments arguments) {
-  refuse_transforms(evaluator);
+  if (is_transformed(evaluator)) return transformed_scan(evaluator, node, Values(), arguments, 0);
   const Rows rows = rows_of(evaluator, arguments[0], 0);
   const Values inputs = concatenated(rows.first, flat_operands(arguments.subspan(1)));
   Values results =
@@ -190,11 +191,13 @@ Value run_map(Evaluator& evaluator, const Node& node, Arguments arguments) {
 }
 
 Value run_scan(Evaluator& evaluator, const Node& node, Arguments arguments) {
-  refuse_transforms(evaluator);
   ShapeEnv& env = evaluator.env();
   std::int64_t dim = 0;
   for (const auto& [name, operand] : node.named) {
     if (name == "dim") dim = env.guard(evaluator.fetch(operand).as_int());
+  }
+  if (is_transformed(evaluator)) {
+    return transformed_scan(evaluator, node, flatten(arguments[0]), arguments.subspan(1), dim);
   }
   const Rows rows = rows_of(evaluator, arguments[1], dim);
   const Values others = concatenated(rows.first, flat_operands(arguments.subspan(2)));

@@ -75,18 +75,22 @@ void Evaluator::make_constants() {
   }
 }
 
-void Evaluator::infer() {
+void Evaluator::make_inputs() {
   if (!options_.keep_going) refuse_missing(data_.missing_operators);
-  ShapeEnv::Transaction transaction(env());
-  Modes modes = context_.modes();
-  modes.grad = false;
-  const Context::ModeScope scope(context_, modes);
-
   declare_symbols();
   for (const Operand& input : parts().body.inputs) {
     for_each_value(input, [&](ValueId id) { make_from_type(id); });
   }
   make_constants();
+}
+
+void Evaluator::infer() {
+  ShapeEnv::Transaction transaction(env());
+  Modes modes = context_.modes();
+  modes.grad = false;
+  const Context::ModeScope scope(context_, modes);
+
+  make_inputs();
   if (options_.vmap) {
     run_batched();
   } else {

@@ -99,17 +99,22 @@ Operand Draft::define(const Value& value, bool with_type) {
   return Operand::of_value(id);
 }
 
-Node Draft::begin_node(const Operator& op, Arguments arguments) {
+Node Draft::begin_node(std::string_view target, Arguments arguments) {
   const Modes& modes = context_->modes();
-  return {.target = op.name(),
+  return {.target = std::string(target),
           .arguments = each_operand(arguments, [&](const Value& value) { return read(value); }),
-          .modes = modes == Modes() ? std::nullopt : std::optional(modes),
-          .op = &op};
+          .modes = modes == Modes() ? std::nullopt : std::optional(modes)};
+}
+
+Node Draft::begin_node(const Operator& op, Arguments arguments) {
+  Node node = begin_node(op.name(), arguments);
+  node.op = &op;
+  return node;
 }
 
 void Draft::end_node(Node node, const Value& result) {
   // Later formulas name the symbols that such a call makes, and its type says which they are.
-  node.result = define(result, node.op->traits().data_dependent || !node.regions.empty());
+  node.result = define(result, !node.regions.empty() || node.op->traits().data_dependent);
   nodes_.push_back(std::move(node));
 }
 
@@ -191,7 +196,7 @@ void Draft::declare_symbols() {
   for (const Value& formula : formulas_) declare(formula.as_string());
 }
 
-Recording Draft::finish(const Values& inputs, const Values& outputs) && {
+void Draft::close_body(const Values& inputs, const Values& outputs) {
   Region& body = parts_.body;
   body.nodes = std::move(nodes_);
   body.outputs = each_operand(outputs, [&](const Value& out) { return read(out); });
@@ -201,6 +206,15 @@ Recording Draft::finish(const Values& inputs, const Values& outputs) && {
   for (const ValueId id : parts_.constants) state_type(id);
   boost::unordered_flat_map<const void*, std::size_t> numbers;
   name_values(body, numbers);
+}
+
+GraphParts Draft::finish_parts(const Values& inputs, const Values& outputs) && {
+  close_body(inputs, outputs);
+  return std::move(parts_);
+}
+
+Recording Draft::finish(const Values& inputs, const Values& outputs) && {
+  close_body(inputs, outputs);
   declare_symbols();
   parts_.guards_recorded = false;
   const Graph graph = Data::of_bound(std::move(parts_), context_->registry());

@@ -17,12 +17,16 @@ class Draft {
   std::span<const Node> nodes() const { return nodes_; }
 
   Node begin_node(const Operator& op, Arguments arguments);
+  /// For a target that is no operator.
+  Node begin_node(std::string_view target, Arguments arguments);
   void end_node(Node node, const Value& result);
   /// Notes the layout of an argument that is about to change.
   void keep_layout(const Tensor& tensor);
   /// What `run` calls, as a region. Its values can be used until the enclosing `Scope` ends.
   Region region(const Values& inputs, const std::function<Values()>& run);
   Recording finish(const Values& inputs, const Values& outputs) &&;
+  /// The nodes as a body with these ends. It declares no symbol.
+  GraphParts finish_parts(const Values& inputs, const Values& outputs) &&;
 
   class Scope {
    public:
@@ -53,6 +57,7 @@ class Draft {
   void name_values(const Region& region,
                    boost::unordered_flat_map<const void*, std::size_t>& numbers);
   void declare_symbols();
+  void close_body(const Values& inputs, const Values& outputs);
 
   Context* context_;
   GraphParts parts_;

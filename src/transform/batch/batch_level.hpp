@@ -16,6 +16,7 @@ class BatchLevel final : public Level {
   std::string_view kind() const override { return "vmap"; }
   std::string_view setting() const override { return name(randomness_); }
   Values apply(Context& context, const SharedFunction& function, const Values& inputs) override;
+  Values control(Context& context, const Control& given) override;
 
   /// These run below this level. `dim` counts from the end if negative.
   Tensor wrap_input(Context& context, const Tensor& batch, std::int64_t dim) const;

@@ -6,6 +6,7 @@
 #include "tensor/possible_aliases.hpp"
 #include "transform/batch/vmap_call.hpp"
 #include "transform/calls.hpp"
+#include "transform/control/control.hpp"
 #include "transform/functional/cross_check.hpp"
 #include "transform/refuse.hpp"
 #include "transform/signature.hpp"
@@ -316,6 +317,7 @@ Value FunctionalLevel::mutate(Context& context, const Operator& op, Arguments ar
 
 bool FunctionalLevel::can_keep_whole(const Operator& op) const {
   if (op.mutates()) return op.functional_twin() != nullptr;
+  if (op.has(OperatorPart::updates)) return false;
   return !op.returns_view() || op.has(OperatorPart::inverse);
 }
 
@@ -360,6 +362,16 @@ Value FunctionalLevel::process(Context& context, const Operator& op, Arguments a
                   copies ? result : lower(context, {&result, 1})[0]);
   }
   return result;
+}
+
+Values FunctionalLevel::control(Context& context, const Control& given) {
+  Control call = given;
+  call.inputs = lower(context, admit(context, given.inputs));
+  call.predicate = lower(context, admit(context, {&given.predicate, 1}))[0];
+  for (Function& region : call.regions) region = functionalize(std::move(region), removal_);
+  return map_all(dispatch(context, call), [&](const Tensor& result) {
+    return wrap_new(result, stand_in(result, innermost(result).storage(), result.layout()));
+  });
 }
 
 Values FunctionalLevel::apply(Context&, const SharedFunction& function, const Values&) {

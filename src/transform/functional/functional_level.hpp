@@ -19,6 +19,7 @@ class FunctionalLevel final : public Level {
   std::string_view kind() const override { return "functionalize"; }
   std::string_view setting() const override { return suspended ? "suspended" : name(removal_); }
   Values apply(Context& context, const SharedFunction& function, const Values& inputs) override;
+  Values control(Context& context, const Control& given) override;
   Removal removal() const { return removal_; }
 
   Tensor wrap_input(const Tensor& input);

@@ -20,6 +20,7 @@ class GradLevel final : public Level {
   std::string_view kind() const override { return mode_ == Mode::reverse ? "grad" : "jvp"; }
   std::string_view setting() const override { return grad_below_ ? "" : "no_grad"; }
   Values apply(Context& context, const SharedFunction& function, const Values& inputs) override;
+  Values control(Context& context, const Control& given) override;
 
   Tensor wrap(const Tensor& inner) const;
   Tensor wrap_leaf(const Tensor& inner);
@@ -73,6 +74,9 @@ class GradLevel final : public Level {
   void take_views_of_tangent(Context& context, const Tensor& source, const Tensors& outputs);
   /// Gives a new tensor or a new view its derivative.
   void give(const Tensor& tensor, Derivative derivative) const;
+
+  Values push_control(Context& context, Control call, const Derivatives& incoming,
+                      const std::vector<bool>& active) const;
 
   void check_write(std::string_view writer, const Tensor& tensor, bool differentiated) const;
   /// Gives a written tensor its new derivative, and so its base and their other views.

@@ -5,7 +5,7 @@ from typing import Literal
 
 import torch
 
-from symshape._core import ShapeEnv, Tensor
+from symshape._core import Graph, ShapeEnv, Tensor
 from symshape.errors import InvalidArgumentError
 from symshape.results import Inference
 from symshape.torch._export_form import export_form
@@ -42,6 +42,13 @@ def convert(
             raise InvalidArgumentError(f"sizes names {name!r}, which is none of the tensors")
     inputs = [(name, t, _checked(name, by_name.get(name, "static"))) for name, t in tensors.items()]
     return dict(zip(tensors, env._convert(inputs), strict=True))
+
+
+def graph_of(program: torch.export.ExportedProgram, *, env: ShapeEnv | None = None) -> Graph:
+    """The graph of an exported program, without its weights. `env` has the host's own operators."""
+    if not isinstance(program, torch.export.ExportedProgram):
+        raise TypeError(f"expected an ExportedProgram, not {type(program).__name__}")
+    return Graph.load(export_form(program), env=env)
 
 
 def infer(
