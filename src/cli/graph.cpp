@@ -1,4 +1,5 @@
 #include <symshape/graph.hpp>
+#include <symshape/graph/transformed.hpp>
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
@@ -7,7 +8,15 @@ namespace symshape::cli {
 namespace {
 
 int print_graph(const Arguments& arguments) {
-  const Graph graph = Graph::load(*arguments.value("FILE"));
+  ShapeEnv env;
+  Context context(env);
+  Graph graph = Graph::load(*arguments.value("FILE"), &context.registry());
+  const GraphTransforms transforms{.grad = arguments.has("--grad"),
+                                   .vmap = arguments.has("--vmap"),
+                                   .functionalize = arguments.has("--functionalize")};
+  if (transforms.grad || transforms.vmap || transforms.functionalize) {
+    graph = transformed(context, graph, transforms);
+  }
   print(arguments.has("--json") ? to_json(graph) + "\n" : str(graph));
   return kSuccess;
 }
@@ -20,10 +29,14 @@ Command graph_command() {
       .summary = "Print a program's graph, or write it in the JSON form that infer reads",
       .parameters = {{.name = "FILE",
                       .help = "Any file that infer reads, or - for standard input",
-                      .required = true}},
+                      .required = true},
+                     {.name = "--grad", .help = "Add the gradients of the first output by the parameters"},
+                     {.name = "--vmap", .help = "Map it over a new leading dimension of the inputs"},
+                     {.name = "--functionalize", .help = "Return what it would write in place"}},
       .examples =
           "Examples:\n"
           "  symshape graph model.pt2\n"
+          "  symshape graph model.pt2 --grad --functionalize\n"
           "  symshape graph model.pt2 --json > model.graph.json",
       .run = print_graph,
   };

@@ -57,6 +57,12 @@ py::dict named_arguments(const GraphNode& self) {
   return named;
 }
 
+py::list as_pairs(const std::vector<Port>& ports) {
+  py::list pairs;
+  for (const Port& port : ports) pairs.append(py::make_tuple(name(port.role), port.owner));
+  return pairs;
+}
+
 void bind_values(py::module_& module) {
   py::class_<GraphValue>(module, "GraphValue", py::is_final())
       .def_readonly("id", &GraphValue::id)
@@ -158,6 +164,12 @@ void bind_graph_objects(py::module_& module) {
                              [](const GraphHandle& self) {
                                return GraphRegion{self, &self.graph.body()};
                              })
+      .def_property_readonly(
+          "input_ports",
+          [](const GraphHandle& self) { return as_pairs(self.graph.parts().input_ports); })
+      .def_property_readonly(
+          "output_ports",
+          [](const GraphHandle& self) { return as_pairs(self.graph.parts().output_ports); })
       .def(
           "transformed",
           [](const GraphHandle& self, bool grad, bool vmap, bool functionalize) {

@@ -65,6 +65,14 @@ void bind_graphs(py::module_& module, SessionClass& session) {
   bind_graph_builder(module);
   session.def("infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
               "Infers a program here: a Graph, the path of a file, its bytes, or a ModelProto.");
+  session.def(
+      "evaluate",
+      [](Session& self, const GraphHandle& graph, const py::args& inputs) {
+        const Session::Use use(self);
+        return to_python_list(
+            self, evaluate(use.context(), graph.graph, from_python_list(use, py::list(inputs))));
+      },
+      "graph"_a, "The outputs of a graph on these inputs. Transforms apply to it.");
   session.def("annotate_onnx", annotate, "model"_a, py::kw_only(), "keep_going"_a = false,
               "Infers an ONNX model here, and gives it with the shapes in its value_info: a "
               "ModelProto for a ModelProto, and else bytes.");

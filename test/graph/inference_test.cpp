@@ -140,8 +140,8 @@ TEST_CASE("under vmap the outputs gain the batch") {
   const Tensor output = run.inference.outputs()[0].value.as_tensor();
   CHECK(output.rank() == 3);
   CHECK(output.size(0).str() == "batch");
-  CHECK(error_kind_of([] { Inferred loops(graph_text("loops"), {.vmap = true}); }) ==
-        "unsupported");
+  const Inferred loops(graph_text("loops"), {.vmap = true});
+  CHECK(loops.inference.outputs()[0].value.as_tensor().size(0).str() == "batch");
 }
 
 }  // namespace

@@ -6,4 +6,5 @@ sources += files(
   'inference_test.cpp',
   'manual_test.cpp',
   'limits_test.cpp',
+  'transformed_test.cpp',
 )

@@ -83,6 +83,7 @@ class _Builder:
         self.formulas = Formulas(self.graph)
         self.values: dict[_Key, Any] = {}
         self.names: set[str] = set()
+        self.grad = True
 
     def entry(self, key: _Key) -> _Json:
         return self.form["tensors" if key[0] == "ref" else "values"][key[1]]
@@ -127,7 +128,9 @@ class _Builder:
         if not isinstance(operand, dict):
             return operand
         if key := _key(operand):
-            return self.values[key]
+            node = self.values[key]
+            is_cut = key[0] == "ref" and not self.grad
+            return self.graph.call_function(aten.detach.default, (node,)) if is_cut else node
         ((tag, body),) = operand.items()
         match tag:
             case "sym":
@@ -149,7 +152,9 @@ class _Builder:
             if call.get("autocast") or call.get("callee"):
                 what = "runs under autocast" if call.get("autocast") else "is the host's own"
                 raise UnsupportedError(f"{call['op']} {what}; transform the graph first")
+            around, self.grad = self.grad, call.get("grad", self.grad)
             node = self.with_regions(call) if "programs" in call else self.plain_call(call)
+            self.grad = around
             self.define(call["result"], node)
         outputs: list[Any] = self.operand(region["outputs"])
         return outputs
@@ -166,6 +171,7 @@ class _Builder:
         regions = call["programs"]
         if kind == "wrap_with_set_grad_enabled":
             self.define(regions[0]["inputs"], self.operand(list(_leaves(call["args"][1:]))))
+            self.grad = call["args"][0]
             return self.add_calls(regions[0])
         if kind not in _CONTROL or any(value != 0 for value in call["kwargs"].values()):
             raise UnsupportedError(f"{call['op']} cannot be part of a torch.fx module")
