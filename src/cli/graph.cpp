@@ -30,8 +30,10 @@ Command graph_command() {
       .parameters = {{.name = "FILE",
                       .help = "Any file that infer reads, or - for standard input",
                       .required = true},
-                     {.name = "--grad", .help = "Add the gradients of the first output by the parameters"},
-                     {.name = "--vmap", .help = "Map it over a new leading dimension of the inputs"},
+                     {.name = "--grad",
+                      .help = "Add the gradients of the first output by the parameters"},
+                     {.name = "--vmap",
+                      .help = "Map it over a new leading dimension of the inputs"},
                      {.name = "--functionalize", .help = "Return what it would write in place"}},
       .examples =
           "Examples:\n"

@@ -52,13 +52,18 @@ def pixels(step):
 SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
 MODELS = {
     "gpt2": (lambda: Logits("gpt2", **SMALL, bos_token_id=0, eos_token_id=0).eval(), tokens),
-    "llama": (lambda: Logits("llama", **SMALL, intermediate_size=48, num_key_value_heads=2), tokens),
+    "llama": (
+        lambda: Logits("llama", **SMALL, intermediate_size=48, num_key_value_heads=2),
+        tokens,
+    ),
     "resnet18": (lambda: torchvision.models.resnet18(num_classes=10).double(), pixels),
 }
 
 
 def exported(model, example):
-    sizes = {0: Dim.DYNAMIC, 1: Dim.AUTO} if example.dim() < 4 else dict.fromkeys((0, 2, 3), Dim.AUTO)
+    sizes = (
+        {0: Dim.DYNAMIC, 1: Dim.AUTO} if example.dim() < 4 else dict.fromkeys((0, 2, 3), Dim.AUTO)
+    )
     return torch.export.export(model, (example,), dynamic_shapes=(sizes,))
 
 

@@ -81,7 +81,9 @@ def counted_loop(flow, x, w):
 
 
 def loop_on_data(flow, x, w):
-    return flow.while_loop(lambda x: x.abs().sum() < 50, lambda x: (x * 2 + w[0].abs(),), (x.abs(),))[0]
+    return flow.while_loop(
+        lambda x: x.abs().sum() < 50, lambda x: (x * 2 + w[0].abs(),), (x.abs(),)
+    )[0]
 
 
 DIFFERENTIABLE = [
@@ -172,5 +174,7 @@ def test_a_tangent_is_that_of_eager(case):
     module = symshape_torch.to_fx(symshape.record(pushed, *metas))
     for x in (rows(3), rows(6)):
         tangent = rows(3)
-        expected = torch.autograd.functional.jvp(lambda w, x=x: function(Eager, x, w), w, tangent)[1]
+        expected = torch.autograd.functional.jvp(lambda w, x=x: function(Eager, x, w), w, tangent)[
+            1
+        ]
         torch.testing.assert_close(module(w.detach(), x, tangent)[0], expected)

@@ -22,8 +22,8 @@ struct GraphTransforms {
 };
 
 /// `graph` under the transforms, without dead nodes. Its traced guards also say what the transforms
-/// relied on. It is valid as long as `context`, whose environment must lack the graph's symbols, and
-/// is left as it was.
+/// relied on. It is valid as long as `context`, whose environment must lack the graph's symbols,
+/// and is left as it was.
 SYMSHAPE_API Graph transformed(Context& context, const Graph& graph,
                                const GraphTransforms& transforms);
 

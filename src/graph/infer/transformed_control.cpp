@@ -32,8 +32,10 @@ Function as_function(std::shared_ptr<const Closure> closure, const Region& regio
     std::optional<ShapeEnv::Assume> assumed;
     if (taken) assumed.emplace(context.env(), *taken);
     auto next = given.begin() + static_cast<std::ptrdiff_t>(leading);
-    Values inputs = concatenated(
-        {given.begin(), next}, transform::map_all(closure->rest, [&](const Tensor&) { return *next++; }));
+    Values inputs(given.begin(), next);
+    for (const Value& value : closure->rest) {
+      inputs.push_back(map_tensors(value, [&](const Tensor&) { return *next++; }));
+    }
     Evaluator evaluator(context, closure->graph, {});
     evaluator.stated() = closure->stated;
     for (auto id = closure->captured.rbegin(); id != closure->captured.rend(); ++id) {

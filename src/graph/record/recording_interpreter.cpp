@@ -29,7 +29,8 @@ Values cotangents_for(const FunctionContext& saved, const Values& outputs) {
 
 void require_lowest(const Context& context, std::string_view what) {
   if (current_level(context) > 0) {
-    transform::raise(ErrorKind::unsupported, "{} can be recorded only below all transforms", {what});
+    transform::raise(ErrorKind::unsupported, "{} can be recorded only below all transforms",
+                     {what});
   }
 }
 
@@ -56,7 +57,8 @@ std::pair<std::string_view, Values> as_node(const Control& control) {
 
 bool holds_wrapper(Arguments values) {
   bool found = false;
-  transform::visit_all(values, [&](const Tensor& t) { found |= transform::wrapper_of(t) != nullptr; });
+  transform::visit_all(values,
+                       [&](const Tensor& t) { found |= transform::wrapper_of(t) != nullptr; });
   return found;
 }
 

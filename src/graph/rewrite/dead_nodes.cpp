@@ -59,7 +59,8 @@ class DeadNodes {
 
   bool is_needed(const Node& node) const {
     bool needed = false;
-    for_each_value(node.result, [&](ValueId id) { needed = needed || live_[id] || makes_symbol(id); });
+    for_each_value(node.result,
+                   [&](ValueId id) { needed = needed || live_[id] || makes_symbol(id); });
     return needed || has_effect(node);
   }
 

@@ -30,7 +30,10 @@ struct Ends {
 class Rewriter {
  public:
   Rewriter(Context& context, const Graph& graph, const GraphTransforms& transforms)
-      : context_(context), old_(graph.parts()), transforms_(transforms), evaluator_(context, graph, {}) {}
+      : context_(context),
+        old_(graph.parts()),
+        transforms_(transforms),
+        evaluator_(context, graph, {}) {}
 
   GraphParts run() {
     make_inputs();
@@ -93,8 +96,8 @@ class Rewriter {
   Values run_forward(const Values& inputs) {
     outputs_.ports = old_.output_ports;
     if (!transforms_.functionalize) return run_body(inputs);
-    FunctionalResult result =
-        call_functional(context_, [&](Context&, const Values& in) { return run_body(in); }, inputs);
+    FunctionalResult result = call_functional(
+        context_, [&](Context&, const Values& in) { return run_body(in); }, inputs);
     for (const InputChange& change : result.changes) {
       const auto is_changed = [&](const Value& in) {
         return in.is_tensor() && in.as_tensor() == change.input;
@@ -120,7 +123,8 @@ class Rewriter {
   }
 
   Tensor cotangent_for(const Tensor& output) {
-    if (output.rank() == 0) return aten::ones(context_, Dims(), output.dtype(), {}, output.device());
+    if (output.rank() == 0)
+      return aten::ones(context_, Dims(), output.dtype(), {}, output.device());
     for (const SymInt size : output.sizes()) {
       const std::string text = size.str();
       for (const std::string_view name : symbols_in(text)) {
@@ -147,7 +151,8 @@ class Rewriter {
     const VjpResult result = vjp(context_, forward, inputs, {parameters_, 1});
     const Arguments outputs = result.outputs[1].as_list();
     outputs_.values.assign(outputs.begin(), outputs.end());
-    const Values gradients = result.pullback(context_, {cotangent_for(result.outputs[0].as_tensor())});
+    const Values gradients =
+        result.pullback(context_, {cotangent_for(result.outputs[0].as_tensor())});
     for (std::size_t n = 0; n < gradients.size(); ++n) {
       outputs_.add(gradients[n], {Role::gradient, owner_of(parameters_[n])});
     }
@@ -235,8 +240,8 @@ Graph transformed(Context& context, const Graph& graph, const GraphTransforms& t
   const ShapeEnv::Transaction undone(context.env());
   const ClearedStack alone(context);
   const Context::ModeScope modes(context, {});
-  return graph::Data::of_bound(without_dead_nodes(graph::Rewriter(context, graph, transforms).run()),
-                               context.registry());
+  return graph::Data::of_bound(
+      without_dead_nodes(graph::Rewriter(context, graph, transforms).run()), context.registry());
 }
 
 }  // namespace symshape

@@ -19,8 +19,8 @@ Tensor new_like(const Tensor& like, const Dims& sizes) {
 Value any_carried(ShapeEnv& env, const Value& initial) {
   if (initial.is_tensor()) return dense_stand_in(initial.as_tensor());
   if (initial.kind() == Value::Kind::integer) return env.unbacked("");
-  raise(ErrorKind::unsupported, "a loop under a transform carries only tensors and integers, not {}",
-        {initial});
+  raise(ErrorKind::unsupported,
+        "a loop under a transform carries only tensors and integers, not {}", {initial});
 }
 
 /// As PyTorch wants a region: its outputs alias neither its inputs nor each other, and have the

@@ -49,8 +49,8 @@ class NoDraws final : public Interpreter {
 
   Value call(Context& context, const Operator& op, Arguments arguments) override {
     if (draws_random(context.env(), op, arguments)) {
-      raise(ErrorKind::unsupported, "grad has no rule for control flow that holds {}, which is random",
-            {op.name()});
+      raise(ErrorKind::unsupported,
+            "grad has no rule for control flow that holds {}, which is random", {op.name()});
     }
     return context.call(op, arguments);
   }
@@ -181,13 +181,13 @@ struct ControlStep final : Step {
   Values run(Context& context) {
     if (call.kind != Control::Kind::scan) return dispatch(context, call);
     Control keeping = call;
-    keeping.regions = {[body = call.regions[0], count = call.carried](Context& inner,
-                                                                      const Values& given) {
-      Values outputs = body(inner, given);
-      outputs.insert(outputs.end(), given.begin(),
-                     given.begin() + static_cast<std::ptrdiff_t>(count));
-      return outputs;
-    }};
+    keeping.regions = {
+        [body = call.regions[0], count = call.carried](Context& inner, const Values& given) {
+          Values outputs = body(inner, given);
+          outputs.insert(outputs.end(), given.begin(),
+                         given.begin() + static_cast<std::ptrdiff_t>(count));
+          return outputs;
+        }};
     Values results = dispatch(context, keeping);
     history = tensors_in(Arguments(results).last(call.carried));
     if (history.size() != call.carried) {

@@ -44,7 +44,7 @@ class Route {
   const Tensor& view() const { return view_; }
 
   Tensor read(Tensor whole) const {
-    if (!steps_) return aten::index(context_, as_storage(whole), {places(view_.layout())});
+    if (!steps_) return take(as_storage(whole), view_.layout());
     for (const ViewStep& step : *steps_) whole = take_step(context_, step, whole, kKeepViews);
     return whole;
   }
@@ -92,6 +92,10 @@ class Route {
     return whole.defined() ? put(blank, base_.layout(), whole) : blank;
   }
 
+  Tensor take(const Tensor& storage, const Layout& layout) const {
+    return aten::index(context_, storage, {places(layout)});
+  }
+
   /// Along a stretched dimension the values are all the same, and only one may count.
   Tensor put(const Tensor& storage, Layout layout, Tensor values) const {
     for (std::int64_t dim = 0; dim < layout.rank(); ++dim) {
@@ -103,8 +107,8 @@ class Route {
   }
 
   Tensor write_by_places(const Tensor& whole, const Tensor& part) const {
-    const Tensor written = put(as_storage(whole), view_.layout(), or_zeros(part, view_));
-    return aten::index(context_, written, {places(base_.layout())});
+    const Tensor storage = as_storage(whole);
+    return take(put(storage, view_.layout(), or_zeros(part, view_)), base_.layout());
   }
 
   Context& context_;

@@ -1,6 +1,7 @@
 """A graph as a `torch.fx.GraphModule`."""
 
 import builtins
+import functools
 import json
 import math
 import operator
@@ -108,7 +109,7 @@ class _Builder:
         for part, reader in (("sizes", aten.sym_size.int), ("strides", aten.sym_stride.int)):
             for dim, text in enumerate(entry.get(part, [])):
                 if isinstance(text, str) and (part == "sizes" or text.isidentifier()):
-                    yield text, lambda r=reader, d=dim: self.formulas.call(r, node, d)  # type: ignore[misc]
+                    yield text, functools.partial(self.formulas.call, reader, node, dim)
 
     def define(self, pattern: _Json, node: Any) -> None:
         if key := _key(pattern):
@@ -188,7 +189,9 @@ class _Builder:
         operands = flat(call["args"][_CONTROL[kind] :])
         operands += [self.values[key] for key in captured if key]
         operands += [self.formulas.number(name) for name in symbols]
-        bodies = [self.nested(region, captured, symbols, kind, n) for n, region in enumerate(regions)]
+        bodies = [
+            self.nested(region, captured, symbols, kind, n) for n, region in enumerate(regions)
+        ]
         if kind == "cond":
             arguments = (leading[0][0], *bodies, tuple(operands))
         elif kind == "while_loop":
@@ -203,7 +206,7 @@ class _Builder:
         inner = _Builder(self.form)
         given = [inner.placeholder() for _ in range(len(region["inputs"]) + len(captured))]
         for name in symbols:
-            inner.formulas.learn(name, lambda node=inner.placeholder(name): node)  # type: ignore[misc]
+            inner.formulas.bind(name, inner.placeholder(name))
         inner.define([*region["inputs"], *({tag: n} for tag, n in captured)], given)
         outputs = inner.add_calls(region)
         inner.graph.output(outputs[0] if (kind, place) == ("while_loop", 0) else tuple(outputs))

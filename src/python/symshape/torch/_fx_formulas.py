@@ -84,6 +84,9 @@ class Formulas:
     def knows(self, text: str) -> bool:
         return symbols_in(text) <= self._symbols.keys()
 
+    def bind(self, name: str, value: Any) -> None:
+        self._symbols[name] = lambda: value
+
     def learn(self, text: str, read: Callable[[], Any]) -> bool:
         """Takes the meaning of a new symbol from a number that is `a * symbol + b`."""
         unknown = symbols_in(text) - self._symbols.keys()
@@ -91,7 +94,9 @@ class Formulas:
             return False
         (name,) = unknown
         if text in (name, f"{name} == 1"):
-            self._symbols[name] = read if text == name else lambda: self.call(torch.sym_ite, read(), 1, 0)
+            self._symbols[name] = (
+                read if text == name else lambda: self.call(torch.sym_ite, read(), 1, 0)
+            )
             return True
         start, *later = (self._at(text, name, value) for value in (0, 1, 2, 1009))
         step = later[0] - start
@@ -112,7 +117,7 @@ class Formulas:
 
     def _at(self, text: str, name: str, value: int) -> Any:
         point = Formulas(self._graph)
-        point._symbols[name] = lambda: value
+        point.bind(name, value)
         try:
             return point.number(text)
         except (ArithmeticError, ValueError):
@@ -144,7 +149,9 @@ class Formulas:
                 links = ast.Compare(part.left, [first], [middle]), ast.Compare(middle, rest, others)
                 return self._folded(operator.and_, list(links))
             case ast.IfExp():
-                return self.call(torch.sym_ite, *map(self._emit, (part.test, part.body, part.orelse)))
+                return self.call(
+                    torch.sym_ite, *map(self._emit, (part.test, part.body, part.orelse))
+                )
             case ast.Call(func=ast.Name(id="min" | "max" as name)):
                 return self._folded(_FUNCTIONS[name], part.args)
             case ast.Call() if ast.unparse(part.func) in _FUNCTIONS:
