@@ -71,6 +71,8 @@ typedef struct symshape_node {
 /* Immutable, and safe on any thread. What it hands out is valid until it is freed. */
 typedef struct symshape_graph symshape_graph;
 
+/* Defines in `env` the operators of a rule file; see docs/rule-files.md. */
+symshape_status symshape_env_load_rules(symshape_env* env, const char* path);
 /* Reads any file that `symshape_infer` reads. `env` has the host's operators, or is null. */
 symshape_status symshape_graph_load(symshape_env* env, const char* path, symshape_graph** graph);
 /* Writes the JSON form, whole or not at all. */

@@ -46,6 +46,7 @@
 #include <symshape/prove.hpp>
 #include <symshape/recorder.hpp>
 #include <symshape/registry.hpp>
+#include <symshape/rule_file.hpp>
 #include <symshape/rule_parts.hpp>
 #include <symshape/shape_env.hpp>
 #include <symshape/simplify.hpp>

@@ -1,5 +1,6 @@
 #include <symshape/graph.hpp>
 #include <symshape/inference.hpp>
+#include <symshape/rule_file.hpp>
 
 #include "capi/graph_handle.hpp"
 
@@ -23,6 +24,10 @@ Values without_names(const std::vector<NamedValue>& named) {
 }
 
 }  // namespace
+
+symshape_status symshape_env_load_rules(symshape_env* env, const char* path) {
+  return guarded([&] { load_rules(need(env).context.registry(), &need(path)); });
+}
 
 symshape_status symshape_infer(symshape_env* env, const char* path,
                                symshape_inference** inference) {

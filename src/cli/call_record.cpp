@@ -91,9 +91,9 @@ Value read_argument(ShapeEnv& env, io::Json argument) {
   return ArgumentReader(env, inputs).read(argument);
 }
 
-CallRecord read_call(Context& context, io::Json record) {
-  CallRecord call{.op = &context.registry().at(record.at("op").as_string())};
-  ArgumentReader reader(context.env(), call.inputs);
+CallRecord read_call(ShapeEnv& env, const Registry& registry, io::Json record) {
+  CallRecord call{.op = &registry.at(record.at("op").as_string())};
+  ArgumentReader reader(env, call.inputs);
   for (const io::Json argument : record.find("args").items()) {
     call.positional.push_back(reader.read(argument));
   }

@@ -20,6 +20,6 @@ struct CallRecord {
 
 /// One argument, in any of the forms that a record may give.
 Value read_argument(ShapeEnv& env, io::Json argument);
-CallRecord read_call(Context& context, io::Json record);
+CallRecord read_call(ShapeEnv& env, const Registry& registry, io::Json record);
 
 }  // namespace symshape::cli

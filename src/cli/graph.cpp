@@ -3,6 +3,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/rules.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 int print_graph(const Arguments& arguments) {
   ShapeEnv env;
   Context context(env);
+  read_rules(arguments, context.registry());
   Graph graph = Graph::load(*arguments.value("FILE"), &context.registry());
   const GraphTransforms transforms{.grad = arguments.has("--grad"),
                                    .vmap = arguments.has("--vmap"),
@@ -30,6 +32,7 @@ Command graph_command() {
       .parameters = {{.name = "FILE",
                       .help = "Any file that infer reads, or - for standard input",
                       .required = true},
+                     kRulesParameter,
                      {.name = "--grad",
                       .help = "Add the gradients of the first output by the parameters"},
                      {.name = "--vmap",

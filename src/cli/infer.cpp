@@ -6,6 +6,7 @@
 #include "cli/infer_questions.hpp"
 #include "cli/infer_report.hpp"
 #include "cli/output.hpp"
+#include "cli/rules.hpp"
 #include "cli/targets.hpp"
 
 namespace symshape::cli {
@@ -33,7 +34,8 @@ InferRun first_run(const Graph& graph, const InferOptions& options) {
   } catch (const Error& error) {
     if (graph.missing_operators().empty() || options.keep_going || options.vmap) throw;
     throw Error(error.kind(), std::string(error.what()) +
-                                  "; --keep-going goes on from the metadata that the file stores");
+                                  "; --keep-going goes on from the metadata that the file stores" +
+                                  how_to_write_rule(graph));
   }
 }
 
@@ -44,7 +46,9 @@ int infer_file(const Arguments& arguments, int& error_status) {
                 "--save stores all guards, so it cannot go with --sizes-only");
   }
   const double start = seconds_now();
-  const Graph graph = Graph::load(*arguments.value("FILE"));
+  Registry registry(&Registry::aten());
+  read_rules(arguments, registry);
+  const Graph graph = Graph::load(*arguments.value("FILE"), &registry);
   const double read_seconds = seconds_now() - start;
   if (arguments.has("--write") && (!is_onnx(graph) || *arguments.value("FILE") == "-")) {
     throw Error(ErrorKind::invalid_argument, "--write needs an ONNX model in a file");
@@ -124,6 +128,7 @@ Command infer_command() {
                .repeated = true},
               {.name = "--why", .help = "Say where each guard comes from"},
               {.name = "--verify", .help = "Compare with the metadata stored in the file"},
+              kRulesParameter,
               {.name = "--keep-going",
                .help = "Past an operator without a rule, go on from the stored metadata"},
               {.name = "--vmap",

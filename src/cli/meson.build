@@ -20,6 +20,7 @@ sources += files(
   'output.cpp',
   'prove.cpp',
   'replay.cpp',
+  'rules.cpp',
   'simplify.cpp',
   'simplify_index.cpp',
   'symbols.cpp',

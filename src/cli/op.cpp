@@ -2,6 +2,7 @@
 
 #include "cli/batch.hpp"
 #include "cli/op_transforms.hpp"
+#include "cli/rules.hpp"
 #include "cli/symbols.hpp"
 #include "cli/targets.hpp"
 #include "tensor/tensor_json.hpp"
@@ -99,13 +100,13 @@ void write_text(std::string& out, ShapeEnv& env, const Values& outputs, const Te
   for (const Guard& guard : env.asserts()) out += "assert  " + guard.text + '\n';
 }
 
-void answer_call(io::Json record, Reply& reply, CpuBackend backend) {
+void answer_call(io::Json record, Reply& reply, const Registry& registry, CpuBackend backend) {
   ShapeEnv env;
   Context context(env);
   context.set_cpu_backend(backend);
   declare_symbols(env, record.find("symbols"));
   const std::size_t declared = record.find("symbols").members().size();
-  const CallRecord call = read_call(context, record);
+  const CallRecord call = read_call(env, registry, record);
   const Values outputs = run_transformed(context, call, record.find("transforms"));
   if (reply.as_json) {
     write_json(reply.json, env, outputs, call.inputs, declared);
@@ -116,8 +117,11 @@ void answer_call(io::Json record, Reply& reply, CpuBackend backend) {
 
 int run_op(const Arguments& arguments) {
   const CpuBackend backend = cpu_backend(arguments);
-  return run_batch(arguments,
-                   [&](io::Json record, Reply& reply) { answer_call(record, reply, backend); });
+  Registry registry(&Registry::aten());
+  read_rules(arguments, registry);
+  return run_batch(arguments, [&](io::Json record, Reply& reply) {
+    answer_call(record, reply, registry, backend);
+  });
 }
 
 }  // namespace
@@ -129,7 +133,8 @@ Command op_command() {
       .parameters = {{.name = "FILE",
                       .help = "Calls as JSON Lines, or - for standard input",
                       .required = true},
-                     kCpuParameter},
+                     kCpuParameter,
+                     kRulesParameter},
       .examples = "symshape op examples/calls.jsonl",
       .run = run_op,
   };

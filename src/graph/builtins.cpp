@@ -6,8 +6,9 @@ namespace symshape {
 namespace graph {
 
 const Builtin* find_builtin(std::string_view target) {
-  for (const auto table :
-       {scalar_builtins(), control_flow_builtins(), wrapper_builtins(), onnx_builtins()}) {
+  for (const auto table : {scalar_builtins(), control_flow_builtins(), wrapper_builtins(),
+                           onnx_builtins(), inner_call_builtins(), subgraph_builtins(),
+                           flex_attention_builtins(), predispatch_builtins()}) {
     for (const Builtin& entry : table) {
       if (entry.target == target) return &entry;
     }

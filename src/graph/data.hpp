@@ -21,6 +21,8 @@ struct Step {
   bool binds_late = false;
   /// Why the node cannot run; null if it can.
   std::unique_ptr<Error> problem;
+  /// The operator that an argument names; see `Builtin::names_operator`.
+  const Operator* named_operator = nullptr;
 };
 
 struct Data {

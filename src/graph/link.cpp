@@ -145,8 +145,8 @@ class Linker {
     for (const Operand& output : region.outputs) read(output, owner);
   }
 
-  void note_missing(const std::string& target) {
-    if (missing_.insert(target).second) data_.missing_operators.push_back(target);
+  void note_missing(std::string_view target) {
+    if (missing_.insert(target).second) data_.missing_operators.emplace_back(target);
   }
 
   Target find_target(const Node& node) {
@@ -202,6 +202,19 @@ class Linker {
     define(node.result, &node);
   }
 
+  void find_named_operator(const Node& node, std::size_t place, Step& step) {
+    if (place >= node.arguments.size() || node.arguments[place].kind != Operand::Kind::constant ||
+        node.arguments[place].constant.kind() != Value::Kind::string) {
+      fail(&node, "lacks the name of the operator that " + node.target + " calls");
+    }
+    const std::string_view name = node.arguments[place].constant.as_string();
+    step.named_operator = registry_.find(name);
+    if (step.named_operator != nullptr || name == kPrintTarget) return;
+    note_missing(name);
+    step.problem =
+        std::make_unique<Error>(ErrorKind::unsupported, "no rule for " + std::string(name));
+  }
+
   // A node that cannot run spoils itself alone, which `keep_going` can then pass.
   void plan(Node& node, Step& step, const HostConstant* opaque) {
     const Target target = find_target(node);
@@ -216,6 +229,10 @@ class Linker {
       step.problem =
           std::make_unique<Error>(ErrorKind::unsupported, opaque->name() + " is not modelled");
       return;
+    }
+    if (target.builtin != nullptr && target.builtin->names_operator) {
+      find_named_operator(node, *target.builtin->names_operator, step);
+      if (step.problem) return;
     }
     const std::size_t regions = target.builtin != nullptr ? target.builtin->regions : 0;
     if (node.regions.size() < regions || (regions == 0 && !node.regions.empty()) ||

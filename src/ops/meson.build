@@ -17,6 +17,7 @@ subdir('target')
 subdir('onnx')
 subdir('parts')
 subdir('listed')
+subdir('rule_file')
 
 sources += files(
   'argument_checks.cpp',

@@ -17,6 +17,7 @@ void bind_environment(SessionClass& session);
 void bind_proofs(SessionClass& session);
 void bind_scopes(py::module_& module, SessionClass& session);
 void bind_tensors(py::module_& module, SessionClass& session);
+void bind_rules(SessionClass& session);
 void bind_transforms(py::module_& module, SessionClass& session);
 void bind_programs(py::module_& module, SessionClass& session);
 void bind_graphs(py::module_& module, SessionClass& session);

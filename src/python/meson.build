@@ -45,6 +45,7 @@ python_core = python.extension_module(
     'numbers.cpp',
     'programs.cpp',
     'proofs.cpp',
+    'rules.cpp',
     'scopes.cpp',
     'session.cpp',
     'tensors.cpp',

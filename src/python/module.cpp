@@ -70,6 +70,7 @@ PYBIND11_MODULE(_core, module) {
   bind_proofs(session);
   bind_scopes(module, session);
   bind_tensors(module, session);
+  bind_rules(session);
   bind_transforms(module, session);
   bind_programs(module, session);
   bind_graphs(module, session);

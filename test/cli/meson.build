@@ -1,6 +1,7 @@
 sources += files(
   'guards_test.cpp',
   'frame_test.cpp',
+  'rules_test.cpp',
   'saved_files_test.cpp',
   'streaming_test.cpp',
   'infer_parts_test.cpp',

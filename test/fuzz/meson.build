@@ -3,6 +3,8 @@ fuzz_targets = static_library(
   'fuzz_targets',
   files(
     '../crossref/example_calls.cpp',
+    '../crossref/linalg_examples.cpp',
+    '../crossref/pointwise_examples.cpp',
     '../crossref/random_call.cpp',
     '../crossref/random_tensor.cpp',
     'c_calls.cpp',
@@ -12,6 +14,7 @@ fuzz_targets = static_library(
     'formats.cpp',
     'onnx_models.cpp',
     'oracles.cpp',
+    'rule_files.cpp',
     'subcommand.cpp',
     'targets.cpp',
     'tensor_calls.cpp',

@@ -31,6 +31,7 @@ void fuzz_onnx(std::string_view input);
 void fuzz_descriptions(std::string_view input);
 void fuzz_stored(std::string_view input);
 void fuzz_records(std::string_view input);
+void fuzz_rules(std::string_view input);
 void fuzz_env_calls(std::string_view input);
 void fuzz_tensor_calls(std::string_view input);
 void fuzz_c_calls(std::string_view input);

@@ -79,6 +79,11 @@ Seeds record_seeds() {
                    "test/fuzz/seeds/records.jsonl"});
 }
 
+Seeds rule_seeds() {
+  return {text_of("examples/demo.rules"), text_of("test/data/stored/version1.rules"),
+          text_of("test/fuzz/seeds/language.rules")};
+}
+
 Seeds random_bytes() {
   test::Dice dice(1);
   Seeds seeds(40, std::string(100, '\0'));
@@ -100,6 +105,7 @@ const std::vector<Target>& targets() {
       {"descriptions", fuzz_descriptions, description_seeds, Format::json, 10'000},
       {"stored", fuzz_stored, stored_seeds, Format::json, 2048},
       {"records", fuzz_records, record_seeds, Format::json, 2048},
+      {"rules", fuzz_rules, rule_seeds, Format::bytes, 1024},
       {"env_calls", fuzz_env_calls, random_bytes, Format::bytes, 160},
       {"tensor_calls", fuzz_tensor_calls, random_bytes, Format::bytes, 100},
       {"c_calls", fuzz_c_calls, random_bytes, Format::bytes, 240},

@@ -6,5 +6,6 @@ sources += files(
   'inference_test.cpp',
   'manual_test.cpp',
   'limits_test.cpp',
+  'special_calls_test.cpp',
   'transformed_test.cpp',
 )

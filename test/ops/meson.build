@@ -26,3 +26,4 @@ sources += files(
   'linalg_test.cpp',
   'pooling_test.cpp',
 )
+sources += files('rule_file_test.cpp')

@@ -80,7 +80,20 @@ const RegionRuns* Evaluator::runs_of(const Region& region) const {
   return found != region_runs_.end() ? &found->second : nullptr;
 }
 
+Value Evaluator::call_for(const Node& node, const Operator& op, Values arguments) {
+  Value result = op.mutates() ? call_mutating(op, arguments) : context_.call(op, arguments);
+  if (open_levels_.is_batching()) doubt_batched_strides(op, result);
+  inner_calls_[&node] = {&op, std::move(arguments), result};
+  return result;
+}
+
+const InnerCall* Evaluator::inner_call(const Node& node) const {
+  const auto found = inner_calls_.find(&node);
+  return found != inner_calls_.end() ? &found->second : nullptr;
+}
+
 void Evaluator::run_nodes(const Region& region) {
+  const OpenLevels::InRegion levels(open_levels_);
   for (const Node& node : region.nodes) {
     try {
       detail::throw_if_cancelled(env());
@@ -90,6 +103,7 @@ void Evaluator::run_nodes(const Region& region) {
       throw_located(error, node);
     }
   }
+  levels.require_ended();
 }
 
 void Evaluator::run_node(const Node& node, const Step& step) {
@@ -99,8 +113,9 @@ void Evaluator::run_node(const Node& node, const Step& step) {
     const Context::ModeScope modes(context_, *node.modes);
     store(node.result, call(node, step));
   } catch (const Error& error) {
-    const bool has_run_regions = step.builtin != nullptr && !node.regions.empty();
+    const bool has_run_regions = step.builtin != nullptr && !node.regions.empty() && !step.problem;
     if (!options_.keep_going || error.kind() != ErrorKind::unsupported || has_run_regions) throw;
+    if (open_levels_.is_batching()) throw;  // Stored metadata does not say what is batched.
     assume_node(node, error);
   }
 }
@@ -111,10 +126,18 @@ Value Evaluator::call(const Node& node, const Step& step) {
   for (const Operand& argument : node.arguments) arguments_.push_back(fetch(argument));
   if (step.builtin != nullptr) {
     if (node.regions.empty()) return step.builtin->run(*this, node, arguments_);
-    return step.builtin->run(*this, node, Values(arguments_));  // Its nodes reuse `arguments_`.
+    const Values own(arguments_);  // Its nodes reuse `arguments_`.
+    Value result = step.builtin->run(*this, node, own);
+    if (open_levels_.is_batching()) doubt_batched_strides(result);
+    return result;
   }
   if (step.binds_late) arguments_ = bind_again(*node.op, arguments_);
   if (node.op->mutates()) return call_mutating(*node.op, arguments_);
+  if (open_levels_.is_batching()) {
+    Value result = context_.call(*node.op, arguments_);
+    doubt_batched_strides(*node.op, result);
+    return result;
+  }
   return repeated_calls_ && step.parent == nullptr ? repeated_calls_->call(*node.op, arguments_)
                                                    : context_.call(*node.op, arguments_);
 }
@@ -160,7 +183,7 @@ Value Evaluator::call_mutating(const Operator& op, Arguments arguments) {
     for_each_tensor(arguments[i], [&](const Tensor& tensor) {
       note_write(tensor);
       if (keeps_layouts) return;
-      if (options_.vmap && tensor.wrapper() != nullptr) {
+      if (options_.vmap && tensor.wrapper() != nullptr && op.mutates_layout()) {
         throw Error(ErrorKind::unsupported,
                     "changing a layout in place is not modelled under vmap");
       }

@@ -8,12 +8,20 @@
 #include <vector>
 
 #include "graph/data.hpp"
+#include "graph/infer/open_levels.hpp"
 #include "graph/infer/region_runs.hpp"
 #include "graph/infer/stand_ins.hpp"
 #include "graph/infer/stated_values.hpp"
 #include "ops/repeated_calls.hpp"
 
 namespace symshape::graph {
+
+/// The call that does the work of a node which is no operator's.
+struct InnerCall {
+  const Operator* op = nullptr;
+  Values arguments;
+  Value result;
+};
 
 /// Runs a graph's nodes through a context, and keeps every value.
 class Evaluator {
@@ -41,6 +49,13 @@ class Evaluator {
   void note_loop(const Region& body, std::optional<SymInt> trips, SymBool starts = true);
   /// Null for a region that has not been inferred.
   const RegionRuns* runs_of(const Region& region) const;
+
+  /// Makes the call that does the work of `node`, and notes it for the costs.
+  Value call_for(const Node& node, const Operator& op, Values arguments);
+  /// Null if the node has made none.
+  const InnerCall* inner_call(const Node& node) const;
+
+  OpenLevels& open_levels() { return open_levels_; }
 
   /// How many values have been defined so far.
   std::size_t definitions() const { return defined_.size(); }
@@ -138,6 +153,8 @@ class Evaluator {
   std::unordered_set<const Region*> asserting_regions_;
   std::unordered_map<const Region*, RegionRuns> region_runs_;
   std::unordered_map<const void*, std::vector<FormerLayout>> former_layouts_;
+  std::unordered_map<const Node*, InnerCall> inner_calls_;
+  OpenLevels open_levels_;
 };
 
 }  // namespace symshape::graph

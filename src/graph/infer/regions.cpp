@@ -9,9 +9,9 @@ void require_of_regions(ShapeEnv& env, SymBool condition, const std::string& mes
   if (!env.try_check(condition)) throw Error(ErrorKind::invalid_argument, message);
 }
 
-void refuse_transforms(const Evaluator& evaluator) {
+void refuse_transforms(const Evaluator& evaluator, const std::string& what) {
   if (!evaluator.context().stack().empty()) {
-    throw Error(ErrorKind::unsupported, "control flow is not modelled under a transform");
+    throw Error(ErrorKind::unsupported, what + " is not modelled under a transform");
   }
 }
 

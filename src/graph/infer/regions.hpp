@@ -10,8 +10,8 @@
 namespace symshape::graph {
 
 void require_of_regions(ShapeEnv& env, SymBool condition, const std::string& message);
-/// Merged and stacked results are made where no interpreter sees them.
-void refuse_transforms(const Evaluator& evaluator);
+/// For a node whose results are made where no interpreter sees them.
+void refuse_transforms(const Evaluator& evaluator, const std::string& what);
 /// The tensors and numbers in `arguments`, which a graph may group in lists.
 Values flat_operands(Arguments arguments);
 Values concatenated(Values first, const Values& second);

@@ -7,6 +7,7 @@
 
 #include "graph/infer/evaluator.hpp"
 #include "graph/infer/exporter_guards.hpp"
+#include "tensor/promises.hpp"
 
 namespace symshape::graph {
 namespace {
@@ -20,6 +21,23 @@ void refuse_missing(const std::vector<std::string>& operators) {
               operators.size() == 1 ? "no rule for the operator " + operators[0]
                                     : fmt::format("no rule for {} operators: {}", operators.size(),
                                                   fmt::join(operators, ", ")));
+}
+
+/// Whether `tensor` is an example of a `vmap` that the graph itself began and has ended.
+bool is_of_own_vmap(const Context& context, const Tensor& tensor) {
+  return tensor.wrapper() != nullptr && tensor.wrapper()->level > current_level(context);
+}
+
+/// Such an example for the whole `batch` of the running level, which never lay in one tensor.
+Tensor all_examples(const Context& context, const Tensor& example, SymInt batch) {
+  const Tensor* inner = &example;
+  while (is_of_own_vmap(context, *inner)) inner = &inner->wrapper()->inner;
+  if (inner->wrapper() == nullptr) return example;
+  Dims sizes = example.sizes();
+  sizes.insert_at(0, batch);
+  const Tensor all(dense_layout(sizes), example.dtype(), example.device());
+  detail::withdraw_promise(all);
+  return all;
 }
 
 }  // namespace
@@ -134,6 +152,7 @@ void Evaluator::run_batched() {
   }
   for (ValueId id = 0; id < std::ssize(values_); ++id) {
     batched_.push_back(map_tensors(value(id), [&](const Tensor& example) {
+      if (is_of_own_vmap(context_, example)) return all_examples(context_, example, batch);
       return is_output[id] || example.wrapper() != nullptr ? vmap.unwrap(example, 0) : example;
     }));
   }

@@ -15,7 +15,6 @@ template <class T>
 using ByName = boost::unordered_flat_map<std::string_view, T, std::hash<std::string_view>>;
 
 constexpr std::string_view kOperators = "torch.ops.";
-constexpr std::string_view kHigherOrder = "torch.ops.higher_order.";
 constexpr std::int64_t kPositional = 1;
 /// Naming the place of a fault takes a pass over the file, so only this many are passed over.
 constexpr std::size_t kMostMalformed = 32;
@@ -100,8 +99,7 @@ class Decoder {
         return value(name, kind, access);
       const io::Json choice = alternative(json);
       if (choice.key() == "as_name") return value(choice, kind, access);
-      if (choice.key() == "as_tensor") return value(choice.at("name"), kind, access);
-      return {.constant = decode_constant(choice)};
+      return argument(json, access);
     }
     OperandList items;
     items.reserve(json.items().size());
@@ -115,7 +113,21 @@ class Decoder {
     if (kind != Value::Kind::none || choice.key() == "as_custom_obj") {
       return reference(choice, kind, access);
     }
+    if (choice.key() == "as_operator") {
+      const std::string_view target = choice.as_string();
+      return {.constant = target.substr(target.starts_with(kOperators) ? kOperators.size() : 0)};
+    }
+    if (choice.key() == "as_string_to_argument") return pairs(choice, access);
     return {.constant = decode_constant(choice)};
+  }
+
+  /// A dictionary, as a list of its keys with their values.
+  Operand pairs(io::Json dictionary, Access access) {
+    OperandList all;
+    for (const io::Json entry : dictionary.members()) {
+      all.push_back(Operand::of_list({{.constant = entry.key()}, argument(entry, access)}));
+    }
+    return Operand::of_list(std::move(all));
   }
 
   /// An argument that is not modelled spoils its node alone.
@@ -128,10 +140,9 @@ class Decoder {
   }
 
   void read_arguments(io::Json inputs, Node& node) {
-    // Only an operator has a schema by which to place an argument that has a name.
-    const bool has_schema = node.target.starts_with(kOperators)
-                                ? !node.target.starts_with(kHigherOrder)
-                                : graph::find_builtin(node.target) == nullptr;
+    // Arithmetic takes its arguments by position, though older files give each a name and no kind.
+    const bool takes_names =
+        node.target.starts_with(kOperators) || graph::find_builtin(node.target) == nullptr;
     node.arguments.reserve(inputs.items().size());
     for (const io::Json input : inputs.items()) {
       const io::Json value = input.at("arg");
@@ -140,7 +151,7 @@ class Decoder {
         continue;
       }
       const io::Json kind = input.find("kind");
-      if (!has_schema || (kind && kind.as_int() == kPositional) ||
+      if (!takes_names || (kind && kind.as_int() == kPositional) ||
           input.at("name").as_string().empty()) {
         node.arguments.push_back(node_argument(value));
       } else {

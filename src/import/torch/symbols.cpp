@@ -32,6 +32,11 @@ class SymbolFinder {
     for (const io::Json range : ranges.members()) {
       add_range(range.key(), {decode_bound(range.find("min_val"), true),
                               decode_bound(range.find("max_val"), false)});
+      // Our own writer adds it, since a backward graph may have a symbol only in products.
+      const auto symbol = index_.find(range.key());
+      if (const io::Json hint = range.find("hint"); hint && symbol != index_.end()) {
+        symbols_[symbol->second].hint = hint.as_int();
+      }
     }
     // One hint may be needed to solve for another.
     for (std::size_t before = 0; before != derived_.size();) {

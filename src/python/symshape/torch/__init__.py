@@ -3,6 +3,7 @@
 from symshape.torch._assist import Assistance, assist
 from symshape.torch._conversion import convert, graph_of, infer
 from symshape.torch._crossref import CrossCheck, crossref
+from symshape.torch._fakes import define_fake
 from symshape.torch._fx import to_fx
 from symshape.torch._guards import minimize
 from symshape.torch._sympy import from_sympy, to_sympy
@@ -13,6 +14,7 @@ __all__ = [
     "assist",
     "convert",
     "crossref",
+    "define_fake",
     "from_sympy",
     "graph_of",
     "infer",

@@ -1,7 +1,7 @@
 """PyTorch's tensors and exported programs as values of an environment."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import torch
 
@@ -9,7 +9,9 @@ from symshape._core import Graph, ShapeEnv, Tensor
 from symshape.errors import InvalidArgumentError
 from symshape.results import Inference
 from symshape.torch._export_form import export_form
+from symshape.torch._fakes import define_missing
 
+_Program: TypeAlias = torch.export.ExportedProgram | torch.fx.GraphModule
 _Policy = Literal["static", "dynamic", "duck", "unbacked"]
 _Sizes = _Policy | Sequence[_Policy | tuple[int | None, int | None]]
 
@@ -44,23 +46,24 @@ def convert(
     return dict(zip(tensors, env._convert(inputs), strict=True))
 
 
-def graph_of(program: torch.export.ExportedProgram, *, env: ShapeEnv | None = None) -> Graph:
-    """The graph of an exported program, without its weights. `env` has the host's own operators."""
-    if not isinstance(program, torch.export.ExportedProgram):
-        raise TypeError(f"expected an ExportedProgram, not {type(program).__name__}")
+def graph_of(program: _Program, *, env: ShapeEnv | None = None) -> Graph:
+    """The graph of an exported program, or of a `GraphModule` of ATen operators, without weights.
+
+    `env` has the host's own operators. One that it lacks gets its rule there by `define_fake`.
+    """
+    if isinstance(program, torch.export.ExportedProgram):
+        module = program.graph_module
+    elif isinstance(program, torch.fx.GraphModule):
+        module = program
+    else:
+        kind = type(program).__name__
+        raise TypeError(f"expected an ExportedProgram or a GraphModule, not {kind}")
+    env = env or ShapeEnv()
+    define_missing(env, module)
     return Graph.load(export_form(program), env=env)
 
 
-def infer(
-    program: torch.export.ExportedProgram,
-    *,
-    env: ShapeEnv | None = None,
-    keep_going: bool = False,
-) -> Inference:
-    """Every shape of an exported program, and its guards, in `env` or in a new environment.
-
-    The weights are not read.
-    """
-    if not isinstance(program, torch.export.ExportedProgram):
-        raise TypeError(f"expected an ExportedProgram, not {type(program).__name__}")
-    return (env or ShapeEnv()).infer(export_form(program), keep_going=keep_going)
+def infer(program: _Program, *, env: ShapeEnv | None = None, keep_going: bool = False) -> Inference:
+    """Every shape of `graph_of(program)`, and its guards, in `env` or in a new environment."""
+    env = env or ShapeEnv()
+    return env.infer(graph_of(program, env=env), keep_going=keep_going)

@@ -1,0 +1,1 @@
+"""The models that `architectures.py` exports, and how it exports them."""
