@@ -46,7 +46,8 @@ boost_to_install() {
 
 install_build_packages() {
   local packages=(g++ meson ninja-build pkg-config libz3-dev libfmt-dev libsimdjson-dev
-    libzip-dev libprotozero-dev libutfcpp-dev zlib1g-dev libcli11-dev libdlpack-dev libxbyak-dev)
+    libzip-dev libprotozero-dev libutfcpp-dev zlib1g-dev libcli11-dev libdlpack-dev libxbyak-dev
+    libjs-chart.js)
   has_boost || packages+=(boost)
   install_packages "${packages[@]}" "$@"
 }

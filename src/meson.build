@@ -14,6 +14,7 @@ layer_names = [
   'crossref',
   'graph',
   'import',
+  'analysis',
   'frontend',
   'capi',
 ]

@@ -16,6 +16,7 @@
 #include <symshape/contents.hpp>
 #include <symshape/context.hpp>
 #include <symshape/converter.hpp>
+#include <symshape/costs.hpp>
 #include <symshape/counters.hpp>
 #include <symshape/crossref.hpp>
 #include <symshape/custom_function.hpp>
@@ -47,6 +48,7 @@
 #include <symshape/recorder.hpp>
 #include <symshape/registry.hpp>
 #include <symshape/rule_file.hpp>
+#include <symshape/report_page.hpp>
 #include <symshape/rule_parts.hpp>
 #include <symshape/shape_env.hpp>
 #include <symshape/simplify.hpp>

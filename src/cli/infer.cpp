@@ -1,4 +1,5 @@
 #include <symshape/onnx.hpp>
+#include <symshape/report_page.hpp>
 #include <symshape/stored.hpp>
 
 #include "cli/clock.hpp"
@@ -8,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/rules.hpp"
 #include "cli/targets.hpp"
+#include "io/atomic_file.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -23,8 +25,22 @@ void save_guards(const Arguments& arguments, const InferReport& report) {
        alone ? std::vector<Guard>() : report.exporter.guards);
 }
 
+CostAnswer count_costs(const Inference& inference) {
+  const double start = seconds_now();
+  return {Costs(inference), seconds_now() - start};
+}
+
+void write_page(const Arguments& arguments, const InferReport& report) {
+  const std::string file = *arguments.value("FILE");
+  PageOptions options{.title = file == "-" ? "" : file.substr(file.rfind('/') + 1)};
+  if (report.at) options.at = report.at->sizes;
+  if (report.fit) options.memory_bytes = report.fit->bytes;
+  io::write_file_atomically(*arguments.value("--html"), report_page(report.inference, options));
+}
+
 bool found_fault(const InferReport& report) {
   return (report.at && !report.at->accepted()) || (report.range && !report.range->holds()) ||
+         (report.fit && !report.fit->fit.size) ||
          (report.verification && !report.verification->differences.empty());
 }
 
@@ -69,6 +85,7 @@ int infer_file(const Arguments& arguments, int& error_status) {
                      env.asserts(), read_seconds};
   report.infer_seconds = seconds_now() - decoded;
 
+  if (arguments.has("--costs") || arguments.has("--fit")) report.costs = count_costs(inference);
   report.exporter = inference.exporter_guards();
   report.all = arguments.has("--all");
   report.why = arguments.has("--why");
@@ -79,6 +96,7 @@ int infer_file(const Arguments& arguments, int& error_status) {
   if (arguments.has("--verify")) report.verification = inference.verify();
   error_status = kUnusable;
   if (arguments.has("--save")) save_guards(arguments, report);
+  if (arguments.has("--html")) write_page(arguments, report);
   if (arguments.has("--write"))
     write_onnx(*arguments.value("FILE"), inference, *arguments.value("--write"));
   print(arguments.has("--json") ? to_json(report) : to_text(report));
@@ -126,6 +144,14 @@ Command infer_command() {
                .help = "Say whether the graph holds on these ranges, and if not, the fix",
                .value = "SIZE=MIN..MAX,...",
                .repeated = true},
+              {.name = "--costs", .help = "Give the work and the memory as formulas"},
+              {.name = "--fit",
+               .help = "Find the largest size that fits this memory, such as 24GB",
+               .value = "BYTES"},
+              {.name = "--over", .help = "The size that --fit varies", .value = "SIZE"},
+              {.name = "--html",
+               .help = "Write a page that shows sizes, guards and costs at any sizes",
+               .value = "PATH"},
               {.name = "--why", .help = "Say where each guard comes from"},
               {.name = "--verify", .help = "Compare with the metadata stored in the file"},
               kRulesParameter,
@@ -150,6 +176,7 @@ Command infer_command() {
           "  symshape infer model.pt2 --why\n"
           "  symshape infer model.onnx --write shaped.onnx\n"
           "  symshape infer model.pt2 --at 'x.size(0)=1, x.size(2)=96'\n"
+          "  symshape infer model.pt2 --fit 24GB --over 'x.size(0)' --html report.html\n"
           "  symshape infer model.pt2 --range 'x.size(0)=1..64'",
       .run = run_infer,
   };

@@ -1,5 +1,6 @@
 #include <symshape/named_parts.hpp>
 
+#include "cli/infer_costs.hpp"
 #include "cli/infer_report.hpp"
 #include "cli/symbols.hpp"
 #include "io/json_writer.hpp"
@@ -54,10 +55,12 @@ class JsonReport {
     if (report_.at) at(*report_.at);
     if (report_.range) range(*report_.range);
     if (report_.verification) verification(*report_.verification);
+    if (report_.costs) write_costs(out_, report_, [&](const SymValue& v) { return show(v); });
     named_parts();
     out_.field("nodes", report_.graph.node_count());
     out_.key("seconds").begin_object();
     out_.field("read", report_.read_seconds).field("infer", report_.infer_seconds);
+    if (report_.costs) out_.field("costs", report_.costs->seconds);
     out_.end_object().end_object();
   }
 

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <utility>
 
+#include "cli/byte_counts.hpp"
+
 namespace symshape::cli {
 namespace {
 
@@ -101,7 +103,18 @@ SizeQuestions::SizeQuestions(const Arguments& arguments, const Graph& graph)
       asks_range_(arguments.has("--range")),
       as_json_(arguments.has("--json")),
       at_(parse_option(arguments, false, graph)),
-      ranges_(parse_option(arguments, true, graph)) {}
+      ranges_(parse_option(arguments, true, graph)) {
+  if (arguments.has("--fit") != arguments.has("--over")) {
+    throw Error(ErrorKind::invalid_argument,
+                "--fit and --over go together, as in --fit 24GB --over 'x.size(0)'");
+  }
+  if (!arguments.has("--fit")) return;
+  fit_ = {parse_bytes(*arguments.value("--fit")), std::string(trimmed(*arguments.value("--over")))};
+  for (const SymbolBounds& asked : at_) fit_->at.push_back({asked.symbol, asked.bounds.min.value_or(0)});
+  if (arguments.has("--vmap")) return;
+  const std::optional<SymbolBounds> over = graph.resolve(fit_->over, {.min = 0});
+  std::erase_if(at_, [&](const SymbolBounds& asked) { return over && asked.symbol == over->symbol; });
+}
 
 std::vector<SymbolBounds> SizeQuestions::widened_bounds() const {
   std::vector<SymbolBounds> widened;
@@ -139,12 +152,13 @@ void SizeQuestions::try_at_sizes(AtAnswer& answer, InferOptions options) const {
   }
 }
 
-AtAnswer SizeQuestions::answer_at(const InferReport& report, const InferOptions& options) const {
+AtAnswer SizeQuestions::answer_at(const InferReport& report, const InferOptions& options,
+ const std::vector<SymbolBounds>& given) const {
   AtAnswer answer;
   std::vector<Guard> guards;
   for (const SymbolInfo& symbol : report.env.symbols()) {
     std::optional<std::int64_t> size = symbol.spec.hint;
-    for (const SymbolBounds& asked : at_) {
+    for (const SymbolBounds& asked : given) {
       if (asked.symbol == symbol.name) size = asked.bounds.min;
     }
     if (symbol.is_float || !size) continue;
@@ -189,8 +203,27 @@ RangeAnswer SizeQuestions::answer_range(const InferReport& report) const {
   return answer;
 }
 
+void SizeQuestions::answer_fit(InferReport& report, const InferOptions& options) const {
+  FitAnswer answer{fit_->over, fit_->bytes, answer_at(report, options, at_).rerun};
+  const Inference& inference = answer.rerun ? answer.rerun->inference : report.inference;
+  FitQuestion question = *fit_;
+  if (report.asks_exporter) question.guards = inference.exporter_guards().guards;
+  answer.fit = (answer.rerun ? Costs(inference) : report.costs->costs).fit(question);
+  std::vector<SymbolBounds> found;
+  for (const SymbolValue& size : answer.fit.at) {
+    if (const auto* number = std::get_if<std::int64_t>(&size.value))
+      found.push_back({size.name, {*number, *number}});
+  }
+  if (answer.fit.size) report.at = answer_at(report, options, found);
+  report.fit = std::move(answer);
+}
+
 void SizeQuestions::answer(InferReport& report, const InferOptions& options) const {
-  if (asks_at_) report.at = answer_at(report, options);
+  if (fit_) {
+    answer_fit(report, options);
+  } else if (asks_at_) {
+    report.at = answer_at(report, options, at_);
+  }
   if (asks_range_) report.range = answer_range(report);
 }
 

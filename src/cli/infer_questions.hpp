@@ -7,7 +7,7 @@
 
 namespace symshape::cli {
 
-/// What `--at` and `--range` ask, in terms of the graph's symbols.
+/// What `--at`, `--range` and `--fit` ask, in terms of the graph's symbols.
 class SizeQuestions {
  public:
   /// Throws `invalid_argument` for a malformed option, and `constraint_violation` for a size that
@@ -21,7 +21,9 @@ class SizeQuestions {
   void answer(InferReport& report, const InferOptions& options) const;
 
  private:
-  AtAnswer answer_at(const InferReport& report, const InferOptions& options) const;
+  AtAnswer answer_at(const InferReport& report, const InferOptions& options,
+                     const std::vector<SymbolBounds>& given) const;
+  void answer_fit(InferReport& report, const InferOptions& options) const;
   void try_at_sizes(AtAnswer& answer, InferOptions options) const;
   RangeAnswer answer_range(const InferReport& report) const;
 
@@ -31,6 +33,7 @@ class SizeQuestions {
   bool as_json_;
   std::vector<SymbolBounds> at_;
   std::vector<SymbolBounds> ranges_;
+  std::optional<FitQuestion> fit_;
 };
 
 }  // namespace symshape::cli

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <symshape/constraints.hpp>
+#include <symshape/costs.hpp>
 #include <symshape/graph/conventions.hpp>
 #include <symshape/inference.hpp>
 #include <symshape/inspect.hpp>
@@ -47,6 +48,21 @@ struct RangeAnswer {
   bool holds() const { return graph.violations.empty() && exporter.violations.empty(); }
 };
 
+/// The answer to `--costs`.
+struct CostAnswer {
+  Costs costs;
+  double seconds = 0;
+};
+
+/// The answer to `--fit`.
+struct FitAnswer {
+  std::string over;
+  std::int64_t bytes = 0;
+  /// The inference that `fit` is of, if the other sizes needed one of their own.
+  std::unique_ptr<InferRun> rerun;
+  Fit fit;
+};
+
 /// All that `symshape infer` has found.
 struct InferReport {
   ShapeEnv& env;
@@ -60,6 +76,8 @@ struct InferReport {
   std::optional<AtAnswer> at;
   std::optional<RangeAnswer> range;
   std::optional<Verification> verification;
+  std::optional<CostAnswer> costs;
+  std::optional<FitAnswer> fit;
   bool all = false;
   bool why = false;
   bool sizes_only = false;

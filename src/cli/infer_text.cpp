@@ -2,6 +2,7 @@
 #include <symshape/onnx.hpp>
 #include <utility>
 
+#include "cli/infer_costs.hpp"
 #include "cli/infer_report.hpp"
 #include "cli/targets.hpp"
 #include "cli/text_sections.hpp"
@@ -20,6 +21,7 @@ class TextReport : TextSections {
 
   std::string write() {
     const Inference& inference = report_.inference;
+    if (report_.fit) write_fit(*this, report_);
     if (report_.at) {
       at(*report_.at);
     } else {
@@ -36,6 +38,7 @@ class TextReport : TextSections {
                   doubt(true),
               rows);
     }
+    if (report_.costs) write_costs(*this, report_, [&](const SymValue& v) { return show(v); });
     if (report_.range) range(*report_.range);
     if (report_.verification) verification(*report_.verification);
     named_parts();

@@ -1,5 +1,6 @@
 sources += files(
   'batch.cpp',
+  'byte_counts.cpp',
   'call_record.cpp',
   'check.cpp',
   'command.cpp',
@@ -9,6 +10,7 @@ sources += files(
   'counters.cpp',
   'graph.cpp',
   'infer.cpp',
+  'infer_costs.cpp',
   'infer_json.cpp',
   'infer_questions.cpp',
   'infer_report.cpp',

@@ -103,6 +103,17 @@ Value detail::decompose_as_rule(const OpContext& call, const Operator& op, Argum
   return context.decompose(op, arguments);
 }
 
+bool detail::costs_nothing(const Operator& op) {
+  const OperatorImpl& definition = OperatorImpl::of(op).definition();
+  if (definition.declares(OperatorPart::cost)) return false;
+  if (definition.signature().returns_view) return true;
+  // Of the built-in operators, those that multiply matrices say so, or are made of such.
+  const bool has_rule = definition.typed.call != nullptr || definition.boxed != nullptr;
+  const Traits& traits = *definition.traits;
+  return (has_rule || traits.batching == Batching::pointwise || traits.data_dependent) &&
+         is_built_in(definition);
+}
+
 std::optional<SymInt> Context::flops(const Operator& op, Arguments arguments, const Value& result) {
   detail::require_bound(op, arguments);
   const detail::OperatorImpl& definition = detail::OperatorImpl::of(op).definition();
@@ -112,9 +123,7 @@ std::optional<SymInt> Context::flops(const Operator& op, Arguments arguments, co
     const Value flops = definition.run(OperatorPart::cost, cost);
     return flops.is_none() ? std::nullopt : std::optional(flops.as_int());
   }
-  const bool has_rule = definition.typed.call != nullptr || definition.boxed != nullptr;
-  // Of the built-in operators, those that multiply matrices say so, or are made of such.
-  if (definition.signature().returns_view || (has_rule && is_built_in(definition))) return 0;
+  if (detail::costs_nothing(op)) return 0;
   // Sizes that depend on data would be new symbols, unrelated to those of `result`.
   if (!definition.declares(OperatorPart::decomposition) || op.traits().data_dependent) {
     return std::nullopt;

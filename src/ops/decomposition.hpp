@@ -8,4 +8,7 @@ namespace symshape::detail {
 /// its forms.
 Value decompose_as_rule(const OpContext& call, const Operator& op, Arguments arguments);
 
+/// Whether `Context::flops` is 0 for every call of `op`.
+bool costs_nothing(const Operator& op);
+
 }  // namespace symshape::detail

@@ -1,5 +1,7 @@
 // Says where a node's error arose, in the user's own terms.
 
+#include "graph/infer/located.hpp"
+
 #include <algorithm>
 
 #include "graph/infer/evaluator.hpp"
@@ -17,7 +19,8 @@ bool is_numbered(std::string_view name) {
   return name.size() > 1 && name.find_first_not_of("0123456789", 1) == std::string_view::npos;
 }
 
-/// The last frame of a Python traceback on one line, or the last line of any other.
+}  // namespace
+
 std::string innermost_line(std::string_view trace) {
   std::size_t begin = trace.rfind("File \"");
   if (begin == std::string_view::npos) {
@@ -30,8 +33,6 @@ std::string innermost_line(std::string_view trace) {
   if (begin == std::string_view::npos) return place;
   return place + ": " + std::string(trace.substr(begin, trace.find('\n', begin) - begin));
 }
-
-}  // namespace
 
 void Evaluator::throw_located(const Error& error, const Node& node) const {
   const std::string& origin = data_.step(node).origin;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "analysis/samples.hpp"
+
+namespace symshape::analysis {
+
+/// Finds which of some amounts can be the greatest. It lives as briefly as its `Samples`.
+class Greatest {
+ public:
+  Greatest(ShapeEnv& env, Effort effort);
+
+  /// The places of those that no other is proved to reach, in order. Of equals, the first stays.
+  std::vector<std::size_t> contenders(std::span<const SymInt> amounts);
+  std::vector<SymInt> without_dominated(std::span<const SymInt> amounts);
+  /// The `max` of them all, as they are; 0 of none.
+  SymInt max_of(std::span<const SymInt> amounts) const;
+  Samples& samples() { return samples_; }
+
+ private:
+  bool reaches_term_by_term(detail::Expr larger, detail::Expr smaller) const;
+
+  detail::Env& env_;
+  Effort effort_;
+  Samples samples_;
+};
+
+}  // namespace symshape::analysis

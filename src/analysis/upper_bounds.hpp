@@ -1,0 +1,32 @@
+#pragma once
+
+#include <symshape/walk.hpp>
+#include <unordered_map>
+
+#include "analysis/tally.hpp"
+
+namespace symshape::analysis {
+
+/// Takes what depends on data out of amounts, and notes that it did.
+class UpperBounds {
+ public:
+  UpperBounds(const Tally& tally, Notes& notes)
+      : env_(tally.env), graph_(tally.graph), notes_(notes) {}
+
+  /// At least `amount` whatever the data, and over the inputs' symbols alone.
+  Amount of(SymInt amount);
+  /// The same for an amount that arises only where `condition` holds, and may be senseless
+  /// elsewhere. It is never negative.
+  Amount where(SymBool condition, const Amount& amount);
+
+ private:
+  Amount eliminate(SymInt amount);
+  Amount most_of(const SymbolInfo& symbol) const;
+
+  ShapeEnv& env_;
+  const Graph& graph_;
+  Notes& notes_;
+  std::unordered_map<SymInt, Amount> found_;
+};
+
+}  // namespace symshape::analysis
