@@ -58,7 +58,7 @@ void find_peaks(Tally& tally) {
   heights.reserve(crests.size());
   for (const std::size_t step : crests) heights.push_back(tally.steps[step].live_bytes.value_or(0));
 
-  Greatest greatest(tally.env, Effort::built_in);
+  Greatest greatest(tally.env);
   std::vector<SymInt> terms;
   for (const std::size_t place : greatest.contenders(heights)) {
     const std::size_t step = crests[place];
@@ -132,7 +132,7 @@ std::vector<ModuleCosts> Costs::by_module() const {
       add(node.module.substr(0, end), node.figures);
     }
   }
-  analysis::Greatest greatest(tally_->env, Effort::built_in);
+  analysis::Greatest greatest(tally_->env);
   for (std::size_t i = 0; i < modules.size(); ++i) {
     std::optional<SymInt>& peak = modules[i].figures.peak_bytes;
     if (peak) peak = greatest.max_of(greatest.without_dominated(heights[i]));

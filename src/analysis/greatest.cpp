@@ -23,24 +23,18 @@ bool seems_to_reach(const Contender& larger, const Contender& smaller) {
 
 }  // namespace
 
-Greatest::Greatest(ShapeEnv& env, Effort effort)
-    : env_(detail::SymAccess::env(env)), effort_(effort), samples_(env) {}
+Greatest::Greatest(ShapeEnv& env)
+    : env_(detail::SymAccess::env(env)), samples_(env), covering_(env_) {}
 
-bool Greatest::reaches_term_by_term(detail::Expr larger, detail::Expr smaller) const {
-  const detail::Terms a(larger);
-  const detail::Terms b(smaller);
-  if (a.constant() < b.constant()) return false;
-  const auto is_spare = [&](detail::Expr monomial, const detail::Integer& surplus) {
-    return surplus.is_zero() || (surplus.sign() > 0 && env_.solver().range(monomial).min >= 0);
-  };
-  for (std::size_t i = 0; i < b.size(); ++i) {
-    if (!is_spare(b.monomial(i), a.coefficient_of(b.monomial(i)) - b.coefficient(i))) return false;
+// A search among products can take longer than inferring the whole graph did.
+bool Greatest::solver_proves_at_least(detail::Expr larger, detail::Expr smaller) const {
+  const detail::Expr surplus = env_.arena().sub(larger, smaller);
+  const detail::Terms terms(surplus);
+  Effort effort = Effort::built_in;
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    if (terms.monomial(i)->kind == detail::Kind::product) effort = Effort::ranges;
   }
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    if (b.coefficient_of(a.monomial(i)).is_zero() && !is_spare(a.monomial(i), a.coefficient(i)))
-      return false;
-  }
-  return true;
+  return env_.solver().implies(env_.arena().compare_to_zero(detail::Kind::ge, surplus), effort);
 }
 
 std::vector<std::size_t> Greatest::contenders(std::span<const SymInt> amounts) {
@@ -55,20 +49,15 @@ std::vector<std::size_t> Greatest::contenders(std::span<const SymInt> amounts) {
   std::ranges::stable_sort(all, std::ranges::greater(), &Contender::profile);
 
   std::vector<const Contender*> kept;
-  std::vector<const Contender*> beaten_by_proof;
   for (const Contender& next : all) {
-    const auto plainly_reaches = [&](const Contender* other) {
-      return seems_to_reach(*other, next) && reaches_term_by_term(other->amount, next.amount);
+    const auto covers = [&](const Contender* other) {
+      return seems_to_reach(*other, next) && covering_.proves_at_least(other->amount, next.amount);
     };
-    const auto provably_reaches = [&](const Contender* other) {
-      return seems_to_reach(*other, next) &&
-             env_.solver().implies(env_.arena().ge(other->amount, next.amount), effort_);
+    const auto otherwise_reaches = [&](const Contender* other) {
+      return seems_to_reach(*other, next) && solver_proves_at_least(other->amount, next.amount);
     };
-    if (std::ranges::any_of(kept, plainly_reaches) ||
-        std::ranges::any_of(beaten_by_proof, plainly_reaches)) {
-      continue;
-    }
-    (std::ranges::any_of(kept, provably_reaches) ? beaten_by_proof : kept).push_back(&next);
+    if (std::ranges::none_of(kept, covers) && std::ranges::none_of(kept, otherwise_reaches))
+      kept.push_back(&next);
   }
   std::vector<std::size_t> places;
   for (const Contender* one : kept) places.push_back(one->place);

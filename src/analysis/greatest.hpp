@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/covering.hpp"
 #include "analysis/samples.hpp"
 
 namespace symshape::analysis {
@@ -11,7 +12,7 @@ namespace symshape::analysis {
 /// Finds which of some amounts can be the greatest. It lives as briefly as its `Samples`.
 class Greatest {
  public:
-  Greatest(ShapeEnv& env, Effort effort);
+  explicit Greatest(ShapeEnv& env);
 
   /// The places of those that no other is proved to reach, in order. Of equals, the first stays.
   std::vector<std::size_t> contenders(std::span<const SymInt> amounts);
@@ -21,11 +22,11 @@ class Greatest {
   Samples& samples() { return samples_; }
 
  private:
-  bool reaches_term_by_term(detail::Expr larger, detail::Expr smaller) const;
+  bool solver_proves_at_least(detail::Expr larger, detail::Expr smaller) const;
 
   detail::Env& env_;
-  Effort effort_;
   Samples samples_;
+  Covering covering_;
 };
 
 }  // namespace symshape::analysis

@@ -84,7 +84,7 @@ MemoryPlan plan_memory(const Tally& tally, std::int64_t alignment) {
     if (values.empty() || values.back() != value) values.push_back(value);
   }
 
-  Greatest greatest(tally.env, Effort::ranges);
+  Greatest greatest(tally.env);
   std::vector<std::size_t> moments;
   std::vector<Interval> intervals = intervals_of(tally, moments);
   for (std::size_t i = 0; i < intervals.size(); ++i)

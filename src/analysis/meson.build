@@ -13,6 +13,7 @@ endif
 
 sources += files(
   'costs.cpp',
+  'covering.cpp',
   'fit.cpp',
   'greatest.cpp',
   'lifetimes.cpp',

@@ -28,6 +28,21 @@ void for_each_stated_bound(detail::Arena& arena, Expr fact, Expr symbol, const V
   if (others.empty() || others.back()->index < symbol->index) visit(arena.floordiv(rest, times));
 }
 
+/// Whether `amount` is a polynomial in `symbol` whose terms all rise with it.
+bool plainly_grows(detail::Solver& solver, Expr amount, Expr symbol) {
+  const detail::Terms terms(amount);
+  const auto is_harmless = [&](Expr factor) {
+    return (factor == symbol || !contains(factor, symbol)) && solver.range(factor).min >= 0;
+  };
+  for (std::size_t i = 0; i < terms.size(); ++i) {
+    const Expr monomial = terms.monomial(i);
+    if (!contains(monomial, symbol)) continue;
+    if (terms.coefficient(i).sign() < 0 || !std::ranges::all_of(detail::factors(monomial), is_harmless))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Amount UpperBounds::of(SymInt amount) {
@@ -59,6 +74,16 @@ Amount UpperBounds::most_of(const SymbolInfo& symbol) const {
   return most;
 }
 
+Amount UpperBounds::highest_over(SymInt amount, const SymbolInfo& symbol) const {
+  detail::Env& env = SymAccess::env(env_);
+  const Amount most = most_of(symbol);
+  if (plainly_grows(env.solver(), SymAccess::node(env, amount), SymAccess::node(env, symbol.value)))
+    return most ? substitute(amount, {{symbol.value, *most}}) : most;
+  LoopNest values(env_);
+  const SymInt any = values.loop("any_value_of_data", env_.bounds(symbol.value).min, sum(most, 1));
+  return values.bounds(substitute(amount, {{symbol.value, any}})).max;
+}
+
 // The newest symbol goes first, since its bound may name older ones.
 Amount UpperBounds::eliminate(SymInt amount) {
   detail::Env& env = SymAccess::env(env_);
@@ -69,13 +94,7 @@ Amount UpperBounds::eliminate(SymInt amount) {
       if (found && found->depends_on_data) symbol = std::move(found);
     }
     if (!symbol) return std::nullopt;
-    Amount bound;
-    if (!symbol->is_float) {
-      LoopNest values(env_);
-      const SymInt any = values.loop("any_value_of_data", env_.bounds(symbol->value).min,
-                                     sum(most_of(*symbol), 1));
-      bound = values.bounds(substitute(amount, {{symbol->value, any}})).max;
-    }
+    Amount bound = symbol->is_float ? std::nullopt : highest_over(amount, *symbol);
     if (!bound) bound = env_.bounds(amount).max;
     const char* outcome = bound ? "counts at its upper bound" : "has no known upper bound";
     notes_.add(symbol->name + " depends on data, and " + outcome, graph_.node(symbol->node));

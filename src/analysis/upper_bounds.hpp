@@ -21,6 +21,7 @@ class UpperBounds {
 
  private:
   Amount eliminate(SymInt amount);
+  Amount highest_over(SymInt amount, const SymbolInfo& symbol) const;
   Amount most_of(const SymbolInfo& symbol) const;
 
   ShapeEnv& env_;

@@ -63,15 +63,18 @@ class CostText {
     const auto doubt = [](const Figure& figure, const std::vector<std::string>& notes) {
       return std::string(figure && !notes.empty() ? "at most " : "");
     };
-    const auto& [flops, peak, weights] = costs.total();
+    const Figure& flops = costs.total().flops;
+    const Figure& peak = costs.total().peak_bytes;
+    const std::vector<MemoryPeak> terms = view_.peaks();
+    const std::string highest = terms.size() > 1 ? "the greatest of those below" : exactly(peak, "B");
     out_.section(runs_at_sizes(report_) ? "costs at these sizes" : "costs",
                  {{"flops", doubt(flops, costs.flops_notes()) + exactly(flops, "FLOP")},
-                  {"peak bytes", doubt(peak, costs.memory_notes()) + exactly(peak, "B")},
-                  {"weight bytes", exactly(weights, "B")},
+                  {"peak bytes", doubt(peak, costs.memory_notes()) + highest},
+                  {"weight bytes", exactly(costs.total().weight_bytes, "B")},
                   {"input bytes", exactly(costs.input_bytes(), "B")}});
     for (const std::string& note : costs.flops_notes()) out_.lines("note on flops: " + note, 2);
     for (const std::string& note : costs.memory_notes()) out_.lines("note on bytes: " + note, 2);
-    peaks();
+    peaks(terms);
     if (report_.all) parts();
   }
 
@@ -89,19 +92,20 @@ class CostText {
     return value->kind() == SymKind::constant ? with_unit(*value, unit) : view_.text(*value);
   }
 
-  void peaks() {
+  void peaks(const std::vector<MemoryPeak>& terms) {
     constexpr std::size_t kMostNames = 8;
     const Graph& graph = report_.graph;
-    std::vector<Row> rows;
-    for (const MemoryPeak& peak : view_.peaks()) {
+    if (!terms.empty()) out_.heading(terms.size() == 1 ? "the peak" : "the peak is one of");
+    for (const MemoryPeak& peak : terms) {
       const std::size_t count = peak.tensors.size();
       const std::size_t shown = report_.all ? count : std::min(count, kMostNames);
       const std::string names = joined(std::span(peak.tensors).first(shown),
                                        [&](ValueId id) { return graph.value(id).name; });
       const std::string more = shown < count ? " and " + std::to_string(count - shown) + " more" : "";
-      rows.emplace_back("node " + graph.node(peak.node)->location.name, "holding " + names + more);
+      if (terms.size() > 1) out_.lines(exactly(peak.bytes, "B"), 2);
+      out_.lines("at node " + graph.node(peak.node)->location.name + ", holding " + names + more,
+                 terms.size() > 1 ? 4 : 2);
     }
-    if (!rows.empty()) out_.section(rows.size() == 1 ? "the peak is at" : "the peak is at one of", rows);
   }
 
   std::string summary(const CostFigures& figures) const {
