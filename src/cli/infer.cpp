@@ -92,6 +92,7 @@ int infer_file(const Arguments& arguments, int& error_status) {
   report.conventions = conventions(graph);
   report.sizes_only = sizes_only || !report.conventions.has_strides;
   report.asks_exporter = !arguments.has("--no-exporter-guards");
+  if (arguments.has("--fit")) error_status = kUnusable;
   questions.answer(report, options);
   if (arguments.has("--verify")) report.verification = inference.verify();
   error_status = kUnusable;

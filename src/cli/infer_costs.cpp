@@ -233,6 +233,7 @@ void write_fit(TextSections& out, const InferReport& report) {
                   env.str(fit.limited_by->condition, report.conventions.naming) + ", from " +
                   fit.limited_by->origin,
               2);
+    if (answer.by_exporter) out.lines("--no-exporter-guards asks about the graph alone", 2);
   } else if (fit.size && !fit.limited_by_memory) {
     out.lines("nothing limits it, and the search ends there", 2);
   }

@@ -209,6 +209,9 @@ void SizeQuestions::answer_fit(InferReport& report, const InferOptions& options)
   FitQuestion question = *fit_;
   if (report.asks_exporter) question.guards = inference.exporter_guards().guards;
   answer.fit = (answer.rerun ? Costs(inference) : report.costs->costs).fit(question);
+  answer.by_exporter = std::ranges::any_of(question.guards, [&](const Guard& guard) {
+    return answer.fit.limited_by && answer.fit.limited_by->condition.identical(guard.condition);
+  });
   std::vector<SymbolBounds> found;
   for (const SymbolValue& size : answer.fit.at) {
     if (const auto* number = std::get_if<std::int64_t>(&size.value))

@@ -61,6 +61,8 @@ struct FitAnswer {
   /// The inference that `fit` is of, if the other sizes needed one of their own.
   std::unique_ptr<InferRun> rerun;
   Fit fit;
+  /// Whether the guard that limits it is the exporter's.
+  bool by_exporter = false;
 };
 
 /// All that `symshape infer` has found.

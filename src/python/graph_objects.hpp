@@ -1,6 +1,8 @@
 #pragma once
 
+#include <memory>
 #include <symshape/graph.hpp>
+#include <symshape/inference.hpp>
 
 #include "python/bindings.hpp"
 
@@ -12,6 +14,13 @@ struct GraphHandle {
   Graph graph;
 };
 
+/// An inference, with the session that it ran in.
+struct InferenceHandle {
+  SharedSession session;
+  GraphHandle loaded;
+  std::shared_ptr<const Inference> inference;
+};
+
 /// Whether it is ONNX's `ModelProto`, which this package does not import.
 inline bool is_proto(py::handle model) { return py::hasattr(model, "SerializeToString"); }
 
@@ -19,6 +28,7 @@ inline bool is_proto(py::handle model) { return py::hasattr(model, "SerializeToS
 GraphHandle load_graph(SharedSession session, py::handle file);
 
 void bind_graph_objects(py::module_& module);
+void bind_inferences(py::module_& module);
 void bind_graph_builder(py::module_& module);
 /// The `__new__` of `GraphBuilder`.
 PyObject* new_graph_builder(PyTypeObject* type, PyObject* positional, PyObject* keywords);

@@ -25,14 +25,12 @@ py::object infer(Session& self, py::handle program, bool keep_going) {
                                  ? program.cast<GraphHandle>()
                                  : load_graph(self.shared_from_this(), program);
   const Session::Use use(self);
-  const Inference inference(use.context(), loaded.graph, {.keep_going = keep_going});
+  const InferenceHandle kept{self.shared_from_this(), loaded,
+      std::make_shared<const Inference>(use.context(), loaded.graph, InferOptions{.keep_going = keep_going})};
+  const Inference& inference = *kept.inference;
   py::list outputs;
   for (const NamedValue& output : inference.outputs())
     outputs.append(to_python(self, output.value));
-  py::list by_id;
-  for (ValueId id = 0; id < std::ssize(loaded.graph.parts().values); ++id) {
-    by_id.append(to_python(self, inference.value(id)));
-  }
   const ExporterGuards exporter = inference.exporter_guards();
   return result_class("Inference")(
       self.shared_from_this(), by_name(self, inference.inputs()), outputs,
@@ -40,7 +38,7 @@ py::object infer(Session& self, py::handle program, bool keep_going) {
       to_python_guards(self, use->asserts()),
       exporter.recorded ? py::object(to_python_guards(self, exporter.guards)) : py::none(),
       by_owner(self, inference.outputs(Role::mutation)),
-      by_owner(self, inference.outputs(Role::gradient)), loaded, by_id);
+      by_owner(self, inference.outputs(Role::gradient)), loaded, kept);
 }
 
 py::object annotate(Session& self, py::handle model, bool keep_going) {
@@ -63,6 +61,7 @@ py::object annotate(Session& self, py::handle model, bool keep_going) {
 void bind_graphs(py::module_& module, SessionClass& session) {
   bind_graph_objects(module);
   bind_graph_builder(module);
+  bind_inferences(module);
   session.def("infer", infer, "file"_a, py::kw_only(), "keep_going"_a = false,
               "Infers a program here: a Graph, the path of a file, its bytes, or a ModelProto.");
   session.def(

@@ -40,6 +40,7 @@ python_core = python.extension_module(
     'graph_builder.cpp',
     'graph_objects.cpp',
     'graphs.cpp',
+    'inferences.cpp',
     'loops.cpp',
     'module.cpp',
     'numbers.cpp',

@@ -65,8 +65,10 @@ function showControls(onChange) {
   live(byId("verdict"), showVerdict);
   live(byId("fits"), showFit);
   const memory = byId("memory");
-  const short = withUnit(state.memory, "B");
-  if (state.memory !== null) memory.value = parseBytes(short) === state.memory ? short : state.memory;
+  if (state.memory !== null) {
+    const spellings = [withUnit(state.memory, "B"), `${state.memory >> 30n} GiB`, `${state.memory}`];
+    memory.value = spellings.find((text) => parseBytes(text) === state.memory);
+  }
   memory.addEventListener("input", () => {
     state.memory = parseBytes(memory.value);
     memory.setAttribute("aria-invalid", state.memory === null && memory.value !== "");
@@ -101,7 +103,7 @@ function showCosts() {
     tile("flops", "Work", "FLOP", flopsNotes, () => state.point.amount(flops)),
     tile("peak-bytes", "Peak memory", "B", memoryNotes, () => state.point.amount(peak)),
     tile("weight-bytes", "Weights", "B", [], () => state.point.amount(weights)),
-    tile("all-bytes", "Peak, weights and inputs", "B", memoryNotes, () => state.point.memory),
+    tile("all-bytes", "All memory", "B", memoryNotes, () => state.point.memory),
   );
   live(byId("peak"), (target) => (target.textContent = peakText()));
   for (const note of new Set([...flopsNotes, ...memoryNotes])) byId("notes").append(element("li", note));

@@ -1,7 +1,7 @@
 // The four plots, drawn by Chart.js. They round to floats; the figures beside them do not.
 
 const CURVE_POINTS = 96n;
-const REGION = { columns: 49, rows: 17, steps: [1, 2, 8, 32, 128, 1024] };
+const REGION = { columns: 49, rows: 17, steps: ["auto", 1, 2, 8, 32, 128, 1024] };
 
 const integerSymbols = inputSymbols.filter((symbol) => !symbol.isFloat);
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -12,7 +12,7 @@ function axis(options, ticks = {}) {
   return {
     type: "linear",
     grid: { color: colour("line"), borderColor: colour("line") },
-    ticks: { color: colour("quiet"), maxTicksLimit: 6, maxRotation: 0, precision: 0, ...ticks },
+    ticks: { color: colour("quiet"), maxTicksLimit: 6, maxRotation: 0, precision: 0, includeBounds: false, ...ticks },
     ...options,
   };
 }
@@ -83,7 +83,7 @@ function drawAgainstSize(name, unit, figures, limit = null) {
     datasets.push(line("memory to fit", "bad", level, { borderDash: [5, 4], borderWidth: 1 }));
   }
   datasets.push(marker(state.point.values.get(symbol.name), plotted(figures[0][2](state.point))));
-  draw(`${name}-plot`, "line", datasets, { x: axis({ bounds: "data" }), y: amountAxis(unit) }, {
+  draw(`${name}-plot`, "line", datasets, { x: axis({ min: 0, max: points.at(-1)?.[0] }), y: amountAxis(unit) }, {
     title: ([item]) => `${symbol.label} = ${item.raw.x}`,
     label: (item) => `${item.dataset.label || "here"}: ${withUnit(item.raw.y, unit)}`,
   });
@@ -100,20 +100,22 @@ function drawLiveBytes() {
 }
 
 /** `count` sizes around the present one, which is among them. */
-function sizesAround(symbol, count, step) {
+function sizesAround(symbol, count) {
   const present = state.point.values.get(symbol.name) ?? 1n;
+  const chosen = REGION.steps[byId("region-step").selectedIndex];
+  // A power of 2 keeps the usual divisibilities in sight.
+  const step = chosen === "auto" ? 1n << BigInt(bitLength(present / BigInt(count)) - 1) : BigInt(chosen);
   const below = OPERATIONS.min(BigInt(count >> 1), OPERATIONS.max(present - 1n, 0n) / step);
   return Array.from({ length: count }, (_, i) => present + (BigInt(i) - below) * step);
 }
 
 function drawRegion() {
   const [across, upwards] = ["region-x", "region-y"].map(chosenSymbol);
-  const step = BigInt(REGION.steps[byId("region-step").selectedIndex]);
-  const xs = sizesAround(across, REGION.columns, step);
-  const ys = sizesAround(upwards, across === upwards ? 1 : REGION.rows, step);
+  const xs = sizesAround(across, REGION.columns);
+  const ys = sizesAround(upwards, across === upwards ? 1 : REGION.rows);
   const radius = Math.min(byId("region-plot").parentElement.clientWidth / REGION.columns / 2, 5);
   const cells = (label, ink) => line(label, ink, [], { pointStyle: "rect", pointRadius: radius, borderWidth: 0 });
-  const sets = [cells("accepted", "accent"), cells("too large", "warn"), cells("rejected", "line")];
+  const sets = [cells("accepted", "accent"), cells("too large", "large"), cells("rejected", "line")];
   for (const y of ys) {
     for (const x of xs) {
       const point = state.point.with(upwards.name, y).with(across.name, x);
@@ -125,12 +127,13 @@ function drawRegion() {
   const [x, y] = [across, upwards].map((symbol) => Number(state.point.values.get(symbol.name)));
   const ring = { pointRadius: 6, backgroundColor: "transparent", order: -1 };
   const here = line("", "text", [{ x, y, reason: "" }], ring);
+  const gap = (sizes) => (sizes.length > 1 ? sizes[1] - sizes[0] : 1n);
   const span = (sizes, symbol) => axis({
-    min: Number(sizes[0] - step),
-    max: Number(sizes.at(-1) + step),
+    min: Number(sizes[0] - gap(sizes)),
+    max: Number(sizes.at(-1) + gap(sizes)),
     grid: { display: false, borderColor: colour("line") },
     title: { display: true, text: symbol.label, color: colour("quiet"), padding: 0 },
-  }, { includeBounds: false });
+  });
   const shown = [...sets.filter((set, i) => i !== 1 || state.memory !== null), here];
   draw("region-plot", "scatter", shown, { x: span(xs, across), y: span(ys, upwards) }, {
     title: ([item]) => `${across.label} = ${item.raw.x}, ${upwards.label} = ${item.raw.y}`,

@@ -33,10 +33,32 @@ from symshape.errors import (
     ParseError,
     UnsupportedError,
 )
-from symshape.results import Formula, Guard, Inference, Opaque, Part, Proof, Recording, Symbol, Walk
+from symshape.results import (
+    Costs,
+    Fit,
+    Formula,
+    Guard,
+    Inference,
+    MemoryPeak,
+    MemoryPlan,
+    Opaque,
+    Part,
+    PartCosts,
+    PlannedStorage,
+    Proof,
+    Recording,
+    Symbol,
+    Walk,
+)
 from symshape.transforms import functionalize, grad, hessian, jacfwd, jacrev, jvp, record, vjp, vmap
 
 __all__ = [
+    "Costs",
+    "Fit",
+    "MemoryPeak",
+    "MemoryPlan",
+    "PartCosts",
+    "PlannedStorage",
     "Formula",
     "Graph",
     "GraphBuilder",

@@ -2,7 +2,18 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from os import PathLike
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar, final, overload
 
-from symshape.results import Guard, Inference, Proof, Recording, Symbol, Walk
+from symshape.results import (
+    Costs,
+    Fit,
+    Guard,
+    Inference,
+    MemoryPlan,
+    PartCosts,
+    Proof,
+    Recording,
+    Symbol,
+    Walk,
+)
 
 __version__: str
 
@@ -445,6 +456,19 @@ class Graph:
     ) -> Graph: ...
     def to_json(self) -> str: ...
     def save(self, path: _Path) -> None: ...
+
+@final
+class _Inferred:
+    def value(self, id: int, /) -> Any: ...
+    def costs(self) -> Costs: ...
+    def page(self, title: str, at: dict[str, int], /) -> str: ...
+
+@final
+class _Counted:
+    def by_node(self) -> list[PartCosts]: ...
+    def by_module(self) -> dict[str, PartCosts]: ...
+    def fit(self, bytes: int, over: str, at: dict[str, int], exporter_guards: bool, /) -> Fit: ...
+    def plan(self, alignment: int, /) -> MemoryPlan: ...
 
 @final
 class BuiltValue:

@@ -9,16 +9,14 @@ from functools import lru_cache, wraps
 from typing import Any
 
 import sympy
-import torch
 from torch.fx.experimental import symbolic_shapes
 
-from symshape.errors import Error, UnsupportedError
+from symshape.errors import Error
 from symshape.torch._facts import FactFinder
 from symshape.torch._guards import Range, environment, ranges_of
+from symshape.torch._releases import require_known_release
 from symshape.torch._sympy import Text, as_text
 
-# Which calls may be helped depends on how a release uses these private methods.
-_KNOWN_RELEASES = ("2.13",)
 _CONDITIONS = (sympy.core.relational.Relational, sympy.And, sympy.Or, sympy.Not)
 
 _Method = Callable[..., Any]
@@ -143,9 +141,8 @@ def assist() -> Iterator[Assistance]:
     It uses PyTorch's ranges, replacements, guards and run-time assertions, and never a hint. Blocks
     nest, and act on all threads. Raises `UnsupportedError` for an unknown release of PyTorch.
     """
-    if ".".join(str(torch.__version__).split(".")[:2]) not in _KNOWN_RELEASES:
-        known = ", ".join(_KNOWN_RELEASES)
-        raise UnsupportedError(f"assist() knows PyTorch {known}, but this is {torch.__version__}")
+    # Which calls may be helped depends on how a release uses its private methods.
+    require_known_release("assist()")
     block = Assistance()
     _PATCH.enter(block)
     try:
