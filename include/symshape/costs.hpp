@@ -66,7 +66,7 @@ struct Fit {
   std::int64_t bytes = 0;
   /// Whether some larger size is accepted, and takes too much memory.
   bool limited_by_memory = false;
-  /// If not, a guard or a bound that rejects the next size. None if nothing limits the size.
+  /// If not, the guard or the bound that allows least. None if nothing limits the size.
   std::optional<Guard> limited_by;
 };
 

@@ -174,13 +174,13 @@ Fit fit(const Tally& tally, const FitQuestion& question) {
   result.limited_by_memory = largest(accepted, best ? *best + 1 : 0).has_value();
   if (result.limited_by_memory || best == kLargestSize) return result;
 
-  // A guard that rejects all later sizes says more than one that rejects the next.
-  const std::int64_t next = best ? *best + 1 : 0;
+  // The guard that gives out first says more than one that only rejects the next size.
+  std::optional<std::int64_t> first_end = kLargestSize;
   for (const Guard& guard : guards) {
-    const bool rejects_all = !largest(problem.given(guard.condition), next);
-    if (rejects_all || (!result.limited_by && !accepts(guard.condition, problem.at(next))))
-      result.limited_by = guard;
-    if (rejects_all) break;
+    const auto end = largest(problem.given(guard.condition), best ? *best + 1 : 0);
+    if (end >= first_end) continue;
+    first_end = end;
+    result.limited_by = guard;
   }
   return result;
 }

@@ -229,7 +229,7 @@ void write_fit(TextSections& out, const InferReport& report) {
   }
   if (fit.limited_by) {
     ShapeEnv& env = answer.rerun ? answer.rerun->env : report.env;
-    out.lines((fit.size ? "a larger one is rejected by " : "one guard that rejects is ") +
+    out.lines((fit.size ? "what limits it is " : "the guard in the way is ") +
                   env.str(fit.limited_by->condition, report.conventions.naming) + ", from " +
                   fit.limited_by->origin,
               2);

@@ -113,7 +113,7 @@ TEST_CASE("a host's operator declares its cost, or leaves the total unknown") {
   const Costs costs(Inference(context, builder.finish({builder.call("host.silent", {priced})})));
   CHECK(text_of(costs.total().flops) == "unknown");
   CHECK(text_of(costs.by_node()[0].figures.flops) == "15");
-  CHECK(costs.flops_notes() == Notes{"node quiet: the cost of host.silent is not known"});
+  CHECK(costs.flops_notes() == Notes{"node quiet: the cost of host.silent.default is not known"});
 }
 
 TEST_CASE_FIXTURE(Sketch, "modules add up their nodes, and a tied weight counts once") {
