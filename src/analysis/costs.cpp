@@ -53,7 +53,8 @@ std::vector<std::size_t> follow_live_bytes(Tally& tally) {
 
 void find_peaks(Tally& tally) {
   const std::vector<std::size_t> crests = follow_live_bytes(tally);
-  if (!std::ranges::all_of(tally.blocks, [](const Block& b) { return b.bytes.has_value(); })) return;
+  if (!std::ranges::all_of(tally.blocks, [](const Block& b) { return b.bytes.has_value(); }))
+    return;
   std::vector<SymInt> heights;
   heights.reserve(crests.size());
   for (const std::size_t step : crests) heights.push_back(tally.steps[step].live_bytes.value_or(0));
@@ -62,7 +63,8 @@ void find_peaks(Tally& tally) {
   std::vector<SymInt> terms;
   for (const std::size_t place : greatest.contenders(heights)) {
     const std::size_t step = crests[place];
-    MemoryPeak& peak = tally.peaks.emplace_back(MemoryPeak{heights[place], tally.steps[step].node->id});
+    MemoryPeak& peak =
+        tally.peaks.emplace_back(MemoryPeak{heights[place], tally.steps[step].node->id});
     for (const Block& block : tally.blocks) {
       if (block.first <= step && step <= block.last) peak.tensors.push_back(block.value);
     }
@@ -83,7 +85,8 @@ void Tally::require_known_memory() const {
 
 Costs::Costs(const Inference& inference) {
   graph::Evaluator& evaluator = graph::Evaluator::of(inference);
-  auto tally = std::make_shared<analysis::Tally>(analysis::Tally{evaluator.env(), evaluator.graph()});
+  auto tally =
+      std::make_shared<analysis::Tally>(analysis::Tally{evaluator.env(), evaluator.graph()});
   analysis::count_work(evaluator, *tally);
   analysis::find_lifetimes(evaluator, *tally);
   analysis::find_peaks(*tally);

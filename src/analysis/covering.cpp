@@ -153,7 +153,9 @@ bool Covering::is_never_negative(Expr monomial) {
 bool Covering::proves_at_least(Expr larger, Expr smaller) {
   Shares shares;
   if (!read_difference(larger, smaller, shares)) return false;
-  const auto is_usable = [&](const Share& s) { return s.grains == 0 || is_never_negative(s.monomial); };
+  const auto is_usable = [&](const Share& s) {
+    return s.grains == 0 || is_never_negative(s.monomial);
+  };
   if (!std::ranges::all_of(shares, is_usable)) return false;
   // Fewest can pay for a term of high degree, so it goes first, and is paid by those most like it.
   std::ranges::stable_sort(shares, std::ranges::greater(),

@@ -92,8 +92,8 @@ class FitProblem {
       if (const auto* integer = std::get_if<SymInt>(&value)) {
         all.push_back({std::get<SymInt>(symbol).str(), integer->concrete().value_or(size)});
       } else {
-        all.push_back({std::get<SymFloat>(symbol).str(),
-                       std::get<SymFloat>(value).concrete().value_or(0)});
+        all.push_back(
+            {std::get<SymFloat>(symbol).str(), std::get<SymFloat>(value).concrete().value_or(0)});
       }
     }
     return all;
@@ -140,7 +140,9 @@ std::vector<Guard> bounds_as_guards(ShapeEnv& env) {
   std::vector<Guard> guards;
   for (const SymbolInfo& symbol : env.symbols()) {
     if (symbol.is_float || symbol.depends_on_data) continue;
-    const auto add = [&](SymBool bound) { guards.push_back({bound, bound.str(), "the file's ranges"}); };
+    const auto add = [&](SymBool bound) {
+      guards.push_back({bound, bound.str(), "the file's ranges"});
+    };
     if (symbol.spec.min) add(symbol.value >= *symbol.spec.min);
     if (symbol.spec.max) add(symbol.value <= *symbol.spec.max);
   }

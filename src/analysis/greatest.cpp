@@ -43,7 +43,8 @@ std::vector<std::size_t> Greatest::contenders(std::span<const SymInt> amounts) {
   boost::unordered_flat_set<detail::Expr> seen;
   for (std::size_t place = 0; place < amounts.size(); ++place) {
     const detail::Expr amount = detail::SymAccess::node(env_, amounts[place]);
-    if (seen.insert(amount).second) all.push_back({samples_.profile(amounts[place]), amount, place});
+    if (seen.insert(amount).second)
+      all.push_back({samples_.profile(amounts[place]), amount, place});
   }
   // Now one that reaches another comes before it.
   std::ranges::stable_sort(all, std::ranges::greater(), &Contender::profile);

@@ -40,7 +40,8 @@ class LifetimeFinder {
   void run() {
     const GraphParts& parts = tally_.graph.parts();
     for (std::size_t i = 0; i < parts.body.inputs.size(); ++i) {
-      for_each_value(parts.body.inputs[i], [&](ValueId id) { take(id, parts.input_ports[i].role); });
+      for_each_value(parts.body.inputs[i],
+                     [&](ValueId id) { take(id, parts.input_ports[i].role); });
     }
     for (const ValueId id : parts.constants) take(id, Role::weight);
     const std::size_t given = tracked_.size();
@@ -50,7 +51,8 @@ class LifetimeFinder {
     for (const Operand& output : parts.body.outputs) hold(output);
 
     add_up_given(std::span(tracked_).first(given));
-    for (const Tracked& own : std::span(tracked_).subspan(given)) tally_.blocks.push_back(own.block);
+    for (const Tracked& own : std::span(tracked_).subspan(given))
+      tally_.blocks.push_back(own.block);
     std::erase_if(tally_.members, [&](const auto& member) { return member.second < given; });
     for (auto& member : tally_.members) member.second -= given;
     for (const Node* node : evaluator_.assumed()) {
@@ -69,9 +71,11 @@ class LifetimeFinder {
     const std::size_t begin = now_;
     std::vector<std::size_t> held;
     bool is_control = false;
+    bool is_opaque = !node.regions.empty();
     for (const Region& region : node.regions) {
       const graph::RegionRuns* runs = evaluator_.runs_of(region);
       if (runs == nullptr) continue;
+      is_opaque = false;
       is_control |= runs->kind != graph::RegionRuns::Kind::once;
       visit(node, region, *runs, held);
     }
@@ -87,6 +91,10 @@ class LifetimeFinder {
       cover_viewed_outputs(node, results);
       tally_.memory_notes.add("a branch or a loop is taken to hold a copy of each result", &node);
     }
+    if (is_opaque) {
+      tracked_.push_back({{std::nullopt, now_, now_}});
+      tally_.memory_notes.add("what " + node.target + " holds inside is not known", &node);
+    }
     ++now_;
   }
 
@@ -101,7 +109,8 @@ class LifetimeFinder {
     const std::size_t before = tracked_.size();
     for (const Node& inner : region.nodes) visit(inner);
     // Another trip, or another branch, may read again what this region has read.
-    for (std::size_t place = 0; runs.kind != graph::RegionRuns::Kind::once && place < before; ++place) {
+    for (std::size_t place = 0; runs.kind != graph::RegionRuns::Kind::once && place < before;
+         ++place) {
       if (!tracked_[place].given_as && tracked_[place].block.last >= begin) held.push_back(place);
     }
     for (const Operand& output : region.outputs) {

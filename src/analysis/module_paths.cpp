@@ -10,7 +10,9 @@ namespace symshape::analysis {
 // `/layer1/layer1.0/Relu` as the name. A scope may repeat the end of the path before it.
 std::string module_path(const Location& location) {
   std::string_view scopes = location.module.empty() ? location.name : location.module;
-  if (scopes.find('/') == std::string_view::npos) return location.module;
+  const bool has_scopes =
+      scopes.find(location.module.empty() ? "/" : ": ") != std::string_view::npos;
+  if (!has_scopes) return location.module;
   std::string path;
   std::size_t previous = 0;
   for (std::size_t end = 0; (end = scopes.find('/')) != std::string_view::npos;

@@ -84,8 +84,8 @@ void Samples::go_to(std::size_t sample) {
 
 bool Samples::is_accepted(std::size_t sample) {
   go_to(sample);
-  return std::ranges::all_of(
-      facts_, [&](detail::Expr fact) { return env_.scratch().truth(fact) == true; });
+  return std::ranges::all_of(facts_,
+                             [&](detail::Expr fact) { return env_.scratch().truth(fact) == true; });
 }
 
 Profile Samples::of_monomial(detail::Expr monomial) {

@@ -37,7 +37,8 @@ bool plainly_grows(detail::Solver& solver, Expr amount, Expr symbol) {
   for (std::size_t i = 0; i < terms.size(); ++i) {
     const Expr monomial = terms.monomial(i);
     if (!contains(monomial, symbol)) continue;
-    if (terms.coefficient(i).sign() < 0 || !std::ranges::all_of(detail::factors(monomial), is_harmless))
+    if (terms.coefficient(i).sign() < 0 ||
+        !std::ranges::all_of(detail::factors(monomial), is_harmless))
       return false;
   }
   return true;

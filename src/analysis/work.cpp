@@ -90,7 +90,9 @@ class WorkCounter {
 
   /// Whether a node that is no operator's does nothing but arithmetic, or run its regions.
   bool only_hands_on(const Node& node) const {
-    const auto has_run = [&](const Region& region) { return evaluator_.runs_of(region) != nullptr; };
+    const auto has_run = [&](const Region& region) {
+      return evaluator_.runs_of(region) != nullptr;
+    };
     if (!node.regions.empty()) return std::ranges::any_of(node.regions, has_run);
     const graph::Builtin* builtin = graph::Data::of(tally_.graph).step(node).builtin;
     return std::ranges::any_of(graph::scalar_builtins(),

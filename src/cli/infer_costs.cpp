@@ -51,7 +51,9 @@ class CostView {
   Costs costs_;
 };
 
-bool runs_at_sizes(const InferReport& report) { return report.at && report.at->rejected_by.empty(); }
+bool runs_at_sizes(const InferReport& report) {
+  return report.at && report.at->rejected_by.empty();
+}
 
 class CostText {
  public:
@@ -66,7 +68,8 @@ class CostText {
     const Figure& flops = costs.total().flops;
     const Figure& peak = costs.total().peak_bytes;
     const std::vector<MemoryPeak> terms = view_.peaks();
-    const std::string highest = terms.size() > 1 ? "the greatest of those below" : exactly(peak, "B");
+    const std::string highest =
+        terms.size() > 1 ? "the greatest of those below" : exactly(peak, "B");
     out_.section(runs_at_sizes(report_) ? "costs at these sizes" : "costs",
                  {{"flops", doubt(flops, costs.flops_notes()) + exactly(flops, "FLOP")},
                   {"peak bytes", doubt(peak, costs.memory_notes()) + highest},
@@ -101,7 +104,8 @@ class CostText {
       const std::size_t shown = report_.all ? count : std::min(count, kMostNames);
       const std::string names = joined(std::span(peak.tensors).first(shown),
                                        [&](ValueId id) { return graph.value(id).name; });
-      const std::string more = shown < count ? " and " + std::to_string(count - shown) + " more" : "";
+      const std::string more =
+          shown < count ? " and " + std::to_string(count - shown) + " more" : "";
       if (terms.size() > 1) out_.lines(exactly(peak.bytes, "B"), 2);
       out_.lines("at node " + graph.node(peak.node)->location.name + ", holding " + names + more,
                  terms.size() > 1 ? 4 : 2);
@@ -109,8 +113,8 @@ class CostText {
   }
 
   std::string summary(const CostFigures& figures) const {
-    return "flops " + roughly(figures.flops, "FLOP") + "; peak " + roughly(figures.peak_bytes, "B") +
-           "; weights " + roughly(figures.weight_bytes, "B");
+    return "flops " + roughly(figures.flops, "FLOP") + "; peak " +
+           roughly(figures.peak_bytes, "B") + "; weights " + roughly(figures.weight_bytes, "B");
   }
 
   void parts() {
@@ -224,8 +228,9 @@ void write_fit(TextSections& out, const InferReport& report) {
                 std::to_string(*fit.size));
     out.lines("weights, inputs and peak take " + with_unit(fit.bytes, "B"), 2);
   } else {
-    out.heading("no " + answer.over + (fit.limited_by_memory ? " that the guards accept fits " + memory
-                                                             : " is accepted at the other sizes"));
+    out.heading("no " + answer.over +
+                (fit.limited_by_memory ? " that the guards accept fits " + memory
+                                       : " is accepted at the other sizes"));
   }
   if (fit.limited_by) {
     ShapeEnv& env = answer.rerun ? answer.rerun->env : report.env;

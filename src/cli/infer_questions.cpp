@@ -110,10 +110,12 @@ SizeQuestions::SizeQuestions(const Arguments& arguments, const Graph& graph)
   }
   if (!arguments.has("--fit")) return;
   fit_ = {parse_bytes(*arguments.value("--fit")), std::string(trimmed(*arguments.value("--over")))};
-  for (const SymbolBounds& asked : at_) fit_->at.push_back({asked.symbol, asked.bounds.min.value_or(0)});
+  for (const SymbolBounds& asked : at_)
+    fit_->at.push_back({asked.symbol, asked.bounds.min.value_or(0)});
   if (arguments.has("--vmap")) return;
   const std::optional<SymbolBounds> over = graph.resolve(fit_->over, {.min = 0});
-  std::erase_if(at_, [&](const SymbolBounds& asked) { return over && asked.symbol == over->symbol; });
+  std::erase_if(at_,
+                [&](const SymbolBounds& asked) { return over && asked.symbol == over->symbol; });
 }
 
 std::vector<SymbolBounds> SizeQuestions::widened_bounds() const {
@@ -153,7 +155,7 @@ void SizeQuestions::try_at_sizes(AtAnswer& answer, InferOptions options) const {
 }
 
 AtAnswer SizeQuestions::answer_at(const InferReport& report, const InferOptions& options,
- const std::vector<SymbolBounds>& given) const {
+                                  const std::vector<SymbolBounds>& given) const {
   AtAnswer answer;
   std::vector<Guard> guards;
   for (const SymbolInfo& symbol : report.env.symbols()) {

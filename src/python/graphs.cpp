@@ -25,8 +25,10 @@ py::object infer(Session& self, py::handle program, bool keep_going) {
                                  ? program.cast<GraphHandle>()
                                  : load_graph(self.shared_from_this(), program);
   const Session::Use use(self);
-  const InferenceHandle kept{self.shared_from_this(), loaded,
-      std::make_shared<const Inference>(use.context(), loaded.graph, InferOptions{.keep_going = keep_going})};
+  const InferenceHandle kept{
+      self.shared_from_this(), loaded,
+      std::make_shared<const Inference>(use.context(), loaded.graph,
+                                        InferOptions{.keep_going = keep_going})};
   const Inference& inference = *kept.inference;
   py::list outputs;
   for (const NamedValue& output : inference.outputs())

@@ -22,7 +22,8 @@ struct CostsHandle {
     for (const ValueId id : ids) names.append(of.loaded.graph.value(id).name);
     return names;
   }
-  py::object part(const std::string& name, const std::string& module, const CostFigures& all) const {
+  py::object part(const std::string& name, const std::string& module,
+                  const CostFigures& all) const {
     return result_class("PartCosts")(name, module, figure(all.flops), figure(all.peak_bytes),
                                      figure(all.weight_bytes));
   }
@@ -105,10 +106,11 @@ void bind_inferences(py::module_& module) {
              return to_python(*self.session, self.inference->value(id));
            })
       .def("costs", count_costs)
-      .def("page", [](const InferenceHandle& self, const std::string& title, const SizesByName& at) {
-        const Session::Use use(*self.session);
-        return report_page(*self.inference, {title, symbols_at(self.loaded.graph, at)});
-      });
+      .def("page",
+           [](const InferenceHandle& self, const std::string& title, const SizesByName& at) {
+             const Session::Use use(*self.session);
+             return report_page(*self.inference, {title, symbols_at(self.loaded.graph, at)});
+           });
   py::class_<CostsHandle>(module, "_Counted", py::is_final())
       .def("by_node", costs_by_node)
       .def("by_module", costs_by_module)

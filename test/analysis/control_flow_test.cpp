@@ -29,8 +29,8 @@ TEST_CASE_FIXTURE(Flow, "a branch on sizes counts only where it is taken") {
 
 TEST_CASE_FIXTURE(Flow, "of branches on data, the dearest counts") {
   const Operand flag = builder.input("flag", {DType::boolean});
-  const Costed run(builder.finish(
-      builder.cond(flag, [&] { return products(x, 1); }, [&] { return products(x, 2); })));
+  const Costed run(builder.finish(builder.cond(
+      flag, [&] { return products(x, 1); }, [&] { return products(x, 2); })));
   CHECK(run.flops() == "256 * n");
   CHECK(run.costs.flops_notes().size() == 1);
 }
@@ -39,10 +39,13 @@ TEST_CASE_FIXTURE(Flow, "a loop counts each trip, and holds what it reads until 
   const Operand outer = builder.call("aten.neg", {w});
   const Region body = builder.region(1, [&](const OperandList& row) {
     const Operand product = builder.call("aten.linear", {row[0], outer});
-    return OperandList{builder.call("aten.sum", {builder.call("aten.repeat", {product, list({99})})})};
+    return OperandList{
+        builder.call("aten.sum", {builder.call("aten.repeat", {product, list({99})})})};
   });
   const Costed run(builder.finish(
-      builder.add({.target = "higher_order.map_impl", .arguments = {Argument({x})}, .regions = {body}}, 1)
+      builder
+          .add({.target = "higher_order.map_impl", .arguments = {Argument({x})}, .regions = {body}},
+               1)
           .items));
   CHECK(run.flops() == "128 * n");
   CHECK(run.peak_at({{"n", 5}}) >= 256 + 32 + 99 * 32 + 5 * 4);
@@ -56,8 +59,10 @@ TEST_CASE_FIXTURE(Flow, "the work of a loop without a bound is unknown, unless i
     const Region body = builder.region(1, [&](const OperandList& carried) {
       return products(builder.call("aten.relu", {carried[0]}), count);
     });
-    builder.add(
-        {.target = "higher_order.while_loop", .arguments = {Argument({x})}, .regions = {test, body}}, 1);
+    builder.add({.target = "higher_order.while_loop",
+                 .arguments = {Argument({x})},
+                 .regions = {test, body}},
+                1);
     CHECK(Costed(builder.finish({})).flops() == (count == 0 ? "0" : "unknown"));
   }
 }

@@ -11,14 +11,17 @@
 namespace symshape::test {
 namespace {
 
-Tensor like_operand(OpContext& op, const Tensor& self) { return op.empty(self.sizes(), self.dtype()); }
+Tensor like_operand(OpContext& op, const Tensor& self) {
+  return op.empty(self.sizes(), self.dtype());
+}
 SymInt three_for_each(ResultContext&, const Tensor& self) { return 3 * self.numel(); }
 
 void print_costs(const Inference& inference, std::ostream& out) {
   const Costs costs(inference);
   out << costs.total().peak_bytes.value().str() << '\n';
 
-  const Fit fit = costs.fit({.bytes = 1'000'000, .over = "height", .at = {{"batch", 1}, {"width", 64}}});
+  const Fit fit =
+      costs.fit({.bytes = 1'000'000, .over = "height", .at = {{"batch", 1}, {"width", 64}}});
   out << fit.size.value() << '\n';
 
   const MemoryPlan plan = costs.plan(64);
@@ -133,8 +136,10 @@ TEST_CASE_FIXTURE(Sketch, "modules add up their nodes, and a tied weight counts 
 
 TEST_CASE("the scopes of ONNX's exporters become paths") {
   CHECK(analysis::module_path({"/layer1/layer1.0/conv1/Conv"}) == "layer1.0.conv1");
-  CHECK(analysis::module_path({"/encoder/layer.0/attention/MatMul"}) == "encoder.layer.0.attention");
-  CHECK(analysis::module_path({"n", ": Net/a: Block/a.b: Linear/linear: aten.linear.default"}) == "a.b");
+  CHECK(analysis::module_path({"/encoder/layer.0/attention/MatMul"}) ==
+        "encoder.layer.0.attention");
+  CHECK(analysis::module_path({"n", ": Net/a: Block/a.b: Linear/linear: aten.linear.default"}) ==
+        "a.b");
   CHECK(analysis::module_path({"relu_1"}).empty());
 }
 

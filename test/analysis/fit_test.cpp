@@ -39,8 +39,9 @@ TEST_CASE("other sizes are given, or follow the one that a guard ties them to") 
   CHECK(fit.size == 100);
   CHECK(fit.at == Assignment{{"n", 100}, {"k", 3}, {"m", 100}});
   CHECK(run.costs.fit({3200, "m", {{"k", 3}, {"n", 7}}}).size == 7);
-  CHECK(error_of([&] { run.costs.fit({3200, "m"}); }) ==
-        "invalid_argument: `k` has no traced value, so it must be given one");
+  CHECK(error_of([&] {
+          run.costs.fit({3200, "m"});
+        }) == "invalid_argument: `k` has no traced value, so it must be given one");
 }
 
 TEST_CASE("a derived size is answered as itself") {

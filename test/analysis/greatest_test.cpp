@@ -59,7 +59,8 @@ TEST_CASE_FIXTURE(Sides, "what covering proves holds at every small size") {
     const SymBool holds = larger >= smaller;
     bool always = true;
     for (const std::int64_t high : {1, 2, 3, 4, 5, 6, 7, 11, 59, 60, 100'000}) {
-      for (std::int64_t wide = 0; wide <= 12; ++wide) always &= accepts(holds, {{"h", high}, {"w", wide}});
+      for (std::int64_t wide = 0; wide <= 12; ++wide)
+        always &= accepts(holds, {{"h", high}, {"w", wide}});
     }
     CHECK_MESSAGE(always, holds.str());
   }

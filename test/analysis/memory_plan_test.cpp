@@ -79,7 +79,9 @@ TEST_CASE("in the plans of random graphs, storages are aligned, inside the buffe
       claims.push_back(lie_apart(a, b));
     });
     for (const auto& [n, m] : {std::pair(0, 1), {1, 50}, {5, 5}, {13, 2}, {700, 31}}) {
-      const auto holds = [at = Assignment{{"n", n}, {"m", m}}](SymBool c) { return accepts(c, at); };
+      const auto holds = [at = Assignment{{"n", n}, {"m", m}}](SymBool c) {
+        return accepts(c, at);
+      };
       CHECK(std::all_of(claims.begin(), claims.end(), holds));
     }
   }

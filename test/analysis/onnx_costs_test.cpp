@@ -30,9 +30,11 @@ TEST_CASE("ONNX's convolutions, recurrent layers and attentions count their prod
   const std::string past = "x: float32[1, n, 8]; p: float32[1, 2, 7, 4];";
   const std::int64_t attended = 4 * 80 * 17;
   CHECK(flops_at_10("opset 23;" + past +
-                    "y, k, v = Attention(x, x, x, _, p, p, q_num_heads=2, kv_num_heads=2)") == attended);
-  CHECK(flops_at_10(past + "y = microsoft.MultiHeadAttention(x, x, x, _, _, _, p, p, num_heads=2)") ==
+                    "y, k, v = Attention(x, x, x, _, p, p, q_num_heads=2, kv_num_heads=2)") ==
         attended);
+  CHECK(
+      flops_at_10(past + "y = microsoft.MultiHeadAttention(x, x, x, _, _, _, p, p, num_heads=2)") ==
+      attended);
   CHECK(flops_at_10(past + "l: int32[1]; y = microsoft.GroupQueryAttention(x, x, x, p, p, l, 17, "
                            "num_heads=2, kv_num_heads=2)") == attended);
   CHECK(flops_at_10("x: float32[1, n, 8]; weight w: float32[8, 24];"
@@ -47,8 +49,9 @@ TEST_CASE("in ONNX a reshape shares its input, and any other result is new") {
 
 TEST_CASE("an ONNX loop counts its trips, and an unknown rank leaves the costs unknown") {
   const std::string x = "x: float32[n, 3]; weight w: float32[3, 3];";
-  CHECK(flops_at_10(x + "y = Loop(7, _, x, body={ i: int64[]; go: bool[]; v: ?; next = MatMul(v, w);"
-                        "return go, next; })") == 7 * 180);
+  CHECK(flops_at_10(x +
+                    "y = Loop(7, _, x, body={ i: int64[]; go: bool[]; v: ?; next = MatMul(v, w);"
+                    "return go, next; })") == 7 * 180);
   const Costed run("x: float32[...]; weight w: float32[3, 3]; y = MatMul(x, w); return y;");
   CHECK(run.flops() == "unknown");
   CHECK(run.peak() == "unknown");

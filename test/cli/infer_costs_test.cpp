@@ -14,8 +14,8 @@ CommandResult ask_of(const std::string& model, std::vector<std::string> options)
 
 TEST_CASE("infer --costs gives formulas, and with --at numbers of any size") {
   io::JsonDocument document;
-  const CommandResult result = ask_of(
-      "unet.onnx", {"--costs", "--json", "--all", "--at", "batch=9007199254740993,height=64,width=64"});
+  const CommandResult result = ask_of("unet.onnx", {"--costs", "--json", "--all", "--at",
+                                                    "batch=9007199254740993,height=64,width=64"});
   const io::Json costs = document.parse(result.out).at("costs");
   CHECK(costs.at("peak_bytes").as_string() == "32 * batch * height * width");
   CHECK(costs.at("weight_bytes").as_int() == 1816);
@@ -60,7 +60,7 @@ TEST_CASE("infer --fit heeds the exporter's guards unless told not to") {
 
 TEST_CASE("infer --html writes one file, in which no name can end the data") {
   const TempFile page;
-  const std::string text = edited(graph_text("named_dim"), R"("name": "x")", R"("name": "</script>")");
+  const std::string text = edited(graph_text("named_dim"), R"("x")", R"("</script>")");
   CHECK(run_symshape({"infer", "-", "--html", page.path()}, text).status == 0);
   const std::string html = page.read();
   CHECK(html.starts_with("<!doctype html>"));

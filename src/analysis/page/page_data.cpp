@@ -61,7 +61,8 @@ class PageWriter {
   void amount(const Amount& value) { value ? out_.value(place_of(*value)) : out_.null(); }
 
   std::string label_of(const SymbolInfo& symbol) {
-    return symbol.is_float ? env_.str(symbol.float_value, naming_) : env_.str(symbol.value, naming_);
+    return symbol.is_float ? env_.str(symbol.float_value, naming_)
+                           : env_.str(symbol.value, naming_);
   }
 
   std::string first_value(const SymbolInfo& symbol) {
@@ -94,7 +95,8 @@ class PageWriter {
   void fixed_sizes() {
     const GraphParts& parts = graph_.parts();
     out_.key("fixed").begin_array();
-    for (std::size_t i = 0; conventions(graph_).may_be_traced && i < parts.body.inputs.size(); ++i) {
+    for (std::size_t i = 0; conventions(graph_).may_be_traced && i < parts.body.inputs.size();
+         ++i) {
       if (parts.input_ports[i].role != Role::user) continue;
       for_each_value(parts.body.inputs[i], [&](ValueId id) {
         graph::for_each_place(parts.values[id], [&](const graph::TypePlace& place) {

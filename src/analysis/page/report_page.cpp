@@ -17,7 +17,8 @@ std::string report_page(const Inference& inference, const PageOptions& options) 
   using Slot = std::pair<std::string_view, std::string_view>;
   for (const auto& [slot, content] :
        {Slot("{{style}}", analysis::kPageStyle), Slot("{{data}}", data),
-        Slot("{{plotting}}", analysis::kPlottingScript), Slot("{{script}}", analysis::kPageScript)}) {
+        Slot("{{plotting}}", analysis::kPlottingScript),
+        Slot("{{script}}", analysis::kPageScript)}) {
     const std::size_t at = rest.find(slot);
     page.append(rest.substr(0, at)).append(content);
     rest.remove_prefix(at + slot.size());

@@ -42,6 +42,7 @@ class _Explainer:
             self.env.symbol(name, min=size.bounds[0], max=size.bounds[1], source=source)
         self.declared = [*self._declared_equalities()]
         self.asked: list[tuple[str, Question]] = []
+        self.fixed: list[str] = []
         self.unread: list[Question] = []
         for question in watch.questions:
             symbols = question.condition.free_symbols
@@ -93,19 +94,19 @@ class _Explainer:
         symbols = condition.free_symbols()
         question = None if cause else self.decider_of(text, symbols)
         graph = self.whole_graph if cause == "not marked" else self.marked_graph
-        verdict = graph.needs(text), graph.guards_on(symbols)
+        # The graph has the fixed sizes built in, so any other limit is judged at those.
+        verdict = graph.needs(text, () if kind == "fixed" else self.fixed), graph.guards_on(symbols)
         return _finding(kind, condition.by_source(), question, cause, *verdict)
 
     def findings(self) -> Iterator[Finding]:
-        fixed = set()
         for name, size in self.sizes.items():
             text = f"{name} == {size.example}"
             if size.symbol is not None and self.follows(text, len(self.asked)):
-                fixed.add(name)
+                self.fixed.append(text)
                 yield self.finding("fixed", text)
             elif size.symbol is None and size.is_marked and size.example < 2:
                 yield self.finding("fixed", text, "example")
-        given = self.declared + [f"{name} == {self.sizes[name].example}" for name in sorted(fixed)]
+        given = self.declared + self.fixed
         for guard in self.env.minimize([text for text, _ in self.asked], assume=given):
             if isinstance(guard.condition, SymBool):
                 yield self.finding("range" if _is_bound(guard.condition) else "guard", guard.text)

@@ -73,11 +73,11 @@ class FreedGraph:
             return
         self._guards = self._env.size_guards()
 
-    def needs(self, condition: str) -> bool | None:
+    def needs(self, condition: str, given: Iterable[str]) -> bool | None:
         """Whether `condition` follows from the graph's guards."""
         if self._guards is None:
             return None
-        verdict = self._env.prove(condition).verdict
+        verdict = self._env.prove(condition, assume=given).verdict
         return None if verdict == "unknown" else verdict == "true"
 
     def guards_on(self, symbols: Iterable[str]) -> list[Guard]:
