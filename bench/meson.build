@@ -3,3 +3,4 @@ executable('guard_latency', 'guard_latency.cpp', dependencies: [layer_deps['guar
 executable('bench_transforms', 'transforms.cpp', dependencies: layer_deps['transform'])
 executable('long_lived', 'long_lived.cpp', dependencies: layer_deps['ops'])
 executable('onnx_warm', 'onnx_warm.cpp', dependencies: layer_deps['import'])
+executable('bench_costs', 'costs.cpp', dependencies: layer_deps['analysis'])

@@ -47,8 +47,8 @@
 #include <symshape/prove.hpp>
 #include <symshape/recorder.hpp>
 #include <symshape/registry.hpp>
-#include <symshape/rule_file.hpp>
 #include <symshape/report_page.hpp>
+#include <symshape/rule_file.hpp>
 #include <symshape/rule_parts.hpp>
 #include <symshape/shape_env.hpp>
 #include <symshape/simplify.hpp>

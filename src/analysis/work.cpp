@@ -81,22 +81,29 @@ class WorkCounter {
     });
     const bool is_wrapped = first.defined() && first.wrapper() != nullptr;
     if (is_wrapped && has_unseen_derivative(first)) return unknown(node, kUnseenDerivative);
-    if (node.op != nullptr && detail::costs_nothing(*node.op)) return 0;
-    if (node.op == nullptr && only_hands_on(node)) return 0;
-    const Amount flops = node.op != nullptr ? of_call(node) : std::nullopt;
-    if (!flops) return unknown(node, "the cost of " + node.target + " is not known");
+    const graph::InnerCall* inner = node.op == nullptr ? evaluator_.inner_call(node) : nullptr;
+    const Operator* op = inner != nullptr ? inner->op : node.op;
+    if (op != nullptr ? detail::costs_nothing(*op) : only_hands_on(node)) return 0;
+    Amount flops;
+    if (op != nullptr)
+      flops = inner != nullptr ? ask(*op, inner->arguments, inner->result) : of_call(node);
+    if (!flops) {
+      return unknown(node, "the cost of " + (op ? op->name() : node.target) + " is not known");
+    }
     return is_wrapped ? *flops * example_count(first) : flops;
   }
 
-  /// Whether a node that is no operator's does nothing but arithmetic, or run its regions.
+  /// Whether a node that is no operator's only does arithmetic, wraps, or runs its regions.
   bool only_hands_on(const Node& node) const {
     const auto has_run = [&](const Region& region) {
       return evaluator_.runs_of(region) != nullptr;
     };
     if (!node.regions.empty()) return std::ranges::any_of(node.regions, has_run);
     const graph::Builtin* builtin = graph::Data::of(tally_.graph).step(node).builtin;
-    return std::ranges::any_of(graph::scalar_builtins(),
-                               [&](const graph::Builtin& scalar) { return &scalar == builtin; });
+    const auto is_it = [&](const graph::Builtin& other) { return &other == builtin; };
+    return std::ranges::any_of(graph::scalar_builtins(), is_it) ||
+           std::ranges::any_of(graph::predispatch_builtins(), is_it) ||
+           (builtin != nullptr && builtin->target == graph::kPrintTarget);
   }
 
   /// As it was when the node ran.
@@ -116,22 +123,22 @@ class WorkCounter {
     // Running a decomposition takes as long as inferring the call did.
     const bool may_repeat = !node.op->has(OperatorPart::cost) &&
                             key_.describe(evaluator_.context(), *node.op, arguments_);
-    if (!may_repeat) return ask_operator(node);
+    if (!may_repeat) return ask(*node.op, arguments_, value_of(node.result));
     std::vector<std::uint64_t> key(key_.words().begin(), key_.words().end());
     if (free_calls_.contains(key)) return 0;
-    const Amount flops = ask_operator(node);
+    const Amount flops = ask(*node.op, arguments_, value_of(node.result));
     if (flops && flops->is(0)) free_calls_.insert(std::move(key));
     return flops;
   }
 
   /// A count that needs a guard or a symbol of its own does not hold for all accepted inputs.
-  Amount ask_operator(const Node& node) {
+  Amount ask(const Operator& op, Arguments arguments, const Value& result) {
     const detail::Env& env = detail::SymAccess::env(tally_.env);
     const auto state = [&] { return env.records().size() + env.symbols().entries().size(); };
     const std::size_t before = state();
     try {
       ShapeEnv::Transaction transaction(tally_.env);
-      const Amount flops = evaluator_.context().flops(*node.op, arguments_, value_of(node.result));
+      const Amount flops = evaluator_.context().flops(op, arguments, result);
       if (state() != before) return flops && flops->is(0) ? flops : std::nullopt;
       transaction.commit();
       return flops;

@@ -3,8 +3,8 @@
 from symshape.torch._assist import Assistance, assist
 from symshape.torch._conversion import convert, graph_of, infer
 from symshape.torch._crossref import CrossCheck, crossref
-from symshape.torch._fakes import define_fake
 from symshape.torch._explain import explain
+from symshape.torch._fakes import define_fake
 from symshape.torch._findings import Explanation, Finding
 from symshape.torch._fx import to_fx
 from symshape.torch._guards import minimize

@@ -12,6 +12,7 @@ from symshape._core import ShapeEnv, SymBool
 from symshape.errors import Error
 from symshape.results import Guard
 from symshape.torch._export_form import export_form
+from symshape.torch._fakes import define_missing
 from symshape.torch._watching import Size
 
 
@@ -68,6 +69,7 @@ class FreedGraph:
         self._env = ShapeEnv()
         self._guards: list[Guard] | None = None
         try:
+            define_missing(self._env, program.graph_module)
             self._env.infer(_freed_form(program, sizes))
         except Error:  # As for an operator without a rule. Then nothing is known.
             return
