@@ -13,6 +13,7 @@ void register_copy_rules(Registry& registry);
 void register_indexing_rules(Registry& registry);
 void register_nn_rules(Registry& registry);
 void register_product_rules(Registry& registry);
+void register_layer_kernel_rules(Registry& registry);
 void register_linalg_rules(Registry& registry);
 /// These are seldom used, and so come late.
 void register_special_function_rules(Registry& registry);

@@ -111,8 +111,10 @@ Traits& detail::OperatorImpl::own_traits() {
 }
 
 const detail::Signature& detail::OperatorImpl::parse() const {
-  auto fresh =
-      std::make_unique<const Signature>(parse_schema(listed ? listed->schema() : own_schema));
+  auto fresh = std::make_unique<Signature>(parse_schema(listed ? listed->schema() : own_schema));
+  for (Parameter& parameter : fresh->parameters) {
+    parameter.optional |= listed && Listed::may_be_undefined(parameter);
+  }
   require_fits(typed, *fresh);
   for (const DeclaredPart& declared : parts) require_fits(declared.function, *fresh);
   const Signature* first = nullptr;

@@ -25,6 +25,7 @@ constexpr std::array kGroups = {
     ops::register_linalg_rules,
 
     // Seldom used: the kernels of one back end.
+    ops::register_layer_kernel_rules,
 };
 
 }  // namespace

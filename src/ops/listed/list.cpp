@@ -30,6 +30,11 @@ std::uint32_t fnv_1a(std::string_view text, std::uint32_t hash = 2166136261U) {
 
 }  // namespace
 
+// The backward operators of attention get what their forward calls left undefined.
+bool Listed::may_be_undefined(const Parameter& parameter) {
+  return parameter.name.starts_with("cum_seq_") || parameter.name == "attn_bias";
+}
+
 std::size_t Listed::count() { return std::size(kRows) - 1; }
 
 std::optional<Listed> Listed::find(std::string_view name) {

@@ -18,6 +18,9 @@ class Listed {
   static std::optional<Listed> find(std::string_view name);
   static std::optional<Listed> find(std::string_view space, std::string_view overload);
 
+  /// Whether graphs pass none for this parameter, although its schema may not allow it.
+  static bool may_be_undefined(const Parameter& parameter);
+
   explicit Listed(std::size_t number) : number_(number) {}
 
   std::size_t number() const { return number_; }

@@ -1,12 +1,17 @@
 // Scaled dot-product attention. Eager runs a fused kernel where it can, and else two matrix
 // products.
 
+#include "ops/nn/attention.hpp"
+
+#include <limits>
+#include <symshape/aten.hpp>
 #include <utility>
 
 #include "ops/layout_reliance.hpp"
 #include "ops/linalg/products.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/nn/layer_costs.hpp"
+#include "ops/nn/layer_formulas.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
 #include "ops/target/cpu.hpp"
@@ -37,17 +42,6 @@ Dims repeated_heads(OpContext& op, const Attention& given, const Tensor& shared)
   return sizes;
 }
 
-/// The sizes of the attention weights.
-Dims weight_sizes(OpContext& op, const Attention& given) {
-  Dims keys = repeated_heads(op, given, given.key);
-  op.require(given.query.size(-1) == keys.back(), "query {} and key {} must have one last size",
-             given.query, given.key);
-  std::swap(keys[keys.size() - 2], keys.back());
-  const Dims sizes = matmul_sizes(op, given.query.sizes(), keys);
-  if (given.mask.defined()) require_broadcasts_to(op, given.mask.sizes(), sizes, "attn_mask");
-  return sizes;
-}
-
 Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Tensor& value,
                  const Tensor& mask, double dropout_p, bool is_causal, Unused, bool enable_gqa) {
   const Attention given{query, key, value, mask, enable_gqa};
@@ -65,7 +59,7 @@ Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Te
   op.require(dropout_p <= 1, "dropout_p must be a probability, but is {}", dropout_p);
   op.require(key.size(-2) == value.size(-2), "key {} and value {} must have one length", key,
              value);
-  const Dims sizes = matmul_sizes(op, weight_sizes(op, given), repeated_heads(op, given, value));
+  const Dims sizes = matmul_sizes(op, attention_weight_sizes(op, given), repeated_heads(op, given, value));
   if (!identical(sizes, unbroadcast)) {
     op.require(!skipped || equal(sizes, unbroadcast), "an empty operand is not broadcast");
   }
@@ -93,13 +87,7 @@ void require_fused_operands(OpContext& op, const Attention& given, double dropou
              "attn_mask must have rank 2 or 4",
              given.query, given.key, given.value);
   require_sizes(op, given.value, "value", given.key.sizes());
-  weight_sizes(op, given);
-}
-
-/// The kernels hold the heads of one position together.
-Tensor new_heads_inside(OpContext& op, const Dims& sizes, DType dtype) {
-  return op.empty_strided(dense_layout(sizes, sizes.size() == 3 ? Ints{0, 2, 1} : Ints{0, 2, 1, 3}),
-                          dtype);
+  attention_weight_sizes(op, given);
 }
 
 Tensors fused_attention(OpContext& op, const Tensor& query, const Tensor& key, const Tensor& value,
@@ -118,26 +106,160 @@ Tensors fused_attention_backward(OpContext& op, const Tensor& grad_out, const Te
     require_sizes(op, *result, "each of grad_out and out", query.sizes());
     require_dtype(op, *result, "each of grad_out and out", dtype);
   }
-  require_sizes(op, logsumexp, "logsumexp", drop_last(query.sizes(), 1));
+  // An export may pass the attention weights, of which the kernel reads the first of each row.
+  require_rank(op, logsumexp, "logsumexp", 3, kAnyRank);
+  op.require(equal(logsumexp.sizes().slice(0, 3), drop_last(query.sizes(), 1)),
+             "logsumexp {} must have a value for each position of query {}", logsumexp, query);
   require_dtype(op, logsumexp, "logsumexp", math_dtype(dtype));
   return {new_heads_inside(op, query.sizes(), dtype), new_heads_inside(op, key.sizes(), dtype),
           new_heads_inside(op, value.sizes(), dtype)};
 }
 
+/// A boolean mask as one that is added to the scores.
+Tensor added_mask(FormulaContext& c, const Tensor& mask, DType dtype) {
+  if (!mask.defined() || mask.dtype() != DType::boolean) return mask;
+  const double least = -std::numeric_limits<double>::infinity();
+  return in_dtype(c, aten::where_Scalar(c, mask, 0.0, least), dtype);
+}
+
+/// Whether the CPU's kernel surely runs. Which one a GPU has is known only at run time.
+bool surely_fuses(FormulaContext& c, const Attention& given, double dropout_p) {
+  if (c.device().type != DeviceType::cpu) return false;
+  for (const Tensor* operand : {&given.query, &given.key, &given.value}) {
+    if (!operand->layout().promised) return false;
+  }
+  return c.proves(target_of(c).fuses_attention(given, dropout_p) &&
+                  !is_empty(given.query.sizes()) && !is_empty(given.key.sizes()));
+}
+
+Tensor attention_formula(FormulaContext& c, const Tensor& query, const Tensor& key,
+                         const Tensor& value, const Tensor& mask, double dropout_p, bool is_causal,
+                         Scalar scale, bool enable_gqa) {
+  const Tensor added = added_mask(c, mask, query.dtype());
+  if (surely_fuses(c, {query, key, value, mask, enable_gqa}, dropout_p)) {
+    return aten::_scaled_dot_product_flash_attention_for_cpu(c, query, key, value, 0.0, is_causal,
+                                                             added, scale)[0];
+  }
+  const Scores scores{query, key, value, added, causal_diagonal(is_causal), scale, enable_gqa};
+  return attend(c, scores, dropout_p, {})[0];
+}
+
+Tensors by_products(OpContext& op, const Tensor& query, const Tensor& key, const Tensor& value,
+                    const Tensor& mask, double dropout_p, bool is_causal, const Tensor& kept, Unused,
+                    bool enable_gqa) {
+  const Attention given{query, key, value, mask, enable_gqa};
+  for (const Tensor* operand : {&query, &key, &value}) {
+    require_rank(op, *operand, "each of query, key and value", 2, kAnyRank);
+    require_floating(op, *operand, "each of query, key and value");
+    op.require(math_dtype(operand->dtype()) == math_dtype(query.dtype()),
+               "{} must have the precision of query {}", *operand, query);
+  }
+  op.require(!is_causal || !mask.defined(), "is_causal excludes an attn_mask");
+  op.require(dropout_p <= 1 || kept.defined(), "dropout_p must be a probability, but is {}",
+             dropout_p);
+  const Dims weights = attention_weight_sizes(op, given);
+  if (dropout_p > 0 && kept.defined()) {
+    require_broadcasts_to(op, kept.sizes(), weights, "dropout_mask");
+  }
+  const Dims sizes = matmul_sizes(op, weights, repeated_heads(op, given, value));
+  return {op.empty(sizes, query.dtype()), op.empty(weights, query.dtype())};
+}
+
+Tensors by_products_formula(FormulaContext& c, const Tensor& query, const Tensor& key,
+                            const Tensor& value, const Tensor& mask, double dropout_p,
+                            bool is_causal, const Tensor& kept, Scalar scale, bool enable_gqa) {
+  Tensors results = attend(
+      c, {query, key, value, mask, causal_diagonal(is_causal), scale, enable_gqa}, dropout_p, kept);
+  results[1] = in_dtype(c, results[1], query.dtype());
+  return results;
+}
+
+bool products_draw(OpContext&, Unused, Unused, Unused, Unused, Unused dropout_p, Unused,
+                   const Tensor& kept) {
+  return may_be_set(dropout_p) && !kept.defined();
+}
+
+/// The number of the kernel: 0 for matrix products, 1 for the flash kernel.
+SymInt kernel_choice(OpContext& op, const Tensor& query, const Tensor& key, const Tensor& value,
+                     const Tensor& mask, double dropout_p, Unused, Unused, bool enable_gqa) {
+  constexpr int64_t kLastKernel = 4;
+  const SymBool fused =
+      target_of(op).fuses_attention({query, key, value, mask, enable_gqa}, dropout_p);
+  if (fused.is(false)) return 0;
+  if (op.device().type != DeviceType::cpu) return op.unbacked_size(0, kLastKernel);
+  detail::compute_from_layouts(op);
+  SymBool fits = true;
+    const Dims scores{query.size(0), query.size(1), query.size(2), key.size(2)};
+    for (int64_t back = 1; mask.defined() && back <= mask.rank(); ++back) {
+      fits = fits && (mask.size(-back) == 1 || mask.size(-back) == scores[4 - back]);
+    }
+  return select(fused && fits && query.size(2) > 0 && key.size(2) > 0, 1, 0);
+}
+
+Tensor fused_attention_jvp(JvpContext& c, const Tensor& query, const Tensor& key,
+                           const Tensor& value, Unused, bool is_causal, const Tensor& mask,
+                           Scalar scale) {
+  return attention_tangent(c, {query, key, value, mask, causal_diagonal(is_causal), scale});
+}
+
+void fused_attention_vjp(VjpContext& c, const Tensor& query, const Tensor& key, const Tensor& value,
+                         Unused, bool is_causal, const Tensor& mask, Scalar scale) {
+  // The kernel has no gradient of the mask.
+  if (c.wants(mask)) {
+    const Scores scores{query, key, value, mask, causal_diagonal(is_causal), scale};
+    return give_each(c, {query, key, value, mask},
+                     attention_gradients(c, scores, c.cotangent(), true));
+  }
+  give_each(c, {query, key, value},
+            aten::_scaled_dot_product_flash_attention_for_cpu_backward(
+                c, c.cotangent(), query, key, value, c.result(0), c.result(1), 0.0, is_causal, mask,
+                scale));
+}
+
+Tensors fused_backward_formula(FormulaContext& c, const Tensor& grad_out, const Tensor& query,
+                               const Tensor& key, const Tensor& value, Unused, Unused, Unused,
+                               bool is_causal, const Tensor& mask, Scalar scale) {
+  return attention_gradients(c, {query, key, value, mask, causal_diagonal(is_causal), scale},
+                             grad_out, false);
+}
+
 }  // namespace
+
+Dims attention_weight_sizes(OpContext& op, const Attention& given) {
+  Dims keys = repeated_heads(op, given, given.key);
+  op.require(given.query.size(-1) == keys.back(), "query {} and key {} must have one last size",
+             given.query, given.key);
+  std::swap(keys[keys.size() - 2], keys.back());
+  const Dims sizes = matmul_sizes(op, given.query.sizes(), keys);
+  if (given.mask.defined()) require_broadcasts_to(op, given.mask.sizes(), sizes, "attn_mask");
+  return sizes;
+}
+
+Tensor new_heads_inside(OpContext& op, const Dims& sizes, DType dtype) {
+  return op.empty_strided(dense_layout(sizes, sizes.size() == 3 ? Ints{0, 2, 1} : Ints{0, 2, 1, 3}),
+                          dtype);
+}
 
 void register_attention(Registry& registry) {
   Family family(registry, "aten");
   family.def("scaled_dot_product_attention", attention)
+      .decomposition(attention_formula)
       .cost(attention_cost)
-      .saves(Saves::inputs_and_outputs)
-      .autocast(Autocast::lower_precision)
       .random(attention_draws);
-  family.def("_scaled_dot_product_flash_attention_for_cpu", fused_attention)
+  family.def("_scaled_dot_product_attention_math", by_products)
+      .decomposition(by_products_formula)
       .cost(attention_cost)
-      .saves(Saves::inputs_and_outputs)
-      .differentiable(0b1);
+      .random(products_draw);
+  family.def("_fused_sdp_choice", kernel_choice).differentiable(0);
+  family.def("_scaled_dot_product_flash_attention_for_cpu", fused_attention)
+      .differentiable(0b1)
+      .jvp(fused_attention_jvp)
+      .vjp(fused_attention_vjp)
+      .batch(batch_attention_kernel<0, 5>)
+      .cost(attention_cost);
   family.def("_scaled_dot_product_flash_attention_for_cpu_backward", fused_attention_backward)
+      .decomposition(fused_backward_formula)
+      .batch(batch_attention_kernel<1, 8>)
       .cost(attention_backward_cost);
 }
 

@@ -1,39 +1,19 @@
 // Normalisations that keep running statistics of each channel: batch norm and instance norm.
 
+#include "ops/nn/batch_norm.hpp"
+
+#include <symshape/aten.hpp>
+#include <utility>
+
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
+#include "ops/nn/layer_formulas.hpp"
 #include "ops/nn/norm_parameters.hpp"
 #include "ops/parts/facts.hpp"
-#include "ops/target/target.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
-
-/// Checks the operands, unless `skipped`, and gives the dtype of the statistics.
-DType check_operands(OpContext& op, const Tensor& input, const Channelwise& given, bool training,
-                     SymBool skipped = false) {
-  require_rank(op, input, "input", 2, kAnyRank);
-  const auto check = [&](const Tensor& values, std::string_view name) {
-    if (!values.defined()) return;
-    op.require(values.numel() == input.size(1) || skipped,
-               "{} {} must have one value for each channel of input {}", name, values, input);
-  };
-  check(given.weight, "weight");
-  check(given.bias, "bias");
-  check(given.running_mean, "running_mean");
-  check(given.running_var, "running_var");
-  for (const Tensor* values : {&given.running_mean, &given.running_var}) {
-    op.require(!values->defined() || values->rank() == 1 || skipped,
-               "a running statistic must have rank 1, but is {}", *values);
-  }
-  op.require(given.running_mean.defined() == given.running_var.defined() || skipped,
-             "running_mean and running_var must be given together");
-  op.require(training || given.running_mean.defined() || skipped,
-             "evaluation needs running_mean and running_var");
-  return statistics_dtype(op, input,
-                          {given.weight, given.bias, given.running_mean, given.running_var});
-}
 
 Tensor normalised(OpContext& op, const Tensor& input, const Channelwise& given) {
   return op.empty_strided(target_of(op).batch_norm_layout(op, input, given), input.dtype());
@@ -48,23 +28,17 @@ void require_first_values(OpContext& op, const Channelwise& given, SymBool is_us
   }
 }
 
-Tensor batch_norm(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
-                  const Tensor& running_mean, const Tensor& running_var, bool training) {
-  const Channelwise given{weight, bias, running_mean, running_var};
-  const SymBool empty = detail::may_be_empty(op, input.sizes());
-  check_operands(op, input, given, training, empty);
-  require_first_values(op, given, empty);
-  return normalised(op, input, given);
-}
-
-Tensors native_batch_norm(OpContext& op, const Tensor& input, const Tensor& weight,
+Tensor batch_norm_formula(FormulaContext& c, const Tensor& input, const Tensor& weight,
                           const Tensor& bias, const Tensor& running_mean, const Tensor& running_var,
-                          bool training) {
-  const Channelwise given{weight, bias, running_mean, running_var};
-  const DType dtype = check_operands(op, input, given, training);
-  if (training) require_filled(op, input, "input", 0);
-  const Dims saved{target_of(op).batch_norm_statistics(op, input, training)};
-  return {normalised(op, input, given), op.empty(saved, dtype), op.empty(saved, dtype)};
+                          bool training, Scalar momentum, Scalar eps) {
+  if (!is_special_case(c, detail::may_be_empty(c, input.sizes()))) {
+    return aten::native_batch_norm(c, input, weight, bias, running_mean, running_var, training,
+                                   momentum, eps)[0];
+  }
+  Tensor result = aten::clone(c, input);
+  if (weight.defined()) result = aten::mul(c, result, aten::select_int(c, weight, 0, 0));
+  if (bias.defined()) result = aten::add(c, result, aten::select_int(c, bias, 0, 0));
+  return result;
 }
 
 Tensors batch_norm_no_stats(OpContext& op, const Tensor& input, const Tensor& weight,
@@ -88,48 +62,62 @@ Tensors batch_norm_functional(OpContext& op, const Tensor& input, const Tensor& 
   return results;
 }
 
-/// These also return a workspace.
-template <bool kTraining>
-Tensors batch_norm_with_reserve(OpContext& op, const Tensor& input, const Tensor& weight,
-                                const Tensor& bias, const Tensor& running_mean,
-                                const Tensor& running_var) {
+Tensors no_stats_formula(FormulaContext& c, const Tensor& input, const Tensor& weight,
+                         const Tensor& bias, bool training, Scalar momentum, Scalar eps) {
+  return aten::native_batch_norm(c, input, weight, bias, {}, {}, training, momentum, eps);
+}
+
+Tensors no_training_formula(FormulaContext& c, const Tensor& input, const Tensor& weight,
+                            const Tensor& bias, const Tensor& running_mean,
+                            const Tensor& running_var, Scalar momentum, Scalar eps) {
+  return aten::native_batch_norm(c, input, weight, bias, running_mean, running_var, false, momentum,
+                                 eps);
+}
+
+/// These also return a workspace, as the fourth result, and if `kFunctional` the new statistics.
+template <bool kTraining, bool kFunctional = false>
+Tensors with_workspace(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                       const Tensor& running_mean, const Tensor& running_var) {
+  const auto rule = kFunctional ? batch_norm_functional : native_batch_norm;
+  Tensors results = rule(op, input, weight, bias, running_mean, running_var, kTraining);
+  const bool may_be_used =
+      kTraining && target_of(op).may_call_library(input, {weight, bias, running_mean, running_var});
+  results.insert(results.begin() + 3, new_workspace(op, may_be_used));
+  return results;
+}
+
+template <bool kTraining, bool kFunctional = false>
+Tensors without_workspace(FormulaContext& c, const Tensor& input, const Tensor& weight,
+                          const Tensor& bias, const Tensor& running_mean, const Tensor& running_var,
+                          Scalar momentum, Scalar eps) {
+  const auto call =
+      kFunctional ? aten::_native_batch_norm_legit_functional : aten::native_batch_norm;
   Tensors results =
-      native_batch_norm(op, input, weight, bias, running_mean, running_var, kTraining);
-  results.push_back(op.empty({0}, DType::uint8));
+      call(c, input, weight, bias, running_mean, running_var, kTraining, momentum, eps);
+  results.insert(results.begin() + 3,
+                 aten::empty_memory_format(c, {0}, DType::uint8, {}, c.device()));
   return results;
 }
 
-Tensors batch_norm_with_reserve_functional(OpContext& op, const Tensor& input, const Tensor& weight,
-                                           const Tensor& bias, const Tensor& running_mean,
-                                           const Tensor& running_var) {
-  Tensors results = batch_norm_functional(op, input, weight, bias, running_mean, running_var, true);
-  results.insert(results.begin() + 3, op.empty({0}, DType::uint8));
-  return results;
+Tensors legit_into(FormulaContext& c, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                   const Tensor& running_mean, const Tensor& running_var, bool training,
+                   Scalar momentum, Scalar eps, const Tensor& out, const Tensor& save_mean,
+                   const Tensor& save_invstd) {
+  return written_to(c,
+                    aten::native_batch_norm(c, input, weight, bias, running_mean, running_var,
+                                            training, momentum, eps),
+                    {out, save_mean, save_invstd});
 }
 
-Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor& input,
-                            const Tensor& weight, const Tensor& running_mean,
-                            const Tensor& running_var, const Tensor& save_mean,
-                            const Tensor& save_invstd, bool train, Unused,
-                            const Value& output_mask) {
-  const GradientMask wanted(op, output_mask, 3);
-  check_operands(op, input,
-                 {weight, {}, train ? save_mean : running_mean, train ? save_invstd : running_var},
-                 false);
-  const DType dtype =
-      statistics_dtype(op, input, {weight, running_mean, running_var, save_mean, save_invstd});
-  for (const Tensor* values : {&weight, &running_mean, &running_var, &save_mean, &save_invstd}) {
-    require_rank(op, *values, "each of weight and the statistics", 1);
-  }
-  require_sizes(op, grad_out, "grad_out", input.sizes());
-  require_dtype(op, grad_out, "grad_out", input.dtype());
-  Tensors gradients(3);
-  if (wanted[0])
-    gradients[0] = op.empty_strided(target_of(op).batch_norm_gradient_layout(op, grad_out, input),
-                                    input.dtype());
-  if (wanted[1]) gradients[1] = op.empty({input.size(1)}, dtype);
-  if (wanted[2]) gradients[2] = op.empty({input.size(1)}, dtype);
-  return gradients;
+Tensors update_into(FormulaContext& c, const Tensor& input, const Tensor& weight,
+                    const Tensor& bias, const Tensor& running_mean, const Tensor& running_var,
+                    Scalar momentum, Scalar eps, const Tensor& out, const Tensor& save_mean,
+                    const Tensor& save_invstd, const Tensor& reserve) {
+  if (c.device().type != DeviceType::cpu) c.unsupported("a library sizes the workspace");
+  Tensors results = legit_into(c, input, weight, bias, running_mean, running_var, true, momentum,
+                               eps, out, save_mean, save_invstd);
+  results.push_back(reserve);
+  return results;
 }
 
 Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
@@ -145,7 +133,7 @@ Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, c
              "without use_input_stats, running_mean and running_var must be given");
   // The running statistics are copied back even if the input is empty.
   const bool keeps_statistics = running_mean.defined() || running_var.defined();
-  check_operands(op, input, given, use_input_stats, !keeps_statistics && is_empty(input.sizes()));
+  check_batch_norm(op, input, given, use_input_stats, !keeps_statistics && is_empty(input.sizes()));
   for (const Tensor* values : {&weight, &bias}) {
     if (!values->defined()) continue;
     require_rank(op, *values, "each of weight and bias", 0, 1);
@@ -158,33 +146,130 @@ Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, c
   return op.empty(input.sizes(), input.dtype());
 }
 
+}  // namespace
+
+DType check_batch_norm(OpContext& op, const Tensor& input, const Channelwise& given, bool training,
+                     SymBool skipped) {
+  require_rank(op, input, "input", 2, kAnyRank);
+  const auto check = [&](const Tensor& values, std::string_view name) {
+    if (!values.defined()) return;
+    op.require(values.numel() == input.size(1) || skipped,
+               "{} {} must have one value for each channel of input {}", name, values, input);
+  };
+  check(given.weight, "weight");
+  check(given.bias, "bias");
+  check(given.running_mean, "running_mean");
+  check(given.running_var, "running_var");
+  for (const Tensor* values : {&given.running_mean, &given.running_var}) {
+    op.require(!values->defined() || values->rank() == 1 || skipped,
+               "a running statistic must have rank 1, but is {}", *values);
+  }
+  op.require(given.running_mean.defined() == given.running_var.defined() || skipped,
+             "running_mean and running_var must be given together");
+  op.require(training || given.running_mean.defined() || skipped,
+             "evaluation needs running_mean and running_var");
+  const Tensor& mean = given.running_mean;
+  if (mean.defined() && op.device().type != DeviceType::cpu) {
+    // These kernels convert the running statistics.
+    parameter_dtype(op, input, {mean, given.running_var});
+    return parameter_dtype(op, input, {given.weight, given.bias});
+  }
+  return parameter_dtype(op, input, {given.weight, given.bias, mean, given.running_var});
+}
+
+Tensor batch_normalised(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                  const Tensor& running_mean, const Tensor& running_var, bool training) {
+  const Channelwise given{weight, bias, running_mean, running_var};
+  const SymBool empty = detail::may_be_empty(op, input.sizes());
+  check_batch_norm(op, input, given, training, empty);
+  require_first_values(op, given, empty);
+  return normalised(op, input, given);
+}
+
+Tensors native_batch_norm(OpContext& op, const Tensor& input, const Tensor& weight,
+                          const Tensor& bias, const Tensor& running_mean, const Tensor& running_var,
+                          bool training) {
+  const Channelwise given{weight, bias, running_mean, running_var};
+  const DType dtype = saved_dtype(op, input, check_batch_norm(op, input, given, training));
+  if (training) require_filled(op, input, "input", 0);
+  const SymInt count = target_of(op).batch_norm_statistics(op, input, training);
+  Layout saved = dense_layout({count});
+  saved.promised = count.is(0) || count.identical(input.size(1));
+  return {normalised(op, input, given), op.empty_strided(saved, dtype),
+          op.empty_strided(saved, dtype)};
+}
+
+Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor& input,
+                            const Tensor& weight, const Tensor& running_mean,
+                            const Tensor& running_var, const Tensor& save_mean,
+                            const Tensor& save_invstd, bool train, Unused,
+                            const Value& output_mask) {
+  const GradientMask wanted(op, output_mask, 3);
+  check_batch_norm(op, input,
+                 {weight, {}, train ? save_mean : running_mean, train ? save_invstd : running_var},
+                 false);
+  const DType dtype =
+      op.device().type == DeviceType::cpu
+ ? parameter_dtype(op, input, {weight, running_mean, running_var, save_mean, save_invstd})
+ : parameter_dtype(op, input, {weight});
+  for (const Tensor* values : {&weight, &running_mean, &running_var, &save_mean, &save_invstd}) {
+    require_rank(op, *values, "each of weight and the statistics", 1);
+  }
+  require_sizes(op, grad_out, "grad_out", input.sizes());
+  require_dtype(op, grad_out, "grad_out", input.dtype());
+  Tensors gradients(3);
+  if (wanted[0])
+    gradients[0] = op.empty_strided(target_of(op).batch_norm_gradient_layout(op, grad_out, input),
+                                    input.dtype());
+  if (wanted[1]) gradients[1] = op.empty({input.size(1)}, dtype);
+  if (wanted[2]) gradients[2] = op.empty({input.size(1)}, dtype);
+  return gradients;
+}
+
+Tensor new_workspace(OpContext& op, bool may_be_used) {
+  Layout layout = dense_layout({may_be_used ? op.unbacked_size(0, std::nullopt) : 0});
+  layout.promised = !may_be_used;
+  return op.empty_strided(std::move(layout), DType::uint8);
+}
+
 Tensors updated_statistics(OpContext&, Unused, Unused, Unused, const Tensor& running_mean,
                            const Tensor& running_var, SymBool training) {
   return training.is(true) ? Tensors{running_mean, running_var} : Tensors();
 }
 
-}  // namespace
-
 void register_batch_norms(Registry& registry) {
-  Family family(registry, "aten",
-                {.differentiable = 0b1, .addends = "bias", .saved_results = kLaterResults});
-  family.def("batch_norm", batch_norm).updates(updated_statistics);
-  family.def("native_batch_norm", native_batch_norm).updates(updated_statistics);
+  Family family(registry, "aten", {.differentiable = 0b1});
+  family.def("batch_norm", batch_normalised)
+      .decomposition(batch_norm_formula)
+      .updates(updated_statistics);
+  family.def("instance_norm", instance_norm)
+      .decomposition(instance_norm_formula)
+      .updates(updated_statistics);
+
+  const auto kernel = [&](std::string_view name, auto rule) {
+    return family.def(name, rule).jvp(batch_norm_jvp).vjp(batch_norm_vjp).batch(batch_norm_batch);
+  };
+  kernel("native_batch_norm", native_batch_norm).updates(updated_statistics);
+  kernel("_native_batch_norm_legit_functional", batch_norm_functional);
   family.def("_native_batch_norm_legit", native_batch_norm)
       .twin("aten._native_batch_norm_legit_functional.default");
-  family.def("_native_batch_norm_legit.no_stats", batch_norm_no_stats);
-  family.def("_native_batch_norm_legit_no_training", batch_norm_no_training);
-  family.def("_native_batch_norm_legit_functional", batch_norm_functional).saved_results(0b110);
-  family.def("_batch_norm_no_update", batch_norm_with_reserve<false>);
-  family.def("_batch_norm_with_update", batch_norm_with_reserve<true>)
+  family.def("_native_batch_norm_legit.out", legit_into);
+  family.def("_native_batch_norm_legit.no_stats", batch_norm_no_stats)
+      .decomposition(no_stats_formula);
+  family.def("_native_batch_norm_legit_no_training", batch_norm_no_training)
+      .decomposition(no_training_formula);
+
+  family.def("_batch_norm_no_update", with_workspace<false>).decomposition(without_workspace<false>);
+  family.def("_batch_norm_with_update", with_workspace<true>)
       .twin("aten._batch_norm_with_update_functional.default");
-  family.def("_batch_norm_with_update_functional", batch_norm_with_reserve_functional)
-      .saved_results(0b1110);
-  family.def("instance_norm", instance_norm).updates(updated_statistics);
+  family.def("_batch_norm_with_update_functional", with_workspace<true, true>)
+      .decomposition(without_workspace<true, true>);
+  family.def("_batch_norm_with_update.out", update_into);
 
   Family gradients(registry, "aten");
-  gradients.def("native_batch_norm_backward", batch_norm_backward);
-  gradients.def("batch_norm_backward", batch_norm_backward);
+  for (const char* name : {"native_batch_norm_backward", "batch_norm_backward"}) {
+    gradients.def(name, batch_norm_backward).decomposition(batch_norm_backward_formula);
+  }
 }
 
 }  // namespace symshape::ops

@@ -1,5 +1,7 @@
 // Convolutions in one to three dimensions, plain and transposed, and their gradients.
 
+#include "ops/nn/convolution.hpp"
+
 #include <utility>
 
 #include "ops/nn/families.hpp"
@@ -7,16 +9,10 @@
 #include "ops/nn/layer_costs.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
-#include "ops/target/target.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
-
-Dims both_sides(Dims padding) {
-  for (SymInt& side : padding) side *= 2;
-  return padding;
-}
 
 Geometry checked(OpContext& op, const Geometry& given, const Tensor& input, const Tensor& weight) {
   require_rank(op, weight, "weight", 3, 5);
@@ -84,12 +80,8 @@ Dims output_sizes(OpContext& op, const Tensor& input, const Tensor& weight,
 
 Layout convolved(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
                  const Geometry& given) {
-  const Geometry geometry = checked(op, given, input, weight);
-  op.require(input.dtype() != DType::boolean, "input must not be boolean");
-  require_sizes(op, bias, "bias", {output_channels(weight, geometry)});
-  require_dtype(op, bias, "bias", input.dtype());
-  return target_of(op).convolution_layout(op, output_sizes(op, input, weight, geometry), input,
-                                          weight, geometry);
+  const auto [geometry, sizes] = checked_convolution(op, input, weight, bias, given);
+  return target_of(op).convolution_layout(op, sizes, input, weight, geometry);
 }
 
 Tensor convolution(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
@@ -120,6 +112,12 @@ Tensor conv(OpContext& op, const Tensor& input, const Tensor& weight, const Tens
                           {stride, both_sides(padding), dilation, groups});
 }
 
+Tensor conv_formula(FormulaContext& c, const Tensor& input, const Tensor& weight,
+                    const Tensor& bias, const Dims& stride, const Dims& padding,
+                    const Dims& dilation, SymInt groups) {
+  return convolve(c, input, weight, bias, {stride, both_sides(padding), dilation, groups});
+}
+
 /// The padding that the word `mode` stands for.
 Dims named_padding(OpContext& op, std::string_view mode, const Tensor& weight, const Dims& stride,
                    const Dims& dilation) {
@@ -143,12 +141,43 @@ Tensor conv_named_padding(OpContext& op, const Tensor& input, const Tensor& weig
       {stride, named_padding(op, padding, weight, stride, dilation), dilation, groups});
 }
 
+Tensor batch_with_named_padding(OpContext& op, const Tensor& input, const Tensor& weight,
+                                const Tensor& bias, const Dims& stride, std::string_view padding,
+                                const Dims& dilation, SymInt groups) {
+  const Geometry geometry{stride, named_padding(op, padding, weight, stride, dilation), dilation,
+                          groups};
+  return op.empty_strided(convolved(op, input, weight, bias, geometry), input.dtype());
+}
+
+Tensor named_padding_formula(FormulaContext& c, const Tensor& input, const Tensor& weight,
+                             const Tensor& bias, const Dims& stride, std::string_view padding,
+                             const Dims& dilation, SymInt groups) {
+  return convolve(c, input, weight, bias,
+                  {stride, named_padding(c, padding, weight, stride, dilation), dilation, groups});
+}
+
 template <int64_t kCount>
 Tensor conv_transpose(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
                       const Dims& stride, const Dims& padding, const Dims& output_padding,
                       SymInt groups, const Dims& dilation) {
   return convolve_samples(op, kCount, input, weight, bias,
                           {stride, both_sides(padding), dilation, groups, true, output_padding});
+}
+
+Tensor conv_transpose_formula(FormulaContext& c, const Tensor& input, const Tensor& weight,
+                              const Tensor& bias, const Dims& stride, const Dims& padding,
+                              const Dims& output_padding, SymInt groups, const Dims& dilation) {
+  return convolve(c, input, weight, bias,
+                  {stride, both_sides(padding), dilation, groups, true, output_padding});
+}
+
+/// Whether the gradients for an empty batch would be just like those for any other.
+bool ignores_empty_batch(OpContext& op, const Tensor& input, const Tensor& weight,
+                         const std::optional<Dims>& bias_sizes, SymInt channels,
+                         const GradientMask& wanted) {
+  if (wanted[2] && !(wanted[1] && bias_sizes && identical(*bias_sizes, {channels}))) return false;
+  return !detail::holds_now(op, input.size(0) == 0) &&
+         (!wanted[1] || (is_standard(op, weight) && is_standard(op, input)));
 }
 
 Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Tensor& input,
@@ -165,7 +194,10 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
   }
   const DType dtype = input.dtype();
   const Dims sizes = output_sizes(op, input, weight, geometry);
-  if (guard_corner(op, input.size(0) == 0 || input.size(1) == 0)) {
+  const SymBool no_samples = detail::folded(op, input.size(0) == 0);
+  const bool ignored =
+      no_samples.is(false) || ignores_empty_batch(op, input, weight, bias_sizes, sizes[1], wanted);
+  if (guard_corner(op, (!ignored && no_samples) || input.size(1) == 0)) {
     require_rank(op, grad_output, "grad_output", input.rank());
     op.require(!wanted[2] || bias_sizes.has_value(), "an empty input needs bias_sizes");
     if (wanted[2]) require_at_least(op, *bias_sizes, "bias_sizes", 0);
@@ -194,22 +226,48 @@ Tensors convolution_backward(OpContext& op, const Tensor& grad_output, const Ten
 
 }  // namespace
 
-void register_convolutions(Registry& registry) {
-  Family general(registry, "aten", {.addends = "bias"});
-  general.def("convolution", convolution).cost(convolution_cost);
-  general.def("_convolution", convolution).cost(convolution_cost);
-  general.def("convolution_backward", convolution_backward).cost(convolution_backward_cost);
+Dims both_sides(Dims padding) {
+  for (SymInt& side : padding) side *= 2;
+  return padding;
+}
 
-  Family family(registry, "aten", {.autocast = Autocast::lower_precision, .addends = "bias"});
-  family.def("conv1d", conv<1>).cost(conv_cost);
-  family.def("conv2d", conv<2>).cost(conv_cost);
-  family.def("conv3d", conv<3>).cost(conv_cost);
-  family.def("conv1d.padding", conv_named_padding<1>).cost(conv_cost);
-  family.def("conv2d.padding", conv_named_padding<2>).cost(conv_cost);
-  family.def("conv3d.padding", conv_named_padding<3>).cost(conv_cost);
-  family.def("conv_transpose1d", conv_transpose<1>).cost(transposed_conv_cost);
-  family.def("conv_transpose2d.input", conv_transpose<2>).cost(transposed_conv_cost);
-  family.def("conv_transpose3d.input", conv_transpose<3>).cost(transposed_conv_cost);
+Convolution checked_convolution(OpContext& op, const Tensor& input, const Tensor& weight,
+                                const Tensor& bias, const Geometry& given) {
+  Convolution call{checked(op, given, input, weight), {}};
+  op.require(input.dtype() != DType::boolean, "input must not be boolean");
+  require_sizes(op, bias, "bias", {output_channels(weight, call.geometry)});
+  require_dtype(op, bias, "bias", input.dtype());
+  call.sizes = output_sizes(op, input, weight, call.geometry);
+  return call;
+}
+
+void register_convolutions(Registry& registry) {
+  Family family(registry, "aten");
+  for (const char* name : {"convolution", "_convolution", "_convolution.deprecated"}) {
+    add_convolution_formulas(family.def(name, convolution).cost(convolution_cost));
+  }
+  add_convolution_backward_formulas(
+      family.def("convolution_backward", convolution_backward).cost(convolution_backward_cost));
+
+  const auto plain = [&](std::string_view name, auto rule) {
+    family.def(name, rule).decomposition(conv_formula).cost(conv_cost);
+  };
+  plain("conv1d", conv<1>);
+  plain("conv2d", conv<2>);
+  plain("conv3d", conv<3>);
+  const auto named = [&](std::string_view name, auto rule) {
+    family.def(name, rule).decomposition(named_padding_formula).cost(conv_cost);
+  };
+  named("conv1d.padding", conv_named_padding<1>);
+  named("conv2d.padding", conv_named_padding<2>);
+  named("conv3d.padding", conv_named_padding<3>);
+  named("_convolution_mode", batch_with_named_padding);
+  const auto transposed = [&](std::string_view name, auto rule) {
+    family.def(name, rule).decomposition(conv_transpose_formula).cost(transposed_conv_cost);
+  };
+  transposed("conv_transpose1d", conv_transpose<1>);
+  transposed("conv_transpose2d.input", conv_transpose<2>);
+  transposed("conv_transpose3d.input", conv_transpose<3>);
 }
 
 }  // namespace symshape::ops

@@ -14,12 +14,21 @@ void register_nn_rules(Registry& registry) {
   register_dropouts(registry);
   register_elementwise_losses(registry);
   register_grid_sampling(registry);
+  register_group_norms(registry);
   register_indexing_gradients(registry);
   register_layer_norms(registry);
   register_pooling(registry);
   register_recurrent_layers(registry);
   register_softmax(registry);
   register_upsampling(registry);
+}
+
+void register_layer_kernel_rules(Registry& registry) {
+  register_attention_kernels(registry);
+  register_batch_norm_kernels(registry);
+  register_convolution_kernels(registry);
+  register_transformer_layers(registry);
+  register_weight_norms(registry);
 }
 
 }  // namespace symshape::ops

@@ -13,6 +13,7 @@ void register_class_losses(Registry& registry);
 void register_convolutions(Registry& registry);
 void register_dropouts(Registry& registry);
 void register_elementwise_losses(Registry& registry);
+void register_group_norms(Registry& registry);
 void register_grid_sampling(Registry& registry);
 void register_indexing_gradients(Registry& registry);
 void register_layer_norms(Registry& registry);
@@ -20,5 +21,12 @@ void register_pooling(Registry& registry);
 void register_recurrent_layers(Registry& registry);
 void register_softmax(Registry& registry);
 void register_upsampling(Registry& registry);
+
+/// These make up `register_layer_kernel_rules`.
+void register_attention_kernels(Registry& registry);
+void register_batch_norm_kernels(Registry& registry);
+void register_convolution_kernels(Registry& registry);
+void register_transformer_layers(Registry& registry);
+void register_weight_norms(Registry& registry);
 
 }  // namespace symshape::ops

@@ -14,6 +14,8 @@ class GradientMask {
   }
 
   bool operator[](int index) const { return (bits_ >> index & 1U) != 0; }
+  /// Bit `n` is item `n`.
+  unsigned bits() const { return bits_; }
 
  private:
   unsigned bits_ = 0;
