@@ -14,7 +14,7 @@ namespace {
 
 Value scale_of(const Scores& given) {
   if (!given.scale.is_none()) return given.scale;
-  return SymFloat(1.0) / sqrt(SymFloat(max(given.query.size(-1), 1)));
+  return SymFloat(1.0) / sqrt(to_float(max(given.query.size(-1), 1)));
 }
 
 bool shares_heads(FormulaContext& c, const Scores& given, const Tensor& shared) {

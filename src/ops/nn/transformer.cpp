@@ -18,7 +18,7 @@ Tensor in_heads(FormulaContext& c, const Tensor& tensor, SymInt heads) {
 }
 
 Tensor scaled_query(FormulaContext& c, const Tensor& heads) {
-  return aten::div_Scalar(c, heads, sqrt(SymFloat(max(heads.size(-1), 1))));
+  return aten::div_Scalar(c, heads, sqrt(to_float(max(heads.size(-1), 1))));
 }
 
 void require_heads(OpContext& op, SymInt width, SymInt heads) {
