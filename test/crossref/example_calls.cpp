@@ -15,11 +15,6 @@ constexpr ExampleCall kExampleCalls[] = {
     {"affine_grid_generator", "theta:f[a,2,3] size:[a,b,c,d]"},
     {"glu_backward", "grad_output:f[a,b] self:f[a,2*b] dim:1"},
 
-    {"_convolution convolution_backward",
-     "grad_output:f[a,k,c,d] input:f[a,b,c+2,d+2] weight:f[k,b,3,3] bias_sizes:[k] stride:[1,1] "
-     "padding:[0,0] dilation:[1,1] transposed:F output_padding:[0,0] groups:1 output_mask:[T,T,T]"},
-    {"conv_transpose1d", "input:f[a,b,c] weight:f[b,k,3] stride:[2]"},
-    {"conv_transpose2d", "input:f[a,b,c,d] weight:f[b,k,3,3] stride:[2,2]"},
     {"max_pool2d_with_indices_backward avg_pool2d_backward adaptive_max_pool2d_backward",
      "grad_output:f[a,b,c,d] self:f[a,b,2*c,2*d] indices:l[a,b,c,d] kernel_size:[2,2] "
      "stride:[2,2] padding:[0,0] dilation:[1,1]"},
@@ -30,21 +25,6 @@ constexpr ExampleCall kExampleCalls[] = {
      "self:f[a,b,c+3,d+3] kernel_size:[2,2] output_size:[2,2] random_samples:f[a,b,2]"},
     {"fractional_max_pool3d",
      "self:f[a,b,c+4,d+4,k+4] kernel_size:[2,2,2] output_size:[2,2,2] random_samples:f[a,b,3]"},
-
-    {"batch_norm native_batch_norm instance_norm _batch_norm_no_update _batch_norm_with_update "
-     "_native_batch_norm_legit_no_training batch_norm_backward native_batch_norm_backward",
-     "grad_out:f[a,b,c,d] input:f[a,b,c,d] weight:f[b] bias:f[b] running_mean:f[b] "
-     "running_var:f[b] save_mean:f[b] save_var:f[b] save_invstd:f[b]"},
-    {"native_group_norm_backward",
-     "grad_out:f[a,2*b,c,d] input:f[a,2*b,c,d] mean:f[a,2] rstd:f[a,2] weight:f[2*b] N:a C:2*b "
-     "HxW:c*d group:2"},
-    {"native_layer_norm_backward",
-     "grad_out:f[a,b,c] input:f[a,b,c] normalized_shape:[c] mean:f[a,b,1] rstd:f[a,b,1] "
-     "weight:f[c] bias:f[c]"},
-    {"scaled_dot_product_attention _scaled_dot_product_flash_attention_for_cpu "
-     "_scaled_dot_product_flash_attention_for_cpu_backward",
-     "grad_out:f[a,b,c,d] query:f[a,b,c,d] key:f[a,b,k,d] value:f[a,b,k,d] out:f[a,b,c,d] "
-     "logsumexp:f[a,b,c] dropout_p:0"},
 
     {"nll_loss nll_loss_forward nll_loss_backward",
      "grad_output:f[a] self:f[a,k] target:l[a] weight:f[k] reduction:0 total_weight:f[]"},
@@ -144,7 +124,7 @@ std::string_view example_call(const Operator& op) {
   for (const std::string_view name : {overload, stem}) {
     for (const ExampleCalls examples : {
              ExampleCalls(kExampleCalls),
-             linalg_examples(),
+             layer_examples(), linalg_examples(),
              pointwise_examples(),
          }) {
       for (const auto& [operators, arguments] : examples) {

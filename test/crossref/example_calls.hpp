@@ -22,6 +22,7 @@ struct ExampleCall {
 };
 using ExampleCalls = std::span<const ExampleCall>;
 
+ExampleCalls layer_examples();
 ExampleCalls linalg_examples();
 ExampleCalls pointwise_examples();
 

@@ -2,6 +2,7 @@ sources += files(
   'agreement.cpp',
   'crossref_test.cpp',
   'example_calls.cpp',
+  'layer_examples.cpp',
   'linalg_examples.cpp',
   'pointwise_examples.cpp',
   'random_call.cpp',

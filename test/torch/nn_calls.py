@@ -63,15 +63,15 @@ def spatial_rank(draw, name):
 
 
 # Whether half precision runs on oneDNN depends on the processor.
-@makes(r"_?conv.*", ["float32"] * 3 + ["float64"])
+@makes(r"conv(_transpose)?\dd|_?convolution(_backward|_mode)?", ["float32"] * 3 + ["float64"])
 def convolution(draw, name):
     count, groups = spatial_rank(draw, name), draw.choice([1, 1, 2])
-    transposed = "transpose" in name or ("convolution" in name and draw.chance(0.3))
+    transposed = "transpose" in name or ("convolution" in name and "_mode" not in name and draw.chance(0.3))
     kernel, dilation = some(draw, count, 1, 2, 3, 4), some(draw, count, 1, 1, 1, 2)
     stride, padding = some(draw, count, 1, 1, 2), some(draw, count, 0, 1, 2)
     if count != 2 or "backward" in name:
         # Else, for a kernel that shrinks to 1, the choice of oneDNN depends on the threads.
-        (dilation if name.endswith("padding") or draw.chance(0.5) else stride)[-1] = 2
+        (dilation if re.search("padding|_mode", name) or draw.chance(0.5) else stride)[-1] = 2
     extra = [
         draw.randrange(max(s, d)) if transposed else 0
         for s, d in zip(stride, dilation, strict=True)
@@ -84,7 +84,7 @@ def convolution(draw, name):
         for n, k, s, p, d, e in zip(extents, kernel, stride, padding, dilation, extra, strict=True)
     ]
     batch = sizes(draw, 1) if "convolution" in name else sizes(draw, 0, 1, 1, 1)
-    if name.endswith("padding"):
+    if name.endswith("padding") or "_mode" in name:
         stride, padding = [1], draw.choice(["same", "same", "valid"])
     return {
         "input": T([*batch, ins, *extents]),
@@ -99,6 +99,29 @@ def convolution(draw, name):
         "bias_sizes": Sizes([outs]),
         "grad_output": T([*batch, outs, *(max(n, 0) for n in result)]),
     }
+
+
+@makes(r"_?(slow|thnn|mkldnn)_conv(?!2d_backward).*", ["float32"])
+def convolution_kernel(draw, name):
+    given = convolution(draw, f"convolution_{spatial_rank(draw, name)}d_mode")
+    count, outs = len(given["dilation"]), given["weight"].sizes[0]
+    kernel, transposed = given["weight"].sizes[2:], "transpose" in name
+    channels = given["input"].sizes[1]
+    shape = ([channels, outs] if transposed else [outs, channels]) + kernel
+    return given | {
+        "self": T([max(n, 1) for n in given["input"].sizes]),
+        "weight": T([max(n, 1) for n in shape]),
+        "kernel_size": kernel,
+        "stride": some(draw, count, 1, 1, 2),
+        "padding": some(draw, count, 0, 1, 2),
+        "groups": 1,
+    }
+
+
+@makes("conv_tbc")
+def time_first_convolution(draw, name):
+    time, batch, ins, outs, kernel = (max(n, 1) for n in sizes(draw, 5))
+    return {"self": T([time, batch, ins]), "weight": T([kernel, ins, outs]), "bias": T([outs])}
 
 
 @makes(r"(max|avg)_pool.*")
@@ -164,7 +187,7 @@ def upsampling(draw, name):
     }
 
 
-@makes(r".*(batch|instance)_norm.*")
+@makes(r"(?!cudnn|batch_norm_(stats|gather|elemt|backward_)).*(batch|instance)_norm.*")
 def batch_norm(draw, name):
     shape, dtype = sizes(draw, 2, 3, 4, 4, 4, 5), "float32" if draw.chance(0.2) else ""
 
@@ -172,10 +195,13 @@ def batch_norm(draw, name):
         return T([shape[1]], dtype, layout=draw.choice(["contiguous"] * 8 + ["gaps"]))
 
     statistics = ["running_mean", "running_var", "save_mean", "save_invstd", "save_var"]
+    statistics += ["save_var_transform"]
     return {
         "input": T(shape),
         "grad_out": T(shape),
-        "reserve": T([0], "uint8"),
+        "grad_output": T(shape),
+        "impl_index": 0,
+        **dict.fromkeys(["reserve", "reservedSpace"], T([0], "uint8")),
         "bias": maybe(draw, values()),
         "weight": values() if "backward" in name else maybe(draw, values()),
         **{statistic: values() for statistic in statistics},
@@ -183,7 +209,7 @@ def batch_norm(draw, name):
     }
 
 
-@makes(r".*(layer|rms)_norm.*")
+@makes(r".*layer_norm.*|.*rms_norm")
 def layer_norm(draw, name):
     rows, shape = sizes(draw, 0, 1, 2, 3), sizes(draw, 1, 1, 2)
     dtype = "float32" if draw.chance(0.2) else ""
@@ -225,11 +251,19 @@ def group_norm(draw, name):
 @makes("_weight_norm.*")
 def weight_norm(draw, name):
     shape = [max(n, 1) for n in sizes(draw, 1, 2, 3, 4)]
-    dim = draw.choice([0, len(shape) - 1] + ([] if "interface" in name else [len(shape) // 2, -1]))
-    return {"v": T(shape), "g": T([n if d == dim else 1 for d, n in enumerate(shape)]), "dim": dim}
+    dim = draw.choice([0, len(shape) - 1] + ([] if "norm_" in name else [len(shape) // 2, -1]))
+    slices = [n if d == dim else 1 for d, n in enumerate(shape)]
+    return {
+        "v": T(shape),
+        "g": T(slices),
+        "dim": dim,
+        **dict.fromkeys(["grad_w", "saved_v"], T(shape, layout="contiguous")),
+        "saved_g": T(slices, layout="contiguous"),
+        "saved_norms": T(slices, layout="contiguous"),
+    }
 
 
-@makes(".*scaled_dot_product.*")
+@makes("_?scaled_dot_product_(attention.*|.*_cpu.*)|_fused_sdp_choice")
 def attention(draw, name):
     batch, heads, length, keys, width = sizes(draw, 5)
     fused, grouped = "cpu" in name, draw.chance(0.3)
@@ -259,6 +293,7 @@ def attention(draw, name):
         "attn_mask": maybe(draw, mask),
         "is_causal": draw.chance(0.2),
         "enable_gqa": grouped,
+        "dropout_mask": None,
         "dropout_p": 0.0 if fused or draw.chance(0.9) else 0.5,
         "logsumexp": T(query[:3]),
     }

@@ -1,6 +1,7 @@
 sources += files(
   'functionalize_test.cpp',
   'grad_test.cpp',
+  'layers_test.cpp',
   'recorded_test.cpp',
   'recorder_test.cpp',
   'stack_test.cpp',

@@ -210,7 +210,7 @@ SKIPPED = {
     r"cudnn_(conv|batch_norm).*|_?conv_depthwise.*|_fused_rms_norm_backward\..*"
     r"|_(scaled_dot_product_)?(flash|efficient|cudnn)_attention(_forward|_backward)?\..*": (
         ".*",
-        "they run only on a GPU; test_cuda_kernels.py checks the formulas of attention",
+        "they run only on a GPU",
     ),
     r"mkldnn_convolution\..*": (".*", "oneDNN has no double precision"),
 }
