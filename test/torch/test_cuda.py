@@ -1,0 +1,187 @@
+"""On CUDA the rules agree with PyTorch's fake tensors, which need no GPU.
+
+A build of PyTorch without CUDA cannot differentiate a fake CUDA tensor, so each graph is traced on
+the meta device and then run node by node, both on fake tensors and here.
+"""
+
+import contextlib
+import operator
+
+import pytest
+import torch
+from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.fx.node import map_arg
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves, tree_map
+
+symshape = pytest.importorskip("symshape")
+aten = torch.ops.aten
+CUDA = torch.device("cuda:0")
+SMALL = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 4}
+CONVOLUTIONS = {aten.conv2d.default, aten.convolution.default, aten.convolution_backward.default}
+
+
+def transformer(kind, **config):
+    transformers = pytest.importorskip("transformers")
+    config = transformers.AutoConfig.for_model(kind, intermediate_size=48, **SMALL, **config)
+    return transformers.AutoModel.from_config(config)
+
+
+def llama():
+    model = transformer("llama", vocab_size=99, num_key_value_heads=2, use_cache=False)
+    return model, torch.zeros(3, 11, dtype=torch.int64)
+
+
+def vit():
+    return transformer("vit", image_size=32, patch_size=8), torch.zeros(3, 3, 32, 32)
+
+
+def resnet():
+    resnets = pytest.importorskip("torchvision").models.resnet
+    model = resnets.ResNet(resnets.BasicBlock, [1, 1, 1, 1], num_classes=10)
+    last = torch.channels_last
+    return model.to(memory_format=last), torch.zeros(3, 3, 64, 80).to(memory_format=last)
+
+
+class CudaKernels(TorchFunctionMode):
+    """Calls the kernels that eager would choose on a GPU."""
+
+    def __init__(self, attention):
+        super().__init__()
+        self.attention = attention
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function is not torch.nn.functional.scaled_dot_product_attention:
+            return function(*args, **kwargs or {})
+        query, *shared = args[:3]
+        if self.attention == "flash":
+            return aten._scaled_dot_product_flash_attention(query, *shared)[0]
+        shared = [x.repeat_interleave(query.size(1) // x.size(1), 1) for x in shared]
+        kernel = getattr(aten, f"_scaled_dot_product_{self.attention}_attention")
+        return kernel(query, *shared, None, True)[0]
+
+
+def traced(build, dtype, *, attention=None, training=False):
+    """The graph of a model, and its inputs: the parameters and buffers, then the example."""
+    with torch.device("meta"):
+        model, example = build()
+    model.to(dtype).train(training)
+    example = example.to(dtype) if example.is_floating_point() else example
+    state = dict(model.named_parameters()) | dict(model.named_buffers())
+
+    def run(*inputs):
+        with CudaKernels(attention) if attention else contextlib.nullcontext():
+            result = torch.func.functional_call(model, dict(zip(state, inputs)), inputs[-1:])
+        output = result if isinstance(result, torch.Tensor) else result[0]
+        if not training:
+            return output
+        parameters = [x for x in inputs if x.requires_grad]
+        return torch.autograd.grad(output.float().square().sum(), parameters, allow_unused=True)
+
+    inputs = [*state.values(), example]
+    with torch.set_grad_enabled(training):
+        trace = make_fx(
+            run, tracing_mode="fake", pre_dispatch=not training, _allow_non_fake_inputs=True
+        )
+        return trace(*inputs), inputs
+
+
+def our_argument(value):
+    is_named = isinstance(value, (torch.dtype, torch.layout, torch.memory_format))
+    return str(value).removeprefix("torch.") if is_named or value == CUDA else value
+
+
+def as_cudnn_lays_out(node, arguments, results):
+    """Without cuDNN in the build, a fake convolution ignores a channels-last weight."""
+    weight = arguments[2 if node.target is aten.convolution_backward.default else 1]
+    if torch._prims_common.suggest_memory_format(weight) != torch.channels_last:
+        return results
+    return tree_map(
+        lambda x: aten.clone(x, memory_format=torch.channels_last)
+        if x is not None and x.ndim == 4
+        else x,
+        results,
+    )
+
+
+def addressing(sizes, strides):
+    return [stride for size, stride in zip(sizes, strides, strict=True) if size > 1]
+
+
+def compare(graph, inputs, autocast=None):
+    """How many tensors the graph makes, and for how many of them strides are promised."""
+    env, fakes, ours, given = symshape.ShapeEnv(), {}, {}, iter(inputs)
+    tensors = promised = 0
+    with FakeTensorMode(), torch.no_grad(), cast(env, autocast):
+        for node in graph.graph.nodes:
+            if node.op in ("placeholder", "get_attr"):
+                x = next(given) if node.op == "placeholder" else getattr(graph, node.target)
+                fakes[node] = torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device=CUDA)
+                ours[node] = env.tensor(
+                    x.shape, strides=x.stride(), dtype=our_argument(x.dtype), device=str(CUDA)
+                )
+            elif node.target is operator.getitem:
+                source, index = node.args
+                fakes[node], ours[node] = fakes[source][index], ours[source][index]
+            elif isinstance(node.target, torch._ops.OpOverload):
+                call = tree_map(
+                    lambda x: CUDA if isinstance(x, torch.device) else x, (node.args, node.kwargs)
+                )
+                args, kwargs = map_arg(call, fakes.get)
+                fakes[node] = node.target(*args, **kwargs)
+                if node.target in CONVOLUTIONS:
+                    fakes[node] = as_cudnn_lays_out(node, args, fakes[node])
+                args, kwargs = map_arg(tree_map(our_argument, call), ours.get)
+                ours[node] = env.call(str(node.target), *args, **kwargs)
+                pairs = zip(tree_leaves(fakes[node]), tree_leaves(ours[node]), strict=True)
+                for fake, our in pairs:
+                    if isinstance(fake, torch.Tensor) and our is not None:
+                        assert_agree(node, fake, our)
+                        tensors, promised = tensors + 1, promised + our.strides_promised
+    return tensors, promised
+
+
+def assert_agree(node, fake, our):
+    where = node.format_node()
+    assert (our.sizes, our.dtype) == (fake.shape, our_argument(fake.dtype)), where
+    if our.strides_promised and fake.numel() > 0:
+        assert addressing(our.sizes, our.strides) == addressing(fake.shape, fake.stride()), where
+        assert our.storage_offset == fake.storage_offset(), where
+
+
+@contextlib.contextmanager
+def cast(env, dtype):
+    """`torch.autocast` would switch itself off, as there is no GPU."""
+    before = torch.get_autocast_dtype("cuda")
+    torch.set_autocast_enabled("cuda", dtype is not None)
+    torch.set_autocast_dtype("cuda", dtype or before)
+    try:
+        with env.modes(autocast=our_argument(dtype) or "off"):
+            yield
+    finally:
+        torch.set_autocast_enabled("cuda", False)
+        torch.set_autocast_dtype("cuda", before)
+
+
+@pytest.mark.parametrize("build", [llama, vit, resnet])
+def test_models_in_half_precision(build):
+    tensors, promised = compare(*traced(build, torch.float16))
+    assert promised >= 0.9 * tensors > 0
+
+
+@pytest.mark.parametrize("build", [llama, vit, resnet])
+def test_models_under_autocast(build):
+    tensors, promised = compare(*traced(build, torch.float32), autocast=torch.float16)
+    assert promised >= 0.9 * tensors > 0
+
+
+@pytest.mark.parametrize(
+    ("build", "attention"),
+    [(llama, "flash"), (llama, "cudnn"), (vit, "efficient"), (resnet, None)],
+)
+def test_models_in_training(build, attention):
+    graph, inputs = traced(build, torch.float16, attention=attention, training=True)
+    assert any("backward" in str(node.target) for node in graph.graph.nodes)
+    tensors, promised = compare(graph, inputs)
+    assert promised >= 0.6 * tensors > 0
