@@ -259,7 +259,7 @@ def weight_norm(draw, name):
         "dim": dim,
         **dict.fromkeys(["grad_w", "saved_v"], T(shape, layout="contiguous")),
         "saved_g": T(slices, layout="contiguous"),
-        "saved_norms": T(slices, layout="contiguous"),
+        "saved_norms": T(slices, draw.choice(["", "float32"]), layout="contiguous"),
     }
 
 

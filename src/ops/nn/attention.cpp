@@ -150,10 +150,11 @@ Tensors by_products(OpContext& op, const Tensor& query, const Tensor& key, const
   const Attention given{query, key, value, mask, enable_gqa};
   for (const Tensor* operand : {&query, &key, &value}) {
     require_rank(op, *operand, "each of query, key and value", 2, kAnyRank);
-    require_floating(op, *operand, "each of query, key and value");
-    op.require(math_dtype(operand->dtype()) == math_dtype(query.dtype()),
-               "{} must have the precision of query {}", *operand, query);
+    // The scale makes a query or a key of integers floating.
+    op.require(math_dtype(to_inexact(operand->dtype())) == math_dtype(value.dtype()),
+               "{} must have the precision of value {}", *operand, value);
   }
+  require_floating(op, value, "value");
   op.require(!is_causal || !mask.defined(), "is_causal excludes an attn_mask");
   op.require(dropout_p <= 1 || kept.defined(), "dropout_p must be a probability, but is {}",
              dropout_p);

@@ -30,7 +30,7 @@ Dims sizes_in_groups(const Scores& given, const Tensor& shared) {
 
 /// A key or a value, or a tangent of one, in the precision of the products and for each head.
 Tensor for_each_head(FormulaContext& c, const Scores& given, const Tensor& shared) {
-  const Tensor wide = widened(c, shared);
+  const Tensor wide = in_dtype(c, shared, math_dtype(given.value.dtype()));
   if (!shares_heads(c, given, shared)) return wide;
   Dims sizes = shared.sizes();
   sizes[sizes.size() - 3] = given.query.size(-3);

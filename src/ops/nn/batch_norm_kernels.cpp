@@ -19,11 +19,16 @@ Values with_kernel_index(OpContext& op, const Tensor& input, const Tensor& weigh
                          const Tensor& bias, const Tensor& running_mean, const Tensor& running_var,
                          bool training) {
   const bool is_cpu = op.device().type == DeviceType::cpu;
-  if (input.rank() > 1 && guard_corner(op, is_empty(input.sizes()))) {
+  if (guard_corner(op, is_empty(input.sizes()))) {
+    const bool is_flat = input.rank() == 1;
+    const Dims channels{is_flat ? 0 : input.size(1)};
+    const Tensor samples = is_flat ? op.empty({0, 0}, input.dtype()) : input;
+    const Tensor result =
+        batch_normalised(op, samples, weight, bias, running_mean, running_var, training);
     const bool widens = is_cpu && input.dtype() == DType::float32;
     const DType dtype = widens ? DType::float64 : math_dtype(input.dtype());
-    return {batch_normalised(op, input, weight, bias, running_mean, running_var, training),
-            op.empty({input.size(1)}, dtype), op.empty({input.size(1)}, dtype),
+    return {is_flat ? new_like(op, input) : result,
+            op.empty(channels, dtype), op.empty(channels, dtype),
             new_workspace(op, false), 0};
   }
   const Tensors native =
@@ -54,6 +59,8 @@ Tensors backward_by_index(FormulaContext& c, Unused, const Tensor& input, const 
                           const Tensor& running_var, const Tensor& save_mean,
                           const Tensor& save_invstd, bool train, Scalar eps,
                           const Value& output_mask) {
+  require_rank(c, input, "input", 2, kAnyRank);
+  if (guard_corner(c, input.size(1) == 0)) c.unsupported("an input without channels is not modelled");
   return aten::native_batch_norm_backward(c, grad_output, input, weight, running_mean, running_var,
                                           save_mean, save_invstd, train, eps, output_mask);
 }

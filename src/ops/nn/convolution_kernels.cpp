@@ -35,7 +35,9 @@ Tensor kernel_result(OpContext& op, const KernelCall& call) {
   const bool batched = call.input.rank() == call.weight.rank();
   const Tensor input = batched ? call.input : unsqueeze(op, call.input, 0);
   require_floating(op, input, "self");
+  require_filled(op, input, "self", 1);
   const Dims sizes = checked_convolution(op, input, call.weight, call.bias, call.geometry).sizes;
+  require_at_least(op, take_last(sizes, sizes.ssize() - 2), "each size of the result", 1);
   const bool follows_operands =
       call.format == KernelFormat::suggested ||
       (call.format == KernelFormat::cudnn && input.dtype() != DType::float64) ||
@@ -90,7 +92,7 @@ KernelCall slow_kernel(OpContext& op, const Tensor& self, const Tensor& weight, 
 }
 
 template <int64_t kCount>
-KernelCall dilated_kernel(OpContext& op, const Tensor& self, const Tensor& weight,
+KernelCall ungrouped_kernel(OpContext& op, const Tensor& self, const Tensor& weight,
                           const Dims& kernel, const Tensor& bias, const Dims& stride,
                           const Dims& padding, const Dims& dilation) {
   require_kernel_size(op, weight, kernel, kCount);
@@ -102,13 +104,29 @@ KernelCall dilated_kernel(OpContext& op, const Tensor& self, const Tensor& weigh
 }
 
 template <int64_t kCount>
+KernelCall dilated_kernel(OpContext& op, const Tensor& self, const Tensor& weight,
+                          const Dims& kernel, const Tensor& bias, const Dims& stride,
+                          const Dims& padding, const Dims& dilation) {
+  KernelCall call =
+      ungrouped_kernel<kCount>(op, self, weight, kernel, bias, stride, padding, dilation);
+  for (int64_t i = 0; i < kCount && padding.ssize() == kCount && dilation.ssize() == kCount; ++i) {
+    const SymInt padded = self.size(i - kCount) + 2 * padding[i];
+    if (is_special_case(op, padded <= dilation[i] * (weight.size(i + 2) - 1))) {
+      op.unsupported("a kernel that does not fit, which may give an empty result, is not modelled");
+    }
+  }
+  return call;
+}
+
+template <int64_t kCount>
 KernelCall transposed_kernel(OpContext& op, const Tensor& self, const Tensor& weight,
                              const Dims& kernel, const Tensor& bias, const Dims& stride,
                              const Dims& padding, const Dims& output_padding,
                              const Dims& dilation) {
   if (kCount == 2 && self.rank() == 3) op.unsupported("it resizes an input without a batch");
   KernelCall call =
-      dilated_kernel<kCount>(op, self, weight, kernel, bias, stride, padding, dilation);
+      ungrouped_kernel<kCount>(op, self, weight, kernel, bias, stride, padding, dilation);
+  if (kCount == 3) require_filled(op, self, "self", 0);
   call.geometry.transposed = true;
   call.geometry.output_padding = output_padding;
   // The result is laid out before a device's kernel is chosen.
@@ -221,6 +239,10 @@ Tensors double_backward_rule(OpContext& op, const Tensor& of_input, const Tensor
           like(self, of_weight.defined()), like(weight, of_input.defined())};
 }
 
+void require_rows(OpContext& op, const Tensor& tensor) {
+  view(op, tensor, {tensor.size(0) * tensor.size(1), tensor.size(2)});
+}
+
 /// The input is `[time, batch, channels]`, and the weight `[kernel, input channels, channels]`.
 Tensor time_first_convolution(OpContext& op, const Tensor& self, const Tensor& weight,
                               const Tensor& bias, SymInt pad) {
@@ -231,6 +253,10 @@ Tensor time_first_convolution(OpContext& op, const Tensor& self, const Tensor& w
   require_dtype(op, weight, "weight", self.dtype());
   const SymInt time = self.size(0) + 2 * pad - weight.size(0) + 1;
   op.require(time >= 0, "self {} is too short for weight {}", self, weight);
+  require_dtype(op, bias, "bias", self.dtype());
+  require_filled(op, self, "self", 1);
+  require_filled(op, weight, "weight", 0);
+  require_rows(op, self);
   return op.empty({time, self.size(1), weight.size(2)}, self.dtype());
 }
 
@@ -246,7 +272,7 @@ Tensor time_first_formula(FormulaContext& c, const Tensor& self, const Tensor& w
                           const Tensor& bias, SymInt pad) {
   const Tensor lines = as_lines(c, self);
   return as_time_first(
-      c, convolve(c, lines, aten::transpose_int(c, weight, 0, 2), in_dtype(c, bias, self.dtype()),
+      c, convolve(c, lines, aten::transpose_int(c, weight, 0, 2), bias,
                   {{1}, {2 * pad}, {1}, 1}));
 }
 
@@ -254,9 +280,7 @@ Tensors time_first_backward(FormulaContext& c, const Tensor& grad_output, const 
                             const Tensor& weight, const Tensor& bias, SymInt pad) {
   require_sizes(c, grad_output, "self",
                 time_first_convolution(c, input, weight, bias, pad).sizes());
-  for (const Tensor* flattened : {&grad_output, &input}) {
-    view(c, *flattened, {flattened->size(0) * flattened->size(1), flattened->size(2)});
-  }
+  require_rows(c, grad_output);
   const Tensors lines{as_lines(c, grad_output), as_lines(c, input)};
   const Tensors found =
       convolution_gradients(c, lines[0], lines[1], aten::transpose_int(c, weight, 0, 2),

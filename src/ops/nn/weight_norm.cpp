@@ -74,7 +74,7 @@ void weight_norm_vjp(VjpContext& c, const Tensor& v, const Tensor& g, int64_t di
             aten::_weight_norm_interface_backward(c, dense[0], dense[1], dense[2], dense[3], dim));
 }
 
-Tensors weight_norm_backward(OpContext& op, const Tensor& grad_w, const Tensor& v, const Tensor& g,
+Tensors gradients_of_both(OpContext& op, const Tensor& grad_w, const Tensor& v, const Tensor& g,
                              const Tensor& norms, int64_t dim) {
   weight_norm_interface(op, v, g, dim);
   require_sizes(op, grad_w, "grad_w", v.sizes());
@@ -86,10 +86,16 @@ Tensors weight_norm_backward(OpContext& op, const Tensor& grad_w, const Tensor& 
   return {op.empty(v.sizes(), v.dtype()), op.empty(g.sizes(), g.dtype())};
 }
 
+Tensors weight_norm_backward(OpContext& op, const Tensor& grad_w, const Tensor& v, const Tensor& g,
+                             const Tensor& norms, int64_t dim) {
+  require_dtype(op, norms, "saved_norms", math_dtype(v.dtype()));
+  return gradients_of_both(op, grad_w, v, g, norms, dim);
+}
+
 /// This one is made of elementwise calls.
 Tensors differentiable_backward(OpContext& op, const Tensor& grad_w, const Tensor& v,
                                 const Tensor& g, const Tensor& norms, int64_t dim) {
-  weight_norm_backward(op, grad_w, v, g, norms, dim);
+  gradients_of_both(op, grad_w, v, g, norms, dim);
   detail::require_of_layouts(op, is_contiguous(grad_w.layout()), "grad_w must be contiguous");
   require_sizes(op, g, "saved_g", slice_sizes(v, dim));
   require_sizes(op, norms, "saved_norms", g.sizes());

@@ -35,7 +35,6 @@ class _Mirror:
 
     def __init__(self) -> None:
         self.env = ShapeEnv(use_smt=False)
-        self.only_cpu = True
         # By id, and with the real object, so that the id stays taken.
         self._tensors: dict[int, tuple[object, Tensor]] = {}
         self._storages: dict[int, tuple[object, Tensor]] = {}
@@ -59,7 +58,6 @@ class _Mirror:
         facts = read(real)
         if facts.storage is None:
             raise UnsupportedError("a transform's wrapper is not checked")
-        self.only_cpu &= real.is_cpu
         _, same = self._tensors.get(id(real), (None, None))
         _, alias = self._storages.get(id(facts.storage), (None, None))
         made = self.env._mirror(facts, same, alias)
@@ -118,9 +116,8 @@ class _Checker(TorchDispatchMode):
         mirror = _Mirror()
         positional = tuple(mirror(args))
         named = {key: mirror(value) for key, value in kwargs.items()}
-        strides = self._strides and mirror.only_cpu
         return mirror.env._cross_check(
-            name, positional, named, lambda: mirror(real()), strides, self._aliasing
+            name, positional, named, lambda: mirror(real()), self._strides, self._aliasing
         )
 
 
