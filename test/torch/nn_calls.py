@@ -14,6 +14,11 @@ from eager import overload
 FLOATS = ["float32"] * 5 + ["float64", "bfloat16"]
 LAPACK = ["float32", "float32", "float64", "complex64"]
 MAKERS = []
+# These run only on a GPU, or have calls written out in samples/layers.py.
+UNDRAWN = re.compile(
+    r"(flash|efficient|cudnn)_attention(?!_for_cpu)|cudnn_batch_norm|rms_norm_backward"
+    r"|conv(2d|_tbc|olution_double)_backward"
+)
 
 
 @dataclass
@@ -682,6 +687,8 @@ def elementwise(draw, name):
 def maker_of(op):
     """The function that makes the arguments of `op` and the dtypes that it takes, or None."""
     packet = op.split(".")[1]
+    if UNDRAWN.search(packet):
+        return None
     return next(
         ((maker, dtypes) for pattern, maker, dtypes in MAKERS if pattern.fullmatch(packet)), None
     )
