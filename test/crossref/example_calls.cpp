@@ -124,7 +124,8 @@ std::string_view example_call(const Operator& op) {
   for (const std::string_view name : {overload, stem}) {
     for (const ExampleCalls examples : {
              ExampleCalls(kExampleCalls),
-             layer_examples(), linalg_examples(),
+             layer_examples(),
+             linalg_examples(),
              pointwise_examples(),
          }) {
       for (const auto& [operators, arguments] : examples) {

@@ -56,9 +56,11 @@ TEST_CASE_FIXTURE(Calls, "half precision has statistics of float32 on CUDA, but 
   const Tensor weight = cuda({3}, kHalf);
   const Values layer = flatten(call("native_layer_norm", {input, list({3}), weight, {}, 1e-5}));
   CHECK(types_of(layer) == "float16[2, 4, 3] float32[2, 4, 1] float32[2, 4, 1]");
-  CHECK(types_of(call("native_layer_norm_backward", {input, input, list({3}), layer[1], layer[2],
-                                                     weight, {}, list({true, true, false})})) ==
-        "float16[2, 4, 3] float16[3] None");
+  CHECK(
+      types_of(call(
+          "native_layer_norm_backward",
+          {input, input, list({3}), layer[1], layer[2], weight, {}, list({true, true, false})})) ==
+      "float16[2, 4, 3] float16[3] None");
   CHECK(types_of(call("native_batch_norm", {input, {}, {}, {}, {}, true, 0.1, 1e-5})) ==
         "float16[2, 4, 3] float32[4] float32[4]");
   CHECK(types_of(call("native_group_norm", {input, {}, {}, 2, 4, 3, 2, 1e-5})) ==
@@ -114,17 +116,17 @@ TEST_CASE_FIXTURE(Calls, "the efficient kernel pads its sums to 32 and a bias's 
       flatten(call("_scaled_dot_product_efficient_attention", {heads, heads, heads, bias, true}));
   CHECK(promise_of(made[0].as_tensor()) == "[2, 4, s, 8] by [32 * s, 8, 32, 1]");
   CHECK(env.known(made[1].as_tensor().size(2) == floordiv(length + 31, 32) * 32) == Truth::yes);
-  const Values gradients =
-      flatten(call("_scaled_dot_product_efficient_attention_backward",
-                   {made[0], heads, heads, heads, bias, made[0], made[1], made[2], made[3], 0.0,
-                    list({true, true, true, true})}));
+  const Values gradients = flatten(call("_scaled_dot_product_efficient_attention_backward",
+                                        {made[0], heads, heads, heads, bias, made[0], made[1],
+                                         made[2], made[3], 0.0, list({true, true, true, true})}));
   CHECK(gradients[3].str() == "float32[2, 4, s, s]");
-  CHECK(env.known(gradients[3].as_tensor().stride(2) == floordiv(length + 15, 16) * 16) == Truth::yes);
+  CHECK(env.known(gradients[3].as_tensor().stride(2) == floordiv(length + 15, 16) * 16) ==
+        Truth::yes);
   CHECK(guards().empty());
 
   const Tensor on_amd = on({DeviceType::hip}, {2, 4, length, 8});
-  CHECK(flatten(call("_scaled_dot_product_efficient_attention",
-                     {on_amd, on_amd, on_amd, {}, true}))[1]
+  CHECK(flatten(
+            call("_scaled_dot_product_efficient_attention", {on_amd, on_amd, on_amd, {}, true}))[1]
             .str() == "float32[2, 4, u0]");
 }
 

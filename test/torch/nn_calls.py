@@ -71,7 +71,9 @@ def spatial_rank(draw, name):
 @makes(r"conv(_transpose)?\dd|_?convolution(_backward|_mode)?", ["float32"] * 3 + ["float64"])
 def convolution(draw, name):
     count, groups = spatial_rank(draw, name), draw.choice([1, 1, 2])
-    transposed = "transpose" in name or ("convolution" in name and "_mode" not in name and draw.chance(0.3))
+    transposed = "transpose" in name or (
+        "convolution" in name and "_mode" not in name and draw.chance(0.3)
+    )
     kernel, dilation = some(draw, count, 1, 2, 3, 4), some(draw, count, 1, 1, 1, 2)
     stride, padding = some(draw, count, 1, 1, 2), some(draw, count, 0, 1, 2)
     if count != 2 or "backward" in name:

@@ -47,22 +47,29 @@ def resnet():
 class CudaKernels(TorchFunctionMode):
     """Calls the kernels that eager would choose on a GPU."""
 
-    def __init__(self, attention):
+    def __init__(self, kernel):
         super().__init__()
-        self.attention = attention
+        self.kernel = kernel
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function is torch.nn.functional.batch_norm:
+            # Such a build cannot update the running statistics of a fake tensor either.
+            parameters = [kwargs["weight"], kwargs["bias"]]
+            if self.kernel == "cudnn":
+                parameters = [x.float() for x in parameters]
+            normalise = getattr(aten, f"{self.kernel}_batch_norm")
+            return normalise(args[0], *parameters, None, None, True, 0.1, 1e-5)[0]
         if function is not torch.nn.functional.scaled_dot_product_attention:
             return function(*args, **kwargs or {})
         query, *shared = args[:3]
-        if self.attention == "flash":
+        if self.kernel == "flash":
             return aten._scaled_dot_product_flash_attention(query, *shared)[0]
         shared = [x.repeat_interleave(query.size(1) // x.size(1), 1) for x in shared]
-        kernel = getattr(aten, f"_scaled_dot_product_{self.attention}_attention")
-        return kernel(query, *shared, None, True)[0]
+        attend = getattr(aten, f"_scaled_dot_product_{self.kernel}_attention")
+        return attend(query, *shared, None, True)[0]
 
 
-def traced(build, dtype, *, attention=None, training=False):
+def traced(build, dtype, *, kernel=None, training=False):
     """The graph of a model, and its inputs: the parameters and buffers, then the example."""
     with torch.device("meta"):
         model, example = build()
@@ -71,8 +78,10 @@ def traced(build, dtype, *, attention=None, training=False):
     state = dict(model.named_parameters()) | dict(model.named_buffers())
 
     def run(*inputs):
-        with CudaKernels(attention) if attention else contextlib.nullcontext():
-            result = torch.func.functional_call(model, dict(zip(state, inputs)), inputs[-1:])
+        with CudaKernels(kernel) if kernel else contextlib.nullcontext():
+            result = torch.func.functional_call(
+                model, dict(zip(state, inputs, strict=False)), inputs[-1:]
+            )
         output = result if isinstance(result, torch.Tensor) else result[0]
         if not training:
             return output
@@ -98,9 +107,9 @@ def as_cudnn_lays_out(node, arguments, results):
     if torch._prims_common.suggest_memory_format(weight) != torch.channels_last:
         return results
     return tree_map(
-        lambda x: aten.clone(x, memory_format=torch.channels_last)
-        if x is not None and x.ndim == 4
-        else x,
+        lambda x: (
+            aten.clone(x, memory_format=torch.channels_last) if x is not None and x.ndim == 4 else x
+        ),
         results,
     )
 
@@ -144,6 +153,8 @@ def compare(graph, inputs, autocast=None):
 
 def assert_agree(node, fake, our):
     where = node.format_node()
+    if fake.dtype == torch.uint8 and not our.strides_promised:  # A workspace.
+        return
     assert (our.sizes, our.dtype) == (fake.shape, our_argument(fake.dtype)), where
     if our.strides_promised and fake.numel() > 0:
         assert addressing(our.sizes, our.strides) == addressing(fake.shape, fake.stride()), where
@@ -177,11 +188,11 @@ def test_models_under_autocast(build):
 
 
 @pytest.mark.parametrize(
-    ("build", "attention"),
-    [(llama, "flash"), (llama, "cudnn"), (vit, "efficient"), (resnet, None)],
+    ("build", "kernel"),
+    [(llama, "flash"), (llama, "cudnn"), (vit, "efficient"), (resnet, "cudnn"), (resnet, "native")],
 )
-def test_models_in_training(build, attention):
-    graph, inputs = traced(build, torch.float16, attention=attention, training=True)
+def test_models_in_training(build, kernel):
+    graph, inputs = traced(build, torch.float16, kernel=kernel, training=True)
     assert any("backward" in str(node.target) for node in graph.graph.nodes)
     tensors, promised = compare(graph, inputs)
-    assert promised >= 0.6 * tensors > 0
+    assert promised >= 0.9 * tensors > 0

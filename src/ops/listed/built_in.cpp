@@ -12,11 +12,17 @@ namespace {
 
 /// Those that most programs need come first.
 constexpr std::array kGroups = {
-    ops::register_view_rules, ops::register_elementwise_rules, ops::register_factory_rules,
-    ops::register_reduction_rules, ops::register_copy_rules, ops::register_indexing_rules,
-    ops::register_nn_rules, ops::register_product_rules,
+    ops::register_view_rules,
+    ops::register_elementwise_rules,
+    ops::register_factory_rules,
+    ops::register_reduction_rules,
+    ops::register_copy_rules,
+    ops::register_indexing_rules,
+    ops::register_nn_rules,
+    ops::register_product_rules,
     // Seldom used: pointwise operators, reductions, factories, losses and optimisers.
-    ops::register_seldom_factory_rules, ops::register_special_function_rules,
+    ops::register_seldom_factory_rules,
+    ops::register_special_function_rules,
     ops::register_foreach_rules,
 
     // Seldom used: views, copies, indexing and images.

@@ -59,7 +59,8 @@ Tensor attention(OpContext& op, const Tensor& query, const Tensor& key, const Te
   op.require(dropout_p <= 1, "dropout_p must be a probability, but is {}", dropout_p);
   op.require(key.size(-2) == value.size(-2), "key {} and value {} must have one length", key,
              value);
-  const Dims sizes = matmul_sizes(op, attention_weight_sizes(op, given), repeated_heads(op, given, value));
+  const Dims sizes =
+      matmul_sizes(op, attention_weight_sizes(op, given), repeated_heads(op, given, value));
   if (!identical(sizes, unbroadcast)) {
     op.require(!skipped || equal(sizes, unbroadcast), "an empty operand is not broadcast");
   }
@@ -145,8 +146,8 @@ Tensor attention_formula(FormulaContext& c, const Tensor& query, const Tensor& k
 }
 
 Tensors by_products(OpContext& op, const Tensor& query, const Tensor& key, const Tensor& value,
-                    const Tensor& mask, double dropout_p, bool is_causal, const Tensor& kept, Unused,
-                    bool enable_gqa) {
+                    const Tensor& mask, double dropout_p, bool is_causal, const Tensor& kept,
+                    Unused, bool enable_gqa) {
   const Attention given{query, key, value, mask, enable_gqa};
   for (const Tensor* operand : {&query, &key, &value}) {
     require_rank(op, *operand, "each of query, key and value", 2, kAnyRank);
@@ -190,10 +191,10 @@ SymInt kernel_choice(OpContext& op, const Tensor& query, const Tensor& key, cons
   if (op.device().type != DeviceType::cpu) return op.unbacked_size(0, kLastKernel);
   detail::compute_from_layouts(op);
   SymBool fits = true;
-    const Dims scores{query.size(0), query.size(1), query.size(2), key.size(2)};
-    for (int64_t back = 1; mask.defined() && back <= mask.rank(); ++back) {
-      fits = fits && (mask.size(-back) == 1 || mask.size(-back) == scores[4 - back]);
-    }
+  const Dims scores{query.size(0), query.size(1), query.size(2), key.size(2)};
+  for (int64_t back = 1; mask.defined() && back <= mask.rank(); ++back) {
+    fits = fits && (mask.size(-back) == 1 || mask.size(-back) == scores[4 - back]);
+  }
   return select(fused && fits && query.size(2) > 0 && key.size(2) > 0, 1, 0);
 }
 

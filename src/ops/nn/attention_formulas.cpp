@@ -61,7 +61,9 @@ struct Weighed {
 
 Weighed weigh(FormulaContext& c, const Scores& given) {
   Weighed found{aten::mul_Scalar(c, widened(c, given.query), scale_of(given)),
-                for_each_head(c, given, given.key), for_each_head(c, given, given.value), {}};
+                for_each_head(c, given, given.key),
+                for_each_head(c, given, given.value),
+                {}};
   Tensor scores = aten::matmul(c, found.query, swapped(c, found.key));
   scores = plus(c, scores, in_dtype(c, given.mask, scores.dtype()));
   if (given.diagonal) {

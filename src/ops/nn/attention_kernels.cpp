@@ -46,8 +46,8 @@ void require_kernel_operands(OpContext& op, const Tensor& query, const Tensor& k
              "query {} and key {} must agree in batch and head size", query, key);
   const SymInt heads = key.size(heads_dim);
   op.require(heads > 0, "key {} must have heads", key);
-  op.require(query.size(heads_dim) % heads == 0, "the heads of key {} must divide those of query {}",
-             key, query);
+  op.require(query.size(heads_dim) % heads == 0,
+             "the heads of key {} must divide those of query {}", key, query);
 }
 
 void require_bias(OpContext& op, const Tensor& bias, const Tensor& query, const Tensor& key) {
@@ -185,11 +185,11 @@ void inner_flash_vjp(VjpContext& c, const Tensor& query, const Tensor& key, cons
                      const Tensor& query_starts, const Tensor& key_starts, SymInt max_q,
                      SymInt max_k, Scalar dropout_p, bool is_causal, Unused, Scalar scale,
                      Scalar left, Scalar right) {
-  give_each(c, {query, key, value},
-            aten::_flash_attention_backward(c, c.cotangent(), query, key, value, c.result(0),
-                                            c.result(1), query_starts, key_starts, max_q, max_k,
-                                            dropout_p, is_causal, c.result(2), c.result(3), scale,
-                                            left, right));
+  give_each(
+      c, {query, key, value},
+      aten::_flash_attention_backward(c, c.cotangent(), query, key, value, c.result(0), c.result(1),
+                                      query_starts, key_starts, max_q, max_k, dropout_p, is_causal,
+                                      c.result(2), c.result(3), scale, left, right));
 }
 
 // The memory-efficient kernel.
@@ -212,7 +212,8 @@ Tensor new_bias_gradient(OpContext& op, const Tensor& bias) {
   require_rank(op, bias, "the bias", 4);
   Dims padded = bias.sizes();
   padded.back() = rounded_up(padded.back(), kVector);
-  return narrow(op, new_result_on_gpu(op, dense_layout(padded), bias.dtype()), -1, 0, bias.size(-1));
+  return narrow(op, new_result_on_gpu(op, dense_layout(padded), bias.dtype()), -1, 0,
+                bias.size(-1));
 }
 
 Tensor new_by_positions(OpContext& op, const Dims& sizes, DType dtype) {
@@ -271,8 +272,8 @@ Tensors efficient_backward_formula(FormulaContext& c, const Tensor& grad_out, co
   Tensors found = attention_gradients(
       c, {query, key, value, bias, causal_diagonal(is_causal), scale}, grad_out, true);
   const bool of_bias = bias.defined() && GradientMask(c, grad_input_mask, 4)[3];
-  found[3] = of_bias ? in_dtype(c, aten::sum_to_size(c, found[3], bias.sizes()), bias.dtype())
-                     : Tensor();
+  found[3] =
+      of_bias ? in_dtype(c, aten::sum_to_size(c, found[3], bias.sizes()), bias.dtype()) : Tensor();
   return found;
 }
 
@@ -298,7 +299,8 @@ Values inner_efficient(OpContext& op, const Tensor& query, const Tensor& key, co
 Tensors inner_efficient_backward(OpContext& op, const Tensor& grad_out, const Tensor& query,
                                  const Tensor& key, const Tensor& value, const Tensor& bias, Unused,
                                  Unused, Unused, Unused, Unused, Unused, Unused, Unused, Unused,
-                                 Unused, bool of_bias, Unused, Unused, Unused, bool shares_storage) {
+                                 Unused, bool of_bias, Unused, Unused, Unused,
+                                 bool shares_storage) {
   require_kernel_operands(op, query, key, value, kLengthFirst);
   require_gradient(op, grad_out, query, value);
   op.require(!of_bias || bias.defined(), "bias_requires_grad needs a bias");
@@ -345,10 +347,10 @@ Values cudnn_attention(OpContext& op, const Tensor& query, const Tensor& key, co
   const Dims sizes = joined(rows, {value.size(3)});
   // Other sizes get the order of the query's strides.
   const bool is_plain_query = is_standard(op, query);
-  const Tensor output =
-      op.proves(query.size(3) == value.size(3)) ? new_like_operand(op, query)
-      : is_plain_query ? new_result_on_gpu(op, dense_layout(sizes), query.dtype())
-                       : new_result_on_gpu(op, dense_layout(sizes, {0, 2, 1, 3}), query.dtype(), false);
+  const Tensor output = op.proves(query.size(3) == value.size(3)) ? new_like_operand(op, query)
+                        : is_plain_query ? new_result_on_gpu(op, dense_layout(sizes), query.dtype())
+                                         : new_result_on_gpu(op, dense_layout(sizes, {0, 2, 1, 3}),
+                                                             query.dtype(), false);
   const Tensor logarithms =
       new_result_on_gpu(op, dense_layout(joined(rows, {1})), DType::float32, computes_logarithms);
   return {output, logarithms, {}, {}, query.size(2), key.size(2), new_seed(op), new_seed(op), {}};
@@ -387,16 +389,18 @@ void cudnn_vjp(VjpContext& c, const Tensor& query, const Tensor& key, const Tens
   if (!has_logarithms || c.wants(bias)) {
     return efficient_vjp(c, query, key, value, bias, false, dropout_p, is_causal, scale);
   }
-  give_each(c, {query, key, value},
-            aten::_scaled_dot_product_cudnn_attention_backward(
-                c, c.cotangent(), query, key, value, c.result(0), c.result(1), c.result(6),
-                c.result(7), bias, {}, {}, query.size(2), key.size(2), dropout_p, is_causal, scale));
+  give_each(
+      c, {query, key, value},
+      aten::_scaled_dot_product_cudnn_attention_backward(
+          c, c.cotangent(), query, key, value, c.result(0), c.result(1), c.result(6), c.result(7),
+          bias, {}, {}, query.size(2), key.size(2), dropout_p, is_causal, scale));
 }
 
-Tensors cudnn_attention_backward_formula(FormulaContext& c, const Tensor& grad_out, const Tensor& query,
-                               const Tensor& key, const Tensor& value, Unused, Unused, Unused,
-                               Unused, const Tensor& bias, Unused, Unused, Unused, Unused,
-                               Scalar dropout_p, bool is_causal, Scalar scale) {
+Tensors cudnn_attention_backward_formula(FormulaContext& c, const Tensor& grad_out,
+                                         const Tensor& query, const Tensor& key,
+                                         const Tensor& value, Unused, Unused, Unused, Unused,
+                                         const Tensor& bias, Unused, Unused, Unused, Unused,
+                                         Scalar dropout_p, bool is_causal, Scalar scale) {
   require_no_dropout(c, dropout_p);
   if (query.rank() != 4) c.unsupported("sequences of several lengths have no formula");
   return attention_gradients(c, {query, key, value, bias, causal_diagonal(is_causal), scale},
@@ -409,11 +413,11 @@ void inner_cudnn_vjp(VjpContext& c, const Tensor& query, const Tensor& key, cons
                      bool is_causal, Unused, Scalar scale) {
   c.require(has_logarithms, "its gradient needs compute_log_sumexp");
   if (c.wants(bias)) c.unsupported("it has no derivative by attn_bias");
-  give_each(c, {query, key, value},
-            aten::_cudnn_attention_backward(c, c.cotangent(), query, key, value, c.result(0),
-                                            c.result(1), c.result(6), c.result(7), bias,
-                                            query_starts, key_starts, max_q, max_k, dropout_p,
-                                            is_causal, scale));
+  give_each(
+      c, {query, key, value},
+      aten::_cudnn_attention_backward(c, c.cotangent(), query, key, value, c.result(0), c.result(1),
+                                      c.result(6), c.result(7), bias, query_starts, key_starts,
+                                      max_q, max_k, dropout_p, is_causal, scale));
 }
 
 }  // namespace

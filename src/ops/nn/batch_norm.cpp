@@ -149,7 +149,7 @@ Tensor instance_norm(OpContext& op, const Tensor& input, const Tensor& weight, c
 }  // namespace
 
 DType check_batch_norm(OpContext& op, const Tensor& input, const Channelwise& given, bool training,
-                     SymBool skipped) {
+                       SymBool skipped) {
   require_rank(op, input, "input", 2, kAnyRank);
   const auto check = [&](const Tensor& values, std::string_view name) {
     if (!values.defined()) return;
@@ -177,8 +177,9 @@ DType check_batch_norm(OpContext& op, const Tensor& input, const Channelwise& gi
   return parameter_dtype(op, input, {given.weight, given.bias, mean, given.running_var});
 }
 
-Tensor batch_normalised(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
-                  const Tensor& running_mean, const Tensor& running_var, bool training) {
+Tensor batch_normalised(OpContext& op, const Tensor& input, const Tensor& weight,
+                        const Tensor& bias, const Tensor& running_mean, const Tensor& running_var,
+                        bool training) {
   const Channelwise given{weight, bias, running_mean, running_var};
   const SymBool empty = detail::may_be_empty(op, input.sizes());
   check_batch_norm(op, input, given, training, empty);
@@ -205,13 +206,13 @@ Tensors batch_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor&
                             const Tensor& save_invstd, bool train, Unused,
                             const Value& output_mask) {
   const GradientMask wanted(op, output_mask, 3);
-  check_batch_norm(op, input,
-                 {weight, {}, train ? save_mean : running_mean, train ? save_invstd : running_var},
-                 false);
+  check_batch_norm(
+      op, input, {weight, {}, train ? save_mean : running_mean, train ? save_invstd : running_var},
+      false);
   const DType dtype =
       op.device().type == DeviceType::cpu
- ? parameter_dtype(op, input, {weight, running_mean, running_var, save_mean, save_invstd})
- : parameter_dtype(op, input, {weight});
+          ? parameter_dtype(op, input, {weight, running_mean, running_var, save_mean, save_invstd})
+          : parameter_dtype(op, input, {weight});
   for (const Tensor* values : {&weight, &running_mean, &running_var, &save_mean, &save_invstd}) {
     require_rank(op, *values, "each of weight and the statistics", 1);
   }
@@ -259,7 +260,8 @@ void register_batch_norms(Registry& registry) {
   family.def("_native_batch_norm_legit_no_training", batch_norm_no_training)
       .decomposition(no_training_formula);
 
-  family.def("_batch_norm_no_update", with_workspace<false>).decomposition(without_workspace<false>);
+  family.def("_batch_norm_no_update", with_workspace<false>)
+      .decomposition(without_workspace<false>);
   family.def("_batch_norm_with_update", with_workspace<true>)
       .twin("aten._batch_norm_with_update_functional.default");
   family.def("_batch_norm_with_update_functional", with_workspace<true, true>)

@@ -28,10 +28,9 @@ Normalisation over_batch(FormulaContext& c, const Tensor& input, const Tensor& w
                          const Tensor& mean, const Tensor& second, bool training, Scalar eps) {
   const Tensor inverse_root =
       training ? second : aten::rsqrt(c, aten::add_Scalar(c, widened(c, second), eps));
-  const Normalisation given{input, for_channels_of(c, input, mean),
-                            for_channels_of(c, input, inverse_root),
-                            for_channels_of(c, input, weight),
-                            training ? all_but_channels(input) : Ints()};
+  const Normalisation given{
+      input, for_channels_of(c, input, mean), for_channels_of(c, input, inverse_root),
+      for_channels_of(c, input, weight), training ? all_but_channels(input) : Ints()};
   return with_live_statistics(c, widened(c, given));
 }
 
@@ -75,8 +74,8 @@ Tensors batch_norm_batch(BatchContext& c, const Tensor& input, const Tensor& wei
   const bool returns_statistics = c.called().results().size() > 3;
   const bool updates = training && running_mean.defined();
   Tensors results = updates || returns_statistics
-                        ? aten::_native_batch_norm_legit_functional(c, all[0], all[1], all[2], all[3],
-                                                                    all[4], training, momentum, eps)
+                        ? aten::_native_batch_norm_legit_functional(
+                              c, all[0], all[1], all[2], all[3], all[4], training, momentum, eps)
                         : aten::native_batch_norm(c, all[0], all[1], all[2], all[3], all[4],
                                                   training, momentum, eps);
   if (updates && !returns_statistics) {

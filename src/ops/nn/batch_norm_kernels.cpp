@@ -27,14 +27,14 @@ Values with_kernel_index(OpContext& op, const Tensor& input, const Tensor& weigh
         batch_normalised(op, samples, weight, bias, running_mean, running_var, training);
     const bool widens = is_cpu && input.dtype() == DType::float32;
     const DType dtype = widens ? DType::float64 : math_dtype(input.dtype());
-    return {is_flat ? new_like(op, input) : result,
-            op.empty(channels, dtype), op.empty(channels, dtype),
-            new_workspace(op, false), 0};
+    return {is_flat ? new_like(op, input) : result, op.empty(channels, dtype),
+            op.empty(channels, dtype), new_workspace(op, false), 0};
   }
   const Tensors native =
       native_batch_norm(op, input, weight, bias, running_mean, running_var, training);
   Values results(native.begin(), native.end());
-  const bool open = target_of(op).may_call_library(input, {weight, bias, running_mean, running_var});
+  const bool open =
+      target_of(op).may_call_library(input, {weight, bias, running_mean, running_var});
   if (open && !training) {
     Layout saved = dense_layout({op.unbacked_size(0, input.size(1))});
     saved.promised = false;
@@ -54,13 +54,16 @@ Values by_native_kernel(FormulaContext& c, const Tensor& input, const Tensor& we
 }
 
 /// The kernels' gradients differ only in rounding, and in layouts that are not promised.
-Tensors backward_by_index(FormulaContext& c, Unused, const Tensor& input, const Tensor& grad_output,
-                          const Tensor& weight, const Tensor& running_mean,
-                          const Tensor& running_var, const Tensor& save_mean,
-                          const Tensor& save_invstd, bool train, Scalar eps,
-                          const Value& output_mask) {
+Tensors backward_by_index(FormulaContext& c, SymInt index, const Tensor& input,
+                          const Tensor& grad_output, const Tensor& weight,
+                          const Tensor& running_mean, const Tensor& running_var,
+                          const Tensor& save_mean, const Tensor& save_invstd, bool train,
+                          Scalar eps, const Value& output_mask) {
+  c.require(index == 0 || !train || c.device().type != DeviceType::cpu,
+            "the CPU has only kernel 0, not {}", index);
   require_rank(c, input, "input", 2, kAnyRank);
-  if (guard_corner(c, input.size(1) == 0)) c.unsupported("an input without channels is not modelled");
+  if (guard_corner(c, input.size(1) == 0))
+    c.unsupported("an input without channels is not modelled");
   return aten::native_batch_norm_backward(c, grad_output, input, weight, running_mean, running_var,
                                           save_mean, save_invstd, train, eps, output_mask);
 }

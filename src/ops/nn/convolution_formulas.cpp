@@ -129,7 +129,8 @@ Tensor convolution_batch(BatchContext& c, const Tensor& input, const Tensor& wei
   Tensor result = call_convolution(c, images, weight, adds_later ? Tensor() : bias, geometry);
   if (c.is_batched(input)) result = unfolded(c, result);
   if (!adds_later) return result;
-  return aten::add(c, result, over_positions(c, aten::unsqueeze(c, c.whole(bias), 1), input.rank()));
+  return aten::add(c, result,
+                   over_positions(c, aten::unsqueeze(c, c.whole(bias), 1), input.rank()));
 }
 
 /// The gradients of the input and of the weight, with `changed` in the places of those operands.
@@ -224,10 +225,10 @@ Tensors convolution_gradients(FormulaContext& c, const Tensor& grad_output, cons
     const std::optional<Dims> bias_sizes =
         with_bias ? std::optional(Dims{grad_output.size(1)}) : std::nullopt;
     const Dims output_padding = geometry.transposed ? geometry.output_padding : Dims{0};
-    gradients = aten::convolution_backward(c, grad_output, input, weight, bias_sizes,
-                                           geometry.stride, one_side(geometry.padding),
-                                           geometry.dilation, geometry.transposed, output_padding,
-                                           geometry.groups, {wanted.input, wanted.weight, with_bias});
+    gradients = aten::convolution_backward(
+        c, grad_output, input, weight, bias_sizes, geometry.stride, one_side(geometry.padding),
+        geometry.dilation, geometry.transposed, output_padding, geometry.groups,
+        {wanted.input, wanted.weight, with_bias});
   }
   if (wanted.bias && !with_bias) gradients[2] = sum_for_channels(c, grad_output);
   return gradients;

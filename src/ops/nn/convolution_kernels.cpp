@@ -72,8 +72,8 @@ Definition define_kernel(Family& family, std::string_view name) {
 
 void require_kernel_size(OpContext& op, const Tensor& weight, const Dims& kernel, int64_t count) {
   require_rank(op, weight, "weight", count + 2);
-  op.require(equal(take_last(weight.sizes(), count), kernel), "weight {} must end in kernel_size {}",
-             weight, kernel);
+  op.require(equal(take_last(weight.sizes(), count), kernel),
+             "weight {} must end in kernel_size {}", weight, kernel);
 }
 
 constexpr KernelFormat native_format(int64_t count) {
@@ -93,8 +93,8 @@ KernelCall slow_kernel(OpContext& op, const Tensor& self, const Tensor& weight, 
 
 template <int64_t kCount>
 KernelCall ungrouped_kernel(OpContext& op, const Tensor& self, const Tensor& weight,
-                          const Dims& kernel, const Tensor& bias, const Dims& stride,
-                          const Dims& padding, const Dims& dilation) {
+                            const Dims& kernel, const Tensor& bias, const Dims& stride,
+                            const Dims& padding, const Dims& dilation) {
   require_kernel_size(op, weight, kernel, kCount);
   require_rank(op, self, "self", kCount + 1, kCount + 2);
   if (self.rank() == kCount + 1 && !is_plain(suggested_layout(op, weight.sizes(), {weight}))) {
@@ -175,8 +175,8 @@ KernelCall cudnn_transposed_kernel(OpContext& op, const Tensor& self, const Tens
 Tensor cudnn_with_relu(FormulaContext& c, const Tensor& self, const Tensor& weight,
                        const Tensor& bias, const Dims& stride, const Dims& padding,
                        const Dims& dilation, SymInt groups) {
-  return aten::relu(c, aten::convolution(c, self, weight, bias, stride, padding, dilation, false,
-                                         {0}, groups));
+  return aten::relu(
+      c, aten::convolution(c, self, weight, bias, stride, padding, dilation, false, {0}, groups));
 }
 
 Tensor cudnn_with_sum_and_relu(FormulaContext& c, const Tensor& self, const Tensor& weight,
@@ -272,8 +272,7 @@ Tensor time_first_formula(FormulaContext& c, const Tensor& self, const Tensor& w
                           const Tensor& bias, SymInt pad) {
   const Tensor lines = as_lines(c, self);
   return as_time_first(
-      c, convolve(c, lines, aten::transpose_int(c, weight, 0, 2), bias,
-                  {{1}, {2 * pad}, {1}, 1}));
+      c, convolve(c, lines, aten::transpose_int(c, weight, 0, 2), bias, {{1}, {2 * pad}, {1}, 1}));
 }
 
 Tensors time_first_backward(FormulaContext& c, const Tensor& grad_output, const Tensor& input,

@@ -135,7 +135,8 @@ void group_norm_vjp(VjpContext& c, const Tensor& input, const Tensor& weight, co
            in_sizes(c, gradient_through_statistics(c, given, parts[0], parts[1]), input.sizes()));
   }
   if (!c.has_cotangent(0)) return;
-  // The kernel takes it on trust that the two lie alike, and sizes the bias's gradient by the weight.
+  // The kernel takes it on trust that the two lie alike, and sizes the bias's gradient by the
+  // weight.
   const Tensors images{aten::contiguous(c, c.cotangent()), aten::contiguous(c, input)};
   const Tensor scale = weight.defined() || !c.wants(bias) ? weight : aten::ones_like(c, bias);
   give_each(c, {input, weight, bias},
@@ -150,9 +151,9 @@ Tensors group_norm_batch(BatchContext& c, const Tensor& input, const Tensor& wei
   const bool shared = !c.is_batched(weight) && !c.is_batched(bias);
   const SymInt samples = c.batch_size() * batch;
   const Tensor all = aten::contiguous(c, in_sizes(c, stacked(c, input), {samples, channels, area}));
-  Tensors found = aten::native_group_norm(c, shared ? all : widened(c, all),
-                                          shared ? weight : Tensor(), shared ? bias : Tensor(),
-                                          samples, channels, area, groups, eps);
+  Tensors found =
+      aten::native_group_norm(c, shared ? all : widened(c, all), shared ? weight : Tensor(),
+                              shared ? bias : Tensor(), samples, channels, area, groups, eps);
   if (!shared) {
     const auto for_channels = [&](const Tensor& values) {
       return in_sizes(c, stacked(c, values), {c.batch_size(), 1, channels, 1});
@@ -177,7 +178,8 @@ Tensors group_norm_backward_formula(FormulaContext& c, const Tensor& grad_out, c
                                           GradientMask(c, output_mask, 3).bits());
   for (std::size_t n = 0; n < found.size(); ++n) {
     const Tensor& like = n == 0 ? input : weight;
-    if (found[n].defined()) found[n] = in_dtype(c, in_sizes(c, found[n], like.sizes()), like.dtype());
+    if (found[n].defined())
+      found[n] = in_dtype(c, in_sizes(c, found[n], like.sizes()), like.dtype());
   }
   return found;
 }

@@ -132,16 +132,17 @@ Value layer_norm_backward_batch(BatchContext& c, const Tensor& grad_out, const T
   Tensors found(3);
   if (wanted[0]) {
     // The kernel takes it on trust that these are contiguous.
-    const Tensors saved{aten::contiguous(c, stacked(c, mean)), aten::contiguous(c, stacked(c, rstd))};
-    found[0] = aten::native_layer_norm_backward(c, gradient, rows, shape, saved[0], saved[1], weight,
-                                                bias, {true, false, false})[0];
+    const Tensors saved{aten::contiguous(c, stacked(c, mean)),
+                        aten::contiguous(c, stacked(c, rstd))};
+    found[0] = aten::native_layer_norm_backward(c, gradient, rows, shape, saved[0], saved[1],
+                                                weight, bias, {true, false, false})[0];
   }
   // With the statistics that were saved, the weight's gradient would have no derivative by them.
   Tensor standard;
   if (wanted[1]) {
     const Tensors saved{stacked(c, mean), stacked(c, rstd)};
-    standard = standardised(
-        c, with_live_statistics(c, over_rows(c, rows, shape, saved[0], saved[1], {})));
+    standard =
+        standardised(c, with_live_statistics(c, over_rows(c, rows, shape, saved[0], saved[1], {})));
   }
   const Ints dims = dims_between(1, rows.rank() - shape.ssize());
   for (const int n : {1, 2}) {
@@ -203,8 +204,9 @@ Tensors rms_by_elements(FormulaContext& c, const Tensor& input, const Dims& shap
   const double least = to_real(wide.dtype()) == DType::float64
                            ? std::numeric_limits<double>::epsilon()
                            : std::numeric_limits<float>::epsilon();
-  const Tensor power = aten::mean_dim(c, aten::pow_Tensor_Scalar(c, wide, 2),
-                                      dims_between(input.rank() - shape.ssize(), input.rank()), true);
+  const Tensor power =
+      aten::mean_dim(c, aten::pow_Tensor_Scalar(c, wide, 2),
+                     dims_between(input.rank() - shape.ssize(), input.rank()), true);
   const Tensor inverse_root =
       aten::rsqrt(c, aten::add_Scalar(c, power, eps.is_none() ? Value(least) : eps));
   return {in_dtype(c, times(c, aten::mul(c, wide, inverse_root), weight), input.dtype()),
@@ -233,8 +235,9 @@ void rms_norm_vjp(VjpContext& c, const Tensor& input, const Dims& shape, const T
                                                     weight, {c.wants(input), c.wants(weight)}));
   }
   const unsigned wanted = (c.wants(input) ? 1U : 0U) | (c.wants(weight) ? 2U : 0U);
-  give_each(c, {input, weight},
-            normalisation_gradients(c, conjugated(), c.cotangent(), row_dims(input, shape), wanted));
+  give_each(
+      c, {input, weight},
+      normalisation_gradients(c, conjugated(), c.cotangent(), row_dims(input, shape), wanted));
 }
 
 Tensors rms_norm_backward(OpContext& op, const Tensor& grad_out, const Tensor& input,

@@ -22,7 +22,8 @@ inline DType parameter_dtype(OpContext& op, const Tensor& input, Operands parame
 
 /// The dtype of the statistics that batch and layer norm save, given that of their `parameters`.
 inline DType saved_dtype(OpContext& op, const Tensor& input, DType parameters) {
-  const bool widens = is_half_precision(parameters) && target_of(op).widens_statistics(op, parameters);
+  const bool widens =
+      is_half_precision(parameters) && target_of(op).widens_statistics(op, parameters);
   return widens ? math_dtype(input.dtype()) : parameters;
 }
 

@@ -41,7 +41,8 @@ Normalisation widened(FormulaContext& c, Normalisation given) {
   return given;
 }
 
-// With r = (variance + eps) ** -0.5, a change d of the variance makes it r * (1 + r * r * d) ** -0.5.
+// With r = (variance + eps) ** -0.5, a change d of the variance makes it r * (1 + r * r * d) **
+// -0.5.
 Normalisation with_live_statistics(FormulaContext& c, Normalisation given) {
   if (given.dims.empty()) return given;
   Tensor deviation = given.input;
@@ -51,7 +52,8 @@ Normalisation with_live_statistics(FormulaContext& c, Normalisation given) {
     given.mean = aten::add(c, given.mean, change_of(c, mean));
   }
   const Tensor change = change_of(c, averaged(c, given, aten::mul(c, deviation, deviation)));
-  const Tensor relative = aten::mul(c, aten::mul(c, change, given.inverse_root), given.inverse_root);
+  const Tensor relative =
+      aten::mul(c, aten::mul(c, change, given.inverse_root), given.inverse_root);
   given.inverse_root = aten::mul(c, given.inverse_root, aten::rsqrt(c, aten::add(c, relative, 1)));
   return given;
 }

@@ -75,7 +75,7 @@ void weight_norm_vjp(VjpContext& c, const Tensor& v, const Tensor& g, int64_t di
 }
 
 Tensors gradients_of_both(OpContext& op, const Tensor& grad_w, const Tensor& v, const Tensor& g,
-                             const Tensor& norms, int64_t dim) {
+                          const Tensor& norms, int64_t dim) {
   weight_norm_interface(op, v, g, dim);
   require_sizes(op, grad_w, "grad_w", v.sizes());
   require_dtype(op, grad_w, "grad_w", v.dtype());
@@ -97,6 +97,7 @@ Tensors differentiable_backward(OpContext& op, const Tensor& grad_w, const Tenso
                                 const Tensor& g, const Tensor& norms, int64_t dim) {
   gradients_of_both(op, grad_w, v, g, norms, dim);
   detail::require_of_layouts(op, is_contiguous(grad_w.layout()), "grad_w must be contiguous");
+  require_filled(op, v, "saved_v", 0);
   require_sizes(op, g, "saved_g", slice_sizes(v, dim));
   require_sizes(op, norms, "saved_norms", g.sizes());
   return {new_inexact(op, v.sizes(), v.dtype()), new_inexact(op, g.sizes(), g.dtype())};
