@@ -117,7 +117,7 @@ if get_option('command')
   )
   symshape_command = executable(
     'symshape',
-    files('cli/command_line.cpp', 'cli/main.cpp'),
+    files('cli/command_line.cpp', 'cli/heap.cpp', 'cli/main.cpp'),
     implicit_include_directories: false,
     dependencies: [subcommands_dep, dependency('CLI11', include_type: 'system')],
     install: true,

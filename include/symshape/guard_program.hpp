@@ -62,7 +62,7 @@ struct GuardFailure {
 class SYMSHAPE_API GuardProgram {
  public:
   /// Whether every guard holds. Predicates come last, in the order given.
-  bool accepts(const Call& call) const;
+  bool accepts(const Call& call) const { return check_(call, *program_); }
   /// Like `accepts`, and on success stores a value for each of `symbols()` and each output. Either
   /// span may be empty. Throws `invalid_argument` if one has another size, and `arithmetic` if an
   /// output has no value of 64 bits.
@@ -80,6 +80,7 @@ class SYMSHAPE_API GuardProgram {
   explicit GuardProgram(std::shared_ptr<const runtime::Program> program);
 
   std::shared_ptr<const runtime::Program> program_;
+  bool (*check_)(const Call&, const runtime::Program&);
 };
 
 }  // namespace symshape

@@ -57,8 +57,10 @@ bool is_name_character(char letter) {
 
 bool is_python_name(std::string_view text) {
   if (text.empty() || (text.front() >= '0' && text.front() <= '9')) return false;
+  // No keyword ends in a digit, as most names of symbols do.
   return std::all_of(text.begin(), text.end(), is_name_character) &&
-         !std::binary_search(std::begin(kKeywords), std::end(kKeywords), text);
+         (text.back() <= '9' ||
+          !std::binary_search(std::begin(kKeywords), std::end(kKeywords), text));
 }
 
 std::string python_quoted(std::string_view text) {

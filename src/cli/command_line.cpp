@@ -3,6 +3,7 @@
 #include "cli/command_line.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <symshape/version.hpp>
 
 namespace symshape::cli {
@@ -36,10 +37,13 @@ Invocation parse_command_line(const std::vector<Command>& commands, int argc, ch
   app.footer("`symshape SUBCOMMAND --help` says more about each.");
 
   Invocation invocation;
+  // Declaring takes time, so only the command that runs is declared, if there is one.
+  const std::string_view first = argc < 2 ? "" : argv[1];
+  const bool is_chosen = first == "--version" || std::ranges::count(commands, first, &Command::name) > 0;
   for (const Command& command : commands) {
+    if (is_chosen && command.name != first) continue;
     CLI::App* sub = app.add_subcommand(std::string(command.name), std::string(command.summary));
-    // Only the command that runs needs its parameters, and declaring them takes time.
-    if (argc < 2 || command.name != argv[1]) continue;
+    if (!is_chosen) continue;
     invocation.command = &command;
     sub->footer(std::string(command.examples));
     for (const Parameter& parameter : command.parameters) {

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/command_line.hpp"
+#include "cli/heap.hpp"
 #include "cli/output.hpp"
 
 namespace symshape::cli {
@@ -18,6 +19,7 @@ int run(int argc, char** argv) {
   };
   const Invocation invocation = parse_command_line(commands, argc, argv);
   if (invocation.command == nullptr) return invocation.status;
+  use_huge_pages();
   return invocation.command->run(invocation.arguments);
 }
 

@@ -1,9 +1,9 @@
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <charconv>
 #include <string>
 #include <symshape/inspect.hpp>
 #include <symshape/shape_env.hpp>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "cli/batch.hpp"
@@ -17,6 +17,9 @@ namespace {
 bool is_name_part(char c) {
   return c == '_' || c < 0 || (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }
+
+template <class T>
+using ByText = boost::unordered_flat_map<std::string_view, T, std::hash<std::string_view>>;
 
 /// Runs the events of one trace. Most texts come many times, so each is read once.
 class Replay {
@@ -85,8 +88,8 @@ class Replay {
   }
 
   ShapeEnv env_;
-  std::unordered_map<std::string_view, Question> questions_;
-  std::unordered_map<std::string_view, SymValue> values_;
+  ByText<Question> questions_;
+  ByText<SymValue> values_;
   std::unordered_set<std::string_view> unbacked_;
 };
 

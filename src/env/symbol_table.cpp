@@ -71,7 +71,9 @@ std::string SymbolTable::choose_name(std::string_view wanted, SymbolRole role) {
   return name;
 }
 
-void SymbolTable::add(SymbolEntry entry) {
+void SymbolTable::add(SymbolEntry&& entry) {
+  constexpr std::size_t kUsualSymbols = 8;
+  if (entries_.empty()) entries_.reserve(kUsualSymbols);
   const Expr node = entry.node;
   entry.info.depends_on_data = entry.role == SymbolRole::unbacked || entry.role == SymbolRole::loop;
   if (entry.role == SymbolRole::loop) loop_mask_ |= node->symbol_mask;
@@ -126,7 +128,7 @@ SymbolTable SymbolTable::relocated(const Relocation& moved, std::span<const Expr
 
 void SymbolTable::set_dependence(Expr symbol, Dependence dependence) {
   unhinted_mask_ |= symbol->symbol_mask;
-  dependences_.resize(std::max<std::size_t>(dependences_.size(), symbol->id + 1));
+  if (symbol->id >= dependences_.size()) dependences_.resize(2 * symbol->id + 64);
   dependences_[symbol->id] = dependence;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -41,7 +42,7 @@ class SymbolTable {
 
   /// `wanted` if it is a free identifier, or for an empty one the next name for `role`.
   std::string choose_name(std::string_view wanted, SymbolRole role);
-  void add(SymbolEntry entry);
+  void add(SymbolEntry&& entry);
   /// Keeps the first `size` symbols.
   void truncate(std::size_t size);
   /// The same table over the moved nodes. `all` are the old arena's symbols, undone ones too.
@@ -69,7 +70,8 @@ class SymbolTable {
   Dependence dependence_by_walk(Expr expr);
 
   std::vector<SymbolEntry> entries_;
-  std::unordered_map<std::string_view, std::uint32_t> places_;  // The arena owns the names.
+  /// The arena owns the names.
+  boost::unordered_flat_map<std::string_view, std::uint32_t, std::hash<std::string_view>> places_;
   std::unordered_map<std::int64_t, Expr> ducks_;
   std::uint64_t unhinted_mask_ = 0;
   std::uint64_t loop_mask_ = 0;

@@ -81,19 +81,9 @@ std::string_view Json::raw() const {
   return rest.substr(0, value_length(rest));
 }
 
-Json Json::find(std::string_view key) const {
-  for (const Json member : members()) {
-    const std::string_view own = member.key();
-    if (std::equal(own.begin(), own.end(), key.begin(), key.end())) return member;
-  }
-  return {};
-}
-
-Json Json::at(std::string_view key) const {
+void Json::lacks(std::string_view key) const {
   checked(JsonKind::object);
-  const Json member = find(key);
-  if (member.is_missing()) fail("has no key `" + std::string(key) + "`");
-  return member;
+  fail("has no key `" + std::string(key) + "`");
 }
 
 Json Json::at(std::size_t index) const {

@@ -103,9 +103,18 @@ class Json {
   std::string_view key() const { return {node_->key, node_->key_size}; }
 
   /// The member `key`, or a missing value. A missing or null value has no members.
-  Json find(std::string_view key) const;
+  Json find(std::string_view key) const {
+    for (const Json member : members()) {
+      if (member.key() == key) return member;
+    }
+    return {};
+  }
   /// The member `key`, which must be there, though it may be null.
-  Json at(std::string_view key) const;
+  Json at(std::string_view key) const {
+    const Json member = find(key);
+    if (member.is_missing()) lacks(key);
+    return member;
+  }
   /// An element that must be there.
   Json at(std::size_t index) const;
 
@@ -126,6 +135,7 @@ class Json {
     return {{document_, node.children}, {document_, node.children + node.size}, node.size};
   }
   [[noreturn]] void wrong_kind(JsonKind wanted) const;
+  [[noreturn]] void lacks(std::string_view key) const;
   std::int64_t whole_real() const;
   std::string path() const;
 

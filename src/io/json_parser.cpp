@@ -52,12 +52,14 @@ bool read_number(std::string_view token, JsonNode& node) {
   return as_real.ptr == last;
 }
 
-bool read_atom(std::string_view token, JsonNode& node) {
-  const auto is = [token](std::string_view word) { return std::ranges::equal(token, word); };
-  if (is("null")) return true;
-  if (is("true") || is("false")) {
+inline bool read_atom(std::string_view token, JsonNode& node) {
+  if (token == "null") {
+    node.kind = JsonKind::null;
+    return true;
+  }
+  if (token == "true" || token == "false") {
     node.kind = JsonKind::boolean;
-    node.integer = token[0] == 't' ? 1 : 0;
+    node.integer = token.size() == 4 ? 1 : 0;
     return true;
   }
   return !token.empty() && read_number(token, node);
@@ -66,7 +68,7 @@ bool read_atom(std::string_view token, JsonNode& node) {
 /// A string without escapes is used where it stands, which saves a copy and fresh pages for it:
 /// 2 to 5% of the time of a whole `infer` or `replay`.
 /// simdjson has made sure that it is closed, and the padding lets it be read in whole words.
-bool read_plain_string(const char* begin, std::string_view& string) {
+[[gnu::always_inline]] inline bool read_plain_string(const char* begin, std::string_view& string) {
   if constexpr (std::endian::native != std::endian::little) return false;
   constexpr std::uint64_t kOnes = 0x0101010101010101;
   for (const char* at = begin;; at += sizeof(std::uint64_t)) {
@@ -171,20 +173,19 @@ class JsonDocument::Parser {
     }
   }
 
-  void add(ondemand::value& value, std::string_view key, std::size_t depth) {
+  [[gnu::always_inline]] void add(ondemand::value& value, std::string_view key, std::size_t depth) {
     std::string_view token = value.raw_json_token();
     offset_ = static_cast<std::size_t>(token.data() - text_.data());
     if (offset_ >= text_.size()) check(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
-    const std::size_t place = store_.pending().size();
     JsonNode& node = store_.add();
     node.key = key.data();
     node.key_size = static_cast<std::uint32_t>(key.size());
     node.offset = static_cast<std::uint32_t>(offset_);
 
-    const char first = text_[offset_];
+    const char first = token.front();
     if (first == '"') {
       std::string_view string;
-      if (!read_plain_string(token.data() + 1, string)) check(value.get_string().get(string));
+      if (!read_plain_string(token.data() + 1, string)) string = unescaped(value);
       node.kind = JsonKind::string;
       node.text = string.data();
       node.size = static_cast<std::uint32_t>(string.size());
@@ -193,6 +194,7 @@ class JsonDocument::Parser {
     } else if (first == '{' || first == '[') {
       if (depth == kMaxJsonDepth) too_large("is nested more than 256 deep");
       node.kind = first == '{' ? JsonKind::object : JsonKind::array;
+      const std::size_t place = store_.pending().size() - 1;
       first == '{' ? add_members(value, depth + 1) : add_elements(value, depth + 1);
       store_.close(place);
     } else {
@@ -201,7 +203,13 @@ class JsonDocument::Parser {
     }
   }
 
-  void add_members(ondemand::value& value, std::size_t depth) {
+  [[gnu::noinline]] std::string_view unescaped(ondemand::value value) {
+    std::string_view string;
+    check(value.get_string().get(string));
+    return string;
+  }
+
+  [[gnu::noinline]] void add_members(ondemand::value& value, std::size_t depth) {
     ondemand::object object;
     check(value.get_object().get(object));
     const std::size_t first = store_.pending().size();
@@ -221,7 +229,7 @@ class JsonDocument::Parser {
   }
 
   /// Readers differ on which of the two values counts, so neither is taken.
-  void refuse_repeated_key(std::span<const JsonNode> members) {
+  [[gnu::noinline]] void refuse_repeated_key(std::span<const JsonNode> members) {
     const std::size_t mask = std::bit_ceil(2 * members.size()) - 1;
     members_by_hash_.assign(mask + 1, nullptr);
     for (const JsonNode& member : members) {
@@ -237,7 +245,7 @@ class JsonDocument::Parser {
     }
   }
 
-  void add_elements(ondemand::value& value, std::size_t depth) {
+  [[gnu::noinline]] void add_elements(ondemand::value& value, std::size_t depth) {
     ondemand::array array;
     check(value.get_array().get(array));
     for (auto result : array) {
@@ -251,7 +259,7 @@ class JsonDocument::Parser {
     if (code != simdjson::SUCCESS) report(code);
   }
 
-  [[noreturn]] void report(simdjson::error_code code) {
+  [[noreturn, gnu::cold]] void report(simdjson::error_code code) {
     switch (code) {
       case simdjson::MEMALLOC:
       case simdjson::CAPACITY:
@@ -273,7 +281,7 @@ class JsonDocument::Parser {
   }
 
   /// In a text that does not close, simdjson looks at the byte after it. No message may go by that.
-  [[noreturn]] void misplaced(const std::string& cause) {
+  [[noreturn]] void misplaced(std::string_view cause) {
     if (take_census(text_).open_brackets > 0) cut_short();
     broken(cause);
   }
@@ -283,16 +291,16 @@ class JsonDocument::Parser {
     broken("it is cut short, or a quote or a bracket is not closed");
   }
 
-  [[noreturn]] void broken(const std::string& cause) const {
+  [[noreturn, gnu::cold]] void broken(std::string_view cause) const {
     std::string_view near = text_.substr(std::min(offset_, text_.size()), 24);
     near = near.substr(0, std::min(utf8::find_invalid(near), near.find_first_of("\r\n")));
     throw Error(ErrorKind::invalid_file,
-                place() + "not valid JSON: " + cause +
+                place() + "not valid JSON: " + std::string(cause) +
                     (near.empty() ? "" : " (near `" + std::string(near) + "`)"));
   }
 
-  [[noreturn]] void too_large(const std::string& cause) const {
-    throw Error(ErrorKind::limit, place() + "the JSON " + cause);
+  [[noreturn, gnu::cold]] void too_large(std::string_view cause) const {
+    throw Error(ErrorKind::limit, place() + "the JSON " + std::string(cause));
   }
 
   std::string place() const { return "line " + std::to_string(owner_.line_at(offset_)) + ": "; }

@@ -7,7 +7,7 @@
 namespace symshape::io {
 
 void JsonStore::clear() {
-  pending_.clear();
+  pending_count_ = 0;
   used_blocks_ = 0;
   room_ = {};
   wide_.clear();
@@ -21,13 +21,20 @@ void JsonStore::close(std::size_t place) {
   } else {
     if (values.size() > room_.size()) open_block();
     children = room_.data();
-    std::copy(values.begin(), values.end(), room_.begin());
+    // Most containers hold one value, for which a call of `memmove` is slow.
+    if (values.size() == 1) {
+      room_[0] = values[0];
+    } else {
+      std::copy(values.begin(), values.end(), room_.begin());
+    }
     room_ = room_.subspan(values.size());
   }
-  pending_.erase(pending_.begin() + static_cast<std::ptrdiff_t>(place + 1), pending_.end());
-  pending_.back().children = children;
-  pending_.back().size = static_cast<std::uint32_t>(values.size());
+  pending_count_ = place + 1;
+  pending_[place].children = children;
+  pending_[place].size = static_cast<std::uint32_t>(values.size());
 }
+
+void JsonStore::grow() { pending_.resize(pending_.size() + 64); }
 
 const JsonNode* JsonStore::keep_wide(std::size_t first) {
   const std::span<const JsonNode> values = pending().subspan(first);

@@ -18,8 +18,12 @@ class JsonStore {
   void clear();
 
   /// The values whose containers are still open, in reading order. Adding one moves them.
-  std::span<JsonNode> pending() { return pending_; }
-  JsonNode& add() { return pending_.emplace_back(); }
+  std::span<JsonNode> pending() { return {pending_.data(), pending_count_}; }
+  /// The caller sets all that its kind has.
+  JsonNode& add() {
+    if (pending_count_ == pending_.size()) grow();
+    return pending_[pending_count_++];
+  }
   /// Makes the values after the pending container at `place` its children.
   void close(std::size_t place);
 
@@ -28,8 +32,10 @@ class JsonStore {
 
   const JsonNode* keep_wide(std::size_t first);
   void open_block();
+  void grow();
 
   std::vector<JsonNode> pending_;
+  std::size_t pending_count_ = 0;
   std::vector<std::unique_ptr<JsonNode[]>> blocks_;
   std::size_t used_blocks_ = 0;
   /// What is left of the last block in use.

@@ -10,7 +10,15 @@
 namespace symshape::io {
 namespace {
 
-bool is_plain(unsigned char c) { return c >= 0x20 && c < 0x80 && c != '"' && c != '\\'; }
+using namespace std::string_view_literals;
+
+constexpr auto kIsPlain = [] {
+  std::array<bool, 256> plain{};
+  for (std::size_t c = 0x20; c < 0x80; ++c) plain[c] = c != '"' && c != '\\';
+  return plain;
+}();
+
+bool is_plain(unsigned char c) { return kIsPlain[c]; }
 
 void append_escaped(std::string& out, std::string_view text) {
   for (const char c : text) {
@@ -27,17 +35,32 @@ void append_escaped(std::string& out, std::string_view text) {
 
 }  // namespace
 
-void JsonWriter::separate() {
-  if (after_value_) {
-    out_ += ',';
-    out_ += ' ';
-  }
+/// Appends at once, after a comma if one is due. Each call into `std::string` is slow.
+template <class... Pieces>
+void JsonWriter::put(Pieces... pieces) {
+  const std::string_view comma(", ", after_value_ ? 2 : 0);
   after_value_ = true;
+  std::array<char, 128> joined;
+  if ((comma.size() + ... + pieces.size()) > joined.size()) {
+    ((out_ += comma) += ... += pieces);
+    return;
+  }
+  char* end = std::copy_n(comma.data(), 2, joined.data()) - (2 - comma.size());
+  ((end = std::copy(pieces.begin(), pieces.end(), end)), ...);
+  out_.append(joined.data(), static_cast<std::size_t>(end - joined.data()));
+}
+
+void JsonWriter::quote(std::string_view text, std::string_view closing) {
+  if (std::all_of(text.begin(), text.end(), [](char c) { return is_plain(c); })) {
+    return put("\""sv, text, closing);
+  }
+  put("\""sv);
+  append_escaped(out_, utf8::replace_invalid(text));
+  out_ += closing;
 }
 
 JsonWriter& JsonWriter::open(char bracket) {
-  separate();
-  out_ += bracket;
+  put(std::string_view(&bracket, 1));
   after_value_ = false;
   return *this;
 }
@@ -49,28 +72,18 @@ JsonWriter& JsonWriter::close(char bracket) {
 }
 
 JsonWriter& JsonWriter::key(std::string_view name) {
-  value(name);
-  out_ += ':';
-  out_ += ' ';
+  quote(name, "\": ");
   after_value_ = false;
   return *this;
 }
 
 JsonWriter& JsonWriter::raw(std::string_view json) {
-  separate();
-  out_ += json;
+  put(json);
   return *this;
 }
 
 JsonWriter& JsonWriter::value(std::string_view text) {
-  separate();
-  out_ += '"';
-  if (std::all_of(text.begin(), text.end(), [](char c) { return is_plain(c); })) {
-    out_ += text;
-  } else {
-    append_escaped(out_, utf8::replace_invalid(text));
-  }
-  out_ += '"';
+  quote(text, "\"");
   return *this;
 }
 

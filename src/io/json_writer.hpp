@@ -54,7 +54,9 @@ class JsonWriter {
   JsonWriter& integer(std::int64_t number);
   JsonWriter& open(char bracket);
   JsonWriter& close(char bracket);
-  void separate();
+  void quote(std::string_view text, std::string_view closing);
+  template <class... Pieces>
+  void put(Pieces... pieces);
 
   std::string& out_;
   bool after_value_ = false;

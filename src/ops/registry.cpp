@@ -41,7 +41,7 @@ struct detail::RegistryImpl {
   }
 
   OperatorImpl& derive(const OperatorImpl& origin, Form form, std::string_view schema) {
-    const std::string_view name = origin.name;
+    const std::string name = origin.listed ? origin.listed->name() : origin.name;
     OperatorImpl& derived = add(name.substr(0, name.find('.')), schema);
     derived.derive_from(origin, form);
     return derived;

@@ -144,6 +144,11 @@ bool accepts_numbers(const Program& program, MachineCode::Function function, con
                                      : outcome == Outcome::accepted;
 }
 
+bool accepts_in_general(const Call& call, const Program& program) {
+  return accepts_numbers(program, program.machine_code.function, call) &&
+         failing_predicate(program, call) == nullptr;
+}
+
 }  // namespace runtime
 
 std::string GuardFailure::str() const {
@@ -155,14 +160,8 @@ std::string GuardFailure::str() const {
 }
 
 GuardProgram::GuardProgram(std::shared_ptr<const runtime::Program> program)
-    : program_(std::move(program)) {}
-
-bool GuardProgram::accepts(const Call& call) const {
-  const runtime::Program& program = *program_;
-  const auto function = program.machine_code.function;
-  if (program.predicates.empty()) return accepts_numbers(program, function, call);
-  return accepts_numbers(program, function, call) &&
-         runtime::failing_predicate(program, call) == nullptr;
+    : program_(std::move(program)), check_(program_->machine_code.accepts) {
+  if (check_ == nullptr || !program_->predicates.empty()) check_ = runtime::accepts_in_general;
 }
 
 bool GuardProgram::run(const Call& call, std::span<std::int64_t> symbols,

@@ -164,6 +164,8 @@ struct MachineCode {
   /// Bounds and static sizes are data, so variants that differ only in those have the same `bytes`.
   std::vector<std::int64_t> constants;
   std::string_view bytes;
+  /// Does all of `GuardProgram::accepts` for this program alone, which is quicker. It may be null.
+  bool (*accepts)(const Call&, const Program&) = nullptr;
   std::shared_ptr<void> pages;
 };
 
@@ -190,6 +192,9 @@ struct Program {
   /// What a pattern's register stands for, unless it is a constant.
   std::vector<std::pair<Register, Note>> expected_notes;
 };
+
+/// `GuardProgram::accepts`, for any program and call.
+bool accepts_in_general(const Call& call, const Program& program);
 
 /// Calls `visit(load, dim, expected)` for each number that `pattern` compares.
 template <class Visit>

@@ -36,68 +36,71 @@ constexpr std::array kGroups = {
 
 }  // namespace
 
+BuiltInOperators::BuiltInOperators(Registry& registry)
+    : registry_(registry), ready_(Listed::count()), waiting_(Listed::count()), group_of_(Listed::count()) {}
+
+BuiltInOperators::~BuiltInOperators() = default;
+
 const Operator* BuiltInOperators::ready(Listed listed) const {
   return ready_[listed.number()].load(std::memory_order_acquire);
+}
+
+bool BuiltInOperators::is_defined(Listed listed) const {
+  return waiting_[listed.number()] || ready(listed) != nullptr;
 }
 
 const Operator* BuiltInOperators::find(std::string_view name) {
   const std::optional<Listed> listed = Listed::find(name);
   if (!listed) return nullptr;
   const Operator* known = ready(*listed);
-  return known != nullptr ? known : define(*listed);
+  return known != nullptr ? known : finish(*listed);
 }
 
 std::vector<const Operator*> BuiltInOperators::all() {
   std::vector<const Operator*> found;
   for (std::size_t number = 0; number < Listed::count(); ++number) {
-    if (const Operator* op = define(Listed(number))) found.push_back(op);
+    if (const Operator* op = finish(Listed(number))) found.push_back(op);
   }
   return found;
 }
 
-const Operator* BuiltInOperators::define(Listed listed) {
+const Operator* BuiltInOperators::finish(Listed listed) {
   const std::scoped_lock lock(defining_);
-  const auto is_there = [&] {
-    // The origin of `view_copy.out` is itself a form, which is there once `view` is.
-    return ready(listed) != nullptr || ready(listed.origin()) != nullptr ||
-           ready(listed.origin().origin()) != nullptr;
-  };
-  while (!is_there() && next_group_ < kGroups.size()) define_next_group();
-  if (ready(listed) != nullptr || !is_there()) return ready(listed);
-
-  const OperatorImpl& origin = OperatorImpl::of(*define(listed.origin()));
-  make(listed).derive_from(origin, listed.form());
-  ready_[listed.number()].store(&operators_.back(), std::memory_order_release);
-  return ready(listed);
-}
-
-void BuiltInOperators::define_next_group() {
-  std::vector<const Operator*> outer = std::exchange(unfinished_, {});
-  kGroups.at(next_group_++)(registry_);
-  for (const Operator* op : std::exchange(unfinished_, std::move(outer))) {
-    if (ready_[OperatorImpl::of(*op).listed->number()].exchange(op) != nullptr) {
-      throw Error(ErrorKind::misuse, op->name() + " is defined twice");
-    }
+  // The origin of `view_copy.out` is itself a form.
+  while (!is_defined(listed) && !is_defined(listed.origin()) &&
+         !is_defined(listed.origin().origin())) {
+    if (next_group_ == kGroups.size()) return nullptr;
+    kGroups[next_group_++](registry_);
   }
+  if (const Operator* known = ready(listed)) return known;
+
+  std::unique_ptr<OperatorImpl>& impl = waiting_[listed.number()];
+  if (!impl) {
+    const OperatorImpl& origin = OperatorImpl::of(*finish(listed.origin()));
+    make(listed).derive_from(origin, listed.form());
+  } else if (impl->origin != nullptr) {
+    finish(impl->origin->listed.value());
+  }
+  impl->name = listed.name();
+  const Operator* finished = &operators_.emplace_back(std::move(impl));
+  ready_[listed.number()].store(finished, std::memory_order_release);
+  return finished;
 }
 
 OperatorImpl& BuiltInOperators::add(Listed listed) {
-  if (listed.form() != Form::plain && ready(listed.origin()) != nullptr) {
+  if (is_defined(listed)) throw Error(ErrorKind::misuse, listed.name() + " is defined twice");
+  if (is_defined(listed.origin()) && group_of_[listed.origin().number()] != next_group_) {
     throw Error(ErrorKind::misuse, listed.name() + " must be defined in the group of " +
                                        listed.origin().name() + ", or it may be derived first");
   }
-  OperatorImpl& added = make(listed);
-  unfinished_.push_back(&operators_.back());
-  return added;
+  group_of_[listed.number()] = static_cast<std::uint8_t>(next_group_);
+  return make(listed);
 }
 
 OperatorImpl& BuiltInOperators::make(Listed listed) {
-  auto impl = std::make_unique<OperatorImpl>();
-  OperatorImpl& made = *impl;
-  made.name = listed.name();
+  OperatorImpl& made = *(waiting_[listed.number()] = std::make_unique<OperatorImpl>());
   made.listed = listed;
   made.registry = &registry_;
-  operators_.emplace_back(std::move(impl));
   return made;
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <symshape/registry.hpp>
 #include <vector>
@@ -15,26 +16,29 @@ namespace symshape::detail {
 /// Finding is safe on any thread.
 class BuiltInOperators {
  public:
-  explicit BuiltInOperators(Registry& registry) : registry_(registry), ready_(Listed::count()) {}
+  explicit BuiltInOperators(Registry& registry);
+  ~BuiltInOperators();
 
   const Operator* find(std::string_view name);
   std::vector<const Operator*> all();
-  /// For the group that is being defined. Others see the operator when the group is complete.
+  /// For the group that is being defined.
   OperatorImpl& add(Listed listed);
 
  private:
   const Operator* ready(Listed listed) const;
-  const Operator* define(Listed listed);
-  void define_next_group();
+  bool is_defined(Listed listed) const;
+  const Operator* finish(Listed listed);
   OperatorImpl& make(Listed listed);
 
   Registry& registry_;
   std::vector<std::atomic<const Operator*>> ready_;
-  /// A group may look up the operators of those before it.
+  /// Finishing a form finishes its origin.
   std::recursive_mutex defining_;
   std::size_t next_group_ = 0;
+  /// What groups have defined, and nobody has asked for yet.
+  std::vector<std::unique_ptr<OperatorImpl>> waiting_;
+  std::vector<std::uint8_t> group_of_;
   std::deque<Operator> operators_;
-  std::vector<const Operator*> unfinished_;
 };
 
 }  // namespace symshape::detail
