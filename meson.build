@@ -23,6 +23,8 @@ add_project_arguments(
     # Floats keep IEEE meaning, so no multiply and add may fuse.
     '-ffp-contract=off',
     '-fno-semantic-interposition',
+    # g++ would stop inlining part of the way through a group of files.
+    '--param=inline-unit-growth=200',
     '-Wno-missing-field-initializers',
     # g++ 12 sees overlaps in `std::string` that are not there.
     '-Wno-restrict',

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that ten times the work costs at most 15 times the CPU time and the peak memory.
+"""Checks that ten times the work costs at most 13 times the CPU time and the peak memory.
 
     bench/scaling.py [WORD]...
 
@@ -22,7 +22,7 @@ from typing import Any
 import workloads as w
 from common import arguments, command, peak_megabytes, report, run
 
-BAR = 15
+BAR = 13
 NODES, SYMBOLS, FACTS = 100_000, 10_000, 1_000
 # A short chain takes less time than starting the process, so a file holds it several times.
 COPIES = 5
@@ -47,6 +47,7 @@ def graph_cases() -> Iterator[Case]:
     yield Case("infer: views of views", NODES, w.view_graph, infer)
     yield Case("infer: a new size per node", NODES, w.growing_graph, infer)
     yield Case("infer: a guard per node", NODES, w.guarding_graph, infer)
+    yield Case("infer: writes to rows", NODES // 2, w.row_writing_graph, infer)
     yield Case("infer: independent symbols", SYMBOLS, w.independent_inputs, infer)
     yield Case("infer: equal symbols", SYMBOLS, w.linked_inputs, infer)
     yield Case("infer: equal, reversed", SYMBOLS, lambda n: w.linked_inputs(n, True), infer)

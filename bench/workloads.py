@@ -113,6 +113,15 @@ def guarding_graph(nodes: int) -> str:
     return program.text([program.call("select.int", x, 0, row) for row in range(nodes)][-1:])
 
 
+def row_writing_graph(rows: int) -> str:
+    """Each row of a copy of the input is written to in place."""
+    program = Program()
+    y = program.call("clone.default", program.input(hint=rows + 2))
+    for row in range(rows):
+        program.call("add_.Tensor", program.call("select.int", y, 0, row), 1)
+    return program.text([y])
+
+
 def independent_inputs(symbols: int) -> str:
     """Each input gets a guard of its own."""
     program = Program()

@@ -10,6 +10,8 @@ void JsonStore::clear() {
   pending_count_ = 0;
   used_blocks_ = 0;
   room_ = {};
+  // The next document is likely to be as wide.
+  if (!wide_.empty() && wide_.back().size() > pending_.size()) pending_ = std::move(wide_.back());
   wide_.clear();
 }
 

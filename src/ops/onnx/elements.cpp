@@ -13,7 +13,7 @@ namespace {
 
 bool is_wide_float(DType dtype) { return dtype == DType::float32 || dtype == DType::float64; }
 
-/// `value`, if `dtype` holds it. A size is taken to fit 32 bits.
+/// `value`, if `dtype` holds it. That a size fits 32 bits becomes a guard, as models compute with it.
 Value stored_integer(OpContext& op, SymInt value, DType dtype) {
   using enum DType;
   if (dtype == int64) return value;
@@ -23,7 +23,12 @@ Value stored_integer(OpContext& op, SymInt value, DType dtype) {
   const int64_t bits = std::min<int64_t>(8 * item_size(dtype) - (is_signed ? 1 : 0), 62);
   const int64_t end = int64_t{1} << bits;
   if (!value.is_concrete() && bits > 30) {
-    return is_signed || evidently_at_least(op, value, 0) ? Value(value) : Value();
+    if (!is_signed && !evidently_at_least(op, value, 0)) return {};
+    if (dtype == uint64) return value;
+    const SymBool fits = value >= -end && value < end;
+    // What does not fit at any size, or depends on data, is not followed.
+    if (op.env().dependence(fits) == Dependence::data) return op.proves(fits) ? value : Value();
+    return op.env().try_check(fits) ? value : Value();
   }
   const bool fits = detail::evident(op, value >= (is_signed ? -end : 0) && value < end);
   return fits ? Value(value) : Value();
