@@ -39,7 +39,8 @@ Invocation parse_command_line(const std::vector<Command>& commands, int argc, ch
   Invocation invocation;
   // Declaring takes time, so only the command that runs is declared, if there is one.
   const std::string_view first = argc < 2 ? "" : argv[1];
-  const bool is_chosen = first == "--version" || std::ranges::count(commands, first, &Command::name) > 0;
+  const bool is_chosen =
+      first == "--version" || std::ranges::count(commands, first, &Command::name) > 0;
   for (const Command& command : commands) {
     if (is_chosen && command.name != first) continue;
     CLI::App* sub = app.add_subcommand(std::string(command.name), std::string(command.summary));

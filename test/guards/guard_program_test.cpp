@@ -170,6 +170,26 @@ TEST_CASE("division by a constant is exact on both sides of 32 bits") {
   }
 }
 
+TEST_CASE("machine code divides by any constant as Python does, up to the ends of 64 bits") {
+  for (const std::int64_t divisor : {std::int64_t{3}, std::int64_t{7}, std::int64_t{641},
+                                     (std::int64_t{1} << 32) + 1, kLargest - 1, kLargest}) {
+    ShapeEnv env;
+    const SymInt n = env.symbol("n", {.hint = 0});
+    const SymInt quotient = env.symbol("quotient", {.hint = 0});
+    const SymInt rest = env.symbol("rest", {.hint = 0});
+    const GuardProgram program = compile_guards(
+        env, scalar_signature(env), {{{floordiv(n, divisor) == quotient}, {n % divisor == rest}}});
+    const std::int64_t last = kLargest / divisor * divisor;
+    for (const std::int64_t value : {-kLargest - 1, -last, 1 - last, -divisor, std::int64_t{-1},
+                                     divisor - 1, divisor, last - 1, last, kLargest}) {
+      const std::int64_t whole = floordiv(SymInt(value), divisor).concrete().value();
+      const std::int64_t left = (SymInt(value) % divisor).concrete().value();
+      CHECK(program.accepts(ints({value, whole, left})));
+      CHECK(!program.accepts(ints({value, whole, left - 1})));
+    }
+  }
+}
+
 TEST_CASE("a shift by any count gives Python's answer") {
   const auto accepts_at = [](std::string_view guard, std::int64_t a, std::int64_t b) {
     Trace trace;

@@ -15,6 +15,13 @@ std::string sized_by(const std::string& steps) {
          "; size = Cast(k, to=int64); y = ConstantOfShape(size)";
 }
 
+TEST_CASE("a size in an int32 is followed only as far as it fits") {
+  const OnnxRun run(sized_by("small = Cast(n, to=int32); k = Add(small, small)"));
+  CHECK(run["y"].str() == "float32[2 * n]");
+  CHECK(run.runs_at({{"n", (std::int64_t{1} << 30) - 1}}));
+  CHECK(!run.runs_at({{"n", std::int64_t{1} << 30}}));
+}
+
 TEST_CASE("a shape is followed through the operators that move elements") {
   CHECK(failures({
             {"x: float32[n, m]; s = Shape(x); a = Gather(s, 1); b = Unsqueeze(a, [0]); t = "

@@ -37,7 +37,10 @@ constexpr std::array kGroups = {
 }  // namespace
 
 BuiltInOperators::BuiltInOperators(Registry& registry)
-    : registry_(registry), ready_(Listed::count()), waiting_(Listed::count()), group_of_(Listed::count()) {}
+    : registry_(registry),
+      ready_(Listed::count()),
+      waiting_(Listed::count()),
+      group_of_(Listed::count()) {}
 
 BuiltInOperators::~BuiltInOperators() = default;
 

@@ -13,7 +13,8 @@ namespace {
 
 bool is_wide_float(DType dtype) { return dtype == DType::float32 || dtype == DType::float64; }
 
-/// `value`, if `dtype` holds it. That a size fits 32 bits becomes a guard, as models compute with it.
+/// `value`, if `dtype` holds it. That a size fits 32 bits becomes a guard, as models compute with
+/// it.
 Value stored_integer(OpContext& op, SymInt value, DType dtype) {
   using enum DType;
   if (dtype == int64) return value;
