@@ -2,6 +2,8 @@
 
 #include <symshape/aten.hpp>
 
+#include "ops/view/formula_calls.hpp"
+
 namespace symshape::ops {
 namespace {
 
@@ -68,7 +70,7 @@ Tensor folded(BatchContext& batch, const Tensor& example, std::int64_t dim) {
   dim = batch.axis(dim, example.rank());
   Dims sizes = example.sizes();
   sizes[dim] *= batch.batch_size();
-  return aten::reshape(batch, move_dim(batch, stacked(batch, example), 0, dim), sizes);
+  return reshaped(batch, move_dim(batch, stacked(batch, example), 0, dim), sizes);
 }
 
 Tensor unfolded(BatchContext& batch, const Tensor& joined, std::int64_t dim, std::size_t index) {
@@ -76,13 +78,13 @@ Tensor unfolded(BatchContext& batch, const Tensor& joined, std::int64_t dim, std
   Dims sizes = batch.example_result(index).sizes();
   dim = batch.axis(dim, sizes.ssize());
   sizes.insert_at(dim, batch.batch_size());
-  return move_dim(batch, aten::reshape(batch, joined, sizes), dim, 0);
+  return move_dim(batch, reshaped(batch, joined, sizes), dim, 0);
 }
 
 Tensor shaped_as_result(BatchContext& batch, const Tensor& whole, std::size_t index) {
   if (!whole.defined()) return {};
   const Dims sizes = batched_sizes(batch, batch.example_result(index).sizes());
-  return identical(whole.sizes(), sizes) ? whole : aten::reshape(batch, whole, sizes);
+  return reshaped(batch, whole, sizes);
 }
 
 Value batch_by_folding(BatchContext& batch) {

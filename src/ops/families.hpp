@@ -6,6 +6,11 @@ namespace symshape::ops {
 
 /// Each registers the rules of its folder.
 void register_view_rules(Registry& registry);
+void register_seldom_view_rules(Registry& registry);
+void register_seldom_copy_rules(Registry& registry);
+void register_seldom_indexing_rules(Registry& registry);
+void register_seldom_image_rules(Registry& registry);
+void register_vision_rules(Registry& registry);
 void register_elementwise_rules(Registry& registry);
 void register_factory_rules(Registry& registry);
 void register_reduction_rules(Registry& registry);

@@ -107,9 +107,10 @@ Value write_by_twin(Context& context, const Operator& op, Arguments arguments) {
   const Value shape = rehearse(context, op, arguments, &rehearsed);
   const Tensors written = written_tensors(op, arguments);
   // A backward pass of the twin may read what is about to be overwritten.
+  const bool has_backward = std::ranges::any_of(tensors_in(arguments), requires_grad_at_any_level);
   const Values kept = map_all(arguments, [&](const Tensor& tensor) {
     const bool is_written = std::find(written.begin(), written.end(), tensor) != written.end();
-    return is_written && requires_grad_at_any_level(tensor) ? aten::clone(context, tensor) : tensor;
+    return is_written && has_backward ? aten::clone(context, tensor) : tensor;
   });
   const TwinCall twin = twin_call(context, op, kept);
   const Value result = context.call(*twin.op, twin.arguments);

@@ -69,7 +69,7 @@ std::string alias_of(const Values& values, std::size_t at) {
     }
   }
   for (std::size_t other = 0; other < at; ++other) {
-    if (values[other].is_tensor() && values[other].as_tensor().shares_storage(tensor)) {
+    if (values[other].is_tensor() && values[other].as_tensor().may_share_storage(tensor)) {
       return "an alias of value " + std::to_string(other);
     }
   }

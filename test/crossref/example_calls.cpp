@@ -127,6 +127,7 @@ std::string_view example_call(const Operator& op) {
              layer_examples(),
              linalg_examples(),
              pointwise_examples(),
+             shapes_examples(),
          }) {
       for (const auto& [operators, arguments] : examples) {
         if (operators.find(name) == std::string_view::npos) continue;

@@ -25,6 +25,7 @@ using ExampleCalls = std::span<const ExampleCall>;
 ExampleCalls layer_examples();
 ExampleCalls linalg_examples();
 ExampleCalls pointwise_examples();
+ExampleCalls shapes_examples();
 
 /// Empty if `op` has none.
 std::string_view example_call(const Operator& op);

@@ -9,4 +9,5 @@ sources += files(
   'random_tensor.cpp',
   'self_check.cpp',
   'self_check_test.cpp',
+  'shapes_examples.cpp',
 )

@@ -319,7 +319,7 @@ def learn_output_sizes(plain, answer):
 def operators(pattern):
     """Those that match, each with its `origin` and whether it has a `derivative`."""
     every = {op["name"]: op for op in symshape("ops", "--json")}
-    views = {op.get("functional_twin"): name for name, op in every.items() if "_copy." not in name}
+    views = {op.get("functional_twin"): name for name, op in every.items() if "_." not in name}
     for name, op in every.items():
         if not re.fullmatch(pattern, name.removeprefix("aten.")):
             continue
@@ -330,7 +330,7 @@ def operators(pattern):
         if any(p.is_out for p in real._schema.arguments) or torch.Tag.inplace_view in real.tags:
             continue
         twin = op.get("functional_twin", name) if real._schema.is_mutable else name
-        origin = views.get(name, name) if "_copy." in name and not op["parts"] else twin
+        origin = views.get(name, twin)
         parts = {*op["parts"], *every[origin]["parts"]}
         derivative = op["differentiable"] and bool(parts & FORMULAS)
         yield op | {"origin": origin, "derivative": derivative}

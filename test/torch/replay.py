@@ -79,9 +79,22 @@ def laid_out(tensor, described, at, arguments):
     return torch.empty_strided(sizes, strides, dtype=tensor.dtype).copy_(tensor)
 
 
+def learn_unbacked(program, recorded, real, at):
+    """Gives `at` the symbols that stand alone as this result, or as one of its sizes."""
+    if not isinstance(recorded, dict):
+        return
+    pairs = [(recorded.get("sym"), real)]
+    if "ref" in recorded:
+        pairs = zip(program["tensors"][recorded["ref"]]["sizes"], real.shape, strict=False)
+    for name, value in pairs:
+        if isinstance(name, str) and name.isidentifier():
+            at.setdefault(name, value)
+
+
 def replay(program, inputs, at):
     """The program's outputs. It checks each result's sizes and dtype against the recorded ones."""
     values = {given["ref"]: real for given, real in zip(program["inputs"], inputs, strict=False)}
+    at = dict(at)
     for call in program["calls"]:
         args, kwargs = resolve_call(call, values, at)
         general = call["op"].startswith("symshape.vmap_call")
@@ -90,6 +103,7 @@ def replay(program, inputs, at):
         else:
             results = flatten(overload(call["op"])(*args, **kwargs))
         for recorded, real in zip(flatten(call["result"]), results, strict=False):
+            learn_unbacked(program, recorded, real, at)
             if not isinstance(recorded, dict) or "ref" not in recorded or recorded["ref"] in values:
                 continue
             described = program["tensors"][recorded["ref"]]

@@ -260,9 +260,9 @@ TEST_CASE_FIXTURE(HostParts, "a decomposition keeps a number and the operator's 
   CHECK(vmap(shift)(context, {x})[0].str() == "bfloat16[n, 4]");
 }
 
-TEST_CASE_FIXTURE(HostParts, "a built-in batch rule leaves the odd cases to the general one") {
+TEST_CASE_FIXTURE(HostParts, "a view of the last two dimensions leaves the batch in front") {
   const Function turn = [](Context& c, const Values& in) { return Values{aten::mT(c, in[0])}; };
-  CHECK(calls_of(vmap(turn), {tensor({n, 2, 3})}) == "mT");
+  CHECK(calls_of(vmap(turn), {tensor({n, 2, 3})}) == "permute");
   CHECK(vmap(turn)(context, {tensor({n})})[0].str() == "float32[n]");
 }
 

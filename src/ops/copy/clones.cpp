@@ -4,6 +4,7 @@
 #include "ops/factory/factories.hpp"
 #include "ops/folds.hpp"
 #include "ops/layout_reliance.hpp"
+#include "ops/view/formula_calls.hpp"
 #include "ops/view/views.hpp"
 #include "tensor/tensor_impl.hpp"
 
@@ -21,18 +22,30 @@ Tensor to_copy(OpContext& op, const Tensor& self, OptionalDType dtype, OptionalK
   return empty_like(op, self, dtype, kind, device, pin_memory, format);
 }
 
-/// A copy of the whole storage under the same layout, gaps and offset included. An expanded tensor
-/// could not be written to, so it is cloned.
-Tensor clone_with_storage(OpContext& op, const Tensor& self) {
+bool is_expanded(OpContext& op, const Tensor& self) {
   SymBool expanded = false;
   for (int64_t dim = 0; dim < self.rank(); ++dim) {
     expanded = expanded || (self.strides()[dim] == 0 && self.sizes()[dim] > 1);
   }
-  if (op.env().guard_layout(expanded && !is_empty(self.sizes()))) return clone(op, self);
+  return op.env().guard_layout(expanded && !is_empty(self.sizes()));
+}
+
+/// A copy of the whole storage under the same layout, gaps and offset included.
+Tensor storage_copy(OpContext& op, const Tensor& self) {
   Tensor copy(Storage(detail::addressable_bytes(self.storage())), self.layout(), self.dtype(),
               op.device());
   detail::impl(copy).loose_when_empty = detail::impl(self).loose_when_empty;
   return copy;
+}
+
+/// An expanded tensor could not be written to, so it is cloned.
+Tensor clone_with_storage(OpContext& op, const Tensor& self) {
+  return is_expanded(op, self) ? clone(op, self) : storage_copy(op, self);
+}
+
+Tensor lazy_clone(OpContext& op, const Tensor& self) {
+  const bool is_resolved_first = self.has(TensorFlag::conj) || self.has(TensorFlag::neg);
+  return is_resolved_first ? clone(op, self) : storage_copy(op, self);
 }
 
 Tensor copy_in_place(OpContext& op, const Tensor& self, const Tensor& source) {
@@ -80,21 +93,92 @@ Tensor as_strided_scatter(OpContext& op, const Tensor& self, const Tensor& sourc
   return result;
 }
 
+Tensor scatter_by_places(FormulaContext& c, const Tensor& self, const Tensor& source,
+                         const Dims& sizes, const Dims& strides, std::optional<SymInt> offset) {
+  const Layout whole = is_expanded(c, self) ? like_layout(c, self.layout()) : self.layout();
+  detail::compute_from_layouts(c);
+  const Layout part{sizes, strides, offset.value_or(whole.offset)};
+  const SymInt extent = max(storage_extent(whole), storage_extent(part));
+  Tensor storage = blank(c, {extent}, self.dtype());
+  storage = aten::index_put(c, storage, {storage_places(c, whole, extent)}, self);
+  const Tensor written = in_dtype(c, source, self.dtype());
+  storage = aten::index_put(c, storage, {storage_places(c, part, extent)}, written);
+  return aten::as_strided(c, storage, whole.sizes, whole.strides, whole.offset);
+}
+
+/// The memory format, which is the last argument, speaks of one example.
+Value batch_clone(BatchContext& batch, const Tensor& self) {
+  Values arguments(batch.wholes().begin(), batch.wholes().end());
+  const MemoryFormat format =
+      arguments.back().is_none() ? MemoryFormat::preserve : arguments.back().as_memory_format();
+  // The order of the strides would otherwise depend on whether there are several examples.
+  if (format != MemoryFormat::preserve || batch.proves(is_contiguous(self.layout()))) {
+    arguments.back() = MemoryFormat::contiguous;
+  }
+  const int64_t channels = format >= MemoryFormat::channels_last ? 2 : self.rank();
+  arguments[0] = move_dim(batch, batch.whole(self), channels, self.rank());
+  const Tensor copy = batch.context().call(batch.called(), arguments).as_tensor();
+  return move_dim(batch, copy, self.rank(), channels);
+}
+
+Value batch_copy(BatchContext& batch, const Tensor& self, const Tensor& source, Unused blocking) {
+  const Values arguments{stacked_apart(batch, self), aligned(batch, source, self.rank()), blocking};
+  return batch.context().call(batch.called(), arguments);
+}
+
+/// `kDims` are the arguments that name dimensions.
+template <std::size_t... kDims>
+Value batch_view_scatter(BatchContext& batch, const Tensor& self, const Tensor& source) {
+  Values arguments(batch.arguments().begin(), batch.arguments().end());
+  arguments[0] = stacked_apart(batch, self);
+  arguments[1] = stacked(batch, source);
+  ((arguments[kDims] = shifted_dims(arguments[kDims], self.rank())), ...);
+  return batch.context().call(batch.called(), arguments);
+}
+
+constexpr char kSelectView[] = "aten.select.int";
+constexpr char kSliceView[] = "aten.slice.Tensor";
+constexpr char kDiagonalView[] = "aten.diagonal";
+
+template <const char* kView>
+void view_scatter_vjp(VjpContext& c, const Tensor& self, const Tensor& source) {
+  if (c.wants(self)) {
+    c.give(self, call_sibling(c, c.called().name(), {c.cotangent(), zeros_for(c, source)}, 2));
+  }
+  if (c.wants(source)) c.give(source, call_sibling(c, kView, {c.cotangent()}, 2));
+}
+
+template <const char* kView, std::size_t... kDims>
+void define_view_scatter(Definition scatter) {
+  scatter.jvp(move_tangents).vjp(view_scatter_vjp<kView>).batch(batch_view_scatter<kDims...>);
+}
+
 }  // namespace
 
 void register_clone_rules(Registry& registry) {
-  Family family(registry, "aten", kCopy);
-  family.def("clone", clone).fold(fold_copy);
-  family.def("_to_copy", to_copy).fold(fold_copy);
-  family.def("copy", copy);
-  family.def("copy_", copy_in_place)
-      .batching(Batching::pointwise)
-      .twin("aten.copy.default")
-      .overlap(kIterated);
-  family.def("select_scatter", select_scatter);
-  family.def("slice_scatter", slice_scatter);
-  family.def("diagonal_scatter", diagonal_scatter);
-  family.def("as_strided_scatter", as_strided_scatter);
+  Family family(registry, "aten");
+  family.def("clone", clone).fold(fold_copy).transpose(pass_through).batch(batch_clone);
+  family.def("_to_copy", to_copy).fold(fold_copy).transpose(pass_through).batch(batch_clone);
+  family.def("copy", copy)
+      .shape_only("self")
+      .jvp(+[](JvpContext& c, Unused, const Tensor& source) { return c.tangent(source); })
+      .vjp(+[](VjpContext& c, Unused, const Tensor& source) { c.give(source, c.cotangent()); })
+      .batch(batch_copy);
+  family.def("copy_", copy_in_place).twin("aten.copy.default").overlap(kIterated).batch(batch_copy);
+  define_view_scatter<kSelectView, 2>(family.def("select_scatter", select_scatter));
+  define_view_scatter<kSliceView, 2>(family.def("slice_scatter", slice_scatter));
+}
+
+void register_seldom_clone_rules(Registry& registry) {
+  Family family(registry, "aten");
+  family.def("_lazy_clone", lazy_clone)
+      .fold(fold_copy)
+      .transpose(pass_through)
+      .batch(batch_as_given);
+  define_view_scatter<kDiagonalView, 3, 4>(family.def("diagonal_scatter", diagonal_scatter));
+  family.def("as_strided_scatter", as_strided_scatter)
+      .addresses_storage()
+      .decomposition(scatter_by_places);
 }
 
 }  // namespace symshape::ops

@@ -6,21 +6,15 @@
 #include "env/sum.hpp"
 #include "ops/copy/copies.hpp"
 #include "ops/folds.hpp"
-#include "ops/parts/stride_order.hpp"
+#include "ops/view/formula_calls.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
-namespace {
-
-/// Whether a tensor of this rank can lie in a channels-last format.
-bool has_formats(int64_t rank) { return rank == 4 || rank == 5; }
 
 void require_some(OpContext& op, const Tensors& tensors) {
   op.require(!tensors.empty(), "tensors must not be empty");
   for (const Tensor& tensor : tensors) op.require(tensor.defined(), "tensors must not hold None");
 }
-
-}  // namespace
 
 Tensor cat(OpContext& op, const Tensors& tensors, int64_t dim) {
   require_some(op, tensors);
@@ -146,49 +140,6 @@ Tensor column_stack(FormulaContext& c, const Tensors& tensors) {
   return aten::cat(c, columns, 1);
 }
 
-/// `self` with `size` elements along `axis`. The offset is of no concern to its callers.
-Tensor part_of(const Tensor& self, int64_t axis, SymInt size) {
-  Layout layout = self.layout();
-  layout.sizes[axis] = size;
-  return self.view(std::move(layout));
-}
-
-/// Each shift concatenates two parts, which decides the memory format.
-Tensor roll(OpContext& op, const Tensor& self, const Dims& shifts, const Ints& dims) {
-  op.require(!shifts.empty(), "shifts must not be empty");
-  if (dims.empty() && shifts.size() == 1) return op.empty(self.sizes(), self.dtype());
-  op.require(shifts.size() == dims.size(), "shifts {} and dims {} differ in length", shifts, dims);
-  for (const int64_t dim : dims) {
-    if (dim >= -self.rank() && dim < self.rank()) continue;
-    op.require(is_empty(self.sizes()), "dimension {} is out of range for {}", dim, self);
-    return op.empty(self.sizes(), self.dtype());
-  }
-  if (!has_formats(self.rank()) || op.proves(is_contiguous(self.layout()))) {
-    return op.empty(self.sizes(), self.dtype());
-  }
-  Tensor rolled = self;
-  for (std::size_t i = 0; i < dims.size(); ++i) {
-    const int64_t axis = op.axis(dims[i], self.rank());
-    const SymInt size = self.sizes()[axis];
-    const SymInt start = -shifts[i] % max(size, 1);
-    const Layout layout = suggested_layout(
-        op, self.sizes(), {part_of(rolled, axis, size - start), part_of(rolled, axis, start)},
-        Vote::all);
-    rolled = op.empty_strided(layout, self.dtype());
-  }
-  return rolled;
-}
-
-/// Moves the middle of each of `dim` to its start, or with `kBack` undoes that.
-template <bool kBack>
-Tensor fft_shift(FormulaContext& c, const Tensor& self, const std::optional<Ints>& dim) {
-  Ints dims = dim.value_or(Ints());
-  for (int64_t axis = 0; !dim && axis < self.rank(); ++axis) dims.push_back(axis);
-  Dims shifts;
-  for (const int64_t axis : dims) shifts.push_back(floordiv(self.size(axis) + (kBack ? 1 : 0), 2));
-  return aten::roll(c, self, shifts, dims);
-}
-
 Tensor block_diag(OpContext& op, const Tensors& tensors) {
   if (tensors.empty()) return op.empty({1, 0}, kDefaultFloat);
   require_some(op, tensors);
@@ -203,53 +154,75 @@ Tensor block_diag(OpContext& op, const Tensors& tensors) {
   return op.empty(sizes, dtype);
 }
 
-Tensor diff(OpContext& op, const Tensor& self, int64_t n, int64_t dim, const Tensor& prepend,
-            const Tensor& append) {
-  op.require(self.rank() > 0, "self must not be 0-d");
-  op.require(n >= 0, "n must not be negative, but is {}", n);
-  const int64_t axis = op.axis(dim, self.rank());
-  Tensors parts;
-  for (const Tensor& part : {prepend, self, append}) {
-    if (!part.defined()) continue;
-    op.require(part.rank() == self.rank(), "prepend and append must have the rank of {}, unlike {}",
-               self, part);
-    parts.push_back(part);
+Tensor block_diag_by_rows(FormulaContext& c, const Tensors& tensors) {
+  const Tensor like = block_diag(c, tensors);
+  Tensors rows;
+  SymInt start = 0;
+  for (const Tensor& block : with_rank(c, tensors, 2)) {
+    const SymInt end = start + block.size(1);
+    rows.push_back(aten::slice_backward(c, in_dtype(c, block, like.dtype()),
+                                        {block.size(0), like.size(1)}, 1, start, end, 1));
+    start = end;
   }
-  const Tensor joined = parts.size() == 1 ? self : cat(op, parts, axis);
-  if (n == 0) return clone(op, self);
-  const SymInt size = joined.sizes()[axis];
-  if (joined == self && guard_corner(op, size == 0)) return self;
-  if (joined.layout().exact.is(true) &&
-      detail::has_standard_strides(op, joined.layout(), MemoryFormat::contiguous)) {
-    return op.empty(part_of(joined, axis, max(size - n, 0)).sizes(), joined.dtype());
+  return aten::cat(c, rows);
+}
+
+void cat_vjp(VjpContext& c, const Tensors& tensors, int64_t dim) {
+  const Tensor gradient = c.cotangent();
+  if (dim < -gradient.rank() || dim >= gradient.rank()) return;  // All are empty.
+  SymInt start = 0;
+  for (const Tensor& tensor : tensors) {
+    if (tensor.rank() != gradient.rank()) continue;
+    if (c.wants(tensor)) c.give(tensor, aten::narrow(c, gradient, dim, start, tensor.size(dim)));
+    start += tensor.size(dim);
   }
-  const Tensor first = part_of(joined, axis, max(size - 1, 0));
-  const Tensor once = elementwise(op, {first}, joined.dtype());
-  if (n == 1) return once;
-  return elementwise(op, {part_of(once, axis, max(size - n, 0))}, joined.dtype());
+}
+
+void stack_vjp(VjpContext& c, const Tensors& tensors, int64_t dim) {
+  for (std::size_t n = 0; n < tensors.size(); ++n) {
+    if (c.wants(tensors[n])) c.give(tensors[n], aten::select_int(c, c.cotangent(), dim, n));
+  }
+}
+
+/// An empty vector that `cat` skips still has its say in the dtype.
+template <bool kStacks>
+Value batch_join(BatchContext& batch, const Tensors& tensors, const Value& dim) {
+  const Tensor& like = batch.example_result();
+  const Value shifted = shifted_dims(dim, like.rank());
+  Tensors wholes;
+  for (const Tensor& tensor : tensors) {
+    if (kStacks || tensor.rank() == like.rank()) wholes.push_back(stacked(batch, tensor));
+  }
+  const Value all =
+      batch.context().call(batch.called(), Values{wholes, shifted.is_none() ? 1 : shifted});
+  return in_dtype(batch, all.as_tensor(), like.dtype());
+}
+
+void define_cat(Definition join) {
+  join.out().fold(fold_join).jvp(move_tangents).vjp(cat_vjp).batch(batch_join<false>);
 }
 
 }  // namespace
 
 void register_join_rules(Registry& registry) {
-  Family joining(registry, "aten",
-                 {.saves = Saves::nothing, .autocast = Autocast::widest, .overlap = kApart});
-  for (const std::string name : {"cat", "concat", "concatenate"}) {
-    joining.def(name + "(Tensor[] tensors, int dim=0) -> Tensor", cat).fold(fold_join).out();
-  }
-  joining.def("stack", stack).fold(fold_join);
+  Family joining(registry, "aten", {.overlap = kApart});
+  for (const char* name : {"cat", "concat", "concatenate"}) define_cat(joining.def(name, cat));
+  joining.def("stack", stack)
+      .out()
+      .fold(fold_join)
+      .jvp(move_tangents)
+      .vjp(stack_vjp)
+      .batch(batch_join<true>);
+}
+
+void register_seldom_join_rules(Registry& registry) {
+  Family joining(registry, "aten", {.overlap = kApart});
   joining.def("hstack", hstack).out();
   joining.def("vstack", vstack).out();
   joining.def("row_stack", vstack).out();
   joining.def("dstack", dstack).out();
   joining.def("column_stack", column_stack).out();
-
-  Family family(registry, "aten", kCopy);
-  family.def("roll", roll);
-  family.def("fft_fftshift", fft_shift<false>);
-  family.def("fft_ifftshift", fft_shift<true>);
-  family.def("block_diag", block_diag);
-  family.def("diff", diff);
+  joining.def("block_diag", block_diag).decomposition(block_diag_by_rows);
 }
 
 }  // namespace symshape::ops

@@ -1,8 +1,12 @@
 // Padding. `padding` holds a pair for each of the last dimensions, the very last first, and a
 // negative amount crops.
 
+#include <array>
+
 #include "ops/copy/copies.hpp"
+#include "ops/operand_checks.hpp"
 #include "ops/overlap_checks.hpp"
+#include "ops/view/formula_calls.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -164,21 +168,111 @@ Tensor pad(OpContext& op, const Tensor& self, const Dims& padding, std::string_v
                         mode == "reflect" ? Edge::reflect : Edge::replicate);
 }
 
+/// The name of a kernel that pads from the edges, followed by `suffix`.
+std::string edge_kernel(Edge edge, int64_t spatial, std::string_view suffix = {}) {
+  const std::string kind = edge == Edge::reflect ? "aten.reflection_pad" : "aten.replication_pad";
+  return (kind + std::to_string(spatial) + "d").append(suffix);
+}
+
+Tensor pad_by_kernel(FormulaContext& c, const Tensor& self, const Dims& padding,
+                     std::string_view mode, Scalar value) {
+  if (mode == "constant")
+    return aten::constant_pad_nd(c, self, padding, value.is_none() ? 0 : value);
+  if (mode == "circular") return aten::_pad_circular(c, self, padding);
+  const Edge edge = mode == "reflect" ? Edge::reflect : Edge::replicate;
+  return c.context().call(edge_kernel(edge, padding.ssize() / 2), {self, padding}).as_tensor();
+}
+
+Tensor pad_by_number(FormulaContext& c, const Tensor& self, const Dims& padding, int64_t mode,
+                     Scalar value) {
+  constexpr std::array kModes{"reflect", "replicate", "circular", "constant"};
+  c.require(mode >= 0 && mode < std::ssize(kModes), "mode must be from 0 to 3, not {}", mode);
+  return aten::pad(c, self, padding, kModes.at(mode), value);
+}
+
+Tensor wrap_by_index(FormulaContext& c, Tensor self, const Dims& padding) {
+  for (const Margins& margins : margins_of(c, self, padding)) {
+    const Tensor moved = aten::sub(c, counting(c, margins.padded()), max(margins.before, 0));
+    const Tensor wrapped = aten::remainder_Scalar(c, moved, max(margins.kept(), 1));
+    self =
+        aten::index_select(c, self, margins.axis, aten::add(c, wrapped, max(-margins.before, 0)));
+  }
+  return self;
+}
+
+Tensor constant_pad_jvp(JvpContext& c, const Tensor& self, const Value& padding) {
+  return aten::constant_pad_nd(c, c.tangent(self), padding);
+}
+
+void constant_pad_vjp(VjpContext& c, const Tensor& self, Dims padding) {
+  for (SymInt& amount : padding) amount = -amount;
+  c.give(self, aten::constant_pad_nd(c, c.cotangent(), padding));
+}
+
+template <int64_t kCount, Edge kEdge>
+Tensor edge_pad_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
+                         const Dims& padding) {
+  op.require(padding.ssize() == 2 * kCount, "padding must have {} items, but is {}", 2 * kCount,
+             padding);
+  require_rank(op, self, "self", kCount + 1, kCount + 2);
+  require_inexact(op, self, "self");
+  require_filled(op, self, "self", self.rank() - kCount - 1);
+  Dims padded = self.sizes();
+  for (const Margins& margins : margins_of(op, self, padding)) {
+    op.require(kEdge != Edge::reflect || max(margins.before, margins.after) < margins.size,
+               "padding {} must be less than the sizes of self {}", padding, self);
+    padded[margins.axis] = margins.padded();
+  }
+  require_sizes(op, grad_output, "grad_output", padded);
+  require_dtype(op, grad_output, "grad_output", self.dtype());
+  return new_in_format_of(op, self, self.sizes());
+}
+
+template <Edge kEdge>
+void transpose_edge_pad(TransposeContext& c, const Tensor& self, const Dims& padding) {
+  const std::string kernel = edge_kernel(kEdge, padding.ssize() / 2, "_backward");
+  c.give(self, call_sibling(c, kernel, {c.cotangent()}, 0));
+}
+
+template <Edge kEdge>
+void transpose_edge_pad_backward(TransposeContext& c, const Tensor& grad_output, Unused,
+                                 const Dims& padding) {
+  c.give(grad_output, call_sibling(c, edge_kernel(kEdge, padding.ssize() / 2), {c.cotangent()}, 2));
+}
+
+template <int64_t kCount, Edge kEdge>
+void define_edge_padding(Family& family) {
+  const std::string name = edge_kernel(kEdge, kCount).substr(std::string_view("aten.").size());
+  family.def(name, edge_pad<kCount, kEdge>)
+      .transpose(transpose_edge_pad<kEdge>)
+      .batch(batch_samples<kCount + 2>);
+  family.def(name + "_backward", edge_pad_backward<kCount, kEdge>)
+      .shape_only("self")
+      .transpose(transpose_edge_pad_backward<kEdge>)
+      .batch(batch_samples<kCount + 2>);
+}
+
 }  // namespace
 
 void register_padding_rules(Registry& registry) {
-  Family family(registry, "aten", kCopy);
-  family.def("constant_pad_nd", constant_pad).batching(Batching::leading);
-  family.def("pad", pad);
-  family.def("_pad_circular", circular_pad);
+  Family family(registry, "aten");
+  family.def("constant_pad_nd", constant_pad)
+      .jvp(constant_pad_jvp)
+      .vjp(constant_pad_vjp)
+      .batching(Batching::leading);
+  family.def("pad", pad).decomposition(pad_by_kernel);
+}
 
-  Family edges(registry, "aten", {.autocast = Autocast::float32});
-  edges.def("reflection_pad1d", edge_pad<1, Edge::reflect>);
-  edges.def("reflection_pad2d", edge_pad<2, Edge::reflect>);
-  edges.def("reflection_pad3d", edge_pad<3, Edge::reflect>).autocast(Autocast::none);
-  edges.def("replication_pad1d", edge_pad<1, Edge::replicate>);
-  edges.def("replication_pad2d", edge_pad<2, Edge::replicate>);
-  edges.def("replication_pad3d", edge_pad<3, Edge::replicate>);
+void register_seldom_padding_rules(Registry& registry) {
+  Family family(registry, "aten");
+  family.def("_pad_circular", circular_pad).decomposition(wrap_by_index);
+  family.def("_pad_enum", pad_by_number);
+  define_edge_padding<1, Edge::reflect>(family);
+  define_edge_padding<2, Edge::reflect>(family);
+  define_edge_padding<3, Edge::reflect>(family);
+  define_edge_padding<1, Edge::replicate>(family);
+  define_edge_padding<2, Edge::replicate>(family);
+  define_edge_padding<3, Edge::replicate>(family);
 }
 
 }  // namespace symshape::ops

@@ -1,6 +1,7 @@
 // Between an image and the columns of its sliding patches: `unfold` and `fold` in torch.nn.
 
 #include "ops/copy/copies.hpp"
+#include "ops/view/formula_calls.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -69,14 +70,21 @@ Tensor col2im(OpContext& op, const Tensor& self, const Dims& image, const Dims& 
   return op.empty(sizes, self.dtype());
 }
 
+void transpose_im2col(TransposeContext& c, const Tensor& self) {
+  const Dims image{self.size(-2), self.size(-1)};
+  c.give(self, call_sibling(c, "aten.col2im", {c.cotangent(), image}, 1));
+}
+
+void transpose_col2im(TransposeContext& c, const Tensor& self) {
+  c.give(self, call_sibling(c, "aten.im2col", {c.cotangent()}, 2));
+}
+
 }  // namespace
 
 void register_patch_rules(Registry& registry) {
-  const std::string window =
-      "int[2] kernel_size, int[2] dilation, int[2] padding, int[2] stride) -> Tensor";
-  Family family(registry, "aten", kCopy);
-  family.def("im2col(Tensor self, " + window, im2col);
-  family.def("col2im(Tensor self, SymInt[2] output_size, " + window, col2im);
+  Family family(registry, "aten");
+  family.def("im2col", im2col).transpose(transpose_im2col).batch(batch_samples<4>);
+  family.def("col2im", col2im).transpose(transpose_col2im).batch(batch_samples<3>);
 }
 
 }  // namespace symshape::ops

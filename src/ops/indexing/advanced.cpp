@@ -1,40 +1,15 @@
 // NumPy's advanced indexing: `x[i, :, j]` and `x[mask]`.
 
+#include "ops/indexing/advanced.hpp"
+
 #include <algorithm>
 
 #include "ops/copy/copies.hpp"
 #include "ops/folds.hpp"
 #include "ops/indexing/indexing.hpp"
-#include "ops/parts/stride_order.hpp"
+#include "ops/operand_checks.hpp"
 
 namespace symshape::ops {
-namespace {
-
-bool is_mask(const Tensor& index) {
-  return index.dtype() == DType::boolean || index.dtype() == DType::uint8;
-}
-
-/// What a list of indices picks from a tensor.
-struct Selection {
-  /// The dimensions that are not indexed, with their strides.
-  Layout rest;
-  /// Where in `rest` the indices' own dimensions go: in the place of the indexed ones if those are
-  /// adjacent, and else in front.
-  int64_t position = 0;
-  /// The sizes that the integer indices broadcast to. Each mask is one more 1-d index.
-  Dims picked;
-  /// The most elements that the masks can select, if there is a mask.
-  std::optional<SymInt> most_selected;
-  SymBool indexes_empty_dimension = false;
-  int64_t indexed = 0;
-
-  Dims sizes() const {
-    Dims sizes = rest.sizes.slice(0, position);
-    sizes.append(picked);
-    sizes.append(rest.sizes.begin() + position, rest.sizes.end());
-    return sizes;
-  }
-};
 
 Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
   op.require(!indices.empty(), "indices must not be empty");
@@ -67,6 +42,7 @@ Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
     }
     const bool adjacent = selection.indexed == 0 || selection.position == selection.rest.rank();
     selection.position = adjacent ? selection.rest.rank() : 0;
+    selection.adjacent = selection.adjacent && adjacent;
     selection.indexed += covered;
     dim += covered;
   }
@@ -75,6 +51,8 @@ Selection select_by(OpContext& op, const Tensor& self, const Tensors& indices) {
   while (dim < self.rank()) keep();
   return selection;
 }
+
+namespace {
 
 /// Whether the masks decide the last picked size. Otherwise an integer index does, and each mask
 /// must select as many elements, or one.
@@ -87,12 +65,6 @@ bool masks_decide(OpContext& op, Selection& selection) {
 void require_in_range(OpContext& op, const Selection& selection, const Tensor& self) {
   op.require(!selection.indexes_empty_dimension || is_empty(selection.picked),
              "an index picks from an empty dimension of {}", self);
-}
-
-bool is_standard(OpContext& op, const Tensor& tensor) {
-  return !tensor.defined() ||
-         (tensor.layout().exact.is(true) &&
-          detail::has_standard_strides(op, tensor.layout(), MemoryFormat::contiguous));
 }
 
 /// The kernel iterates over the input, which does not move along the picked dimensions, and over
@@ -120,7 +92,7 @@ Layout iterated_layout(OpContext& op, const Selection& selection, const Tensor& 
 Layout indexed_layout(OpContext& op, const Selection& selection, const Tensor& self,
                       const Tensors& indices) {
   const auto plain = [&](const Tensor& index) {
-    return is_standard(op, index) || index.rank() == 1 || is_mask(index);
+    return !index.defined() || is_standard(op, index) || index.rank() == 1 || is_mask(index);
   };
   if (is_standard(op, self) && std::all_of(indices.begin(), indices.end(), plain)) {
     return dense_layout(selection.sizes());
@@ -208,24 +180,81 @@ Tensor index_put(OpContext& op, const Tensor& self, const Tensors& indices, cons
   return clone(op, index_put_in_place(op, self, indices, values, accumulate));
 }
 
+void require_no_masks(OpContext& op, const Tensors& indices) {
+  for (const Tensor& index : indices) {
+    if (index.defined()) require_index_dtype(op, index, "each index");
+  }
+}
+
+Tensor unsafe_index(OpContext& op, const Tensor& self, const Tensors& indices) {
+  require_no_masks(op, indices);
+  return index(op, self, indices);
+}
+
+/// Where the mask is false, an index may lie outside.
+Tensors clamped_indices(FormulaContext& c, const Tensor& self, Tensors indices) {
+  require_no_masks(c, indices);
+  c.require(std::ssize(indices) <= self.rank(), "{} has too few dimensions for the indices {}",
+            self, indices);
+  for (int64_t dim = 0; dim < std::ssize(indices); ++dim) {
+    if (!indices[dim].defined()) continue;
+    indices[dim] = aten::clamp(c, indices[dim], -self.size(dim), self.size(dim) - 1);
+  }
+  return indices;
+}
+
+Tensor masked_index(FormulaContext& c, const Tensor& self, const Tensor& mask,
+                    const Tensors& indices, Scalar fill) {
+  const Tensors inside = clamped_indices(c, self, indices);
+  if (!guard_corner(c, is_empty(self.sizes()))) {
+    const Tensor picked = aten::_unsafe_index(c, self, inside);
+    return aten::masked_fill_Scalar(c, picked, aten::logical_not(c, mask), fill);
+  }
+  // Eager indexes a tensor of `fill`, which is empty in each dimension that no index reaches.
+  Dims sizes(self.rank(), 0);
+  for (int64_t dim = 0; dim < std::ssize(indices); ++dim) {
+    sizes[dim] = max(self.size(dim), indices[dim].defined() ? 1 : 0);
+  }
+  return aten::_unsafe_index(c, aten::full(c, sizes, fill, self.dtype(), {}, c.device()), inside);
+}
+
+Tensor masked_index_add(FormulaContext& c, const Tensor& self, const Tensor& mask,
+                        const Tensors& indices, const Tensor& values) {
+  if (guard_corner(c, is_empty(self.sizes()))) return aten::clone(c, self);
+  const Tensors inside = clamped_indices(c, self, indices);
+  const Tensor addends = aten::masked_fill_Scalar(c, values, aten::logical_not(c, mask), 0);
+  return aten::_unsafe_index_put(c, self, inside, addends, true);
+}
+
+void define_index_put(Definition put) {
+  put.jvp(index_put_jvp).vjp(index_put_vjp).batch(batch_index_put).decomposition(put_without_masks);
+}
+
 }  // namespace
 
 void register_advanced_index_rules(Registry& registry) {
-  Family family(registry, "aten",
-                {.saves = Saves::nothing, .always_saved = "indices", .overlap = kApart});
-  family.def("index.Tensor", index).fold(fold_index).data_dependent(masks_among);
-  family.def("_unsafe_index.Tensor", index);
+  Family family(registry, "aten", {.overlap = kApart});
+  family.def("index.Tensor", index)
+      .fold(fold_index)
+      .data_dependent(masks_among)
+      .transpose(transpose_index)
+      .batch(batch_index);
+  define_index_put(family.def("index_put", index_put));
+  family.def("index_put_", index_put_in_place)
+      .twin("aten.index_put.default")
+      .batch(batch_index_put);
+}
 
-  const std::string put = " self, Tensor?[] indices, Tensor values, bool accumulate=False";
-  family.def("index_put(Tensor" + put + ") -> Tensor", index_put);
-  family.def("_unsafe_index_put(Tensor" + put + ") -> Tensor", index_put);
-  family.def("_index_put_impl(Tensor" + put + ", bool unsafe=False) -> Tensor", index_put);
-  family.def("index_put_(Tensor(a!)" + put + ") -> Tensor(a!)", index_put_in_place)
-      .twin("aten.index_put.default");
-  family
-      .def("_index_put_impl_(Tensor(a!)" + put + ", bool unsafe=False) -> Tensor(a!)",
-           index_put_in_place)
-      .twin("aten._index_put_impl.default");
+void register_seldom_advanced_index_rules(Registry& registry) {
+  Family family(registry, "aten", {.overlap = kApart});
+  family.def("_unsafe_index.Tensor", unsafe_index).transpose(transpose_index).batch(batch_index);
+  define_index_put(family.def("_unsafe_index_put", index_put));
+  define_index_put(family.def("_index_put_impl", index_put));
+  family.def("_index_put_impl_", index_put_in_place)
+      .twin("aten._index_put_impl.default")
+      .batch(batch_index_put);
+  family.def("_unsafe_masked_index", masked_index);
+  family.def("_unsafe_masked_index_put_accumulate", masked_index_add);
 }
 
 }  // namespace symshape::ops

@@ -154,37 +154,81 @@ Tensor decided_by_labels(OpContext&, const Tensor& self, SymInt classes) {
   return classes.is(-1) ? self : Tensor();
 }
 
+Tensor select_by_index(FormulaContext& c, const Tensor& self, const Tensor& mask) {
+  Dims sizes = broadcast_sizes(c, self.sizes(), mask.sizes());
+  if (sizes.empty()) sizes.push_back(1);
+  const Tensor chosen = stretched_to(c, mask, sizes);
+  return aten::index(c, stretched_to(c, self, sizes), {chosen});
+}
+
+void transpose_masked_select(TransposeContext& c, const Tensor& self, const Tensor& mask) {
+  c.give(self, aten::masked_scatter(c, zeros_for(c, self), mask, c.cotangent()));
+}
+
+/// Place `n` holds the first index at which the running total exceeds `n`.
+Value batch_repeated_indices(BatchContext& batch, const Tensor& repeats) {
+  const Dims sizes = batched_sizes(batch, batch.example_result().sizes());
+  const Tensor ends = aten::cumsum(batch, batch.whole(repeats), 1);
+  const Tensor places = aten::expand(batch, counting(batch, sizes[1]), sizes);
+  return aten::searchsorted(batch, ends, places, repeats.dtype() == DType::int32, true);
+}
+
+Tensor repeat_by_index(FormulaContext& c, const Tensor& self, const Tensor& repeats,
+                       std::optional<int64_t> dim, Unused output_size) {
+  const Tensor source = dim ? self : flattened(c, self);
+  const Tensor counts = stretched_to(c, repeats, {source.size(dim.value_or(0))});
+  return aten::index_select(c, source, dim.value_or(0),
+                            aten::repeat_interleave(c, counts, output_size));
+}
+
+Value batch_bincount(BatchContext& batch, const Tensor& self, const Tensor& weights, Unused least) {
+  const Tensor counts = aten::bincount(batch, self, {}, least);
+  const Dims sizes = batched_sizes(batch, counts.sizes());
+  if (guard_corner(batch, self.size(0) == 0)) return aten::expand(batch, counts, sizes);
+  const DType dtype = weights.dtype() == DType::float32 ? DType::float32 : DType::float64;
+  const Tensor bins = in_dtype(batch, self, DType::int64);
+  const Tensor addends = in_dtype(batch, batch.whole(weights), dtype);
+  return aten::index_add(batch, blank(batch, sizes, dtype), 1, bins, addends);
+}
+
+Tensor decided_by_self(OpContext&, const Tensor& self) { return self; }
+
+constexpr Traits kCounting{.differentiable = 0, .data_dependent = true};
+
 }  // namespace
 
 void register_data_dependent_rules(Registry& registry) {
-  Family family(registry, "aten",
-                {.saves = Saves::nothing, .differentiable = 0, .data_dependent = true});
+  Family family(registry, "aten", kCounting);
   family.def("nonzero", nonzero);
-  family.def("argwhere", nonzero);
   family.def("nonzero_numpy", nonzero_columns);
   family.def("where", nonzero_columns);
   family.def("masked_select", masked_select)
-      .saves(Saves::inputs)
       .differentiable(1)
-      .data_dependent(decided_by_mask);
-
-  const std::string flags = "bool return_inverse=False, bool return_counts=False";
-  const std::string results = ") -> (Tensor, Tensor, Tensor)";
-  family.def("_unique", unique);
-  family.def("_unique2(Tensor self, bool sorted=True, " + flags + results, unique_with_counts);
-  family.def("unique_dim(Tensor self, int dim, bool sorted=True, " + flags + results,
-             unique_slices<false>);
-  family.def("unique_consecutive(Tensor self, " + flags + ", int? dim=None" + results,
-             unique_consecutive);
-  family.def("unique_dim_consecutive(Tensor self, int dim, " + flags + results,
-             unique_slices<true>);
-
-  family.def("repeat_interleave.Tensor", repeated_indices).data_dependent(decided_by_repeats);
+      .data_dependent(decided_by_mask)
+      .transpose(transpose_masked_select)
+      .decomposition(select_by_index);
+  family.def("repeat_interleave.Tensor", repeated_indices)
+      .data_dependent(decided_by_repeats)
+      .batch(batch_repeated_indices);
   family.def("repeat_interleave.self_Tensor", repeat_by_tensor)
       .differentiable(1)
-      .data_dependent(decided_by_repeats_of);
-  family.def("bincount", bincount);
-  family.def("one_hot", one_hot).data_dependent(decided_by_labels);
+      .data_dependent(decided_by_repeats_of)
+      .decomposition(repeat_by_index);
+  family.def("one_hot", one_hot).data_dependent(decided_by_labels).batch(batch_as_given);
+}
+
+void register_seldom_data_dependent_rules(Registry& registry) {
+  Family family(registry, "aten", kCounting);
+  family.def("argwhere", nonzero);
+  family.def("bincount", bincount).data_dependent(decided_by_self).batch(batch_bincount);
+
+  // As in PyTorch, the values count as differentiable, but asking for their derivative is an error.
+  Family distinct(registry, "aten", {.differentiable = 1, .data_dependent = true});
+  distinct.def("_unique", unique);
+  distinct.def("_unique2", unique_with_counts);
+  distinct.def("unique_dim", unique_slices<false>);
+  distinct.def("unique_consecutive", unique_consecutive);
+  distinct.def("unique_dim_consecutive", unique_slices<true>);
 }
 
 }  // namespace symshape::ops

@@ -1,7 +1,7 @@
-// Rows of a table, looked up singly or pooled in bags.
+// Rows of a table, looked up by their numbers.
 
 #include "ops/indexing/indexing.hpp"
-#include "ops/target/target.hpp"
+#include "ops/operand_checks.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -15,88 +15,96 @@ Tensor embedding(OpContext& op, const Tensor& weight, const Tensor& indices) {
   return op.empty(sizes, weight.dtype());
 }
 
-/// Returns the bags, and for the backward pass `offset2bag`, `bag_size` and `max_indices`.
-template <bool kForBackward>
-Tensors embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices,
-                      const Tensor& offsets, Unused, int64_t mode, Unused, const Tensor& scales,
-                      bool include_last_offset, SymInt padding_index) {
-  op.require(weight.rank() == 2, "weight must be 2-d, but is {}", weight);
-  require_domain(op, weight.dtype(), Domain::floating, "weight");
-  op.require(indices.rank() == 1 || indices.rank() == 2, "indices must be 1-d or 2-d, but is {}",
-             indices);
-  op.require(offsets.rank() == 1, "offsets must be 1-d, but is {}", offsets);
-  const DType index_dtype = promote(indices.dtype(), offsets.dtype());
-  op.require(index_dtype == DType::int64 || index_dtype == DType::int32,
-             "indices {} and offsets {} must promote to int64 or int32", indices, offsets);
-  op.require(mode >= kBagSum && mode <= kBagMax, "mode must be 0, 1 or 2, not {}", mode);
-  if (scales.defined()) {
-    op.require(mode == kBagSum, "per_sample_weights needs mode 0");
-    require_dtype(op, scales, "per_sample_weights", weight.dtype());
-    op.require(equal(scales.sizes(), {indices.numel()}),
-               "per_sample_weights {} must be 1-d with an item for each of {}", scales, indices);
-  }
-  const SymInt bags = offsets.size(0) - static_cast<int>(include_last_offset);
-  op.require(bags >= 0, "include_last_offset needs an offset");
-
-  require_indexable(op, indices, weight.size(0));
-
-  SymInt mapped = indices.size(0);
-  if (mode == kBagSum)
-    mapped = target_of(op).summed_bag_map(op, mapped, weight, scales, padding_index);
-  const SymInt counted = kForBackward || mode != kBagSum ? bags : offsets.size(0);
-  return {op.empty({bags, weight.size(1)}, weight.dtype()), op.empty({mapped}, index_dtype),
-          op.empty({counted}, index_dtype),
-          op.empty(mode == kBagMax ? Dims{bags, weight.size(1)} : Dims{counted}, index_dtype)};
+Tensor embedding_dense_backward(OpContext& op, const Tensor& grad_output, const Tensor& indices,
+                                SymInt num_weights) {
+  require_index_dtype(op, indices, "indices");
+  require_rank(op, grad_output, "grad_output", 1, kAnyRank);
+  require_numel(op, grad_output, "grad_output", indices.numel() * grad_output.size(-1));
+  op.require(num_weights >= 0, "num_weights must not be negative, but is {}", num_weights);
+  return op.empty({num_weights, grad_output.size(-1)}, grad_output.dtype());
 }
 
-Tensors padded_embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices,
-                             const Tensor& offsets, Unused by_frequency, int64_t mode,
-                             Unused sparse, const Tensor& scales, bool include_last_offset,
-                             std::optional<SymInt> padding_index) {
-  op.require(weight.rank() == 2, "weight must be 2-d, but is {}", weight);
-  if (padding_index) {
-    op.require(*padding_index >= -weight.size(0) && *padding_index < weight.size(0),
-               "padding_idx {} is out of range for {}", *padding_index, weight);
-  }
-  const auto rule = weight.requires_grad() ? embedding_bag<true> : embedding_bag<false>;
-  return rule(op, weight, indices, offsets, by_frequency, mode, sparse, scales, include_last_offset,
-              padding_index ? 0 : -1);
+Tensor embedding_backward(FormulaContext& c, const Tensor& grad, const Tensor& indices, Unused rows,
+                          Unused padding_index, Unused by_frequency, bool sparse) {
+  if (sparse) c.unsupported("a sparse gradient is not modelled");
+  return aten::embedding_dense_backward(c, grad, indices, rows, padding_index, by_frequency);
 }
 
-Tensors unpadded_embedding_bag(OpContext& op, const Tensor& weight, const Tensor& indices,
-                               const Tensor& offsets, Unused by_frequency, int64_t mode,
-                               Unused sparse, const Tensor& scales, bool include_last_offset) {
-  return padded_embedding_bag(op, weight, indices, offsets, by_frequency, mode, sparse, scales,
-                              include_last_offset, std::nullopt);
+void transpose_embedding(TransposeContext& c, const Tensor& weight, const Tensor& indices,
+                         Unused padding_index, Unused by_frequency, bool sparse) {
+  c.give(weight, embedding_backward(c, c.cotangent(), indices, weight.size(0), padding_index,
+                                    by_frequency, sparse));
+}
+
+Tensor sum_rows_by_index(FormulaContext& c, const Tensor& grad_output, const Tensor& indices,
+                         SymInt rows, SymInt padding_index, bool by_frequency) {
+  const DType dtype = grad_output.dtype();
+  const SymInt width = grad_output.size(-1);
+  Dims sizes = indices.sizes();
+  sizes.push_back(width);
+  Tensor addends = reshaped(c, grad_output, sizes);
+  if (by_frequency) {
+    const Tensor zeros = blank(c, {rows, 1}, dtype);
+    const Tensor counts = aten::index_put(c, zeros, {indices}, aten::new_ones(c, zeros, {}), true);
+    addends = aten::div(c, addends, aten::index(c, counts, {indices}));
+  }
+  if (!c.proves(padding_index < 0)) {
+    const Tensor is_padding = aten::unsqueeze(c, aten::eq_Scalar(c, indices, padding_index), -1);
+    addends = aten::masked_fill_Scalar(c, addends, is_padding, 0);
+  }
+  return aten::index_put(c, blank(c, {rows, width}, dtype), {indices}, addends, true);
+}
+
+Value batch_embedding(BatchContext& batch, const Tensor& weight, const Tensor& indices,
+                      SymInt padding_index, bool by_frequency, Unused sparse) {
+  // Each example counts its own indices, and so needs a table of its own.
+  if (!batch.is_batched(weight) && !by_frequency) return batch_as_given(batch);
+  if (!batch.is_batched(indices)) {
+    return unfolded(batch, call_with(batch, 0, folded(batch, weight, 1)).as_tensor(), -1);
+  }
+  const Tensor own = batch.whole(indices);
+  const Tensor tables = counting(batch, batch.batch_size(), indices.rank());
+  const Tensor moved = aten::add(batch, own, tables, weight.size(0));
+  const Tensor rows =
+      aten::embedding(batch, folded(batch, weight), moved, -1, by_frequency, sparse);
+  if (batch.proves(padding_index < 0)) return rows;
+  const Tensor is_padding = aten::unsqueeze(batch, aten::eq_Scalar(batch, own, padding_index), -1);
+  return aten::where_self(batch, is_padding, aten::detach(batch, rows), rows);
+}
+
+Tensor embedding_renorm(OpContext& op, const Tensor& self, const Tensor& indices) {
+  require_rank(op, self, "self", 2);
+  require_index_dtype(op, indices, "indices");
+  require_indexable(op, indices, self.size(0));
+  op.require(is_inexact(self.dtype()) || is_empty(indices.sizes()),
+             "self must be floating or complex, but is {}", self);
+  return new_like(op, self);
+}
+
+Tensor renorm_by_mask(FormulaContext& c, const Tensor& self, const Tensor& indices, Unused max_norm,
+                      Unused norm_type) {
+  const Tensor unmarked = blank(c, {self.size(0), 1}, DType::boolean);
+  const Tensor marked = aten::index_put(c, unmarked, {indices}, aten::new_ones(c, unmarked, {}));
+  const Tensor norms = aten::linalg_vector_norm(c, self, norm_type, {1}, true);
+  const Tensor shrinks = aten::logical_and(c, marked, aten::gt_Scalar(c, norms, max_norm));
+  const Tensor shrunk = aten::mul(c, aten::div(c, self, aten::add(c, norms, 1e-7)), max_norm);
+  return aten::where_self(c, shrinks, shrunk, self);
 }
 
 }  // namespace
 
 void register_embedding_rules(Registry& registry) {
-  Family family(registry, "aten",
-                {.saves = Saves::nothing, .differentiable = 0b0001, .always_saved = "indices"});
-  family.def("embedding", embedding);
+  Family(registry, "aten")
+      .def("embedding", embedding)
+      .transpose(transpose_embedding)
+      .batch(batch_embedding);
+}
 
-  const std::string parameters =
-      "(Tensor weight, Tensor indices, Tensor offsets, bool scale_grad_by_freq=False, int mode=0, "
-      "bool sparse=False, Tensor? per_sample_weights=None, bool include_last_offset=False";
-  const std::string results = ") -> (Tensor, Tensor, Tensor, Tensor)";
-  Family bags(registry, "aten",
-              {.saves = Saves::other_inputs,
-               .differentiable = 0b0001,
-               .always_saved = "per_sample_weights",
-               .saved_results = kLaterResults});
-  bags.def("_embedding_bag" + parameters + ", int padding_idx=-1" + results, embedding_bag<true>);
-  bags.def("_embedding_bag_forward_only" + parameters + ", int padding_idx=-1" + results,
-           embedding_bag<false>)
-      .differentiable(0);
-  bags.def("embedding_bag" + parameters + results, unpadded_embedding_bag);
-  bags.def(
-      "embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool "
-      "scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool "
-      "include_last_offset, int? padding_idx" +
-          results,
-      padded_embedding_bag);
+void register_seldom_embedding_rules(Registry& registry) {
+  Family family(registry, "aten");
+  family.def("embedding_dense_backward", embedding_dense_backward).decomposition(sum_rows_by_index);
+  family.def("embedding_backward", embedding_backward);
+  family.def("embedding_renorm", embedding_renorm).in_place().decomposition(renorm_by_mask);
 }
 
 }  // namespace symshape::ops

@@ -1,4 +1,4 @@
-// Reading through an index, and searching for one.
+// Reading through an index.
 
 #include <algorithm>
 
@@ -85,71 +85,71 @@ Tensor take_along_dim(OpContext& op, const Tensor& self, const Tensor& indices,
   return result;
 }
 
-Tensor searchsorted(OpContext& op, const Tensor& sorted, const Tensor& self, bool out_int32,
-                    bool right, std::optional<std::string_view> side, const Tensor& sorter) {
-  if (side) require_choice(op, *side, {"left", "right"}, "side");
-  op.require(!right || side != "left", "side is left, but right is True");
-  op.require(sorted.rank() > 0, "sorted_sequence must not be 0-d");
-  if (sorter.defined()) {
-    require_dtype(op, sorter, "sorter", DType::int64);
-    op.require(equal(sorter.sizes(), sorted.sizes()), "sorter {} must have the sizes of {}", sorter,
-               sorted);
+Tensor take_by_index(FormulaContext& c, const Tensor& self, const Tensor& index) {
+  return aten::index(c, flattened(c, self), {index});
+}
+
+Tensor take_by_gather(FormulaContext& c, const Tensor& self, const Tensor& indices,
+                      std::optional<int64_t> dim) {
+  if (!dim) {
+    const Tensor flat = flattened(c, self);
+    return aten::gather(c, flat, 0, flattened(c, indices));
   }
-  if (const int64_t batch = sorted.rank() - 1; batch > 0) {
-    op.require(self.rank() == sorted.rank()
-                   ? equal(self.sizes().slice(0, batch), sorted.sizes().slice(0, batch))
-                   : false,
-               "self {} and sorted_sequence {} may differ in their last size alone", self, sorted);
-  }
-  return op.empty(self.sizes(), out_int32 ? DType::int32 : DType::int64);
+  const Dims picked = take_along_dim(c, self, indices, dim).sizes();
+  Dims source = picked;
+  const SymInt extent = source[c.axis(*dim, self.rank())] = self.size(*dim);
+  const Tensor from_start = aten::remainder_Scalar(c, indices, max(extent, 1));
+  const Tensor places = stretched_to(c, from_start, picked);
+  return aten::gather(c, stretched_to(c, self, source), *dim, places);
 }
 
-Tensor bucketize(OpContext& op, const Tensor& self, const Tensor& boundaries, bool out_int32) {
-  op.require(boundaries.rank() == 1, "boundaries must be 1-d, but is {}", boundaries);
-  return op.empty(self.sizes(), out_int32 ? DType::int32 : DType::int64);
+void transpose_index_select(TransposeContext& c, const Tensor& self, int64_t dim,
+                            const Tensor& index) {
+  c.give(self, aten::index_add(c, zeros_for(c, self), dim, index, c.cotangent()));
 }
 
-Tensor histc(OpContext& op, const Tensor& self, SymInt bins, Scalar min, Scalar max) {
-  require_domain(op, self.dtype(), Domain::floating, "self");
-  op.require(bins > 0, "bins must be positive, but is {}", bins);
-  op.require(min.as_float() <= max.as_float(), "min {} must not exceed max {}", min, max);
-  return op.empty({bins}, self.dtype());
+void transpose_gather(TransposeContext& c, const Tensor& self, int64_t dim, const Tensor& index,
+                      bool sparse_grad) {
+  if (sparse_grad) c.unsupported("a sparse gradient is not modelled");
+  c.give(self, aten::scatter_add(c, zeros_for(c, self), dim, index, c.cotangent()));
 }
 
-Tensor nonzero_static(OpContext& op, const Tensor& self, SymInt size) {
-  op.require(size >= 0, "size must not be negative, but is {}", size);
-  return op.empty({size, self.rank()}, DType::int64);
+Tensor select_by_gather(FormulaContext& c, const Tensor& self, int64_t dim, const Tensor& index) {
+  return aten::gather(c, self, dim, spread_index(c, self, dim, index));
+}
+
+/// A shared source stays one, so that its gradient is no larger than it is.
+Value batch_index_select(BatchContext& batch, const Tensor& self, int64_t dim,
+                         const Tensor& index) {
+  if (batch.is_batched(self) || self.rank() == 0)
+    return batch_indexed_slices(batch, self, dim, index);
+  const Tensor all = flattened(batch, batch.whole(index));
+  return unfolded(batch, aten::index_select(batch, self, dim, all), dim);
 }
 
 }  // namespace
 
 void register_gather_rules(Registry& registry) {
-  Family family(registry, "aten", {.saves = Saves::nothing, .always_saved = "index"});
+  Family family(registry, "aten");
   family.def("index_select", index_select)
       .out_same_dtype()
       .fold(fold_index_select)
-      .overlap({.apart = "*", .before_resizing = true});
+      .overlap({.apart = "*", .before_resizing = true})
+      .transpose(transpose_index_select)
+      .batch(batch_index_select)
+      .decomposition(select_by_gather);
   family.def("gather", gather)
-      .saves(Saves::inputs)
       .out_same_dtype()
       .fold(fold_gather)
-      .overlap({.apart = "*", .apart_or_same = "index"});
-  family.def("take", take).saves(Saves::inputs);
-  family.def("take_along_dim", take_along_dim).saves(Saves::inputs).saved_for("indices", "");
+      .overlap({.apart = "*", .apart_or_same = "index"})
+      .transpose(transpose_gather)
+      .batch(batch_indexed_elements);
+}
 
-  Family searching(registry, "aten", {.saves = Saves::nothing, .differentiable = 0});
-  for (const std::string type : {"Tensor", "Scalar"}) {
-    searching.def("searchsorted." + type + "(Tensor sorted_sequence, " + type +
-                      " self, *, bool out_int32=False, bool right=False, str? side=None, Tensor? "
-                      "sorter=None) -> Tensor",
-                  searchsorted);
-    searching.def(
-        "bucketize." + type + "(" + type +
-            " self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor",
-        bucketize);
-  }
-  searching.def("histc", histc);
-  searching.def("nonzero_static", nonzero_static);
+void register_seldom_gather_rules(Registry& registry) {
+  Family family(registry, "aten");
+  family.def("take", take).decomposition(take_by_index);
+  family.def("take_along_dim", take_along_dim).decomposition(take_by_gather);
 }
 
 }  // namespace symshape::ops

@@ -1,10 +1,15 @@
 sources += files(
   'advanced.cpp',
+  'advanced_formulas.cpp',
+  'bags.cpp',
   'data_dependent.cpp',
   'embeddings.cpp',
   'families.cpp',
   'gathers.cpp',
+  'gradients.cpp',
   'indexing.cpp',
   'scalars.cpp',
   'scatters.cpp',
+  'searches.cpp',
+  'slice_scatters.cpp',
 )

@@ -149,40 +149,46 @@ Tensor make_token(OpContext& op, std::optional<DType> dtype) {
   return op.empty({}, dtype.value_or(kDefaultFloat));
 }
 
-void register_assertions(Family& family) {
-  family.def("_assert_scalar", assert_scalar);
-  family.def("_assert_async", require_one_element);
-  family.def("_assert_async.msg", require_one_element);
-  family.def("_assert_tensor_metadata", assert_metadata);
-  const std::string range = "(Scalar size, *, int? min=None, int? max=None) -> ()";
-  family.def("sym_constrain_range" + range, constrain_range);
-  family.def("sym_constrain_range_for_size" + range, constrain_size);
+void print_text(OpContext&) {}
 
-  const std::string token = ", Tensor dep_token) -> Tensor";
-  family.def("_functional_assert_scalar(Scalar self, str assert_msg" + token,
-             functional_assert_scalar);
-  family.def("_functional_assert_async.msg(Tensor self, str assert_msg" + token,
-             functional_assert_async);
-  family.def("_functional_sym_constrain_range(Scalar size, int? min, int? max" + token,
-             functional_constrain<constrain_range>);
-  family.def("_functional_sym_constrain_range_for_size(Scalar size, int? min, int? max" + token,
-             functional_constrain<constrain_size>);
-  family.def("_make_dep_token", make_token);
+/// It must hold for every example.
+Value batch_assertion(BatchContext& batch, const Tensor& self) {
+  return call_wholes_with(batch, 0, aten::all(batch, batch.whole(self)));
 }
+
+constexpr Traits kReading{.differentiable = 0, .data_dependent = true};
 
 }  // namespace
 
 void register_scalar_rules(Registry& registry) {
-  Family reading(registry, "aten",
-                 {.saves = Saves::nothing, .differentiable = 0, .data_dependent = true});
+  Family reading(registry, "aten", kReading);
   reading.def("_local_scalar_dense", first_element);
   reading.def("item", item);
   reading.def("is_nonzero", is_nonzero);
+
+  Family family(registry, "aten", {.differentiable = 0});
+  family.def("_assert_scalar", assert_scalar);
+  family.def("_assert_async", require_one_element).batch(batch_assertion);
+  family.def("_assert_async.msg", require_one_element).batch(batch_assertion);
+  family.def("_assert_tensor_metadata", assert_metadata);
+  family.def("sym_constrain_range", constrain_range);
+  family.def("sym_constrain_range_for_size", constrain_size);
+}
+
+void register_seldom_scalar_rules(Registry& registry) {
+  Family reading(registry, "aten", kReading);
   reading.def("equal", equal_elements);
   reading.def("allclose", allclose);
 
-  Family family(registry, "aten", {.saves = Saves::nothing, .differentiable = 0});
-  register_assertions(family);
+  Family family(registry, "aten", {.differentiable = 0});
+  family.def("_functional_assert_scalar", functional_assert_scalar).batch(batch_as_given);
+  family.def("_functional_assert_async.msg", functional_assert_async).batch(batch_assertion);
+  family.def("_functional_sym_constrain_range", functional_constrain<constrain_range>)
+      .batch(batch_as_given);
+  family.def("_functional_sym_constrain_range_for_size", functional_constrain<constrain_size>)
+      .batch(batch_as_given);
+  family.def("_make_dep_token", make_token);
+  family.def("_print", print_text);
 }
 
 }  // namespace symshape::ops

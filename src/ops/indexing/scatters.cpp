@@ -1,4 +1,4 @@
-// Writing through an index or a mask.
+// Writing single elements through an index or a mask.
 
 #include <algorithm>
 
@@ -50,77 +50,6 @@ Tensor scatter_reduce(OpContext& op, const Tensor& self, int64_t dim, const Tens
   return scatter(op, self, dim, index, source);
 }
 
-/// Requires that `source` holds a slice of `self` for each item of `index`.
-void require_slices(OpContext& op, const Tensor& self, int64_t axis, const Tensor& index,
-                    const Tensor& source) {
-  op.require(index.rank() <= 1, "index must be 0-d or 1-d, but is {}", index);
-  require_dtype(op, source, "source", self.dtype());
-  Dims expected = self.rank() == 0 ? Dims{1} : self.sizes();
-  expected[axis] = index.numel();
-  op.require(equal(source.rank() == 0 ? Dims{1} : source.sizes(), expected),
-             "source must have the sizes {} for self {} and index {}, but is {}", expected, self,
-             index, source);
-}
-
-Tensor combine_slices(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
-                      const Tensor& source) {
-  const int64_t axis = op.axis(dim, self.rank());
-  require_index_dtype(op, index, "index");
-  op.require(self.rank() == source.rank(), "self {} and source {} must have one rank", self,
-             source);
-  require_slices(op, self, axis, index, source);
-  return op.empty(self.sizes(), self.dtype());
-}
-
-Tensor index_add(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
-                 const Tensor& source, Scalar alpha) {
-  require_fits(op, alpha, self.dtype(), "alpha", is_empty(source.sizes()));
-  // With more dimensions the kernel returns early from an empty tensor.
-  if (self.rank() == 1) require_indexable(op, index, self.size(0));
-  return combine_slices(op, self, dim, index, source);
-}
-
-Tensor index_reduce(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
-                    const Tensor& source, std::string_view reduce) {
-  require_choice(op, reduce, {"prod", "mean", "amax", "amin"}, "reduce");
-  require_indexable(op, index, extent_along(self, op.axis(dim, self.rank())));
-  return combine_slices(op, self, dim, index, source);
-}
-
-Tensor index_copy(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
-                  const Tensor& source) {
-  const int64_t axis = op.axis(dim, self.rank());
-  require_dtype(op, index, "index", DType::int64);
-  require_slices(op, self, axis, index, source);
-  require_indexable(op, source, extent_along(self, axis));
-  return op.empty(self.sizes(), self.dtype());
-}
-
-/// Like `fill_`, it may write to an expanded tensor.
-Tensor index_fill_in_place(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
-                           Scalar value) {
-  const int64_t axis = op.axis(dim, self.rank());
-  require_dtype(op, index, "index", DType::int64);
-  op.require(index.rank() <= 1, "index must be 0-d or 1-d, but is {}", index);
-  if (value.is_tensor()) {
-    op.require(value.as_tensor().rank() == 0, "value must be 0-d, but is {}", value);
-  }
-  const DType given = value.is_tensor() ? value.as_tensor().dtype() : dtype_of_number(value);
-  op.require(is_complex(self.dtype()) || !is_complex(given), "{} cannot hold the complex value {}",
-             self, value);
-  require_fits(op, value, self.dtype(), "value");
-  Dims filled = self.sizes();
-  if (!filled.empty()) filled[axis] = index.numel();
-  op.require(extent_along(self, axis) > 0 || is_empty(filled),
-             "the index {} picks from an empty dimension of {}", index, self);
-  return self;
-}
-
-Tensor index_fill(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index,
-                  Scalar value) {
-  return clone(op, index_fill_in_place(op, self, dim, index, value));
-}
-
 Tensor masked_scatter(OpContext& op, const Tensor& self, const Tensor& mask, const Tensor& source) {
   require_dtype(op, mask, "mask", DType::boolean);
   require_dtype(op, source, "source", self.dtype());
@@ -136,72 +65,218 @@ Tensor put(OpContext& op, const Tensor& self, const Tensor& index, const Tensor&
   return clone(op, self);
 }
 
-void register_elementwise_scatters(Family& family) {
-  const std::string head = "(Tensor self, int dim, Tensor index, ";
-  family.def("scatter.src" + head + "Tensor src) -> Tensor", scatter).in_place().out_same_dtype();
-  family.def("scatter.value" + head + "Scalar value) -> Tensor", scatter)
-      .in_place()
-      .out_same_dtype();
-  family.def("scatter.reduce" + head + "Tensor src, *, str reduce) -> Tensor", scatter_combining)
-      .in_place()
-      .out_same_dtype();
-  family
-      .def("scatter.value_reduce" + head + "Scalar value, *, str reduce) -> Tensor",
-           scatter_combining)
-      .in_place()
-      .out_same_dtype();
-  family.def("scatter_add" + head + "Tensor src) -> Tensor", scatter)
-      .in_place()
-      .out_same_dtype()
-      .saved_for("index", "src");
-  family
-      .def("scatter_reduce.two" + head +
-               "Tensor src, str reduce, *, bool include_self=True) -> Tensor",
-           scatter_reduce)
-      .saves(Saves::inputs_and_outputs)
-      .in_place()
-      .out_same_dtype();
-  family.def("masked_scatter", masked_scatter).in_place().overlap({});
-  family.def("put", put).in_place().saved_for("source", "source").overlap(kApart);
+/// The corner of `source` that `index` covers.
+Tensor covered_part(FormulaContext& c, Tensor source, const Tensor& index) {
+  if (source.rank() == 0) return reshaped(c, source, index.sizes());
+  for (int64_t dim = 0; dim < source.rank(); ++dim) {
+    const SymInt size = extent_along(index, dim);
+    if (!c.proves(size == source.size(dim))) source = aten::narrow(c, source, dim, 0, size);
+  }
+  return reshaped(c, source, index.sizes());
 }
 
-void register_slice_scatters(Family& family) {
-  const std::string head = "(Tensor self, int dim, Tensor index, Tensor source";
-  family.def("index_add" + head + ", *, Scalar alpha=1) -> Tensor", index_add)
-      .in_place()
-      .out_same_dtype()
-      .saved_for("index source", "source");
-  family.def("index_copy" + head + ") -> Tensor", index_copy)
-      .autocast(Autocast::widest)
-      .in_place()
-      .out_same_dtype()
-      .saved_for("source", "source");
-  family
-      .def("index_reduce" + head + ", str reduce, *, bool include_self=True) -> Tensor",
-           index_reduce)
-      .saves(Saves::inputs_and_outputs)
-      .in_place()
-      .out_same_dtype();
-  for (const std::string type : {"Scalar", "Tensor"}) {
-    const std::string rest = " self, int dim, Tensor index, " + type + " value) -> Tensor";
-    family.def("index_fill.int_" + type + "(Tensor" + rest, index_fill);
-    family.def("index_fill_.int_" + type + "(Tensor(a!)" + rest + "(a!)", index_fill_in_place)
-        .twin("aten.index_fill.int_" + type)
-        .overlap({.apart = "index"});
+/// The transpose of `covered_part`.
+void give_covered_part(TransposeContext& c, const Tensor& source, Tensor part) {
+  if (is_empty(part.sizes()).is(true)) return;
+  if (part.rank() != source.rank()) part = reshaped(c, part, Dims(source.rank(), part.numel()));
+  for (int64_t dim = 0; dim < source.rank(); ++dim) {
+    if (c.proves(part.size(dim) == source.size(dim))) continue;
+    Dims sizes = part.sizes();
+    sizes[dim] = source.size(dim);
+    part = aten::slice_backward(c, part, sizes, dim, 0, part.size(dim), 1);
   }
+  c.give(source, part);
+}
+
+template <bool kAdds>
+void transpose_scatter(TransposeContext& c, const Tensor& self, int64_t dim, const Tensor& index,
+                       const Tensor& source) {
+  const Tensor gradient = c.cotangent();
+  if (c.is_linear(self)) {
+    c.give(self, kAdds ? gradient : aten::scatter_value(c, gradient, dim, index, 0));
+  }
+  if (c.is_linear(source)) give_covered_part(c, source, aten::gather(c, gradient, dim, index));
+}
+
+Tensor combine_by_reducing(FormulaContext& c, const Tensor& self, int64_t dim, const Tensor& index,
+                           const Value& source, std::string_view reduce) {
+  const Value given = source.is_tensor()
+                          ? source
+                          : aten::full(c, index.sizes(), source, self.dtype(), {}, c.device());
+  if (reduce == "add") return aten::scatter_add(c, self, dim, index, given);
+  return aten::scatter_reduce_two(c, self, dim, index, given, "prod");
+}
+
+/// Each result is a weighted sum of the tangents of what is combined there.
+class ScatteredTangent {
+ public:
+  ScatteredTangent(JvpContext& c, const Tensor& self, int64_t dim, const Tensor& index,
+                   const Tensor& source, bool include_self)
+      : c_(c),
+        self_(self),
+        dim_(dim),
+        index_(index),
+        source_(source),
+        include_self_(include_self) {}
+
+  Tensor of_sum() const { return weighted({}, {}); }
+
+  Tensor of_mean() const {
+    const Tensor ones = aten::ones(c_, index_.sizes(), self_.dtype(), {}, c_.device());
+    const Tensor own = aten::ones(c_, self_.sizes(), self_.dtype(), {}, c_.device());
+    const Tensor counts = summed(own, ones);
+    return aten::div(c_, of_sum(), counts);
+  }
+
+  /// Those that tie share it.
+  Tensor of_extreme() const {
+    const Tensor own = wins(self_, c_.result());
+    const Tensor extremes = spread(c_.result());
+    const Tensor sent = wins(covered_part(c_, source_, index_), extremes);
+    const Tensor ties = summed(own, sent);
+    return aten::div(c_, weighted(own, sent), ties);
+  }
+
+  /// The product of the other factors is a quotient, but for a factor of zero.
+  Tensor of_product() const {
+    const Tensor own = include_self_ ? self_ : aten::scatter_value(c_, self_, dim_, index_, 1);
+    const Tensor sent = covered_part(c_, source_, index_);
+    const Tensor own_zero = aten::eq_Scalar(c_, own, 0);
+    const Tensor sent_zero = aten::eq_Scalar(c_, sent, 0);
+    const Tensor own_factor = aten::masked_fill_Scalar(c_, own, own_zero, 1);
+    const Tensor sent_factor = aten::masked_fill_Scalar(c_, sent, sent_zero, 1);
+    const Tensor own_count = in_dtype(c_, own_zero, DType::int64);
+    const Tensor zeros =
+        aten::scatter_add(c_, own_count, dim_, index_, in_dtype(c_, sent_zero, DType::int64));
+    const Tensor rest = aten::scatter_reduce_two(c_, own_factor, dim_, index_, sent_factor, "prod");
+    const Tensor at_zero = aten::mul(c_, rest, aten::eq_Scalar(c_, zeros, 1));
+    const Tensor own_weight =
+        aten::where_self(c_, own_zero, at_zero, aten::div(c_, c_.result(), own_factor));
+    const Tensor quotient = aten::div(c_, spread(c_.result()), sent_factor);
+    return weighted(own_weight, aten::where_self(c_, sent_zero, spread(at_zero), quotient));
+  }
+
+ private:
+  Tensor spread(const Tensor& results) const { return aten::gather(c_, results, dim_, index_); }
+
+  Tensor wins(const Tensor& values, const Tensor& results) const {
+    return in_dtype(c_, aten::eq(c_, values, results), self_.dtype());
+  }
+
+  /// Either may be undefined, for zeros.
+  Tensor summed(Tensor own, const Tensor& sent) const {
+    if (own.defined() && !include_self_) own = aten::scatter_value(c_, own, dim_, index_, 0);
+    if (!sent.defined()) return own;
+    return aten::scatter_add(c_, own.defined() ? own : zeros_for(c_, self_), dim_, index_, sent);
+  }
+
+  /// An undefined weight is 1.
+  Tensor weighted(const Tensor& own_weight, const Tensor& sent_weight) const {
+    const auto times = [&](const Tensor& tangent, const Tensor& weight) {
+      return weight.defined() ? aten::mul(c_, tangent, weight) : tangent;
+    };
+    const Tensor own = along(c_, self_, [&](const Tensor& t) { return times(t, own_weight); });
+    return summed(own, along(c_, source_, [&](const Tensor& tangent) {
+                    return times(covered_part(c_, tangent, index_), sent_weight);
+                  }));
+  }
+
+  JvpContext& c_;
+  const Tensor& self_;
+  int64_t dim_;
+  const Tensor& index_;
+  const Tensor& source_;
+  bool include_self_;
+};
+
+Tensor scatter_reduce_jvp(JvpContext& c, const Tensor& self, int64_t dim, const Tensor& index,
+                          const Tensor& source, std::string_view reduce, bool include_self) {
+  if (is_empty(index.sizes()).is(true)) return c.tangent(self);
+  const ScatteredTangent tangent(c, self, dim, index, source, include_self);
+  if (reduce == "sum") return tangent.of_sum();
+  if (reduce == "mean") return tangent.of_mean();
+  return reduce == "prod" ? tangent.of_product() : tangent.of_extreme();
+}
+
+/// For each element of `sizes`, 0 where `mask` is false and else how many are true up to it.
+Tensor selection_numbers(FormulaContext& c, const Tensor& mask, const Dims& sizes) {
+  const Tensor flat = flattened(c, stretched_to(c, mask, sizes));
+  return aten::mul(c, aten::cumsum(c, flat, 0), flat);
+}
+
+Tensor masked_scatter_by_gather(FormulaContext& c, const Tensor& self, const Tensor& mask,
+                                const Tensor& source) {
+  const Dims sizes = broadcast_sizes(c, self.sizes(), mask.sizes());
+  const Tensor numbered = aten::constant_pad_nd(c, flattened(c, source), {1, 0});
+  const Tensor picked = aten::gather(c, numbered, 0, selection_numbers(c, mask, sizes));
+  return aten::where_self(c, mask, reshaped(c, picked, sizes), self);
+}
+
+void transpose_masked_scatter(TransposeContext& c, const Tensor& self, const Tensor& mask,
+                              const Tensor& source) {
+  if (c.is_linear(self)) c.give(self, aten::masked_fill_Scalar(c, c.cotangent(), mask, 0));
+  if (!c.is_linear(source)) return;
+  c.give(source, aten::masked_scatter_backward(c, c.cotangent(), mask, source.sizes()));
+}
+
+Tensor masked_scatter_backward(OpContext& op, const Tensor& grad_output, const Tensor& mask,
+                               const Dims& sizes) {
+  require_dtype(op, mask, "mask", DType::boolean);
+  broadcast_sizes(op, grad_output.sizes(), mask.sizes());
+  require_valid_sizes(op, sizes);
+  return op.empty(sizes, grad_output.dtype());
+}
+
+Tensor collect_by_scattering(FormulaContext& c, const Tensor& grad_output, const Tensor& mask,
+                             const Dims& sizes) {
+  const Dims common = broadcast_sizes(c, grad_output.sizes(), mask.sizes());
+  const Tensor values = flattened(c, stretched_to(c, grad_output, common));
+  const Tensor zeros = blank(c, {product(sizes) + 1}, values.dtype());
+  const Tensor numbered =
+      aten::scatter_add(c, zeros, 0, selection_numbers(c, mask, common), values);
+  return reshaped(c, aten::narrow(c, numbered, 0, 1, product(sizes)), sizes);
+}
+
+Tensor put_by_index(FormulaContext& c, const Tensor& self, const Tensor& index,
+                    const Tensor& source, const Value& accumulate) {
+  const Tensor flat = flattened(c, self);
+  const Tensor places = flattened(c, index);
+  return reshaped(c, aten::index_put(c, flat, {places}, flattened(c, source), accumulate),
+                  self.sizes());
+}
+
+Definition define_scatter(Definition scatter) {
+  return scatter.in_place()
+      .out_same_dtype()
+      .overlap({kScattered.apart, kScattered.apart_or_same, true})
+      .batch(batch_indexed_elements);
 }
 
 }  // namespace
 
 void register_scatter_rules(Registry& registry) {
-  Traits traits{.saves = Saves::nothing,
-                .always_saved = "index mask",
-                .overlap = {.apart = "*", .apart_or_same = "self"}};
-  Family slices(registry, "aten", traits);
-  register_slice_scatters(slices);
-  traits.overlap.before_resizing = true;
-  Family elements(registry, "aten", traits);
-  register_elementwise_scatters(elements);
+  Family family(registry, "aten");
+  define_scatter(family.def("scatter.src", scatter)).transpose(transpose_scatter<false>);
+  define_scatter(family.def("scatter_add", scatter)).transpose(transpose_scatter<true>);
+  define_scatter(family.def("scatter.value", scatter))
+      .vjp(+[](VjpContext& c, const Tensor& self, int64_t dim, const Tensor& index) {
+        c.give(self, aten::scatter_value(c, c.cotangent(), dim, index, 0));
+      });
+  define_scatter(family.def("scatter_reduce.two", scatter_reduce)).jvp(scatter_reduce_jvp);
+  family.def("masked_scatter", masked_scatter)
+      .in_place()
+      .transpose(transpose_masked_scatter)
+      .decomposition(masked_scatter_by_gather);
+}
+
+void register_seldom_scatter_rules(Registry& registry) {
+  Family family(registry, "aten");
+  for (const char* name : {"scatter.reduce", "scatter.value_reduce"}) {
+    define_scatter(family.def(name, scatter_combining)).decomposition(combine_by_reducing);
+  }
+  family.def("put", put).in_place().overlap(kApart).decomposition(put_by_index);
+  family.def("masked_scatter_backward", masked_scatter_backward)
+      .decomposition(collect_by_scattering);
 }
 
 }  // namespace symshape::ops

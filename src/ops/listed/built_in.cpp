@@ -26,6 +26,11 @@ constexpr std::array kGroups = {
     ops::register_foreach_rules,
 
     // Seldom used: views, copies, indexing and images.
+    ops::register_seldom_view_rules,
+    ops::register_seldom_copy_rules,
+    ops::register_seldom_indexing_rules,
+    ops::register_seldom_image_rules,
+    ops::register_vision_rules,
 
     // Seldom used: linear algebra, recurrent layers, quantisation and collectives.
     ops::register_linalg_rules,

@@ -111,34 +111,130 @@ Tensors fractional_max_pool(OpContext& op, const Tensor& self, const Dims& kerne
   return {op.empty(sizes, self.dtype()), op.empty(sizes, DType::int64)};
 }
 
+template <int64_t kCount>
+Tensor fractional_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
+                           const Dims& kernel_size, const Dims& output_size,
+                           const Tensor& indices) {
+  require_rank(op, self, "self", kCount + 1, kCount + 2);
+  require_floating(op, self, "self");
+  op.require(kernel_size.ssize() == kCount, "kernel_size must have {} items, but is {}", kCount,
+             kernel_size);
+  const Dims sizes = adapted_sizes(op, self, output_size, kCount);
+  require_sizes(op, grad_output, "grad_output", sizes);
+  require_dtype(op, grad_output, "grad_output", self.dtype());
+  require_sizes(op, indices, "indices", sizes);
+  require_dtype(op, indices, "indices", DType::int64);
+  return op.empty(self.sizes(), self.dtype());
+}
+
+Tensor adaptive_avg_backward_into(FormulaContext& c, const Tensor& grad_output, const Tensor& self,
+                                  const Tensor& grad_input) {
+  require_dtype(c, grad_input, "grad_input", self.dtype());
+  const Tensor gradient = aten::_adaptive_avg_pool3d_backward(c, grad_output, self);
+  return aten::copy_(c, aten::resize_(c, grad_input, self.sizes()), gradient);
+}
+
+template <int64_t kCount>
+Tensor adaptive_avg_by_kernel(FormulaContext& c, const Tensor& self, const Dims& output_size) {
+  const bool fits_kernel =
+      !is_complex(self.dtype()) && self.rank() > kCount && self.rank() <= kCount + 2;
+  if (fits_kernel && !c.proves(equal(output_size, Dims(kCount, 1)))) {
+    return (kCount == 2 ? aten::_adaptive_avg_pool2d : aten::_adaptive_avg_pool3d)(c, self,
+                                                                                   output_size);
+  }
+  return aten::mean_dim(c, self, kCount == 2 ? Ints{-1, -2} : Ints{-1, -2, -3}, true);
+}
+
+template <int64_t kCount>
+void define_adaptive_average(Family& family) {
+  const std::string name = kCount == 2 ? "adaptive_avg_pool2d" : "adaptive_avg_pool3d";
+  family.def(name, adaptive_avg_pool<kCount>).decomposition(adaptive_avg_by_kernel<kCount>);
+  family.def("_" + name, adaptive_avg_kernel<kCount>)
+      .batch(batch_samples<kCount + 2>)
+      .transpose(+[](TransposeContext& c, const Tensor& self) {
+        const auto backward =
+            kCount == 2 ? aten::_adaptive_avg_pool2d_backward : aten::_adaptive_avg_pool3d_backward;
+        c.give(self, backward(c, c.cotangent(), self));
+      });
+}
+
+template <int64_t kCount>
+void transpose_adaptive_avg_backward(TransposeContext& c, const Tensor& grad_output) {
+  const auto forward = kCount == 2 ? aten::_adaptive_avg_pool2d : aten::_adaptive_avg_pool3d;
+  c.give(grad_output, forward(c, c.cotangent(), take_last(grad_output.sizes(), kCount)));
+}
+
+template <int64_t kCount>
+void adaptive_max_vjp(VjpContext& c, const Tensor& self) {
+  const auto backward =
+      kCount == 2 ? aten::adaptive_max_pool2d_backward : aten::adaptive_max_pool3d_backward;
+  c.give(self, backward(c, c.cotangent(), self, c.result(1)));
+}
+
+template <int64_t kCount>
+void fractional_vjp(VjpContext& c, const Tensor& self, Unused kernel_size, Unused output_size) {
+  const auto backward =
+      kCount == 2 ? aten::fractional_max_pool2d_backward : aten::fractional_max_pool3d_backward;
+  if (c.wants(self))
+    c.give(self, backward(c, c.cotangent(), self, kernel_size, output_size, c.result(1)));
+}
+
+/// An example may have more random samples than it needs.
+template <int64_t kCount>
+Value batch_fractional(BatchContext& batch, const Tensor& self, Unused kernel_size,
+                       Unused output_size, const Tensor& random_samples) {
+  const bool has_samples = self.rank() == kCount + 2;
+  const SymInt samples = has_samples ? self.size(0) : 1;
+  const Tensor needed = aten::narrow(batch, stacked(batch, random_samples), 1, 0, samples);
+  const Values arguments{
+      has_samples ? folded(batch, self) : stacked(batch, self), kernel_size, output_size,
+      reshaped(batch, needed, {batch.batch_size() * samples, needed.size(2), kCount})};
+  return map_tensors(batch.context().call(batch.called(), arguments),
+                     [&](const Tensor& all) { return shaped_as_result(batch, all); });
+}
+
+template <int64_t kCount>
+void define_seldom_adaptive_pooling(Family& family) {
+  const std::string pool = kCount == 2 ? "_pool2d" : "_pool3d";
+  family.def("_adaptive_avg" + pool + "_backward", adaptive_avg_backward<kCount>)
+      .shape_only("self")
+      .transpose(transpose_adaptive_avg_backward<kCount>)
+      .batch(batch_samples<kCount + 2>);
+  family.def("adaptive_max" + pool, adaptive_max_pool<kCount>)
+      .out_same_dtype()
+      .jvp(maxima_jvp<kCount>)
+      .vjp(adaptive_max_vjp<kCount>)
+      .batch(batch_samples<kCount + 2>);
+  define_maxima_gradient<kCount>(
+      family.def("adaptive_max" + pool + "_backward", adaptive_max_backward<kCount>));
+  family.def("fractional_max" + pool, fractional_max_pool<kCount>)
+      .out_same_dtype()
+      .jvp(maxima_jvp<kCount>)
+      .vjp(fractional_vjp<kCount>)
+      .batch(batch_fractional<kCount>);
+  define_maxima_gradient<kCount>(
+      family.def("fractional_max" + pool + "_backward", fractional_backward<kCount>));
+}
+
 }  // namespace
 
 void register_adaptive_pooling(Registry& registry) {
-  Family family(registry, "aten", {.saved_results = kLaterResults});
-  family.def("adaptive_avg_pool1d", adaptive_avg_pool<1>);
-  family.def("adaptive_avg_pool2d", adaptive_avg_pool<2>);
-  family.def("adaptive_avg_pool3d", adaptive_avg_pool<3>).autocast(Autocast::float32);
-  family.def("_adaptive_avg_pool2d", adaptive_avg_kernel<2>);
-  family.def("_adaptive_avg_pool3d", adaptive_avg_kernel<3>);
-  family.def("_adaptive_avg_pool2d_backward", adaptive_avg_backward<2>);
-  family.def("_adaptive_avg_pool3d_backward", adaptive_avg_backward<3>);
+  Family family(registry, "aten");
+  family.def("adaptive_avg_pool1d", adaptive_avg_pool<1>).decomposition(+[](FormulaContext& c) {
+    return pool_as_images(c, "aten.adaptive_avg_pool2d", {1});
+  });
+  define_adaptive_average<2>(family);
+}
 
-  family.def("adaptive_max_pool1d", adaptive_max_pool<1>);
-  family.def("adaptive_max_pool2d", adaptive_max_pool<2>).out_same_dtype();
-  family.def("adaptive_max_pool3d", adaptive_max_pool<3>)
-      .autocast(Autocast::float32)
-      .out_same_dtype();
-  family.def("adaptive_max_pool2d_backward", adaptive_max_backward<2>).out_same_dtype();
-  family.def("adaptive_max_pool3d_backward", adaptive_max_backward<3>).out_same_dtype();
-
-  Family fractional(registry, "aten",
-                    {.autocast = Autocast::float32, .saved_results = kLaterResults});
-  fractional.def("fractional_max_pool2d", fractional_max_pool<2>)
-      .out_same_dtype()
-      .saved_for("random_samples", "");
-  fractional.def("fractional_max_pool3d", fractional_max_pool<3>)
-      .out_same_dtype()
-      .saved_for("random_samples", "");
+void register_seldom_adaptive_pooling(Registry& registry) {
+  Family family(registry, "aten");
+  define_adaptive_average<3>(family);
+  family.def("adaptive_avg_pool3d_backward.grad_input", adaptive_avg_backward_into);
+  family.def("adaptive_max_pool1d", adaptive_max_pool<1>).decomposition(+[](FormulaContext& c) {
+    return pool_as_images(c, "aten.adaptive_max_pool2d", {1});
+  });
+  define_seldom_adaptive_pooling<2>(family);
+  define_seldom_adaptive_pooling<3>(family);
 }
 
 }  // namespace symshape::ops

@@ -4,6 +4,13 @@
 
 namespace symshape::ops {
 
+void register_seldom_image_rules(Registry& registry) {
+  register_grid_sampling(registry);
+  register_seldom_adaptive_pooling(registry);
+  register_seldom_pooling(registry);
+  register_seldom_upsampling(registry);
+}
+
 void register_nn_rules(Registry& registry) {
   register_activations(registry);
   register_adaptive_pooling(registry);
@@ -13,9 +20,7 @@ void register_nn_rules(Registry& registry) {
   register_convolutions(registry);
   register_dropouts(registry);
   register_elementwise_losses(registry);
-  register_grid_sampling(registry);
   register_group_norms(registry);
-  register_indexing_gradients(registry);
   register_layer_norms(registry);
   register_pooling(registry);
   register_recurrent_layers(registry);

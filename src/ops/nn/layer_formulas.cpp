@@ -14,10 +14,6 @@ void give_each(VjpContext& c, Operands operands, const Tensors& gradients) {
   for (std::size_t n = 0; n < operands.size(); ++n) c.give(operands[n], gradients[n]);
 }
 
-Tensor in_dtype(FormulaContext& c, const Tensor& tensor, DType dtype) {
-  return !tensor.defined() || tensor.dtype() == dtype ? tensor : aten::_to_copy(c, tensor, dtype);
-}
-
 Tensor widened(FormulaContext& c, const Tensor& tensor) {
   return tensor.defined() ? in_dtype(c, tensor, math_dtype(tensor.dtype())) : tensor;
 }

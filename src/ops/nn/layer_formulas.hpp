@@ -4,6 +4,7 @@
 #include <symshape/rule_parts.hpp>
 
 #include "ops/rule.hpp"
+#include "ops/view/formula_calls.hpp"
 
 // Small steps in the formulas of layers. Each leaves an undefined tensor undefined, and makes no
 // call that would change nothing.
@@ -14,7 +15,6 @@ Tensor tangent_if_any(JvpContext& c, const Tensor& operand);
 /// Gives each operand the gradient in its place.
 void give_each(VjpContext& c, Operands operands, const Tensors& gradients);
 
-Tensor in_dtype(FormulaContext& c, const Tensor& tensor, DType dtype);
 /// Half precision becomes float32.
 Tensor widened(FormulaContext& c, const Tensor& tensor);
 Tensor in_sizes(FormulaContext& c, const Tensor& tensor, const Dims& sizes);

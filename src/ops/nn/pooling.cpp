@@ -193,6 +193,67 @@ Tensor max_unpool3d(OpContext& op, const Tensor& self, const Tensor& indices,
   return op.empty(unpooled_sizes(op, self, indices, output_size, 3), self.dtype());
 }
 
+template <int64_t kCount>
+Tensor max_pool_by_indices(FormulaContext& c) {
+  return call_sibling(
+      c, kCount == 2 ? "aten.max_pool2d_with_indices" : "aten.max_pool3d_with_indices", {}, 0);
+}
+
+Value max_pool_lines(FormulaContext& c) {
+  return pool_as_images(c, "aten.max_pool2d_with_indices", {1, 1, 0, 1});
+}
+
+Value avg_pool_lines(FormulaContext& c) { return pool_as_images(c, "aten.avg_pool2d", {1, 1, 0}); }
+
+template <int64_t kCount>
+void max_pool_vjp(VjpContext& c, const Tensor& self, Unused kernel, Unused stride, Unused padding,
+                  Unused dilation, Unused ceil_mode) {
+  const auto backward =
+      kCount == 2 ? aten::max_pool2d_with_indices_backward : aten::max_pool3d_with_indices_backward;
+  c.give(self, backward(c, c.cotangent(), self, kernel, stride, padding, dilation, ceil_mode,
+                        c.result(1)));
+}
+
+template <int64_t kCount>
+void transpose_avg_pool(TransposeContext& c, const Tensor& self) {
+  const char* backward = kCount == 2 ? "aten.avg_pool2d_backward" : "aten.avg_pool3d_backward";
+  c.give(self, call_sibling(c, backward, {c.cotangent()}, 0));
+}
+
+template <int64_t kCount>
+void transpose_avg_pool_backward(TransposeContext& c, const Tensor& grad_output) {
+  const char* forward = kCount == 2 ? "aten.avg_pool2d" : "aten.avg_pool3d";
+  c.give(grad_output, call_sibling(c, forward, {c.cotangent()}, 2));
+}
+
+template <int64_t kCount>
+void define_max_pool(Family& family) {
+  const std::string name = kCount == 2 ? "max_pool2d" : "max_pool3d";
+  family.def(name, max_pool<kCount>).decomposition(max_pool_by_indices<kCount>);
+  family.def(name + "_with_indices", max_pool_with_indices<kCount>)
+      .out_same_dtype()
+      .jvp(maxima_jvp<kCount>)
+      .vjp(max_pool_vjp<kCount>)
+      .batch(batch_samples<kCount + 2>);
+}
+
+template <int64_t kCount>
+void define_pooling_gradients(Family& family) {
+  const std::string pool = kCount == 2 ? "_pool2d" : "_pool3d";
+  define_maxima_gradient<kCount>(
+      family.def("max" + pool + "_with_indices_backward", max_pool_backward<kCount>));
+  family.def("avg" + pool + "_backward", avg_pool_backward<kCount>)
+      .out_same_dtype()
+      .shape_only("self")
+      .transpose(transpose_avg_pool_backward<kCount>)
+      .batch(batch_samples<kCount + 2>);
+}
+
+template <int64_t kCount>
+void transpose_unpool(TransposeContext& c, const Tensor& self, const Tensor& indices) {
+  c.give(self, picked_in_planes(c, c.cotangent(), indices, kCount));
+}
+
 }  // namespace
 
 Tensor new_pooled(OpContext& op, const Tensor& self, const Dims& sizes, int64_t count) {
@@ -204,26 +265,52 @@ Tensor new_pooled(OpContext& op, const Tensor& self, const Dims& sizes, int64_t 
   return op.empty_strided(std::move(layout), self.dtype());
 }
 
+Tensor picked_in_planes(FormulaContext& c, const Tensor& planes, const Tensor& indices,
+                        int64_t count) {
+  const auto as_rows = [&](const Tensor& tensor) {
+    const SymInt length = product(take_last(tensor.sizes(), count));
+    return reshaped(c, tensor, joined(drop_last(tensor.sizes(), count), {length}));
+  };
+  const Tensor rows = as_rows(planes);
+  return reshaped(c, aten::gather(c, rows, -1, as_rows(indices)), indices.sizes());
+}
+
+Value pool_as_images(FormulaContext& c, std::string_view name, const Ints& heights) {
+  Values arguments(c.arguments().begin(), c.arguments().end());
+  arguments[0] = aten::unsqueeze(c, arguments[0], -2);
+  for (std::size_t n = 0; n < heights.size(); ++n) {
+    const Arguments given = arguments[n + 1].as_list();
+    if (!given.empty()) arguments[n + 1] = list({heights[n], given[0]});
+  }
+  Values results = flatten(c.context().call(name, arguments));
+  results.resize(c.called().results().size());
+  for (Value& result : results) result = aten::squeeze_dim(c, result, -2);
+  return results.size() == 1 ? results[0] : results;
+}
+
 void register_pooling(Registry& registry) {
-  Family family(registry, "aten", {.saved_results = kLaterResults});
-  family.def("max_pool1d", max_pool<1>);
-  family.def("max_pool2d", max_pool<2>);
-  family.def("max_pool3d", max_pool<3>).autocast(Autocast::float32);
-  family.def("max_pool1d_with_indices", max_pool_with_indices<1>);
-  family.def("max_pool2d_with_indices", max_pool_with_indices<2>).out_same_dtype();
-  family.def("max_pool3d_with_indices", max_pool_with_indices<3>).out_same_dtype();
-  family.def("max_pool2d_with_indices_backward", max_pool_backward<2>).out_same_dtype();
-  family.def("max_pool3d_with_indices_backward", max_pool_backward<3>).out_same_dtype();
+  Family family(registry, "aten");
+  family.def("max_pool1d", max_pool<1>).decomposition(max_pool_lines);
+  define_max_pool<2>(family);
+  family.def("avg_pool1d", avg_pool1d).decomposition(avg_pool_lines);
+  family.def("avg_pool2d", avg_pool2d)
+      .out_same_dtype()
+      .transpose(transpose_avg_pool<2>)
+      .batch(batch_samples<4>);
+}
 
-  family.def("avg_pool1d", avg_pool1d);
-  family.def("avg_pool2d", avg_pool2d).out_same_dtype();
-  family.def("avg_pool3d", avg_pool3d).autocast(Autocast::float32).out_same_dtype();
-  family.def("avg_pool2d_backward", avg_pool_backward<2>).out_same_dtype();
-  family.def("avg_pool3d_backward", avg_pool_backward<3>).out_same_dtype();
-
-  Family unpooling(registry, "aten", {.saves = Saves::other_inputs, .autocast = Autocast::float32});
-  unpooling.def("max_unpool2d", max_unpool2d);
-  unpooling.def("max_unpool3d", max_unpool3d);
+void register_seldom_pooling(Registry& registry) {
+  Family family(registry, "aten");
+  family.def("max_pool1d_with_indices", max_pool_with_indices<1>).decomposition(max_pool_lines);
+  define_max_pool<3>(family);
+  family.def("avg_pool3d", avg_pool3d)
+      .out_same_dtype()
+      .transpose(transpose_avg_pool<3>)
+      .batch(batch_samples<5>);
+  define_pooling_gradients<2>(family);
+  define_pooling_gradients<3>(family);
+  family.def("max_unpool2d", max_unpool2d).transpose(transpose_unpool<2>).batch(batch_samples<4>);
+  family.def("max_unpool3d", max_unpool3d).transpose(transpose_unpool<3>).batch(batch_samples<5>);
 }
 
 }  // namespace symshape::ops

@@ -100,36 +100,85 @@ Tensors broadcast_tensors(OpContext& op, const Tensors& tensors) {
   return results;
 }
 
-Tensors meshgrid_indexed(OpContext& op, const Tensors& tensors, std::string_view indexing) {
-  op.require(!tensors.empty(), "the list of tensors is empty");
-  op.require(indexing == "ij" || indexing == "xy", "indexing must be ij or xy, not {}", indexing);
+Tensor expand_like(FormulaContext& c, const Tensor& self, const Tensor& other) {
+  return aten::expand(c, self, other.sizes());
+}
+
+Tensors broadcast_by_expanding(FormulaContext& c, Tensors tensors) {
+  const Dims sizes = broadcast_sizes(c, tensors);
+  for (Tensor& tensor : tensors) {
+    if (!c.proves(equal(tensor.sizes(), sizes))) tensor = aten::expand(c, tensor, sizes);
+  }
+  return tensors;
+}
+
+Tensors meshgrid_indexed(FormulaContext& c, const Tensors& tensors, std::string_view indexing) {
+  c.require(!tensors.empty(), "the list of tensors is empty");
+  c.require(indexing == "ij" || indexing == "xy", "indexing must be ij or xy, not {}", indexing);
   const auto axis_of = [&](std::size_t i) {
     return indexing == "xy" && tensors.size() > 1 && i < 2 ? 1 - i : i;
   };
   Dims grid(tensors.size());
   for (std::size_t i = 0; i < tensors.size(); ++i) {
-    op.require(tensors[i].defined() && tensors[i].rank() <= 1, "tensor {} is no vector", i);
-    op.require(tensors[i].dtype() == tensors[0].dtype(), "the tensors must have one dtype");
+    c.require(tensors[i].defined() && tensors[i].rank() <= 1, "tensor {} is no vector", i);
+    c.require(tensors[i].dtype() == tensors[0].dtype(), "the tensors must have one dtype");
     grid[axis_of(i)] = tensors[i].numel();
   }
   Tensors results;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     Dims line(tensors.size(), 1);
     line[axis_of(i)] = grid[axis_of(i)];
-    results.push_back(expand(op, view(op, tensors[i], line), grid));
+    results.push_back(aten::expand(c, aten::view(c, tensors[i], line), grid));
   }
   return results;
 }
 
-Tensors meshgrid(OpContext& op, const Tensors& tensors) {
-  return meshgrid_indexed(op, tensors, "ij");
+Tensors meshgrid(FormulaContext& c, const Tensors& tensors) {
+  return meshgrid_indexed(c, tensors, "ij");
 }
 
+/// For one tensor or a list of them.
 template <int64_t kRank>
-Tensor at_least(OpContext& op, const Tensor& self) {
-  Tensor result = self.rank() == 0 ? reshape(op, self, Dims(kRank, 1)) : self;
-  if (kRank >= 2 && result.rank() == 1) result = unsqueeze(op, result, 0);
-  return kRank == 3 && result.rank() == 2 ? unsqueeze(op, result, -1) : result;
+Value at_least(FormulaContext& c, const Value& given) {
+  return map_tensors(given, [&](Tensor tensor) {
+    while (tensor.rank() < kRank) tensor = aten::unsqueeze(c, tensor, tensor.rank() == 2 ? 2 : 0);
+    return tensor;
+  });
+}
+
+void transpose_permute(TransposeContext& c, const Tensor& self, const Ints& dims) {
+  Ints back(dims.size());
+  for (int64_t dim = 0; dim < dims.ssize(); ++dim) back[c.axis(dims[dim], dims.ssize())] = dim;
+  c.give(self, aten::permute(c, c.cotangent(), back));
+}
+
+void transpose_move(TransposeContext& c, const Tensor& self, Unused source, Unused destination) {
+  c.give(self,
+         c.context().call(c.called(), Values{c.cotangent(), destination, source}).as_tensor());
+}
+
+Value batch_squeeze(BatchContext& batch, const Tensor& self) {
+  Values units;
+  for (int64_t dim = 0; dim < self.rank(); ++dim) {
+    if (batch.guard(self.size(dim) == 1)) units.emplace_back(dim + 1);
+  }
+  return aten::squeeze_dims(batch, batch.whole(self), units);
+}
+
+/// Completes a view that reorders dimensions, and undoes itself.
+Definition own_inverse(Definition view, detail::TypedFunction<BatchContext> batch) {
+  return view.transpose(own_transpose).batch(batch).inverse(invert_permutation);
+}
+
+void define_move(Definition view) {
+  view.dims("source destination")
+      .transpose(transpose_move)
+      .batch(batch_without_dims)
+      .inverse(invert_permutation);
+}
+
+void define_regrouping(Definition view, detail::TypedFunction<BatchContext> batch) {
+  view.in_place().transpose(transpose_reshape).batch(batch).inverse(invert_reshape);
 }
 
 }  // namespace
@@ -178,45 +227,49 @@ Tensor expand(OpContext& op, const Tensor& self, const Dims& sizes) {
 }
 
 void define_axis_views(Family& views) {
-  views.def("permute", permute).batch(batch_permute).inverse(invert_permutation);
-  views.def("transpose.int", transpose)
+  views.def("permute", permute)
+      .transpose(transpose_permute)
+      .batch(batch_permute)
+      .inverse(invert_permutation);
+  own_inverse(views.def("transpose.int", transpose), batch_without_dims)
       .in_place("transpose_")
-      .dims("dim0 dim1")
-      .inverse(invert_permutation);
-  views.def("swapaxes", transpose).in_place().dims("axis0 axis1").inverse(invert_permutation);
-  views.def("swapdims", transpose).in_place().dims("dim0 dim1").inverse(invert_permutation);
-  views.def("t", transpose_matrix)
-      .in_place()
-      .batch(batch_matrix_transpose)
-      .inverse(invert_permutation);
-  views.def("mT", transpose_last).batch(batch_matrices).inverse(invert_permutation);
-  views.def("mH", adjoint).batch(batch_matrices).inverse(invert_permutation);
-  views.def("adjoint", adjoint).batch(batch_matrices).inverse(invert_permutation);
-  views.def("matrix_H", adjoint_of_matrix).inverse(invert_permutation);
-  views.def("numpy_T", reverse_dims).inverse(invert_permutation);
-  for (const std::string name : {"movedim", "moveaxis"}) {
-    views.def(name + ".int(Tensor(a) self, int source, int destination) -> Tensor(a)", movedim)
-        .dims("source destination")
-        .inverse(invert_permutation);
-    views
-        .def(name + ".intlist(Tensor(a) self, int[] source, int[] destination) -> Tensor(a)",
-             move_dims)
-        .dims("source destination")
-        .inverse(invert_permutation);
+      .dims("dim0 dim1");
+  own_inverse(views.def("t", transpose_matrix), batch_permutation).in_place();
+  own_inverse(views.def("mT", transpose_last), batch_permutation);
+  own_inverse(views.def("numpy_T", reverse_dims), batch_permutation);
+  define_move(views.def("movedim.int", movedim));
+  define_regrouping(views.def("unsqueeze", unsqueeze), batch_unsqueeze);
+  define_regrouping(views.def("squeeze", squeeze_all), batch_squeeze);
+  define_regrouping(views.def("squeeze.dim", squeeze_dim), batch_without_dims);
+  define_regrouping(views.def("squeeze.dims", squeeze_dims), batch_without_dims);
+  for (const char* name : {"expand", "broadcast_to"}) {
+    views.def(name, expand).transpose(pass_through).batch(batch_expand).inverse(invert_expand);
   }
-  views.def("unsqueeze", unsqueeze).in_place().batch(batch_unsqueeze).inverse(invert_reshape);
-  views.def("squeeze", squeeze_all).in_place().inverse(invert_reshape);
-  views.def("squeeze.dim", squeeze_dim).in_place().inverse(invert_reshape);
-  views.def("squeeze.dims", squeeze_dims).in_place().inverse(invert_reshape);
-  views.def("expand", expand).batch(batch_expand).inverse(invert_expand);
-  views.def("broadcast_to", expand).batch(batch_expand).inverse(invert_expand);
-  views.def("expand_as", expand_as).inverse(invert_expand);
-  views.def("broadcast_tensors", broadcast_tensors).inverse(invert_expand);
+  views.def("expand_as", expand_as)
+      .shape_only("other")
+      .decomposition(expand_like)
+      .inverse(invert_expand);
+  views.def("broadcast_tensors", broadcast_tensors)
+      .decomposition(broadcast_by_expanding)
+      .inverse(invert_expand);
   views.def("meshgrid", meshgrid);
   views.def("meshgrid.indexing", meshgrid_indexed);
-  views.def("atleast_1d", at_least<1>).inverse(invert_reshape);
-  views.def("atleast_2d", at_least<2>).inverse(invert_reshape);
-  views.def("atleast_3d", at_least<3>).inverse(invert_reshape);
+}
+
+void define_seldom_axis_views(Family& views) {
+  own_inverse(views.def("swapaxes", transpose), batch_without_dims).in_place().dims("axis0 axis1");
+  own_inverse(views.def("swapdims", transpose), batch_without_dims).in_place().dims("dim0 dim1");
+  own_inverse(views.def("mH", adjoint), batch_permutation);
+  own_inverse(views.def("adjoint", adjoint), batch_permutation);
+  own_inverse(views.def("matrix_H", adjoint_of_matrix), batch_permutation);
+  define_move(views.def("movedim.intlist", move_dims));
+  define_move(views.def("moveaxis.int", movedim));
+  define_move(views.def("moveaxis.intlist", move_dims));
+  for (const std::string overload : {"", ".Sequence"}) {
+    views.def("atleast_1d" + overload, at_least<1>).inverse(invert_reshape);
+    views.def("atleast_2d" + overload, at_least<2>).inverse(invert_reshape);
+    views.def("atleast_3d" + overload, at_least<3>).inverse(invert_reshape);
+  }
 }
 
 }  // namespace symshape::ops

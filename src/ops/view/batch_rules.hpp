@@ -6,12 +6,21 @@
 
 namespace symshape::ops {
 
+/// The rule's result for the call's own arguments, with `first` in the place of the first. No
+/// interpreter sees it.
+Tensor result_on(FormulaContext& c, const Tensor& first);
+/// A tensor of its own with the layout of `example`.
+inline Tensor lookalike(const Tensor& example) {
+  return {example.layout(), example.dtype(), example.device()};
+}
+
 Value batch_reshape(BatchContext& batch, const Tensor& self, const Dims& sizes);
 Value batch_expand(BatchContext& batch, const Tensor& self, const Dims& sizes);
 Value batch_permute(BatchContext& batch, const Tensor& self, const Value& dims);
 Value batch_unsqueeze(BatchContext& batch, const Tensor& self, const Value& dim);
-Value batch_matrix_transpose(BatchContext& batch, const Tensor& self);
-/// For a view of the last two dimensions.
-Value batch_matrices(BatchContext& batch, const Tensor& self);
+/// For any view that only reorders dimensions, and perhaps conjugates.
+Value batch_permutation(BatchContext& batch, const Tensor& self);
+/// For the calls that name no dimension of an example. It leaves the others to the class.
+Value batch_without_dims(BatchContext& batch, const Tensor& self);
 
 }  // namespace symshape::ops

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ops/layout_reliance.hpp"
+#include "ops/operand_checks.hpp"
 #include "ops/parts/empty_layouts.hpp"
 #include "ops/parts/open_views.hpp"
 #include "ops/view/families.hpp"
@@ -83,6 +84,76 @@ Tensor type_as(OpContext& op, const Tensor& self, const Tensor& other) {
   return convert(op, self, other.device(), other.dtype(), false, std::nullopt);
 }
 
+/// The decomposition of them all: the operand, or a plain copy.
+Tensor convert_by_copying(FormulaContext& c, const Tensor& self) {
+  const Tensor operand = lookalike(self);
+  const Tensor made = result_on(c, operand);
+  if (made == operand) return self;
+  const Value& last = c.arguments().back();
+  const Value format = last.kind() == Value::Kind::memory_format ? last : Value();
+  const Value device = made.device() == self.device() ? Value() : made.device();
+  if (made.dtype() == self.dtype() && device.is_none()) return aten::clone(c, self, format);
+  return aten::_to_copy(c, self, made.dtype(), {}, device, {}, {}, format);
+}
+
+/// Where an example may or may not be contiguous, so may its batch.
+Value batch_contiguous(BatchContext& batch, const Tensor& self, MemoryFormat format) {
+  const Tensor operand = lookalike(self);
+  const Tensor made = result_on(batch, operand);
+  const bool is_open = made != operand && made.may_share_storage(operand);
+  return is_open && format == MemoryFormat::contiguous ? batch_as_given(batch) : Value();
+}
+
+Definition define_conversion(Definition conversion) {
+  return conversion.fold(fold_copy).transpose(pass_through).decomposition(convert_by_copying);
+}
+
+template <DType kType>
+Tensor cast_to_type(FormulaContext& c, const Tensor& self) {
+  return aten::to_dtype(c, self, kType);
+}
+
+Tensor to_complex_half(FormulaContext& c, const Tensor& self, const Value& format) {
+  return aten::to_dtype(c, self, DType::complex32, {}, {}, format);
+}
+
+Value all_to_cpu(FormulaContext& c, const Value& tensors) {
+  return map_tensors(tensors,
+                     [&](const Tensor& t) { return aten::to_device(c, t, Device(), t.dtype()); });
+}
+
+bool autocasts(const Tensor& self, bool on_cuda, bool on_cpu) {
+  const DeviceType device = self.device().type;
+  return device == DeviceType::cuda ? on_cuda : device == DeviceType::cpu && on_cpu;
+}
+
+Tensor to_full_precision(FormulaContext& c, const Tensor& self, bool on_cuda, bool on_cpu) {
+  const bool widens = is_half_precision(self.dtype()) && autocasts(self, on_cuda, on_cpu);
+  return widens ? in_dtype(c, self, DType::float32) : self;
+}
+
+Tensor to_reduced_precision(FormulaContext& c, const Tensor& self, bool on_cuda, bool on_cpu,
+                            DType of_cuda, DType of_cpu) {
+  if (self.dtype() != DType::float32 || !autocasts(self, on_cuda, on_cpu)) return self;
+  return in_dtype(c, self, self.device().type == DeviceType::cuda ? of_cuda : of_cpu);
+}
+
+/// The copy keeps the strides, and starts its storage.
+Tensor pinned_copy(OpContext& op, const Tensor& self) {
+  op.require(self.device().type == DeviceType::cpu, "only a tensor on the CPU can be pinned");
+  require_writable(op, self);
+  Layout layout = self.layout();
+  layout.offset = 0;
+  return {std::move(layout), self.dtype(), self.device()};
+}
+
+/// Nothing says whether `self` is pinned already.
+Tensor pin_memory(OpContext& op, const Tensor& self) {
+  Layout likely = pinned_copy(op, self).layout();
+  likely.promised = likely.promised && self.storage_offset().is(0);
+  return self_or_copy(self, likely);
+}
+
 }  // namespace
 
 Tensor contiguous(OpContext& op, const Tensor& self, MemoryFormat format) {
@@ -121,27 +192,29 @@ Tensor to_dtype(OpContext& op, const Tensor& self, DType dtype) {
 }
 
 void define_conversions(Family& views) {
-  const std::string options =
-      "bool non_blocking=False, bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)";
-  views.def("contiguous", contiguous).fold(fold_copy);
-  views.def("to.device(Tensor(a) self, Device device, ScalarType dtype, " + options, to_device)
-      .batching(Batching::leading)
-      .fold(fold_copy);
-  views.def("to.dtype(Tensor(a) self, ScalarType dtype, " + options, to_type)
-      .batching(Batching::leading)
-      .fold(fold_copy);
-  views.def("to.other(Tensor(a) self, Tensor other, " + options, to_other)
-      .batching(Batching::leading)
-      .fold(fold_copy);
-  views
-      .def(
-          "to.dtype_layout(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, "
-          "Device? device=None, bool? pin_memory=None, " +
-              options,
-          to_options)
-      .batching(Batching::leading)
-      .fold(fold_copy);
-  views.def("type_as", type_as).batching(Batching::leading).fold(fold_copy);
+  define_conversion(views.def("contiguous", contiguous)).batch(batch_contiguous);
+  define_conversion(views.def("to.device", to_device));
+  define_conversion(views.def("to.dtype", to_type));
+  define_conversion(views.def("to.dtype_layout", to_options));
+  define_conversion(views.def("to.other", to_other)).shape_only("other");
+  define_conversion(views.def("type_as", type_as)).shape_only("other");
+}
+
+void define_seldom_conversions(Family& views) {
+  views.def("_cast_Byte", cast_to_type<DType::uint8>);
+  views.def("_cast_Char", cast_to_type<DType::int8>);
+  views.def("_cast_Short", cast_to_type<DType::int16>);
+  views.def("_cast_Int", cast_to_type<DType::int32>);
+  views.def("_cast_Long", cast_to_type<DType::int64>);
+  views.def("_cast_Half", cast_to_type<DType::float16>);
+  views.def("_cast_Float", cast_to_type<DType::float32>);
+  views.def("_cast_Double", cast_to_type<DType::float64>);
+  views.def("chalf", to_complex_half);
+  views.def("_to_cpu", all_to_cpu);
+  views.def("_autocast_to_full_precision", to_full_precision);
+  views.def("_autocast_to_reduced_precision", to_reduced_precision);
+  views.def("_pin_memory", pinned_copy).transpose(pass_through).batch(batch_as_given);
+  views.def("pin_memory", pin_memory).transpose(pass_through).batch(batch_as_given);
 }
 
 }  // namespace symshape::ops

@@ -3,10 +3,12 @@ sources += files(
   'batch_rules.cpp',
   'conversion.cpp',
   'families.cpp',
+  'formula_calls.cpp',
   'inverses.cpp',
   'metadata.cpp',
   'reinterpret.cpp',
   'reshape.cpp',
   'slicing.cpp',
   'splitting.cpp',
+  'storage.cpp',
 )

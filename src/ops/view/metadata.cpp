@@ -1,4 +1,7 @@
-// Operators that read a tensor's layout.
+// Operators that read a tensor's layout, dtype or device.
+
+#include <algorithm>
+#include <array>
 
 #include "ops/layout_reliance.hpp"
 #include "ops/parts/empty_layouts.hpp"
@@ -52,6 +55,47 @@ SymBool same_sizes(OpContext&, const Tensor& self, const Tensor& other) {
   return equal(self.sizes(), other.sizes());
 }
 
+SymInt rank_of(OpContext&, const Tensor& self) { return self.rank(); }
+
+SymBool plain_contiguity(OpContext& op, const Tensor& self) {
+  return contiguity(op, self, MemoryFormat::contiguous);
+}
+
+template <TensorFlag kFlag>
+bool has_flag(OpContext&, const Tensor& self) {
+  return self.has(kFlag);
+}
+
+template <DTypeCategory kCategory>
+bool has_category(OpContext&, const Tensor& self) {
+  return category(self.dtype()) == kCategory;
+}
+
+bool has_sign(OpContext&, const Tensor& self) {
+  using enum DType;
+  constexpr std::array kUnsigned{boolean, uint2,  uint4,  uint8,
+                                 uint16,  uint32, uint64, float8_e8m0fnu};
+  return std::ranges::count(kUnsigned, self.dtype()) == 0;
+}
+
+SymInt device_number(OpContext& op, const Tensor& self) {
+  const Device device = self.device();
+  if (device.type == DeviceType::cpu || device.type == DeviceType::meta) return -1;
+  if (device.index < 0) op.unsupported("the index of the device {} is unknown", device);
+  return device.index;
+}
+
+DType promoted_type(OpContext&, const Tensor& a, const Tensor& b) { return result_type({a, b}); }
+DType promoted_pair(OpContext&, DType a, DType b) { return promote(a, b); }
+bool is_castable_to(OpContext&, DType from, DType to) { return can_cast(from, to); }
+
+Tensor sizes_as_tensor(FormulaContext& c, const Tensor& self) {
+  Tensors sizes;
+  for (const SymInt size : self.sizes())
+    sizes.push_back(aten::scalar_tensor(c, size, DType::int64));
+  return sizes.empty() ? aten::zeros(c, {0}, DType::int64) : aten::stack(c, sizes);
+}
+
 }  // namespace
 
 void define_metadata_queries(Family& queries) {
@@ -61,6 +105,28 @@ void define_metadata_queries(Family& queries) {
   queries.def("sym_storage_offset", offset_of);
   queries.def("sym_is_contiguous", contiguity);
   queries.def("is_same_size", same_sizes);
+}
+
+void define_seldom_metadata_queries(Family& queries) {
+  queries.def("size.int", size_of);
+  queries.def("stride.int", stride_of);
+  queries.def("numel", element_count);
+  queries.def("storage_offset", offset_of);
+  queries.def("dim", rank_of);
+  queries.def("is_contiguous", plain_contiguity);
+  queries.def("is_contiguous.memory_format", contiguity);
+  queries.def("is_conj", has_flag<TensorFlag::conj>);
+  queries.def("is_neg", has_flag<TensorFlag::neg>);
+  queries.def("is_complex", has_category<DTypeCategory::complex>);
+  queries.def("is_floating_point", has_category<DTypeCategory::floating>);
+  queries.def("is_signed", has_sign);
+  queries.def("get_device", device_number);
+  for (const std::string overload : {"Tensor", "Scalar", "Scalar_Tensor", "Scalar_Scalar"}) {
+    queries.def("result_type." + overload, promoted_type);
+  }
+  queries.def("promote_types", promoted_pair);
+  queries.def("can_cast", is_castable_to);
+  queries.def("_shape_as_tensor", sizes_as_tensor).shape_only("self");
 }
 
 }  // namespace symshape::ops

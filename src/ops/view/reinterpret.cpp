@@ -1,4 +1,4 @@
-// Views that read a tensor's storage in another way.
+// Views that read a tensor's elements in another way.
 
 #include <utility>
 
@@ -138,87 +138,56 @@ Tensor resolved(OpContext& op, const Tensor& self) {
   return self.has(kFlag) ? op.empty_strided(like_layout(op, self.layout()), self.dtype()) : self;
 }
 
-Tensor reshape_alias(OpContext& op, const Tensor& self, const Dims& sizes, const Dims& strides) {
-  return as_strided(op, self, sizes, strides, std::nullopt);
+void transpose_view_as_real(TransposeContext& c, const Tensor& self) {
+  c.give(self, aten::view_as_complex(c, aten::clone(c, c.cotangent(), MemoryFormat::contiguous)));
 }
 
-Tensor resize(OpContext& op, const Tensor& self, const Dims& sizes,
-              std::optional<MemoryFormat> format) {
-  for (const SymInt size : sizes) op.require(size >= 0, "size {} is negative", size);
-  op.require(format != MemoryFormat::preserve, "{} does not apply here", MemoryFormat::preserve);
-  const SymBool unchanged = equal(self.sizes(), sizes);
-  op.require(!self.requires_grad() || unchanged, "a tensor that requires grad cannot be resized");
-  // Eager keeps the strides if the sizes stay, which is a no-op only for a contiguous tensor.
-  const bool is_plain = self.layout().promised && is_contiguous(self.layout()).is(true);
-  if (!format && !is_plain && op.guard(unchanged)) return self;
-  Layout layout = dense_layout(sizes, format.value_or(MemoryFormat::contiguous));
-  detail::require_offset_if_empty(op, self, sizes);
-  layout.offset = self.storage_offset();
-  if (!format && !identical(layout.strides, self.strides())) layout.exact = !unchanged;
-  self.set_layout(std::move(layout), true);
-  detail::impl(self).loose_when_empty = true;
-  return self;
+void transpose_view_as_complex(TransposeContext& c, const Tensor& self) {
+  const Tensor gradient = c.cotangent();
+  const bool is_lazy = gradient.has(TensorFlag::conj);
+  c.give(self, aten::view_as_real(c, is_lazy ? aten::resolve_conj(c, gradient) : gradient));
 }
 
-Tensor resize_as(OpContext& op, const Tensor& self, const Tensor& model,
-                 std::optional<MemoryFormat> format) {
-  if (format == MemoryFormat::preserve) format = suggested_format(op, model.layout());
-  return resize(op, self, model.sizes(), format);
+void transpose_imaginary_part(TransposeContext& c, const Tensor& self) {
+  c.give(self, aten::mul(c, c.cotangent(), Complex{0, 1}));
+}
+
+/// Completes a linear view that treats all dimensions but the last alike.
+Definition define_reading(Definition view, detail::TypedFunction<TransposeContext> transpose) {
+  return view.batching(Batching::leading).transpose(transpose);
 }
 
 }  // namespace
 
-Tensor as_strided(OpContext& op, const Tensor& self, const Dims& sizes, const Dims& strides,
-                  std::optional<SymInt> offset) {
-  op.require(sizes.size() == strides.size(), "sizes {} and strides {} differ in length", sizes,
-             strides);
-  Layout layout{sizes, strides, offset.value_or(self.storage_offset())};
-  if (!offset) detail::require_offset_if_empty(op, self, sizes);
-  detail::require_of_layouts(op, layout.offset >= 0, "storage offset {} is negative",
-                             layout.offset);
-  SymInt end = layout.offset + 1;
-  for (int64_t d = 0; d < layout.rank(); ++d) {
-    op.require(sizes[d] >= 0, "size {} is negative", sizes[d]);
-    op.require(strides[d] >= 0, "stride {} is negative", strides[d]);
-    end += (sizes[d] - 1) * strides[d];
-  }
-  if (self.storage()) {
-    const SymInt bytes = detail::addressable_bytes(self.storage());
-    op.require(end * item_size(self.dtype()) <= bytes || is_empty(sizes),
-               "sizes {}, strides {} and offset {} reach past a storage of {} bytes", sizes,
-               strides, layout.offset, bytes);
-  }
-  return self.view(std::move(layout));
-}
-
 void define_reinterpretations(Family& views) {
-  views.def("alias", alias).batching(Batching::leading).inverse(invert_alias);
+  define_reading(views.def("alias", alias), pass_through).inverse(invert_alias);
   views.def("detach", detach).differentiable(0).batching(Batching::leading).inverse(invert_detach);
   views.def("detach_", detach_in_place)
       .differentiable(0)
       .mutates_layout()
       .twin("aten.detach.default")
       .detaches();
-  views.def("lift_fresh", identity).batching(Batching::leading).lifts();
-  views.def("as_strided", as_strided).in_place().addresses_storage();
-  views.def("_reshape_alias", reshape_alias).addresses_storage();
+  define_reading(views.def("lift_fresh", identity), pass_through).lifts();
+  define_reading(views.def("view_as_real", view_as_real), transpose_view_as_real)
+      .inverse(invert_view_as_real);
+  define_reading(views.def("view_as_complex", view_as_complex), transpose_view_as_complex)
+      .inverse(invert_view_as_complex);
+}
+
+void define_seldom_reinterpretations(Family& views) {
+  define_reading(views.def("lift", identity), pass_through).lifts();
   views.def("view.dtype", view_dtype)
       .differentiable(0)
       .batching(Batching::leading)
       .inverse(invert_view_dtype);
-  views.def("view_as_real", view_as_real).batching(Batching::leading).inverse(invert_view_as_real);
-  views.def("view_as_complex", view_as_complex)
-      .batching(Batching::leading)
-      .inverse(invert_view_as_complex);
-  views.def("real", real_part).batching(Batching::leading).inverse(invert_real);
-  views.def("imag", imaginary_part).batching(Batching::leading).inverse(invert_imag);
-  views.def("conj", conjugate).batching(Batching::leading).inverse(invert_conj);
-  views.def("_conj", toggled<TensorFlag::conj>).batching(Batching::leading).inverse(invert_conj);
-  views.def("_neg_view", toggled<TensorFlag::neg>).batching(Batching::leading).inverse(invert_neg);
-  views.def("resolve_conj", resolved<TensorFlag::conj>).batching(Batching::leading);
-  views.def("resolve_neg", resolved<TensorFlag::neg>).batching(Batching::leading);
-  views.def("resize_", resize).batching(Batching::general).differentiable(0).mutates_layout();
-  views.def("resize_as_", resize_as).batching(Batching::general).differentiable(0).mutates_layout();
+  define_reading(views.def("real", real_part), pass_through).inverse(invert_real);
+  define_reading(views.def("imag", imaginary_part), transpose_imaginary_part).inverse(invert_imag);
+  define_reading(views.def("conj", conjugate), own_transpose).inverse(invert_conj);
+  define_reading(views.def("_conj", toggled<TensorFlag::conj>), own_transpose).inverse(invert_conj);
+  define_reading(views.def("_neg_view", toggled<TensorFlag::neg>), own_transpose)
+      .inverse(invert_neg);
+  define_reading(views.def("resolve_conj", resolved<TensorFlag::conj>), pass_through);
+  define_reading(views.def("resolve_neg", resolved<TensorFlag::neg>), pass_through);
 }
 
 }  // namespace symshape::ops

@@ -80,8 +80,52 @@ Tensor reshape_as(OpContext& op, const Tensor& self, const Tensor& other) {
   return reshape(op, self, other.sizes());
 }
 
+Tensor view_like(FormulaContext& c, const Tensor& self, const Tensor& other) {
+  return aten::view(c, self, other.sizes());
+}
+
+Tensor reshape_like(FormulaContext& c, const Tensor& self, const Tensor& other) {
+  return aten::reshape(c, self, other.sizes());
+}
+
 Tensor ravel(OpContext& op, const Tensor& self) {
   return view_resolved(op, contiguous(op, self, MemoryFormat::contiguous), {self.numel()});
+}
+
+Tensor ravel_by_view(FormulaContext& c, const Tensor& self) {
+  return aten::view(c, aten::contiguous(c, self), {self.numel()});
+}
+
+Tensor reshape_copy(OpContext& op, const Tensor& self, const Dims& sizes) {
+  return op.empty(resolve_sizes(op, sizes, self.sizes()), self.dtype());
+}
+
+Tensor reshape_by_tensor(FormulaContext& c, const Tensor& self, const Tensor& shape) {
+  c.require(shape.rank() == 1 && shape.dtype() == DType::int64,
+            "shape must be a vector of int64, but is {}", shape);
+  const int64_t rank = c.env().guard(shape.size(0));
+  c.require(rank <= kMaxRank, "a tensor has at most {} dimensions, not {}", kMaxRank, rank);
+  Dims sizes;
+  for (int64_t dim = 0; dim < rank; ++dim) {
+    sizes.push_back(aten::item(c, aten::select_int(c, shape, 0, dim)).as_int());
+  }
+  return aten::reshape(c, self, sizes);
+}
+
+Tensor decided_by_shape(OpContext&, Unused, const Tensor& shape) { return shape; }
+
+/// A tangent need not allow the view that its primal does.
+Tensor reshape_tangent(JvpContext& c, const Tensor& self) {
+  return reshaped(c, c.tangent(self), c.result().sizes());
+}
+
+Value batch_unflatten(BatchContext& batch, const Tensor& self) {
+  const Dims sizes = result_on(batch, lookalike(self)).sizes();
+  return aten::view(batch, batch.whole(self), batched_sizes(batch, sizes));
+}
+
+Definition define_reshape(Definition view) {
+  return view.transpose(transpose_reshape).inverse(invert_reshape);
 }
 
 /// `sizes` with `middle` in the place of dimensions `first` to `last`.
@@ -121,17 +165,31 @@ Tensor flatten_dims(OpContext& op, const Tensor& self, int64_t first, int64_t la
 }
 
 void define_reshapes(Family& views) {
-  views.def("view", view).batch(batch_reshape).inverse(invert_reshape);
-  views.def("_unsafe_view", unsafe_view).batch(batch_reshape).inverse(invert_reshape);
-  views.def("view_as", view_as).inverse(invert_reshape);
-  views.def("reshape", reshape).batch(batch_reshape).inverse(invert_reshape).fold(fold_copy);
-  views.def("reshape_as", reshape_as).inverse(invert_reshape).fold(fold_copy);
-  views.def("ravel", ravel).inverse(invert_reshape).fold(fold_copy);
-  views.def("flatten.using_ints", flatten_dims)
+  define_reshape(views.def("view", view)).batch(batch_reshape);
+  define_reshape(views.def("_unsafe_view", unsafe_view))
+      .jvp(reshape_tangent)
+      .vjp(+[](VjpContext& c, const Tensor& self) { transpose_reshape(c, self); })
+      .batch(batch_reshape);
+  define_reshape(views.def("view_as", view_as)).shape_only("other").decomposition(view_like);
+  define_reshape(views.def("reshape", reshape)).batch(batch_reshape).fold(fold_copy);
+  define_reshape(views.def("flatten.using_ints", flatten_dims))
       .dims("start_dim end_dim")
-      .inverse(invert_reshape)
+      .batch(batch_without_dims)
       .fold(fold_copy);
-  views.def("unflatten.int", unflatten).inverse(invert_reshape);
+  define_reshape(views.def("unflatten.int", unflatten)).batch(batch_unflatten);
+}
+
+void define_seldom_reshapes(Family& views) {
+  define_reshape(views.def("reshape_as", reshape_as))
+      .shape_only("other")
+      .decomposition(reshape_like)
+      .fold(fold_copy);
+  define_reshape(views.def("ravel", ravel)).decomposition(ravel_by_view).fold(fold_copy);
+  views.def("_reshape_copy", reshape_copy)
+      .transpose(transpose_reshape)
+      .batch(batch_reshape)
+      .fold(fold_copy);
+  views.def("_reshape_from_tensor", reshape_by_tensor).data_dependent(decided_by_shape);
 }
 
 }  // namespace symshape::ops

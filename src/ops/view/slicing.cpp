@@ -51,6 +51,54 @@ Tensor unfold(OpContext& op, const Tensor& self, int64_t dim, SymInt length, Sym
   return self.view(std::move(windows));
 }
 
+/// A start that is not known moves the offset alone, which is then not promised.
+Tensor narrow_at_tensor(OpContext& op, const Tensor& self, int64_t dim, const Tensor& start,
+                        SymInt length) {
+  op.require(start.rank() == 0 && is_integer(start.dtype()),
+             "start must be a 0-d tensor of integers, but is {}", start);
+  const std::optional<Dims> known = integer_contents(start);
+  Layout layout = narrow(op, self, dim, known ? known->front() : 0, length).layout();
+  if (!known) layout.promised = false;
+  return self.view(std::move(layout));
+}
+
+Tensor narrow_at_item(FormulaContext& c, const Tensor& self, int64_t dim, const Tensor& start,
+                      SymInt length) {
+  return aten::narrow(c, self, dim, aten::item(c, start).as_int(), length);
+}
+
+Tensor decided_by_start(OpContext&, Unused, Unused, const Tensor& start) { return start; }
+
+void transpose_select(TransposeContext& c, const Tensor& self) {
+  c.give(self, call_sibling(c, "aten.select_backward", {c.cotangent(), self.sizes()}, 1));
+}
+
+void transpose_diagonal(TransposeContext& c, const Tensor& self) {
+  c.give(self, call_sibling(c, "aten.diagonal_backward", {c.cotangent(), self.sizes()}, 1));
+}
+
+void transpose_unfold(TransposeContext& c, const Tensor& self) {
+  c.give(self, call_sibling(c, "aten.unfold_backward", {c.cotangent(), self.sizes()}, 1));
+}
+
+void transpose_slice(TransposeContext& c, const Tensor& self, int64_t dim,
+                     std::optional<SymInt> start, std::optional<SymInt> end, SymInt step) {
+  const Tensor part = c.cotangent();
+  if (identical(part.sizes(), self.sizes())) return c.give(self, part);
+  c.give(self, aten::slice_backward(c, part, self.sizes(), dim, start.value_or(0),
+                                    end.value_or(self.size(dim)), step));
+}
+
+void transpose_narrow(TransposeContext& c, const Tensor& self, int64_t dim, SymInt start,
+                      SymInt length) {
+  const SymInt first = from_start(c, start, self.size(dim));
+  transpose_slice(c, self, dim, first, first + length, 1);
+}
+
+void define_diagonal(Definition view) {
+  view.dims("dim1 dim2").transpose(transpose_diagonal).inverse(invert_diagonal);
+}
+
 }  // namespace
 
 Tensor select_index(OpContext& op, const Tensor& self, int64_t dim, SymInt index) {
@@ -117,12 +165,21 @@ Tensor diagonal(OpContext& op, const Tensor& self, int64_t offset, int64_t dim1,
 }
 
 void define_slices(Family& views) {
-  views.def("select.int", select_index).inverse(invert_select);
-  views.def("slice.Tensor", slice).inverse(invert_slice);
-  views.def("narrow", narrow).inverse(invert_narrow);
-  views.def("diagonal", diagonal).dims("dim1 dim2").inverse(invert_diagonal);
-  views.def("linalg_diagonal", diagonal).dims("dim1 dim2").inverse(invert_diagonal);
-  views.def("unfold", unfold).dims("dimension");
+  views.def("select.int", select_index).transpose(transpose_select).inverse(invert_select);
+  views.def("slice.Tensor", slice).transpose(transpose_slice).inverse(invert_slice);
+  views.def("narrow", narrow).transpose(transpose_narrow).inverse(invert_narrow);
+  define_diagonal(views.def("diagonal", diagonal));
+  views.def("unfold", unfold)
+      .dims("dimension")
+      .transpose(transpose_unfold)
+      .batch(batch_without_dims);
+}
+
+void define_seldom_slices(Family& views) {
+  define_diagonal(views.def("linalg_diagonal", diagonal));
+  views.def("narrow.Tensor", narrow_at_tensor)
+      .decomposition(narrow_at_item)
+      .data_dependent(decided_by_start);
 }
 
 }  // namespace symshape::ops

@@ -80,16 +80,35 @@ Tensors split_sections(OpContext& op, const Tensor& self, SymInt sections, int64
   return pieces(self, dim, lengths);
 }
 
-Tensors split_at(OpContext& op, const Tensor& self, const Dims& indices, int64_t dim) {
-  dim = split_axis(op, self, dim);
+/// The pieces overlap where the indices fall.
+Tensors split_at(FormulaContext& c, const Tensor& self, const Dims& indices, int64_t dim) {
+  dim = split_axis(c, self, dim);
   Tensors results;
   SymInt start = 0;
   for (const SymInt end : indices) {
-    results.push_back(slice(op, self, dim, std::exchange(start, end), end, 1));
+    results.push_back(aten::slice(c, self, dim, std::exchange(start, end), end));
   }
-  results.push_back(slice(op, self, dim, start, std::nullopt, 1));
+  results.push_back(aten::slice(c, self, dim, start));
   return results;
 }
+
+Tensors split_by_tensor(FormulaContext& c, const Tensor& self, const Tensor& places, int64_t dim) {
+  split_axis(c, self, dim);
+  c.require(places.rank() <= 1 && places.dtype() == DType::int64 &&
+                places.device().type == DeviceType::cpu,
+            "tensor_indices_or_sections must be a 0-d or 1-d tensor of int64 on the CPU, but is {}",
+            places);
+  if (places.rank() == 0) {
+    return aten::tensor_split_sections(c, self, aten::item(c, places).as_int(), dim);
+  }
+  Dims indices;
+  for (const Tensor& place : aten::unbind_int(c, places)) {
+    indices.push_back(aten::item(c, place).as_int());
+  }
+  return split_at(c, self, indices, dim);
+}
+
+Tensor decided_by_places(OpContext&, Unused, const Tensor& places) { return places; }
 
 /// The dimension that `vsplit`, `hsplit` and `dsplit` cut, which is 0, 1 and 2.
 int64_t named_axis(OpContext& op, const Tensor& self, int64_t dim) {
@@ -99,16 +118,16 @@ int64_t named_axis(OpContext& op, const Tensor& self, int64_t dim) {
 }
 
 template <int64_t kDim>
-Tensors split_evenly(OpContext& op, const Tensor& self, SymInt sections) {
-  const int64_t dim = named_axis(op, self, kDim);
-  op.require(sections > 0, "the number of sections must be positive");
-  op.require(self.size(dim) % sections == 0, "dimension {} does not divide by {}", dim, sections);
-  return split_sections(op, self, sections, dim);
+Tensors split_evenly(FormulaContext& c, const Tensor& self, SymInt sections) {
+  const int64_t dim = named_axis(c, self, kDim);
+  c.require(sections > 0, "the number of sections must be positive");
+  c.require(self.size(dim) % sections == 0, "dimension {} does not divide by {}", dim, sections);
+  return aten::tensor_split_sections(c, self, sections, dim);
 }
 
 template <int64_t kDim>
-Tensors split_named_at(OpContext& op, const Tensor& self, const Dims& indices) {
-  return split_at(op, self, indices, named_axis(op, self, kDim));
+Tensors split_named_at(FormulaContext& c, const Tensor& self, const Dims& indices) {
+  return split_at(c, self, indices, named_axis(c, self, kDim));
 }
 
 Tensors unbind(OpContext& op, const Tensor& self, int64_t dim) {
@@ -123,29 +142,49 @@ Tensors unbind(OpContext& op, const Tensor& self, int64_t dim) {
   return results;
 }
 
+Tensors all_cotangents(TransposeContext& c) {
+  Tensors cotangents;
+  for (std::size_t n = 0; n < c.result_count(); ++n) cotangents.push_back(c.cotangent(n));
+  return cotangents;
+}
+
+void transpose_split(TransposeContext& c, const Tensor& self, Unused, int64_t dim) {
+  c.give(self, c.result_count() == 1 ? c.cotangent() : aten::cat(c, all_cotangents(c), dim));
+}
+
+void transpose_unbind(TransposeContext& c, const Tensor& self, int64_t dim) {
+  c.give(self, aten::stack(c, all_cotangents(c), dim));
+}
+
+void define_split(Definition view) { view.transpose(transpose_split).inverse(invert_split); }
+
 template <int64_t kDim>
 void define_named_split(Family& views, const std::string& name) {
-  views.def(name + ".int(Tensor(a -> *) self, int sections) -> Tensor(a)[]", split_evenly<kDim>);
-  views.def(name + ".array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]",
-            split_named_at<kDim>);
+  views.def(name + ".int", split_evenly<kDim>);
+  views.def(name + ".array", split_named_at<kDim>);
 }
 
 }  // namespace
 
 void define_splits(Family& views) {
-  views.def("split.Tensor", split).inverse(invert_split);
-  views.def("split.sizes", split_with_sizes).inverse(invert_split);
-  views.def("split_with_sizes", split_with_sizes).inverse(invert_split);
-  views.def("chunk", chunk).inverse(invert_split);
-  views.def("unsafe_split.Tensor", split).inverse(invert_split);
-  views.def("unsafe_split_with_sizes", split_with_sizes).inverse(invert_split);
-  views.def("unsafe_chunk", chunk).inverse(invert_split);
-  views.def("tensor_split.sections", split_sections).inverse(invert_split);
+  define_split(views.def("split.Tensor", split));
+  define_split(views.def("split_with_sizes", split_with_sizes));
+  define_split(views.def("chunk", chunk));
+  views.def("unbind.int", unbind).transpose(transpose_unbind).inverse(invert_unbind);
+}
+
+void define_seldom_splits(Family& views) {
+  define_split(views.def("split.sizes", split_with_sizes));
+  define_split(views.def("unsafe_split.Tensor", split));
+  define_split(views.def("unsafe_split_with_sizes", split_with_sizes));
+  define_split(views.def("unsafe_chunk", chunk));
+  define_split(views.def("tensor_split.sections", split_sections));
   views.def("tensor_split.indices", split_at);
+  views.def("tensor_split.tensor_indices_or_sections", split_by_tensor)
+      .data_dependent(decided_by_places);
   define_named_split<0>(views, "vsplit");
   define_named_split<1>(views, "hsplit");
   define_named_split<2>(views, "dsplit");
-  views.def("unbind.int", unbind).inverse(invert_unbind);
 }
 
 }  // namespace symshape::ops

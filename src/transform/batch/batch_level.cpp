@@ -117,6 +117,8 @@ std::optional<Value> BatchLevel::restate(Context& context, const Operator& op,
   if (twin == nullptr || !(can_keep_whole(*twin) || twin->has(OperatorPart::decomposition))) {
     return std::nullopt;
   }
+  // That is how the twin's result is written.
+  if (&op == context.registry().find("aten.copy_.default")) return std::nullopt;
   return write_by_twin(context, op, arguments);
 }
 

@@ -1,0 +1,5 @@
+sources += files(
+  'deformable_convolution.cpp',
+  'families.cpp',
+  'regions.cpp',
+)
