@@ -3,6 +3,7 @@
 
 #include <symshape/costs.hpp>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/fit.hpp"
 #include "analysis/greatest.hpp"
@@ -15,14 +16,15 @@ namespace symshape {
 namespace analysis {
 namespace {
 
-/// Gives each step its live bytes. Returns the steps after which memory stops rising.
-std::vector<std::size_t> follow_live_bytes(Tally& tally) {
-  struct Change {
-    SymInt made;
-    SymInt freed;
-    std::int64_t unknown_made = 0;
-    std::int64_t unknown_freed = 0;
-  };
+/// What a step makes, and what is freed after it.
+struct Change {
+  SymInt made;
+  SymInt freed;
+  std::int64_t unknown_made = 0;
+  std::int64_t unknown_freed = 0;
+};
+
+std::vector<Change> changes_of(const Tally& tally) {
   std::vector<Change> changes(tally.steps.size());
   for (const Block& block : tally.blocks) {
     changes[block.first].made += block.bytes.value_or(0);
@@ -30,34 +32,40 @@ std::vector<std::size_t> follow_live_bytes(Tally& tally) {
     changes[block.first].unknown_made += block.bytes ? 0 : 1;
     changes[block.last].unknown_freed += block.bytes ? 0 : 1;
   }
-  std::vector<std::size_t> crests;
-  SymInt live = 0;
-  std::int64_t unknown = 0;
+  return changes;
+}
+
+/// The steps after which memory stops rising, and its height at each. Most nodes make as much as
+/// the one before them freed, and such a step only repeats an earlier height.
+void find_crests(const Tally& tally, std::vector<std::size_t>& crests, std::vector<SymInt>& heights) {
+  const std::vector<Change> changes = changes_of(tally);
+  SymInt height = 0;
+  SymInt freed = 0;
   bool is_rising = false;
   for (std::size_t step = 0; step < changes.size(); ++step) {
-    const Change& change = changes[step];
-    live += change.made;
-    unknown += change.unknown_made;
-    if (unknown == 0) tally.steps[step].live_bytes = live;
-    if (!change.made.is(0)) {
-      if (is_rising) crests.pop_back();
-      crests.push_back(step);
-      is_rising = true;
+    const SymInt made = changes[step].made;
+    if (made.identical(freed)) {
+      freed = 0;
+    } else if (!made.is(0)) {
+      height += made - std::exchange(freed, 0);
+      if (!std::exchange(is_rising, true)) {
+        crests.emplace_back();
+        heights.emplace_back();
+      }
+      crests.back() = step;
+      heights.back() = height;
     }
-    is_rising &= change.freed.is(0);
-    live -= change.freed;
-    unknown -= change.unknown_freed;
+    freed += changes[step].freed;
+    is_rising &= freed.is(0);
   }
-  return crests;
 }
 
 void find_peaks(Tally& tally) {
-  const std::vector<std::size_t> crests = follow_live_bytes(tally);
-  if (!std::ranges::all_of(tally.blocks, [](const Block& b) { return b.bytes.has_value(); }))
-    return;
+  const auto is_known = [](const Block& block) { return block.bytes.has_value(); };
+  if (!std::ranges::all_of(tally.blocks, is_known)) return;
+  std::vector<std::size_t> crests;
   std::vector<SymInt> heights;
-  heights.reserve(crests.size());
-  for (const std::size_t step : crests) heights.push_back(tally.steps[step].live_bytes.value_or(0));
+  find_crests(tally, crests, heights);
 
   Greatest greatest(tally.env);
   std::vector<SymInt> terms;
@@ -102,10 +110,17 @@ const std::vector<std::string>& Costs::memory_notes() const { return tally_->mem
 std::vector<NodeCosts> Costs::by_node() const {
   std::vector<NodeCosts> nodes;
   nodes.reserve(tally_->steps.size());
-  for (const analysis::Step& step : tally_->steps) {
+  SymInt live = 0;
+  std::int64_t unknown = 0;
+  for (const analysis::Change& change : analysis::changes_of(*tally_)) {
+    const analysis::Step& step = tally_->steps[nodes.size()];
+    live += change.made;
+    unknown += change.unknown_made;
     nodes.push_back({step.node->id,
                      analysis::module_path(step.node->location),
-                     {step.flops, step.live_bytes, step.weight_bytes}});
+                     {step.flops, unknown == 0 ? std::optional(live) : std::nullopt, step.weight_bytes}});
+    live -= change.freed;
+    unknown -= change.unknown_freed;
   }
   return nodes;
 }

@@ -15,12 +15,12 @@ using detail::Wide;
 
 // With these limits no product below leaves 128 bits.
 constexpr Wide kLargestRatioPart = Wide{1} << 40;
-constexpr std::size_t kMaxCoefficientBits = 58;
+constexpr Wide kLargestCoefficient = Wide{1} << 58;
 constexpr std::size_t kMaxStairsBits = 20;
 /// Coefficients are scaled by this, so that the usual fractions of them are whole.
 constexpr Wide kGrains = Wide{720'720} * 64;
 constexpr std::int64_t kLongestPeriod = 256;
-constexpr std::size_t kMaxCoveredTerms = 64;
+constexpr std::size_t kMaxCoveredTerms = 128;
 
 struct Share {
   Expr monomial;
@@ -32,21 +32,29 @@ std::size_t degree_of(Expr monomial) {
   return monomial != nullptr ? detail::factors(monomial).size() : 0;
 }
 
-/// False if it is too large.
+/// The terms of the difference, of which the constant has no monomial. False if it is too large.
 bool read_difference(Expr larger, Expr smaller, Shares& shares) {
-  for (const auto& [side, sign] : {std::pair(larger, 1), std::pair(smaller, -1)}) {
-    const detail::Terms terms(side);
-    if (terms.size() > kMaxCoveredTerms) return false;
-    for (std::size_t i = 0; i <= terms.size(); ++i) {
-      const Expr monomial = i < terms.size() ? terms.monomial(i) : nullptr;
-      const detail::Integer& times = i < terms.size() ? terms.coefficient(i) : terms.constant();
-      if (times.bit_length() > kMaxCoefficientBits) return false;
-      auto share = std::ranges::find(shares, monomial, &Share::monomial);
-      if (share == shares.end()) share = shares.insert(share, {monomial, 0});
-      share->grains += sign * kGrains * times.small();
+  const detail::Terms a(larger);
+  const detail::Terms b(smaller);
+  bool fits = a.size() + b.size() <= kMaxCoveredTerms;
+  const auto add = [&](Expr monomial, const detail::Integer& times) {
+    fits &= detail::magnitude(times.small()) < kLargestCoefficient;
+    if (!times.is_zero()) shares.push_back({monomial, kGrains * times.small()});
+  };
+  // The terms of both are in order of creation.
+  for (std::size_t i = 0, j = 0; fits && (i < a.size() || j < b.size());) {
+    const Expr left = i < a.size() ? a.monomial(i) : nullptr;
+    const Expr right = j < b.size() ? b.monomial(j) : nullptr;
+    if (left == right) {
+      add(left, a.coefficient(i++) - b.coefficient(j++));
+    } else if (right == nullptr || (left != nullptr && left->id < right->id)) {
+      add(left, a.coefficient(i++));
+    } else {
+      add(right, -b.coefficient(j++));
     }
   }
-  return true;
+  add(nullptr, a.constant() - b.constant());
+  return fits;
 }
 
 }  // namespace
@@ -145,18 +153,22 @@ Covering::Ratio Covering::least_ratio(Expr above, Expr below) {
 }
 
 bool Covering::is_never_negative(Expr monomial) {
-  return monomial == nullptr || std::ranges::all_of(detail::factors(monomial), [&](Expr factor) {
-           return env_.solver().range(factor).min >= 0;
-         });
+  if (monomial == nullptr) return true;
+  const auto [entry, is_new] = never_negative_.try_emplace(monomial, false);
+  const auto is_size = [&](Expr factor) { return env_.solver().range(factor).min >= 0; };
+  if (is_new) entry->second = std::ranges::all_of(detail::factors(monomial), is_size);
+  return entry->second;
 }
 
 bool Covering::proves_at_least(Expr larger, Expr smaller) {
   Shares shares;
   if (!read_difference(larger, smaller, shares)) return false;
-  const auto is_usable = [&](const Share& s) {
-    return s.grains == 0 || is_never_negative(s.monomial);
-  };
-  if (!std::ranges::all_of(shares, is_usable)) return false;
+  bool has_debt = false;
+  for (const Share& share : shares) {
+    if (!is_never_negative(share.monomial)) return false;
+    has_debt |= share.grains < 0;
+  }
+  if (!has_debt) return true;
   // Fewest can pay for a term of high degree, so it goes first, and is paid by those most like it.
   std::ranges::stable_sort(shares, std::ranges::greater(),
                            [](const Share& share) { return degree_of(share.monomial); });

@@ -52,6 +52,7 @@ class Covering {
   detail::Env& env_;
   boost::unordered_flat_map<std::pair<detail::Expr, detail::Expr>, Ratio> ratios_;
   boost::unordered_flat_map<detail::Expr, std::int64_t> least_values_;
+  boost::unordered_flat_map<detail::Expr, bool> never_negative_;
 };
 
 }  // namespace symshape::analysis

@@ -1,6 +1,7 @@
 #include "analysis/lifetimes.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <symshape/operator.hpp>
 
 #include "analysis/storage_sizes.hpp"
@@ -18,11 +19,24 @@ constexpr std::size_t kNoStorage = SIZE_MAX;
 /// Any storage, also one that the graph is given.
 struct Tracked {
   Block block;
+  const Tensor* tensor = nullptr;
   /// None for one of the graph's own.
   std::optional<Role> given_as;
   bool is_read = false;
   /// An earlier storage that this one may be.
   std::size_t may_be = kNoStorage;
+};
+
+/// Compares tensors by their dtypes and sizes.
+struct TypeKey {
+  struct Hash {
+    std::size_t operator()(const TypeKey& key) const { return hash_of(key.tensor->sizes()); }
+  };
+  bool operator==(const TypeKey& other) const {
+    return tensor->dtype() == other.tensor->dtype() && identical(tensor->sizes(), other.tensor->sizes());
+  }
+
+  const Tensor* tensor;
 };
 
 class LifetimeFinder {
@@ -185,7 +199,7 @@ class LifetimeFinder {
       tally_.memory_notes.add(kUnseenDerivative, node);
       bytes.reset();
     }
-    tracked_.push_back({{bounds_.where(condition_, bytes), now_, now_, id}});
+    tracked_.push_back({{bounds_.where(condition_, bytes), now_, now_, id}, &tensor});
     if (tensor.storage() && node != nullptr) note_doubts(tensor, *node);
     return tracked_.size() - 1;
   }
@@ -228,27 +242,27 @@ class LifetimeFinder {
     }
   }
 
-  /// An export lists a tied weight under each of its names, and reads only one.
-  bool is_tied(const Tracked& weight, std::span<const Tracked> given) const {
-    const Value& value = evaluator_.present_value(weight.block.value);
-    if (weight.is_read || !value.is_tensor()) return false;
-    return std::ranges::any_of(given, [&](const Tracked& other) {
-      const Value& theirs = evaluator_.present_value(other.block.value);
-      return other.is_read && other.given_as == Role::weight && theirs.is_tensor() &&
-             theirs.as_tensor().dtype() == value.as_tensor().dtype() &&
-             identical(theirs.as_tensor().sizes(), value.as_tensor().sizes());
-    });
-  }
-
   void add_up_given(std::span<const Tracked> given) {
     Amount& weights = tally_.total.weight_bytes;
     weights = 0;
+    std::vector<const Tracked*> unread;
     for (const Tracked& storage : given) {
       if (storage.given_as == Role::user) {
         tally_.input_bytes = sum(tally_.input_bytes, storage.block.bytes);
-      } else if (storage.given_as == Role::weight && !is_tied(storage, given)) {
+      } else if (storage.given_as == Role::weight && storage.is_read) {
         weights = sum(weights, storage.block.bytes);
+      } else if (storage.given_as == Role::weight) {
+        unread.push_back(&storage);
       }
+    }
+    if (unread.empty()) return;
+    // An export lists a tied weight under each of its names, and reads only one.
+    boost::unordered_flat_set<TypeKey, TypeKey::Hash> read;
+    for (const Tracked& storage : given) {
+      if (storage.given_as == Role::weight && storage.is_read) read.insert({storage.tensor});
+    }
+    for (const Tracked* storage : unread) {
+      if (!read.contains({storage->tensor})) weights = sum(weights, storage->block.bytes);
     }
   }
 

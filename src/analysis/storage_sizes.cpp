@@ -47,9 +47,9 @@ bool StorageSizes::Key::operator==(const Key& other) const {
          layout->offset.identical(other.layout->offset);
 }
 
-std::size_t StorageSizes::Hash::operator()(const Key& key) const {
+std::size_t hash_of(const Dims& sizes) {
   std::size_t hash = 0;
-  for (const SymInt size : key.layout->sizes) hash = hash * 1'000'003 + size.hash();
+  for (const SymInt size : sizes) hash = hash * 1'000'003 + size.hash();
   return hash;
 }
 

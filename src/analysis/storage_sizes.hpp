@@ -7,6 +7,8 @@
 
 namespace symshape::analysis {
 
+std::size_t hash_of(const Dims& sizes);
+
 /// Measures the memory that tensors lie on. Models repeat their layouts, so it remembers them.
 class StorageSizes {
  public:
@@ -19,7 +21,7 @@ class StorageSizes {
     bool operator==(const Key& other) const;
   };
   struct Hash {
-    std::size_t operator()(const Key& key) const;
+    std::size_t operator()(const Key& key) const { return hash_of(key.layout->sizes); }
   };
 
   SymInt extent_of(const Layout& layout);

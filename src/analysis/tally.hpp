@@ -23,7 +23,6 @@ struct Step {
   const Node* node = nullptr;
   Amount flops = 0;
   Amount weight_bytes = 0;
-  Amount live_bytes;
 };
 
 /// A storage that the graph makes, and the steps during which it is held.

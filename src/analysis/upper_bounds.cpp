@@ -28,18 +28,23 @@ void for_each_stated_bound(detail::Arena& arena, Expr fact, Expr symbol, const V
   if (others.empty() || others.back()->index < symbol->index) visit(arena.floordiv(rest, times));
 }
 
-/// Whether `amount` is a polynomial in `symbol` whose terms all rise with it.
+/// Whether `amount` is made of parts that all rise with `symbol`, or do not name it.
 bool plainly_grows(detail::Solver& solver, Expr amount, Expr symbol) {
-  const detail::Terms terms(amount);
-  const auto is_harmless = [&](Expr factor) {
-    return (factor == symbol || !contains(factor, symbol)) && solver.range(factor).min >= 0;
-  };
-  for (std::size_t i = 0; i < terms.size(); ++i) {
-    const Expr monomial = terms.monomial(i);
-    if (!contains(monomial, symbol)) continue;
-    if (terms.coefficient(i).sign() < 0 ||
-        !std::ranges::all_of(detail::factors(monomial), is_harmless))
-      return false;
+  constexpr std::uint32_t kHeaviest = 1000;
+  if (amount == symbol || !contains(amount, symbol)) return true;
+  if (amount->weight > kHeaviest) return false;
+  const auto grows = [&](Expr part) { return plainly_grows(solver, part, symbol); };
+  if (amount->kind == detail::Kind::min || amount->kind == detail::Kind::max || amount->is_constant_division())
+    return std::ranges::all_of(amount->operands(), grows);
+  if (amount->kind == detail::Kind::product) {
+    return std::ranges::all_of(amount->operands(), [&](Expr factor) {
+      return solver.range(factor).min >= 0 && grows(factor);
+    });
+  }
+  if (amount->kind != detail::Kind::sum) return false;
+  for (std::size_t i = 0; i < amount->size; ++i) {
+    const Expr term = amount->operand(i);
+    if (amount->coefficient(i).sign() < 0 ? contains(term, symbol) : !grows(term)) return false;
   }
   return true;
 }
@@ -63,23 +68,29 @@ Amount UpperBounds::where(SymBool condition, const Amount& amount) {
   return max(*bound, 0);
 }
 
-Amount UpperBounds::most_of(const SymbolInfo& symbol) const {
+Amount UpperBounds::most_of(const SymbolInfo& symbol) {
+  const auto [entry, is_new] = most_of_symbols_.try_emplace(symbol.value);
+  if (!is_new) return entry->second;
   detail::Env& env = SymAccess::env(env_);
-  Amount most = symbol.spec.max;
-  const auto lower_to = [&](SymInt bound) { most = most ? min(*most, bound) : bound; };
-  if (const std::optional<std::int64_t> number = env_.bounds(symbol.value).max) lower_to(*number);
+  detail::Arena& arena = env.arena();
+  const Expr itself = SymAccess::node(env, symbol.value);
+  std::vector<Expr> bounds;
+  if (symbol.spec.max) bounds.push_back(SymAccess::node(env, *symbol.spec.max));
+  if (const detail::Range range = env.solver().range(itself); range.has_max())
+    bounds.push_back(arena.integer(detail::to_integer(range.max)));
   for (const Expr fact : env.solver().facts()) {
-    for_each_stated_bound(env.arena(), fact, SymAccess::node(env, symbol.value),
-                          [&](Expr bound) { lower_to(SymAccess::make_int(env, bound)); });
+    for_each_stated_bound(arena, fact, itself, [&](Expr bound) { bounds.push_back(bound); });
   }
-  return most;
+  if (!bounds.empty())
+    entry->second = SymAccess::make_int(env, env.simplify(arena.extremum(detail::Kind::min, bounds)));
+  return entry->second;
 }
 
-Amount UpperBounds::highest_over(SymInt amount, const SymbolInfo& symbol) const {
+Amount UpperBounds::highest_over(SymInt amount, const SymbolInfo& symbol) {
   detail::Env& env = SymAccess::env(env_);
   const Amount most = most_of(symbol);
-  if (plainly_grows(env.solver(), SymAccess::node(env, amount), SymAccess::node(env, symbol.value)))
-    return most ? substitute(amount, {{symbol.value, *most}}) : most;
+  if (most && plainly_grows(env.solver(), SymAccess::node(env, amount), SymAccess::node(env, symbol.value)))
+    return substitute(amount, {{symbol.value, *most}});
   LoopNest values(env_);
   const SymInt any = values.loop("any_value_of_data", env_.bounds(symbol.value).min, sum(most, 1));
   return values.bounds(substitute(amount, {{symbol.value, any}})).max;
@@ -100,7 +111,7 @@ Amount UpperBounds::eliminate(SymInt amount) {
     const char* outcome = bound ? "counts at its upper bound" : "has no known upper bound";
     notes_.add(symbol->name + " depends on data, and " + outcome, graph_.node(symbol->node));
     if (!bound) return bound;
-    amount = max(*bound, 0);
+    amount = env_.bounds(*bound).min >= 0 ? detail::quick_form(*bound) : max(*bound, 0);
   }
   return amount;
 }

@@ -21,13 +21,14 @@ class UpperBounds {
 
  private:
   Amount eliminate(SymInt amount);
-  Amount highest_over(SymInt amount, const SymbolInfo& symbol) const;
-  Amount most_of(const SymbolInfo& symbol) const;
+  Amount highest_over(SymInt amount, const SymbolInfo& symbol);
+  Amount most_of(const SymbolInfo& symbol);
 
   ShapeEnv& env_;
   const Graph& graph_;
   Notes& notes_;
   std::unordered_map<SymInt, Amount> found_;
+  std::unordered_map<SymInt, Amount> most_of_symbols_;
 };
 
 }  // namespace symshape::analysis

@@ -6,6 +6,7 @@
 #include "analysis/upper_bounds.hpp"
 #include "analysis/wrappers.hpp"
 #include "env/access.hpp"
+#include "env/sum.hpp"
 #include "graph/bind.hpp"
 #include "ops/call_key.hpp"
 #include "ops/decomposition.hpp"
@@ -21,14 +22,19 @@ class WorkCounter {
       : evaluator_(evaluator), tally_(tally), bounds_(tally, tally.flops_notes) {}
 
   Amount of_region(const Region& region) {
-    Amount total = 0;
+    std::vector<SymInt> terms;
+    bool is_known = true;
+    const auto add = [&](const Amount& flops) {
+      is_known &= flops.has_value();
+      if (flops && !flops->is(0)) terms.push_back(*flops);
+    };
     for (const Node& node : region.nodes) {
-      const Amount inside = node.regions.empty() ? 0 : of_regions(node);
+      if (!node.regions.empty()) add(of_regions(node));
       const Amount own = bounds_.where(true, of_node(node));
       tally_.steps.push_back({&node, own});
-      total = sum(total, sum(inside, own));
+      add(own);
     }
-    return total;
+    return is_known ? Amount(detail::sum_of(terms)) : std::nullopt;
   }
 
  private:
