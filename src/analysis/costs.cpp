@@ -37,7 +37,8 @@ std::vector<Change> changes_of(const Tally& tally) {
 
 /// The steps after which memory stops rising, and its height at each. Most nodes make as much as
 /// the one before them freed, and such a step only repeats an earlier height.
-void find_crests(const Tally& tally, std::vector<std::size_t>& crests, std::vector<SymInt>& heights) {
+void find_crests(const Tally& tally, std::vector<std::size_t>& crests,
+                 std::vector<SymInt>& heights) {
   const std::vector<Change> changes = changes_of(tally);
   SymInt height = 0;
   SymInt freed = 0;
@@ -116,9 +117,10 @@ std::vector<NodeCosts> Costs::by_node() const {
     const analysis::Step& step = tally_->steps[nodes.size()];
     live += change.made;
     unknown += change.unknown_made;
-    nodes.push_back({step.node->id,
-                     analysis::module_path(step.node->location),
-                     {step.flops, unknown == 0 ? std::optional(live) : std::nullopt, step.weight_bytes}});
+    nodes.push_back(
+        {step.node->id,
+         analysis::module_path(step.node->location),
+         {step.flops, unknown == 0 ? std::optional(live) : std::nullopt, step.weight_bytes}});
     live -= change.freed;
     unknown -= change.unknown_freed;
   }

@@ -19,7 +19,6 @@ class Greatest {
   std::vector<SymInt> without_dominated(std::span<const SymInt> amounts);
   /// The `max` of them all, as they are; 0 of none.
   SymInt max_of(std::span<const SymInt> amounts) const;
-  Samples& samples() { return samples_; }
 
  private:
   bool solver_proves_at_least(detail::Expr larger, detail::Expr smaller) const;

@@ -33,7 +33,8 @@ struct TypeKey {
     std::size_t operator()(const TypeKey& key) const { return hash_of(key.tensor->sizes()); }
   };
   bool operator==(const TypeKey& other) const {
-    return tensor->dtype() == other.tensor->dtype() && identical(tensor->sizes(), other.tensor->sizes());
+    return tensor->dtype() == other.tensor->dtype() &&
+           identical(tensor->sizes(), other.tensor->sizes());
   }
 
   const Tensor* tensor;

@@ -87,8 +87,14 @@ MemoryPlan plan_memory(const Tally& tally, std::int64_t alignment) {
   Greatest greatest(tally.env);
   std::vector<std::size_t> moments;
   std::vector<Interval> intervals = intervals_of(tally, moments);
-  for (std::size_t i = 0; i < intervals.size(); ++i)
-    intervals[i].bytes = greatest.samples().profile(plan.storages[i].bytes);
+  constexpr std::size_t kAtOnce = std::tuple_size_v<Profile>;
+  for (unsigned seed = 0; seed < std::tuple_size_v<Sampled> / kAtOnce; ++seed) {
+    Samples samples(tally.env, seed);
+    for (std::size_t i = 0; i < intervals.size(); ++i) {
+      std::ranges::copy(samples.profile(plan.storages[i].bytes),
+                        &intervals[i].bytes[seed * kAtOnce]);
+    }
+  }
 
   // At each size, the order that stacks lowest there decides all offsets.
   bool is_first = true;

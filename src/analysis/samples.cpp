@@ -1,6 +1,8 @@
 #include "analysis/samples.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <random>
 
 #include "env/access.hpp"
 
@@ -22,7 +24,7 @@ std::size_t level_at(std::size_t sample, std::size_t symbol, std::size_t symbols
 
 }  // namespace
 
-Samples::Samples(ShapeEnv& env) : env_(detail::SymAccess::env(env)) {
+Samples::Samples(ShapeEnv& env, unsigned seed) : env_(detail::SymAccess::env(env)) {
   const auto is_varied = [&](const detail::SymbolEntry& entry) {
     return !entry.is_hidden() && !entry.info.is_float && !entry.info.depends_on_data &&
            env_.simplify(entry.node) == entry.node;
@@ -36,10 +38,19 @@ Samples::Samples(ShapeEnv& env) : env_(detail::SymAccess::env(env)) {
   for (const detail::Expr fact : env_.solver().facts()) {
     if ((fact->symbol_mask & ~mask) == 0) facts_.push_back(fact);
   }
+  std::minstd_rand random(seed);
   for (std::size_t i = 0; i < varied_.size(); ++i) {
     const std::array<std::int64_t, 3> levels = levels_of(varied_[i].symbol);
     for (std::size_t sample = 0; sample < kSampleCount; ++sample) {
-      varied_[i].values[sample] = levels[level_at(sample, i, varied_.size())];
+      std::int64_t& value = varied_[i].values[sample];
+      if (seed == 0 || sample == kUsualSample) {
+        value = levels[level_at(sample, i, varied_.size())];
+        continue;
+      }
+      const auto span = static_cast<std::uint64_t>(
+          std::max<detail::Wide>(detail::Wide{levels[2]} - levels[0], 1));
+      const std::uint64_t scale = std::uint64_t{1} << (random() % std::bit_width(span));
+      value = near(varied_[i].symbol, detail::Wide{levels[0]} + scale / 2 + random() % scale, -1);
     }
   }
   std::erase_if(facts_, [](detail::Expr fact) { return fact->sole_symbol != nullptr; });
@@ -51,17 +62,19 @@ Samples::Samples(ShapeEnv& env) : env_(detail::SymAccess::env(env)) {
 
 std::array<std::int64_t, 3> Samples::levels_of(detail::Expr symbol) {
   constexpr detail::Wide kLarge = 4096;
+  const std::int64_t small =
+      near(symbol, std::max<detail::Wide>(env_.solver().range(symbol).min, 1), 1);
+  const std::optional<detail::Integer> hint = env_.solver().declaration(symbol).hint;
+  const std::int64_t usual = hint ? hint->small() : near(symbol, detail::Wide{small} + 32, -1);
+  return {small, usual, near(symbol, std::max(kLarge, detail::Wide{usual} * 8), -1)};
+}
+
+std::int64_t Samples::near(detail::Expr symbol, detail::Wide value, std::int64_t direction) {
   constexpr detail::Wide kFarthest = detail::Wide{1} << 40;
   const detail::Range range = env_.solver().range(symbol);
-  const auto near = [&](detail::Wide value, std::int64_t direction) {
-    value -= detail::floor_remainder(value - range.residue, range.modulus);
-    value = std::clamp(std::clamp(value, range.min, range.max), -kFarthest, kFarthest);
-    return accepted_near(symbol, static_cast<std::int64_t>(value), direction * range.modulus);
-  };
-  const std::int64_t small = near(std::max<detail::Wide>(range.min, 1), 1);
-  const std::optional<detail::Integer>& hint = env_.solver().declaration(symbol).hint;
-  const std::int64_t usual = hint ? hint->small() : near(detail::Wide{small} + 32, -1);
-  return {small, usual, near(std::max(kLarge, detail::Wide{usual} * 8), -1)};
+  value -= detail::floor_remainder(value - range.residue, range.modulus);
+  value = std::clamp(std::clamp(value, range.min, range.max), -kFarthest, kFarthest);
+  return accepted_near(symbol, static_cast<std::int64_t>(value), direction * range.modulus);
 }
 
 std::int64_t Samples::accepted_near(detail::Expr symbol, std::int64_t value, std::int64_t step) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "expr/node.hpp"
+#include "solve/range.hpp"
 
 namespace symshape::analysis {
 
@@ -17,7 +18,8 @@ using Profile = std::array<double, 16>;
 /// rests on them. No transaction may end while this lives, since expressions could move.
 class Samples {
  public:
-  explicit Samples(ShapeEnv& env);
+  /// Any other `seed` than 0 scatters the sizes between small and large.
+  explicit Samples(ShapeEnv& env, unsigned seed = 0);
 
   Profile profile(SymInt amount);
 
@@ -28,6 +30,7 @@ class Samples {
   };
 
   std::array<std::int64_t, 3> levels_of(detail::Expr symbol);
+  std::int64_t near(detail::Expr symbol, detail::Wide value, std::int64_t direction);
   std::int64_t accepted_near(detail::Expr symbol, std::int64_t value, std::int64_t step);
   void go_to(std::size_t sample);
   bool is_accepted(std::size_t sample);

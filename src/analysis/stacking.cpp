@@ -7,11 +7,11 @@
 namespace symshape::analysis {
 namespace {
 
-constexpr std::size_t kMaxOrders = 6;
-/// A further order must save this much of the peak, summed over the samples.
-constexpr double kWorthAnOrder = 0.03;
+constexpr std::size_t kMaxOrders = 8;
+/// A further order must do as much good as to save 4% of the peak at one sample.
+constexpr double kWorthAnOrder = 0.04 * 0.04;
 /// For all tries together, in meetings of an interval with another.
-constexpr std::size_t kStackingBudget = 20'000'000;
+constexpr std::size_t kStackingBudget = 60'000'000;
 
 StackingOrder sorted_by(std::size_t count, const std::function<double(std::size_t)>& key) {
   StackingOrder order(count);
@@ -20,11 +20,11 @@ StackingOrder sorted_by(std::size_t count, const std::function<double(std::size_
   return order;
 }
 
-void raise_to(Profile& height, const Profile& other) {
+void raise_to(Sampled& height, const Sampled& other) {
   for (std::size_t s = 0; s < height.size(); ++s) height[s] = std::max(height[s], other[s]);
 }
 
-void add_to(Profile& height, const Profile& other) {
+void add_to(Sampled& height, const Sampled& other) {
   for (std::size_t s = 0; s < height.size(); ++s) height[s] += other[s];
 }
 
@@ -32,12 +32,12 @@ class Stacker {
  public:
   Stacker(std::span<const Interval> intervals, std::size_t moments)
       : intervals_(intervals), moments_(moments) {
-    std::vector<Profile> live(moments);
+    std::vector<Sampled> live(moments);
     for (const Interval& one : intervals) {
-      for (Profile& bytes : during(live, one)) add_to(bytes, one.bytes);
+      for (Sampled& bytes : during(live, one)) add_to(bytes, one.bytes);
     }
     peak_.fill(1);
-    for (const Profile& bytes : live) raise_to(peak_, bytes);
+    for (const Sampled& bytes : live) raise_to(peak_, bytes);
   }
 
   bool is_spent() const { return work_ > kStackingBudget; }
@@ -63,36 +63,36 @@ class Stacker {
   }
 
   /// The height of the stack over the peak, at each sample.
-  Profile waste_of(const StackingOrder& order) {
-    std::vector<Profile> skyline(moments_);
-    Profile highest{};
+  Sampled waste_of(const StackingOrder& order) {
+    std::vector<Sampled> skyline(moments_);
+    Sampled highest{};
     for (const std::size_t place : order) {
-      const std::span<Profile> below = during(skyline, intervals_[place]);
-      Profile top{};
-      for (const Profile& height : below) raise_to(top, height);
+      const std::span<Sampled> below = during(skyline, intervals_[place]);
+      Sampled top{};
+      for (const Sampled& height : below) raise_to(top, height);
       add_to(top, intervals_[place].bytes);
       std::ranges::fill(below, top);
       raise_to(highest, top);
-      work_ += 4 * below.size();
+      work_ += 16 * below.size();
     }
     for (std::size_t s = 0; s < highest.size(); ++s) highest[s] /= peak_[s];
     return highest;
   }
 
  private:
-  static std::span<Profile> during(std::vector<Profile>& moments, const Interval& interval) {
+  static std::span<Sampled> during(std::vector<Sampled>& moments, const Interval& interval) {
     return std::span(moments).subspan(interval.first, interval.last - interval.first + 1);
   }
 
   std::span<const Interval> intervals_;
   std::size_t moments_;
-  Profile peak_;
+  Sampled peak_;
   std::size_t work_ = 0;
 };
 
 struct TriedOrder {
   StackingOrder order;
-  Profile waste;
+  Sampled waste;
 };
 
 std::vector<TriedOrder> try_orders(std::span<const Interval> intervals, std::size_t moments) {
@@ -100,7 +100,7 @@ std::vector<TriedOrder> try_orders(std::span<const Interval> intervals, std::siz
   std::vector<TriedOrder> tried;
   // The largest go first, then those of the largest area, then the longest lived.
   for (const int way : {0, 1, 2}) {
-    for (std::size_t sample = 0; sample < std::tuple_size_v<Profile>; ++sample) {
+    for (std::size_t sample = 0; sample < std::tuple_size_v<Sampled>; ++sample) {
       // Every graph gets the small, the usual and the large sample.
       if (stacker.is_spent() && tried.size() >= 3) return tried;
       const StackingOrder turns = sorted_by(intervals.size(), [&](std::size_t place) {
@@ -109,7 +109,7 @@ std::vector<TriedOrder> try_orders(std::span<const Interval> intervals, std::siz
         return -(way == 2 ? 1 : one.bytes[sample]) * (way == 0 ? 1 : length);
       });
       StackingOrder order = stacker.first_fit(turns, sample);
-      const Profile waste = stacker.waste_of(order);
+      const Sampled waste = stacker.waste_of(order);
       tried.push_back({std::move(order), waste});
     }
   }
@@ -121,11 +121,13 @@ std::vector<TriedOrder> try_orders(std::span<const Interval> intervals, std::siz
 std::vector<StackingOrder> choose_orders(std::span<const Interval> intervals, std::size_t moments) {
   const std::vector<TriedOrder> tried = try_orders(intervals, moments);
   std::vector<StackingOrder> chosen;
-  Profile least;
+  Sampled least;
   least.fill(static_cast<double>(intervals.size() + 2));
+  const auto harm = [](double waste) { return waste > 1 ? (waste - 1) * (waste - 1) : 0; };
   const auto saving = [&](const TriedOrder& one) {
     double saved = 0;
-    for (std::size_t s = 0; s < least.size(); ++s) saved += std::max(least[s] - one.waste[s], 0.0);
+    for (std::size_t s = 0; s < least.size(); ++s)
+      saved += std::max(harm(least[s]) - harm(one.waste[s]), 0.0);
     return saved;
   };
   while (chosen.size() < kMaxOrders) {

@@ -1,20 +1,22 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
-
-#include "analysis/samples.hpp"
 
 // Chooses the orders in which to stack storages. In an order, each lies on top of all earlier ones
 // that it meets in time. Any order is safe at every size, and the samples only say which is tight.
 
 namespace symshape::analysis {
 
+/// An amount at each of some accepted inputs.
+using Sampled = std::array<double, 64>;
+
 struct Interval {
   std::size_t first;
   std::size_t last;
-  Profile bytes;
+  Sampled bytes;
 };
 
 /// Places among the intervals, from the bottom up.

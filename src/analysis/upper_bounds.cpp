@@ -34,7 +34,8 @@ bool plainly_grows(detail::Solver& solver, Expr amount, Expr symbol) {
   if (amount == symbol || !contains(amount, symbol)) return true;
   if (amount->weight > kHeaviest) return false;
   const auto grows = [&](Expr part) { return plainly_grows(solver, part, symbol); };
-  if (amount->kind == detail::Kind::min || amount->kind == detail::Kind::max || amount->is_constant_division())
+  if (amount->kind == detail::Kind::min || amount->kind == detail::Kind::max ||
+      amount->is_constant_division())
     return std::ranges::all_of(amount->operands(), grows);
   if (amount->kind == detail::Kind::product) {
     return std::ranges::all_of(amount->operands(), [&](Expr factor) {
@@ -82,14 +83,16 @@ Amount UpperBounds::most_of(const SymbolInfo& symbol) {
     for_each_stated_bound(arena, fact, itself, [&](Expr bound) { bounds.push_back(bound); });
   }
   if (!bounds.empty())
-    entry->second = SymAccess::make_int(env, env.simplify(arena.extremum(detail::Kind::min, bounds)));
+    entry->second =
+        SymAccess::make_int(env, env.simplify(arena.extremum(detail::Kind::min, bounds)));
   return entry->second;
 }
 
 Amount UpperBounds::highest_over(SymInt amount, const SymbolInfo& symbol) {
   detail::Env& env = SymAccess::env(env_);
   const Amount most = most_of(symbol);
-  if (most && plainly_grows(env.solver(), SymAccess::node(env, amount), SymAccess::node(env, symbol.value)))
+  if (most &&
+      plainly_grows(env.solver(), SymAccess::node(env, amount), SymAccess::node(env, symbol.value)))
     return substitute(amount, {{symbol.value, *most}});
   LoopNest values(env_);
   const SymInt any = values.loop("any_value_of_data", env_.bounds(symbol.value).min, sum(most, 1));

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "analysis/costed.hpp"
+#include "support/graphs.hpp"
 
 namespace symshape::test {
 namespace {
@@ -65,6 +66,23 @@ TEST_CASE_FIXTURE(Flow, "the work of a loop without a bound is unknown, unless i
                 1);
     CHECK(Costed(builder.finish({})).flops() == (count == 0 ? "0" : "unknown"));
   }
+}
+
+TEST_CASE("the call that a higher-order operator makes counts") {
+  const auto flops_of = [](const std::string& name) {
+    Costed run(Graph::load(graph_file(name)));
+    return run.env.str(run.costs.total().flops.value(), Naming::by_source);
+  };
+  CHECK(flops_of("flex_attention") == "80 * x.size(0) ** 2");
+  CHECK(flops_of("out_dtype") == "6 * x.size(0) ** 2");
+}
+
+TEST_CASE_FIXTURE(Flow, "branches that run under vmap leave the costs unknown") {
+  const auto once = [&] { return products(x, 1); };
+  const Costed run(builder.finish(builder.cond(GraphBuilder::formula("n > 4"), once, once)),
+                   {.vmap = true});
+  CHECK(run.flops() == "unknown");
+  CHECK(run.peak() == "unknown");
 }
 
 TEST_CASE_FIXTURE(Flow, "a change of mode is exact") {

@@ -42,12 +42,21 @@ class _Explainer:
             self.env.symbol(name, min=size.bounds[0], max=size.bounds[1], source=source)
         self.declared = [*self._declared_equalities()]
         self.asked: list[tuple[str, Question]] = []
-        self.fixed: list[str] = []
         self.unread: list[Question] = []
         for question in watch.questions:
             symbols = question.condition.free_symbols
             if symbols <= watch.shape_env.backed_var_to_val.keys():  # Others depend on data.
                 self._read(question)
+        pinned = (
+            f"{name} == {size.example}"
+            for name, size in self.sizes.items()
+            if size.symbol is not None
+        )
+        self.fixed = [text for text in pinned if self.follows(text, len(self.asked))]
+        rest = self.env.minimize(
+            [text for text, _ in self.asked], assume=self.declared + self.fixed
+        )
+        self.limits = [guard.text for guard in rest if isinstance(guard.condition, SymBool)]
 
     def _declared_equalities(self) -> Iterator[str]:
         first: dict[str, str] = {}
@@ -94,22 +103,23 @@ class _Explainer:
         symbols = condition.free_symbols()
         question = None if cause else self.decider_of(text, symbols)
         graph = self.whole_graph if cause == "not marked" else self.marked_graph
-        # The graph has the fixed sizes built in, so any other limit is judged at those.
-        verdict = graph.needs(text, () if kind == "fixed" else self.fixed), graph.guards_on(symbols)
+        # The graph has the fixed sizes built in, so another limit is judged at those. Sizes that
+        # are tied to each other are fixed together, so none of them is judged by the others.
+        if kind == "fixed":
+            verdict = graph.needs(text, self.declared + self.limits), graph.guards_on(symbols, [])
+        else:
+            verdict = graph.needs(text, self.fixed), graph.guards_on(symbols, self.fixed)
         return _finding(kind, condition.by_source(), question, cause, *verdict)
 
     def findings(self) -> Iterator[Finding]:
         for name, size in self.sizes.items():
             text = f"{name} == {size.example}"
-            if size.symbol is not None and self.follows(text, len(self.asked)):
-                self.fixed.append(text)
+            if text in self.fixed:
                 yield self.finding("fixed", text)
             elif size.symbol is None and size.is_marked and size.example < 2:
                 yield self.finding("fixed", text, "example")
-        given = self.declared + self.fixed
-        for guard in self.env.minimize([text for text, _ in self.asked], assume=given):
-            if isinstance(guard.condition, SymBool):
-                yield self.finding("range" if _is_bound(guard.condition) else "guard", guard.text)
+        for text in self.limits:
+            yield self.finding("range" if _is_bound(self.env.parse(text)) else "guard", text)
         for question in self.unread:
             yield _finding("guard", str(question.condition), question, None, None, [])
         for name, size in self.sizes.items():

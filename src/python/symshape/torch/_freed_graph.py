@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import sympy
@@ -82,11 +82,12 @@ class FreedGraph:
         verdict = self._env.prove(condition, assume=given).verdict
         return None if verdict == "unknown" else verdict == "true"
 
-    def guards_on(self, symbols: Iterable[str]) -> list[Guard]:
-        """Written over the sizes of the inputs."""
+    def guards_on(self, symbols: Iterable[str], given: Sequence[str]) -> list[Guard]:
+        """Each as short as `given` allows, and written over the sizes of the inputs."""
         asked = set(symbols)
         return [
-            Guard(guard.condition.by_source(), guard.origin, guard.condition)
+            Guard(short.condition.by_source(), guard.origin, short.condition)
             for guard in self._guards or ()
-            if isinstance(guard.condition, SymBool) and asked & {*guard.condition.free_symbols()}
+            for short in self._env.minimize([guard.condition], assume=given)
+            if isinstance(short.condition, SymBool) and asked & {*short.condition.free_symbols()}
         ]

@@ -1,0 +1,74 @@
+#!/usr/bin/env python3
+"""Times the report page of a model of 10,000 nodes in a headless Chromium, which Selenium drives.
+
+*Open* runs from the start of loading to the first frame with all plots, and its target is 2 s.
+*Change* runs from a new value in a field to the frame with the new figures and plots.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from common import arguments, command, report, run
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+NODES = 10_000
+FLAGS = "--headless --disable-gpu --disable-background-networking --disable-component-update"
+UNTIL_FRAME = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now() - {})))"
+CHANGE = """const start = performance.now(), field = document.querySelector("#fields input");
+field.value = Number(field.value) + 1; field.dispatchEvent(new Event("input"));"""
+
+
+def blocks() -> dict[str, Any]:
+    """Of five nodes, each block a module: `x + softmax(x @ x.mT) @ x`."""
+    calls = []
+    for x in range(0, NODES, 5):
+        block: list[tuple[str, list[Any]]] = [
+            ("transpose.int", [{"ref": x}, 1, 2]),
+            ("bmm", [{"ref": x}, {"ref": x + 1}]),
+            ("softmax.int", [{"ref": x + 2}, 2]),
+            ("bmm", [{"ref": x + 3}, {"ref": x}]),
+            ("add.Tensor", [{"ref": x + 4}, {"ref": x}]),
+        ]
+        for i, (name, operands) in enumerate(block):
+            place = {"module": f"layers.{x // 5}", "result": {"ref": x + i + 1}}
+            calls.append({"op": f"aten.{name}", "args": operands, **place})
+    first = {"name": "x", "sizes": ["batch", "seq", 64], "strides": ["64 * seq", 64, 1]}
+    return {
+        "version": 1,
+        "symbols": {"batch": {"min": 2, "hint": 8}, "seq": {"min": 2, "hint": 512}},
+        "inputs": [{"ref": 0}],
+        "calls": calls,
+        "outputs": [{"ref": NODES}],
+        "constants": [],
+        "tensors": [{**first, "dtype": "float32"}] + [{}] * NODES,
+    }
+
+
+def main() -> None:
+    args = arguments(__doc__).parse_args()
+    options = webdriver.ChromeOptions()
+    for flag in FLAGS.split() + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument(flag)
+    service = Service(shutil.which("chromedriver"))
+    opens, changes = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        graph, page = Path(folder, "graph.json"), Path(folder, "report.html")
+        graph.write_text(json.dumps(blocks()))
+        written = run([command(args.build), "infer", graph, "--html", page])
+        with webdriver.Chrome(service=service, options=options) as browser:
+            for _ in range(3):
+                browser.get(page.as_uri())
+                opens.append(browser.execute_async_script(UNTIL_FRAME.format(0)))
+                changes.append(browser.execute_async_script(CHANGE + UNTIL_FRAME.format("start")))
+        figures = {"write_seconds": written.cpu_seconds, "page_bytes": page.stat().st_size}
+    report({**figures, "open_seconds": max(opens) / 1e3, "change_seconds": median(changes) / 1e3})
+
+
+if __name__ == "__main__":
+    main()
