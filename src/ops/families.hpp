@@ -23,6 +23,10 @@ void register_linalg_rules(Registry& registry);
 /// These are seldom used, and so come late.
 void register_special_function_rules(Registry& registry);
 void register_seldom_factory_rules(Registry& registry);
+void register_seldom_loss_rules(Registry& registry);
+void register_seldom_reduction_rules(Registry& registry);
+void register_optimizer_rules(Registry& registry);
+void register_prims_rules(Registry& registry);
 void register_foreach_rules(Registry& registry);
 
 }  // namespace symshape::ops

@@ -9,6 +9,7 @@
 
 #include "ops/derivatives.hpp"
 #include "ops/operator_impl.hpp"
+#include "ops/view/formula_calls.hpp"
 
 namespace symshape::ops {
 
@@ -97,19 +98,15 @@ Value make_real_part(FormulaContext& c, Arguments x) {
 
 Value make_cast(FormulaContext& c, Arguments x) {
   if (x[0].is_number()) return aten::scalar_tensor(c, x[0], x[1], {}, c.device());
-  return x[0].as_tensor().dtype() == x[1].as_dtype() ? x[0] : aten::_to_copy(c, x[0], x[1]);
-}
-
-bool has_given_sizes(FormulaContext& c, Arguments x) {
-  return identical(x[0].as_tensor().sizes(), detail::unbox(c, x[1], detail::As<Dims>{}));
+  return in_dtype(c, x[0].as_tensor(), x[1].as_dtype());
 }
 
 Value make_expanded(FormulaContext& c, Arguments x) {
-  return has_given_sizes(c, x) ? x[0] : aten::expand(c, x[0], x[1]);
+  return stretched_to(c, x[0].as_tensor(), detail::unbox(c, x[1], detail::As<Dims>{}));
 }
 
 Value make_reshaped(FormulaContext& c, Arguments x) {
-  return has_given_sizes(c, x) ? x[0] : aten::reshape(c, x[0], x[1]);
+  return reshaped(c, x[0].as_tensor(), detail::unbox(c, x[1], detail::As<Dims>{}));
 }
 
 Value make_choice(FormulaContext& c, Arguments x) {

@@ -17,6 +17,7 @@ FORMATS = [
 WORDS = {
     "approximate": ["none", "tanh"],
     "rounding_mode": ["floor", "trunc"],
+    "filename": ["no/such/file"],
     "side": ["left", "right"],
     "reduce": ["sum", "prod", "mean", "amax", "add", "multiply"],
     "mode": ["constant", "constant", "reflect", "replicate", "circular"],
@@ -332,11 +333,12 @@ SPECIAL = {
 SPECIAL_BY_NAME = {name: maker for maker, names in SPECIAL.items() for name in names.split()}
 
 
-def draw_call(draw, op):
-    """A call of the overload named `op`."""
+def draw_call(draw, op, special=None):
+    """A call of the overload named `op`. `special` gives some of its arguments by name."""
     name = op.removeprefix("aten.")
     arguments = Arguments(draw, name)
-    special = SPECIAL_BY_NAME.get(name) or SPECIAL_BY_NAME.get(name.split(".")[0].rstrip("_"))
+    packet = name.split(".")[0].rstrip("_")
+    special = special or SPECIAL_BY_NAME.get(name) or SPECIAL_BY_NAME.get(packet)
     given = special(arguments) if special else {}
     args, kwargs = [], {}
     for n, parameter in enumerate(overload(op)._schema.arguments):

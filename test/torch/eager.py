@@ -216,7 +216,7 @@ def fault_at(call, answer, at, sizes_only):
     """What is wrong with `answer` at sizes that it accepts, or at which it refuses."""
     try:
         wanted, inputs = run_eager(call, at)
-    except (RuntimeError, IndexError, ValueError, TypeError) as error:
+    except (RuntimeError, IndexError, ValueError, TypeError, AssertionError) as error:
         if "error" in answer or any(words in str(error) for words in NO_KERNEL):
             return None
         return f"accepts what eager refuses: {str(error).splitlines()[0]}"

@@ -13,10 +13,16 @@ DATA_ERRORS = re.compile(
     "singular|positive-definite|is zero and using it"
     r"|ctc_loss\.Tensor.*\n.*: Expected (input_l|tensor)"
 )
+# test_rules_statistics.py has these, or the CPU has no kernel for them.
+DRAWN_ELSEWHERE = re.compile(
+    r"^prims|\._(cudnn_)?ctc_loss|_fused_dropout|_masked_softmax|segment_reduce|_jvp|powsum"
+    r"|(cummaxmin|cumprod|reduction|ble_gelu|multi_margin_loss|label_margin_loss)_backward"
+)
 
 
 def draw_calls(mode, spoil=False):
     names = [op["name"] for op in symshape("ops", "--json") if maker_of(op["name"])]
+    names = [name for name in names if not DRAWN_ELSEWHERE.search(name)]
     if spoil or mode != "concrete":
         # Whether a packed sequence is valid depends on the values of its batch sizes.
         names = [name for name in names if not name.endswith(".data")]

@@ -85,6 +85,8 @@ Value with_factors(FormulaContext& c, const Tensors& self, const Tensors& first,
             factors);
   Tensors results;
   for (std::size_t n = 0; n < count; ++n) {
+    c.require(!kDivides || is_inexact(first[n].dtype()) || is_inexact(second[n].dtype()),
+              "{} and {} must not both hold integers", first[n], second[n]);
     const DType dtype = result_type({self[n], first[n], second[n]});
     const Tensor factor = aten::_to_copy(c, aten::select_int(c, factors, 0, n), dtype);
     const Tensor scaled = aten::mul(c, aten::_to_copy(c, first[n], dtype), factor);

@@ -5,6 +5,7 @@ sources += files(
   'families.cpp',
   'foreach.cpp',
   'logic.cpp',
+  'optimizers.cpp',
   'pointwise.cpp',
   'pointwise_folds.cpp',
   'selection.cpp',

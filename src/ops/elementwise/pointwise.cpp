@@ -16,6 +16,12 @@ Tensor allocated_like(OpContext& op, const Tensor& self, DType dtype) {
   return op.empty_strided(like_layout(op, self.layout()), dtype);
 }
 
+void require_sized_out(OpContext& op, const Dims& sizes) {
+  const Tensor out = given_out(op);
+  if (!out.defined() || op.guard(equal(out.sizes(), sizes))) return;
+  op.unsupported("an `out` of other sizes than {} is not modelled", sizes);
+}
+
 Value batch_aligned(BatchContext& batch) {
   const int64_t rank = batch.example_result().rank();
   Values arguments(batch.arguments().begin(), batch.arguments().end());

@@ -35,6 +35,9 @@ Tensor binary(OpContext& op, const Tensor& self, const Tensor& other) {
 /// The result of `empty_like(self, dtype=dtype)`, into which some kernels write.
 Tensor allocated_like(OpContext& op, const Tensor& self, DType dtype);
 
+/// For a kernel that does not resize its `out` to `sizes` as others do.
+void require_sized_out(OpContext& op, const Dims& sizes);
+
 /// The batch rule of an elementwise operator whose operands do not promote one another.
 Value batch_aligned(BatchContext& batch);
 

@@ -45,7 +45,15 @@ Tensor special_round(FormulaContext& c, const Tensor& self, int64_t decimals) {
   return decimals == 0 ? aten::round(c, self) : aten::round_decimals(c, self, decimals);
 }
 
-Tensor add_relu(FormulaContext& c, const Tensor& self, Scalar other, Scalar alpha) {
+Tensor add_relu(OpContext& op, const Tensor& self, const Tensor& other, Scalar alpha) {
+  Tensor result = binary<Domain::real>(op, self, other);
+  const DType dtype = result.dtype();
+  op.require(dtype != DType::uint8 && math_dtype(dtype) == dtype, "there is no kernel for {}", dtype);
+  require_fits(op, alpha, dtype, "alpha");
+  return result;
+}
+
+Tensor add_relu_by_steps(FormulaContext& c, const Tensor& self, Scalar other, Scalar alpha) {
   return aten::relu(c, aten::add(c, self, other, alpha));
 }
 
@@ -143,8 +151,9 @@ void define_special_composites(Registry& registry) {
   for (const char* name : {"mvlgamma", "special_multigammaln"}) {
     family.def(name, mvlgamma).decomposition(mvlgamma_by_terms);
   }
-  family.def("_add_relu.Tensor", add_relu);
-  family.def("_add_relu.Scalar", add_relu);
+  for (const char* name : {"_add_relu.Tensor", "_add_relu.Scalar"}) {
+    family.def(name, add_relu).decomposition(add_relu_by_steps);
+  }
 }
 
 /// PyTorch gives these no gradient.

@@ -51,6 +51,11 @@ Tensor conj_physical(OpContext& op, const Tensor& self) {
   return is_complex(self.dtype()) ? allocated_like(op, self, self.dtype()) : self;
 }
 
+Tensor conj_physical_in_place(OpContext& op, const Tensor& self) {
+  if (is_complex(self.dtype())) require_writable(op, self);
+  return self;
+}
+
 Tensor physical_conjugate(OpContext& op, const Tensor& self) {
   return allocated_like(op, self, self.dtype());
 }
@@ -169,6 +174,7 @@ void register_dtype_preserving_functions(Family& family) {
   family.def("positive", positive).batching(Batching::general);
   family.def("square", square).vjp(+[](C c, In x) { give_slope(c, x, x * 2); }).in_place().out();
   family.def("conj_physical", conj_physical).transpose(own_transpose);
+  family.def("conj_physical_", conj_physical_in_place).twin("aten.conj_physical.default");
   family.def("_conj_physical", physical_conjugate).transpose(own_transpose);
   family.def("nan_to_num", nan_to_num)
       .vjp(+[](C c, In x) {

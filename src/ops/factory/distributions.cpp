@@ -59,6 +59,7 @@ Tensor random_from(OpContext& op, const Tensor& self, SymInt from, std::optional
 
 Tensor normal_around(OpContext& op, const Tensor& mean, SymFloat deviation) {
   require_deviation(op, deviation);
+  require_sized_out(op, mean.sizes());
   return drawn_from(op, Domain::inexact, op.empty(mean.sizes(), mean.dtype()));
 }
 

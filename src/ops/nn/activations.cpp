@@ -1,20 +1,16 @@
-// The activations beyond those of ops/elementwise, and the gradients of all.
+// The activations beyond those of ops/elementwise.
 
+#include "ops/nn/activations.hpp"
+
+#include <symshape/aten.hpp>
+
+#include "ops/batching.hpp"
+#include "ops/elementwise/pointwise.hpp"
 #include "ops/nn/families.hpp"
-#include "ops/operand_checks.hpp"
 #include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
-
-/// The kernels convert each `Scalar` to the dtype that they compute in.
-void require_numbers_fit(OpContext& op, DType dtype) {
-  const auto& parameters = op.called().parameters();
-  for (std::size_t i = 0; i < parameters.size(); ++i) {
-    if (parameters[i].type == "Scalar")
-      require_fits(op, op.arguments()[i], dtype, parameters[i].name);
-  }
-}
 
 Tensor activation(OpContext& op, const Tensor& self) {
   require_floating(op, self, "self");
@@ -79,13 +75,6 @@ Tensors rrelu_with_noise_functional(OpContext& op, const Tensor& self, const Ten
   return {new_like(op, self), new_like(op, noise)};
 }
 
-Tensor prelu_kernel(OpContext& op, const Tensor& self, const Tensor& weight) {
-  require_floating(op, self, "self");
-  require_dtype(op, weight, "weight", self.dtype());
-  require_broadcasts_to(op, weight.sizes(), self.sizes(), "weight");
-  return new_like(op, self);
-}
-
 Tensor prelu(OpContext& op, const Tensor& self, const Tensor& weight) {
   require_floating(op, self, "self");
   require_dtype(op, weight, "weight", self.dtype());
@@ -96,7 +85,142 @@ Tensor prelu(OpContext& op, const Tensor& self, const Tensor& weight) {
   return new_like(op, self);
 }
 
-/// The first half of `self` along `dim`.
+Tensor glu(OpContext& op, const Tensor& self, int64_t dim) {
+  return elementwise(op, {gated_half(op, self, dim)}, self.dtype());
+}
+
+template <std::size_t kTraining>
+bool draws_in_training(OpContext& op) {
+  return may_be_set(op.arguments()[kTraining]);
+}
+
+constexpr double kSeluAlpha = 1.6732632423543772;
+constexpr double kSeluScale = 1.0507009873554805;
+
+void selu_vjp(VjpContext& c, In x) {
+  give(c, x, {"aten.elu_backward", {cotangent(c), kSeluAlpha, kSeluScale, 1, false, x}});
+}
+
+void celu_vjp(VjpContext& c, In x, In alpha) {
+  give(c, x, {"aten.elu_backward", {cotangent(c), alpha, 1, 1 / alpha, false, x}});
+}
+
+void relu6_vjp(VjpContext& c, In x) { give(c, x, {"aten.hardtanh_backward", {cotangent(c), x, 0, 6}}); }
+
+void threshold_vjp(VjpContext& c, In x, In limit) {
+  give(c, x, {"aten.threshold_backward", {cotangent(c), x, limit}});
+}
+
+Tensor log_sigmoid_by_kernel(FormulaContext& c, const Tensor& self) {
+  return aten::log_sigmoid_forward(c, self)[0];
+}
+
+void log_sigmoid_vjp(VjpContext& c, In x) {
+  give(c, x, {"aten.log_sigmoid_backward", {cotangent(c), x, outcome(c, 1)}});
+}
+
+/// A target that keeps no buffer returns an empty one.
+Tensors batch_log_sigmoid(BatchContext& batch, const Tensor& self) {
+  const Tensors results = aten::log_sigmoid_forward(batch, batch.whole(self));
+  return {results[0], shaped_as_result(batch, results[1], 1)};
+}
+
+Tensor prelu_by_kernel(FormulaContext& c, In self, In weight) {
+  Dims sizes(std::max<int64_t>(self->rank() - 1, 0), 1);
+  if (!sizes.empty()) sizes[0] = weight->numel();
+  return Term("aten._prelu_kernel", {self, fn::reshape(weight, sizes)}).tensor(c);
+}
+
+void prelu_kernel_vjp(VjpContext& c, In x, In weight) {
+  const Term both("aten._prelu_kernel_backward", {cotangent(c), x, weight});
+  give(c, x, both[0]);
+  give(c, weight, both[1]);
+}
+
+Tensor rrelu_by_kernel(FormulaContext& c, In self, In lower, In upper, bool training) {
+  if (!training) return Term("aten.leaky_relu", {self, (lower + upper) / 2}).tensor(c);
+  const Term noise = fn::filled(self->sizes(), 1, self->dtype());
+  return Term("aten.rrelu_with_noise_functional", {self, noise, lower, upper, true})[0].tensor(c);
+}
+
+Value rrelu_by_drawing(FormulaContext& c, In self, In noise, In lower, In upper, bool training) {
+  if (!training) return fn::listed({rrelu_by_kernel(c, self, lower, upper, false), fn::clone(noise)}).value(c);
+  const Term drawn("aten.uniform", {self, lower * 1.0, upper * 1.0});
+  const Term slopes = fn::where(self <= 0, drawn, 1);
+  return fn::listed({self * slopes, slopes}).value(c);
+}
+
+void rrelu_vjp(VjpContext& c, In x, In, In lower, In upper, In training) {
+  give(c, x, {"aten.rrelu_with_noise_backward", {cotangent(c), x, outcome(c, 1), lower, upper, training, false}});
+}
+
+/// The overloads that write their result too: into `self`, or into an `out`.
+template <bool kInPlace>
+Tensor rrelu_into(FormulaContext& c, const Tensor& self) {
+  const Tensor& target = kInPlace ? self : c.arguments().back().as_tensor();
+  Values arguments(c.arguments().begin(), c.arguments().begin() + 6);
+  if (kInPlace) arguments[0] = aten::clone(c, self);
+  require_dtype(c, target, "out", self.dtype());
+  if (!c.guard(equal(target.sizes(), self.sizes()))) {
+    c.unsupported("an `out` of other sizes than self {} is not modelled", self);
+  }
+  return aten::copy_(c, target, call_in_order(c, "aten.rrelu_with_noise", arguments));
+}
+
+void define_functions(Registry& registry) {
+  Family family(registry, "aten", kPointwise);
+  family.def("celu", celu).vjp(celu_vjp).in_place();
+  family.def("selu", activation).vjp(selu_vjp).in_place();
+  family.def("mish", activation).vjp(by_backward<"aten.mish_backward">).in_place().out_same_dtype();
+  family.def("relu6", relu6).vjp(relu6_vjp).in_place();
+  family.def("threshold", threshold).vjp(threshold_vjp).out().overlap({});
+  family.def("threshold_", threshold_in_place).twin("aten.threshold.default").overlap({});
+  family.def("hardshrink", hardshrink).vjp(by_backward<"aten.hardshrink_backward">).out_same_dtype();
+  family.def("softshrink", softshrink).vjp(by_backward<"aten.softshrink_backward">).out_same_dtype();
+  family.def("log_sigmoid", log_sigmoid).decomposition(log_sigmoid_by_kernel).out_same_dtype().overlap({});
+  family.def("log_sigmoid_forward", log_sigmoid_forward)
+      .differentiable(0b1)
+      .batch(batch_log_sigmoid)
+      .vjp(log_sigmoid_vjp);
+
+  Family others(registry, "aten");
+  others.def("prelu", prelu).decomposition(prelu_by_kernel);
+  others.def("_prelu_kernel", prelu_kernel).batch(batch_aligned).vjp(prelu_kernel_vjp);
+  others.def("glu", glu)
+      .batching(Batching::along_dims)
+      .vjp(by_backward<"aten.glu_backward">)
+      .out()
+      .overlap(kElementwise);
+  others.def("rrelu", rrelu).decomposition(rrelu_by_kernel).in_place().random(draws_in_training<3>);
+  others.def("rrelu_with_noise", rrelu_with_noise)
+      .twin("aten.rrelu_with_noise_functional.default")
+      .random(draws_in_training<4>);
+  others.def("rrelu_with_noise_", rrelu_into<true>).random(draws_in_training<4>);
+  others.def("rrelu_with_noise.out", rrelu_into<false>).random(draws_in_training<4>);
+  others.def("rrelu_with_noise_functional", rrelu_with_noise_functional)
+      .differentiable(0b1)
+      .decomposition(rrelu_by_drawing)
+      .vjp(rrelu_vjp)
+      .random(draws_in_training<4>);
+}
+
+}  // namespace
+
+void require_numbers_fit(OpContext& op, DType dtype) {
+  const auto& parameters = op.called().parameters();
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].type == "Scalar")
+      require_fits(op, op.arguments()[i], dtype, parameters[i].name);
+  }
+}
+
+Tensor prelu_kernel(OpContext& op, const Tensor& self, const Tensor& weight) {
+  require_floating(op, self, "self");
+  require_dtype(op, weight, "weight", self.dtype());
+  require_broadcasts_to(op, weight.sizes(), self.sizes(), "weight");
+  return new_like(op, self);
+}
+
 Tensor gated_half(OpContext& op, const Tensor& self, int64_t dim) {
   require_floating(op, self, "self");
   require_rank(op, self, "self", 1, kAnyRank);
@@ -107,172 +231,9 @@ Tensor gated_half(OpContext& op, const Tensor& self, int64_t dim) {
   return self.view(half);
 }
 
-Tensor glu(OpContext& op, const Tensor& self, int64_t dim) {
-  return elementwise(op, {gated_half(op, self, dim)}, self.dtype());
-}
-
-Tensor glu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self, int64_t dim) {
-  require_sizes(op, grad_output, "grad_output", gated_half(op, self, dim).sizes());
-  require_dtype(op, grad_output, "grad_output", self.dtype());
-  return op.empty(self.sizes(), self.dtype());
-}
-
-/// The result of a kernel whose `first` operand has the first say in the layout.
-Tensor promoted(OpContext& op, const Tensor& first, const Tensor& second) {
-  const DType dtype = result_type({first, second});
-  require_numbers_fit(op, math_dtype(dtype));
-  return elementwise(op, {first, second}, dtype, dtype);
-}
-
-Tensor gradient(OpContext& op, const Tensor& grad_output, const Tensor& saved) {
-  Tensor result = promoted(op, grad_output, saved);
-  require_floating(op, result, "the gradient");
-  return result;
-}
-
-Tensor complex_gradient(OpContext& op, const Tensor& grad_output, const Tensor& saved) {
-  Tensor result = promoted(op, grad_output, saved);
-  require_inexact(op, result, "the gradient");
-  return result;
-}
-
-Tensor gelu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
-                     std::string_view approximate) {
-  require_choice(op, approximate, {"none", "tanh"}, "approximate");
-  if (approximate == "none") target_of(op).check_gelu_gradient(op, grad_output, self);
-  return gradient(op, grad_output, self);
-}
-
-Tensor mish_backward(OpContext& op, const Tensor& grad_output, const Tensor& self) {
-  require_floating(op, self, "self");
-  return op.empty_strided(gradient(op, grad_output, self).layout(), self.dtype());
-}
-
-Tensor threshold_backward(OpContext& op, const Tensor& grad_output, const Tensor& self) {
-  Tensor result = promoted(op, self, grad_output);
-  require_domain(op, result.dtype(), Domain::real, "the gradient");
-  return result;
-}
-
-Tensor leaky_relu_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
-                           SymFloat negative_slope, bool self_is_result) {
-  op.require(!self_is_result || negative_slope >= 0.0,
-             "a result does not tell the input's sign if negative_slope is negative");
-  return gradient(op, self, grad_output);
-}
-
-Tensor elu_backward(OpContext& op, const Tensor& grad_output, SymFloat alpha, Unused, Unused,
-                    bool is_result, const Tensor& self_or_result) {
-  op.require(!is_result || alpha >= 0.0,
-             "a result does not tell the input's sign if alpha is negative");
-  return gradient(op, grad_output, self_or_result);
-}
-
-Tensor log_sigmoid_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
-                            const Tensor& buffer) {
-  prelu_kernel(op, grad_output, buffer);
-  return prelu_kernel(op, grad_output, self);
-}
-
-Tensors prelu_kernel_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
-                              const Tensor& weight) {
-  require_floating(op, self, "self");
-  require_dtype(op, weight, "weight", self.dtype());
-  require_dtype(op, grad_output, "grad_output", self.dtype());
-  const Tensor first = elementwise(op, {self, weight, grad_output}, self.dtype());
-  return {first, op.empty_strided(first.layout(), self.dtype())};
-}
-
-template <std::size_t kTraining>
-bool draws_in_training(OpContext& op) {
-  return may_be_set(op.arguments()[kTraining]);
-}
-
-void define_functions(Registry& registry) {
-  Family family(registry, "aten", kPointwise);
-  family.def("celu", celu).in_place();
-  family.def("selu", activation).in_place();
-  family.def("mish", activation).in_place().out_same_dtype();
-  family.def("relu6", relu6).in_place();
-  family.def("threshold", threshold).out().overlap({});
-  family.def("threshold_", threshold_in_place).twin("aten.threshold.default").overlap({});
-  family.def("hardshrink", hardshrink).out_same_dtype();
-  family.def("softshrink", softshrink).out_same_dtype();
-  family.def("log_sigmoid", log_sigmoid).out_same_dtype().overlap({});
-  family.def("log_sigmoid_forward", log_sigmoid_forward)
-      .differentiable(0b1)
-      .saved_results(kLaterResults);
-
-  Family others(registry, "aten");
-  others.def("prelu", prelu).autocast(Autocast::lower_precision);
-  others.def("_prelu_kernel", prelu_kernel);
-  others.def("glu", glu).batching(Batching::along_dims).out().overlap(kElementwise);
-
-  Family random(registry, "aten");
-  const std::string bounds =
-      "Scalar lower=0.125, Scalar upper=0.3333333333333333, "
-      "bool training=False, Generator? generator=None) -> ";
-  random.def("rrelu(Tensor self, " + bounds + "Tensor", rrelu)
-      .in_place()
-      .random(draws_in_training<3>);
-  random
-      .def("rrelu_with_noise(Tensor self, Tensor(b!) noise, " + bounds + "Tensor", rrelu_with_noise)
-      .twin("aten.rrelu_with_noise_functional.default")
-      .random(draws_in_training<4>);
-  random
-      .def("rrelu_with_noise_functional(Tensor self, Tensor noise, " + bounds +
-               "(Tensor, Tensor noise_out)",
-           rrelu_with_noise_functional)
-      .differentiable(0b1)
-      .random(draws_in_training<4>);
-}
-
-void define_gradients(Registry& registry) {
-  Family family(registry, "aten", kPointwise);
-  const auto define = [&](std::string_view schema, auto* rule) {
-    return family.def(schema, rule).out();
-  };
-  define("threshold_backward(Tensor grad_output, Tensor self, Scalar threshold) -> Tensor",
-         threshold_backward)
-      .overlap({});
-  define("gelu_backward(Tensor grad_output, Tensor self, *, str approximate='none') -> Tensor",
-         gelu_backward);
-  define("silu_backward(Tensor grad_output, Tensor self) -> Tensor", complex_gradient);
-  define("sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor", complex_gradient);
-  define("tanh_backward(Tensor grad_output, Tensor output) -> Tensor", complex_gradient);
-  define("logit_backward(Tensor grad_output, Tensor self, float? eps=None) -> Tensor", gradient);
-  define("hardsigmoid_backward(Tensor grad_output, Tensor self) -> Tensor", gradient);
-  define(
-      "hardtanh_backward(Tensor grad_output, Tensor self, Scalar min_val, Scalar max_val) -> "
-      "Tensor",
-      gradient);
-  define("hardshrink_backward(Tensor grad_out, Tensor self, Scalar lambd) -> Tensor", gradient);
-  define("softshrink_backward(Tensor grad_output, Tensor self, Scalar lambd) -> Tensor", gradient);
-  define(
-      "softplus_backward(Tensor grad_output, Tensor self, Scalar beta, Scalar threshold) -> Tensor",
-      gradient);
-  define(
-      "leaky_relu_backward(Tensor grad_output, Tensor self, Scalar negative_slope, "
-      "bool self_is_result) -> Tensor",
-      leaky_relu_backward);
-  define(
-      "elu_backward(Tensor grad_output, Scalar alpha, Scalar scale, Scalar input_scale, "
-      "bool is_result, Tensor self_or_result) -> Tensor",
-      elu_backward);
-  family.def("hardswish_backward", gradient);
-  family.def("mish_backward", mish_backward);
-  family.def("_prelu_kernel_backward", prelu_kernel_backward);
-
-  Family others(registry, "aten");
-  others.def("log_sigmoid_backward", log_sigmoid_backward);
-  others.def("glu_backward", glu_backward);
-}
-
-}  // namespace
-
 void register_activations(Registry& registry) {
   define_functions(registry);
-  define_gradients(registry);
+  register_activation_gradients(registry);
 }
 
 }  // namespace symshape::ops

@@ -1,4 +1,4 @@
-// Losses over the classes or the features of each sample, and their gradients.
+// The negative log-likelihood of classes, cross-entropy, and their gradients.
 
 #include "ops/layout_reliance.hpp"
 #include "ops/nn/families.hpp"
@@ -7,10 +7,6 @@
 
 namespace symshape::ops {
 namespace {
-
-Tensor new_loss(OpContext& op, const Dims& sizes, DType dtype, int64_t reduction) {
-  return op.empty(reduction == kNoReduction ? sizes : Dims(), dtype);
-}
 
 /// Classes lie along dimension 1, or along the only one.
 int64_t class_axis(const Tensor& scores) { return scores.rank() == 1 ? 0 : 1; }
@@ -70,7 +66,7 @@ Tensor nll_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor&
   require_dtype(op, grad_output, "grad_output", self.dtype());
   require_numel(op, total_weight, "total_weight", 1);
   require_dtype(op, total_weight, "total_weight", self.dtype());
-  if (kMost == 2) return op.empty(self.sizes(), self.dtype());
+  if (kMost == 2 || given_out(op).defined()) return op.empty(self.sizes(), self.dtype());
   Tensor gradient = new_like(op, self);
   detail::require_of_layouts(op, is_contiguous(gradient.layout()),
                              "self must be laid out in the order of its dimensions");
@@ -96,158 +92,133 @@ Tensor cross_entropy_loss(OpContext& op, const Tensor& self, const Tensor& targe
   return new_loss(op, sample_sizes(self), result_type({self, target, weight}), reduction);
 }
 
-/// Margin losses take one sample or a batch of them.
-void require_margin_scores(OpContext& op, const Tensor& self, const Tensor& target) {
-  require_floating(op, self, "self");
-  require_rank(op, self, "self", 0, 2);
-  if (self.rank() > 0) require_filled(op, self, "self", self.rank() - 1);
-  require_dtype(op, target, "target", DType::int64);
-}
-
-Tensor multi_margin_loss(OpContext& op, const Tensor& self, const Tensor& target, SymFloat p,
-                         Unused, const Tensor& weight, int64_t reduction) {
-  require_margin_scores(op, self, target);
-  op.require(p == 1.0 || p == 2.0, "p must be 1 or 2, but is {}", p);
-  require_rank(op, target, "target", 0, 1);
-  require_numel(op, target, "target", self.rank() == 2 ? self.size(0) : 1);
-  require_rank(op, weight, "weight", 0, 1);
-  require_numel(op, weight, "weight", self.rank() == 0 ? 1 : self.size(-1));
-  require_dtype(op, weight, "weight", self.dtype());
-  return new_loss(op, target.sizes(), self.dtype(), reduction);
-}
-
-Tensor multilabel_margin_loss(OpContext& op, const Tensor& self, const Tensor& target,
-                              int64_t reduction) {
-  require_margin_scores(op, self, target);
-  if (self.rank() == 2) {
-    require_sizes(op, target, "target", self.sizes());
-    return new_loss(op, {self.size(0)}, self.dtype(), reduction);
+/// The class of each sample, along a class dimension of size 1.
+class Labels {
+ public:
+  Labels(const Tensor& scores, In target, In ignore_index)
+      : scores_(scores), axis_(class_axis(scores)), sizes_(scores.sizes()) {
+    sizes_[axis_] = 1;
+    const Term given = along_classes(fn::cast(target, DType::int64));
+    ignored_ = given == ignore_index;
+    classes_ = fn::zeroed(given, ignored_);
   }
-  require_rank(op, target, "target", 0, 1);
-  require_numel(op, target, "target", self.numel());
-  return op.empty({}, self.dtype());
-}
 
-Tensors multilabel_margin_loss_forward(OpContext& op, const Tensor& self, const Tensor& target,
-                                       int64_t reduction) {
-  return {multilabel_margin_loss(op, self, target, reduction),
-          op.empty(target.sizes(), self.dtype())};
-}
-
-Tensor cosine_embedding_loss(OpContext& op, const Tensor& input1, const Tensor& input2,
-                             const Tensor& target, Unused, int64_t reduction) {
-  require_rank(op, target, "target", 0, 1);
-  for (const Tensor* input : {&input1, &input2}) {
-    require_rank(op, *input, "each input", target.rank() + 1);
-    require_floating(op, *input, "each input");
+  /// A value for each sample, or one for all, such that it broadcasts against the scores.
+  Term along_classes(In of_samples) const { return fn::reshape(of_samples, sizes_); }
+  Term counted(In values) const { return fn::zeroed(values, ignored_); }
+  Term picked(In scores) const { return fn::gather(scores, axis_, classes_); }
+  Term placed(In values) const {
+    return fn::scatter_add(fn::filled(scores_.sizes(), 0, scores_.dtype()), axis_, classes_, values);
   }
-  const Dims samples = drop_last(broadcast_sizes(op, {input1, input2}), 1);
-  const Dims sizes = broadcast_sizes(op, samples, target.sizes());
-  return op.empty(reduces(reduction) ? Dims() : sizes, result_type({input1, input2}));
+  /// The weight of each sample.
+  Term weights(In weight) const {
+    if (weight.is_none()) return fn::cast(!ignored_, scores_.dtype());
+    return counted(picked(fn::expand(by_class(scores_, weight), scores_.sizes())));
+  }
+
+  /// An optional value for each class, such that it broadcasts against `scores`.
+  static Term by_class(const Tensor& scores, In weight) {
+    Dims sizes(scores.rank() - class_axis(scores), 1);
+    sizes[0] = scores.size(class_axis(scores));
+    return weight.is_none() ? weight : fn::reshape(weight, sizes);
+  }
+
+ private:
+  const Tensor& scores_;
+  int64_t axis_;
+  Dims sizes_;
+  Term ignored_;
+  Term classes_;
+};
+
+Term total_of(In values) { return reduced_loss(values, kSum); }
+
+/// `losses` has one item for each sample of `scores`. A mean divides by `total_weight`.
+Term weighted_reduction(const Tensor& scores, In losses, In total_weight, int64_t reduction) {
+  if (reduction == kNoReduction) return fn::reshape(losses, sample_sizes(scores));
+  return reduction == kMean ? total_of(losses) / total_weight : total_of(losses);
 }
 
-Tensor triplet_margin_loss(OpContext& op, const Tensor& anchor, const Tensor& positive,
-                           const Tensor& negative, Unused, Unused, Unused, bool swap,
-                           int64_t reduction) {
-  for (const Tensor* input : {&anchor, &positive, &negative}) {
-    require_rank(op, *input, "each input", anchor.rank());
-    require_floating(op, *input, "each input");
-  }
-  const auto distances = [&](const Tensor& a, const Tensor& b) {
-    return drop_last(broadcast_sizes(op, {a, b}), a.rank() > 0 ? 1 : 0);
+Value nll_loss_by_gathering(FormulaContext& c, In self, In target, In weight, int64_t reduction,
+                            In ignore_index) {
+  const Labels labels(self.operand(), target, ignore_index);
+  const Term weights = labels.weights(weight);
+  const Term losses = labels.counted(-labels.picked(self) * weights);
+  const bool is_weighed = reduction != kNoReduction || self->rank() == 1;
+  const Term total = is_weighed ? total_of(weights) : fn::filled({}, 0, self->dtype());
+  return fn::listed({weighted_reduction(self.operand(), losses, total, reduction), total}).value(c);
+}
+
+Tensor nll_backward_by_scattering(FormulaContext& c, In g, In self, In target, In weight,
+                                  int64_t reduction, In ignore_index, In total_weight) {
+  const Labels labels(self.operand(), target, ignore_index);
+  Term each = reduction == kNoReduction ? labels.along_classes(g) : fn::reshape(g, {});
+  if (reduction == kMean) each = each / fn::reshape(total_weight, {});
+  return labels.placed(labels.counted(-each * labels.weights(weight))).tensor(c);
+}
+
+void nll_loss_vjp(VjpContext& c, In self, In target, In weight, In reduction, In ignore_index) {
+  withhold(c, weight, "weight");
+  const bool of_images = self->rank() == 4;
+  // Only the sizes of the scores count, but for images they must be contiguous.
+  const Term scores =
+      of_images ? Term("aten.empty.memory_format", {self->sizes(), self->dtype(), Value(), c.device()}) : self;
+  give(c, self,
+       {of_images ? "aten.nll_loss2d_backward" : "aten.nll_loss_backward",
+        {cotangent(c), scores, target, weight, reduction, ignore_index, outcome(c, 1)}});
+}
+
+/// Samples in any number of dimensions are taken as an image.
+Tensor nll_loss_by_kernel(FormulaContext& c, In self, In target, In weight, int64_t reduction,
+                          In ignore_index) {
+  const auto call = [&](const char* kernel, In scores, In classes) {
+    return Term(kernel, {scores, classes, weight, reduction, ignore_index})[0];
   };
-  if (swap) distances(positive, negative);
-  const Dims samples =
-      broadcast_sizes(op, distances(anchor, positive), distances(anchor, negative));
-  return op.empty(reduces(reduction) ? Dims() : samples, result_type({anchor, positive, negative}));
+  if (self->rank() <= 2) return call("aten.nll_loss_forward", self, target).tensor(c);
+  if (self->rank() == 4) return call("aten.nll_loss2d_forward", self, target).tensor(c);
+  const SymInt width = product(self->sizes().slice(2, self->rank()));
+  const Term loss = call("aten.nll_loss2d_forward", fn::reshape(self, {self->size(0), self->size(1), 1, width}),
+                         fn::reshape(target, {self->size(0), 1, width}));
+  return (reduction == kNoReduction ? fn::reshape(loss, target->sizes()) : loss).tensor(c);
 }
 
-/// Checks the lengths of `count` sequences, and gives those that are not data.
-Dims sequence_lengths(OpContext& op, const Value& lengths, std::string_view name, SymInt count) {
-  Dims known;
-  if (lengths.is_tensor()) {
-    require_domain(op, lengths.as_tensor().dtype(), Domain::integer, name);
-    require_numel(op, lengths.as_tensor(), name, count);
-    return known;
+Tensor cross_entropy_by_steps(FormulaContext& c, In self, In target, In weight, int64_t reduction,
+                              In ignore_index, double smoothing) {
+  const Ints axis{class_axis(self.operand())};
+  const SymInt classes = self->size(axis[0]);
+  const Term logarithms("aten.log_softmax.int", {self, axis[0]});
+  const Term stressed = fn::weighted(logarithms, Labels::by_class(self.operand(), weight));
+  if (c.guard(equal(self->sizes(), target->sizes()))) {
+    const Term evenly = fn::cast(smoothing, target->dtype()) / classes;
+    const Term shares = smoothing > 0 ? target * (1 - smoothing) + evenly : target;
+    return reduced_loss(-fn::sum(stressed * shares, axis), reduction).tensor(c);
   }
-  for (const Value& length : lengths.as_list()) known.push_back(length.as_int());
-  op.require(count == known.ssize(), "{} must have {} items, but is {}", name, count, known);
-  require_at_least(op, known, name, 0);
-  return known;
-}
-
-Tensor ctc_loss(OpContext& op, const Tensor& log_probs, const Tensor& targets,
-                const Value& input_lengths, const Value& target_lengths, SymInt blank,
-                int64_t reduction) {
-  require_rank(op, log_probs, "log_probs", 2, 3);
-  require_floating(op, log_probs, "log_probs");
-  require_filled(op, log_probs, "log_probs", 0);
-  require_rank(op, targets, "targets", 1, 2);
-  op.require(blank >= 0 && blank < log_probs.size(-1), "blank {} is no class of {}", blank,
-             log_probs);
-  const SymInt batch = log_probs.rank() == 3 ? log_probs.size(1) : 1;
-  for (const SymInt length : sequence_lengths(op, input_lengths, "input_lengths", batch)) {
-    op.require(length <= log_probs.size(0), "{} has no input of length {}", log_probs, length);
-  }
-  SymInt total = 0;
-  for (const SymInt length : sequence_lengths(op, target_lengths, "target_lengths", batch)) {
-    op.require(length <= targets.size(-1), "{} has no target of length {}", targets, length);
-    total += length;
-  }
-  if (targets.rank() == 2 || target_lengths.is_list()) {
-    const SymInt expected = targets.rank() == 2 ? batch : total;
-    op.require(targets.size(0) == expected, "size 0 of targets {} must be {}", targets, expected);
-  }
-  const bool is_single = reduces(reduction) || log_probs.rank() == 2;
-  return op.empty(is_single ? Dims() : Dims{batch}, log_probs.dtype());
+  const Term loss("aten.nll_loss_nd", {logarithms, target, weight, reduction, ignore_index});
+  if (smoothing <= 0) return loss.tensor(c);
+  const Labels labels(self.operand(), target, ignore_index);
+  const Term spread = weighted_reduction(self.operand(), labels.counted(fn::sum(stressed, axis, true)),
+                                         total_of(labels.weights(weight)), reduction);
+  return (loss * (1 - smoothing) - spread * smoothing / classes).tensor(c);
 }
 
 }  // namespace
 
 void register_class_losses(Registry& registry) {
-  Family family(registry, "aten", {.differentiable = 0b1, .autocast = Autocast::float32});
-  const std::string labelled =
-      "(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, "
-      "SymInt ignore_index=-100";
-  family.def("nll_loss" + labelled + ") -> Tensor", nll_loss<1, 2>).out_same_dtype();
-  family.def("nll_loss2d" + labelled + ") -> Tensor", nll_loss<4, 4>).out_same_dtype();
-  family.def("nll_loss_nd" + labelled + ") -> Tensor", nll_loss_nd);
-  family
-      .def("cross_entropy_loss" + labelled + ", float label_smoothing=0.0) -> Tensor",
-           cross_entropy_loss)
-      .saves(Saves::other_inputs);
-  family.def("multi_margin_loss", multi_margin_loss).out_same_dtype();
-  family.def("multilabel_margin_loss", multilabel_margin_loss).out_same_dtype();
-  family.def("multilabel_margin_loss_forward", multilabel_margin_loss_forward)
-      .saved_results(kLaterResults);
-  family.def("cosine_embedding_loss", cosine_embedding_loss);
-  family.def("triplet_margin_loss", triplet_margin_loss);
-  const std::string aligned = ", int blank=0, int reduction=1, bool zero_infinity=False) -> Tensor";
-  family
-      .def(
-          "ctc_loss.IntList(Tensor log_probs, Tensor targets, int[] input_lengths, "
-          "int[] target_lengths" +
-              aligned,
-          ctc_loss)
-      .saves(Saves::inputs_and_outputs);
-  family
-      .def(
-          "ctc_loss.Tensor(Tensor log_probs, Tensor targets, Tensor input_lengths, "
-          "Tensor target_lengths" +
-              aligned,
-          ctc_loss)
-      .saves(Saves::inputs_and_outputs);
-
-  Family kernels(registry, "aten", {.differentiable = 0b1, .saved_results = kLaterResults});
-  const std::string operands =
-      "Tensor self, Tensor target, Tensor? weight, int reduction, SymInt ignore_index";
-  const std::string forward = "_forward(" + operands + ") -> (Tensor output, Tensor total_weight)";
-  const std::string backward =
-      "_backward(Tensor grad_output, " + operands + ", Tensor total_weight) -> Tensor";
-  kernels.def("nll_loss" + forward, nll_loss_forward<1, 2>).out_same_dtype();
-  kernels.def("nll_loss2d" + forward, nll_loss_forward<4, 4>).out_same_dtype();
-  kernels.def("nll_loss" + backward, nll_loss_backward<1, 2>).out_same_dtype();
-  kernels.def("nll_loss2d" + backward, nll_loss_backward<4, 4>);
+  Family family(registry, "aten", {.differentiable = 0b1});
+  family.def("nll_loss", nll_loss<1, 2>).decomposition(nll_loss_by_kernel).out_same_dtype();
+  family.def("nll_loss2d", nll_loss<4, 4>).decomposition(nll_loss_by_kernel).out_same_dtype();
+  family.def("nll_loss_nd", nll_loss_nd).decomposition(nll_loss_by_kernel);
+  family.def("cross_entropy_loss", cross_entropy_loss).decomposition(cross_entropy_by_steps);
+  const auto forward = [&](const char* name, auto rule) {
+    family.def(name, rule).decomposition(nll_loss_by_gathering).vjp(nll_loss_vjp).out_same_dtype();
+  };
+  forward("nll_loss_forward", nll_loss_forward<1, 2>);
+  forward("nll_loss2d_forward", nll_loss_forward<4, 4>);
+  const auto backward = [&](const char* name, auto rule) {
+    return family.def(name, rule).shape_only("self").decomposition(nll_backward_by_scattering);
+  };
+  backward("nll_loss_backward", nll_loss_backward<1, 2>).out_same_dtype();
+  backward("nll_loss2d_backward", nll_loss_backward<4, 4>);
 }
 
 }  // namespace symshape::ops

@@ -12,4 +12,11 @@ void register_reduction_rules(Registry& registry) {
   register_order_rules(registry);
 }
 
+void register_seldom_reduction_rules(Registry& registry) {
+  register_sample_statistic_rules(registry);
+  register_histogram_rules(registry);
+  register_calculus_rules(registry);
+  register_segment_rules(registry);
+}
+
 }  // namespace symshape::ops

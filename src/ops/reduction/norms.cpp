@@ -43,7 +43,12 @@ Tensor norm_all_as(OpContext& op, const Tensor& self, Scalar order, DType dtype)
 Tensor power_sum(OpContext& op, const Tensor& self, Scalar order, const std::optional<Ints>& dims,
                  bool keepdim, std::optional<DType> dtype) {
   require_domain(op, dtype_of_number(order), Domain::ordered, "ord");
-  return vector_norm(op, self, 2, dims, keepdim, dtype);
+  const DType computed = dtype.value_or(self.dtype());
+  if (dtype && (!is_inexact(*dtype) || is_complex(*dtype) != is_complex(self.dtype()))) {
+    op.unsupported("a sum of powers of {} in {} is not modelled", self, computed);
+  }
+  require_domain(op, computed, Domain::inexact, "self");
+  return reduce(op, self, reduced_axes(op, self, dims.value_or(Ints{})), keepdim, to_real(computed));
 }
 
 /// `order` is `fro`, `nuc`, or 1, 2 or infinity with either sign.
@@ -192,8 +197,7 @@ Tensor nuclear_norm_of_planes(FormulaContext& c, In self, In dims, In keepdim) {
 }
 
 Tensor nuclear_norm(FormulaContext& c, In self, In keepdim) {
-  c.require(self->rank() == 2, "self must be a matrix, but is {}", self.known());
-  return nuclear_norm_of_planes(c, self, Ints{0, 1}, keepdim);
+  return nuclear_norm_of_planes(c, self, Ints{-2, -1}, keepdim);
 }
 
 Tensor dist(FormulaContext& c, In self, In other, In p) {

@@ -133,6 +133,18 @@ Tensor cummax_backward(FormulaContext& c, In grad, const Tensor& input, In indic
   return put_back(grad, indices, input.sizes(), dim, true, input.dtype()).tensor(c);
 }
 
+/// The kernel of `kOverload`, which takes tensors of the right sizes to write to.
+template <OverloadName kOverload>
+void running_extremes_into(FormulaContext& c, In self, const Tensor& values, const Tensor& indices, In dim) {
+  c.require(equal(values.sizes(), self->sizes()) && equal(indices.sizes(), self->sizes()),
+            "values {} and indices {} must have the sizes of self", values, indices);
+  require_dtype(c, values, "values", self->dtype());
+  require_dtype(c, indices, "indices", DType::int64);
+  const Term results(kOverload.text, {self, dim});
+  aten::copy_(c, values, results[0].value(c));
+  aten::copy_(c, indices, results[1].value(c));
+}
+
 void register_values(Registry& registry) {
   Family family(registry, "aten", kAlongDims);
   const auto of_all = [&](const char* name, auto rule, auto batch) {
@@ -157,6 +169,8 @@ void register_values(Registry& registry) {
   composites.def("_aminmax.dim", same_as<"aten.aminmax">);
   composites.def("value_selecting_reduction_backward", selection_backward);
   composites.def("cummaxmin_backward", cummax_backward);
+  composites.def("_cummax_helper", running_extremes_into<"aten.cummax">);
+  composites.def("_cummin_helper", running_extremes_into<"aten.cummin">);
 
   Family places(registry, "aten", {.batching = Batching::along_dims, .differentiable = 0});
   for (const char* name : {"argmax", "argmin"}) {

@@ -60,4 +60,9 @@ void register_statistic_rules(Registry& registry);
 void register_norm_rules(Registry& registry);
 void register_order_rules(Registry& registry);
 
+void register_sample_statistic_rules(Registry& registry);
+void register_histogram_rules(Registry& registry);
+void register_calculus_rules(Registry& registry);
+void register_segment_rules(Registry& registry);
+
 }  // namespace symshape::ops

@@ -54,6 +54,7 @@ Tensor cumprod_backward(OpContext& op, const Tensor& grad, const Tensor& input, 
   if (op.guard(extent_along(input, op.axis(dim, input.rank())) == 1)) return grad;
   op.require(equal(grad.sizes(), input.sizes()), "grad {} must have the sizes of input {}", grad,
              input);
+  require_domain(op, input.dtype(), Domain::inexact, "input");
   Layout layout = dense_layout(input.sizes());
   layout.promised = false;
   return op.empty_strided(std::move(layout), result_type({grad, input}));

@@ -84,6 +84,20 @@ Tensor prod_over_all(FormulaContext& c, In self, In dtype) {
   return Term("aten.prod.dim_int", {fn::reshape(self, {self->numel()}), 0, false, dtype}).tensor(c);
 }
 
+Tensor hash_tensor(OpContext& op, const Tensor& self, const Ints& dims, bool keepdim, int64_t mode) {
+  op.require(mode == 0, "mode must be 0, but is {}", mode);
+  require_domain(op, self.dtype(), Domain::ordered, "self");
+  const AxisSet axes = reduced_axes(op, self, dims);
+  require_elements(op, self, axes);
+  return reduce(op, self, axes, keepdim, DType::uint64);
+}
+
+template <OverloadName kOverload>
+Value of_booleans(FormulaContext& c, const Tensor& self) {
+  require_dtype(c, self, "self", DType::boolean);
+  return same_as<kOverload>(c);
+}
+
 Tensor batch_sum_to_size(BatchContext& batch, const Tensor& self, const Dims& sizes) {
   Dims padded(self.rank() - sizes.ssize(), 1);
   padded.append(sizes);
@@ -161,6 +175,9 @@ void register_counts(Registry& registry) {
   family.def("count_nonzero", count_nonzero_along).batch(batch_all_dims);
   family.def("any", any).batching(Batching::general).decomposition(same_as<"aten.any.dims">);
   family.def("all", any).batching(Batching::general).decomposition(same_as<"aten.all.dims">);
+  family.def("_is_any_true", of_booleans<"aten.any">).batching(Batching::general);
+  family.def("_is_all_true", of_booleans<"aten.all">).batching(Batching::general);
+  family.def("hash_tensor", hash_tensor).batch(batch_all_dims);
   for (const char* name : {"any.dim", "all.dim"}) family.def(name, any_along);
   for (const char* name : {"any.dims", "all.dims"})
     family.def(name, any_over).batch(batch_any_over);

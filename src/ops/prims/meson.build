@@ -1,0 +1,5 @@
+sources += files(
+  'elementwise.cpp',
+  'inductor.cpp',
+  'structure.cpp',
+)
