@@ -20,7 +20,8 @@ void require_states(OpContext& op, const Tensors& parameters, const Tensors& sta
   for (std::size_t n = 0; n < count; ++n) {
     require_sizes(op, states[n], name, parameters[n].sizes());
     // Accelerators also take moments of less precision than their parameters.
-    if (op.device().type == DeviceType::cpu) require_dtype(op, states[n], name, parameters[n].dtype());
+    if (op.device().type == DeviceType::cpu)
+      require_dtype(op, states[n], name, parameters[n].dtype());
   }
 }
 
@@ -29,7 +30,8 @@ void require_step(OpContext& op, const Tensors& parameters, const Tensors& grads
   for (const Tensor& parameter : parameters) require_floating(op, parameter, "each parameter");
   require_states(op, parameters, grads, "grads");
   for (const char* name : {"lr", "grad_scale", "found_inf"}) {
-    if (option_of(op, name).is_tensor()) require_numel(op, option_of(op, name).as_tensor(), name, 1);
+    if (option_of(op, name).is_tensor())
+      require_numel(op, option_of(op, name).as_tensor(), name, 1);
   }
 }
 
@@ -89,7 +91,8 @@ Value check_and_unscale(OpContext& op, const Tensors& self, const Tensor& found_
   return copies_of_written(op);
 }
 
-Value update_scale(OpContext& op, const Tensor& self, const Tensor& tracker, const Tensor& found_inf) {
+Value update_scale(OpContext& op, const Tensor& self, const Tensor& tracker,
+                   const Tensor& found_inf) {
   require_one_float(op, self, "self");
   require_one_float(op, found_inf, "found_inf");
   require_numel(op, tracker, "growth_tracker", 1);
@@ -108,9 +111,13 @@ class ParameterStep {
   Term option(std::string_view name) const { return as_single(option_of(c_, name)); }
   bool is_set(std::string_view name) const { return c_.guard(option_of(c_, name).as_bool()); }
   Term old(std::size_t list) const { return c_.arguments()[list].as_list()[item_]; }
-  Term count(std::size_t list) const { return fn::cast(as_single(old(list).known()), DType::float64); }
+  Term count(std::size_t list) const {
+    return fn::cast(as_single(old(list).known()), DType::float64);
+  }
 
-  Term unscaled() const { return option("grad_scale").is_none() ? old(1) : old(1) / option("grad_scale"); }
+  Term unscaled() const {
+    return option("grad_scale").is_none() ? old(1) : old(1) / option("grad_scale");
+  }
   Term descent() const { return is_set("maximize") ? -unscaled() : unscaled(); }
   Term decayed_descent() const { return descent() + old(0) * option("weight_decay"); }
 
@@ -141,7 +148,8 @@ std::vector<Term> sgd_update(const ParameterStep& step) {
   Term g = step.decayed_descent();
   Term velocity = g;
   if (may_be_set(momentum.known())) {
-    if (!step.is_set("is_first_step")) velocity = step.old(2) * momentum + g * (1 - step.option("dampening"));
+    if (!step.is_set("is_first_step"))
+      velocity = step.old(2) * momentum + g * (1 - step.option("dampening"));
     g = step.is_set("nesterov") ? g + velocity * momentum : velocity;
   }
   return {step.old(0) - g * step.option("lr"), step.unscaled(), velocity};
@@ -164,7 +172,9 @@ Value step_each(FormulaContext& c, Update update) {
     for (std::size_t n = 0; n < lists.size(); ++n) {
       if (c.arguments()[n].as_list().empty()) continue;
       const Term fresh = fn::cast(updated[n], step.old(n)->dtype());
-      lists[n].push_back((overflow.is_none() ? fn::clone(fresh) : fn::where(overflow == 1, step.old(n), fresh)).value(c));
+      lists[n].push_back(
+          (overflow.is_none() ? fn::clone(fresh) : fn::where(overflow == 1, step.old(n), fresh))
+              .value(c));
     }
   }
   return Values(lists.begin(), lists.end());
@@ -192,14 +202,16 @@ Value update_scale_by_steps(FormulaContext& c, In scale, In tracker, In found_in
   const Term grown = scale * growth;
   const Term if_finite = fn::where(is_due && Term("aten.isfinite", {grown}), grown, scale);
   return fn::listed({fn::where(overflow, scale * backoff, if_finite),
-                     fn::zeroed(tracker + 1, overflow || is_due)}).value(c);
+                     fn::zeroed(tracker + 1, overflow || is_due)})
+      .value(c);
 }
 
 }  // namespace
 
 void register_optimizer_rules(Registry& registry) {
   Family family(registry, "aten");
-  const auto define = [&](const std::string& name, const std::string& overload, auto rule, auto steps) {
+  const auto define = [&](const std::string& name, const std::string& overload, auto rule,
+                          auto steps) {
     family.def(name + overload, rule).decomposition(steps);
     family.def(name + "_" + overload, rule).twin("aten." + name + overload);
   };

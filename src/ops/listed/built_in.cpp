@@ -21,8 +21,13 @@ constexpr std::array kGroups = {
     ops::register_nn_rules,
     ops::register_product_rules,
     // Seldom used: pointwise operators, reductions, factories, losses and optimisers.
-    ops::register_seldom_factory_rules, ops::register_special_function_rules,
-    ops::register_seldom_loss_rules, ops::register_seldom_reduction_rules, ops::register_foreach_rules, ops::register_optimizer_rules, ops::register_prims_rules,
+    ops::register_seldom_factory_rules,
+    ops::register_special_function_rules,
+    ops::register_seldom_loss_rules,
+    ops::register_seldom_reduction_rules,
+    ops::register_foreach_rules,
+    ops::register_optimizer_rules,
+    ops::register_prims_rules,
 
     // Seldom used: views, copies, indexing and images.
     ops::register_seldom_view_rules,

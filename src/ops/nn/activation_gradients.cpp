@@ -161,7 +161,8 @@ Value batch_log_sigmoid_backward(BatchContext& batch, const Tensor& g, const Ten
 Value prelu_backward_by_sign(FormulaContext& c, In g, In x, In weight) {
   const Term rises = x > 0;
   const Dims sizes = broadcast_sizes(c, {g.operand(), x.operand(), weight.operand()});
-  return fn::listed({fn::where(rises, g, g * weight), fn::expand(fn::zeroed(g * x, rises), sizes)}).value(c);
+  return fn::listed({fn::where(rises, g, g * weight), fn::expand(fn::zeroed(g * x, rises), sizes)})
+      .value(c);
 }
 
 /// The value and the gate.
@@ -190,7 +191,8 @@ Tensor glu_jvp(FormulaContext& c, In glu, In x, In dx, int64_t dim) {
 }
 
 Tensor glu_backward_jvp(FormulaContext& c, In grad_x, In g, In x, In dg, In dx, int64_t dim) {
-  for (const Term* whole : {&grad_x, &dx}) require_sizes(c, whole->operand(), "each gradient", x->sizes());
+  for (const Term* whole : {&grad_x, &dx})
+    require_sizes(c, whole->operand(), "each gradient", x->sizes());
   for (const Term* half : {&g, &dg}) glu_backward(c, half->operand(), x.operand(), dim);
   const Halves halves(x, dim);
   const Halves changes(dx, dim);
@@ -230,8 +232,11 @@ void register_activation_gradients(Registry& registry) {
                            "softshrink_backward"}) {
     define(name, real_gradient, own_transpose_in_first);
   }
-  define("sigmoid_backward", complex_gradient, +[](C c, In g, In y) { give_by_result(c, g, y, 1 - y * 2); });
-  define("tanh_backward", complex_gradient, +[](C c, In g, In y) { give_by_result(c, g, y, y * -2); });
+  define(
+      "sigmoid_backward", complex_gradient,
+      +[](C c, In g, In y) { give_by_result(c, g, y, 1 - y * 2); });
+  define(
+      "tanh_backward", complex_gradient, +[](C c, In g, In y) { give_by_result(c, g, y, y * -2); });
   define("silu_backward", complex_gradient, silu_backward_vjp);
   define("gelu_backward", gelu_backward, gelu_backward_vjp);
   define("logit_backward", real_gradient, logit_backward_vjp);

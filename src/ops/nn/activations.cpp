@@ -105,7 +105,9 @@ void celu_vjp(VjpContext& c, In x, In alpha) {
   give(c, x, {"aten.elu_backward", {cotangent(c), alpha, 1, 1 / alpha, false, x}});
 }
 
-void relu6_vjp(VjpContext& c, In x) { give(c, x, {"aten.hardtanh_backward", {cotangent(c), x, 0, 6}}); }
+void relu6_vjp(VjpContext& c, In x) {
+  give(c, x, {"aten.hardtanh_backward", {cotangent(c), x, 0, 6}});
+}
 
 void threshold_vjp(VjpContext& c, In x, In limit) {
   give(c, x, {"aten.threshold_backward", {cotangent(c), x, limit}});
@@ -144,14 +146,17 @@ Tensor rrelu_by_kernel(FormulaContext& c, In self, In lower, In upper, bool trai
 }
 
 Value rrelu_by_drawing(FormulaContext& c, In self, In noise, In lower, In upper, bool training) {
-  if (!training) return fn::listed({rrelu_by_kernel(c, self, lower, upper, false), fn::clone(noise)}).value(c);
+  if (!training)
+    return fn::listed({rrelu_by_kernel(c, self, lower, upper, false), fn::clone(noise)}).value(c);
   const Term drawn("aten.uniform", {self, lower * 1.0, upper * 1.0});
   const Term slopes = fn::where(self <= 0, drawn, 1);
   return fn::listed({self * slopes, slopes}).value(c);
 }
 
 void rrelu_vjp(VjpContext& c, In x, In, In lower, In upper, In training) {
-  give(c, x, {"aten.rrelu_with_noise_backward", {cotangent(c), x, outcome(c, 1), lower, upper, training, false}});
+  give(c, x,
+       {"aten.rrelu_with_noise_backward",
+        {cotangent(c), x, outcome(c, 1), lower, upper, training, false}});
 }
 
 /// The overloads that write their result too: into `self`, or into an `out`.
@@ -175,9 +180,16 @@ void define_functions(Registry& registry) {
   family.def("relu6", relu6).vjp(relu6_vjp).in_place();
   family.def("threshold", threshold).vjp(threshold_vjp).out().overlap({});
   family.def("threshold_", threshold_in_place).twin("aten.threshold.default").overlap({});
-  family.def("hardshrink", hardshrink).vjp(by_backward<"aten.hardshrink_backward">).out_same_dtype();
-  family.def("softshrink", softshrink).vjp(by_backward<"aten.softshrink_backward">).out_same_dtype();
-  family.def("log_sigmoid", log_sigmoid).decomposition(log_sigmoid_by_kernel).out_same_dtype().overlap({});
+  family.def("hardshrink", hardshrink)
+      .vjp(by_backward<"aten.hardshrink_backward">)
+      .out_same_dtype();
+  family.def("softshrink", softshrink)
+      .vjp(by_backward<"aten.softshrink_backward">)
+      .out_same_dtype();
+  family.def("log_sigmoid", log_sigmoid)
+      .decomposition(log_sigmoid_by_kernel)
+      .out_same_dtype()
+      .overlap({});
   family.def("log_sigmoid_forward", log_sigmoid_forward)
       .differentiable(0b1)
       .batch(batch_log_sigmoid)

@@ -108,7 +108,8 @@ class Labels {
   Term counted(In values) const { return fn::zeroed(values, ignored_); }
   Term picked(In scores) const { return fn::gather(scores, axis_, classes_); }
   Term placed(In values) const {
-    return fn::scatter_add(fn::filled(scores_.sizes(), 0, scores_.dtype()), axis_, classes_, values);
+    return fn::scatter_add(fn::filled(scores_.sizes(), 0, scores_.dtype()), axis_, classes_,
+                           values);
   }
   /// The weight of each sample.
   Term weights(In weight) const {
@@ -161,8 +162,9 @@ void nll_loss_vjp(VjpContext& c, In self, In target, In weight, In reduction, In
   withhold(c, weight, "weight");
   const bool of_images = self->rank() == 4;
   // Only the sizes of the scores count, but for images they must be contiguous.
-  const Term scores =
-      of_images ? Term("aten.empty.memory_format", {self->sizes(), self->dtype(), Value(), c.device()}) : self;
+  const Term scores = of_images ? Term("aten.empty.memory_format",
+                                       {self->sizes(), self->dtype(), Value(), c.device()})
+                                : self;
   give(c, self,
        {of_images ? "aten.nll_loss2d_backward" : "aten.nll_loss_backward",
         {cotangent(c), scores, target, weight, reduction, ignore_index, outcome(c, 1)}});
@@ -177,8 +179,9 @@ Tensor nll_loss_by_kernel(FormulaContext& c, In self, In target, In weight, int6
   if (self->rank() <= 2) return call("aten.nll_loss_forward", self, target).tensor(c);
   if (self->rank() == 4) return call("aten.nll_loss2d_forward", self, target).tensor(c);
   const SymInt width = product(self->sizes().slice(2, self->rank()));
-  const Term loss = call("aten.nll_loss2d_forward", fn::reshape(self, {self->size(0), self->size(1), 1, width}),
-                         fn::reshape(target, {self->size(0), 1, width}));
+  const Term loss =
+      call("aten.nll_loss2d_forward", fn::reshape(self, {self->size(0), self->size(1), 1, width}),
+           fn::reshape(target, {self->size(0), 1, width}));
   return (reduction == kNoReduction ? fn::reshape(loss, target->sizes()) : loss).tensor(c);
 }
 
@@ -196,8 +199,9 @@ Tensor cross_entropy_by_steps(FormulaContext& c, In self, In target, In weight, 
   const Term loss("aten.nll_loss_nd", {logarithms, target, weight, reduction, ignore_index});
   if (smoothing <= 0) return loss.tensor(c);
   const Labels labels(self.operand(), target, ignore_index);
-  const Term spread = weighted_reduction(self.operand(), labels.counted(fn::sum(stressed, axis, true)),
-                                         total_of(labels.weights(weight)), reduction);
+  const Term spread =
+      weighted_reduction(self.operand(), labels.counted(fn::sum(stressed, axis, true)),
+                         total_of(labels.weights(weight)), reduction);
   return (loss * (1 - smoothing) - spread * smoothing / classes).tensor(c);
 }
 

@@ -24,7 +24,8 @@ Tensor kl_div(FormulaContext& c, In self, In target, int64_t reduction, bool log
 Tensor poisson_nll_loss(FormulaContext& c, In input, In target, bool log_input, bool full,
                         SymFloat eps, int64_t reduction) {
   const Tensor losses =
-      (log_input ? fn::exp(input) - target * input : input - target * fn::log(input + eps)).tensor(c);
+      (log_input ? fn::exp(input) - target * input : input - target * fn::log(input + eps))
+          .tensor(c);
   if (!full) return reduced_loss(losses, reduction).tensor(c);
   // Stirling's approximation of the logarithm of the target's factorial.
   const Term constant =

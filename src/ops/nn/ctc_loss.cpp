@@ -38,11 +38,13 @@ CtcCounts check_ctc(OpContext& op, const Tensor& log_probs, const Tensor& target
   op.require(blank >= 0 && blank < log_probs.size(-1), "blank {} is no class of {}", blank,
              log_probs);
   CtcCounts counts{log_probs.rank() == 3 ? log_probs.size(1) : 1};
-  for (const SymInt length : sequence_lengths(op, input_lengths, "input_lengths", counts.sequences)) {
+  for (const SymInt length :
+       sequence_lengths(op, input_lengths, "input_lengths", counts.sequences)) {
     op.require(length <= log_probs.size(0), "{} has no input of length {}", log_probs, length);
   }
   SymInt total = 0;
-  for (const SymInt length : sequence_lengths(op, target_lengths, "target_lengths", counts.sequences)) {
+  for (const SymInt length :
+       sequence_lengths(op, target_lengths, "target_lengths", counts.sequences)) {
     op.require(length <= targets.size(-1), "{} has no target of length {}", targets, length);
     total += length;
     counts.longest_target = max(counts.longest_target, length);
@@ -57,7 +59,8 @@ CtcCounts check_ctc(OpContext& op, const Tensor& log_probs, const Tensor& target
 Tensor ctc_loss(OpContext& op, const Tensor& log_probs, const Tensor& targets,
                 const Value& input_lengths, const Value& target_lengths, SymInt blank,
                 int64_t reduction) {
-  const SymInt count = check_ctc(op, log_probs, targets, input_lengths, target_lengths, blank).sequences;
+  const SymInt count =
+      check_ctc(op, log_probs, targets, input_lengths, target_lengths, blank).sequences;
   const bool is_single = reduces(reduction) || log_probs.rank() == 2;
   return op.empty(is_single ? Dims() : Dims{count}, log_probs.dtype());
 }
@@ -78,12 +81,13 @@ Value ctc_deciders(OpContext&, Unused, Unused, Unused, const Value& target_lengt
   return target_lengths;
 }
 
-Tensor ctc_backward(OpContext& op, const Tensor& grad, const Tensor& log_probs, const Tensor& targets,
-                    const Value& input_lengths, const Value& target_lengths, const Tensor& losses,
-                    const Tensor& log_alpha, SymInt blank) {
+Tensor ctc_backward(OpContext& op, const Tensor& grad, const Tensor& log_probs,
+                    const Tensor& targets, const Value& input_lengths, const Value& target_lengths,
+                    const Tensor& losses, const Tensor& log_alpha, SymInt blank) {
   require_rank(op, log_probs, "log_probs", 3);
   require_index_dtype(op, targets, "targets");
-  const SymInt count = check_ctc(op, log_probs, targets, input_lengths, target_lengths, blank).sequences;
+  const SymInt count =
+      check_ctc(op, log_probs, targets, input_lengths, target_lengths, blank).sequences;
   require_sizes(op, grad, "grad", {count});
   require_sizes(op, losses, "neg_log_likelihood", {count});
   require_rank(op, log_alpha, "log_alpha", 3);
@@ -102,7 +106,8 @@ Tensors cudnn_ctc(OpContext& op, const Tensor& log_probs, const Tensor& targets,
   require_rank(op, targets, "targets", 1);
   require_dtype(op, targets, "targets", DType::int32);
   op.require(blank == 0, "blank must be 0, but is {}", blank);
-  const SymInt count = check_ctc(op, log_probs, targets, input_lengths, target_lengths, blank).sequences;
+  const SymInt count =
+      check_ctc(op, log_probs, targets, input_lengths, target_lengths, blank).sequences;
   Layout gradient = dense_layout(log_probs.sizes());
   gradient.promised = false;
   return {op.empty({count}, DType::float32), op.empty_strided(gradient, DType::float32)};
@@ -129,12 +134,28 @@ Tensor ctc_by_kernel(FormulaContext& c, In log_probs, In targets, const Value& i
   return reduced_loss(is_single ? fn::reshape(losses, {}) : losses, reduction).tensor(c);
 }
 
-void ctc_vjp(VjpContext& c, In log_probs, In targets, In input_lengths, In target_lengths, In blank,
-             In zero_infinity) {
-  give(c, log_probs,
-       {input_lengths.known().is_list() ? "aten._ctc_loss_backward" : "aten._ctc_loss_backward.Tensor",
-        {cotangent(c), log_probs, targets, input_lengths, target_lengths, outcome(c), outcome(c, 1),
-         blank, zero_infinity}});
+Term ctc_gradient(const FormulaContext& c, In g, In losses, In log_alpha) {
+  const Arguments given = c.arguments();
+  return {given[2].is_list() ? "aten._ctc_loss_backward" : "aten._ctc_loss_backward.Tensor",
+          {g, given[0], given[1], given[2], given[3], losses, log_alpha, given[4], given[5]}};
+}
+
+void ctc_vjp(VjpContext& c, In log_probs) {
+  give(c, log_probs, ctc_gradient(c, cotangent(c), outcome(c), outcome(c, 1)));
+}
+
+/// The backward operator adds the probabilities to the true gradient, since a softmax before the
+/// loss cancels them.
+Tensor ctc_jvp(JvpContext& c, In log_probs, Unused, const Value& input_lengths) {
+  const Term losses = c.result();
+  const Term ones = fn::filled(losses->sizes(), 1, losses->dtype());
+  const Term slopes = ctc_gradient(c, ones, losses, c.result(1)) - fn::exp(log_probs);
+  const Term lengths("aten._to_copy", {lengths_as_tensor(input_lengths, DType::int64), Value(),
+                                       Value(), c.device()});
+  const Term is_idle = fn::positions(log_probs->size(0), 0, 2) >= lengths || losses == HUGE_VAL;
+  const Term changes =
+      fn::zeroed(slopes, fn::unsqueeze(is_idle, 2)) * c.tangent(log_probs.operand());
+  return fn::sum(changes, Ints{0, 2}).tensor(c);
 }
 
 void ctc_backward_vjp(VjpContext& c, In g, In log_probs, In, In, In, In losses) {
@@ -145,7 +166,8 @@ void ctc_backward_vjp(VjpContext& c, In g, In log_probs, In, In, In, In losses) 
 
 void cudnn_ctc_vjp(VjpContext& c, In log_probs, In, In, In, In, In, bool zero_infinity) {
   const Term gradient = outcome(c, 1) * fn::unsqueeze(cotangent(c), 1);
-  give(c, log_probs, zero_infinity ? fn::zeroed(gradient, fn::unsqueeze(outcome(c), 1) == 0) : gradient);
+  give(c, log_probs,
+       zero_infinity ? fn::zeroed(gradient, fn::unsqueeze(outcome(c), 1) == 0) : gradient);
 }
 
 /// Calls `overload`, whose lengths are tensors, on the sequences of all examples together.
@@ -156,10 +178,12 @@ Value call_on_all_sequences(BatchContext& batch, const char* overload, std::size
   for (std::size_t n = 0; n < arguments.size(); ++n) {
     Value& argument = arguments[n];
     if (argument.is_list()) {
-      const Term each = fn::expand(lengths_as_tensor(argument, DType::int32), {batch.batch_size(), count});
+      const Term each =
+          fn::expand(lengths_as_tensor(argument, DType::int32), {batch.batch_size(), count});
       argument = fn::reshape(each, {batch.batch_size() * count}).value(batch);
     } else if (argument.is_tensor() && (n == first + 2 || n == first + 3)) {
-      argument = fn::reshape(stacked(batch, argument.as_tensor()), {batch.batch_size() * count}).value(batch);
+      argument = fn::reshape(stacked(batch, argument.as_tensor()), {batch.batch_size() * count})
+                     .value(batch);
     } else if (argument.is_tensor()) {
       argument = folded(batch, argument.as_tensor(), n == first ? 1 : 0);
     }
@@ -167,7 +191,8 @@ Value call_on_all_sequences(BatchContext& batch, const char* overload, std::size
   return call_in_order(batch, overload, arguments);
 }
 
-Value batch_ctc(BatchContext& batch, const Tensor& log_probs, Unused, Unused, const Value& lengths) {
+Value batch_ctc(BatchContext& batch, const Tensor& log_probs, Unused, Unused,
+                const Value& lengths) {
   const Term results = call_on_all_sequences(batch, "aten._ctc_loss.Tensor", 0);
   Dims sizes{batch.batch_size(), log_probs.size(1)};
   const Term losses = fn::reshape(results[0], sizes);
@@ -177,7 +202,8 @@ Value batch_ctc(BatchContext& batch, const Tensor& log_probs, Unused, Unused, co
 }
 
 Tensor batch_ctc_backward(BatchContext& batch) {
-  return unfolded(batch, call_on_all_sequences(batch, "aten._ctc_loss_backward.Tensor", 1).as_tensor(), 1);
+  return unfolded(batch,
+                  call_on_all_sequences(batch, "aten._ctc_loss_backward.Tensor", 1).as_tensor(), 1);
 }
 
 Tensors batch_cudnn_ctc(BatchContext& batch) {
@@ -192,8 +218,12 @@ void register_ctc_losses(Registry& registry) {
   Family family(registry, "aten", {.differentiable = 0b1});
   family.def("ctc_loss.IntList", ctc_loss).decomposition(ctc_by_kernel);
   family.def("ctc_loss.Tensor", ctc_loss).decomposition(ctc_by_kernel);
-  family.def("_ctc_loss", ctc_kernel).batch(batch_ctc).vjp(ctc_vjp);
-  family.def("_ctc_loss.Tensor", ctc_kernel).batch(batch_ctc).vjp(ctc_vjp).data_dependent(ctc_deciders);
+  family.def("_ctc_loss", ctc_kernel).batch(batch_ctc).vjp(ctc_vjp).jvp(ctc_jvp);
+  family.def("_ctc_loss.Tensor", ctc_kernel)
+      .batch(batch_ctc)
+      .vjp(ctc_vjp)
+      .jvp(ctc_jvp)
+      .data_dependent(ctc_deciders);
   for (const char* name : {"_ctc_loss_backward", "_ctc_loss_backward.Tensor"}) {
     family.def(name, ctc_backward).batch(batch_ctc_backward).vjp(ctc_backward_vjp);
   }

@@ -28,7 +28,8 @@ Tensor dropout(OpContext& op, const Tensor& input, double p, bool train) {
   if (kUnit == Dropped::elements)
     return elementwise(op, {input, new_like(op, input)}, input.dtype());
   require_rank(op, input, "input", 2, kAnyRank);
-  return elementwise(op, {input, op.empty(channel_noise_sizes(input), input.dtype())}, input.dtype());
+  return elementwise(op, {input, op.empty(channel_noise_sizes(input), input.dtype())},
+                     input.dtype());
 }
 
 template <Dropped kUnit>
@@ -94,7 +95,8 @@ Tensor dropout_by_noise(FormulaContext& c, In input, double p, bool train) {
   if (kUnit == Dropped::elements && !kAlpha) {
     return Term("aten.native_dropout", {input, p, true})[0].tensor(c);
   }
-  const Dims sizes = kUnit == Dropped::elements ? input->sizes() : channel_noise_sizes(input.operand());
+  const Dims sizes =
+      kUnit == Dropped::elements ? input->sizes() : channel_noise_sizes(input.operand());
   const Term kept = kept_with(c, 1 - p, sizes, input->dtype());
   if (!kAlpha) return (input * (kept / (1 - p))).tensor(c);
   constexpr double kLimit = 1.7580993408473766;
@@ -103,9 +105,11 @@ Tensor dropout_by_noise(FormulaContext& c, In input, double p, bool train) {
 }
 
 Value native_dropout_by_mask(FormulaContext& c, In input, double p, std::optional<bool> train) {
-  if (guard_corner(c, is_empty(input->sizes()))) return fn::listed({input, fn::clone(input)}).value(c);
+  if (guard_corner(c, is_empty(input->sizes())))
+    return fn::listed({input, fn::clone(input)}).value(c);
   if (!train.value_or(true)) {
-    return fn::listed({fn::clone(input), fn::filled(input->sizes(), true, DType::boolean)}).value(c);
+    return fn::listed({fn::clone(input), fn::filled(input->sizes(), true, DType::boolean)})
+        .value(c);
   }
   const Term mask = kept_with(c, 1 - p, input->sizes(), DType::boolean);
   return fn::listed({input * mask * dropout_scale(p, train), mask}).value(c);
@@ -121,7 +125,8 @@ Tensor masked_and_scaled(FormulaContext& c, In self, In mask, In scale) {
 }
 
 void native_dropout_vjp(VjpContext& c, In input, double p, std::optional<bool> train) {
-  give(c, input, {"aten.native_dropout_backward", {cotangent(c), outcome(c, 1), dropout_scale(p, train)}});
+  give(c, input,
+       {"aten.native_dropout_backward", {cotangent(c), outcome(c, 1), dropout_scale(p, train)}});
 }
 
 void dropout_backward_vjp(VjpContext& c, In g, In mask) {
@@ -131,8 +136,12 @@ void dropout_backward_vjp(VjpContext& c, In g, In mask) {
 
 template <Dropped kUnit, bool kAlpha>
 void define_dropout(Family& family, const std::string& name) {
-  family.def(name, dropout<kUnit>).decomposition(dropout_by_noise<kUnit, kAlpha>).random(dropout_draws);
-  family.def(name + "_", dropout_in_place<kUnit>).twin("aten." + name + ".default").random(dropout_draws);
+  family.def(name, dropout<kUnit>)
+      .decomposition(dropout_by_noise<kUnit, kAlpha>)
+      .random(dropout_draws);
+  family.def(name + "_", dropout_in_place<kUnit>)
+      .twin("aten." + name + ".default")
+      .random(dropout_draws);
 }
 
 }  // namespace

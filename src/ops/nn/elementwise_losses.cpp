@@ -145,7 +145,9 @@ Term huber_error(In gap, In width) {
   return fn::where(distance < width, gap * gap / 2, (distance - width / 2) * width);
 }
 
-Term huber_slope(In gap, In width) { return fn::where(fn::abs(gap) < width, gap, fn::sgn(gap) * width); }
+Term huber_slope(In gap, In width) {
+  return fn::where(fn::abs(gap) < width, gap, fn::sgn(gap) * width);
+}
 
 Term smooth_error(In gap, In width) {
   return may_be_set(width.known()) ? huber_error(gap, width) / width : fn::abs(gap);
@@ -190,7 +192,8 @@ void gap_vjp(VjpContext& c, In self, In target) {
 
 Tensor soft_margin_by_steps(FormulaContext& c, In self, In target, int64_t reduction) {
   const Term losses = fn::cast(fn::log1p(fn::exp(-self * target)), self->dtype());
-  return reduced_loss(losses, reduction == kNoReduction || reduction == kMean ? reduction : kSum).tensor(c);
+  return reduced_loss(losses, reduction == kNoReduction || reduction == kMean ? reduction : kSum)
+      .tensor(c);
 }
 
 Tensor soft_margin_slope(FormulaContext& c, In g, In self, In target, int64_t reduction) {
@@ -203,7 +206,8 @@ void soft_margin_vjp(VjpContext& c, In, In target) {
   give_by_backward(c, "aten.soft_margin_loss_backward");
 }
 
-Tensor binary_entropy_by_steps(FormulaContext& c, In self, In target, In weight, int64_t reduction) {
+Tensor binary_entropy_by_steps(FormulaContext& c, In self, In target, In weight,
+                               int64_t reduction) {
   constexpr int kLeastLogarithm = -100;
   const Term losses = (target - 1) * fn::clamp_min(fn::log1p(-self), kLeastLogarithm) -
                       target * fn::clamp_min(fn::log(self), kLeastLogarithm);
@@ -241,7 +245,8 @@ Tensor binary_entropy_jvp(JvpContext& c, In self, In target, In weight, int64_t 
 Tensor logit_entropy_by_steps(FormulaContext& c, In self, In target, In weight, In pos_weight,
                               int64_t reduction) {
   const Term logarithms("aten.log_sigmoid", {self});
-  const Term stressed = pos_weight.is_none() ? logarithms : logarithms * ((pos_weight - 1) * target + 1);
+  const Term stressed =
+      pos_weight.is_none() ? logarithms : logarithms * ((pos_weight - 1) * target + 1);
   const Term losses = fn::weighted((1 - target) * self - stressed, weight);
   return reduced_loss(fn::cast(losses, target->dtype()), reduction).tensor(c);
 }
@@ -263,7 +268,9 @@ void register_elementwise_losses(Registry& registry) {
   family.def("huber_loss", huber_loss)
       .decomposition(by_error<huber_error>)
       .vjp(gap_vjp<"aten.huber_loss_backward">);
-  family.def("soft_margin_loss", soft_margin_loss).decomposition(soft_margin_by_steps).vjp(soft_margin_vjp);
+  family.def("soft_margin_loss", soft_margin_loss)
+      .decomposition(soft_margin_by_steps)
+      .vjp(soft_margin_vjp);
   family.def("binary_cross_entropy", binary_cross_entropy)
       .decomposition(binary_entropy_by_steps)
       .vjp(binary_entropy_vjp)
@@ -272,9 +279,11 @@ void register_elementwise_losses(Registry& registry) {
       .decomposition(logit_entropy_by_steps);
 
   family.def("mse_loss_backward", pointwise_loss_backward).decomposition(by_slope<squared_slope>);
-  family.def("smooth_l1_loss_backward", pointwise_loss_backward).decomposition(by_slope<smooth_slope>);
+  family.def("smooth_l1_loss_backward", pointwise_loss_backward)
+      .decomposition(by_slope<smooth_slope>);
   family.def("huber_loss_backward", huber_loss_backward).decomposition(by_slope<huber_slope>);
-  family.def("soft_margin_loss_backward", soft_margin_loss_backward).decomposition(soft_margin_slope);
+  family.def("soft_margin_loss_backward", soft_margin_loss_backward)
+      .decomposition(soft_margin_slope);
   family.def("binary_cross_entropy_backward", binary_cross_entropy_backward)
       .decomposition(binary_entropy_backward_by_steps);
 }

@@ -45,7 +45,8 @@ Tensors multilabel_margin_loss_forward(OpContext& op, const Tensor& self, const 
 }
 
 /// Requires a gradient for each loss. Any other is read as one number.
-Tensor margin_gradient(OpContext& op, const Tensor& grad_output, const Tensor& self, const Tensor& loss) {
+Tensor margin_gradient(OpContext& op, const Tensor& grad_output, const Tensor& self,
+                       const Tensor& loss) {
   require_dtype(op, grad_output, "grad_output", self.dtype());
   require_rank(op, grad_output, "grad_output", 0, 1);
   require_numel(op, grad_output, "grad_output", loss.numel());
@@ -60,10 +61,12 @@ Tensor multi_margin_loss_backward(OpContext& op, const Tensor& grad_output, cons
 }
 
 Tensor multilabel_margin_loss_backward(OpContext& op, const Tensor& grad_output, const Tensor& self,
-                                       const Tensor& target, int64_t reduction, const Tensor& is_target) {
+                                       const Tensor& target, int64_t reduction,
+                                       const Tensor& is_target) {
   require_sizes(op, is_target, "is_target", target.sizes());
   require_dtype(op, is_target, "is_target", self.dtype());
-  return margin_gradient(op, grad_output, self, multilabel_margin_loss(op, self, target, reduction));
+  return margin_gradient(op, grad_output, self,
+                         multilabel_margin_loss(op, self, target, reduction));
 }
 
 /// The scores as a matrix with a row for each sample.
@@ -111,12 +114,13 @@ Tensor multi_margin_by_steps(FormulaContext& c, In self, In target, In p, In mar
   return rows.loss(sums, target->sizes(), reduction).tensor(c);
 }
 
-Tensor multi_margin_backward_by_steps(FormulaContext& c, In g, In self, In target, double p, In margin,
-                                      In weight, int64_t reduction) {
+Tensor multi_margin_backward_by_steps(FormulaContext& c, In g, In self, In target, double p,
+                                      In margin, In weight, int64_t reduction) {
   const Shortfalls rows(self, target, margin, weight);
   const Term slopes = p == 1 ? fn::cast(rows.amounts > 0, self->dtype()) : rows.amounts * 2;
   const Term all = fn::where(rows.is_right, -fn::sum(slopes, Ints{1}, true), slopes);
-  return fn::reshape(fn::weighted(all, rows.weights) * rows.gradient(g, reduction), self->sizes()).tensor(c);
+  return fn::reshape(fn::weighted(all, rows.weights) * rows.gradient(g, reduction), self->sizes())
+      .tensor(c);
 }
 
 void multi_margin_vjp(VjpContext& c, In, In, In, In, In weight) {
@@ -146,13 +150,16 @@ Value multilabel_by_steps(FormulaContext& c, In self, In target, int64_t reducti
   const PairShortfalls rows(self, target);
   const Dims sizes = self->rank() == 2 ? Dims{rows.samples} : Dims{};
   const Term loss = rows.loss(fn::sum(rows.amounts, Ints{1, 2}), sizes, reduction);
-  return fn::listed({loss, fn::reshape(fn::cast(rows.is_right, self->dtype()), target->sizes())}).value(c);
+  return fn::listed({loss, fn::reshape(fn::cast(rows.is_right, self->dtype()), target->sizes())})
+      .value(c);
 }
 
-Tensor multilabel_backward_by_steps(FormulaContext& c, In g, In self, In target, int64_t reduction) {
+Tensor multilabel_backward_by_steps(FormulaContext& c, In g, In self, In target,
+                                    int64_t reduction) {
   const PairShortfalls rows(self, target);
   const Term counts = fn::cast(rows.amounts > 0, self->dtype());
-  const Term slopes = fn::scatter_add(fn::sum(counts, Ints{1}), 1, rows.right, -fn::sum(counts, Ints{2}));
+  const Term slopes =
+      fn::scatter_add(fn::sum(counts, Ints{1}), 1, rows.right, -fn::sum(counts, Ints{2}));
   return fn::reshape(slopes * rows.gradient(g, reduction), self->sizes()).tensor(c);
 }
 
@@ -161,7 +168,9 @@ Tensor multilabel_by_kernel(FormulaContext& c, In self, In target, In reduction)
 }
 
 void multilabel_vjp(VjpContext& c, In self, In target, In reduction) {
-  give(c, self, {"aten.multilabel_margin_loss_backward", {cotangent(c), self, target, reduction, outcome(c, 1)}});
+  give(c, self,
+       {"aten.multilabel_margin_loss_backward",
+        {cotangent(c), self, target, reduction, outcome(c, 1)}});
 }
 
 }  // namespace

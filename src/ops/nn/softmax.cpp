@@ -72,14 +72,17 @@ Tensor masked_softmax(OpContext& op, const Tensor& self, const Tensor& mask,
 
 Tensor masked_softmax_by_filling(FormulaContext& c, In self, In mask, std::optional<int64_t> dim,
                                  std::optional<int64_t> type) {
-  const Term hidden = fn::reshape(mask, softmax_mask_sizes(c, self.operand(), mask.operand(), type));
-  return Term("aten._softmax", {fn::where(hidden, -HUGE_VAL, self), dim.value_or(-1), false}).tensor(c);
+  const Term hidden =
+      fn::reshape(mask, softmax_mask_sizes(c, self.operand(), mask.operand(), type));
+  return Term("aten._softmax", {fn::where(hidden, -HUGE_VAL, self), dim.value_or(-1), false})
+      .tensor(c);
 }
 
-Tensor masked_softmax_backward(FormulaContext& c, In g, In output, In mask, std::optional<int64_t> dim) {
+Tensor masked_softmax_backward(FormulaContext& c, In g, In output, In mask,
+                               std::optional<int64_t> dim) {
   softmax_mask_sizes(c, g.operand(), mask.operand(), 2);
-  const Term gradient("aten._softmax_backward_data",
-                      {fn::zeroed(g, mask), fn::zeroed(output, mask), dim.value_or(-1), g->dtype()});
+  const Term gradient("aten._softmax_backward_data", {fn::zeroed(g, mask), fn::zeroed(output, mask),
+                                                      dim.value_or(-1), g->dtype()});
   return fn::reshape(gradient, g->rank() == 0 ? Dims{1} : g->sizes()).tensor(c);
 }
 

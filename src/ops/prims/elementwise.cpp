@@ -31,7 +31,9 @@ Value call_alike(FormulaContext& c, const char* overload) {
       operands.push_back(operand);
       continue;
     }
-    const DType dtype = result_type({model.as_tensor(), detail::unbox(static_cast<OpContext&>(c), operand, detail::As<Tensor>{})});
+    const DType dtype =
+        result_type({model.as_tensor(),
+                     detail::unbox(static_cast<OpContext&>(c), operand, detail::As<Tensor>{})});
     operands.push_back(fn::cast(operand, dtype).value(c));
   }
   return call_in_order(c, overload, operands);
@@ -56,7 +58,8 @@ Tensor cube_root(FormulaContext& c, In self) {
 /// Integers are divided towards zero.
 Tensor prims_div(FormulaContext& c, In a, In b) {
   require_alike(c);
-  const bool is_whole = a.known().is_tensor() ? is_integer(a->dtype()) : !is_inexact(dtype_of_number(a.known()));
+  const bool is_whole =
+      a.known().is_tensor() ? is_integer(a->dtype()) : !is_inexact(dtype_of_number(a.known()));
   return Term("aten.div.Tensor_mode", {a, b, is_whole ? Value("trunc") : Value()}).tensor(c);
 }
 

@@ -15,7 +15,9 @@ Tensor inductor_seed(FormulaContext& c) { return new_seeds(c, {}); }
 Tensor inductor_seeds(FormulaContext& c, SymInt count) { return new_seeds(c, {count}); }
 /// A state is a seed and an offset.
 Tensor philox_state(FormulaContext& c) { return new_seeds(c, {2}); }
-Tensor philox_states(FormulaContext& c, const Dims& offsets) { return new_seeds(c, {offsets.size(), 2}); }
+Tensor philox_states(FormulaContext& c, const Dims& offsets) {
+  return new_seeds(c, {offsets.size(), 2});
+}
 
 Tensor lookup_seed(FormulaContext& c, In seeds, In index) {
   return fn::clone(fn::select(seeds, 0, index)).tensor(c);
@@ -23,14 +25,18 @@ Tensor lookup_seed(FormulaContext& c, In seeds, In index) {
 
 Tensor inductor_random(FormulaContext& c, In sizes, Unused, std::string_view mode) {
   require_choice(c, mode, {"rand", "randn"}, "mode");
-  return Term(mode == "rand" ? "aten.rand" : "aten.randn", {sizes, DType::float32, Value(), c.device()}).tensor(c);
+  return Term(mode == "rand" ? "aten.rand" : "aten.randn",
+              {sizes, DType::float32, Value(), c.device()})
+      .tensor(c);
 }
 
 Tensor inductor_randint(FormulaContext& c, SymInt low, SymInt high, const Dims& sizes) {
   return aten::randint_low(c, low, high, sizes, DType::int64, {}, c.device());
 }
 
-Tensor fused_multiply_add(FormulaContext& c, In a, In b, In addend) { return (a * b + addend).tensor(c); }
+Tensor fused_multiply_add(FormulaContext& c, In a, In b, In addend) {
+  return (a * b + addend).tensor(c);
+}
 
 Value softmax_statistics(FormulaContext& c, In a, int64_t dim) {
   const Term peak = fn::amax(a, Ints{dim}, true);
@@ -79,7 +85,8 @@ class PoolWindows {
   static Term recoded(In flat, const Dims& from, const Dims& to, const Move& move) {
     Term result = 0;
     for (int64_t dim = 0; dim < from.ssize(); ++dim) {
-      const Term outer("aten.floor_divide.Scalar", {flat, product(from.slice(dim + 1, from.size()))});
+      const Term outer("aten.floor_divide.Scalar",
+                       {flat, product(from.slice(dim + 1, from.size()))});
       const Term place = dim == 0 ? outer : Term("aten.remainder.Scalar", {outer, from[dim]});
       result = result * to[dim] + move(place, dim);
     }
@@ -91,19 +98,22 @@ class PoolWindows {
   std::vector<Term> starts_;
 };
 
-Value max_pool_with_offsets(FormulaContext& c, const Tensor& self, const Dims& kernel, const Dims& stride,
-                            const Dims& padding, const Dims& dilation) {
+Value max_pool_with_offsets(FormulaContext& c, const Tensor& self, const Dims& kernel,
+                            const Dims& stride, const Dims& padding, const Dims& dilation) {
   const Term pooled = call_in_order(
-      c, kernel.size() == 2 ? "aten.max_pool2d_with_indices" : "aten.max_pool3d_with_indices", c.arguments());
+      c, kernel.size() == 2 ? "aten.max_pool2d_with_indices" : "aten.max_pool3d_with_indices",
+      c.arguments());
   const PoolWindows windows(c, pooled[0].tensor(c).sizes(), kernel, stride, padding, dilation);
   const Term offsets = windows.to_offsets(pooled[1], take_last(self.sizes(), kernel.ssize()));
   return fn::listed({pooled[0], fn::cast(offsets, DType::int8)}).value(c);
 }
 
-Tensor offsets_to_indices(FormulaContext& c, const Tensor& offsets, const Dims& kernel, const Dims& extents,
-                          const Dims& stride, const Dims& padding, const Dims& dilation) {
+Tensor offsets_to_indices(FormulaContext& c, const Tensor& offsets, const Dims& kernel,
+                          const Dims& extents, const Dims& stride, const Dims& padding,
+                          const Dims& dilation) {
   const PoolWindows windows(c, offsets.sizes(), kernel, stride, padding, dilation);
-  c.require(extents.size() == kernel.size(), "input_size {} must have {} items", extents, kernel.size());
+  c.require(extents.size() == kernel.size(), "input_size {} must have {} items", extents,
+            kernel.size());
   return windows.to_indices(fn::cast(offsets, DType::int64), extents).tensor(c);
 }
 

@@ -13,14 +13,17 @@ namespace {
 /// Rank 0 takes 0.
 void require_plain_dims(OpContext& op, const Ints& dims, int64_t rank) {
   for (const int64_t dim : dims) {
-    op.require(dim >= 0 && dim < std::max<int64_t>(rank, 1), "rank {} has no dimension {}", rank, dim);
+    op.require(dim >= 0 && dim < std::max<int64_t>(rank, 1), "rank {} has no dimension {}", rank,
+               dim);
   }
 }
 
 Tensor broadcast_in_dim(FormulaContext& c, In a, const Dims& sizes, const Ints& kept) {
-  c.require(kept.ssize() == a->rank() && std::ranges::adjacent_find(kept, std::greater_equal()) == kept.end() &&
+  c.require(kept.ssize() == a->rank() &&
+                std::ranges::adjacent_find(kept, std::greater_equal()) == kept.end() &&
                 (kept.empty() || (kept.front() >= 0 && kept.back() < sizes.ssize())),
-            "broadcast_dimensions {} must give each dimension of {} a place, in order", kept, a.known());
+            "broadcast_dimensions {} must give each dimension of {} a place, in order", kept,
+            a.known());
   Term view = a;
   for (int64_t dim = 0; dim < sizes.ssize(); ++dim) {
     if (std::ranges::find(kept, dim) == kept.end()) view = fn::unsqueeze(view, dim);
@@ -62,7 +65,8 @@ Tensor split_dim(FormulaContext& c, const Tensor& a, int64_t dim, SymInt outer) 
 
 Tensor squeeze_units(FormulaContext& c, const Tensor& a, const Ints& dims) {
   require_plain_dims(c, dims, a.rank());
-  for (const int64_t dim : dims) c.require(a.size(dim) == 1, "dimension {} of {} must have size 1", dim, a);
+  for (const int64_t dim : dims)
+    c.require(a.size(dim) == 1, "dimension {} of {} must have size 1", dim, a);
   return aten::squeeze_dims(c, a, dims);
 }
 
@@ -109,7 +113,8 @@ Tensor reduce_prim(FormulaContext& c, const Tensor& self, const std::optional<In
   return Term(kOverload.text, {operand, reduced_prim_dims(c, self, dims)}).tensor(c);
 }
 
-Tensor prims_prod(FormulaContext& c, const Tensor& self, const std::optional<Ints>& dims, const Value& dtype) {
+Tensor prims_prod(FormulaContext& c, const Tensor& self, const std::optional<Ints>& dims,
+                  const Value& dtype) {
   if (!dims) return aten::prod(c, self, dtype);
   Ints axes = reduced_prim_dims(c, self, dims);
   std::ranges::sort(axes, std::greater());
@@ -118,17 +123,21 @@ Tensor prims_prod(FormulaContext& c, const Tensor& self, const std::optional<Int
   return result;
 }
 
-Tensor prims_var(FormulaContext& c, const Tensor& self, const std::optional<Ints>& dims, Scalar correction) {
+Tensor prims_var(FormulaContext& c, const Tensor& self, const std::optional<Ints>& dims,
+                 Scalar correction) {
   return aten::var_correction(c, self, reduced_prim_dims(c, self, dims), correction);
 }
 
 /// Only compilers have a kernel for it.
-Tensor xor_sum(OpContext& op, const Tensor& self, const std::optional<Ints>& dims, std::optional<DType> dtype) {
-  const AxisSet axes = dims ? AxisSet(op, reduced_prim_dims(op, self, dims), self.rank()) : AxisSet::all();
+Tensor xor_sum(OpContext& op, const Tensor& self, const std::optional<Ints>& dims,
+               std::optional<DType> dtype) {
+  const AxisSet axes =
+      dims ? AxisSet(op, reduced_prim_dims(op, self, dims), self.rank()) : AxisSet::all();
   return reduce(op, self, axes, false, dtype.value_or(self.dtype()));
 }
 
-Value batch_xor_sum(BatchContext& batch, const Tensor& self, const std::optional<Ints>& dims, In dtype) {
+Value batch_xor_sum(BatchContext& batch, const Tensor& self, const std::optional<Ints>& dims,
+                    In dtype) {
   Ints axes = dims ? *dims : Reduced(batch, self).axes();
   if (self.rank() == 0) axes.clear();
   for (int64_t& axis : axes) ++axis;
@@ -143,21 +152,23 @@ Value prims_factory(FormulaContext& c) {
   return call_in_order(c, kOverload.text, arguments);
 }
 
-Tensor iota(FormulaContext& c, SymInt length, SymInt start, SymInt step, DType dtype, Device device) {
+Tensor iota(FormulaContext& c, SymInt length, SymInt start, SymInt step, DType dtype,
+            Device device) {
   require_domain(c, dtype, Domain::integer, "the result");
   require_valid_sizes(c, {length});
   return aten::arange_start_step(c, start, start + length * step, step, dtype, {}, device);
 }
 
-Tensor prims_normal(FormulaContext& c, const Dims& sizes, SymFloat mean, SymFloat deviation, DType dtype,
-                    Device device) {
+Tensor prims_normal(FormulaContext& c, const Dims& sizes, SymFloat mean, SymFloat deviation,
+                    DType dtype, Device device) {
   require_domain(c, dtype, Domain::inexact, "the result");
   return aten::normal_float_float(c, mean, deviation, sizes, {}, dtype, {}, device);
 }
 
 Tensor prims_uniform(FormulaContext& c, const Dims& sizes, SymFloat low, SymFloat high, DType dtype,
                      Device device, const Dims& strides) {
-  const Tensor drawn = aten::uniform(c, aten::empty_memory_format(c, sizes, dtype, {}, device), low, high);
+  const Tensor drawn =
+      aten::uniform(c, aten::empty_memory_format(c, sizes, dtype, {}, device), low, high);
   return copy_strided(c, drawn, strides);
 }
 
@@ -172,7 +183,9 @@ Tensor prims_fft(FormulaContext& c, In self, const Ints& dims, In option) {
 /// Tokens only order the calls that have effects.
 Tensor make_token(OpContext& op) { return op.empty({0}, kDefaultFloat); }
 void sink_tokens(OpContext&) {}
-Value batch_sink_tokens(BatchContext& batch) { return batch.context().call(batch.called(), batch.wholes()); }
+Value batch_sink_tokens(BatchContext& batch) {
+  return batch.context().call(batch.called(), batch.wholes());
+}
 
 void register_prims_of_layout(Family& family) {
   family.def("as_strided", same_as<"aten.as_strided">);

@@ -55,13 +55,17 @@ Tensor cumulative_trapezoid(FormulaContext& c, In y, In spacing, int64_t dim) {
 /// the nearest line or, for `edge_order` 2, of the nearest parabola.
 Tensor slopes_along(FormulaContext& c, In self, In spacing, int64_t axis, int64_t edge_order) {
   const SymInt count = self->size(axis);
-  c.require(count > edge_order, "dimension {} of {} needs {} samples", axis, self.known(), edge_order + 1);
-  const auto part = [&](In x, SymInt start, SymInt length) { return fn::slice(x, axis, start, start + length); };
+  c.require(count > edge_order, "dimension {} of {} needs {} samples", axis, self.known(),
+            edge_order + 1);
+  const auto part = [&](In x, SymInt start, SymInt length) {
+    return fn::slice(x, axis, start, start + length);
+  };
   const bool is_even = !spacing.known().is_tensor();
   Term widths = spacing;
   if (!is_even) {
     require_sizes(c, spacing.operand(), "each spacing", {count});
-    widths = fn::cast(steps_along(lying_along(spacing, axis, self->rank()), axis), to_inexact(spacing->dtype()));
+    widths = fn::cast(steps_along(lying_along(spacing, axis, self->rank()), axis),
+                      to_inexact(spacing->dtype()));
   }
   const Term slopes = steps_along(self, axis) / widths;
   // How far the slope turns over `length` intervals from `start`, before their shared samples, or

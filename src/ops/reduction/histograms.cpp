@@ -1,4 +1,5 @@
-// Histograms in one or more dimensions. The bins of each dimension are a count or a tensor of edges.
+// Histograms in one or more dimensions. The bins of each dimension are a count or a tensor of
+// edges.
 
 #include <cmath>
 
@@ -40,7 +41,8 @@ Binning binning_of_space(OpContext& op) {
   const SymInt rank = binning.self.size(-1);
   op.require(rank <= kMaxRank, "points cannot have {} coordinates", rank);
   if (!op.arguments()[1].is_list()) binning.bins.resize(op.env().guard(rank), binning.bins[0]);
-  op.require(rank == binning.bins.size(), "bins must have {} items, not {}", rank, binning.bins.size());
+  op.require(rank == binning.bins.size(), "bins must have {} items, not {}", rank,
+             binning.bins.size());
   return binning;
 }
 
@@ -116,13 +118,15 @@ class BinnedPoints {
 
   Term totals(OpContext& op) const {
     const DType dtype = binning_.self.dtype();
-    Term weights = binning_.weight.defined() ? fn::reshape(binning_.weight, {count_}) : fn::filled({count_}, 1, dtype);
+    Term weights = binning_.weight.defined() ? fn::reshape(binning_.weight, {count_})
+                                             : fn::filled({count_}, 1, dtype);
     Term places = fn::filled({count_}, 0, DType::int64);
     Term volumes = 1;
     for (std::size_t dim = 0; dim < counts_.size(); ++dim) {
       In x = coordinates_[dim];
       In edges = edges_[dim];
-      weights = fn::where(x >= fn::select(edges, 0, 0) && x <= fn::select(edges, 0, -1), weights, 0);
+      weights =
+          fn::where(x >= fn::select(edges, 0, 0) && x <= fn::select(edges, 0, -1), weights, 0);
       // The last bin includes its upper edge.
       const Term bin = fn::clamp(fn::searchsorted(edges, x, false, true) - 1, 0, counts_[dim] - 1);
       places = places * counts_[dim] + bin;
@@ -131,7 +135,8 @@ class BinnedPoints {
     }
     const Term sums = fn::scatter_add(fn::filled({product(counts_)}, 0, dtype), 0, places, weights);
     const Term shaped = fn::reshape(sums, counts_);
-    return op.guard(binning_.density.as_bool()) ? shaped / Term("aten.sum", {sums}) / volumes : shaped;
+    return op.guard(binning_.density.as_bool()) ? shaped / Term("aten.sum", {sums}) / volumes
+                                                : shaped;
   }
 
  private:

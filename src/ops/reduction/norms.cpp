@@ -48,7 +48,8 @@ Tensor power_sum(OpContext& op, const Tensor& self, Scalar order, const std::opt
     op.unsupported("a sum of powers of {} in {} is not modelled", self, computed);
   }
   require_domain(op, computed, Domain::inexact, "self");
-  return reduce(op, self, reduced_axes(op, self, dims.value_or(Ints{})), keepdim, to_real(computed));
+  return reduce(op, self, reduced_axes(op, self, dims.value_or(Ints{})), keepdim,
+                to_real(computed));
 }
 
 /// `order` is `fro`, `nuc`, or 1, 2 or infinity with either sign.

@@ -135,7 +135,8 @@ Tensor cummax_backward(FormulaContext& c, In grad, const Tensor& input, In indic
 
 /// The kernel of `kOverload`, which takes tensors of the right sizes to write to.
 template <OverloadName kOverload>
-void running_extremes_into(FormulaContext& c, In self, const Tensor& values, const Tensor& indices, In dim) {
+void running_extremes_into(FormulaContext& c, In self, const Tensor& values, const Tensor& indices,
+                           In dim) {
   c.require(equal(values.sizes(), self->sizes()) && equal(indices.sizes(), self->sizes()),
             "values {} and indices {} must have the sizes of self", values, indices);
   require_dtype(c, values, "values", self->dtype());

@@ -6,7 +6,8 @@
 namespace symshape::ops {
 namespace {
 
-Dims sizes_without_samples(OpContext& op, const Tensor& self, std::optional<int64_t> dim, bool keepdim) {
+Dims sizes_without_samples(OpContext& op, const Tensor& self, std::optional<int64_t> dim,
+                           bool keepdim) {
   const AxisSet axes = reduced_axes(op, self, dim ? Ints{*dim} : Ints{});
   return reduce(op, self, axes, keepdim, self.dtype()).sizes();
 }
@@ -14,7 +15,8 @@ Dims sizes_without_samples(OpContext& op, const Tensor& self, std::optional<int6
 /// The quantiles come first in the result, but lie innermost.
 Tensor quantile(OpContext& op, const Tensor& self, const Value& q, std::optional<int64_t> dim,
                 bool keepdim, std::string_view interpolation) {
-  require_choice(op, interpolation, {"linear", "lower", "higher", "midpoint", "nearest"}, "interpolation");
+  require_choice(op, interpolation, {"linear", "lower", "higher", "midpoint", "nearest"},
+                 "interpolation");
   op.require(self.dtype() == DType::float32 || self.dtype() == DType::float64,
              "self must be float32 or float64, but is {}", self);
   require_filled(op, self, "self", 0);
@@ -22,7 +24,8 @@ Tensor quantile(OpContext& op, const Tensor& self, const Value& q, std::optional
   op.require(count <= 1 << 24, "{} samples are too many", count);
   const Dims sizes = sizes_without_samples(op, self, dim, keepdim);
   if (!q.is_tensor()) {
-    op.require(q.as_float() >= 0.0 && q.as_float() <= 1.0, "q must lie between 0 and 1, but is {}", q);
+    op.require(q.as_float() >= 0.0 && q.as_float() <= 1.0, "q must lie between 0 and 1, but is {}",
+               q);
     return op.empty(sizes, self.dtype());
   }
   require_rank(op, q.as_tensor(), "q", 0, 1);
@@ -35,22 +38,26 @@ Tensor quantile(OpContext& op, const Tensor& self, const Value& q, std::optional
 }
 
 template <bool kSkipsNan>
-Tensor quantile_by_sorting(FormulaContext& c, In self, In q, std::optional<int64_t> dim, bool keepdim,
-                           std::string_view interpolation) {
+Tensor quantile_by_sorting(FormulaContext& c, In self, In q, std::optional<int64_t> dim,
+                           bool keepdim, std::string_view interpolation) {
   Dims sizes = sizes_without_samples(c, self.operand(), dim, keepdim);
   const bool has_dim = dim && self->rank() > 0;
   const SymInt count = has_dim ? self->size(*dim) : self->numel();
-  const Term rows = fn::reshape(has_dim ? fn::movedim(self, *dim, -1) : self, joined(sizes, {count}));
+  const Term rows =
+      fn::reshape(has_dim ? fn::movedim(self, *dim, -1) : self, joined(sizes, {count}));
   const Term sorted = Term("aten.sort", {rows})[0];
   const Term shares = fn::cast(q, self->dtype());
   // NaNs are sorted to the end.
   const Term is_nan = fn::isnan(sorted);
-  const Term ranks = kSkipsNan ? fn::clamp_min(shares * (fn::sum(!is_nan, Ints{-1}, true) - 1), 0)
-                               : fn::where(fn::any(is_nan, Ints{-1}, true), count - 1, shares * (count - 1));
+  const Term ranks =
+      kSkipsNan ? fn::clamp_min(shares * (fn::sum(!is_nan, Ints{-1}, true) - 1), 0)
+                : fn::where(fn::any(is_nan, Ints{-1}, true), count - 1, shares * (count - 1));
   const auto at = [&](const char* rounding) {
     return fn::gather(sorted, -1, fn::cast({rounding, {ranks}}, DType::int64));
   };
-  Term values = at(interpolation == "higher" ? "aten.ceil" : interpolation == "nearest" ? "aten.round" : "aten.floor");
+  Term values = at(interpolation == "higher"    ? "aten.ceil"
+                   : interpolation == "nearest" ? "aten.round"
+                                                : "aten.floor");
   if (interpolation == "linear") {
     values = {"aten.lerp.Tensor", {values, at("aten.ceil"), Term("aten.frac", {ranks})}};
   } else if (interpolation == "midpoint") {
@@ -74,7 +81,8 @@ Tensor cov(FormulaContext& c, In self, In correction, In counts, In weights) {
   }
   const Term each = counts.is_none() ? weights : fn::weighted(counts, weights);
   const Term total = each.is_none() ? fn::cast(sizes[1], DType::int64) : Term("aten.sum", {each});
-  const Term lost = weights.is_none() ? correction : Term("aten.sum", {each * weights}) * correction / total;
+  const Term lost =
+      weights.is_none() ? correction : Term("aten.sum", {each * weights}) * correction / total;
   const Term rows = fn::reshape(self, sizes);
   const Term centred = rows - fn::sum(fn::weighted(rows, each), Ints{1}, true) / total;
   const Term products("aten.mm", {centred, fn::conj({"aten.t", {fn::weighted(centred, each)}})});

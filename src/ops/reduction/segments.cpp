@@ -7,8 +7,8 @@
 namespace symshape::ops {
 namespace {
 
-Dims segment_sizes(OpContext& op, const Tensor& data, std::string_view reduction, const Tensor& lengths,
-                   const Tensor& offsets, int64_t dim) {
+Dims segment_sizes(OpContext& op, const Tensor& data, std::string_view reduction,
+                   const Tensor& lengths, const Tensor& offsets, int64_t dim) {
   require_choice(op, reduction, {"sum", "mean", "prod", "max", "amax", "min", "amin"}, "reduce");
   require_floating(op, data, "data");
   op.require(lengths.defined() || offsets.defined(), "lengths or offsets must be given");
@@ -26,8 +26,8 @@ Dims segment_sizes(OpContext& op, const Tensor& data, std::string_view reduction
 }
 
 Tensor segment_reduce(OpContext& op, const Tensor& data, std::string_view reduction,
-                      const Tensor& lengths, const Tensor& indices, const Tensor& offsets, int64_t axis,
-                      bool unsafe) {
+                      const Tensor& lengths, const Tensor& indices, const Tensor& offsets,
+                      int64_t axis, bool unsafe) {
   op.require(!indices.defined(), "indices must be None");
   const Dims sizes = segment_sizes(op, data, reduction, lengths, offsets, axis);
   // The check of their values takes a minimum.
@@ -49,7 +49,8 @@ Tensor segment_backward(OpContext& op, const Tensor& grad, const Tensor& output,
 Value batch_segments(BatchContext& batch, const Tensor& first) {
   Values arguments;
   for (const Value& argument : batch.arguments()) {
-    arguments.push_back(map_tensors(argument, [&](const Tensor& example) { return stacked(batch, example); }));
+    arguments.push_back(
+        map_tensors(argument, [&](const Tensor& example) { return stacked(batch, example); }));
   }
   Value& axis = arguments[batch.called().parameter_index("axis").value_or(0)];
   axis = shifted_dims(axis, first.rank());
@@ -60,7 +61,8 @@ void segment_vjp(VjpContext& c, In data, In reduction, In lengths, In, In offset
                  In initial) {
   give(c, data,
        {"aten._segment_reduce_backward",
-        {cotangent(c), outcome(c), data, reduction, lengths, offsets, c.axis(dim, data->rank()), initial}});
+        {cotangent(c), outcome(c), data, reduction, lengths, offsets, c.axis(dim, data->rank()),
+         initial}});
 }
 
 /// It spreads a gradient over its run with weights, of which only those of a product vary.
@@ -79,7 +81,9 @@ void segment_backward_vjp(VjpContext& c, In g, In output, In data, std::string_v
 void register_segment_rules(Registry& registry) {
   Family family(registry, "aten");
   family.def("segment_reduce", segment_reduce).batch(batch_segments).vjp(segment_vjp);
-  family.def("_segment_reduce_backward", segment_backward).batch(batch_segments).vjp(segment_backward_vjp);
+  family.def("_segment_reduce_backward", segment_backward)
+      .batch(batch_segments)
+      .vjp(segment_backward_vjp);
 }
 
 }  // namespace symshape::ops

@@ -84,7 +84,8 @@ Tensor prod_over_all(FormulaContext& c, In self, In dtype) {
   return Term("aten.prod.dim_int", {fn::reshape(self, {self->numel()}), 0, false, dtype}).tensor(c);
 }
 
-Tensor hash_tensor(OpContext& op, const Tensor& self, const Ints& dims, bool keepdim, int64_t mode) {
+Tensor hash_tensor(OpContext& op, const Tensor& self, const Ints& dims, bool keepdim,
+                   int64_t mode) {
   op.require(mode == 0, "mode must be 0, but is {}", mode);
   require_domain(op, self.dtype(), Domain::ordered, "self");
   const AxisSet axes = reduced_axes(op, self, dims);

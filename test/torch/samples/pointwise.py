@@ -78,6 +78,13 @@ def label_gradient():
     return (real(3), scores, label_lists(), 0, is_target)
 
 
+def likelihood_gradient(reduction, *image):
+    scores, classes, weight = real(4, 3, *image), labels(4, *image), positive(3)
+    forward = torch.ops.aten.nll_loss2d_forward if image else torch.ops.aten.nll_loss_forward
+    loss, total = forward(scores, classes, weight, reduction, 2)
+    return (real(*loss.shape), scores, classes, weight, reduction, 2, total)
+
+
 def runs(reduction):
     return (positive(2, 5, 3), reduction, {"lengths": torch.tensor([[2, 3], [4, 1]]), "axis": 1})
 
@@ -167,6 +174,13 @@ SAMPLES = {
     r"nll_loss(2d|2d_forward|_nd)\.default": each(
         lambda how: (real(2, 3, 4, 5), labels(2, 4, 5), None, how, 2), *REDUCTIONS
     ),
+    r"nll_loss_backward\.default": each(likelihood_gradient, *REDUCTIONS),
+    r"nll_loss2d_backward\.default": each(lambda how: likelihood_gradient(how, 2, 5), *REDUCTIONS),
+    r"binary_cross_entropy_backward\.default": [
+        lambda: (real(), positive(2, 3), positive(2, 3), positive(3), 1)
+    ],
+    r"_(log_)?softmax_backward_data\.default": [lambda: (real(2, 3), real(2, 3), 0, torch.float64)],
+    r"prims\.prepare_softmax_online\.default": [lambda: (real(2, 3), 1)],
     r"cross_entropy_loss\.default": [
         *each(lambda how: (real(4, 3, 2), labels(4, 2), positive(3), how, 2, 0.2), *REDUCTIONS),
         lambda: (real(4, 3), labels(4)),
@@ -207,5 +221,6 @@ SAMPLES = {
     r"_foreach_addc(mul|div)\.Tensor": [lambda: ([real(2, 3)], [real(3)], [positive(3)], real(1))],
 }
 SKIPPED = {
+    r"_ctc_loss\..*": ("vmap.*|jvp", "its second result is uninitialised in part"),
     r"(_cudnn_ctc_loss|_fused_dropout|_masked_scale)\..*": (".*", "the CPU has no kernel"),
 }
