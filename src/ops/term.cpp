@@ -175,6 +175,11 @@ Term operator!(In a) { return {"aten.logical_not", {a}}; }
 Term cotangent(const TransposeContext& c, std::size_t index) { return c.cotangent(index); }
 Term outcome(const VjpContext& c, std::size_t index) { return c.result(index); }
 
+Term tangent_of(const JvpContext& c, In operand) {
+  const bool has_one = operand.known().is_tensor() && c.has_tangent(operand.operand());
+  return has_one ? Term(c.tangent(operand.operand())) : 0;
+}
+
 void give(TransposeContext& c, In operand, In gradient) {
   if (!operand.known().is_tensor() || !c.is_linear(operand.operand())) return;
   c.give(operand.operand(), gradient.tensor(c));

@@ -77,6 +77,8 @@ inline Term unbox(OpContext&, const Value& value, detail::As<Term>) { return val
 
 Term cotangent(const TransposeContext& c, std::size_t index = 0);
 Term outcome(const VjpContext& c, std::size_t index = 0);
+/// The number 0 for an operand that has none.
+Term tangent_of(const JvpContext& c, In operand);
 /// Makes `gradient` and gives it, if that of `operand` is wanted.
 void give(TransposeContext& c, In operand, In gradient);
 /// Gives the gradient of an elementwise function whose derivative by `operand` is `slope`.

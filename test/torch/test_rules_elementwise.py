@@ -37,7 +37,9 @@ def overloads(family):
             return False
         if "_backward" in packet or packet.rstrip("_") in NN_ACTIVATIONS:
             return False
-        if family == "elementwise" and (op["batching"] == "pointwise" or packet.startswith("_foreach_")):
+        if family == "elementwise" and (
+            op["batching"] == "pointwise" or packet.startswith("_foreach_")
+        ):
             return True
         return packet.rstrip("_") in FAMILIES[family].split()
 

@@ -53,7 +53,9 @@ def cosines(a):
 def quantiles(a):
     floating(a)
     given = {"interpolation": a.draw.choice(["linear", "lower", "midpoint", "nearest", "cubic"])}
-    return given if "scalar" in a.name else given | {"q": a.like(a.draw.sizes(a.draw.randint(0, 1)))}
+    return (
+        given if "scalar" in a.name else given | {"q": a.like(a.draw.sizes(a.draw.randint(0, 1)))}
+    )
 
 
 @makes("cov|corrcoef")

@@ -154,7 +154,7 @@ void pow_vjp(VjpContext& c, In base, In exponent) {
     return;
   }
   const Term y = promoted(c, exponent);
-  give(c, base, fn::zeroed(cotangent(c) * fn::conj(y * fn::pow(x, y - 1)), y == 0));
+  give_slope(c, base, fn::zeroed(y * fn::pow(x, y - 1), y == 0));
   // The powers of 0 are constant on the positive axis.
   const Term on_axis =
       is_complex(c.result().dtype()) ? fn::imag(y) == 0 && fn::real(y) >= 0 : y >= 0;

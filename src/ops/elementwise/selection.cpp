@@ -104,6 +104,20 @@ void extreme_number_vjp(VjpContext& c, In a, In b) {
   where_vjp(c, (kGreater ? a >= b : a <= b) || fn::isnan(b), a, b);
 }
 
+// At ties PyTorch's tangents follow other operands than its gradients do.
+
+Tensor clamp_jvp(JvpContext& c, In x, In min, In max) {
+  const Term own = tangent_of(c, x);
+  if (max.is_none()) return fn::where(x > min, own, tangent_of(c, min)).tensor(c);
+  if (min.is_none()) return fn::where(x < max, own, tangent_of(c, max)).tensor(c);
+  return fn::where(x > max || max < min, tangent_of(c, max), fn::where(x < min, tangent_of(c, min), own)).tensor(c);
+}
+
+Tensor fmax_jvp(JvpContext& c, In a, In b) {
+  const Term of_first = tangent_of(c, a);
+  return fn::where(a > b || fn::isnan(b), of_first, tangent_of(c, b)).tensor(c);
+}
+
 void register_clamps(Family& family) {
   const auto by_numbers = [&](const char* name, auto rule, auto vjp) {
     return family.def(name, rule).vjp(vjp).in_place().out_same_dtype();
@@ -115,7 +129,7 @@ void register_clamps(Family& family) {
     by_numbers(name, clamp_between_numbers, clamp_vjp).fold(fold_clamp);
   }
   for (const char* name : {"clamp.Tensor", "clip.Tensor"}) {
-    by_tensors(name, clamp, clamp_vjp).fold(fold_clamp);
+    by_tensors(name, clamp, clamp_vjp).jvp(clamp_jvp).fold(fold_clamp);
   }
   constexpr auto kOfTwo = binary<Domain::ordered>;
   by_numbers("clamp_min", clamp_at_number, clamp_min_vjp);
@@ -127,7 +141,7 @@ void register_clamps(Family& family) {
   constexpr auto kLeast = fold_binary<Arithmetic::min>;
   by_tensors("maximum", kOfTwo, extreme_vjp<true>).fold(kGreatest);
   by_tensors("max.other", kOfTwo, extreme_vjp<true>).fold(kGreatest);
-  by_tensors("fmax", kOfTwo, extreme_number_vjp<true>).fold(kGreatest);
+  by_tensors("fmax", kOfTwo, extreme_number_vjp<true>).jvp(fmax_jvp).fold(kGreatest);
   by_tensors("minimum", kOfTwo, extreme_vjp<false>).fold(kLeast);
   by_tensors("min.other", kOfTwo, extreme_vjp<false>).fold(kLeast);
   by_tensors("fmin", kOfTwo, extreme_number_vjp<false>).fold(kLeast);

@@ -75,19 +75,19 @@ void sinc_vjp(VjpContext& c, In x) {
   const Term turn = x * pi;
   const Term divisor = turn * x;
   const Term slope = (turn * fn::cos(turn) - fn::sin(turn)) / divisor;
-  give(c, x, fn::zeroed(cotangent(c) * fn::conj(slope), divisor == 0));
+  give_slope(c, x, fn::zeroed(slope, divisor == 0));
 }
 
 void sgn_vjp(VjpContext& c, In x) {
   if (!is_complex(x->dtype())) return;
   const Term across = cotangent(c) - outcome(c) * outcome(c) * fn::conj(cotangent(c));
   const Term length = fn::abs(x);
-  give(c, x, fn::zeroed(across / (length * 2), length == 0));
+  give(c, x, across * fn::zeroed(0.5 / length, length == 0));
 }
 
 void angle_vjp(VjpContext& c, In x) {
   if (!is_complex(x->dtype())) return;
-  give(c, x, fn::zeroed(cotangent(c) * x * Complex{0, 1} / fn::pow(fn::abs(x), 2), x == 0));
+  give_slope(c, x, fn::zeroed(Complex{0, -1} / x, x == 0));
 }
 
 void abs_vjp(VjpContext& c, In x) { give(c, x, cotangent(c) * fn::sgn(x)); }

@@ -3,7 +3,6 @@
 
 #include <numbers>
 
-#include "ops/batching.hpp"
 #include "ops/elementwise/pointwise.hpp"
 #include "ops/nn/activations.hpp"
 #include "ops/target/target.hpp"
@@ -152,12 +151,6 @@ void elu_backward_vjp(VjpContext& c, In g, In, In, In input_scale, bool is_resul
   give(c, x, fn::where(x < 0, is_result ? both : again(c, both), 0));
 }
 
-Value batch_log_sigmoid_backward(BatchContext& batch, const Tensor& g, const Tensor& x) {
-  const Term whole = aligned(batch, x, g.rank());
-  const Term buffer = Term("aten.log_sigmoid_forward", {whole})[1];
-  return Term("aten.log_sigmoid_backward", {stacked(batch, g), whole, buffer}).value(batch);
-}
-
 Value prelu_backward_by_sign(FormulaContext& c, In g, In x, In weight) {
   const Term rises = x > 0;
   const Dims sizes = broadcast_sizes(c, {g.operand(), x.operand(), weight.operand()});
@@ -197,11 +190,9 @@ Tensor glu_backward_jvp(FormulaContext& c, In grad_x, In g, In x, In dg, In dx, 
   const Halves halves(x, dim);
   const Halves changes(dx, dim);
   const Term gate = fn::sigmoid(halves.second);
-  const Term gate_change = logistic_slope(gate) * changes.second;
   const Term of_value = Halves(grad_x, dim).first;
-  const Term first = dg * gate + g * gate_change;
-  const Term second = (first * halves.first + of_value * changes.first) * (1 - gate) -
-                      of_value * halves.first * gate_change;
+  const Term first = dg * gate + of_value * changes.second * (1 - gate);
+  const Term second = (first * halves.first + of_value * (changes.first - halves.first * gate * changes.second)) * (1 - gate);
   return fn::cat(fn::listed({first, second}), dim).tensor(c);
 }
 
@@ -248,7 +239,7 @@ void register_activation_gradients(Registry& registry) {
 
   Family others(registry, "aten");
   others.def("log_sigmoid_backward", log_sigmoid_backward)
-      .batch(batch_log_sigmoid_backward)
+      .batch(batch_aligned)
       .vjp(log_sigmoid_backward_vjp);
   others.def("glu_backward", glu_backward).decomposition(glu_backward_by_halves);
   others.def("glu_jvp", glu_jvp);

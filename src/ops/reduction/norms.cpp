@@ -135,9 +135,7 @@ void vector_norm_vjp(VjpContext& c, In self, std::optional<double> order, const 
     return give(c, self, reduced.shared(cotangent(c), chosen) * fn::sgn(self));
   }
   const Term powers = p > 2 ? self * fn::pow(sizes, p - 2) : fn::sgn(self) * fn::pow(sizes, p - 1);
-  const Term scale = gradient / fn::pow(length, p - 1);
-  give(c, self,
-       p < 1 ? fn::zeroed(powers, self == 0) * scale : powers * fn::zeroed(scale, length == 0));
+  give(c, self, gradient * fn::zeroed(powers / fn::pow(length, p - 1), p < 1 ? self == 0 : length == 0));
 }
 
 Tensor norm_over_all(FormulaContext& c, In self, In order) {

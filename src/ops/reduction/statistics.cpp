@@ -81,7 +81,7 @@ void deviation_vjp(VjpContext& c, In self, const Value& dims, Scalar correction,
                            ? Value(max(to_float(reduced.count()) - lost.as_float(), 0.0))
                            : Value(max(reduced.count() - lost.as_int(), 0));
   const Term doubled =
-      kIsRoot ? fn::zeroed(cotangent(c) / outcome(c), outcome(c) == 0) : cotangent(c) * 2;
+      cotangent(c) * (kIsRoot ? fn::zeroed(1 / outcome(c), outcome(c) == 0) : 2);
   give(c, self,
        reduced.restored(doubled) / freedom * (self - fn::mean(self, reduced.axes(), true)));
 }

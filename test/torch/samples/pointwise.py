@@ -115,9 +115,20 @@ SAMPLES = {
     r"nuclear_norm\.default": [lambda: (real(2, 3),)],
     r"(nuclear|frobenius)_norm\.dim": [lambda: (real(2, 3, 4), [0, 2])],
     r"renorm\.default": [lambda: (real(4, 3), 2, 0, 0.9)],
+    # PyTorch's gradient is wrong for an empty list of dimensions.
+    r"(var|std)(_mean)?\.dim": [lambda: (real(3, 4), [0], False), lambda: (complex_(3, 4), None)],
+    r"(var|std)(_mean)?\.correction": [
+        lambda: (real(2, 3, 4), [0, 2], {"correction": 1.5, "keepdim": True}),
+        lambda: (real(3, 1).expand(3, 2).clone(), [1]),
+    ],
+    r"sub(tract)?\.Scalar": [lambda: (real(2, 3), 2, 3)],
+    r"glu\.default": [lambda: (real(3, 4), 1)],
+    r"_prelu_kernel_backward\.default": [lambda: (real(2, 3), real(2, 3), real(3))],
     r"sum_to_size\.default": [lambda: (real(2, 3, 4), [3, 1])],
     r"(nan)?quantile\.default": [
-        *each(lambda way: (real(4, 3), positive(2), 0, {"interpolation": way}), "linear", "nearest"),
+        *each(
+            lambda way: (real(4, 3), positive(2), 0, {"interpolation": way}), "linear", "nearest"
+        ),
         lambda: (real(2, 3), positive(), None, True, {"interpolation": "midpoint"}),
     ],
     r"nanquantile\.scalar": [lambda: (with_nans(2, 4), 0.3, 1)],
@@ -134,7 +145,7 @@ SAMPLES = {
     ),
     r"gradient\.tensorarrayint": [lambda: (real(4, 5), {"spacing": [edges(4), edges(5)]})],
     r"gradient\.scalarint": [lambda: (real(4, 5), {"spacing": 0.5, "edge_order": 2})],
-    r"gradient\.(scalararray)": [lambda: (real(4, 5), {"spacing": 2, "dim": [0]})],
+    r"gradient\.scalararray": [lambda: (real(4, 5), {"spacing": 2, "dim": [0]})],
     r"gradient\.scalarrayint": [lambda: (real(4, 5), {"spacing": [2, 0.5]})],
     r"gradient\.scalarrayarray": [lambda: (real(4, 5), {"spacing": [2], "dim": [-1]})],
     r"histogram\.bin_ct": [
@@ -221,6 +232,11 @@ SAMPLES = {
     r"_foreach_addc(mul|div)\.Tensor": [lambda: ([real(2, 3)], [real(3)], [positive(3)], real(1))],
 }
 SKIPPED = {
+    r"_cum(max|min)_helper\..*": (".*jp|.*jvp", "autograd does not see what it writes"),
+    r"cumprod_backward\..*": ("vmap.*", "its operands must belong together"),
+    r"normal\.Tensor_Tensor|_standard_gamma\..*": ("jvp", "a difference of draws is no reference"),
+    r"_standard_gamma_grad\..*": (".*jp|.*jvp", "PyTorch has no derivative by its first operand"),
+    r"rrelu_with_noise.*": ("jvp.*", "autograd does not see what it writes"),
     r"_ctc_loss\..*": ("vmap.*|jvp", "its second result is uninitialised in part"),
     r"(_cudnn_ctc_loss|_fused_dropout|_masked_scale)\..*": (".*", "the CPU has no kernel"),
 }
