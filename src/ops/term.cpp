@@ -224,6 +224,7 @@ Term fn::where(In condition, In then, In otherwise) {
 }
 Term fn::pow(In base, In exponent) { return {make_power, {base, exponent}}; }
 Term fn::zeroed(In x, In mask) { return where(mask, 0, x); }
+Term fn::over_nonzero(In x, In divisor) { return x / where(divisor == 0, HUGE_VAL, divisor); }
 Term fn::weighted(In x, In weight) { return weight.is_none() ? x : x * weight; }
 Term fn::listed(std::vector<Term> items) { return {make_list, std::move(items)}; }
 

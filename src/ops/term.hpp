@@ -129,6 +129,8 @@ Term where(In condition, In then, In otherwise);
 Term pow(In base, In exponent);
 /// `x`, with 0 where `mask` holds.
 Term zeroed(In x, In mask);
+/// The quotient by a real `divisor`. Where that is 0, so are the quotient and its derivatives.
+Term over_nonzero(In x, In divisor);
 /// `x` times an optional factor.
 Term weighted(In x, In weight);
 /// Tensors, as one list.

@@ -110,7 +110,9 @@ Tensor clamp_jvp(JvpContext& c, In x, In min, In max) {
   const Term own = tangent_of(c, x);
   if (max.is_none()) return fn::where(x > min, own, tangent_of(c, min)).tensor(c);
   if (min.is_none()) return fn::where(x < max, own, tangent_of(c, max)).tensor(c);
-  return fn::where(x > max || max < min, tangent_of(c, max), fn::where(x < min, tangent_of(c, min), own)).tensor(c);
+  return fn::where(x > max || max < min, tangent_of(c, max),
+                   fn::where(x < min, tangent_of(c, min), own))
+      .tensor(c);
 }
 
 Tensor fmax_jvp(JvpContext& c, In a, In b) {

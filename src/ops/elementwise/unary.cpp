@@ -81,8 +81,7 @@ void sinc_vjp(VjpContext& c, In x) {
 void sgn_vjp(VjpContext& c, In x) {
   if (!is_complex(x->dtype())) return;
   const Term across = cotangent(c) - outcome(c) * outcome(c) * fn::conj(cotangent(c));
-  const Term length = fn::abs(x);
-  give(c, x, across * fn::zeroed(0.5 / length, length == 0));
+  give(c, x, fn::over_nonzero(across, fn::abs(x) * 2));
 }
 
 void angle_vjp(VjpContext& c, In x) {

@@ -192,7 +192,8 @@ Value batch_multinomial(BatchContext& batch, const Tensor& self, SymInt samples,
 
 /// These draw by rejection, so no shared numbers serve all parameters.
 Value batch_by_rejection(BatchContext& batch) {
-  batch.require(!batch.shares_draws(), "randomness `same` needs parameters which the examples share");
+  batch.require(!batch.shares_draws(),
+                "randomness `same` needs parameters which the examples share");
   return batch_aligned(batch);
 }
 

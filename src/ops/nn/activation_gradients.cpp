@@ -192,7 +192,9 @@ Tensor glu_backward_jvp(FormulaContext& c, In grad_x, In g, In x, In dg, In dx, 
   const Term gate = fn::sigmoid(halves.second);
   const Term of_value = Halves(grad_x, dim).first;
   const Term first = dg * gate + of_value * changes.second * (1 - gate);
-  const Term second = (first * halves.first + of_value * (changes.first - halves.first * gate * changes.second)) * (1 - gate);
+  const Term second =
+      (first * halves.first + of_value * (changes.first - halves.first * gate * changes.second)) *
+      (1 - gate);
   return fn::cat(fn::listed({first, second}), dim).tensor(c);
 }
 

@@ -141,7 +141,8 @@ void prelu_kernel_vjp(VjpContext& c, In x, In weight) {
 
 /// At 0 the tangent takes the other side than the gradient does, as in PyTorch.
 Tensor prelu_kernel_jvp(JvpContext& c, In x, In weight) {
-  return fn::where(x >= 0, tangent_of(c, x), weight * tangent_of(c, x) + x * tangent_of(c, weight)).tensor(c);
+  return fn::where(x >= 0, tangent_of(c, x), weight * tangent_of(c, x) + x * tangent_of(c, weight))
+      .tensor(c);
 }
 
 Tensor rrelu_by_kernel(FormulaContext& c, In self, In lower, In upper, bool training) {
@@ -166,7 +167,9 @@ void rrelu_vjp(VjpContext& c, In x, In, In lower, In upper, In training) {
 
 Tensor rrelu_jvp(JvpContext& c, In x, In, In lower, In upper, In training) {
   if (!c.has_tangent(x.operand())) return {};
-  return Term("aten.rrelu_with_noise_backward", {tangent_of(c, x), x, c.result(1), lower, upper, training, false}).tensor(c);
+  return Term("aten.rrelu_with_noise_backward",
+              {tangent_of(c, x), x, c.result(1), lower, upper, training, false})
+      .tensor(c);
 }
 
 /// The overloads that write their result too: into `self`, or into an `out`.
@@ -207,7 +210,10 @@ void define_functions(Registry& registry) {
 
   Family others(registry, "aten");
   others.def("prelu", prelu).decomposition(prelu_by_kernel);
-  others.def("_prelu_kernel", prelu_kernel).batch(batch_aligned).vjp(prelu_kernel_vjp).jvp(prelu_kernel_jvp);
+  others.def("_prelu_kernel", prelu_kernel)
+      .batch(batch_aligned)
+      .vjp(prelu_kernel_vjp)
+      .jvp(prelu_kernel_jvp);
   others.def("glu", glu)
       .batching(Batching::along_dims)
       .vjp(by_backward<"aten.glu_backward">)
@@ -222,7 +228,8 @@ void define_functions(Registry& registry) {
   others.def("rrelu_with_noise_functional", rrelu_with_noise_functional)
       .differentiable(0b1)
       .decomposition(rrelu_by_drawing)
-      .vjp(rrelu_vjp).jvp(rrelu_jvp)
+      .vjp(rrelu_vjp)
+      .jvp(rrelu_jvp)
       .random(draws_in_training<4>);
 }
 

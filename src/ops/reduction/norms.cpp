@@ -127,7 +127,7 @@ void vector_norm_vjp(VjpContext& c, In self, std::optional<double> order, const 
   const Term length = reduced.restored(outcome(c));
   const Term sizes = fn::abs(self);
   if (p == 1) return give(c, self, gradient * fn::sgn(self));
-  if (p == 2) return give(c, self, gradient * fn::zeroed(self / length, length == 0));
+  if (p == 2) return give(c, self, gradient * fn::over_nonzero(self, length));
   if (std::isinf(p)) {
     const Term largest =
         p > 0 ? fn::amax(sizes, reduced.axes(), true) : fn::amin(sizes, reduced.axes(), true);
@@ -135,7 +135,10 @@ void vector_norm_vjp(VjpContext& c, In self, std::optional<double> order, const 
     return give(c, self, reduced.shared(cotangent(c), chosen) * fn::sgn(self));
   }
   const Term powers = p > 2 ? self * fn::pow(sizes, p - 2) : fn::sgn(self) * fn::pow(sizes, p - 1);
-  give(c, self, gradient * fn::zeroed(powers / fn::pow(length, p - 1), p < 1 ? self == 0 : length == 0));
+  const Term scale = fn::pow(length, p - 1);
+  give(
+      c, self,
+      gradient * (p < 1 ? fn::zeroed(powers / scale, self == 0) : fn::over_nonzero(powers, scale)));
 }
 
 Tensor norm_over_all(FormulaContext& c, In self, In order) {

@@ -80,8 +80,7 @@ void deviation_vjp(VjpContext& c, In self, const Value& dims, Scalar correction,
   const Term freedom = lost.kind() == Value::Kind::floating
                            ? Value(max(to_float(reduced.count()) - lost.as_float(), 0.0))
                            : Value(max(reduced.count() - lost.as_int(), 0));
-  const Term doubled =
-      cotangent(c) * (kIsRoot ? fn::zeroed(1 / outcome(c), outcome(c) == 0) : 2);
+  const Term doubled = kIsRoot ? fn::over_nonzero(cotangent(c), outcome(c)) : cotangent(c) * 2;
   give(c, self,
        reduced.restored(doubled) / freedom * (self - fn::mean(self, reduced.axes(), true)));
 }
