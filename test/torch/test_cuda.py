@@ -9,15 +9,14 @@ import operator
 
 import pytest
 import torch
+from fake_devices import CUDA, autocast, difference, our_argument, our_tensor, symshape
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.fx.node import map_arg
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
-symshape = pytest.importorskip("symshape")
 aten = torch.ops.aten
-CUDA = torch.device("cuda:0")
 SMALL = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 4}
 CONVOLUTIONS = {aten.conv2d.default, aten.convolution.default, aten.convolution_backward.default}
 
@@ -96,11 +95,6 @@ def traced(build, dtype, *, kernel=None, training=False):
         return trace(*inputs), inputs
 
 
-def our_argument(value):
-    is_named = isinstance(value, (torch.dtype, torch.layout, torch.memory_format))
-    return str(value).removeprefix("torch.") if is_named or value == CUDA else value
-
-
 def as_cudnn_lays_out(node, arguments, results):
     """Without cuDNN in the build, a fake convolution ignores a channels-last weight."""
     weight = arguments[2 if node.target is aten.convolution_backward.default else 1]
@@ -114,22 +108,16 @@ def as_cudnn_lays_out(node, arguments, results):
     )
 
 
-def addressing(sizes, strides):
-    return [stride for size, stride in zip(sizes, strides, strict=True) if size > 1]
-
-
-def compare(graph, inputs, autocast=None):
+def compare(graph, inputs, cast=None):
     """How many tensors the graph makes, and for how many of them strides are promised."""
     env, fakes, ours, given = symshape.ShapeEnv(), {}, {}, iter(inputs)
     tensors = promised = 0
-    with FakeTensorMode(), torch.no_grad(), cast(env, autocast):
+    with FakeTensorMode(), torch.no_grad(), autocast(env, CUDA, cast):
         for node in graph.graph.nodes:
             if node.op in ("placeholder", "get_attr"):
                 x = next(given) if node.op == "placeholder" else getattr(graph, node.target)
                 fakes[node] = torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device=CUDA)
-                ours[node] = env.tensor(
-                    x.shape, strides=x.stride(), dtype=our_argument(x.dtype), device=str(CUDA)
-                )
+                ours[node] = our_tensor(env, fakes[node])
             elif node.target is operator.getitem:
                 source, index = node.args
                 fakes[node], ours[node] = fakes[source][index], ours[source][index]
@@ -146,33 +134,9 @@ def compare(graph, inputs, autocast=None):
                 pairs = zip(tree_leaves(fakes[node]), tree_leaves(ours[node]), strict=True)
                 for fake, our in pairs:
                     if isinstance(fake, torch.Tensor) and our is not None:
-                        assert_agree(node, fake, our)
+                        assert difference(fake, our) is None, node.format_node()
                         tensors, promised = tensors + 1, promised + our.strides_promised
     return tensors, promised
-
-
-def assert_agree(node, fake, our):
-    where = node.format_node()
-    if fake.dtype == torch.uint8 and not our.strides_promised:  # A workspace.
-        return
-    assert (our.sizes, our.dtype) == (fake.shape, our_argument(fake.dtype)), where
-    if our.strides_promised and fake.numel() > 0:
-        assert addressing(our.sizes, our.strides) == addressing(fake.shape, fake.stride()), where
-        assert our.storage_offset == fake.storage_offset(), where
-
-
-@contextlib.contextmanager
-def cast(env, dtype):
-    """`torch.autocast` would switch itself off, as there is no GPU."""
-    before = torch.get_autocast_dtype("cuda")
-    torch.set_autocast_enabled("cuda", dtype is not None)
-    torch.set_autocast_dtype("cuda", dtype or before)
-    try:
-        with env.modes(autocast=our_argument(dtype) or "off"):
-            yield
-    finally:
-        torch.set_autocast_enabled("cuda", False)
-        torch.set_autocast_dtype("cuda", before)
 
 
 @pytest.mark.parametrize("build", [llama, vit, resnet])
@@ -183,7 +147,7 @@ def test_models_in_half_precision(build):
 
 @pytest.mark.parametrize("build", [llama, vit, resnet])
 def test_models_under_autocast(build):
-    tensors, promised = compare(*traced(build, torch.float32), autocast=torch.float16)
+    tensors, promised = compare(*traced(build, torch.float32), cast=torch.float16)
     assert promised >= 0.9 * tensors > 0
 
 

@@ -1,0 +1,92 @@
+"""Wherever a rule agrees with a fake tensor on the CPU, it does so on CUDA and under autocast."""
+
+import os
+import re
+
+import pytest
+import torch
+from eager import symshape as command
+from fake_devices import CUDA, autocast, difference, our_argument, our_tensor, symshape
+from operator_samples import samples_of
+from replay import resolve_call
+from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.utils._pytree import tree_leaves, tree_map
+
+CPU = torch.device("cpu")
+CHOSEN = re.compile(os.environ.get("SYMSHAPE_OPERATORS", ""))
+# Without cuDNN in the build, a fake convolution on CUDA is always contiguous.
+WITHOUT_LIBRARY = re.compile("conv")
+
+
+def laid_out(tensor, device, dtype, permuted):
+    """A fake tensor like `tensor`, channels-last or transposed if `permuted`."""
+    order = list(range(tensor.ndim))
+    if permuted and tensor.ndim > 1:
+        order.append(order.pop(1 if tensor.ndim > 2 else 0))
+    strides = torch.empty_permuted(tensor.shape, order, device="meta").stride()
+    if tensor.is_floating_point() or tensor.is_complex():
+        dtype = dtype if tensor.is_floating_point() else torch.complex64
+    else:
+        dtype = tensor.dtype
+    return torch.empty_strided(tensor.shape, strides, dtype=dtype, device=device)
+
+
+def outcome(sample, device, dtype, *, permuted=False, cast=None):
+    """How we differ from the fake results, or "" if not at all. None if the fake call fails."""
+    env = symshape.ShapeEnv(use_smt=False)
+    tensors = [laid_out(x, device, dtype, permuted) for x in sample.tensors]
+    call = resolve_call(sample.step, tensors, {})
+    args, kwargs = tree_map(lambda x: device if isinstance(x, torch.device) else x, call)
+    ours = tree_map(
+        lambda x: our_tensor(env, x) if isinstance(x, torch.Tensor) else our_argument(x),
+        (args, kwargs),
+    )
+    with autocast(env, device, cast):
+        try:
+            fakes = tree_leaves(sample.op(*args, **kwargs))
+        except Exception:  # A fake call fails in many ways for want of CUDA.
+            return None
+        try:
+            found = tree_leaves(env.call(str(sample.op), *ours[0], **ours[1]))
+        except symshape.Error as error:
+            return str(error)
+    pairs = [
+        (fake, our)
+        for fake, our in zip(fakes, found, strict=False)
+        if isinstance(fake, torch.Tensor) and our is not None
+    ]
+    return next(filter(None, (difference(*pair) for pair in pairs)), "")
+
+
+@pytest.fixture(scope="module")
+def samples():
+    names = [
+        op["name"]
+        for op in command("ops", "aten.*", "--json")
+        if CHOSEN.search(op["name"]) and "!" not in op["schema"] and "_foreach" not in op["name"]
+    ]
+    return [sample for name in names for sample in samples_of(name, name, 1)[:1]]
+
+
+def test_layouts_on_cuda(samples):
+    faults = []
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        for sample in samples:
+            permuted = not WITHOUT_LIBRARY.search(str(sample.op))
+            found = outcome(sample, CUDA, torch.float16, permuted=permuted)
+            if found and outcome(sample, CPU, torch.float16, permuted=permuted) == "":
+                faults.append(f"{sample.op}({sample}): {found}")
+    assert samples
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("device", [CPU, CUDA], ids=str)
+def test_autocast(samples, device):
+    faults = []
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        for sample in samples:
+            for dtype in (torch.float32, torch.bfloat16):
+                found = outcome(sample, device, dtype, cast=torch.bfloat16)
+                if found and outcome(sample, device, dtype) in ("", None):
+                    faults.append(f"{sample.op}({sample}) in {dtype}: {found}")
+    assert not faults, "\n".join(faults)
