@@ -61,6 +61,7 @@ class Listed:
     signature: str
     form: str = "plain"
     origin: str = ""
+    composite: bool = False
 
 
 def listed(space: str, schema: str) -> Listed:
@@ -113,6 +114,7 @@ def aten_operators() -> list[Listed]:
     operators = []
     for function in functions:
         entry = listed("aten", str(function.func))
+        entry.composite = function.has_composite_implicit_autograd_kernel
         origin = plain.get(function.func.signature(), function)
         entry.form = form_of(function, origin)
         if "view_copy" in function.tags and function is origin:
@@ -166,7 +168,8 @@ def table() -> str:
     key_start = signature_start = 0
     for number, op in enumerate([*operators, Listed("", "")]):
         origin = numbers[op.origin] if op.origin else number
-        rows.append(f"{{{key_start}, {signature_start}, {origin}, Form::{op.form}}},")
+        composite = ", true" if op.composite else ""
+        rows.append(f"{{{key_start}, {signature_start}, {origin}, Form::{op.form}{composite}}},")
         key_start += len(op.key)
         signature_start += len(op.signature)
     slots = hash_slots(list(numbers))

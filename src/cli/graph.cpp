@@ -3,6 +3,7 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
+#include "cli/targets.hpp"
 #include "cli/rules.hpp"
 
 namespace symshape::cli {
@@ -11,6 +12,7 @@ namespace {
 int print_graph(const Arguments& arguments) {
   ShapeEnv env;
   Context context(env);
+  context.set_cpu_backend(cpu_backend(arguments));
   read_rules(arguments, context.registry());
   Graph graph = Graph::load(*arguments.value("FILE"), &context.registry());
   const GraphTransforms transforms{.grad = arguments.has("--grad"),
@@ -33,6 +35,7 @@ Command graph_command() {
                       .help = "Any file that infer reads, or - for standard input",
                       .required = true},
                      kRulesParameter,
+                     kCpuParameter,
                      {.name = "--grad",
                       .help = "Add the gradients of the first output by the parameters"},
                      {.name = "--vmap",

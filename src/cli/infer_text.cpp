@@ -38,6 +38,7 @@ class TextReport : TextSections {
                   doubt(true),
               rows);
     }
+    open_calls(inference);
     if (report_.costs) write_costs(*this, report_, [&](const SymValue& v) { return show(v); });
     if (report_.range) range(*report_.range);
     if (report_.verification) verification(*report_.verification);
@@ -81,6 +82,15 @@ class TextReport : TextSections {
     }
     if (!tensor.storage_offset().is(0)) text += " offset " + show(tensor.storage_offset());
     return text + caveats(tensor);
+  }
+
+  void open_calls(const Inference& inference) {
+    std::vector<Row> rows;
+    for (const auto& [name, value] : inference.values()) {
+      if (value.is_tensor() && may_fail(value.as_tensor())) rows.emplace_back(name, show_value(value, false));
+    }
+    if (rows.empty()) return;
+    section("warning: these need certain strides where a back end chooses them, and may fail", rows);
   }
 
   void symbols() {

@@ -4,6 +4,7 @@
 #include "cli/batch.hpp"
 #include "cli/op_transforms.hpp"
 #include "cli/symbols.hpp"
+#include "cli/targets.hpp"
 
 namespace symshape::cli {
 namespace {
@@ -45,9 +46,10 @@ class Program {
   Values values_;
 };
 
-void answer_function(io::Json record, Reply& reply) {
+void answer_function(io::Json record, Reply& reply, CpuBackend backend) {
   ShapeEnv env;
   Context context(env);
+  context.set_cpu_backend(backend);
   declare_symbols(env, record.find("symbols"));
   Values inputs;
   for (const io::Json input : record.at("inputs").items()) {
@@ -75,6 +77,12 @@ void answer_function(io::Json record, Reply& reply) {
   for (const Guard& guard : env.asserts()) reply.text += "assert  " + guard.text + '\n';
 }
 
+int run_transform(const Arguments& arguments) {
+  const CpuBackend backend = cpu_backend(arguments);
+  return run_batch(
+      arguments, [&](io::Json record, Reply& reply) { answer_function(record, reply, backend); });
+}
+
 }  // namespace
 
 Command transform_command() {
@@ -83,9 +91,9 @@ Command transform_command() {
       .summary = "Record the plain operators that functions become under vmap, grad and the like",
       .parameters = {{.name = "FILE",
                       .help = "Functions as JSON Lines, or - for standard input",
-                      .required = true}},
+                      .required = true}, kCpuParameter},
       .examples = "symshape transform examples/functions.jsonl",
-      .run = [](const Arguments& arguments) { return run_batch(arguments, answer_function); },
+      .run = run_transform,
   };
 }
 

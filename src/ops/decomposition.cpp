@@ -45,6 +45,12 @@ bool is_built_in(const detail::OperatorImpl& definition) {
          (definition.traits->sizes_only && definition.registry == &onnx::registry());
 }
 
+/// Autocast does not look inside a kernel, nor inside an operator whose rule gives its dtypes.
+bool casts_its_parts(const detail::OperatorImpl& definition) {
+  if (definition.registry != &Registry::aten()) return true;
+  return definition.typed.call == nullptr && definition.listed->is_composite();
+}
+
 bool has_unranked(Arguments values) {
   bool found = false;
   for (const Value& value : values) {
@@ -77,10 +83,8 @@ Value Context::decompose(const Operator& op, Arguments arguments) {
   ShapeEnv::Transaction transaction(env_);
   Modes modes = modes_;
   const std::optional<Values> cast = detail::autocast_by_calls(*this, op, arguments);
-  if (cast) {
-    arguments = *cast;
-    modes.autocast.reset();
-  }
+  if (cast) arguments = *cast;
+  if (cast || !casts_its_parts(detail::OperatorImpl::of(op).definition())) modes.autocast.reset();
   const ModeScope scope(*this, modes);
   try {
     Value result = FormulaContext(*this, op, arguments).run(OperatorPart::decomposition);

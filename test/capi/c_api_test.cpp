@@ -146,6 +146,27 @@ TEST_CASE_FIXTURE(Session, "C calls operators with keywords, and defines its own
   CHECK(std::string(symshape_last_error()) == "not today");
 }
 
+TEST_CASE_FIXTURE(Session, "C gets a stride that a back end chooses once it names that") {
+  const Handles arguments{tensor({parse("n"), parse("3")}), parse("8"), parse("0")};
+  const auto transformed = [&] {
+    ok(symshape_call(env, "aten.fft_rfft", arguments.data(), nullptr, arguments.size(), slot()));
+    return last();
+  };
+  const symshape_value* likely = transformed();
+  bool answer = true;
+  ok(symshape_tensor_strides_promised(likely, &answer));
+  CHECK_FALSE(answer);
+  CHECK(symshape_tensor_stride(likely, 0, slot()) == SYMSHAPE_UNSUPPORTED);
+  ok(symshape_tensor_may_fail(likely, &answer));
+  CHECK_FALSE(answer);
+
+  CHECK(symshape_env_set_cpu_backend(env, "sparc") == SYMSHAPE_INVALID_ARGUMENT);
+  ok(symshape_env_set_cpu_backend(env, "arm"));
+  const symshape_value* promised = transformed();
+  ok(symshape_tensor_stride(promised, 0, slot()));
+  CHECK(text(last()) == "3");
+}
+
 TEST_CASE_FIXTURE(Session, "C transforms a callback into per-example gradients") {
   symshape_function* functions[3] = {};
   ok(symshape_function_new(env, sum_of_first, nullptr, &functions[0]));

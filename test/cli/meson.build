@@ -4,6 +4,7 @@ sources += files(
   'rules_test.cpp',
   'saved_files_test.cpp',
   'streaming_test.cpp',
+  'targets_test.cpp',
   'infer_costs_test.cpp',
   'infer_parts_test.cpp',
   'infer_test.cpp',

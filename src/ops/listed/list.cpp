@@ -12,6 +12,7 @@ struct Row {
   std::uint32_t signature;
   std::uint16_t origin;
   Form form;
+  bool composite = false;
 };
 
 #include "ops/listed/operators.inc"
@@ -34,6 +35,8 @@ std::uint32_t fnv_1a(std::string_view text, std::uint32_t hash = 2166136261U) {
 bool Listed::may_be_undefined(const Parameter& parameter) {
   return parameter.name.starts_with("cum_seq_") || parameter.name == "attn_bias";
 }
+
+bool Listed::is_composite() const { return kRows[number_].composite; }
 
 std::size_t Listed::count() { return std::size(kRows) - 1; }
 

@@ -30,6 +30,8 @@ class Listed {
   /// How its rule follows from that of its `origin`, which for a plain overload is itself.
   Form form() const;
   Listed origin() const;
+  /// Whether eager has no kernel for it, and only calls other operators.
+  bool is_composite() const;
 
  private:
   std::size_t number_;
