@@ -73,6 +73,15 @@ TEST_CASE_FIXTURE(Calls, "each of CUDA's kernels has its own backward operator")
   CHECK(calls(record(context, grad(summed(normalised)), {inputs[0]}), "_fused_rms_norm_backward"));
 }
 
+TEST_CASE_FIXTURE(Calls, "the gradients of each example keep the backward kernel, with dropout") {
+  const Tensor heads = cuda({symbol("b", 3), 2, 4, 5, 8}, DType::float16);
+  const Function gradient = grad(summed(layer("_scaled_dot_product_flash_attention", {0.1})));
+  const Recording recording = record(
+      context, vmap(gradient, {.randomness = Randomness::different}), {heads, heads, heads});
+  CHECK(calls(recording, "_scaled_dot_product_flash_attention_backward"));
+  CHECK(recording.outputs[0].str() == "float16[b, 2, 4, 5, 8]");
+}
+
 TEST_CASE_FIXTURE(Calls, "a kernel of attention takes the examples as further samples") {
   const Tensor heads = cuda({symbol("b", 3), 2, 4, 5, 8}, DType::float16);
   const Recording recording =

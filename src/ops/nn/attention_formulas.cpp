@@ -34,8 +34,7 @@ Tensor for_each_head(FormulaContext& c, const Scores& given, const Tensor& share
   if (!shares_heads(c, given, shared)) return wide;
   Dims sizes = shared.sizes();
   sizes[sizes.size() - 3] = given.query.size(-3);
-  return aten::reshape(
-      c, aten::expand(c, aten::unsqueeze(c, wide, -3), sizes_in_groups(given, shared)), sizes);
+  return reshaped(c, aten::expand(c, aten::unsqueeze(c, wide, -3), sizes_in_groups(given, shared)), sizes);
 }
 
 /// The transpose of `for_each_head`.
@@ -43,7 +42,7 @@ Tensor gradient_of_shared(FormulaContext& c, const Scores& given, const Tensor& 
                           Tensor gradient) {
   if (shares_heads(c, given, shared)) {
     gradient =
-        aten::sum_dim_IntList(c, aten::reshape(c, gradient, sizes_in_groups(given, shared)), {-3});
+        aten::sum_dim_IntList(c, reshaped(c, gradient, sizes_in_groups(given, shared)), {-3});
   }
   return in_dtype(c, gradient, shared.dtype());
 }
@@ -89,7 +88,7 @@ Tensor folded_mask(BatchContext& c, const Tensor& mask, SymInt samples) {
   const Tensor whole = pad_rank(c, stacked(c, mask), 4);
   Dims sizes = whole.sizes();
   sizes[1] = samples;
-  return aten::reshape(c, broadcast_to(c, whole, sizes),
+  return reshaped(c, broadcast_to(c, whole, sizes),
                        joined({c.batch_size() * samples}, take_last(sizes, 3)));
 }
 

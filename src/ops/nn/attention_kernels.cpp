@@ -420,6 +420,20 @@ void inner_cudnn_vjp(VjpContext& c, const Tensor& query, const Tensor& key, cons
                                       max_q, max_k, dropout_p, is_causal, scale));
 }
 
+/// The batch rule of a backward kernel whose `dropout_p` is parameter `kDropout`.
+template <std::size_t kDropout>
+Value batch_backward_kernel(BatchContext& c, const Tensor& grad_out) {
+  bool forward_was_batched = false;
+  for (const Value& argument : c.arguments().subspan(1)) {
+    if (!argument.is_tensor() || argument.as_tensor().rank() <= 2) continue;
+    if (!argument.as_tensor().size(0).identical(grad_out.size(0))) return {};
+    forward_was_batched = forward_was_batched || c.is_batched(argument.as_tensor());
+  }
+  // In a larger batch than the forward call's, the kernel would drop other weights.
+  if (drops<kDropout>(c) && !forward_was_batched) return {};
+  return attend_to_batch(c, 1, kNoMask);
+}
+
 }  // namespace
 
 void register_attention_kernels(Registry& registry) {
@@ -462,22 +476,24 @@ void register_attention_kernels(Registry& registry) {
   inference.def("_flash_attention_forward.quantized", inner_flash).random(drops<7>);
   inference.def("_flash_attention_forward_no_dropout_inplace", inner_flash_into);
 
-  // Under `vmap` these take their formulas: a kernel would drop other weights in a larger batch.
   Family backward(registry, "aten");
   backward.def("_scaled_dot_product_flash_attention_backward", gradients_like_operands<kHeadsFirst>)
       .decomposition(flash_backward_formula)
+.batch(batch_backward_kernel<10>)
       .cost(attention_backward_cost);
   backward.def("_scaled_dot_product_efficient_attention_backward", efficient_backward)
       .decomposition(efficient_backward_formula)
+.batch(batch_backward_kernel<9>)
       .cost(attention_backward_cost);
   for (const char* name :
        {"_scaled_dot_product_cudnn_attention_backward", "_cudnn_attention_backward"}) {
     backward.def(name, gradients_like_operands<kHeadsFirst>)
         .decomposition(cudnn_attention_backward_formula)
+.batch(batch_backward_kernel<13>)
         .cost(attention_backward_cost);
   }
-  backward.def("_flash_attention_backward", gradients_like_operands<kLengthFirst>);
-  backward.def("_efficient_attention_backward", inner_efficient_backward);
+  backward.def("_flash_attention_backward", gradients_like_operands<kLengthFirst>).batch(batch_backward_kernel<10>);
+  backward.def("_efficient_attention_backward", inner_efficient_backward).batch(batch_backward_kernel<11>);
 }
 
 }  // namespace symshape::ops

@@ -30,6 +30,10 @@ Tensor new_workspace(OpContext& op, bool may_be_used);
 Tensors updated_statistics(OpContext& op, Unused input, Unused weight, Unused bias,
                            const Tensor& running_mean, const Tensor& running_var, SymBool training);
 
+Ints all_but_channels(const Tensor& input);
+/// `values` for each channel, such that they broadcast against `input`.
+Tensor for_channels_of(FormulaContext& c, const Tensor& input, const Tensor& values);
+
 // Parts for the operators that start with the parameters and results of `native_batch_norm`.
 
 Tensor batch_norm_jvp(JvpContext& c, const Tensor& input, const Tensor& weight, const Tensor& bias,

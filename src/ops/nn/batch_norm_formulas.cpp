@@ -12,17 +12,6 @@
 namespace symshape::ops {
 namespace {
 
-Ints all_but_channels(const Tensor& input) {
-  Ints dims = dims_between(0, input.rank());
-  dims.erase_at(1);
-  return dims;
-}
-
-/// `values` for each channel, such that they broadcast against `input`.
-Tensor for_channels_of(FormulaContext& c, const Tensor& input, const Tensor& values) {
-  return in_sizes(c, values, joined({input.size(1)}, Dims(input.rank() - 2, 1)));
-}
-
 /// `second` is the saved inverse root in training, and else the running variance.
 Normalisation over_batch(FormulaContext& c, const Tensor& input, const Tensor& weight,
                          const Tensor& mean, const Tensor& second, bool training, Scalar eps) {
@@ -35,6 +24,16 @@ Normalisation over_batch(FormulaContext& c, const Tensor& input, const Tensor& w
 }
 
 }  // namespace
+
+Ints all_but_channels(const Tensor& input) {
+  Ints dims = dims_between(0, input.rank());
+  dims.erase_at(1);
+  return dims;
+}
+
+Tensor for_channels_of(FormulaContext& c, const Tensor& input, const Tensor& values) {
+  return in_sizes(c, values, joined({input.size(1)}, Dims(input.rank() - 2, 1)));
+}
 
 Tensor batch_norm_jvp(JvpContext& c, const Tensor& input, const Tensor& weight, const Tensor& bias,
                       const Tensor& running_mean, const Tensor& running_var, bool training, Unused,
@@ -118,18 +117,18 @@ Tensor instance_norm_formula(FormulaContext& c, const Tensor& input, const Tenso
     return aten::repeat(c, in_dtype(c, in_sizes(c, values, {each[1]}), dtype), {each[0]});
   };
   const Dims one_sample = joined({1, product(each)}, take_last(input.sizes(), input.rank() - 2));
-  const Tensors all{aten::reshape(c, input, one_sample), repeated(weight), repeated(bias),
+  const Tensors all{reshaped(c, input, one_sample), repeated(weight), repeated(bias),
                     repeated(running_mean), repeated(running_var)};
   if (!use_input_stats || !running_mean.defined()) {
     const Tensor result = aten::batch_norm(c, all[0], all[1], all[2], all[3], all[4],
                                            use_input_stats, momentum, eps, true);
-    return aten::reshape(c, result, input.sizes());
+    return reshaped(c, result, input.sizes());
   }
   const Tensors results = aten::_native_batch_norm_legit_functional(
       c, all[0], all[1], all[2], all[3], all[4], true, momentum, eps);
-  aten::copy_(c, running_mean, aten::mean_dim(c, aten::reshape(c, results[3], each), {0}));
-  aten::copy_(c, running_var, aten::mean_dim(c, aten::reshape(c, results[4], each), {0}));
-  return aten::reshape(c, results[0], input.sizes());
+  aten::copy_(c, running_mean, aten::mean_dim(c, reshaped(c, results[3], each), {0}));
+  aten::copy_(c, running_var, aten::mean_dim(c, reshaped(c, results[4], each), {0}));
+  return reshaped(c, results[0], input.sizes());
 }
 
 }  // namespace symshape::ops

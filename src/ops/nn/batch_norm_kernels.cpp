@@ -1,11 +1,10 @@
-// Batch norm by cuDNN, the operators that choose a kernel, and the steps of a batch norm whose
-// statistics several GPUs share.
+// Batch norm by cuDNN, and the operators that choose a kernel.
 
 #include <symshape/aten.hpp>
 
 #include "ops/nn/batch_norm.hpp"
 #include "ops/nn/families.hpp"
-#include "ops/nn/norm_parameters.hpp"
+#include "ops/operand_checks.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -108,83 +107,6 @@ Tensors cudnn_backward_formula(FormulaContext& c, const Tensor& input, const Ten
                                           save_invstd, true, eps, {true, true, true});
 }
 
-Tensors two_for_each_channel(OpContext& op, const Tensor& input, DType dtype) {
-  return {op.empty({input.size(1)}, dtype), op.empty({input.size(1)}, dtype)};
-}
-
-Tensors local_statistics(OpContext& op, const Tensor& input) {
-  check_batch_norm(op, input, {{}, {}, {}, {}}, true);
-  return two_for_each_channel(op, input, math_dtype(input.dtype()));
-}
-
-Tensors statistics_with_update(OpContext& op, const Tensor& input, const Tensor& running_mean,
-                               const Tensor& running_var) {
-  check_batch_norm(op, input, {{}, {}, running_mean, running_var}, true);
-  require_filled(op, input, "input", 0);
-  const DType dtype = parameter_dtype(op, input, {running_mean, running_var});
-  return two_for_each_channel(op, input, saved_dtype(op, input, dtype));
-}
-
-/// `mean` and `invstd` have a row from each GPU.
-Tensors gathered_statistics(OpContext& op, const Tensor& input, const Tensor& mean,
-                            const Tensor& invstd, const Tensor& running_mean,
-                            const Tensor& running_var) {
-  require_floating(op, input, "input");
-  require_floating(op, mean, "mean");
-  require_rank(op, mean, "mean", 2);
-  require_sizes(op, invstd, "invstd", mean.sizes());
-  require_sizes(op, running_mean, "running_mean", {mean.size(1)});
-  require_sizes(op, running_var, "running_var", {mean.size(1)});
-  return two_for_each_channel(op, mean, math_dtype(mean.dtype()));
-}
-
-void require_statistics(OpContext& op, const Tensor& input, Operands channelwise) {
-  require_floating(op, input, "input");
-  require_rank(op, input, "input", 2, kAnyRank);
-  for (const Tensor& values : channelwise) {
-    require_numel(op, values, "each parameter and statistic", input.size(1));
-  }
-}
-
-Tensor normalised_by(OpContext& op, const Tensor& input, const Tensor& weight, const Tensor& bias,
-                     const Tensor& mean, const Tensor& invstd) {
-  require_statistics(op, input, {weight, bias, mean, invstd});
-  return op.empty_strided(target_of(op).batch_norm_layout(op, input, {weight, bias, mean, invstd}),
-                          input.dtype());
-}
-
-Tensors local_gradient_sums(OpContext& op, const Tensor& grad_out, const Tensor& input,
-                            const Tensor& mean, const Tensor& invstd, const Tensor& weight,
-                            bool for_input, bool for_weight, bool for_bias) {
-  require_statistics(op, input, {weight, mean, invstd});
-  require_sizes(op, grad_out, "grad_out", input.sizes());
-  op.require(weight.defined() || (!for_weight && !for_bias),
-             "the gradients of the parameters need weight");
-  const auto sums = [&](bool wanted, const Tensor& like) {
-    return wanted ? op.empty({input.size(1)}, like.dtype()) : Tensor();
-  };
-  return {sums(for_input, mean), sums(for_input, mean), sums(for_weight, weight),
-          sums(for_bias, weight)};
-}
-
-Tensor gradient_from_sums(OpContext& op, const Tensor& grad_out, const Tensor& input,
-                          const Tensor& mean, const Tensor& invstd, const Tensor& weight,
-                          const Tensor& sum_dy, const Tensor& sum_dy_xmu) {
-  require_statistics(op, input, {weight, mean, invstd, sum_dy, sum_dy_xmu});
-  require_sizes(op, grad_out, "grad_out", input.sizes());
-  return op.empty_strided(target_of(op).batch_norm_gradient_layout(op, grad_out, input),
-                          input.dtype());
-}
-
-Tensors second_and_third(OpContext&, Unused, const Tensor& second, const Tensor& third) {
-  return {second, third};
-}
-
-Tensors fourth_and_fifth(OpContext&, Unused, Unused, Unused, const Tensor& fourth,
-                         const Tensor& fifth) {
-  return {fourth, fifth};
-}
-
 }  // namespace
 
 void register_batch_norm_kernels(Registry& registry) {
@@ -199,16 +121,6 @@ void register_batch_norm_kernels(Registry& registry) {
   Family backward(registry, "aten");
   backward.def("_batch_norm_impl_index_backward", backward_by_index);
   backward.def("cudnn_batch_norm_backward", cudnn_backward).decomposition(cudnn_backward_formula);
-
-  // A custom function of PyTorch's gives these their gradient, together.
-  Family steps(registry, "aten");
-  steps.def("batch_norm_stats", local_statistics);
-  steps.def("batch_norm_update_stats", statistics_with_update).updates(second_and_third);
-  steps.def("batch_norm_gather_stats", gathered_statistics).updates(fourth_and_fifth);
-  steps.def("batch_norm_gather_stats_with_counts", gathered_statistics).updates(fourth_and_fifth);
-  steps.def("batch_norm_elemt", normalised_by);
-  steps.def("batch_norm_backward_reduce", local_gradient_sums);
-  steps.def("batch_norm_backward_elemt", gradient_from_sums);
 }
 
 }  // namespace symshape::ops

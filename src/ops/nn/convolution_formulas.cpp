@@ -42,7 +42,7 @@ Tensor call_convolution(FormulaContext& c, const Tensor& input, const Tensor& we
 
 /// `values` for each channel, such that they broadcast against images of `rank`.
 Tensor over_positions(FormulaContext& c, const Tensor& values, int64_t rank) {
-  return aten::reshape(c, values, joined(values.sizes(), Dims(rank - 2, 1)));
+  return reshaped(c, values, joined(values.sizes(), Dims(rank - 2, 1)));
 }
 
 /// Sums all but the channels, which are dimension `first + 1`, and what comes before `first`.

@@ -32,6 +32,7 @@ void register_layer_kernel_rules(Registry& registry) {
   register_attention_kernels(registry);
   register_batch_norm_kernels(registry);
   register_convolution_kernels(registry);
+  register_sync_batch_norm(registry);
   register_transformer_layers(registry);
   register_weight_norms(registry);
 }

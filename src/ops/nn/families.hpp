@@ -28,6 +28,7 @@ void register_upsampling(Registry& registry);
 void register_attention_kernels(Registry& registry);
 void register_batch_norm_kernels(Registry& registry);
 void register_convolution_kernels(Registry& registry);
+void register_sync_batch_norm(Registry& registry);
 void register_transformer_layers(Registry& registry);
 void register_weight_norms(Registry& registry);
 

@@ -19,13 +19,11 @@ Tensor widened(FormulaContext& c, const Tensor& tensor) {
 }
 
 Tensor in_sizes(FormulaContext& c, const Tensor& tensor, const Dims& sizes) {
-  const bool fits = !tensor.defined() || identical(tensor.sizes(), sizes);
-  return fits ? tensor : aten::reshape(c, tensor, sizes);
+  return tensor.defined() ? reshaped(c, tensor, sizes) : tensor;
 }
 
 Tensor broadcast_to(FormulaContext& c, const Tensor& tensor, const Dims& sizes) {
-  const bool fits = !tensor.defined() || identical(tensor.sizes(), sizes);
-  return fits ? tensor : aten::expand(c, tensor, sizes);
+  return tensor.defined() ? stretched_to(c, tensor, sizes) : tensor;
 }
 
 Tensor times(FormulaContext& c, const Tensor& tensor, const Tensor& factor) {

@@ -28,6 +28,7 @@ sources += files(
   'pooling.cpp',
   'recurrent.cpp',
   'softmax.cpp',
+  'sync_batch_norm.cpp',
   'transformer.cpp',
   'upsampling.cpp',
   'weight_norm.cpp',

@@ -41,20 +41,13 @@ Normalisation widened(FormulaContext& c, Normalisation given) {
   return given;
 }
 
-// With r = (variance + eps) ** -0.5, a change d of the variance makes it r * (1 + r * r * d) **
-// -0.5.
+// The variance and its epsilon are `inverse_root ** -2` together.
 Normalisation with_live_statistics(FormulaContext& c, Normalisation given) {
   if (given.dims.empty()) return given;
-  Tensor deviation = given.input;
-  if (given.mean.defined()) {
-    const Tensor mean = averaged(c, given, given.input);
-    deviation = aten::sub(c, given.input, mean);
-    given.mean = aten::add(c, given.mean, change_of(c, mean));
-  }
-  const Tensor change = change_of(c, averaged(c, given, aten::mul(c, deviation, deviation)));
-  const Tensor relative =
-      aten::mul(c, aten::mul(c, change, given.inverse_root), given.inverse_root);
-  given.inverse_root = aten::mul(c, given.inverse_root, aten::rsqrt(c, aten::add(c, relative, 1)));
+  const Tensors again = aten::var_mean_correction(c, given.input, given.dims, 0, true);
+  given.mean = aten::add(c, given.mean, change_of(c, again[1]));
+  const Tensor variance = aten::pow_Tensor_Scalar(c, given.inverse_root, -2);
+  given.inverse_root = aten::rsqrt(c, aten::add(c, variance, change_of(c, again[0])));
   return given;
 }
 

@@ -20,7 +20,7 @@ struct Normalisation {
 
 /// The same, computed in float32 if it has half precision.
 Normalisation widened(FormulaContext& c, Normalisation given);
-/// The same values, but the statistics, which came without a derivative, now follow the input.
+/// The same values, but both statistics, which came without a derivative, now follow the input.
 Normalisation with_live_statistics(FormulaContext& c, Normalisation given);
 
 /// The result before the weight and the bias.

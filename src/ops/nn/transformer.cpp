@@ -14,7 +14,7 @@ namespace {
 /// `[batch, length, heads * width]` as `[batch, heads, length, width]`.
 Tensor in_heads(FormulaContext& c, const Tensor& tensor, SymInt heads) {
   const Dims sizes{tensor.size(0), tensor.size(1), heads, floordiv(tensor.size(2), heads)};
-  return aten::transpose_int(c, aten::reshape(c, tensor, sizes), 1, 2);
+  return aten::transpose_int(c, reshaped(c, tensor, sizes), 1, 2);
 }
 
 Tensor scaled_query(FormulaContext& c, const Tensor& heads) {
@@ -54,7 +54,7 @@ Tensor masked_scores(FormulaContext& c, const Tensor& scores, const Tensor& mask
     require_sizes(c, mask, "mask", scores.sizes());
   } else if (type == 1) {
     require_sizes(c, mask, "mask", {scores.size(0), length});
-    hidden = aten::reshape(c, hidden, {scores.size(0), 1, 1, length});
+    hidden = reshaped(c, hidden, {scores.size(0), 1, 1, length});
   } else {
     c.require(type == 0, "mask_type must be 0, 1 or 2, not {}", *type);
     require_sizes(c, mask, "mask", {length, length});
@@ -90,7 +90,7 @@ Tensors multi_head_attention(FormulaContext& c, const Tensor& query, const Tenso
   const Tensor attended = aten::transpose_int(c, aten::matmul(c, shares, parts[2]), 1, 2);
   require_rank(c, proj_weight, "proj_weight", 2);
   const Tensor output =
-      aten::linear(c, aten::reshape(c, attended, query.sizes()), proj_weight, proj_bias);
+      aten::linear(c, reshaped(c, attended, query.sizes()), proj_weight, proj_bias);
   if (!needs_weights) return {output, {}};
   return {output, averages ? aten::mean_dim(c, shares, {1}) : shares};
 }

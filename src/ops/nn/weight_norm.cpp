@@ -103,19 +103,25 @@ Tensors differentiable_backward(OpContext& op, const Tensor& grad_w, const Tenso
   return {new_inexact(op, v.sizes(), v.dtype()), new_inexact(op, g.sizes(), g.dtype())};
 }
 
-Tensors weight_norm_backward_formula(FormulaContext& c, const Tensor& grad_w, const Tensor& v,
+Tensors gradients_by_norms(FormulaContext& c, const Tensor& grad_w, const Tensor& v,
                                      const Tensor& g, const Tensor& saved_norms, int64_t dim) {
   const Tensor wide = widened(c, v);
   const Tensor gradient = widened(c, grad_w);
-  // The saved norms have no derivative, so they get that of norms computed again.
-  const Tensor again = norm_of_slices(c, wide, dim);
-  const Tensor change = aten::sub(c, again, aten::detach(c, again));
-  const Tensor norms = aten::add(c, in_sizes(c, saved_norms, change.sizes()), change);
+  const Tensor norms = in_sizes(c, saved_norms, slice_sizes(v, dim));
   const Tensor direction = aten::div(c, wide, norms);
   const Tensor of_g = sum_of_slices(c, aten::mul(c, gradient, direction), dim);
   const Tensor across = aten::sub(c, gradient, aten::mul(c, direction, of_g));
   const Tensor of_v = aten::mul(c, across, aten::div(c, in_sizes(c, g, norms.sizes()), norms));
   return {in_dtype(c, of_v, v.dtype()), in_dtype(c, in_sizes(c, of_g, g.sizes()), g.dtype())};
+}
+
+/// The kernel's norms came without a derivative, so they get that of norms computed again.
+Tensors weight_norm_backward_formula(FormulaContext& c, const Tensor& grad_w, const Tensor& v,
+                                     const Tensor& g, const Tensor& saved_norms, int64_t dim) {
+  const Tensor again = norm_of_slices(c, widened(c, v), dim);
+  const Tensor change = aten::sub(c, again, aten::detach(c, again));
+  const Tensor norms = aten::add(c, in_sizes(c, saved_norms, change.sizes()), change);
+  return gradients_by_norms(c, grad_w, v, g, norms, dim);
 }
 
 }  // namespace
@@ -130,7 +136,7 @@ void register_weight_norms(Registry& registry) {
   family.def("_weight_norm_interface_backward", weight_norm_backward)
       .decomposition(weight_norm_backward_formula);
   family.def("_weight_norm_differentiable_backward", differentiable_backward)
-      .decomposition(weight_norm_backward_formula);
+      .decomposition(gradients_by_norms);
 }
 
 }  // namespace symshape::ops

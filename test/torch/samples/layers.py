@@ -156,6 +156,7 @@ SAMPLES = {
     r"_batch_norm_impl_index_backward\.default": [
         lambda: (0, real(2, 3, 4, 5), *batch_norm_backward(False)[1:], mask(0))
     ],
+    r"batch_norm_update_stats\.default": [lambda: (real(2, 3, 4), real(3), positive(3), 0.1)],
     r"(native_)?layer_norm\.default": LAYER_NORMS,
     r"native_layer_norm_backward\.default": [
         lambda: layer_norm_backward([2, 5]),
@@ -211,6 +212,15 @@ SKIPPED = {
     r"|_(scaled_dot_product_)?(flash|efficient|cudnn)_attention(_forward|_backward)?\..*": (
         ".*",
         "they run only on a GPU",
+    ),
+    r"batch_norm_(stats|gather_stats.*|elemt|backward_(reduce|elemt))\..*": (
+        ".*",
+        "they run only on a GPU; test_layer_formulas.py checks them",
+    ),
+    r"(native_(batch|layer)_norm|batch_norm|_batch_norm_impl_index)_backward\..*"
+    r"|_weight_norm(_interface)?\..*": (
+        r"[vj]\w+\.vjp",
+        "autograd holds the saved statistics constant; test_layer_formulas.py checks this order",
     ),
     r"mkldnn_convolution\..*": (".*", "oneDNN has no double precision"),
 }
