@@ -47,6 +47,11 @@ DType widest_dtype(const OpContext& op, DType lower) {
   return widest;
 }
 
+DType state_dtype(const OpContext& op) {
+  const Values state = flatten(op.arguments()[op.called().parameter_index("hx").value_or(0)]);
+  return state.empty() ? DType::float32 : state.back().as_tensor().dtype();
+}
+
 Values cast_to(OpContext& op, DType target, Cast cast) {
   const auto fit = [&](const Tensor& tensor) {
     return is_castable(op, tensor) && tensor.dtype() != target ? cast(op, tensor, target) : tensor;
@@ -92,6 +97,15 @@ std::optional<Values> autocast_arguments(OpContext& op, const Modes& modes, Cast
       return with_float32_result(op);
     case CastPolicy::like_first:
       return cast_to(op, op.arguments()[0].as_tensor().dtype(), cast);
+    case CastPolicy::like_state:
+      return cast_to(op, promote(state_dtype(op), *modes.autocast), cast);
+    case CastPolicy::unchanged:
+      return Values(op.arguments().begin(), op.arguments().end());
+    case CastPolicy::only_float16:
+      if (modes.autocast == DType::float16) return cast_to(op, DType::float16, cast);
+      [[fallthrough]];
+    case CastPolicy::unknown:
+      op.unsupported("what autocast to {} does to it is not modelled", *modes.autocast);
     case CastPolicy::refused:
       op.fail("it is unsafe under autocast; use the form that takes logits");
   }

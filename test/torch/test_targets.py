@@ -13,9 +13,12 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 CPU = torch.device("cpu")
+SINGLE, LOWER, HALVES = torch.float32, torch.bfloat16, (torch.float16, torch.float16)
 CHOSEN = re.compile(os.environ.get("SYMSHAPE_OPERATORS", ""))
 # Without cuDNN in the build, a fake convolution on CUDA is always contiguous.
 WITHOUT_LIBRARY = re.compile("conv")
+# And this has no kernel there, so that autocast sees its parts.
+WITHOUT_KERNEL = re.compile("mish_backward")
 
 
 def laid_out(tensor, device, dtype, permuted):
@@ -31,10 +34,13 @@ def laid_out(tensor, device, dtype, permuted):
     return torch.empty_strided(tensor.shape, strides, dtype=dtype, device=device)
 
 
-def outcome(sample, device, dtype, *, permuted=False, cast=None):
-    """How we differ from the fake results, or "" if not at all. None if the fake call fails."""
+def outcome(sample, device, dtypes, *, permuted=False, cast=None):
+    """How we differ from the fake results, or "" if not at all. None if there is no answer.
+
+    `dtypes` are those of the first tensor and of the others.
+    """
     env = symshape.ShapeEnv(use_smt=False)
-    tensors = [laid_out(x, device, dtype, permuted) for x in sample.tensors]
+    tensors = [laid_out(x, device, dtypes[n > 0], permuted) for n, x in enumerate(sample.tensors)]
     call = resolve_call(sample.step, tensors, {})
     args, kwargs = tree_map(lambda x: device if isinstance(x, torch.device) else x, call)
     ours = tree_map(
@@ -48,6 +54,8 @@ def outcome(sample, device, dtype, *, permuted=False, cast=None):
             return None
         try:
             found = tree_leaves(env.call(str(sample.op), *ours[0], **ours[1]))
+        except symshape.UnsupportedError:
+            return None
         except symshape.Error as error:
             return str(error)
     pairs = [
@@ -73,11 +81,17 @@ def test_layouts_on_cuda(samples):
     with FakeTensorMode(allow_non_fake_inputs=True):
         for sample in samples:
             permuted = not WITHOUT_LIBRARY.search(str(sample.op))
-            found = outcome(sample, CUDA, torch.float16, permuted=permuted)
-            if found and outcome(sample, CPU, torch.float16, permuted=permuted) == "":
+            found = outcome(sample, CUDA, HALVES, permuted=permuted)
+            if found and outcome(sample, CPU, HALVES, permuted=permuted) == "":
                 faults.append(f"{sample.op}({sample}): {found}")
     assert samples
     assert not faults, "\n".join(faults)
+
+
+def agrees_without_autocast(sample, device, dtypes):
+    """Or, where the fake call then fails, in single precision."""
+    found = outcome(sample, device, dtypes)
+    return (outcome(sample, device, (SINGLE, SINGLE)) if found is None else found) == ""
 
 
 @pytest.mark.parametrize("device", [CPU, CUDA], ids=str)
@@ -85,8 +99,11 @@ def test_autocast(samples, device):
     faults = []
     with FakeTensorMode(allow_non_fake_inputs=True):
         for sample in samples:
-            for dtype in (torch.float32, torch.bfloat16):
-                found = outcome(sample, device, dtype, cast=torch.bfloat16)
-                if found and outcome(sample, device, dtype) in ("", None):
-                    faults.append(f"{sample.op}({sample}) in {dtype}: {found}")
+            if WITHOUT_KERNEL.search(str(sample.op)):
+                continue
+            mixed = [(LOWER, SINGLE)] if len(sample.tensors) > 1 else []
+            for dtypes in [(SINGLE, SINGLE), (LOWER, LOWER), *mixed]:
+                found = outcome(sample, device, dtypes, cast=LOWER)
+                if found and agrees_without_autocast(sample, device, dtypes):
+                    faults.append(f"{sample.op}({sample}) in {dtypes}: {found}")
     assert not faults, "\n".join(faults)

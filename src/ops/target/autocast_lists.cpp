@@ -14,7 +14,7 @@ CastPolicy cpu_autocast(std::string_view overload) {
        "addmm.default baddbmm.default bmm.default conv1d conv2d conv3d conv_tbc conv_transpose1d "
        "conv_transpose2d conv_transpose3d linalg_vecdot linear matmul mkldnn_rnn_layer mm.default "
        "prelu scaled_dot_product_attention"},
-      {CastPolicy::lower_precision, "einsum linalg_matmul tensordot"},
+      {CastPolicy::lower_precision, "affine_grid_generator_backward chain_matmul einsum inner linalg_matmul linalg_multi_dot rnn_relu rnn_relu_cell rnn_tanh rnn_tanh_cell tensordot"},
       {CastPolicy::float32,
        "_grid_sampler_2d_cpu_fallback _lu_with_info adaptive_avg_pool3d adaptive_max_pool3d "
        "avg_pool3d binary_cross_entropy binary_cross_entropy_with_logits cdist cholesky "
@@ -35,6 +35,8 @@ CastPolicy cpu_autocast(std::string_view overload) {
       {CastPolicy::float32, "nll_loss_nd"},
       {CastPolicy::widest, "cat index_copy stack"},
       {CastPolicy::like_first, "torchvision.roi_align"},
+      {CastPolicy::like_state, "gru gru_cell lstm.data lstm_cell"},
+      {CastPolicy::unknown, "_pad_enum lstm.input"},
   };
   return kPolicies->find(overload);
 }
@@ -48,7 +50,7 @@ CastPolicy cuda_autocast(std::string_view overload) {
        "conv_transpose3d convolution cudnn_convolution cudnn_convolution_transpose einsum gru_cell "
        "linalg_multi_dot linalg_vecdot linear lstm_cell matmul mm.default mv prelu rnn_relu_cell "
        "rnn_tanh_cell scaled_dot_product_attention"},
-      {CastPolicy::lower_precision, "_convolution_mode linalg_matmul"},
+      {CastPolicy::lower_precision, "_convolution_double_backward _convolution_mode affine_grid_generator_backward linalg_matmul"},
       {CastPolicy::float32,
        "_upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_nearest_exact1d "
        "_upsample_nearest_exact2d _upsample_nearest_exact3d acos asin "
@@ -60,15 +62,18 @@ CastPolicy cuda_autocast(std::string_view overload) {
        "rsqrt sinh smooth_l1_loss soft_margin_loss softplus tan torchvision.nms "
        "triplet_margin_loss upsample_bicubic2d upsample_bilinear2d upsample_linear1d "
        "upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_trilinear3d"},
-      {CastPolicy::float32, "arccos arcsin cross_entropy_loss nll_loss_nd square"},
+      {CastPolicy::float32, "_weight_norm_differentiable_backward arccos arcsin cross_entropy_loss nll_loss_nd pairwise_distance special_logsumexp square"},
       {CastPolicy::float32_result,
        "cumprod cumsum linalg_matrix_norm linalg_vector_norm log_softmax prod softmax sum"},
+      {CastPolicy::float32_result, "linalg_norm special_log_softmax special_softmax"},
       {CastPolicy::widest,
        "addcdiv addcmul atan2 bilinear cross dot grid_sampler index_put scatter_add tensordot "
        "vdot"},
       {CastPolicy::like_first,
        "torchvision.deform_conv2d torchvision.ps_roi_align torchvision.ps_roi_pool "
        "torchvision.roi_align torchvision.roi_pool"},
+      {CastPolicy::only_float16, "_cudnn_rnn gru lstm rnn_relu rnn_tanh"},
+      {CastPolicy::unchanged, "vander"},
       {CastPolicy::refused, "binary_cross_entropy"},
   };
   return kPolicies->find(overload);
