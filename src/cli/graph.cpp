@@ -3,8 +3,8 @@
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
-#include "cli/targets.hpp"
 #include "cli/rules.hpp"
+#include "cli/targets.hpp"
 
 namespace symshape::cli {
 namespace {

@@ -87,10 +87,12 @@ class TextReport : TextSections {
   void open_calls(const Inference& inference) {
     std::vector<Row> rows;
     for (const auto& [name, value] : inference.values()) {
-      if (value.is_tensor() && may_fail(value.as_tensor())) rows.emplace_back(name, show_value(value, false));
+      if (value.is_tensor() && may_fail(value.as_tensor()))
+        rows.emplace_back(name, show_value(value, false));
     }
     if (rows.empty()) return;
-    section("warning: these need certain strides where a back end chooses them, and may fail", rows);
+    section("warning: these need certain strides where a back end chooses them, and may fail",
+            rows);
   }
 
   void symbols() {

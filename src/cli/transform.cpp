@@ -79,8 +79,8 @@ void answer_function(io::Json record, Reply& reply, CpuBackend backend) {
 
 int run_transform(const Arguments& arguments) {
   const CpuBackend backend = cpu_backend(arguments);
-  return run_batch(
-      arguments, [&](io::Json record, Reply& reply) { answer_function(record, reply, backend); });
+  return run_batch(arguments,
+                   [&](io::Json record, Reply& reply) { answer_function(record, reply, backend); });
 }
 
 }  // namespace
@@ -91,7 +91,8 @@ Command transform_command() {
       .summary = "Record the plain operators that functions become under vmap, grad and the like",
       .parameters = {{.name = "FILE",
                       .help = "Functions as JSON Lines, or - for standard input",
-                      .required = true}, kCpuParameter},
+                      .required = true},
+                     kCpuParameter},
       .examples = "symshape transform examples/functions.jsonl",
       .run = run_transform,
   };

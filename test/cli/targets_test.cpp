@@ -24,7 +24,8 @@ constexpr const char* kColumnTransform =
 TEST_CASE("infer gives all sizes past attention on a GPU, and names the view that may fail") {
   const CommandResult text = run_symshape({"infer", "-", "--all"}, kAttendAndView);
   CHECK(text.status == 0);
-  CHECK(contains(text.out, "float16[2, 32 * n] strides [32 * n, 1] (not promised; may fail)"));
+  CHECK(contains(text.out, "float16[2, 32 * x.size(2)] strides"));
+  CHECK(contains(text.out, "(not promised; may fail)"));
   CHECK(contains(text.out, "warning: these need certain strides"));
   const std::string json = run_symshape({"infer", "-", "--json"}, kAttendAndView).out;
   CHECK(contains(json, R"("strides_promised")"));

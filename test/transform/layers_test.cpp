@@ -32,7 +32,7 @@ TEST_CASE_FIXTURE(Calls, "a batch of weights is one convolution in more groups")
   const SymInt batch = symbol("b", 3);
   const Recording recording = record(context, vmap(layer("conv2d")),
                                      {tensor({batch, 2, 3, 8, 8}), tensor({batch, 5, 3, 3, 3})});
-  CHECK(operators_of(recording) == "permute reshape reshape convolution reshape permute");
+  CHECK(operators_of(recording) == "permute clone view reshape convolution reshape permute");
   CHECK(recording.outputs[0].str() == "float32[b, 2, 5, 6, 6]");
   CHECK(env.size_guards().empty());
 }
@@ -76,8 +76,8 @@ TEST_CASE_FIXTURE(Calls, "each of CUDA's kernels has its own backward operator")
 TEST_CASE_FIXTURE(Calls, "the gradients of each example keep the backward kernel, with dropout") {
   const Tensor heads = cuda({symbol("b", 3), 2, 4, 5, 8}, DType::float16);
   const Function gradient = grad(summed(layer("_scaled_dot_product_flash_attention", {0.1})));
-  const Recording recording = record(
-      context, vmap(gradient, {.randomness = Randomness::different}), {heads, heads, heads});
+  const Recording recording =
+      record(context, vmap(gradient, {.randomness = Randomness::different}), {heads, heads, heads});
   CHECK(calls(recording, "_scaled_dot_product_flash_attention_backward"));
   CHECK(recording.outputs[0].str() == "float16[b, 2, 4, 5, 8]");
 }

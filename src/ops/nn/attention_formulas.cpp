@@ -34,7 +34,8 @@ Tensor for_each_head(FormulaContext& c, const Scores& given, const Tensor& share
   if (!shares_heads(c, given, shared)) return wide;
   Dims sizes = shared.sizes();
   sizes[sizes.size() - 3] = given.query.size(-3);
-  return reshaped(c, aten::expand(c, aten::unsqueeze(c, wide, -3), sizes_in_groups(given, shared)), sizes);
+  return reshaped(c, aten::expand(c, aten::unsqueeze(c, wide, -3), sizes_in_groups(given, shared)),
+                  sizes);
 }
 
 /// The transpose of `for_each_head`.
@@ -89,7 +90,7 @@ Tensor folded_mask(BatchContext& c, const Tensor& mask, SymInt samples) {
   Dims sizes = whole.sizes();
   sizes[1] = samples;
   return reshaped(c, broadcast_to(c, whole, sizes),
-                       joined({c.batch_size() * samples}, take_last(sizes, 3)));
+                  joined({c.batch_size() * samples}, take_last(sizes, 3)));
 }
 
 }  // namespace

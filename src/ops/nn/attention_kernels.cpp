@@ -479,21 +479,23 @@ void register_attention_kernels(Registry& registry) {
   Family backward(registry, "aten");
   backward.def("_scaled_dot_product_flash_attention_backward", gradients_like_operands<kHeadsFirst>)
       .decomposition(flash_backward_formula)
-.batch(batch_backward_kernel<10>)
+      .batch(batch_backward_kernel<10>)
       .cost(attention_backward_cost);
   backward.def("_scaled_dot_product_efficient_attention_backward", efficient_backward)
       .decomposition(efficient_backward_formula)
-.batch(batch_backward_kernel<9>)
+      .batch(batch_backward_kernel<9>)
       .cost(attention_backward_cost);
   for (const char* name :
        {"_scaled_dot_product_cudnn_attention_backward", "_cudnn_attention_backward"}) {
     backward.def(name, gradients_like_operands<kHeadsFirst>)
         .decomposition(cudnn_attention_backward_formula)
-.batch(batch_backward_kernel<13>)
+        .batch(batch_backward_kernel<13>)
         .cost(attention_backward_cost);
   }
-  backward.def("_flash_attention_backward", gradients_like_operands<kLengthFirst>).batch(batch_backward_kernel<10>);
-  backward.def("_efficient_attention_backward", inner_efficient_backward).batch(batch_backward_kernel<11>);
+  backward.def("_flash_attention_backward", gradients_like_operands<kLengthFirst>)
+      .batch(batch_backward_kernel<10>);
+  backward.def("_efficient_attention_backward", inner_efficient_backward)
+      .batch(batch_backward_kernel<11>);
 }
 
 }  // namespace symshape::ops

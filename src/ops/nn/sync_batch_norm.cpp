@@ -134,7 +134,8 @@ Tensors gathered_formula(FormulaContext& c, Unused, const Tensor& mean, const Te
     return aten::div(c, aten::sum_dim_IntList(c, aten::mul(c, values, each), {0}), count);
   };
   const Tensor shared = averaged_over_rows(means);
-  const Tensor within = aten::sub_Scalar(c, aten::pow_Tensor_Scalar(c, widened(c, invstd), -2), eps);
+  const Tensor within =
+      aten::sub_Scalar(c, aten::pow_Tensor_Scalar(c, widened(c, invstd), -2), eps);
   const Tensor between = aten::square(c, aten::sub(c, means, shared));
   const Tensor variance = averaged_over_rows(aten::add(c, within, between));
   move_towards(c, running_mean, shared, momentum);
@@ -208,7 +209,8 @@ void register_sync_batch_norm(Registry& registry) {
     family.def(name, gathered_statistics).decomposition(gathered_formula).updates(fourth_and_fifth);
   }
   family.def("batch_norm_elemt", normalised_by).decomposition(normalised_formula);
-  family.def("batch_norm_backward_reduce", local_gradient_sums).decomposition(gradient_sums_formula);
+  family.def("batch_norm_backward_reduce", local_gradient_sums)
+      .decomposition(gradient_sums_formula);
   family.def("batch_norm_backward_elemt", gradient_from_sums)
       .decomposition(gradient_from_sums_formula);
 }

@@ -104,7 +104,7 @@ Tensors differentiable_backward(OpContext& op, const Tensor& grad_w, const Tenso
 }
 
 Tensors gradients_by_norms(FormulaContext& c, const Tensor& grad_w, const Tensor& v,
-                                     const Tensor& g, const Tensor& saved_norms, int64_t dim) {
+                           const Tensor& g, const Tensor& saved_norms, int64_t dim) {
   const Tensor wide = widened(c, v);
   const Tensor gradient = widened(c, grad_w);
   const Tensor norms = in_sizes(c, saved_norms, slice_sizes(v, dim));

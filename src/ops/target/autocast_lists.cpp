@@ -14,7 +14,9 @@ CastPolicy cpu_autocast(std::string_view overload) {
        "addmm.default baddbmm.default bmm.default conv1d conv2d conv3d conv_tbc conv_transpose1d "
        "conv_transpose2d conv_transpose3d linalg_vecdot linear matmul mkldnn_rnn_layer mm.default "
        "prelu scaled_dot_product_attention"},
-      {CastPolicy::lower_precision, "affine_grid_generator_backward chain_matmul einsum inner linalg_matmul linalg_multi_dot rnn_relu rnn_relu_cell rnn_tanh rnn_tanh_cell tensordot"},
+      {CastPolicy::lower_precision,
+       "affine_grid_generator_backward chain_matmul einsum inner linalg_matmul linalg_multi_dot "
+       "rnn_relu rnn_relu_cell rnn_tanh rnn_tanh_cell tensordot"},
       {CastPolicy::float32,
        "_grid_sampler_2d_cpu_fallback _lu_with_info adaptive_avg_pool3d adaptive_max_pool3d "
        "avg_pool3d binary_cross_entropy binary_cross_entropy_with_logits cdist cholesky "
@@ -50,7 +52,9 @@ CastPolicy cuda_autocast(std::string_view overload) {
        "conv_transpose3d convolution cudnn_convolution cudnn_convolution_transpose einsum gru_cell "
        "linalg_multi_dot linalg_vecdot linear lstm_cell matmul mm.default mv prelu rnn_relu_cell "
        "rnn_tanh_cell scaled_dot_product_attention"},
-      {CastPolicy::lower_precision, "_convolution_double_backward _convolution_mode affine_grid_generator_backward linalg_matmul"},
+      {CastPolicy::lower_precision,
+       "_convolution_double_backward _convolution_mode affine_grid_generator_backward "
+       "linalg_matmul"},
       {CastPolicy::float32,
        "_upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_nearest_exact1d "
        "_upsample_nearest_exact2d _upsample_nearest_exact3d acos asin "
@@ -62,7 +66,9 @@ CastPolicy cuda_autocast(std::string_view overload) {
        "rsqrt sinh smooth_l1_loss soft_margin_loss softplus tan torchvision.nms "
        "triplet_margin_loss upsample_bicubic2d upsample_bilinear2d upsample_linear1d "
        "upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_trilinear3d"},
-      {CastPolicy::float32, "_weight_norm_differentiable_backward arccos arcsin cross_entropy_loss nll_loss_nd pairwise_distance special_logsumexp square"},
+      {CastPolicy::float32,
+       "_weight_norm_differentiable_backward arccos arcsin cross_entropy_loss nll_loss_nd "
+       "pairwise_distance special_logsumexp square"},
       {CastPolicy::float32_result,
        "cumprod cumsum linalg_matrix_norm linalg_vector_norm log_softmax prod softmax sum"},
       {CastPolicy::float32_result, "linalg_norm special_log_softmax special_softmax"},
