@@ -403,7 +403,7 @@ def alignment_loss(draw, name):
     }
 
 
-@makes("(grid_sampler|affine_grid).*", ["float32", "float64"])
+@makes("(_?grid_sampler|affine_grid).*", ["float32", "float64"])
 def grid(draw, name):
     count = max(spatial_rank(draw, name), 2)
     (batch, channels), points = sizes(draw, 2), sizes(draw, count)
@@ -414,6 +414,7 @@ def grid(draw, name):
         "interpolation_mode": draw.randint(0, 1),
         "padding_mode": 0,
         "theta": T([batch, count, count + 1]),
+        "grad": T([batch, *points, count]),
         "size": Sizes([batch, channels, *points]),
     }
 

@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+import shape_calls  # noqa: F401  It adds its makers.
 from eager import Draw, faults, symshape
 from nn_calls import draw_call, maker_of
 
