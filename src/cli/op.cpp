@@ -25,8 +25,26 @@ std::optional<Kinship> kinship(const Tensor& result, const Tensors& inputs) {
   return std::nullopt;
 }
 
+/// Where PyTorch's operators return a dtype, it is its number there.
+std::int64_t torch_number(DType dtype) {
+  using enum DType;
+  constexpr std::pair<DType, std::int64_t> kNumbers[] = {
+      {uint8, 0}, {int8, 1}, {int16, 2}, {int32, 3}, {int64, 4}, {float16, 5}, {float32, 6},
+      {float64, 7}, {complex32, 8}, {complex64, 9}, {complex128, 10}, {boolean, 11}, {bfloat16, 15},
+      {float8_e5m2, 23}, {float8_e4m3fn, 24}, {float8_e5m2fnuz, 25}, {float8_e4m3fnuz, 26},
+      {uint16, 27}, {uint32, 28}, {uint64, 29}, {uint2, 31}, {uint4, 33}, {int2, 38}, {int4, 40},
+      {float8_e8m0fnu, 44}};
+  for (const auto& [listed, number] : kNumbers) {
+    if (listed == dtype) return number;
+  }
+  throw Error(ErrorKind::unsupported, "PyTorch has no dtype " + std::string(name(dtype)));
+}
+
 void write_number(io::JsonWriter& out, const Value& number) {
-  if (number.kind() == Value::Kind::integer) {
+  if (number.kind() == Value::Kind::dtype) {
+    out.field("type", "int").field("value", torch_number(number.as_dtype()));
+    out.field("dtype", name(number.as_dtype()));
+  } else if (number.kind() == Value::Kind::integer) {
     detail::TensorWriter(out.field("type", "int").key("value")).integer(number.as_int());
   } else if (number.kind() == Value::Kind::boolean && number.as_bool().is_concrete()) {
     out.field("type", "bool").field("value", number.as_bool().is(true));

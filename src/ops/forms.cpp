@@ -77,10 +77,16 @@ Layout resized_for(const Tensor& result, const Tensor& out) {
   return layout;
 }
 
+/// Resizing an empty `out` to its own sizes changes nothing that is promised, so that needs no guard.
+bool has_sizes_of(OpContext& op, const Tensor& result, const Tensor& out) {
+  const SymBool same = equal(result.sizes(), out.sizes());
+  return !same.is_concrete() && is_empty(out.sizes()).is(true) ? op.proves(same) : op.guard(same);
+}
+
 /// Whether `out` must be resized to hold `result`, which it is checked to be able to.
 bool needs_resizing(OpContext& op, const Tensor& result, const Tensor& out) {
   require_castable(op, result, out);
-  const bool fits = op.guard(equal(result.sizes(), out.sizes()));
+  const bool fits = has_sizes_of(op, result, out);
   if (fits || op.called().traits().overlap.before_resizing) {
     require_writable(op, out);
     detail::require_apart(op, out);
@@ -99,11 +105,13 @@ void require_target_apart(OpContext& op) {
 }
 
 /// Kernels differ in how they lay out an `out` that they resize, and in the strides they refuse.
+/// Some give a channels-last result's strides even to an `out` that fits.
 void require_plain_out(OpContext& op, const Tensor& result, const Tensor& out) {
-  const Tensor& laid_out = op.guard(equal(result.sizes(), out.sizes())) ? out : result;
-  if (op.guard(is_contiguous(laid_out.layout()))) return;
-  op.unsupported("an `out` that is or becomes {} is not modelled, as it is not contiguous",
-                 laid_out);
+  for (const Tensor& laid_out : {result, has_sizes_of(op, result, out) ? out : result}) {
+    if (op.guard(is_contiguous(laid_out.layout()))) continue;
+    op.unsupported("an `out` that is or becomes {} is not modelled, as it is not contiguous",
+                   laid_out);
+  }
 }
 
 Value run_copy(const detail::OperatorImpl& view, OpContext& op) {

@@ -67,5 +67,27 @@ TEST_CASE_FIXTURE(Calls, "a quarter turn swaps sizes and strides, and blocks add
   CHECK(guards().empty());
 }
 
+TEST_CASE_FIXTURE(Calls, "the number of combinations is a polynomial") {
+  CHECK(env.hint(run("combinations", {tensor({symbol("n", 5)}), 2}).size(0)) == 10);
+  CHECK(guards().empty());
+  CHECK(run("combinations", {tensor({4}), 4, true}).str() == "float32[35, 4]");
+  CHECK(run("combinations", {tensor({2}), 4}).str() == "float32[0, 4]");
+}
+
+TEST_CASE_FIXTURE(Calls, "sequences are padded to the longest, whichever that is") {
+  const Tensors sequences{tensor({symbol("a", 5), 3}), tensor({symbol("b", 7), 3})};
+  CHECK(run("pad_sequence", {sequences, true}).str() == "float32[2, max(a, b), 3]");
+  CHECK(guards().empty());
+}
+
+TEST_CASE_FIXTURE(Calls, "a list of outs is resized only if all of them will do") {
+  const Tensor first = tensor({0});
+  const Tensors wrong{first, tensor({0}, DType::int64)};
+  CHECK(refusal("unbind_copy.int_out", {tensor({2, 3})}, {{"out", wrong}}).starts_with("invalid"));
+  CHECK(first.str() == "float32[0]");
+  call("unbind_copy.int_out", {tensor({2, 3})}, {{"out", Tensors{first, tensor({3})}}});
+  CHECK(first.str() == "float32[3]");
+}
+
 }  // namespace
 }  // namespace symshape::test

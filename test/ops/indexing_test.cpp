@@ -84,5 +84,17 @@ TEST_CASE_FIXTURE(Calls, "tensors of other sizes are unequal whatever their data
   CHECK(env.known(call("equal", {tensor({2}), tensor({2})}).as_bool()) == Truth::unknown);
 }
 
+TEST_CASE_FIXTURE(Calls, "an empty `out` takes a size that depends on data") {
+  const Tensor out = tensor({0});
+  call("masked_select.out", {tensor({5}), tensor({5}, DType::boolean)}, {{"out", out}});
+  CHECK(out.str() == "float32[u0]");
+}
+
+TEST_CASE_FIXTURE(Calls, "the `out` of take is laid out like the index") {
+  const Tensor index(dense_layout({2, 3}, {1, 0}), DType::int64);
+  CHECK(layout_of(run("take.out", {tensor({9}), index}, {{"out", tensor({0})}})) ==
+        "[2, 3] by [1, 2]");
+}
+
 }  // namespace
 }  // namespace symshape::test

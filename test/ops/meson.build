@@ -25,5 +25,6 @@ sources += files(
   'layers_test.cpp',
   'linalg_test.cpp',
   'pooling_test.cpp',
+  'vision_test.cpp',
 )
 sources += files('rule_file_test.cpp')

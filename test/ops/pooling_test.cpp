@@ -49,5 +49,23 @@ TEST_CASE_FIXTURE(Calls, "a grid gives its points to the sampled image") {
           .str() == "float32[2, 3, p, 4]");
 }
 
+TEST_CASE_FIXTURE(Calls, "a side too long for doubles rounds, also when it is a symbol") {
+  const SymInt side = symbol("s", (std::int64_t{1} << 53) + 1);
+  const SymInt size = run("upsample_nearest1d.vec", {tensor({1, 1, side}), {}, list({1.0})}).size(2);
+  CHECK(env.hint(size) == std::int64_t{1} << 53);
+}
+
+TEST_CASE_FIXTURE(Calls, "a side is guarded against rounding wherever eager could get that far") {
+  run("upsample_nearest1d.vec", {tensor({0, 1, symbol("h", 10)}), {}, list({2.0})});
+  run("upsample_nearest1d.vec", {tensor({1, 1, symbol("w", 10)}), {}, list({257.0 / 256})});
+  CHECK(guards() == Lines{"h <= 9007199254740992", "w <= 35047467917280"});
+}
+
+TEST_CASE_FIXTURE(Calls, "an `out` that a channels-last kernel would lay out anew is refused") {
+  CHECK(refusal("adaptive_avg_pool2d.out", {channels_last({2, 3, 8, 8}), 2},
+                {{"out", tensor({2, 3, 2, 2})}})
+            .starts_with("unsupported"));
+}
+
 }  // namespace
 }  // namespace symshape::test

@@ -62,3 +62,42 @@ TEST_CASE_FIXTURE(Calls, "in-place and copy forms follow from the view's rule") 
   CHECK(run("t_", {x}) == x);
   CHECK(layout_of(x) == "[3, 2] by [1, 3]");
 }
+
+TEST_CASE_FIXTURE(Calls, "set_ moves a tensor to the storage of another") {
+  const Tensor self = tensor({2, 2});
+  const Tensor source = strided({symbol("n", 3), 3}, {6, 2}, 6);
+  CHECK(run("set_.source_Tensor", {self, source}) == self);
+  CHECK(layout_of(self) == "[n, 3] by [6, 2] at 6");
+  CHECK(self.shares_storage(source));
+  CHECK(layout_of(run("set_", {self})) == "[0] by [1]");
+  CHECK(!self.shares_storage(source));
+}
+
+TEST_CASE_FIXTURE(Calls, "a split at places that depend on data has unbacked sizes") {
+  const Tensor places = tensor({2}, DType::int64);
+  const Value pieces = call("tensor_split.tensor_indices_or_sections", {tensor({9, 4}), places});
+  REQUIRE(pieces.as_list().size() == 3);
+  CHECK(!env.hint(pieces.as_list()[1].as_tensor().size(0)));
+
+  const Tensor known = run("arange.start_step", {2, 9, 5});
+  const Value cut = call("tensor_split.tensor_indices_or_sections", {tensor({9, 4}), known});
+  CHECK(cut.str() == "[float32[2, 4], float32[5, 4], float32[2, 4]]");
+}
+
+TEST_CASE_FIXTURE(Calls, "narrowing at a tensor promises an offset only if its value is known") {
+  const Tensor known = run("scalar_tensor", {2}, {{"dtype", DType::int64}});
+  CHECK(layout_of(run("narrow.Tensor", {tensor({9, 4}), 0, known, 3})) == "[3, 4] by [4, 1] at 8");
+  const Tensor open = run("narrow.Tensor", {tensor({9, 4}), 0, tensor({}, DType::int64), 3});
+  CHECK(open.str() == "float32[3, 4]");
+  CHECK(!open.layout().promised);
+}
+
+TEST_CASE_FIXTURE(Calls, "questions about metadata need no guard") {
+  const Tensor x = tensor({symbol("n", 3), 4}, DType::uint8);
+  CHECK(call("numel", {x}).str() == "4 * n");
+  CHECK(call("is_signed", {x}).as_bool().is(false));
+  CHECK(call("result_type.Scalar", {x, 0.5}).as_dtype() == DType::float32);
+  const Tensor sizes = run("_shape_as_tensor", {x});
+  CHECK(run("_reshape_from_tensor", {tensor({x.numel()}), sizes}).str() == "float32[n, 4]");
+  CHECK(guards().empty());
+}

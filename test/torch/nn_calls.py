@@ -164,13 +164,15 @@ def pooling(draw, name):
 def adaptive_pooling(draw, name):
     count, planes = spatial_rank(draw, name), sizes(draw, 1, 2, 2)
     extents, target = sizes(draw, count), [1] * count if draw.chance(0.3) else sizes(draw, count)
+    layout = ""
     if "fractional" in name:
-        extents = [n + draw.randint(0, 3) for n in target]
+        extents, layout = [n + draw.randint(0, 3) for n in target], "contiguous"
     return {
         "self": T(planes + extents),
         "output_size": Sizes(target),
         "grad_output": T(planes + target),
-        "indices": T(planes + (extents if "unpool" in name else target), "int64", 0),
+        # The gradient of fractional pooling reads them as if they were contiguous.
+        "indices": T(planes + (extents if "unpool" in name else target), "int64", 0, layout),
         "kernel_size": some(draw, count, 1, 2),
         "stride": [1] * count,
         "padding": [0] * count,

@@ -2,6 +2,7 @@ sources += files(
   'functionalize_test.cpp',
   'grad_test.cpp',
   'layers_test.cpp',
+  'moved_elements_test.cpp',
   'recorded_test.cpp',
   'recorder_test.cpp',
   'stack_test.cpp',

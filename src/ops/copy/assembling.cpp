@@ -19,11 +19,6 @@ Tensor stack_by_cat(FormulaContext& c, Tensors tensors, int64_t dim) {
   return aten::cat(c, tensors, dim);
 }
 
-/// The `padding` that adds to dimension `axis` of `tensor` alone.
-Dims padding_along(const Tensor& tensor, int64_t axis, SymInt before, SymInt after) {
-  return joined(Dims(2 * (tensor.rank() - 1 - axis), 0), {before, after});
-}
-
 Tensor chunk_cat(FormulaContext& c, Tensors tensors, int64_t dim, int64_t chunks) {
   require_some(c, tensors);
   c.require(chunks > 0, "num_chunks must be positive, but is {}", chunks);
@@ -39,11 +34,14 @@ Tensor chunk_cat(FormulaContext& c, Tensors tensors, int64_t dim, int64_t chunks
     const SymInt missing = length * chunks - tensor.size(dim);
     const SymInt inner = product(tensor.sizes().slice(dim + 1, tensor.rank()));
     const Dims sizes = joined(tensor.sizes().slice(0, dim), {chunks, length * inner});
-    if (!missing.is(0)) {
-      tensor = aten::constant_pad_nd(c, tensor, padding_along(tensor, dim, 0, missing));
+    // Only a result that can be channels-last shows whether eager made these copies.
+    const bool shows = has_formats(dim + 2) && !c.proves(is_contiguous(tensor.layout()));
+    if (shows ? c.guard(missing > 0) : !missing.is(0)) {
+      Dims padded = tensor.sizes();
+      padded[dim] += missing;
+      tensor = aten::slice_backward(c, tensor, padded, dim, 0, tensor.size(dim), 1);
     }
-    // Only a result of rank 4 or 5 shows whether this is a view.
-    tensor = dim == 2 || dim == 3 ? aten::reshape(c, tensor, sizes) : reshaped(c, tensor, sizes);
+    tensor = shows ? aten::reshape(c, tensor, sizes) : reshaped(c, tensor, sizes);
   }
   return aten::cat(c, tensors, dim + 1);
 }
@@ -177,8 +175,8 @@ void unbind_into(FormulaContext& c, const Tensor& self, int64_t dim, const Tenso
 
 void register_assembling_rules(Registry& registry) {
   Family family(registry, "aten");
-  family.def("_stack", stack_by_cat);
-  family.def("_chunk_cat", chunk_cat);
+  family.def("_stack", stack_by_cat).out();
+  family.def("_chunk_cat", chunk_cat).out();
   family.def("cartesian_prod", cartesian_prod);
   family.def("combinations", combinations).decomposition(combinations_by_index);
   family.def("pad_sequence", pad_sequence).decomposition(pad_sequence_by_stack);

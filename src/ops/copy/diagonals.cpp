@@ -125,7 +125,7 @@ void register_triangle_rules(Registry& registry) {
 void register_diagonal_rules(Registry& registry) {
   Family family(registry, "aten");
   family.def("diag_embed", diag_embed).transpose(transpose_diag_embed).batch(batch_diag_embed);
-  family.def("diag", diag);
+  family.def("diag", diag).out_same_dtype();
   family.def("diagflat", diagflat);
   family.def("fill_diagonal_", fill_diagonal).decomposition(fill_diagonal_by_mask);
   family.def("trace_backward", trace_backward);

@@ -208,7 +208,6 @@ void register_join_rules(Registry& registry) {
   Family joining(registry, "aten", {.overlap = kApart});
   for (const char* name : {"cat", "concat", "concatenate"}) define_cat(joining.def(name, cat));
   joining.def("stack", stack)
-      .out()
       .fold(fold_join)
       .jvp(move_tangents)
       .vjp(stack_vjp)

@@ -66,6 +66,8 @@ Value fold_gather(ResultContext& op, const Tensor& self, int64_t dim, const Tens
 Tensor take(OpContext& op, const Tensor& self, const Tensor& index) {
   require_dtype(op, index, "index", DType::int64);
   require_indexable(op, index, self.numel());
+  // An `out` that is resized follows the index.
+  if (given_out(op).defined()) return elementwise(op, {index}, self.dtype());
   return op.empty(index.sizes(), self.dtype());
 }
 
@@ -148,8 +150,8 @@ void register_gather_rules(Registry& registry) {
 
 void register_seldom_gather_rules(Registry& registry) {
   Family family(registry, "aten");
-  family.def("take", take).decomposition(take_by_index);
-  family.def("take_along_dim", take_along_dim).decomposition(take_by_gather);
+  family.def("take", take).out_same_dtype().decomposition(take_by_index);
+  family.def("take_along_dim", take_along_dim).out_same_dtype().decomposition(take_by_gather);
 }
 
 }  // namespace symshape::ops

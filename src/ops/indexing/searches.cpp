@@ -1,6 +1,7 @@
 // Finding where values belong, and where they are.
 
 #include "ops/indexing/indexing.hpp"
+#include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -30,7 +31,8 @@ Tensor bucketize(OpContext& op, const Tensor& self, const Tensor& boundaries, bo
 }
 
 Tensor histc(OpContext& op, const Tensor& self, SymInt bins, Scalar min, Scalar max) {
-  require_domain(op, self.dtype(), Domain::floating, "self");
+  const bool takes_integers = target_of(op).has_accelerator_options();
+  require_domain(op, self.dtype(), takes_integers ? Domain::real : Domain::floating, "self");
   op.require(bins > 0, "bins must be positive, but is {}", bins);
   op.require(min.as_float() <= max.as_float(), "min {} must not exceed max {}", min, max);
   return op.empty({bins}, self.dtype());
@@ -102,11 +104,11 @@ Tensor nonzero_by_search(FormulaContext& c, const Tensor& self, SymInt size, Sca
 void register_search_rules(Registry& registry) {
   Family family(registry, "aten", {.differentiable = 0});
   for (const std::string type : {"Tensor", "Scalar"}) {
-    family.def("searchsorted." + type, searchsorted).batch(batch_searchsorted);
-    family.def("bucketize." + type, bucketize).decomposition(bucketize_by_search);
+    family.def("searchsorted." + type, searchsorted).out_same_dtype().batch(batch_searchsorted);
+    family.def("bucketize." + type, bucketize).out_same_dtype().decomposition(bucketize_by_search);
   }
-  family.def("histc", histc).decomposition(histc_by_scattering);
-  family.def("nonzero_static", nonzero_static).decomposition(nonzero_by_search);
+  family.def("histc", histc).out_same_dtype().decomposition(histc_by_scattering);
+  family.def("nonzero_static", nonzero_static).out_same_dtype().decomposition(nonzero_by_search);
 }
 
 }  // namespace symshape::ops

@@ -76,15 +76,21 @@ void grid_sampler_vjp(VjpContext& c, const Tensor& input, const Tensor& grid, Un
   c.give(grid, gradients[1]);
 }
 
-Tensor sample_floats(FormulaContext& c, const Tensor& input) {
-  require_dtype(c, input, "input", DType::float32);
+/// The kernel minds the dtype only when it reads an element.
+void require_floats(OpContext& op, const Tensor& input, const Tensor& grid) {
+  op.require(input.dtype() == DType::float32 || is_empty(grid.sizes()),
+             "input must have dtype float32, but is {}", input);
+}
+
+Tensor sample_floats(FormulaContext& c, const Tensor& input, const Tensor& grid) {
+  require_floats(c, input, grid);
   return call_sibling(c, "aten.grid_sampler_2d", {}, 0);
 }
 
 Tensors sample_floats_backward(FormulaContext& c, const Tensor& grad_output, const Tensor& input,
                                const Tensor& grid, Unused interpolation, Unused padding,
                                Unused aligned) {
-  require_dtype(c, input, "input", DType::float32);
+  require_floats(c, input, grid);
   return aten::grid_sampler_2d_backward(c, grad_output, input, grid, interpolation, padding,
                                         aligned, {true, true});
 }

@@ -57,7 +57,7 @@ Difference difference_of(std::string_view overload) {
        "_upsample_bicubic2d_aa_backward _upsample_bilinear2d_aa _upsample_bilinear2d_aa_backward "
        "_upsample_nearest_exact2d _upsample_nearest_exact2d_backward _upsample_nearest_exact3d "
        "_upsample_nearest_exact3d_backward _weight_norm _weight_norm_interface "
-       "_weight_norm_interface_backward adaptive_avg_pool3d adaptive_max_pool2d "
+       "_weight_norm_interface_backward adaptive_avg_pool3d adaptive_max_pool1d adaptive_max_pool2d "
        "adaptive_max_pool2d_backward adaptive_max_pool3d adaptive_max_pool3d_backward "
        "avg_pool2d_backward avg_pool3d avg_pool3d_backward binary_cross_entropy "
        "binary_cross_entropy_backward binomial bucketize channel_shuffle cholesky_solve col2im "
@@ -80,7 +80,7 @@ Difference difference_of(std::string_view overload) {
       {Difference::column_major, "nonzero_static"},
       // cuSOLVER returns V and not its transpose, and eigenvectors are copied.
       {Difference::last_contiguous, "_linalg_svd linalg_eig linalg_svd"},
-      {Difference::bags, "_embedding_bag _embedding_bag_forward_only embedding_bag"},
+      {Difference::bags, "_embedding_bag _embedding_bag_forward_only"},
       {Difference::optional_indices, "unique_dim"},
   };
   return kDifferences->find(overload);

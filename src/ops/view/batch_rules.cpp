@@ -2,9 +2,10 @@
 
 #include <symshape/aten.hpp>
 #include <symshape/rule_parts.hpp>
-
 #include <utility>
+
 #include "ops/batching.hpp"
+#include "ops/parts/open_views.hpp"
 
 namespace symshape::ops {
 
@@ -19,7 +20,13 @@ Tensor result_on(FormulaContext& c, const Tensor& first) {
 Value batch_reshape(BatchContext& batch, const Tensor& self, const Dims& sizes) {
   // A -1 has no solution in an empty batch, so it is solved for one example.
   Dims resolved = resolve_sizes(batch, sizes, self.sizes());
+  const bool surely_views = detail::view_exists(batch, self.layout(), resolved).is(true);
   resolved.insert_at(0, batch.batch_size());
+  // An empty batch would be viewed although each example is copied, which takes a guard.
+  if (const Tensor example = surely_views ? Tensor() : lookalike(self);
+      example.defined() && !result_on(batch, example).may_share_storage(example)) {
+    return aten::view(batch, aten::clone(batch, batch.whole(self), MemoryFormat::contiguous), resolved);
+  }
   return call_wholes_with(batch, 1, resolved);
 }
 

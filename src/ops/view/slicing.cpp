@@ -167,7 +167,7 @@ Tensor diagonal(OpContext& op, const Tensor& self, int64_t offset, int64_t dim1,
 void define_slices(Family& views) {
   views.def("select.int", select_index).transpose(transpose_select).inverse(invert_select);
   views.def("slice.Tensor", slice).transpose(transpose_slice).inverse(invert_slice);
-  views.def("narrow", narrow).transpose(transpose_narrow).inverse(invert_narrow);
+  views.def("narrow", narrow).out_same_dtype().transpose(transpose_narrow).inverse(invert_narrow);
   define_diagonal(views.def("diagonal", diagonal));
   views.def("unfold", unfold)
       .dims("dimension")

@@ -151,13 +151,17 @@ Tensor set_within_tensor(OpContext& op, const Tensor& self, const Tensor& source
   for (const SymInt stride : strides) op.require(stride >= 0, "stride {} is negative", stride);
   detail::require_of_layouts(op, is_contiguous(source.layout()), "source must be contiguous");
   detail::require_offset_if_empty(op, source, sizes);
-  Layout layout{sizes, strides};
-  // As in `resize_`, the strides stay if the sizes do.
-  if (strides.empty())
-    layout = op.guard(equal(self.sizes(), sizes)) ? self.layout() : dense_layout(sizes);
+  Layout layout = strides.empty() ? dense_layout(sizes) : Layout{sizes, strides};
   layout.offset = source.storage_offset() + offset;
-  detail::require_of_layouts(op, layout.offset >= 0, "storage offset {} is negative",
-                             layout.offset);
+  detail::require_of_layouts(op, layout.offset >= 0, "storage offset {} is negative", layout.offset);
+  // As in `resize_`, nothing is laid out anew if nothing changes. Then the storage does not grow.
+  if (op.guard(equal(self.sizes(), sizes))) {
+    const SymBool stays = strides.empty() ? true : equal(self.strides(), strides) || !self.layout().exact;
+    const SymInt bytes = detail::addressable_bytes(source.storage());
+    detail::require_of_layouts(op, !stays || storage_extent(layout) * item_size(self.dtype()) <= bytes,
+                               "sizes {} at offset {} reach past a storage of {} bytes", sizes, layout.offset, bytes);
+    if (strides.empty()) layout = {sizes, self.strides(), layout.offset, self.layout().exact};
+  }
   return move_to_storage(self, source.storage(), std::move(layout), true);
 }
 

@@ -58,6 +58,8 @@ struct Deformation {
     if (use_mask) {
       require_sizes(op, mask, "mask", {sizes[0], offset_groups * taps(), sizes[2], sizes[3]});
     }
+    require_rank(op, mask, "mask", 1, kAnyRank);
+    op.require(mask.size(0) == sizes[0], "mask {} must have the batch of input {}", mask, input);
     require_numel(op, bias, "bias", sizes[1]);
     require_dtype(op, weight, "weight", input.dtype());
     require_dtype(op, offset, "offset", input.dtype());

@@ -189,7 +189,7 @@ Value call_on_joined_regions(BatchContext& batch, Values arguments, std::optiona
   const Tensor& rois = batch.arguments()[1].as_tensor();
   // Half precision cannot number many images.
   const DType dtype = images ? math_dtype(first.dtype()) : first.dtype();
-  Tensor regions = in_dtype(batch, stacked(batch, rois), dtype);
+  Tensor regions = in_dtype(batch, stacked_apart(batch, rois), dtype);
   if (images) {
     const Tensor starts = aten::mul(batch, counting(batch, batch.batch_size(), 2, dtype), *images);
     regions = aten::add(batch, regions, aten::constant_pad_nd(batch, starts, {0, 4}));
