@@ -77,10 +77,16 @@ Layout resized_for(const Tensor& result, const Tensor& out) {
   return layout;
 }
 
-/// Resizing an empty `out` to its own sizes changes nothing that is promised, so that needs no guard.
+/// False also where that is open, but resizing `out` to its own sizes would change nothing.
 bool has_sizes_of(OpContext& op, const Tensor& result, const Tensor& out) {
   const SymBool same = equal(result.sizes(), out.sizes());
-  return !same.is_concrete() && is_empty(out.sizes()).is(true) ? op.proves(same) : op.guard(same);
+  if (same.is_concrete() || is_empty(out.sizes()).is(true)) return op.proves(same);
+  if (op.env().guard_or(same, false)) return true;
+  if (op.env().guard_or(same, true) &&
+      !op.proves(is_contiguous(out.layout()) && is_contiguous(result.layout()))) {
+    op.unsupported("the strides of `out` depend on whether it has the sizes of {}", result);
+  }
+  return false;
 }
 
 /// Whether `out` must be resized to hold `result`, which it is checked to be able to.
@@ -107,7 +113,7 @@ void require_target_apart(OpContext& op) {
 /// Kernels differ in how they lay out an `out` that they resize, and in the strides they refuse.
 /// Some give a channels-last result's strides even to an `out` that fits.
 void require_plain_out(OpContext& op, const Tensor& result, const Tensor& out) {
-  for (const Tensor& laid_out : {result, has_sizes_of(op, result, out) ? out : result}) {
+  for (const Tensor& laid_out : {result, out}) {
     if (op.guard(is_contiguous(laid_out.layout()))) continue;
     op.unsupported("an `out` that is or becomes {} is not modelled, as it is not contiguous",
                    laid_out);

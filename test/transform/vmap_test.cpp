@@ -18,7 +18,7 @@ TEST_CASE_FIXTURE(Calls, "rules by class leave plain operators") {
   const Values inputs{tensor({symbol("b", 3), 4, 5})};
   const Function function = chain({"t", "sin", "flatten.using_ints", "sum"});
   CHECK(operators_of(record(context, vmap(function), inputs)) ==
-        "permute sin flatten.using_ints sum.dim_IntList");
+        "transpose.int sin flatten.using_ints sum.dim_IntList");
 }
 
 TEST_CASE_FIXTURE(Calls, "the general rule is one call, however deep the vmaps nest") {

@@ -35,6 +35,8 @@ Tensor histc(OpContext& op, const Tensor& self, SymInt bins, Scalar min, Scalar 
   require_domain(op, self.dtype(), takes_integers ? Domain::real : Domain::floating, "self");
   op.require(bins > 0, "bins must be positive, but is {}", bins);
   op.require(min.as_float() <= max.as_float(), "min {} must not exceed max {}", min, max);
+  require_fits(op, min, self.dtype(), "min");
+  require_fits(op, max, self.dtype(), "max");
   return op.empty({bins}, self.dtype());
 }
 

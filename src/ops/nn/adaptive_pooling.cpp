@@ -38,11 +38,12 @@ Tensor adaptive_avg_kernel(OpContext& op, const Tensor& self, const Dims& output
   return new_adapted(op, self, sizes, kCount);
 }
 
-/// Pooling to one element is a `mean`, which takes more ranks and dtypes than the kernel does.
+/// Pooling to one element is a `mean`, which takes more ranks and dtypes than the kernel does. An
+/// `out` always gets the kernel.
 template <int64_t kCount>
 Tensor adaptive_avg_pool(OpContext& op, const Tensor& self, const Dims& output_size) {
   const Dims sizes = adapted_sizes(op, self, output_size, kCount);
-  const SymBool is_mean = equal(output_size, Dims(kCount, 1));
+  const SymBool is_mean = equal(output_size, Dims(kCount, 1)) && !given_out(op).defined();
   if (kCount == 1) require_rank(op, self, "self", 2, 3);
   require_averageable(op, self, kCount, is_mean);
   op.require(is_floating(self.dtype()) || is_empty(sizes) || (is_mean && is_complex(self.dtype())),
@@ -124,6 +125,7 @@ Tensor fractional_backward(OpContext& op, const Tensor& grad_output, const Tenso
   require_dtype(op, grad_output, "grad_output", self.dtype());
   require_sizes(op, indices, "indices", sizes);
   require_dtype(op, indices, "indices", DType::int64);
+  op.require(is_empty(sizes) || !is_empty(self.sizes()), "indices pick from the empty self {}", self);
   return op.empty(self.sizes(), self.dtype());
 }
 

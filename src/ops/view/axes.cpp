@@ -157,6 +157,12 @@ void transpose_move(TransposeContext& c, const Tensor& self, Unused source, Unus
          c.context().call(c.called(), Values{c.cotangent(), destination, source}).as_tensor());
 }
 
+Value batch_matrix_transpose(BatchContext& batch, const Tensor& self) {
+  result_on(batch, lookalike(self));
+  const Tensor whole = batch.whole(self);
+  return self.rank() == 2 ? aten::transpose_int(batch, whole, 1, 2) : aten::alias(batch, whole);
+}
+
 Value batch_squeeze(BatchContext& batch, const Tensor& self) {
   Values units;
   for (int64_t dim = 0; dim < self.rank(); ++dim) {
@@ -234,7 +240,7 @@ void define_axis_views(Family& views) {
   own_inverse(views.def("transpose.int", transpose), batch_without_dims)
       .in_place("transpose_")
       .dims("dim0 dim1");
-  own_inverse(views.def("t", transpose_matrix), batch_permutation).in_place();
+  own_inverse(views.def("t", transpose_matrix), batch_matrix_transpose).in_place();
   own_inverse(views.def("mT", transpose_last), batch_permutation);
   own_inverse(views.def("numpy_T", reverse_dims), batch_permutation);
   define_move(views.def("movedim.int", movedim));

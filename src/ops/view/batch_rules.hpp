@@ -18,7 +18,7 @@ Value batch_reshape(BatchContext& batch, const Tensor& self, const Dims& sizes);
 Value batch_expand(BatchContext& batch, const Tensor& self, const Dims& sizes);
 Value batch_permute(BatchContext& batch, const Tensor& self, const Value& dims);
 Value batch_unsqueeze(BatchContext& batch, const Tensor& self, const Value& dim);
-/// For any view that only reorders dimensions, and perhaps conjugates.
+/// For a view that only reorders dimensions and perhaps conjugates, and has no `_copy` form.
 Value batch_permutation(BatchContext& batch, const Tensor& self);
 /// For the calls that name no dimension of an example. It leaves the others to the class.
 Value batch_without_dims(BatchContext& batch, const Tensor& self);

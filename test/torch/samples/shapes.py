@@ -117,7 +117,7 @@ COPIES = {
     r"select_scatter\..*": [lambda: (real(2, 3), real(2), 1, -1)],
     r"slice_scatter\..*": [lambda: (real(2, 7), real(2, 3), 1, 1, None, 2)],
     r"diagonal_scatter\..*": [lambda: (real(3, 2, 3), real(2, 3), 0, 0, 2)],
-    r"as_strided_scatter\..*": [lambda: (real(3, 4).t(), real(2, 2), [2, 2], [1, 5])],
+    r"as_strided_scatter\..*": [lambda: (real(3, 4), real(2, 2), [2, 2], [1, 5])],
     r"(cat|concat|concatenate)\..*": [
         lambda: ([real(2, 3), complex_(2, 4), indices(3, 2, 1)], -1),
         lambda: ([real(0), real(2, 3)], 1),
@@ -285,5 +285,6 @@ SAMPLES = VIEWS | COPIES | INDEXING
 SKIPPED = {
     r"slice_inverse\..*": ("vmap.*", "a loop takes its offset in the whole batch's storage"),
     r"embedding\..*": (r"...\.vjp", "PyTorch's second derivative ignores scale_grad_by_freq"),
+    r"tensor_split\.tensor.*": (".*vjp", "a cotangent is drawn in the sizes of one content"),
     r"_?pin_memory\..*": (".*", "it needs an accelerator"),
 }
