@@ -145,7 +145,7 @@ Tensor functional_constrain(OpContext& op, Scalar size, std::optional<SymInt> mi
   return next_token(op);
 }
 
-Tensor make_token(OpContext& op, std::optional<DType> dtype) {
+Tensor make_dependency_token(OpContext& op, std::optional<DType> dtype) {
   return op.empty({}, dtype.value_or(kDefaultFloat));
 }
 
@@ -187,7 +187,7 @@ void register_seldom_scalar_rules(Registry& registry) {
       .batch(batch_as_given);
   family.def("_functional_sym_constrain_range_for_size", functional_constrain<constrain_size>)
       .batch(batch_as_given);
-  family.def("_make_dep_token", make_token);
+  family.def("_make_dep_token", make_dependency_token);
   family.def("_print", print_text);
 }
 

@@ -21,11 +21,11 @@ const Layout& relied_layout(OpContext& op, const Tensor& self) {
   return layout;
 }
 
-SymInt size_of(OpContext& op, const Tensor& self, int64_t dim) {
+SymInt size_along(OpContext& op, const Tensor& self, int64_t dim) {
   return self.size(existing_axis(op, self, dim));
 }
 
-SymInt stride_of(OpContext& op, const Tensor& self, int64_t dim) {
+SymInt stride_along(OpContext& op, const Tensor& self, int64_t dim) {
   dim = existing_axis(op, self, dim);
   const Layout& layout = relied_layout(op, self);
   detail::require_strides_if_empty(op, self);
@@ -55,7 +55,7 @@ SymBool same_sizes(OpContext&, const Tensor& self, const Tensor& other) {
   return equal(self.sizes(), other.sizes());
 }
 
-SymInt rank_of(OpContext&, const Tensor& self) { return self.rank(); }
+SymInt dimension_count(OpContext&, const Tensor& self) { return self.rank(); }
 
 SymBool plain_contiguity(OpContext& op, const Tensor& self) {
   return contiguity(op, self, MemoryFormat::contiguous);
@@ -99,8 +99,8 @@ Tensor sizes_as_tensor(FormulaContext& c, const Tensor& self) {
 }  // namespace
 
 void define_metadata_queries(Family& queries) {
-  queries.def("sym_size.int", size_of);
-  queries.def("sym_stride.int", stride_of);
+  queries.def("sym_size.int", size_along);
+  queries.def("sym_stride.int", stride_along);
   queries.def("sym_numel", element_count);
   queries.def("sym_storage_offset", offset_of);
   queries.def("sym_is_contiguous", contiguity);
@@ -108,11 +108,11 @@ void define_metadata_queries(Family& queries) {
 }
 
 void define_seldom_metadata_queries(Family& queries) {
-  queries.def("size.int", size_of);
-  queries.def("stride.int", stride_of);
+  queries.def("size.int", size_along);
+  queries.def("stride.int", stride_along);
   queries.def("numel", element_count);
   queries.def("storage_offset", offset_of);
-  queries.def("dim", rank_of);
+  queries.def("dim", dimension_count);
   queries.def("is_contiguous", plain_contiguity);
   queries.def("is_contiguous.memory_format", contiguity);
   queries.def("is_conj", has_flag<TensorFlag::conj>);

@@ -93,7 +93,7 @@ Tensor own_copy(OpContext& op, const Tensor& self) {
   return op.empty_strided(like_layout(op, self.layout()), self.dtype());
 }
 
-Tensor resized(OpContext& op, const Tensor& self, const Dims& sizes,
+Tensor resized_copy(OpContext& op, const Tensor& self, const Dims& sizes,
                std::optional<MemoryFormat> format) {
   return resize(op, own_copy(op, self), sizes, format);
 }
@@ -217,7 +217,7 @@ void define_storage_changes(Family& views, Family& others) {
   views.def("slice_inverse", slice_inverse).addresses_storage().shape_only("src");
   others.def("resize_", resize).differentiable(0).mutates_layout();
   others.def("resize_as_", resize_as).differentiable(0).mutates_layout();
-  others.def("resize", resized).decomposition(resize_by_copying);
+  others.def("resize", resized_copy).decomposition(resize_by_copying);
   others.def("resize_as", resized_as).shape_only("the_template").decomposition(resize_by_copying);
   others.def("set_", set_empty).differentiable(0).mutates_layout();
   others.def("set_.source_Tensor", set_to_tensor).mutates_layout();

@@ -10,14 +10,14 @@
 namespace symshape::ops {
 namespace {
 
-void require_rows(OpContext& op, const Tensor& boxes, std::string_view name, int64_t width) {
+void require_box_rows(OpContext& op, const Tensor& boxes, std::string_view name, int64_t width) {
   require_rank(op, boxes, name, 2);
   require_sizes(op, boxes, name, {boxes.size(0), width});
 }
 
 template <Domain kDomain>
 Tensor suppress_boxes(OpContext& op, const Tensor& dets, const Tensor& scores) {
-  require_rows(op, dets, "dets", 4);
+  require_box_rows(op, dets, "dets", 4);
   require_sizes(op, scores, "scores", {dets.size(0)});
   require_domain(op, dets.dtype(), kDomain, "dets");
   require_dtype(op, scores, "scores", dets.dtype());
@@ -25,8 +25,8 @@ Tensor suppress_boxes(OpContext& op, const Tensor& dets, const Tensor& scores) {
 }
 
 Tensor rotated_overlaps(OpContext& op, const Tensor& boxes1, const Tensor& boxes2) {
-  require_rows(op, boxes1, "boxes1", 5);
-  require_rows(op, boxes2, "boxes2", 5);
+  require_box_rows(op, boxes1, "boxes1", 5);
+  require_box_rows(op, boxes2, "boxes2", 5);
   require_floating(op, boxes1, "boxes1");
   require_dtype(op, boxes2, "boxes2", boxes1.dtype());
   return op.empty({boxes1.size(0), boxes2.size(0)}, DType::float32);
@@ -54,7 +54,7 @@ Dims region_sizes(OpContext& op, const Tensor& input, const Tensor& rois, SymInt
                   SymInt width, Domain domain = Domain::floating) {
   require_rank(op, input, "input", 4);
   require_domain(op, input.dtype(), domain, "input");
-  require_rows(op, rois, "rois", 5);
+  require_box_rows(op, rois, "rois", 5);
   require_dtype(op, rois, "rois", input.dtype());
   require_at_least(op, {height, width}, "the pooled size", 0);
   return {rois.size(0), input.size(1), height, width};
@@ -127,7 +127,7 @@ Tensor region_gradient(OpContext& op, const Tensor& grad, const Tensor& rois) {
   require_valid_sizes(op, sizes);
   require_floating(op, grad, "grad");
   require_rank(op, grad, "grad", 4);
-  require_rows(op, rois, "rois", 5);
+  require_box_rows(op, rois, "rois", 5);
   require_dtype(op, rois, "rois", grad.dtype());
   const Dims pooled{integer(kKernel.options + 1), integer(kKernel.options + 2)};
   require_sizes(op, grad, "grad", joined({rois.size(0), grad.size(1)}, pooled));
