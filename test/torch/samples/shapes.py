@@ -286,5 +286,6 @@ SKIPPED = {
     r"slice_inverse\..*": ("vmap.*", "a loop takes its offset in the whole batch's storage"),
     r"embedding\..*": (r"...\.vjp", "PyTorch's second derivative ignores scale_grad_by_freq"),
     r"tensor_split\.tensor.*": (".*vjp", "a cotangent is drawn in the sizes of one content"),
+    r"as_strided_scatter\..*": (".*vjp", "PyTorch's gradient of self fails its own gradcheck"),
     r"_?pin_memory\..*": (".*", "it needs an accelerator"),
 }
