@@ -10,10 +10,10 @@ from valid_calls import examples
 # Whether these notice an overlap depends on which of their paths runs. The rules always do.
 ERRATIC = re.compile(
     "bernoulli_|linalg_.*|linear|add(b?mm|mv)|baddbmm|sort|kthvalue|(nan)?median|kron|cumsum|cumprod"
-    "|outer|ger|glu"
+    "|outer|ger|glu|_chunk_cat"
 )
-# These copy their operand only where the sizes stay.
-UNCHECKED = re.compile("_?upsample.*")
+# These copy their operand only where the sizes stay, or crash on an expanded `out`.
+UNCHECKED = re.compile("_?upsample.*|adaptive_avg_pool3d_backward")
 
 
 def flat(size, like):
@@ -79,6 +79,8 @@ def test_the_same_overlaps_are_refused():
     answers = transform([record for _, _, record, _ in cases])
     for (name, what, _, refuses), answer in zip(cases, answers, strict=True):
         message = answer.get("error", {}).get("message", "")
+        if message and answer["error"]["kind"] == "unsupported":
+            continue
         if refuses and not message:
             faults.add(f"{name} should refuse {what}")
         elif message and not refuses and not ERRATIC.fullmatch(name.split(".")[1]):

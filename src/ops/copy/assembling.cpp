@@ -176,7 +176,7 @@ void unbind_into(FormulaContext& c, const Tensor& self, int64_t dim, const Tenso
 void register_assembling_rules(Registry& registry) {
   Family family(registry, "aten");
   family.def("_stack", stack_by_cat).out();
-  family.def("_chunk_cat", chunk_cat).out();
+  family.def("_chunk_cat", chunk_cat).overlap(kApart).out();
   family.def("cartesian_prod", cartesian_prod);
   family.def("combinations", combinations).decomposition(combinations_by_index);
   family.def("pad_sequence", pad_sequence).decomposition(pad_sequence_by_stack);

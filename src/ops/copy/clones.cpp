@@ -7,6 +7,7 @@
 #include "ops/view/formula_calls.hpp"
 #include "ops/view/views.hpp"
 #include "tensor/tensor_impl.hpp"
+#include "ops/view/batch_rules.hpp"
 
 namespace symshape::ops {
 
@@ -106,19 +107,8 @@ Tensor scatter_by_places(FormulaContext& c, const Tensor& self, const Tensor& so
   return aten::as_strided(c, storage, whole.sizes, whole.strides, whole.offset);
 }
 
-/// The memory format, which is the last argument, speaks of one example.
 Value batch_clone(BatchContext& batch, const Tensor& self) {
-  Values arguments(batch.wholes().begin(), batch.wholes().end());
-  const MemoryFormat format =
-      arguments.back().is_none() ? MemoryFormat::preserve : arguments.back().as_memory_format();
-  // The order of the strides would otherwise depend on whether there are several examples.
-  if (format != MemoryFormat::preserve || batch.proves(is_contiguous(self.layout()))) {
-    arguments.back() = MemoryFormat::contiguous;
-  }
-  const int64_t channels = format >= MemoryFormat::channels_last ? 2 : self.rank();
-  arguments[0] = move_dim(batch, batch.whole(self), channels, self.rank());
-  const Tensor copy = batch.context().call(batch.called(), arguments).as_tensor();
-  return move_dim(batch, copy, self.rank(), channels);
+  return copied_batch(batch, self, batch.example_result(), batch.arguments().back());
 }
 
 Value batch_copy(BatchContext& batch, const Tensor& self, const Tensor& source, Unused blocking) {

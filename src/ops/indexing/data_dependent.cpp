@@ -199,10 +199,10 @@ constexpr Traits kCounting{.differentiable = 0, .data_dependent = true};
 
 void register_data_dependent_rules(Registry& registry) {
   Family family(registry, "aten", kCounting);
-  family.def("nonzero", nonzero).out_same_dtype();
+  family.def("nonzero", nonzero).overlap(kPicked).out_same_dtype();
   family.def("nonzero_numpy", nonzero_columns);
   family.def("where", nonzero_columns);
-  family.def("masked_select", masked_select).out_same_dtype()
+  family.def("masked_select", masked_select).overlap(kPicked).out_same_dtype()
       .differentiable(1)
       .data_dependent(decided_by_mask)
       .transpose(transpose_masked_select)

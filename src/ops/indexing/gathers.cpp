@@ -136,7 +136,7 @@ void register_gather_rules(Registry& registry) {
   family.def("index_select", index_select)
       .out_same_dtype()
       .fold(fold_index_select)
-      .overlap({.apart = "*", .before_resizing = true})
+      .overlap(kPicked)
       .transpose(transpose_index_select)
       .batch(batch_index_select)
       .decomposition(select_by_gather);
@@ -150,8 +150,8 @@ void register_gather_rules(Registry& registry) {
 
 void register_seldom_gather_rules(Registry& registry) {
   Family family(registry, "aten");
-  family.def("take", take).out_same_dtype().decomposition(take_by_index);
-  family.def("take_along_dim", take_along_dim).out_same_dtype().decomposition(take_by_gather);
+  family.def("take", take).overlap(kPicked).out_same_dtype().decomposition(take_by_index);
+  family.def("take_along_dim", take_along_dim).overlap({.apart = "*", .apart_or_same = "indices"}).out_same_dtype().decomposition(take_by_gather);
 }
 
 }  // namespace symshape::ops

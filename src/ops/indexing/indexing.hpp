@@ -16,6 +16,8 @@ void require_indexable(OpContext& op, const Tensor& index, SymInt size);
 Tensor index_select(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index);
 Tensor gather(OpContext& op, const Tensor& self, int64_t dim, const Tensor& index);
 
+/// What a kernel that picks elements may share with its `out`.
+inline constexpr OverlapCheck kPicked{.apart = "*", .before_resizing = true};
 /// What a scatter may share with the tensor that it writes.
 inline constexpr OverlapCheck kScattered{.apart = "*", .apart_or_same = "self"};
 

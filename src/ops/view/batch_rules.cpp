@@ -6,6 +6,7 @@
 
 #include "ops/batching.hpp"
 #include "ops/parts/open_views.hpp"
+#include "ops/layout_reliance.hpp"
 
 namespace symshape::ops {
 
@@ -17,6 +18,20 @@ Tensor result_on(FormulaContext& c, const Tensor& first) {
   return c.context().call_rule(c.called(), arguments).as_tensor();
 }
 
+Tensor copied_batch(BatchContext& batch, const Tensor& self, const Tensor& like, const Value& format) {
+  const MemoryFormat given = format.kind() == Value::Kind::memory_format ? format.as_memory_format() : MemoryFormat::preserve;
+  // Keeping the order of the strides would ask whether there are several examples.
+  const bool keeps = given == MemoryFormat::preserve && !batch.proves(is_contiguous(self.layout()));
+  const Value own = keeps ? Value() : MemoryFormat::contiguous;
+  const std::int64_t channels = given >= MemoryFormat::channels_last ? 2 : self.rank();
+  const Tensor whole = move_dim(batch, batch.whole(self), channels, self.rank());
+  const Value device = like.device() == self.device() ? Value() : like.device();
+  const Tensor copy = like.dtype() == self.dtype() && device.is_none()
+                          ? aten::clone(batch, whole, own)
+                          : aten::_to_copy(batch, whole, like.dtype(), {}, device, {}, {}, own);
+  return move_dim(batch, copy, self.rank(), channels);
+}
+
 Value batch_reshape(BatchContext& batch, const Tensor& self, const Dims& sizes) {
   // A -1 has no solution in an empty batch, so it is solved for one example.
   Dims resolved = resolve_sizes(batch, sizes, self.sizes());
@@ -25,6 +40,7 @@ Value batch_reshape(BatchContext& batch, const Tensor& self, const Dims& sizes) 
   // An empty batch would be viewed although each example is copied, which takes a guard.
   if (const Tensor example = surely_views ? Tensor() : lookalike(self);
       example.defined() && !result_on(batch, example).may_share_storage(example)) {
+    detail::rely_on_layouts(batch.env());
     return aten::view(batch, aten::clone(batch, batch.whole(self), MemoryFormat::contiguous), resolved);
   }
   return call_wholes_with(batch, 1, resolved);

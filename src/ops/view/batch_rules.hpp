@@ -14,6 +14,9 @@ inline Tensor lookalike(const Tensor& example) {
   return {example.layout(), example.dtype(), example.device()};
 }
 
+/// A copy of the batch of `self` as `like`'s dtype and on its device. `format` is each example's.
+Tensor copied_batch(BatchContext& batch, const Tensor& self, const Tensor& like, const Value& format);
+
 Value batch_reshape(BatchContext& batch, const Tensor& self, const Dims& sizes);
 Value batch_expand(BatchContext& batch, const Tensor& self, const Dims& sizes);
 Value batch_permute(BatchContext& batch, const Tensor& self, const Value& dims);

@@ -84,28 +84,26 @@ Tensor type_as(OpContext& op, const Tensor& self, const Tensor& other) {
   return convert(op, self, other.device(), other.dtype(), false, std::nullopt);
 }
 
-/// The decomposition of them all: the operand, or a plain copy.
-Tensor convert_by_copying(FormulaContext& c, const Tensor& self) {
-  const Tensor operand = lookalike(self);
-  const Tensor made = result_on(c, operand);
-  if (made == operand) return self;
-  const Value& last = c.arguments().back();
-  const Value format = last.kind() == Value::Kind::memory_format ? last : Value();
-  const Value device = made.device() == self.device() ? Value() : made.device();
-  if (made.dtype() == self.dtype() && device.is_none()) return aten::clone(c, self, format);
-  return aten::_to_copy(c, self, made.dtype(), {}, device, {}, {}, format);
-}
-
-/// Where an example may or may not be contiguous, so may its batch.
-Value batch_contiguous(BatchContext& batch, const Tensor& self, MemoryFormat format) {
+/// Where an example may or may not be copied, so may its batch.
+Value batch_conversion(BatchContext& batch, const Tensor& self) {
+  if (!batch.is_batched(self)) return {};
   const Tensor operand = lookalike(self);
   const Tensor made = result_on(batch, operand);
-  const bool is_open = made != operand && made.may_share_storage(operand);
-  return is_open && format == MemoryFormat::contiguous ? batch_as_given(batch) : Value();
+  detail::rely_on_layouts(batch.env());
+  if (made == operand) return batch.whole(self);
+  const Value& format = batch.arguments().back();
+  if (!made.may_share_storage(operand)) return copied_batch(batch, self, made, format);
+  if (format.as_memory_format() == MemoryFormat::contiguous) return aten::contiguous(batch, batch.whole(self));
+  const Tensor last = move_dim(batch, batch.whole(self), 2, self.rank());
+  return move_dim(batch, aten::contiguous(batch, last), self.rank(), 2);
+}
+
+Tensor convert_like(FormulaContext& c, const Tensor& self, const Tensor& other) {
+  return call_sibling(c, "aten.to.device", {self, other.device(), other.dtype()}, 2);
 }
 
 Definition define_conversion(Definition conversion) {
-  return conversion.fold(fold_copy).transpose(pass_through).decomposition(convert_by_copying);
+  return conversion.fold(fold_copy).transpose(pass_through).batch(batch_conversion);
 }
 
 template <DType kType>
@@ -192,12 +190,12 @@ Tensor to_dtype(OpContext& op, const Tensor& self, DType dtype) {
 }
 
 void define_conversions(Family& views) {
-  define_conversion(views.def("contiguous", contiguous)).batch(batch_contiguous);
+  define_conversion(views.def("contiguous", contiguous));
   define_conversion(views.def("to.device", to_device));
   define_conversion(views.def("to.dtype", to_type));
   define_conversion(views.def("to.dtype_layout", to_options));
-  define_conversion(views.def("to.other", to_other)).shape_only("other");
-  define_conversion(views.def("type_as", type_as)).shape_only("other");
+  define_conversion(views.def("to.other", to_other)).shape_only("other").decomposition(convert_like);
+  define_conversion(views.def("type_as", type_as)).shape_only("other").decomposition(convert_like);
 }
 
 void define_seldom_conversions(Family& views) {
