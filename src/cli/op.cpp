@@ -28,12 +28,31 @@ std::optional<Kinship> kinship(const Tensor& result, const Tensors& inputs) {
 /// Where PyTorch's operators return a dtype, it is its number there.
 std::int64_t torch_number(DType dtype) {
   using enum DType;
-  constexpr std::pair<DType, std::int64_t> kNumbers[] = {
-      {uint8, 0}, {int8, 1}, {int16, 2}, {int32, 3}, {int64, 4}, {float16, 5}, {float32, 6},
-      {float64, 7}, {complex32, 8}, {complex64, 9}, {complex128, 10}, {boolean, 11}, {bfloat16, 15},
-      {float8_e5m2, 23}, {float8_e4m3fn, 24}, {float8_e5m2fnuz, 25}, {float8_e4m3fnuz, 26},
-      {uint16, 27}, {uint32, 28}, {uint64, 29}, {uint2, 31}, {uint4, 33}, {int2, 38}, {int4, 40},
-      {float8_e8m0fnu, 44}};
+  constexpr std::pair<DType, std::int64_t> kNumbers[] = {{uint8, 0},
+                                                         {int8, 1},
+                                                         {int16, 2},
+                                                         {int32, 3},
+                                                         {int64, 4},
+                                                         {float16, 5},
+                                                         {float32, 6},
+                                                         {float64, 7},
+                                                         {complex32, 8},
+                                                         {complex64, 9},
+                                                         {complex128, 10},
+                                                         {boolean, 11},
+                                                         {bfloat16, 15},
+                                                         {float8_e5m2, 23},
+                                                         {float8_e4m3fn, 24},
+                                                         {float8_e5m2fnuz, 25},
+                                                         {float8_e4m3fnuz, 26},
+                                                         {uint16, 27},
+                                                         {uint32, 28},
+                                                         {uint64, 29},
+                                                         {uint2, 31},
+                                                         {uint4, 33},
+                                                         {int2, 38},
+                                                         {int4, 40},
+                                                         {float8_e8m0fnu, 44}};
   for (const auto& [listed, number] : kNumbers) {
     if (listed == dtype) return number;
   }

@@ -51,7 +51,8 @@ TEST_CASE_FIXTURE(Calls, "a grid gives its points to the sampled image") {
 
 TEST_CASE_FIXTURE(Calls, "a side too long for doubles rounds, also when it is a symbol") {
   const SymInt side = symbol("s", (std::int64_t{1} << 53) + 1);
-  const SymInt size = run("upsample_nearest1d.vec", {tensor({1, 1, side}), {}, list({1.0})}).size(2);
+  const SymInt size =
+      run("upsample_nearest1d.vec", {tensor({1, 1, side}), {}, list({1.0})}).size(2);
   CHECK(env.hint(size) == std::int64_t{1} << 53);
 }
 

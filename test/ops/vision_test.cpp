@@ -27,8 +27,20 @@ TEST_CASE_FIXTURE(Calls, "position-sensitive pooling divides the channels among 
 
 TEST_CASE_FIXTURE(Calls, "a deformable convolution needs two offsets for each tap and position") {
   const auto deform = [&](SymInt offsets) {
-    const Values arguments{tensor({2, 4, 9, 9}), tensor({6, 4, 3, 3}), tensor({2, offsets, 5, 5}),
-                           tensor({2, 1}), tensor({6}), 2, 2, 1, 1, 1, 1, 1, 1, false};
+    const Values arguments{tensor({2, 4, 9, 9}),
+                           tensor({6, 4, 3, 3}),
+                           tensor({2, offsets, 5, 5}),
+                           tensor({2, 1}),
+                           tensor({6}),
+                           2,
+                           2,
+                           1,
+                           1,
+                           1,
+                           1,
+                           1,
+                           1,
+                           false};
     return context.call("torchvision.deform_conv2d", arguments).str();
   };
   CHECK(deform(18) == "float32[2, 6, 5, 5]");

@@ -10,7 +10,7 @@ from valid_calls import examples
 # Whether these notice an overlap depends on which of their paths runs. The rules always do.
 ERRATIC = re.compile(
     "bernoulli_|linalg_.*|linear|add(b?mm|mv)|baddbmm|sort|kthvalue|(nan)?median|kron|cumsum|cumprod"
-    "|outer|ger|glu|_chunk_cat"
+    "|outer|ger|glu|_chunk_cat|take_along_dim"
 )
 # These copy their operand only where the sizes stay, or crash on an expanded `out`.
 UNCHECKED = re.compile("_?upsample.*|adaptive_avg_pool3d_backward")

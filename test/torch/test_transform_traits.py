@@ -9,8 +9,8 @@ from replay import as_function, assert_same, random_inputs, replay, transform
 from test_transforms import KEEP_VIEWS, by_definition, vmap
 
 CALLS_PER_OVERLOAD = int(os.environ.get("SYMSHAPE_CALLS", "4"))
-# Their results can hold whatever was in memory.
-UNINITIALISED = ("empty", "resize", "_reshape_alias", "as_strided")
+# Their results can hold whatever was in memory. Gradients' kernels read past operands that misfit.
+UNINITIALISED = ("empty", "resize", "_reshape_alias", "as_strided", "slice_inverse", ".grad_input")
 
 
 def as_record(call):

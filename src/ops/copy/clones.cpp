@@ -4,10 +4,10 @@
 #include "ops/factory/factories.hpp"
 #include "ops/folds.hpp"
 #include "ops/layout_reliance.hpp"
+#include "ops/view/batch_rules.hpp"
 #include "ops/view/formula_calls.hpp"
 #include "ops/view/views.hpp"
 #include "tensor/tensor_impl.hpp"
-#include "ops/view/batch_rules.hpp"
 
 namespace symshape::ops {
 

@@ -244,12 +244,12 @@ template <int64_t kCount, Edge kEdge>
 void define_edge_padding(Family& family) {
   const std::string name = edge_kernel(kEdge, kCount).substr(std::string_view("aten.").size());
   Definition forward = family.def(name, edge_pad<kCount, kEdge>)
-      .transpose(transpose_edge_pad<kEdge>)
-      .batch(batch_samples<kCount + 2>);
+                           .transpose(transpose_edge_pad<kEdge>)
+                           .batch(batch_samples<kCount + 2>);
   Definition backward = family.def(name + "_backward", edge_pad_backward<kCount, kEdge>)
-      .shape_only("self")
-      .transpose(transpose_edge_pad_backward<kEdge>)
-      .batch(batch_samples<kCount + 2>);
+                            .shape_only("self")
+                            .transpose(transpose_edge_pad_backward<kEdge>)
+                            .batch(batch_samples<kCount + 2>);
   // The kernels of more dimensions give new strides even to an `out` that fits.
   if (kCount > 1) return;
   forward.out_same_dtype();

@@ -78,7 +78,8 @@ Tensor diff(OpContext& op, const Tensor& self, int64_t n, int64_t dim, const Ten
   const Tensor joined = parts.size() == 1 ? self : cat(op, parts, axis);
   if (n == 0) return clone(op, self);
   const SymInt size = joined.sizes()[axis];
-  op.require(size > 0 || !given_out(op).defined(), "with an `out`, dimension {} must not be empty", axis);
+  op.require(size > 0 || !given_out(op).defined(), "with an `out`, dimension {} must not be empty",
+             axis);
   if (joined == self && guard_corner(op, size == 0)) return self;
   if (joined.layout().exact.is(true) &&
       detail::has_standard_strides(op, joined.layout(), MemoryFormat::contiguous)) {

@@ -234,7 +234,9 @@ void define_index_put(Definition put) {
 
 void register_advanced_index_rules(Registry& registry) {
   Family family(registry, "aten", {.overlap = kApart});
-  family.def("index.Tensor", index).overlap(kPicked).out_same_dtype()
+  family.def("index.Tensor", index)
+      .overlap(kPicked)
+      .out_same_dtype()
       .fold(fold_index)
       .data_dependent(masks_among)
       .transpose(transpose_index)

@@ -202,7 +202,9 @@ void register_data_dependent_rules(Registry& registry) {
   family.def("nonzero", nonzero).overlap(kPicked).out_same_dtype();
   family.def("nonzero_numpy", nonzero_columns);
   family.def("where", nonzero_columns);
-  family.def("masked_select", masked_select).overlap(kPicked).out_same_dtype()
+  family.def("masked_select", masked_select)
+      .overlap(kPicked)
+      .out_same_dtype()
       .differentiable(1)
       .data_dependent(decided_by_mask)
       .transpose(transpose_masked_select)

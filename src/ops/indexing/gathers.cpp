@@ -151,7 +151,10 @@ void register_gather_rules(Registry& registry) {
 void register_seldom_gather_rules(Registry& registry) {
   Family family(registry, "aten");
   family.def("take", take).overlap(kPicked).out_same_dtype().decomposition(take_by_index);
-  family.def("take_along_dim", take_along_dim).overlap({.apart = "*", .apart_or_same = "indices"}).out_same_dtype().decomposition(take_by_gather);
+  family.def("take_along_dim", take_along_dim)
+      .overlap({.apart = "*", .apart_or_same = "indices"})
+      .out_same_dtype()
+      .decomposition(take_by_gather);
 }
 
 }  // namespace symshape::ops

@@ -110,7 +110,10 @@ void register_search_rules(Registry& registry) {
     family.def("bucketize." + type, bucketize).out_same_dtype().decomposition(bucketize_by_search);
   }
   family.def("histc", histc).out_same_dtype().decomposition(histc_by_scattering);
-  family.def("nonzero_static", nonzero_static).overlap(kApart).out_same_dtype().decomposition(nonzero_by_search);
+  family.def("nonzero_static", nonzero_static)
+      .overlap(kApart)
+      .out_same_dtype()
+      .decomposition(nonzero_by_search);
 }
 
 }  // namespace symshape::ops

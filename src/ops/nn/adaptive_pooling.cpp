@@ -125,7 +125,8 @@ Tensor fractional_backward(OpContext& op, const Tensor& grad_output, const Tenso
   require_dtype(op, grad_output, "grad_output", self.dtype());
   require_sizes(op, indices, "indices", sizes);
   require_dtype(op, indices, "indices", DType::int64);
-  op.require(is_empty(sizes) || !is_empty(self.sizes()), "indices pick from the empty self {}", self);
+  op.require(is_empty(sizes) || !is_empty(self.sizes()), "indices pick from the empty self {}",
+             self);
   return op.empty(self.sizes(), self.dtype());
 }
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "ops/batching.hpp"
-#include "ops/parts/open_views.hpp"
 #include "ops/layout_reliance.hpp"
+#include "ops/parts/open_views.hpp"
 
 namespace symshape::ops {
 
@@ -18,8 +18,10 @@ Tensor result_on(FormulaContext& c, const Tensor& first) {
   return c.context().call_rule(c.called(), arguments).as_tensor();
 }
 
-Tensor copied_batch(BatchContext& batch, const Tensor& self, const Tensor& like, const Value& format) {
-  const MemoryFormat given = format.kind() == Value::Kind::memory_format ? format.as_memory_format() : MemoryFormat::preserve;
+Tensor copied_batch(BatchContext& batch, const Tensor& self, const Tensor& like,
+                    const Value& format) {
+  const MemoryFormat given = format.kind() == Value::Kind::memory_format ? format.as_memory_format()
+                                                                         : MemoryFormat::preserve;
   // Keeping the order of the strides would ask whether there are several examples.
   const bool keeps = given == MemoryFormat::preserve && !batch.proves(is_contiguous(self.layout()));
   const Value own = keeps ? Value() : MemoryFormat::contiguous;
@@ -41,7 +43,8 @@ Value batch_reshape(BatchContext& batch, const Tensor& self, const Dims& sizes) 
   if (const Tensor example = surely_views ? Tensor() : lookalike(self);
       example.defined() && !result_on(batch, example).may_share_storage(example)) {
     detail::rely_on_layouts(batch.env());
-    return aten::view(batch, aten::clone(batch, batch.whole(self), MemoryFormat::contiguous), resolved);
+    return aten::view(batch, aten::clone(batch, batch.whole(self), MemoryFormat::contiguous),
+                      resolved);
   }
   return call_wholes_with(batch, 1, resolved);
 }

@@ -15,7 +15,8 @@ inline Tensor lookalike(const Tensor& example) {
 }
 
 /// A copy of the batch of `self` as `like`'s dtype and on its device. `format` is each example's.
-Tensor copied_batch(BatchContext& batch, const Tensor& self, const Tensor& like, const Value& format);
+Tensor copied_batch(BatchContext& batch, const Tensor& self, const Tensor& like,
+                    const Value& format);
 
 Value batch_reshape(BatchContext& batch, const Tensor& self, const Dims& sizes);
 Value batch_expand(BatchContext& batch, const Tensor& self, const Dims& sizes);

@@ -93,7 +93,8 @@ Value batch_conversion(BatchContext& batch, const Tensor& self) {
   if (made == operand) return batch.whole(self);
   const Value& format = batch.arguments().back();
   if (!made.may_share_storage(operand)) return copied_batch(batch, self, made, format);
-  if (format.as_memory_format() == MemoryFormat::contiguous) return aten::contiguous(batch, batch.whole(self));
+  if (format.as_memory_format() == MemoryFormat::contiguous)
+    return aten::contiguous(batch, batch.whole(self));
   const Tensor last = move_dim(batch, batch.whole(self), 2, self.rank());
   return move_dim(batch, aten::contiguous(batch, last), self.rank(), 2);
 }
@@ -194,7 +195,9 @@ void define_conversions(Family& views) {
   define_conversion(views.def("to.device", to_device));
   define_conversion(views.def("to.dtype", to_type));
   define_conversion(views.def("to.dtype_layout", to_options));
-  define_conversion(views.def("to.other", to_other)).shape_only("other").decomposition(convert_like);
+  define_conversion(views.def("to.other", to_other))
+      .shape_only("other")
+      .decomposition(convert_like);
   define_conversion(views.def("type_as", type_as)).shape_only("other").decomposition(convert_like);
 }
 

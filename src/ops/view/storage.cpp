@@ -94,7 +94,7 @@ Tensor own_copy(OpContext& op, const Tensor& self) {
 }
 
 Tensor resized_copy(OpContext& op, const Tensor& self, const Dims& sizes,
-               std::optional<MemoryFormat> format) {
+                    std::optional<MemoryFormat> format) {
   return resize(op, own_copy(op, self), sizes, format);
 }
 
@@ -153,13 +153,16 @@ Tensor set_within_tensor(OpContext& op, const Tensor& self, const Tensor& source
   detail::require_offset_if_empty(op, source, sizes);
   Layout layout = strides.empty() ? dense_layout(sizes) : Layout{sizes, strides};
   layout.offset = source.storage_offset() + offset;
-  detail::require_of_layouts(op, layout.offset >= 0, "storage offset {} is negative", layout.offset);
+  detail::require_of_layouts(op, layout.offset >= 0, "storage offset {} is negative",
+                             layout.offset);
   // As in `resize_`, nothing is laid out anew if nothing changes. Then the storage does not grow.
   if (op.guard(equal(self.sizes(), sizes))) {
-    const SymBool stays = strides.empty() ? true : equal(self.strides(), strides) || !self.layout().exact;
+    const SymBool stays =
+        strides.empty() ? true : equal(self.strides(), strides) || !self.layout().exact;
     const SymInt bytes = detail::addressable_bytes(source.storage());
-    detail::require_of_layouts(op, !stays || storage_extent(layout) * item_size(self.dtype()) <= bytes,
-                               "sizes {} at offset {} reach past a storage of {} bytes", sizes, layout.offset, bytes);
+    detail::require_of_layouts(
+        op, !stays || storage_extent(layout) * item_size(self.dtype()) <= bytes,
+        "sizes {} at offset {} reach past a storage of {} bytes", sizes, layout.offset, bytes);
     if (strides.empty()) layout = {sizes, self.strides(), layout.offset, self.layout().exact};
   }
   return move_to_storage(self, source.storage(), std::move(layout), true);
