@@ -1,6 +1,7 @@
 // Distances between vectors.
 
 #include "ops/layout_reliance.hpp"
+#include "ops/linalg/distance_formulas.hpp"
 #include "ops/linalg/families.hpp"
 #include "ops/operand_checks.hpp"
 
@@ -21,6 +22,24 @@ Tensor cdist(OpContext& op, const Tensor& x1, const Tensor& x2, double p,
   return op.empty(joined(batch, {x1.size(-2), x2.size(-2)}), x1.dtype());
 }
 
+Tensor euclidean_dist(OpContext& op, const Tensor& x1, const Tensor& x2) {
+  return cdist(op, x1, x2, 2, std::nullopt);
+}
+
+Tensor cdist_backward(OpContext& op, const Tensor& grad, const Tensor& x1, const Tensor& x2,
+                      double p, const Tensor& distances) {
+  const Dims sizes = cdist(op, x1, x2, p, std::nullopt).sizes();
+  for (const Tensor& given : {grad, distances}) {
+    require_sizes(op, given, "each of grad and cdist", sizes);
+    require_dtype(op, given, "each of grad and cdist", x1.dtype());
+  }
+  const Dims all = joined(drop_last(sizes, 1), {x1.size(-1)});
+  // With nothing to compute, eager forgets to broadcast.
+  const SymBool is_idle = is_empty(sizes) || x1.size(-1) == 0;
+  return op.empty(guard_corner(op, is_idle && !equal(all, x1.sizes())) ? x1.sizes() : all,
+                  x1.dtype());
+}
+
 Tensor pairs_of_rows(OpContext& op, const Tensor& self) {
   require_floating(op, self, "self");
   return op.empty({floordiv(self.size(0) * (self.size(0) - 1), 2)}, self.dtype());
@@ -38,8 +57,19 @@ Tensor pdist_kernel(OpContext& op, const Tensor& self) {
   return pairs_of_rows(op, self);
 }
 
+Tensor pdist_backward(OpContext& op, const Tensor& grad, const Tensor& self, Unused,
+                      const Tensor& distances) {
+  const Dims sizes = pdist_kernel(op, self).sizes();
+  detail::require_of_layouts(op, is_contiguous(distances.layout()), "pdist must be contiguous");
+  for (const Tensor& given : {grad, distances}) {
+    require_sizes(op, given, "each of grad and pdist", sizes);
+    require_dtype(op, given, "each of grad and pdist", self.dtype());
+  }
+  return op.empty(self.sizes(), self.dtype());
+}
+
 /// `sizes` after a reduction along `dim`.
-Dims reduced(OpContext& op, Dims sizes, int64_t dim, bool keepdim) {
+Dims reduced_along(OpContext& op, Dims sizes, int64_t dim, bool keepdim) {
   const int64_t axis = op.axis(dim, sizes.ssize());
   if (sizes.empty()) return sizes;
   sizes.erase_at(axis);
@@ -52,26 +82,31 @@ Tensor pairwise_distance(OpContext& op, const Tensor& x1, const Tensor& x2, Unus
   op.require(x1.dtype() != DType::boolean && x2.dtype() != DType::boolean,
              "x1 and x2 must not be boolean");
   const DType dtype = result_type({x1, x2});
-  return op.empty(reduced(op, broadcast_sizes(op, {x1, x2}), -1, keepdim),
+  return op.empty(reduced_along(op, broadcast_sizes(op, {x1, x2}), -1, keepdim),
                   to_real(to_inexact(dtype)));
 }
 
 Tensor cosine_similarity(OpContext& op, const Tensor& x1, const Tensor& x2, int64_t dim) {
   const DType dtype = result_type({x1, x2});
   op.require(is_floating(dtype), "x1 {} and x2 {} must promote to a floating dtype", x1, x2);
-  return op.empty(reduced(op, broadcast_sizes(op, {x1, x2}), dim, false), dtype);
+  return op.empty(reduced_along(op, broadcast_sizes(op, {x1, x2}), dim, false), dtype);
 }
 
 }  // namespace
 
 void register_distances(Registry& registry) {
-  Family family(registry, "aten", {.saves = Saves::inputs_and_outputs});
-  family.def("cdist", cdist).autocast(Autocast::float32);
-  family.def("_cdist_forward", cdist);
-  family.def("pdist", pdist);
-  family.def("_pdist_forward", pdist_kernel);
-  family.def("pairwise_distance", pairwise_distance).saves(Saves::outputs);
-  family.def("cosine_similarity", cosine_similarity).saves(Saves::inputs);
+  Family family(registry, "aten");
+  family.def("cdist", cdist).decomposition(cdist_calls);
+  family.def("_cdist_forward", cdist).vjp(cdist_vjp).batch(distances_batch);
+  family.def("_euclidean_dist", euclidean_dist).vjp(euclidean_dist_vjp).batch(distances_batch);
+  family.def("_cdist_backward", cdist_backward)
+      .decomposition(cdist_backward_calls)
+      .batch(cdist_backward_batch);
+  family.def("pdist", pdist).decomposition(pdist_calls);
+  family.def("_pdist_forward", pdist_kernel).vjp(pdist_vjp).decomposition(pdist_kernel_calls);
+  family.def("_pdist_backward", pdist_backward).decomposition(pdist_backward_calls);
+  family.def("pairwise_distance", pairwise_distance).decomposition(pairwise_distance_calls);
+  family.def("cosine_similarity", cosine_similarity).decomposition(cosine_similarity_calls);
 }
 
 }  // namespace symshape::ops

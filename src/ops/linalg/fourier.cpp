@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ops/linalg/families.hpp"
+#include "ops/linalg/fourier_formulas.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/stride_order.hpp"
 #include "ops/target/target.hpp"
@@ -29,7 +30,8 @@ struct Signal {
 
 Signal signal_of(OpContext& op, const Tensor& self) {
   const DType part = to_real(self.dtype());
-  op.require(part == DType::float32 || part == DType::float64,
+  op.require(part == DType::float32 || part == DType::float64 ||
+                 (part == DType::float16 && target_of(op).has_accelerator_options()),
              "self must have single or double precision, but is {}", self);
   require_filled(op, self, "self", 0);
   return {self.sizes(), detail::stride_order(op, self.layout()).keys, self.dtype(), &target_of(op)};
@@ -106,17 +108,6 @@ Tensor c2r_kernel(OpContext& op, const Tensor& self, const Ints& dim, Unused, Sy
   return new_result(op, complex_to_real(signal_of(op, self), dims, last_size));
 }
 
-/// The functions of `torch.fft`.
-enum class Kind : std::uint8_t { fft, ifft, rfft, irfft, hfft, ihfft };
-
-constexpr bool gives_real(Kind kind) { return kind == Kind::irfft || kind == Kind::hfft; }
-constexpr bool takes_real(Kind kind) { return kind == Kind::rfft || kind == Kind::ihfft; }
-
-Tensor promoted(OpContext& op, const Tensor& self, bool to_complex_input) {
-  const DType dtype = to_inexact(self.dtype());
-  return to_dtype(op, self, to_complex_input ? to_complex(dtype) : dtype);
-}
-
 /// `input` cut or padded to `lengths` along `dims`. Cutting keeps the strides; padding copies.
 Signal resized(OpContext& op, const Tensor& input, const Ints& dims, const Dims& lengths) {
   Layout cut = input.layout();
@@ -135,27 +126,29 @@ Signal resized(OpContext& op, const Tensor& input, const Ints& dims, const Dims&
   return signal;
 }
 
-/// `lengths` has one item for each of `dims`.
-Tensor transform(OpContext& op, Kind kind, const Tensor& input, const Ints& dims, Dims lengths,
-                 std::optional<std::string_view> norm) {
-  if (norm) require_choice(op, *norm, {"backward", "forward", "ortho"}, "norm");
+Tensor fourier_transform(OpContext& op, const Tensor& self, const FourierCall& call) {
+  const auto& [kind, dtype, dims, signal_lengths, norm] = call;
+  const Tensor input = to_dtype(op, self, dtype);
+  require_choice(op, norm, {"backward", "forward", "ortho"}, "norm");
   if (dims.empty()) {
     op.require(!gives_real(kind) && !takes_real(kind), "dim must name a dimension");
     return new_like(op, input);
   }
-  op.require(!takes_real(kind) || !is_complex(input.dtype()), "self must be real, but is {}",
-             input);
+  op.require(!takes_real(kind) || !is_complex(dtype), "self must be real, but is {}", input);
+  Dims lengths = signal_lengths;
   require_at_least(op, lengths, "the length of each signal", 1);
-  const SymInt last_size = lengths.back();
-  if (gives_real(kind)) lengths.back() = floordiv(last_size, 2) + 1;
+  for (const SymInt& length : to_real(dtype) == DType::float16 ? lengths : Dims()) {
+    op.require((length & (length - 1)) == 0, "in half precision, {} must be a power of 2", length);
+  }
+  if (gives_real(kind)) lengths.back() = floordiv(lengths.back(), 2) + 1;
   const Signal signal = resized(op, input, dims, lengths);
-  if (gives_real(kind)) return new_result(op, complex_to_real(signal, dims, last_size));
-  if (is_complex(input.dtype())) return new_result(op, complex_to_complex(signal, dims));
-  if (kind == Kind::ihfft) {
+  if (gives_real(kind)) return new_result(op, complex_to_real(signal, dims, signal_lengths.back()));
+  if (is_complex(dtype)) return new_result(op, complex_to_complex(signal, dims));
+  if (kind == FourierKind::ihfft) {
     const Signal last = real_to_complex(signal, {dims.back()}, true);
     return new_result(op, complex_to_complex(last, without_last(dims)));
   }
-  return new_result(op, real_to_complex(signal, dims, kind == Kind::rfft));
+  return new_result(op, real_to_complex(signal, dims, kind == FourierKind::rfft));
 }
 
 /// The length of the signal along `dim` if the call names none.
@@ -163,70 +156,73 @@ SymInt natural_length(const Tensor& self, int64_t dim, bool is_half_spectrum) {
   return is_half_spectrum ? 2 * (self.size(dim) - 1) : self.size(dim);
 }
 
-template <Kind kKind>
-Tensor along_one(OpContext& op, const Tensor& self, std::optional<SymInt> n, int64_t dim,
-                 std::optional<std::string_view> norm) {
-  const Ints dims = checked_dims(op, self, {dim});
-  const Tensor input = promoted(op, self, gives_real(kKind));
-  Tensor result = transform(op, kKind, input, dims,
-                            {n.value_or(natural_length(self, dim, gives_real(kKind)))}, norm);
-  // The inverse of a real signal is the forward transform, lazily conjugated.
-  if ((kKind == Kind::ifft || kKind == Kind::ihfft) && !is_complex(input.dtype())) {
-    result.set(TensorFlag::conj);
+/// The functions along one dimension have the parameters `self`, `n`, `dim` and `norm`. The others
+/// have lists in the middle.
+FourierCall read_fourier_call(OpContext& op, FourierKind kind, bool along_one) {
+  const Arguments given = op.arguments();
+  const Tensor self = unbox(op, given[0], detail::As<Tensor>{});
+  const bool widens = along_one ? gives_real(kind) : !takes_real(kind);
+  const DType dtype = to_inexact(self.dtype());
+  FourierCall call{kind, widens ? to_complex(dtype) : dtype};
+  call.norm = given[3].is_none() ? "backward" : given[3].as_string();
+  const Values lengths = given[1].is_none() ? Values() : flatten(given[1]);
+  if (given[2].is_none()) {
+    call.dims.resize(given[1].is_none() ? self.sizes().size() : lengths.size());
+    std::iota(call.dims.begin(), call.dims.end(), self.rank() - call.dims.ssize());
+  } else {
+    call.dims = checked_dims(op, self, unbox(op, flatten(given[2]), detail::As<Ints>{}));
   }
+  const std::size_t count = call.dims.size();
+  op.require(call.dims.ssize() <= self.rank() && (given[1].is_none() || lengths.size() == count),
+             "s must have one length for each transformed dimension of self {}", self);
+  for (std::size_t n = 0; n < count; ++n) {
+    const bool natural = lengths.empty() || (!along_one && op.guard(lengths[n].as_int() == -1));
+    call.lengths.push_back(
+        natural ? natural_length(self, call.dims[n], gives_real(kind) && n + 1 == count)
+                : lengths[n].as_int());
+  }
+  return call;
+}
+
+template <FourierKind kKind, bool kAlongOne>
+Tensor fourier_rule(OpContext& op, const Tensor& self) {
+  const FourierCall call = read_fourier_call(op, kKind, kAlongOne);
+  Tensor result = fourier_transform(op, self, call);
+  // The inverse of a real signal is the forward transform, lazily conjugated.
+  const bool inverts = kKind == FourierKind::ifft || kKind == FourierKind::ihfft;
+  if (kAlongOne && inverts && !is_complex(call.dtype)) result.set(TensorFlag::conj);
   return result;
 }
 
-Tensor transform_many(OpContext& op, Kind kind, const Tensor& self, const std::optional<Dims>& s,
-                      const std::optional<Ints>& dim, std::optional<std::string_view> norm) {
-  Ints dims = dim ? checked_dims(op, self, *dim) : Ints(s ? s->size() : self.rank());
-  op.require(dims.ssize() <= self.rank() && (!s || s->size() == dims.size()),
-             "s must have one length for each transformed dimension of self {}", self);
-  if (!dim) std::iota(dims.begin(), dims.end(), self.rank() - dims.ssize());
-  Dims lengths;
-  for (std::size_t i = 0; i < dims.size(); ++i) {
-    const bool natural = !s || op.guard((*s)[i] == -1);
-    const bool halved = gives_real(kind) && i + 1 == dims.size();
-    lengths.push_back(natural ? natural_length(self, dims[i], halved) : (*s)[i]);
+template <FourierKind kKind, bool kAlongOne>
+Value fourier_decomposition(FormulaContext& c, const Tensor& self) {
+  return fourier_calls(c, self, read_fourier_call(c, kKind, kAlongOne));
+}
+
+template <FourierKind kKind>
+void define_fourier(Family& family, const std::string& name) {
+  family.def(name, fourier_rule<kKind, true>).decomposition(fourier_decomposition<kKind, true>);
+  for (const char* ending : {"2", "n"}) {
+    family.def(name + ending, fourier_rule<kKind, false>)
+        .decomposition(fourier_decomposition<kKind, false>);
   }
-  return transform(op, kind, promoted(op, self, !takes_real(kind)), dims, lengths, norm);
-}
-
-template <Kind kKind>
-Tensor along_many(OpContext& op, const Tensor& self, const std::optional<Dims>& s,
-                  const std::optional<Ints>& dim, std::optional<std::string_view> norm) {
-  return transform_many(op, kKind, self, s, dim, norm);
-}
-
-template <Kind kKind>
-void define(Family& family, const std::string& name) {
-  // Only the kernel for a real input saves it, and the many-dimensional `fft`s make theirs complex.
-  const Saves one = gives_real(kKind) ? Saves::nothing : Saves::real_inputs;
-  const Saves many = takes_real(kKind) ? Saves::real_inputs : Saves::nothing;
-  const std::string rest = ", str? norm=None) -> Tensor";
-  family.def(name + "(Tensor self, SymInt? n=None, int dim=-1" + rest, along_one<kKind>).saves(one);
-  family
-      .def(name + "2(Tensor self, SymInt[1]? s=None, int[1] dim=[-2, -1]" + rest, along_many<kKind>)
-      .saves(many);
-  family.def(name + "n(Tensor self, SymInt[1]? s=None, int[1]? dim=None" + rest, along_many<kKind>)
-      .saves(many);
 }
 
 }  // namespace
 
 void register_fourier_transforms(Registry& registry) {
-  Family kernels(registry, "aten", {.saves = Saves::nothing});
-  kernels.def("_fft_c2c", c2c_kernel);
-  kernels.def("_fft_r2c", r2c_kernel).saves(Saves::inputs);
-  kernels.def("_fft_c2r", c2r_kernel);
+  Family kernels(registry, "aten", {.batching = Batching::along_dims});
+  kernels.def("_fft_c2c", c2c_kernel).transpose(c2c_transpose);
+  kernels.def("_fft_r2c", r2c_kernel).transpose(r2c_transpose);
+  kernels.def("_fft_c2r", c2r_kernel).transpose(c2r_transpose);
 
-  Family family(registry, "aten", {.autocast = Autocast::float32});
-  define<Kind::fft>(family, "fft_fft");
-  define<Kind::ifft>(family, "fft_ifft");
-  define<Kind::rfft>(family, "fft_rfft");
-  define<Kind::irfft>(family, "fft_irfft");
-  define<Kind::hfft>(family, "fft_hfft");
-  define<Kind::ihfft>(family, "fft_ihfft");
+  Family family(registry, "aten");
+  define_fourier<FourierKind::fft>(family, "fft_fft");
+  define_fourier<FourierKind::ifft>(family, "fft_ifft");
+  define_fourier<FourierKind::rfft>(family, "fft_rfft");
+  define_fourier<FourierKind::irfft>(family, "fft_irfft");
+  define_fourier<FourierKind::hfft>(family, "fft_hfft");
+  define_fourier<FourierKind::ihfft>(family, "fft_ihfft");
 }
 
 }  // namespace symshape::ops

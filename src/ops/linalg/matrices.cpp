@@ -20,8 +20,16 @@ Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name) 
   return batch;
 }
 
+bool holds_vectors(OpContext& op, const Tensor& a, const Tensor& b) {
+  return b.rank() == 1 || op.guard(equal(b.sizes(), drop_last(a.sizes(), 1)));
+}
+
 Tensor new_factor(OpContext& op, const Dims& sizes, DType dtype) {
   return op.empty_strided(target_of(op).factor_layout(sizes), dtype);
+}
+
+Tensor new_matrices(OpContext& op, const Tensor& like, SymInt rows, SymInt columns) {
+  return new_factor(op, joined(drop_last(like.sizes(), 2), {rows, columns}), like.dtype());
 }
 
 }  // namespace symshape::ops

@@ -1,40 +1,28 @@
-// Inverses, and solutions of linear systems.
+// Inverses, and solutions of square systems.
 
+#include <symshape/aten.hpp>
+
+#include "ops/batching.hpp"
 #include "ops/linalg/families.hpp"
 #include "ops/linalg/matrices.hpp"
+#include "ops/linalg/matrix_terms.hpp"
+#include "ops/linalg/solver_formulas.hpp"
+#include "ops/view/views.hpp"
 
 namespace symshape::ops {
 namespace {
 
-Tensor inverse(OpContext& op, const Tensor& a) {
+Tensor inverted(OpContext& op, const Tensor& a) {
   square_batch(op, a, "A");
   return new_factor(op, a.sizes(), a.dtype());
 }
 
 Tensors inverse_ex(OpContext& op, const Tensor& a) {
-  return {inverse(op, a), new_info(op, drop_last(a.sizes(), 2))};
+  return {inverted(op, a), new_info(op, drop_last(a.sizes(), 2))};
 }
 
-Tensor pseudo_inverse(OpContext& op, const Tensor& self, Unused absolute, Unused relative,
-                      bool hermitian) {
-  const Dims batch = matrix_batch(op, self, "self");
-  op.require(!hermitian || self.size(-2) == self.size(-1) || is_empty(self.sizes()),
-             "a hermitian matrix must be square, unlike {}", self);
-  for (const Value* tolerance : {&absolute, &relative}) {
-    if (!tolerance->is_tensor()) continue;
-    require_domain(op, tolerance->as_tensor().dtype(), Domain::ordered, "a tolerance");
-    if (tolerance->as_tensor().rank() > 0)
-      op.unsupported("tolerances with dimensions are not modelled");
-  }
-  return new_inexact(op, joined(batch, {self.size(-1), self.size(-2)}), self.dtype());
-}
-
-Tensor pseudo_inverse_by_ratio(OpContext& op, const Tensor& self, Unused ratio, bool hermitian) {
-  return pseudo_inverse(op, self, {}, ratio, hermitian);
-}
-
-Tensor pinverse(OpContext& op, const Tensor& self) {
-  return pseudo_inverse(op, self, {}, {}, false);
+Tensor checked_inverse(FormulaContext& c, const Tensor& a) {
+  return aten::linalg_inv_ex(c, a, true)[0];
 }
 
 /// The sizes of `X` in `A X = B`, or in `X A = B` if not `left`.
@@ -45,50 +33,91 @@ Dims solution_sizes(OpContext& op, const Tensor& a, const Dims& b, bool left) {
   return joined(broadcast_sizes(op, batch, drop_last(b, 2)), take_last(b, 2));
 }
 
-Tensor solve_for_matrices(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
-  require_rank(op, b, "B", 2, kAnyRank);
+Tensor solve_for_matrices(OpContext& op, const Tensor& a, const Tensor& b, bool left = true) {
   require_dtype(op, b, "B", a.dtype());
-  return new_factor(op, solution_sizes(op, a, b.sizes(), left), a.dtype());
+  const Dims sizes = solution_sizes(op, a, b.sizes(), left);
+  if (left) return new_factor(op, sizes, a.dtype());
+  // Eager solves the adjoint system.
+  Tensor solution = op.empty(sizes, a.dtype());
+  solution.set(TensorFlag::conj, is_complex(a.dtype()));
+  return solution;
 }
 
-Tensor solve(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
+Tensor solution_of(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
   require_rank(op, a, "A", 2, kAnyRank);
-  require_rank(op, b, "B", 1, kAnyRank);
+  if (!holds_vectors(op, a, b)) return solve_for_matrices(op, a, b, left);
   require_dtype(op, b, "B", a.dtype());
-  // B holds vectors if it is one, or has one for each matrix of A.
-  if (b.rank() == 1 || op.guard(equal(b.sizes(), drop_last(a.sizes(), 1)))) {
-    op.require(left, "B {} holds vectors, so left must be true", b);
-    const Dims sizes = drop_last(solution_sizes(op, a, joined(b.sizes(), {1}), true), 1);
-    return sizes.size() == 1 ? op.empty(sizes, a.dtype()) : new_factor(op, sizes, a.dtype());
-  }
-  if (left) return solve_for_matrices(op, a, b, true);
-  return op.empty(solution_sizes(op, a, b.sizes(), false), a.dtype());
-}
-
-Tensors solve_ex(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
-  return {solve(op, a, b, left), new_info(op, drop_last(a.sizes(), 2))};
+  op.require(left, "B {} holds vectors, so left must be true", b);
+  const Dims sizes = drop_last(solution_sizes(op, a, joined(b.sizes(), {1}), true), 1);
+  return sizes.size() == 1 ? op.empty(sizes, a.dtype()) : new_factor(op, sizes, a.dtype());
 }
 
 Tensors solve_kernel(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
-  return {solve(op, a, b, left), inverse(op, a), op.empty(drop_last(a.sizes(), 1), DType::int32),
-          new_info(op, drop_last(a.sizes(), 2))};
+  return {solution_of(op, a, b, left), inverted(op, a),
+          op.empty(drop_last(a.sizes(), 1), DType::int32), new_info(op, drop_last(a.sizes(), 2))};
 }
 
-Tensor solve_triangular(OpContext& op, const Tensor& self, const Tensor& b, Unused, bool left) {
-  require_rank(op, b, "B", 2, kAnyRank);
-  if (self.has(TensorFlag::conj)) op.unsupported("a lazily conjugated matrix is not modelled");
-  return new_factor(op, solution_sizes(op, self, b.sizes(), left), self.dtype());
+Tensor checked_solve(FormulaContext& c, const Tensor& a, const Tensor& b, bool left) {
+  return aten::_linalg_solve_ex(c, a, b, left, true)[0];
+}
+
+Tensors solve_ex(FormulaContext& c, const Tensor& a, const Tensor& b, bool left,
+                 bool check_errors) {
+  const Tensors results = aten::_linalg_solve_ex(c, a, b, left, check_errors);
+  return {results[0], results[3]};
+}
+
+Tensor solve_triangular(OpContext& op, const Tensor& a, const Tensor& b, Unused, bool left) {
+  const Dims sizes = solution_sizes(op, a, b.sizes(), left);
+  if (a.has(TensorFlag::conj)) {
+    // Eager transposes the whole system where that spares a copy of the conjugated matrix.
+    const Tensor all = expand(op, a, joined(drop_last(sizes, 2), take_last(a.sizes(), 2)));
+    if (op.env().guard_layout(is_contiguous(transpose(op, all, -2, -1).layout()))) {
+      return op.empty(sizes, a.dtype());
+    }
+  }
+  return new_factor(op, sizes, a.dtype());
+}
+
+Tensors triangular_solve(OpContext& op, const Tensor& b, const Tensor& a) {
+  const Tensor solution = solve_for_matrices(op, a, b);
+  return {solution, new_matrices(op, solution, a.size(-1), a.size(-1))};
+}
+
+Value triangular_solve_calls(FormulaContext& c, In b, In a, bool upper, bool transpose, bool unit) {
+  const Term matrix = transpose ? mat::transposed(a) : a;
+  const Tensor solution = mat::solve_triangular(matrix, b, upper != transpose, true, unit).tensor(c);
+  const Dims all = joined(drop_last(solution.sizes(), 1), {a->size(-1)});
+  return Tensors{solution, fn::clone(fn::expand(a, all)).tensor(c)};
 }
 
 Tensor lu_solve(OpContext& op, const Tensor& lu, const Tensor& pivots, const Tensor& b, bool left) {
-  const Tensor solution = solve_for_matrices(op, lu, b, left);
+  Tensor solution = solve_for_matrices(op, lu, b, left);
   require_dtype(op, pivots, "pivots", DType::int32);
   require_sizes(op, pivots, "pivots", drop_last(lu.sizes(), 1));
-  return left ? solution : op.empty(solution.sizes(), solution.dtype());
+  return solution;
+}
+
+Tensor old_lu_solve(FormulaContext& c, const Tensor& b, const Tensor& lu, const Tensor& pivots) {
+  return aten::linalg_lu_solve(c, lu, pivots, b);
+}
+
+Tensor ldl_solve(OpContext& op, const Tensor& ld, const Tensor& pivots, const Tensor& b) {
+  Tensor solution = solve_for_matrices(op, ld, b);
+  require_domain(op, pivots.dtype(), Domain::integer, "pivots");
+  require_sizes(op, pivots, "pivots", drop_last(ld.sizes(), 1));
+  return solution;
 }
 
 Tensor cholesky_solve(OpContext& op, const Tensor& self, const Tensor& factor) {
-  return solve_for_matrices(op, factor, self, true);
+  return solve_for_matrices(op, factor, self);
+}
+
+/// The kernel behind `cholesky_solve`, which broadcasts nothing.
+Tensor cholesky_solve_kernel(FormulaContext& c, const Tensor& self, const Tensor& a, bool upper) {
+  require_rank(c, self, "self", 2, kAnyRank);
+  require_sizes(c, a, "A", joined(drop_last(self.sizes(), 1), {self.size(-2)}));
+  return aten::cholesky_solve(c, self, a, upper);
 }
 
 /// Raises an error if a status code is not 0, which only the data can tell.
@@ -96,42 +125,42 @@ void check_errors(OpContext& op, const Tensor& info) {
   require_dtype(op, info, "info", DType::int32);
 }
 
+Value check_errors_batch(BatchContext& batch, const Tensor& info, const Value& api_name) {
+  const Tensor all = aten::contiguous(batch, batch.whole(info));
+  return aten::_linalg_check_errors(batch, all, api_name, false);
+}
+
 }  // namespace
 
 void register_solvers(Registry& registry) {
-  Family inverses(
-      registry, "aten",
-      {.batching = Batching::leading, .saves = Saves::outputs, .autocast = Autocast::float32});
-  inverses.def("linalg_inv", inverse).out_same_dtype();
-  inverses.def("inverse", inverse).out_same_dtype();
-  inverses.def("linalg_inv_ex", inverse_ex).out_same_dtype().saved_results(0b1);
-  inverses.def("cholesky_inverse", inverse).saves(Saves::inputs_and_outputs);
+  Family inverses(registry, "aten", {.batching = Batching::leading});
+  inverses.def("linalg_inv_ex", inverse_ex).vjp(inverse_vjp).out_same_dtype();
+  inverses.def("cholesky_inverse", inverted).vjp(cholesky_inverse_vjp);
 
-  Family pseudo(registry, "aten", {.saves = Saves::inputs_and_outputs});
-  pseudo.def("pinverse", pinverse).autocast(Autocast::float32);
-  pseudo.def("linalg_pinv", pseudo_inverse_by_ratio);
-  pseudo.def("linalg_pinv.atol_rtol_float", pseudo_inverse);
-  pseudo.def("linalg_pinv.atol_rtol_tensor", pseudo_inverse);
-
-  Family family(registry, "aten", {.saves = Saves::inputs_and_outputs, .differentiable = 0b1});
-  family.def("linalg_solve", solve)
-      .autocast(Autocast::float32)
-      .out_same_dtype()
-      .saved_for("B", "")
-      .overlap({.apart_or_same = "B"});
-  family.def("linalg_solve_ex", solve_ex)
-      .out_same_dtype()
-      .saved_for("B", "")
-      .saved_results(0b1)
-      .overlap({.apart_or_same = "B"});
-  family.def("_linalg_solve_ex", solve_kernel).saved_for("B", "").saved_results(0b111);
-  family.def("linalg_solve_triangular", solve_triangular).saved_for("B", "");
+  Family family(registry, "aten");
+  const OverlapCheck in_sides{.apart_or_same = "B"};
+  family.def("linalg_inv", checked_inverse).out_same_dtype();
+  family.def("inverse", checked_inverse).out_same_dtype();
+  family.def("_linalg_solve_ex", solve_kernel)
+      .vjp(solve_vjp)
+      .batch(solve_kernel_batch)
+      .differentiable(0b1);
+  family.def("linalg_solve", checked_solve).out_same_dtype().overlap(in_sides);
+  family.def("linalg_solve_ex", solve_ex).out_same_dtype().overlap(in_sides);
+  family.def("linalg_solve_triangular", solve_triangular)
+      .vjp(solve_triangular_vjp)
+      .batch(solver_batch<1>);
+  family.def("triangular_solve", triangular_solve).decomposition(triangular_solve_calls);
   family.def("linalg_lu_solve", lu_solve)
+      .vjp(lu_solve_vjp)
+      .batch(solver_batch<2>)
       .out_same_dtype()
-      .saved_for("B", "")
-      .overlap({.apart_or_same = "B"});
-  family.def("cholesky_solve", cholesky_solve).autocast(Autocast::float32);
-  family.def("_linalg_check_errors", check_errors);
+      .overlap(in_sides);
+  family.def("lu_solve", old_lu_solve).out_same_dtype().overlap({.apart_or_same = "self"});
+  family.def("linalg_ldl_solve", ldl_solve).batch(ldl_solve_batch).out_same_dtype();
+  family.def("cholesky_solve", cholesky_solve).vjp(cholesky_solve_vjp).batch(solver_batch<0>);
+  family.def("_cholesky_solve_helper", cholesky_solve_kernel);
+  family.def("_linalg_check_errors", check_errors).batch(check_errors_batch);
 }
 
 }  // namespace symshape::ops
