@@ -20,6 +20,9 @@ void register_nn_rules(Registry& registry);
 void register_product_rules(Registry& registry);
 void register_layer_kernel_rules(Registry& registry);
 void register_linalg_rules(Registry& registry);
+void register_recurrent_rules(Registry& registry);
+void register_quantisation_rules(Registry& registry);
+void register_collective_rules(Registry& registry);
 /// These are seldom used, and so come late.
 void register_special_function_rules(Registry& registry);
 void register_seldom_factory_rules(Registry& registry);

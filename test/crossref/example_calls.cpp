@@ -1,5 +1,6 @@
 #include "crossref/example_calls.hpp"
 
+#include <numeric>
 #include <string>
 
 namespace symshape::test {
@@ -64,6 +65,13 @@ class ExampleReader {
     if (take('@')) {
       const DType dtype = parse_dtype(up_to(" [")).value();
       return rest_.starts_with('[') ? tensor(dtype) : Value(dtype);
+    }
+    if (take('^')) {
+      const Tensor like = value().as_tensor();
+      Ints order(like.rank());
+      std::iota(order.begin(), order.end(), 0);
+      std::swap(order[like.rank() - 2], order.back());
+      return Tensor(dense_layout(like.sizes(), order), like.dtype());
     }
     if (take('!')) {
       const Tensor like = value().as_tensor();

@@ -49,6 +49,8 @@ void register_out_factory_rules(Registry& registry) {
   family.def("eye.m_out", into_out<"aten.eye.m">);
   family.def("arange.out", kSequenceIntoOut<"aten.arange">);
   family.def("arange.start_out", kSequenceIntoOut<"aten.arange.start_step">);
+  family.def("fft_fftfreq.out", kSequenceIntoOut<"aten.fft_fftfreq">);
+  family.def("fft_rfftfreq.out", kSequenceIntoOut<"aten.fft_rfftfreq">);
   family.def("range.out", kSequenceIntoOut<"aten.range.step">);
   family.def("range.out_", kSequenceIntoOut<"aten.range">);
   family.def("linspace.out", kSequenceIntoOut<"aten.linspace">);

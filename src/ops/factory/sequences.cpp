@@ -124,6 +124,14 @@ Tensor window_with(OpContext& op, SymInt length) {
                 kind.is_none() ? OptionalKind() : kind.as_tensor_kind());
 }
 
+/// The frequencies of a Fourier transform of `n` numbers, or only those of its one-sided half.
+template <bool kOneSided>
+Tensor fourier_frequencies(OpContext& op, SymInt n, Unused, OptionalDType dtype, OptionalKind kind) {
+  require_domain(op, dtype.value_or(kDefaultFloat), Domain::inexact, "the frequencies");
+  op.require(n >= 0, "n must not be negative, but is {}", n);
+  return make_tensor(op, {kOneSided ? floordiv(n, 2) + 1 : n}, dtype.value_or(kDefaultFloat), kind);
+}
+
 /// Unlike `arange`, it includes the end.
 Tensor range_by(OpContext& op, Scalar start, Scalar end, Scalar step, OptionalDType given,
                 OptionalKind kind) {
@@ -201,6 +209,8 @@ void register_seldom_sequence_rules(Registry& registry) {
   family.def("kaiser_window.beta", window_with<2>);
   family.def("hamming_window.periodic_alpha", window_with<2>);
   family.def("hamming_window.periodic_alpha_beta", window_with<3>);
+  family.def("fft_fftfreq", fourier_frequencies<false>);
+  family.def("fft_rfftfreq", fourier_frequencies<true>);
   family.def("range", range_from);
   family.def("range.step", range_by);
   family.def("_dim_arange", dim_arange).shape_only("like");

@@ -23,7 +23,6 @@ void register_nn_rules(Registry& registry) {
   register_group_norms(registry);
   register_layer_norms(registry);
   register_pooling(registry);
-  register_recurrent_layers(registry);
   register_softmax(registry);
   register_upsampling(registry);
 }

@@ -20,7 +20,6 @@ void register_pooling(Registry& registry);
 void register_seldom_adaptive_pooling(Registry& registry);
 void register_seldom_pooling(Registry& registry);
 void register_seldom_upsampling(Registry& registry);
-void register_recurrent_layers(Registry& registry);
 void register_softmax(Registry& registry);
 void register_upsampling(Registry& registry);
 

@@ -26,7 +26,6 @@ sources += files(
   'margin_losses.cpp',
   'normalisation.cpp',
   'pooling.cpp',
-  'recurrent.cpp',
   'softmax.cpp',
   'sync_batch_norm.cpp',
   'transformer.cpp',
