@@ -196,7 +196,7 @@ class ArgumentMaker {
     if (type == "bool") return dice_.chance(50);
     if (type == "float") return dice_.pick({0.5, 0.5, 1.0, 2.0, 1.5, 0.0});
     if (type == "Scalar") return dice_.pick<Value>({1, 2, 2, 0.5, 3.0, true, dice_.among(sizes_)});
-    if (type == "str") return word();
+    if (type == "str" || type == "Any") return word();
     if (type == "ScalarType") return random_dtype(theme_, name_, dice_);
     if (type == "Device") return Device();
     if (type == "Layout") return TensorKind::strided;

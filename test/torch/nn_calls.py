@@ -1,4 +1,4 @@
-"""Draws calls of the neural-network and linear-algebra operators.
+"""Draws calls of the neural-network operators, and of those in linalg_calls.py.
 
 A maker gives arguments by name that fit together, with tensors as `T`. Those that it leaves out
 are drawn from the schema, or are the forward call's. `draw_call` may then spoil one of them, and
@@ -18,7 +18,10 @@ MAKERS = []
 UNDRAWN = re.compile(
     r"(flash|efficient|cudnn)_attention(?!_for_cpu)|cudnn_batch_norm|rms_norm_backward"
     r"|conv(2d|_tbc|olution_double)_backward"
+    r"|_rnn(_layer)?_backward|_thnn_.*_cell"
 )
+# These are tried first.
+LINALG_MAKERS = []
 
 
 @dataclass
@@ -33,9 +36,9 @@ class Sizes(list):
     """A list of sizes, which become symbols along with those of the tensors."""
 
 
-def makes(pattern, dtypes=FLOATS):
+def makes(pattern, dtypes=FLOATS, makers=MAKERS):
     def register(maker):
-        MAKERS.append((re.compile(pattern), maker, dtypes))
+        makers.append((re.compile(pattern), maker, dtypes))
         return maker
 
     return register
@@ -308,48 +311,6 @@ def attention(draw, name):
     }
 
 
-@makes("(rnn|gru|lstm).*", ["float32", "float64"])
-def recurrent(draw, name):
-    gates = {"rnn": 1, "gru": 3, "lst": 4}[name[:3]]
-    time, batch, features, cell = (max(n, 1) for n in sizes(draw, 4))
-    if "cell" in name:
-        state, bias = T([batch, cell]), maybe(draw, T([gates * cell]))
-        return {
-            "input": T([batch, features]),
-            "hx": [state, state] if gates == 4 else state,
-            "b_ih": bias,
-            "b_hh": bias,
-            "w_ih": T([gates * cell, features]),
-            "w_hh": T([gates * cell, cell]),
-        }
-    layers, directions, biased, batch_first = (
-        draw.randint(1, 2),
-        draw.randint(1, 2),
-        draw.chance(0.5),
-        draw.chance(0.5),
-    )
-    hidden = cell + 1 if gates == 4 and draw.chance(0.3) else cell
-    params = []
-    for n in range(layers * directions):
-        params += [
-            T([gates * cell, features if n < directions else directions * hidden]),
-            T([gates * cell, hidden]),
-        ]
-        params += [T([gates * cell])] * (2 * biased) + [T([hidden, cell])] * (hidden != cell)
-    states = [T([layers * directions, batch, width]) for width in (hidden, cell)]
-    return {
-        "input": T([batch, time, features] if batch_first else [time, batch, features]),
-        "hx": states if gates == 4 else states[0],
-        "params": params,
-        "has_biases": biased,
-        "num_layers": layers,
-        "bidirectional": directions == 2,
-        "batch_first": batch_first,
-        "data": T([time * batch, features]),
-        "batch_sizes": T([time], "int64", batch, "contiguous"),
-    }
-
-
 @makes("nll_loss.*|cross_entropy_loss")
 def class_loss(draw, name):
     shape = sizes(
@@ -507,112 +468,6 @@ def gated(draw, _):
     }
 
 
-@makes(r"_?(add|badd|int_)?b?m[mv]_?|v?dot", FLOATS + ["int64", "complex64"])
-def fixed_product(draw, name):
-    batch, (rows, inner, columns) = sizes(draw, int("bmm" in name)), sizes(draw, 3)
-    rows, columns = [] if "dot" in name else [rows], [columns] if "mm" in name else []
-    dtype = "int8" if "int" in name else ""
-    left, right = T([*batch, *rows, inner], dtype), T([*batch, inner, *columns], dtype)
-    result = ([] if name.startswith("addbmm") else batch) + rows + columns
-    addend = T(result if "_." in name else stretched(draw, result))
-    return {
-        "self": addend if "add" in name else left,
-        **dict.fromkeys(["mat1", "batch1", "mat"], left),
-        **dict.fromkeys(["mat2", "batch2", "vec", "tensor", "other"], right),
-    }
-
-
-@makes(
-    "(linalg_)?matmul|(bi)?linear|inner|tensordot|linalg_multi_dot", FLOATS + ["int64", "complex64"]
-)
-def product(draw, name):
-    batch, (rows, inner, columns) = sizes(draw, 0, 0, 1, 2), sizes(draw, 3)
-    left = T([inner] if draw.chance(0.15) else [*stretched(draw, batch), rows, inner])
-    right = T([inner] if draw.chance(0.15) else [*stretched(draw, batch), inner, columns])
-    return {
-        "self": left,
-        "input": left,
-        "other": T([columns, inner]) if "inner" in name else right,
-        "weight": T([columns, inner, rows] if "bilinear" in name else [columns, inner]),
-        "bias": maybe(draw, T([columns])),
-        "input1": T([*batch, inner]),
-        "input2": T([*batch, rows]),
-        "dims_self": [-1],
-        "dims_other": [max(len(right.sizes) - 2, 0)],
-        "tensors": [T([rows, inner][draw.randint(0, 1) :]), T([inner, inner]), T([inner, columns])][
-            : draw.randint(2, 3)
-        ],
-    }
-
-
-@makes("outer|ger|addr_?|kron|trace|(linalg_)?cross", FLOATS + ["int64"])
-def outer_product(draw, name):
-    rows, columns = sizes(draw, 2)
-    shapes = {"add": [rows, columns], "tra": [rows, columns], "kro": sizes(draw, 0, 1, 2, 3)}
-    shape = [rows, columns, 3] if "cross" in name else shapes.get(name[:3], [rows])
-    layout = "contiguous" if "kron" in name else ""
-    return {
-        "self": T(shape, layout=layout),
-        "vec1": T([rows]),
-        "vec2": T([columns]),
-        "dim": -1,
-        "other": T(shape if "cross" in name else sizes(draw, 0, 1, 2), layout=layout),
-    }
-
-
-@makes("einsum", FLOATS + ["int64"])
-def einsum(draw, _):
-    extent = {letter: size(draw) for letter in "abcdE"}
-    batch, terms, tensors = sizes(draw, 0, 1, 2), [], []
-    for _ in range(draw.choice([1, 2, 2, 2, 2, 3])):
-        letters = draw.sample("abcdE", draw.randint(0, 4))
-        letters += letters[: draw.chance(0.1)]
-        ellipsis = draw.chance(0.2)
-        terms.append("..." * ellipsis + "".join(letters))
-        tensors.append(
-            T((stretched(draw, batch) if ellipsis else []) + [extent[letter] for letter in letters])
-        )
-    used = sorted(set("".join(terms)) - {"."})
-    result = (
-        "->" + "..." * draw.chance(0.5) + "".join(draw.sample(used, draw.randint(0, len(used))))
-    )
-    return {
-        "equation": ",".join(terms) + result * draw.chance(0.8),
-        "tensors": tensors,
-        "path": [1, 2, 0, 1] if len(terms) == 3 and draw.chance(0.5) else None,
-    }
-
-
-@makes("_?[cp]dist.*", ["float32", "float64"])
-def distances(draw, name):
-    batch, (rows, others, features) = sizes(draw, 0, 1, 2), sizes(draw, 3)
-    return {
-        "x1": T([*batch, rows, features]),
-        "x2": T([*stretched(draw, batch), others, features]),
-        "p": 2.0,
-        "self": T([rows, features], layout="contiguous" * ("forward" in name)),
-        "compute_mode": draw.choice([None, 1, 2]),
-    }
-
-
-@makes("_?fft.*", ["float32", "float64", "complex64", "complex64", "int64"])
-def fourier(draw, name):
-    shape = [max(n, 1) for n in sizes(draw, 1, 2, 3, 3, 4, 5)]
-    dims = draw.sample(range(len(shape)), draw.randint(1, len(shape)))
-    dtype = (
-        "complex64" if "_c2" in name else "float32" if re.search("r2c|_rfft|ihfft", name) else ""
-    )
-    return {
-        "self": T(shape, dtype),
-        "dim": dims[0] if re.search(r"fft\.", name) else dims,
-        "norm": maybe(draw, "ortho"),
-        "n": maybe(draw, size(draw)),
-        "s": maybe(draw, some(draw, len(dims), -1, 1, 2, 3, 4, 7)),
-        "normalization": 0,
-        "last_dim_size": 2 * shape[dims[-1]] - draw.randint(1, 2),
-    }
-
-
 @makes("linalg_(matrix_)?norm", [*LAPACK, "bfloat16"])
 def norms(draw, name):
     shape = sizes(draw, 1, 2, 2, 2, 3, 4)
@@ -624,44 +479,6 @@ def norms(draw, name):
         "ord": draw.choice(["fro", "nuc"] if "str" in name else orders + [None] * is_general),
         "dim": maybe(draw, dims) if is_general else dims,
         "dtype": {"dtype": draw.choice(LAPACK)} if draw.chance(0.2) else None,
-    }
-
-
-@makes("linalg_pinv|pinverse", LAPACK)
-def pseudo_inverse(draw, name):
-    tolerance = maybe(draw, T([], "float64") if "tensor" in name else 0.5)
-    return {"self": T(sizes(draw, 2, 2, 3, 4)), "atol": tolerance, "rtol": tolerance}
-
-
-@makes(r"_?linalg_(?!vec|diagonal).*|(s?log)?det|inverse|cholesky_.*", LAPACK)
-def matrices(draw, name):
-    batch, (side, other) = sizes(draw, 0, 0, 1, 2), sizes(draw, 2)
-    # A matrix of ones is singular unless it has one element.
-    if not re.search("_ex|qr|svd|eig|det|triangular|lu[._]s|lu.d|cholesky_solve", name):
-        side = min(side, 1)
-    matrix = T(
-        [*batch, other if re.search("qr|svd|lu(?!_solve)", name) and side > 1 else side, side]
-    )
-    left = draw.chance(0.7)
-    shapes = [stretched(draw, batch) + ([side, other] if left else [other, side])]
-    if left and re.search("linalg_solve(_ex)?\\.", name):
-        shapes += [[side], [*batch, side]]
-    return {
-        "A": matrix,
-        "LU": matrix,
-        "input2": matrix,
-        "B": T(draw.choice(shapes)),
-        "left": left,
-        "self": T([*batch, side, other]) if "cholesky_solve" in name else matrix,
-        "pivot": True,
-        "driver": None,
-        "mode": draw.choice(["reduced", "complete", "r"]),
-        "UPLO": "L",
-        "check_errors": False,
-        "pivots": T([*batch, side], "int32"),
-        "info": T([], "int32", 0, "contiguous"),
-        "api_name": "inv",
-        "is_matrix": True,
     }
 
 
@@ -694,8 +511,9 @@ def maker_of(op):
     packet = op.split(".")[1]
     if UNDRAWN.search(packet):
         return None
+    every = [*LINALG_MAKERS, *MAKERS]
     return next(
-        ((maker, dtypes) for pattern, maker, dtypes in MAKERS if pattern.fullmatch(packet)), None
+        ((maker, dtypes) for pattern, maker, dtypes in every if pattern.fullmatch(packet)), None
     )
 
 

@@ -11,6 +11,7 @@
 #include "ops/linalg/products.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
+#include "ops/term.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -22,7 +23,7 @@ Tensor multi_dot(OpContext& op, const Tensors& tensors) {
     op.require(factor.defined(), "tensors must not hold None");
     const bool first = &factor == &tensors.front();
     require_rank(op, factor, "a factor", first || &factor == &tensors.back() ? 1 : 2, 2);
-    require_factors(op, tensors.front(), factor);
+    require_dtype(op, factor, "each factor", tensors.front().dtype());
     sizes = first ? factor.sizes() : matmul_sizes(op, sizes, factor.sizes());
   }
   return op.empty(sizes, tensors.front().dtype());
@@ -95,14 +96,22 @@ Equation trilinear_equation(OpContext& op) {
   return equation;
 }
 
-Tensor trilinear(OpContext& op, const Tensor& i1, const Tensor& i2, const Tensor& i3, Unused,
-                 Unused, Unused, Unused, int64_t unroll_dim) {
-  require_factors(op, i1, i2);
-  require_factors(op, i1, i3);
+Tensor trilinear(OpContext& op, const Tensor& i1, const Tensor& i2, const Tensor& i3, Unused, Unused, const Ints& expand3, const Ints& sumdim, int64_t unroll_dim) {
   const Equation equation = trilinear_equation(op);
   op.require(unroll_dim >= 0 && unroll_dim < equation.label_count,
              "unroll_dim must be one of the {} dimensions, but is {}", equation.label_count,
              unroll_dim);
+  // Eager multiplies the first two and then the third, by a matrix product if that step sums.
+  const AxisSet lacked(op, expand3, equation.label_count);
+  bool sums[2] = {};
+  for (const int64_t given : sumdim) {
+    const int64_t dim = op.axis(given, equation.label_count);
+    if (dim != unroll_dim) sums[lacked.contains(dim) ? 0 : 1] = true;
+  }
+  const DType halfway = promote(i1.dtype(), i2.dtype());
+  op.require((!sums[0] || i1.dtype() == i2.dtype()) && (!sums[1] || halfway == i3.dtype()) &&
+                 can_cast(promote(halfway, i3.dtype()), i1.dtype()),
+             "the dtypes of {}, {} and {} do not go together", i1, i2, i3);
   std::vector<std::optional<SymInt>> extents(equation.label_count);
   for (std::size_t n = 0; n < 3; ++n) {
     const Tensor& operand = op.arguments()[n].as_tensor();
@@ -126,7 +135,9 @@ Tensor trilinear(OpContext& op, const Tensor& i1, const Tensor& i2, const Tensor
 }
 
 Tensor trilinear_calls(FormulaContext& c, const Tensor& i1, const Tensor& i2, const Tensor& i3) {
-  return contract_by_calls(c, trilinear_equation(c), {i1, i2, i3}, i1.dtype());
+  Tensors factors{i1, i2, i3};
+  for (Tensor& factor : factors) factor = fn::cast(factor, i1.dtype()).tensor(c);
+  return contract_by_calls(c, trilinear_equation(c), factors, i1.dtype());
 }
 
 }  // namespace

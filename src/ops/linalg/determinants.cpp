@@ -13,11 +13,12 @@ namespace {
 
 /// The determinants, and the LU factorisation that they come from.
 Tensors det_kernel(OpContext& op, const Tensor& a) {
-  return {op.empty(square_batch(op, a, "A"), a.dtype()), new_factor(op, a.sizes(), a.dtype()),
+  return {op.empty(square_batch(op, a, "A", Domain::inexact), a.dtype()), new_factor(op, a.sizes(), a.dtype()),
           op.empty(drop_last(a.sizes(), 1), DType::int32)};
 }
 
 Tensors slogdet_kernel(OpContext& op, const Tensor& a) {
+  matrix_batch(op, a, "A");
   Tensors results = det_kernel(op, a);
   results.insert(results.begin() + 1, op.empty(results[0].sizes(), to_real(a.dtype())));
   return results;

@@ -8,34 +8,44 @@
 namespace symshape::ops {
 namespace {
 
-Tensor cdist(OpContext& op, const Tensor& x1, const Tensor& x2, double p,
-             std::optional<int64_t> compute_mode) {
+Dims distance_sizes(OpContext& op, const Tensor& x1, const Tensor& x2, double p) {
   require_rank(op, x1, "x1", 2, kAnyRank);
   require_rank(op, x2, "x2", 2, kAnyRank);
-  require_floating(op, x1, "x1");
-  require_dtype(op, x2, "x2", x1.dtype());
   op.require(p >= 0, "p must not be negative, but is {}", p);
-  const int64_t mode = compute_mode.value_or(0);
-  op.require(mode >= 0 && mode <= 2, "compute_mode must be 0, 1 or 2, but is {}", mode);
   op.require(x1.size(-1) == x2.size(-1), "x1 {} and x2 {} must have one last size", x1, x2);
   const Dims batch = broadcast_sizes(op, drop_last(x1.sizes(), 2), drop_last(x2.sizes(), 2));
-  return op.empty(joined(batch, {x1.size(-2), x2.size(-2)}), x1.dtype());
+  return joined(batch, {x1.size(-2), x2.size(-2)});
 }
 
 Tensor euclidean_dist(OpContext& op, const Tensor& x1, const Tensor& x2) {
-  return cdist(op, x1, x2, 2, std::nullopt);
+  require_floating(op, x1, "x1");
+  require_dtype(op, x2, "x2", x1.dtype());
+  return op.empty(distance_sizes(op, x1, x2, 2), x1.dtype());
+}
+
+Tensor cdist(OpContext& op, const Tensor& x1, const Tensor& x2, double p,
+             std::optional<int64_t> compute_mode) {
+  const Dims sizes = distance_sizes(op, x1, x2, p);
+  require_floating(op, x1, "x1");
+  require_floating(op, x2, "x2");
+  op.require(x1.dtype() == x2.dtype() || is_empty(sizes) || x1.size(-1) == 0,
+             "x1 {} and x2 {} must have one dtype", x1, x2);
+  const int64_t mode = compute_mode.value_or(0);
+  op.require(mode >= 0 && mode <= 2, "compute_mode must be 0, 1 or 2, but is {}", mode);
+  return op.empty(sizes, x1.dtype());
 }
 
 Tensor cdist_backward(OpContext& op, const Tensor& grad, const Tensor& x1, const Tensor& x2,
                       double p, const Tensor& distances) {
-  const Dims sizes = cdist(op, x1, x2, p, std::nullopt).sizes();
-  for (const Tensor& given : {grad, distances}) {
-    require_sizes(op, given, "each of grad and cdist", sizes);
-    require_dtype(op, given, "each of grad and cdist", x1.dtype());
-  }
-  const Dims all = joined(drop_last(sizes, 1), {x1.size(-1)});
-  // With nothing to compute, eager forgets to broadcast.
+  const Dims sizes = distance_sizes(op, x1, x2, p);
+  require_sizes(op, grad, "grad", sizes);
+  require_sizes(op, distances, "cdist", sizes);
+  // With nothing to compute, eager reads no operand and forgets to broadcast.
   const SymBool is_idle = is_empty(sizes) || x1.size(-1) == 0;
+  const auto fits = [&](const Tensor& given) { return p == 0 || given.dtype() == x1.dtype(); };
+  op.require((is_floating(x1.dtype()) && fits(grad) && fits(x2) && fits(distances)) || is_idle,
+             "the operands must have one floating dtype");
+  const Dims all = joined(drop_last(sizes, 1), {x1.size(-1)});
   return op.empty(guard_corner(op, is_idle && !equal(all, x1.sizes())) ? x1.sizes() : all,
                   x1.dtype());
 }
@@ -57,13 +67,12 @@ Tensor pdist_kernel(OpContext& op, const Tensor& self) {
   return pairs_of_rows(op, self);
 }
 
-Tensor pdist_backward(OpContext& op, const Tensor& grad, const Tensor& self, Unused,
-                      const Tensor& distances) {
+Tensor pdist_backward(OpContext& op, const Tensor& grad, const Tensor& self, double p, const Tensor& distances) {
   const Dims sizes = pdist_kernel(op, self).sizes();
   detail::require_of_layouts(op, is_contiguous(distances.layout()), "pdist must be contiguous");
   for (const Tensor& given : {grad, distances}) {
     require_sizes(op, given, "each of grad and pdist", sizes);
-    require_dtype(op, given, "each of grad and pdist", self.dtype());
+    if (p != 0) require_dtype(op, given, "each of grad and pdist", self.dtype());
   }
   return op.empty(self.sizes(), self.dtype());
 }

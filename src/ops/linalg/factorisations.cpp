@@ -6,13 +6,14 @@
 #include "ops/linalg/families.hpp"
 #include "ops/linalg/matrices.hpp"
 #include "ops/linalg/matrix_terms.hpp"
+#include "ops/parts/facts.hpp"
 #include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
 
 Tensors cholesky_ex(OpContext& op, const Tensor& self) {
-  const Dims batch = square_batch(op, self, "self");
+  const Dims batch = square_batch(op, self, "self", Domain::inexact);
   return {new_factor(op, self.sizes(), self.dtype()), new_info(op, batch)};
 }
 
@@ -41,9 +42,19 @@ Tensor cholesky(FormulaContext& c, const Tensor& self, bool upper) {
   return aten::linalg_cholesky_ex(c, self, upper, true)[0];
 }
 
+/// Eager checks nothing of an empty operand.
+Tensor old_cholesky(OpContext& op, const Tensor& self) {
+  const bool is_regular = self.rank() >= 2 && is_inexact(self.dtype()) &&
+                          detail::holds_now(op, self.size(-2) == self.size(-1));
+  if (!is_regular && guard_corner(op, is_empty(self.sizes()))) {
+    return op.empty(self.sizes(), self.dtype());
+  }
+  return cholesky_ex(op, self)[0];
+}
+
 Dims pivoted_batch(OpContext& op, const Tensor& a, bool pivot) {
   op.require(pivot || target_of(op).has_accelerator_options(), "the CPU always pivots");
-  return matrix_batch(op, a, "A");
+  return matrix_batch(op, a, "A", Domain::any);
 }
 
 Tensors lu_factor_ex(OpContext& op, const Tensor& a, bool pivot) {
@@ -122,7 +133,7 @@ Value lu_factor_jvp(JvpContext& c, const Tensor& a, bool pivot) {
 }
 
 Tensors ldl_factor_ex(OpContext& op, const Tensor& self) {
-  square_batch(op, self, "self");
+  square_batch(op, self, "self", Domain::inexact);
   return lu_factor_ex(op, self, true);
 }
 
@@ -158,7 +169,7 @@ void register_factorisations(Registry& registry) {
       .differentiable(0b110)
       .out_same_dtype();
   family.def("linalg_cholesky", cholesky).out_same_dtype();
-  family.def("cholesky", cholesky);
+  family.def("cholesky", old_cholesky).decomposition(cholesky);
   family.def("linalg_lu_factor", lu_factor).out_same_dtype().overlap(kIterated);
   family.def("_lu_with_info", lu_with_info);
   family.def("linalg_ldl_factor", ldl_factor).out_same_dtype().overlap(kIterated);

@@ -15,8 +15,8 @@ namespace symshape::ops {
 namespace {
 
 /// The batch of `self`, broadcast against the tolerances, which are the call's other tensors.
-Dims tolerant_batch(OpContext& op, const Tensor& self, SymBool hermitian) {
-  Dims batch = matrix_batch(op, self, "the input");
+Dims tolerant_batch(OpContext& op, const Tensor& self, SymBool hermitian, std::optional<Domain> if_empty = std::nullopt) {
+  Dims batch = matrix_batch(op, self, "the input", if_empty);
   op.require(!hermitian || self.size(-2) == self.size(-1) || is_empty(self.sizes()),
              "a hermitian matrix must be square, unlike {}", self);
   for (const Value& argument : op.arguments().subspan(1)) {
@@ -42,7 +42,11 @@ Tensor pinverse(FormulaContext& c, const Tensor& self, const Value& rcond) {
 
 template <std::size_t kHermitian>
 Tensor matrix_rank(OpContext& op, const Tensor& self) {
-  return op.empty(tolerant_batch(op, self, op.arguments()[kHermitian].as_bool()), DType::int64);
+  // Only the default of the relative tolerance, which comes before it, depends on the dtype.
+  const bool has_ratio = !op.arguments()[kHermitian - 1].is_none();
+  const Dims batch = tolerant_batch(op, self, op.arguments()[kHermitian].as_bool(),
+                                    has_ratio ? std::optional(Domain::any) : std::nullopt);
+  return op.empty(batch, DType::int64);
 }
 
 template <int64_t kOwnRank>

@@ -4,17 +4,24 @@
 
 namespace symshape::ops {
 
-Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name) {
+Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name, std::optional<Domain> if_empty) {
   require_rank(op, matrices, name, 2, kAnyRank);
   const DType part = to_real(matrices.dtype());
-  op.require(part == DType::float32 || part == DType::float64,
+  SymBool fits = part == DType::float32 || part == DType::float64;
+  if (!fits.is(true) && if_empty && in_domain(matrices.dtype(), *if_empty)) {
+    for (const Value& operand : op.arguments()) {
+      const bool is_matrix = operand.is_tensor() && operand.as_tensor().dtype() == matrices.dtype();
+      if (is_matrix) fits = fits || is_empty(operand.as_tensor().sizes());
+    }
+  }
+  op.require(fits,
              "{} must be floating or complex, in single or double precision, but is {}", name,
              matrices);
   return drop_last(matrices.sizes(), 2);
 }
 
-Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name) {
-  Dims batch = matrix_batch(op, matrices, name);
+Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name, std::optional<Domain> if_empty) {
+  Dims batch = matrix_batch(op, matrices, name, if_empty);
   op.require(matrices.size(-2) == matrices.size(-1), "{} must be square, but is {}", name,
              matrices);
   return batch;

@@ -6,10 +6,12 @@
 
 namespace symshape::ops {
 
-/// Requires matrices of a dtype that LAPACK has, and gives the sizes of their batch.
-Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name);
+/// Requires matrices of a dtype that LAPACK has, and gives the sizes of their batch. Some operators
+/// call no routine for an empty operand, and so then take any dtype of the domain `if_empty`.
+Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name,
+                  std::optional<Domain> if_empty = std::nullopt);
 /// Like `matrix_batch`, for square matrices.
-Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name);
+Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name, std::optional<Domain> if_empty = std::nullopt);
 inline SymInt shorter_side(const Tensor& matrices) {
   return min(matrices.size(-2), matrices.size(-1));
 }

@@ -114,7 +114,8 @@ Definition as_added_product(Definition definition) {
 void require_factors(OpContext& op, const Tensor& left, const Tensor& right) {
   op.require(left.dtype() == right.dtype(), "the factors {} and {} must have one dtype", left,
              right);
-  op.require(left.dtype() != DType::boolean, "the factors must not be boolean");
+  if (left.dtype() != DType::boolean) return;
+  op.require(is_empty(left.sizes()) || is_empty(right.sizes()), "the factors must not be boolean");
 }
 
 Dims matmul_sizes(OpContext& op, const Dims& left, const Dims& right) {

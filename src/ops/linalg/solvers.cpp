@@ -27,8 +27,9 @@ Tensor checked_inverse(FormulaContext& c, const Tensor& a) {
 
 /// The sizes of `X` in `A X = B`, or in `X A = B` if not `left`.
 Dims solution_sizes(OpContext& op, const Tensor& a, const Dims& b, bool left) {
-  const Dims batch = square_batch(op, a, "A");
-  op.require(b.size() >= 2 && b[b.size() - (left ? 2 : 1)] == a.size(-1),
+  const Dims batch = square_batch(op, a, "A", Domain::inexact);
+  op.require(b.size() >= 2, "B of sizes {} must have at least rank 2", b);
+  op.require(b[b.size() - (left ? 2 : 1)] == a.size(-1),
              "B of sizes {} does not fit A {}", b, a);
   return joined(broadcast_sizes(op, batch, drop_last(b, 2)), take_last(b, 2));
 }
@@ -53,7 +54,7 @@ Tensor solution_of(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
 }
 
 Tensors solve_kernel(OpContext& op, const Tensor& a, const Tensor& b, bool left) {
-  return {solution_of(op, a, b, left), inverted(op, a),
+  return {solution_of(op, a, b, left), new_factor(op, a.sizes(), a.dtype()),
           op.empty(drop_last(a.sizes(), 1), DType::int32), new_info(op, drop_last(a.sizes(), 2))};
 }
 

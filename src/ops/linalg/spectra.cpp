@@ -19,7 +19,7 @@ Term over_gaps(In x, In values, SymInt count, DType dtype) {
 }
 
 Tensor svdvals(OpContext& op, const Tensor& a, std::optional<std::string_view> driver) {
-  const Dims batch = matrix_batch(op, a, "A");
+  const Dims batch = matrix_batch(op, a, "A", Domain::inexact);
   op.require(!driver || target_of(op).has_accelerator_options(), "the CPU takes no driver");
   return op.empty(joined(batch, {shorter_side(a)}), to_real(a.dtype()));
 }
@@ -100,7 +100,7 @@ Tensors old_svd(FormulaContext& c, const Tensor& self, bool some, bool compute_u
 }
 
 Tensor eigvalsh(OpContext& op, const Tensor& self, std::string_view uplo) {
-  square_batch(op, self, "the input");
+  square_batch(op, self, "the input", Domain::any);
   require_choice(op, uplo, {"L", "U", "l", "u"}, "UPLO");
   return op.empty(drop_last(self.sizes(), 1), to_real(self.dtype()));
 }

@@ -142,7 +142,8 @@ Term in_groups(OpContext& op, const Tensor& input, const Tensor& scales, SymInt 
   require_rank(op, input, "input", 2);
   op.require(size > 1, "group_size must be at least 2, but is {}", size);
   if (op.guard(size > input.size(1) && scales.size(-1) == 1)) size = input.size(1);
-  op.require(size > 0 && input.size(1) % size == 0, "the rows of {} are no groups of {}", input,
+  op.require(size > 0, "the rows of {} must not be empty", input);
+  op.require(input.size(1) % size == 0, "the rows of {} are no groups of {}", input,
              size);
   return fn::reshape(input, {input.size(0) * floordiv(input.size(1), size), size});
 }

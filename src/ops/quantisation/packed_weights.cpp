@@ -104,8 +104,11 @@ Tensor pack_dynamic_int4(OpContext& op, const Tensor& weights, const Tensor& gri
                          const Tensor& bias, SymInt block_size, SymInt in_features) {
   require_dtype(op, weights, "weights", DType::uint8);
   require_int4_blocks(op, block_size, in_features);
-  if (op.cpu_backend() == CpuBackend::any || op.cpu_backend() == CpuBackend::arm) {
-    op.unsupported("its dtype and size are known only on x86; name that back end");
+  const bool may_be_arm = op.cpu_backend() == CpuBackend::any || op.cpu_backend() == CpuBackend::arm;
+  const SymBool suits_kleidi = (block_size == in_features && grids.dtype() == DType::float32) ||
+                               (block_size < in_features && grids.dtype() == DType::bfloat16);
+  if (may_be_arm && op.guard(suits_kleidi)) {
+    op.unsupported("on ARM its dtype and size depend on the build; name the CPU's back end");
   }
   return op.empty({weights.numel() + grids.numel() + (bias.defined() ? bias.numel() : 0)},
                   DType::float32);
