@@ -84,11 +84,11 @@ constexpr ExampleCall kLinalgExamples[] = {
     {"_weight_int4pack_mm",
      "self:!f[a,32*b] mat2:!i[k,b,32,1] qGroupSize:32 qScaleAndZeros:f[b,8*k,2]"},
     {"_weight_int4pack_mm_for_cpu",
-     "self:!f[a,32*b] mat2:!@uint8[k,16*b] qGroupSize:32 qScaleAndZeros:f[b,k,2]"},
+     "self:!f[a,32*b] mat2:!@uint8[16*k,16*b] qGroupSize:32 qScaleAndZeros:f[b,16*k,2]"},
     {"_weight_int8pack_mm", "self:!f[a,b] mat2:!y[k,b] scales:f[k]"},
     {"_dyn_quant_pack_4bit_weight _dyn_quant_matmul_4bit",
      "inp:f[a,32] weights:@uint8[k,16] scales_zeros:@bfloat16[k] block_size:32 in_features:32 "
-     "out_features:k"},
+     "out_features:k packed_weights:f[17*k]"},
     {"_mixed_dtypes_linear", "input:@float16[a,b] weight:y[b,k] scale:@float16[k]"},
 
     {"all_reduce reduce_scatter_tensor reduce_scatter_tensor_out",

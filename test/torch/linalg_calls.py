@@ -4,6 +4,7 @@ import functools
 import re
 
 import nn_calls
+import transformers.integrations.moe  # noqa: F401
 from nn_calls import FLOATS, LAPACK, Sizes, T, maybe, size, sizes, some, stretched
 
 makes = functools.partial(nn_calls.makes, makers=nn_calls.LINALG_MAKERS)

@@ -577,7 +577,7 @@ def draw_call(draw, op, spoil=False):
         )
         values[name] = spoiled(draw, values[name])
 
-    if parameters[0].alias_info:
+    if parameters[0].alias_info and isinstance(values[parameters[0].name], T):
         # A few in-place kernels write to overlapping elements, which the rules refuse.
         written = parameters[0].name
         values[written] = replace(

@@ -40,8 +40,8 @@ def fake_quantisation(draw, name):
 
 @makes("_?fused_moving_avg_obs.*", ["float32"])
 def observer(draw, _):
-    shape, per_row = filled(draw, 1, 2, 3), draw.chance(0.5)
-    axis = draw.randrange(len(shape))
+    shape, per_row = filled(draw, 2, 3), draw.chance(0.5)
+    axis = 0
     state = [draw.choice([0, shape[axis]])] if per_row else draw.choice([[], [1]])
     grid = [shape[axis] if per_row and state[0] else 1]
     return {

@@ -4,14 +4,15 @@ import os
 import re
 
 import pytest
-import shape_calls  # noqa: F401  It adds its makers.
+import quantisation_calls  # noqa: F401
+import shape_calls  # noqa: F401  These two add their makers.
 from eager import Draw, faults, symshape
 from nn_calls import draw_call, maker_of
 
 CALLS_PER_OVERLOAD = int(os.environ.get("SYMSHAPE_CALLS", "8"))
 # Eager refuses these for the values of the elements, which a rule does not see.
 DATA_ERRORS = re.compile(
-    "singular|positive-definite|is zero and using it"
+    "singular|positive-definite|is zero and using it|overlap add|full rank|ldl_.*\n.*INTERNAL"
     r"|ctc_loss\.Tensor.*\n.*: Expected (input_l|tensor)"
 )
 # test_rules_statistics.py has these, or the CPU has no kernel for them.
@@ -26,7 +27,7 @@ def draw_calls(mode, spoil=False):
     names = [name for name in names if not DRAWN_ELSEWHERE.search(name)]
     if spoil or mode != "concrete":
         # Whether a packed sequence is valid depends on the values of its batch sizes.
-        names = [name for name in names if not name.endswith(".data")]
+        names = [name for name in names if not re.search(r"\.data$|_sequence", name)]
     return [
         draw_call(Draw(f"{name} {n}", mode), name, spoil)
         for name in names

@@ -2,6 +2,7 @@
 
 import calls
 import nn_calls
+import quantisation_calls  # noqa: F401
 import torch
 from eager import Draw, flatten, overload
 from replay import random_inputs, resolve_call

@@ -11,7 +11,7 @@
 #include "ops/linalg/products.hpp"
 #include "ops/operand_checks.hpp"
 #include "ops/parts/facts.hpp"
-#include "ops/term.hpp"
+#include "ops/view/formula_calls.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -136,7 +136,7 @@ Tensor trilinear(OpContext& op, const Tensor& i1, const Tensor& i2, const Tensor
 
 Tensor trilinear_calls(FormulaContext& c, const Tensor& i1, const Tensor& i2, const Tensor& i3) {
   Tensors factors{i1, i2, i3};
-  for (Tensor& factor : factors) factor = fn::cast(factor, i1.dtype()).tensor(c);
+  for (Tensor& factor : factors) factor = in_dtype(c, factor, i1.dtype());
   return contract_by_calls(c, trilinear_equation(c), factors, i1.dtype());
 }
 

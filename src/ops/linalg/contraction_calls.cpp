@@ -7,6 +7,7 @@
 
 #include "ops/linalg/product_formulas.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/view/formula_calls.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -124,14 +125,10 @@ class ContractionCalls {
     return sizes;
   }
 
-  Tensor in_sizes(const Tensor& tensor, const Dims& sizes) {
-    return identical(tensor.sizes(), sizes) ? tensor : aten::reshape(c_, tensor, sizes);
-  }
-
   Tensor as_matrices(const Labelled& operand, const Ints& batch, const Ints& rows,
                      const Ints& columns) {
     const Dims sides{product(extents_of(rows)), product(extents_of(columns))};
-    return in_sizes(arranged(operand, label_sequence({batch, rows, columns})),
+    return reshaped(c_, arranged(operand, label_sequence({batch, rows, columns})),
                     joined(extents_of(batch), sides));
   }
 
@@ -152,7 +149,7 @@ class ContractionCalls {
     }
     const Tensor matrices = as_matrices(left, batch, rows, inner);
     const Tensor whole = matrix_product(c_, matrices, as_matrices(right, batch, inner, columns));
-    return {in_sizes(whole, extents_of(order)), order};
+    return {reshaped(c_, whole, extents_of(order)), order};
   }
 
   FormulaContext& c_;
@@ -167,11 +164,11 @@ class ContractionCalls {
 
 Tensor contract_by_calls(FormulaContext& c, const Equation& equation, const Tensors& operands,
                          std::optional<DType> dtype) {
-  Tensor result = ContractionCalls(c, equation, operands, dtype).result();
+  const Tensor result = ContractionCalls(c, equation, operands, dtype).result();
   // Eager multiplies operands of one rank, so one without dimensions promotes as any other.
   DType common = result.dtype();
   for (const Tensor& operand : operands) common = promote(common, operand.dtype());
-  return common == result.dtype() ? result : aten::_to_copy(c, result, common);
+  return in_dtype(c, result, common);
 }
 
 }  // namespace symshape::ops

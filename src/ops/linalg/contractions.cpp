@@ -9,6 +9,7 @@
 #include "ops/linalg/families.hpp"
 #include "ops/linalg/product_costs.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/view/formula_calls.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -87,8 +88,7 @@ Tensor tensordot_gradient(VjpContext& c, const Tensor& operand, const Ints& dims
     place = own + (std::ranges::find(contracted, dim) - contracted.begin());
   }
   if (!std::ranges::is_sorted(order)) gradient = aten::permute(c, gradient, order);
-  const Dims sizes = broadcast_sizes(c, gradient.sizes(), operand.sizes());
-  return identical(sizes, gradient.sizes()) ? gradient : aten::expand(c, gradient, sizes);
+  return stretched_to(c, gradient, broadcast_sizes(c, gradient.sizes(), operand.sizes()));
 }
 
 void tensordot_vjp(VjpContext& c, const Tensor& self, const Tensor& other, const Ints& dims_self,

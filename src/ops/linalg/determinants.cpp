@@ -69,8 +69,8 @@ Value logdet(FormulaContext& c, In a) {
 
 void register_determinants(Registry& registry) {
   Family kernels(registry, "aten", {.batching = Batching::leading});
-  kernels.def("_linalg_det", det_kernel).jvp(det_jvp).differentiable(0b1);
-  kernels.def("_linalg_slogdet", slogdet_kernel).jvp(slogdet_jvp).differentiable(0b11);
+  kernels.def("_linalg_det", det_kernel).jvp(det_jvp).differentiable(0b1).out_same_dtype();
+  kernels.def("_linalg_slogdet", slogdet_kernel).jvp(slogdet_jvp).differentiable(0b11).out_same_dtype();
 
   Family family(registry, "aten");
   family.def("linalg_det", det).out_same_dtype();

@@ -50,7 +50,7 @@ Value cdist_calls(FormulaContext& c, In x1, In x2, double p, std::optional<int64
 void cdist_vjp(VjpContext& c, In x1, In x2, In p) {
   const Dims batch = drop_last(c.result().sizes(), 2);
   const auto give_to = [&](In rows, In others, In grad, In distances) {
-    const Term all = fn::expand(rows, joined(batch, take_last(rows->sizes(), 2)));
+    const Term all = fn::clone(fn::expand(rows, joined(batch, take_last(rows->sizes(), 2))), MemoryFormat::contiguous);
     give(c, rows,
          {"aten._cdist_backward", {kContiguous(grad), all, others, p, kContiguous(distances)}});
   };

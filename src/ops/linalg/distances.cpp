@@ -46,8 +46,8 @@ Tensor cdist_backward(OpContext& op, const Tensor& grad, const Tensor& x1, const
   op.require((is_floating(x1.dtype()) && fits(grad) && fits(x2) && fits(distances)) || is_idle,
              "the operands must have one floating dtype");
   const Dims all = joined(drop_last(sizes, 1), {x1.size(-1)});
-  return op.empty(guard_corner(op, is_idle && !equal(all, x1.sizes())) ? x1.sizes() : all,
-                  x1.dtype());
+  const SymBool differs = !equal(all, x1.sizes()) || !is_standard(op, x1);
+  return guard_corner(op, is_idle && differs) ? new_like(op, x1) : op.empty(all, x1.dtype());
 }
 
 Tensor pairs_of_rows(OpContext& op, const Tensor& self) {

@@ -19,7 +19,7 @@ Dims tolerant_batch(OpContext& op, const Tensor& self, SymBool hermitian, std::o
   Dims batch = matrix_batch(op, self, "the input", if_empty);
   op.require(!hermitian || self.size(-2) == self.size(-1) || is_empty(self.sizes()),
              "a hermitian matrix must be square, unlike {}", self);
-  for (const Value& argument : op.arguments().subspan(1)) {
+  for (const Value& argument : given_operands(op).subspan(1)) {
     if (!argument.is_tensor()) continue;
     const Tensor& tolerance = argument.as_tensor();
     require_domain(op, tolerance.dtype(), Domain::ordered, "a tolerance");
@@ -171,7 +171,7 @@ void register_least_squares(Registry& registry) {
                              family.def("linalg_pinv.rcond_tensor", pseudo_inverse<2>),
                              family.def("linalg_pinv.atol_rtol_float", pseudo_inverse<3>),
                              family.def("linalg_pinv.atol_rtol_tensor", pseudo_inverse<3>)}) {
-    inverse.jvp(pseudo_inverse_jvp).batch(tolerances_batch<2>);
+    inverse.jvp(pseudo_inverse_jvp).batch(tolerances_batch<2>).out();
   }
   family.def("pinverse", pinverse);
   for (Definition rank : {family.def("linalg_matrix_rank", matrix_rank<2>),

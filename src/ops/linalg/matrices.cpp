@@ -4,12 +4,24 @@
 
 namespace symshape::ops {
 
+Arguments given_operands(const OpContext& op) {
+  const std::size_t outs = op.called().form() == Form::out ? op.called().results().size() : 0;
+  return op.arguments().first(op.arguments().size() - outs);
+}
+
+void refuse_converting_outs(OpContext& op, std::initializer_list<DType> dtypes) {
+  const DType* dtype = dtypes.begin();
+  for (const Value& out : op.arguments().subspan(given_operands(op).size())) {
+    if (out.as_tensor().dtype() != *dtype++) op.unsupported("converting to {} is not modelled", out);
+  }
+}
+
 Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name, std::optional<Domain> if_empty) {
   require_rank(op, matrices, name, 2, kAnyRank);
   const DType part = to_real(matrices.dtype());
   SymBool fits = part == DType::float32 || part == DType::float64;
   if (!fits.is(true) && if_empty && in_domain(matrices.dtype(), *if_empty)) {
-    for (const Value& operand : op.arguments()) {
+    for (const Value& operand : given_operands(op)) {
       const bool is_matrix = operand.is_tensor() && operand.as_tensor().dtype() == matrices.dtype();
       if (is_matrix) fits = fits || is_empty(operand.as_tensor().sizes());
     }

@@ -8,6 +8,7 @@
 #include "ops/linalg/families.hpp"
 #include "ops/linalg/matrices.hpp"
 #include "ops/linalg/matrix_terms.hpp"
+#include "ops/view/formula_calls.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -47,8 +48,7 @@ Tensor matrix_exp(OpContext& op, const Tensor& self) {
 Tensor matrix_exp_batch(BatchContext& batch, const Tensor& self) {
   const Tensor whole = batch.whole(self);
   const Dims sizes{product(drop_last(whole.sizes(), 2)), self.size(-1), self.size(-1)};
-  const Term all("aten.linalg_matrix_exp", {fn::reshape(whole, sizes)});
-  return fn::reshape(all, whole.sizes()).tensor(batch);
+  return reshaped(batch, aten::linalg_matrix_exp(batch, reshaped(batch, whole, sizes)), whole.sizes());
 }
 
 /// The derivative of the exponential at `a` along `direction` is a corner of the exponential of the
@@ -140,10 +140,10 @@ void register_matrix_functions(Registry& registry) {
       .batch(matrix_exp_batch);
   family.def("matrix_exp", same_as<"aten.linalg_matrix_exp">);
   family.def("matrix_exp_backward", matrix_exp_backward);
-  family.def("linalg_cond", condition_number);
-  family.def("linalg_cond.p_str", condition_number);
+  family.def("linalg_cond", condition_number).out();
+  family.def("linalg_cond.p_str", condition_number).out();
   family.def("linalg_tensorinv", tensorinv);
-  family.def("linalg_tensorsolve", tensorsolve);
+  family.def("linalg_tensorsolve", tensorsolve).out();
 }
 
 }  // namespace symshape::ops

@@ -7,6 +7,7 @@
 #include "ops/linalg/product_formulas.hpp"
 #include "ops/linalg/products.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/view/formula_calls.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -17,7 +18,9 @@ Tensor int_mm(OpContext& op, const Tensor& self, const Tensor& mat2) {
   op.require(self.dtype() == DType::int8 || self.dtype() == DType::uint8,
              "self must be int8 or uint8, but is {}", self);
   require_dtype(op, mat2, "mat2", DType::int8);
-  return op.empty(matmul_sizes(op, self.sizes(), mat2.sizes()), DType::int32);
+  const Dims sizes = matmul_sizes(op, self.sizes(), mat2.sizes());
+  require_sizes(op, given_out(op), "out", sizes);
+  return op.empty(sizes, DType::int32);
 }
 
 template <int64_t kRank>
@@ -31,8 +34,8 @@ Tensor widened_product(OpContext& op, const Tensor& left, const Tensor& right, D
 
 Tensor widened_product_calls(FormulaContext& c, const Tensor& left, const Tensor& right,
                              DType out_dtype) {
-  const Tensor wide = aten::to_dtype(c, left, out_dtype);
-  return matrix_product(c, wide, aten::to_dtype(c, right, out_dtype));
+  const Tensor wide = in_dtype(c, left, out_dtype);
+  return matrix_product(c, wide, in_dtype(c, right, out_dtype));
 }
 
 Tensor int_mm_calls(FormulaContext& c, const Tensor& self, const Tensor& mat2) {
@@ -62,13 +65,21 @@ Tensor addmm_activation(FormulaContext& c, const Tensor& self, const Tensor& mat
   return aten::gelu(c, sum, c.device().type == DeviceType::cuda ? "tanh" : "none");
 }
 
-Tensor linear_combination(FormulaContext& c, const Tensor& input, const Tensor& coefficients) {
-  require_rank(c, input, "input", 1, kAnyRank);
-  require_filled(c, input, "input", 0);
-  require_rank(c, coefficients, "coefficients", 2);
-  require_sizes(c, coefficients, "coefficients", {coefficients.size(0), input.size(0)});
-  require_dtype(c, coefficients, "coefficients", to_real(input.dtype()));
-  return aten::tensordot(c, aten::to_dtype(c, coefficients, input.dtype()), input, {1}, {0});
+Tensor linear_combination(OpContext& op, const Tensor& input, const Tensor& coefficients) {
+  require_rank(op, input, "input", 1, kAnyRank);
+  require_filled(op, input, "input", 0);
+  require_rank(op, coefficients, "coefficients", 2);
+  require_sizes(op, coefficients, "coefficients", {coefficients.size(0), input.size(0)});
+  require_dtype(op, coefficients, "coefficients", to_real(input.dtype()));
+  Dims sizes = input.sizes();
+  sizes[0] = coefficients.size(0);
+  // The kernel adds to its `out`.
+  require_sizes(op, given_out(op), "out", sizes);
+  return op.empty(sizes, input.dtype());
+}
+
+Tensor linear_combination_calls(FormulaContext& c, const Tensor& input, const Tensor& coefficients) {
+  return aten::tensordot(c, in_dtype(c, coefficients, input.dtype()), input, {1}, {0});
 }
 
 }  // namespace
@@ -87,7 +98,7 @@ void register_mixed_products(Registry& registry) {
   family.def("_addmm_activation", addmm_activation)
       .out_same_dtype()
       .overlap({.apart_or_same = "self"});
-  family.def("_compute_linear_combination", linear_combination);
+  family.def("_compute_linear_combination", linear_combination).decomposition(linear_combination_calls);
 }
 
 }  // namespace symshape::ops

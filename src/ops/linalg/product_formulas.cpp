@@ -6,6 +6,7 @@
 
 #include "ops/batching.hpp"
 #include "ops/derivatives.hpp"
+#include "ops/view/formula_calls.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -125,8 +126,7 @@ Tensor linear_calls(FormulaContext& c, const Tensor& input, const Tensor& weight
   Tensor product = matrix_product(c, input, last_two_swapped(c, weight));
   if (!bias.defined()) return product;
   require_broadcasts_to(c, bias.sizes(), product.sizes(), "bias");
-  const Tensor sum = aten::add(c, product, bias);
-  return sum.dtype() == product.dtype() ? sum : aten::_to_copy(c, sum, product.dtype());
+  return in_dtype(c, aten::add(c, product, bias), product.dtype());
 }
 
 Value batch_by_rows(BatchContext& batch, const Tensor& rows) {

@@ -2,6 +2,7 @@
 
 #include "ops/linalg/products.hpp"
 
+#include <algorithm>
 #include <symshape/aten.hpp>
 
 #include "ops/derivatives.hpp"
@@ -55,9 +56,21 @@ Tensor vdot_calls(FormulaContext& c, const Tensor& self, const Tensor& other) {
   return aten::dot(c, conj_of(c, self), other);
 }
 
+/// Eager sees the batch of an `out` as rows or as one dimension, which only some strides allow.
+void refuse_scattered_out(OpContext& op, const Dims& sizes) {
+  if (op.called().form() != Form::out) return;
+  const Tensor out = given_out(op);
+  if (out.rank() < 2 || !op.guard(equal(out.sizes(), sizes) && !is_contiguous(out.layout()))) return;
+  const auto is_batch = [](const Value& x) { return x.is_tensor() && x.as_tensor().rank() > 2; };
+  if (std::ranges::any_of(op.arguments(), is_batch)) {
+    op.unsupported("an `out` of {} is not modelled, as it is not contiguous", out);
+  }
+}
+
 Tensor matmul(OpContext& op, const Tensor& self, const Tensor& other) {
   require_factors(op, self, other);
   const Dims sizes = matmul_sizes(op, self.sizes(), other.sizes());
+  refuse_scattered_out(op, sizes);
   // Eager may compute the product of a matrix and a batch transposed, and copy it only if needed.
   const bool may_transpose = self.requires_grad() && self.rank() > 1 && other.rank() > 2 &&
                              (self.rank() == 2 || !op.proves(self.size(0) != 1));
@@ -81,6 +94,7 @@ Tensor linear(OpContext& op, const Tensor& input, const Tensor& weight, const Te
   op.require(input.size(-1) == weight.size(-1), "input {} must have the {} features of weight {}",
              input, weight.size(-1), weight);
   const Dims sizes = joined(drop_last(input.sizes(), 1), drop_last(weight.sizes(), 1));
+  refuse_scattered_out(op, sizes);
   if (!bias.defined()) return op.empty(sizes, input.dtype());
 
   // The two ways to add the bias accept the same calls only if it is an ordinary one.

@@ -45,6 +45,7 @@ Tensors old_qr(FormulaContext& c, const Tensor& self, bool some) {
 
 Tensors geqrf(OpContext& op, const Tensor& self) {
   const Dims batch = matrix_batch(op, self, "self");
+  refuse_converting_outs(op, {self.dtype(), self.dtype()});
   return {new_factor(op, self.sizes(), self.dtype()),
           op.empty(joined(batch, {shorter_side(self)}), self.dtype())};
 }
@@ -77,6 +78,7 @@ Tensor householder_product(OpContext& op, const Tensor& input, const Tensor& tau
   op.require(input.size(-2) >= input.size(-1) && input.size(-1) >= tau.size(-1),
              "input {} must not be wide, and must have a column for each item of tau {}", input,
              tau);
+  refuse_converting_outs(op, {input.dtype()});
   return new_factor(op, input.sizes(), input.dtype());
 }
 
@@ -113,12 +115,11 @@ void register_reflections(Registry& registry) {
       .out_same_dtype()
       .overlap(kIterated);
   family.def("qr", old_qr).out_same_dtype().overlap(kIterated);
-  family.def("geqrf", geqrf).batching(Batching::leading);
-  family.def("linalg_householder_product", householder_product)
-      .decomposition(householder_product_calls)
-      .batch(batch_by_stacking);
-  family.def("orgqr", same_as<"aten.linalg_householder_product">);
-  family.def("ormqr", ormqr).decomposition(ormqr_calls).batch(batch_by_stacking);
+  family.def("geqrf", geqrf).batching(Batching::leading).out();
+  for (const char* name : {"linalg_householder_product", "orgqr"}) {
+    family.def(name, householder_product).decomposition(householder_product_calls).batch(batch_by_stacking).out();
+  }
+  family.def("ormqr", ormqr).decomposition(ormqr_calls).batch(batch_by_stacking).out_same_dtype();
 }
 
 }  // namespace symshape::ops

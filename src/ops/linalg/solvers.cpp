@@ -12,13 +12,15 @@
 namespace symshape::ops {
 namespace {
 
-Tensor inverted(OpContext& op, const Tensor& a) {
-  square_batch(op, a, "A");
-  return new_factor(op, a.sizes(), a.dtype());
+Tensor cholesky_inverse(OpContext& op, const Tensor& self) {
+  square_batch(op, self, "self");
+  refuse_converting_outs(op, {self.dtype()});
+  return new_factor(op, self.sizes(), self.dtype());
 }
 
 Tensors inverse_ex(OpContext& op, const Tensor& a) {
-  return {inverted(op, a), new_info(op, drop_last(a.sizes(), 2))};
+  const Dims batch = square_batch(op, a, "A");
+  return {new_factor(op, a.sizes(), a.dtype()), new_info(op, batch)};
 }
 
 Tensor checked_inverse(FormulaContext& c, const Tensor& a) {
@@ -136,7 +138,7 @@ Value check_errors_batch(BatchContext& batch, const Tensor& info, const Value& a
 void register_solvers(Registry& registry) {
   Family inverses(registry, "aten", {.batching = Batching::leading});
   inverses.def("linalg_inv_ex", inverse_ex).vjp(inverse_vjp).out_same_dtype();
-  inverses.def("cholesky_inverse", inverted).vjp(cholesky_inverse_vjp);
+  inverses.def("cholesky_inverse", cholesky_inverse).vjp(cholesky_inverse_vjp).out();
 
   Family family(registry, "aten");
   const OverlapCheck in_sides{.apart_or_same = "B"};
@@ -145,13 +147,13 @@ void register_solvers(Registry& registry) {
   family.def("_linalg_solve_ex", solve_kernel)
       .vjp(solve_vjp)
       .batch(solve_kernel_batch)
-      .differentiable(0b1);
+      .differentiable(0b1).out_same_dtype();
   family.def("linalg_solve", checked_solve).out_same_dtype().overlap(in_sides);
   family.def("linalg_solve_ex", solve_ex).out_same_dtype().overlap(in_sides);
   family.def("linalg_solve_triangular", solve_triangular)
       .vjp(solve_triangular_vjp)
-      .batch(solver_batch<1>);
-  family.def("triangular_solve", triangular_solve).decomposition(triangular_solve_calls);
+      .batch(solver_batch<1>).out_same_dtype();
+  family.def("triangular_solve", triangular_solve).decomposition(triangular_solve_calls).out_same_dtype();
   family.def("linalg_lu_solve", lu_solve)
       .vjp(lu_solve_vjp)
       .batch(solver_batch<2>)

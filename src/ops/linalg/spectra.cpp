@@ -142,7 +142,9 @@ Tensor eigvals(OpContext& op, const Tensor& self) {
 Tensor eigvals_calls(FormulaContext& c, const Tensor& self) { return aten::linalg_eig(c, self)[0]; }
 
 Tensors eig(OpContext& op, const Tensor& self) {
-  return {eigvals(op, self), new_factor(op, self.sizes(), to_complex(self.dtype()))};
+  const DType dtype = to_complex(self.dtype());
+  refuse_converting_outs(op, {dtype, dtype});
+  return {eigvals(op, self), new_factor(op, self.sizes(), dtype)};
 }
 
 Value eig_jvp(JvpContext& c, const Tensor& self) {
@@ -161,14 +163,14 @@ void register_spectra(Registry& registry) {
   family.def("_linalg_svd", svd_kernel).jvp(svd_jvp).batch(batch_by_stacking).out_same_dtype();
   family.def("linalg_svd", svd).out_same_dtype();
   family.def("svd", old_svd);
-  family.def("_linalg_eigh", eigh_kernel).jvp(eigh_jvp).vjp(eigh_vjp).batch(batch_by_stacking);
+  family.def("_linalg_eigh", eigh_kernel).jvp(eigh_jvp).vjp(eigh_vjp).batch(batch_by_stacking).out_same_dtype();
   family.def("linalg_eigh", same_as<"aten._linalg_eigh">).out_same_dtype().overlap(kIterated);
 
   Family leading(registry, "aten", {.batching = Batching::leading});
-  leading.def("linalg_eig", eig).jvp(eig_jvp);
+  leading.def("linalg_eig", eig).jvp(eig_jvp).out();
   leading.def("linalg_svdvals", svdvals).decomposition(svdvals_calls).out_same_dtype();
   leading.def("linalg_eigvalsh", eigvalsh).decomposition(eigvalsh_calls).out_same_dtype();
-  leading.def("linalg_eigvals", eigvals).decomposition(eigvals_calls);
+  leading.def("linalg_eigvals", eigvals).decomposition(eigvals_calls).out();
   leading.def("_linalg_eigvals", eigvals).decomposition(eigvals_calls);
 }
 

@@ -9,6 +9,7 @@
 #include "ops/linalg/product_formulas.hpp"
 #include "ops/linalg/products.hpp"
 #include "ops/operand_checks.hpp"
+#include "ops/view/formula_calls.hpp"
 #include "ops/view/views.hpp"
 
 namespace symshape::ops {
@@ -44,8 +45,7 @@ Tensor addr(OpContext& op, const Tensor& self, const Tensor& vec1, const Tensor&
 Tensor addr_calls(FormulaContext& c, const Tensor& self, const Tensor& vec1, const Tensor& vec2,
                   Scalar beta, Scalar alpha) {
   const DType dtype = promote(self.dtype(), promote(vec1.dtype(), vec2.dtype()));
-  const Tensor column = vec1.dtype() == dtype ? vec1 : aten::_to_copy(c, vec1, dtype);
-  return blended_product(c, self, outer_calls(c, column, vec2), beta, alpha);
+  return blended_product(c, self, outer_calls(c, in_dtype(c, vec1, dtype), vec2), beta, alpha);
 }
 
 Tensor kron(OpContext& op, const Tensor& self, const Tensor& other) {
@@ -69,8 +69,8 @@ Tensor kron_calls(FormulaContext& c, const Tensor& self, const Tensor& other) {
     right.append({1, block[dim]});
     sizes.push_back(blocks[dim] * block[dim]);
   }
-  const Tensor scales = aten::reshape(c, self, left);
-  return aten::reshape(c, aten::mul(c, scales, aten::reshape(c, other, right)), sizes);
+  const Tensor scales = reshaped(c, self, left);
+  return reshaped(c, aten::mul(c, scales, reshaped(c, other, right)), sizes);
 }
 
 Tensor linalg_cross(OpContext& op, const Tensor& self, const Tensor& other, int64_t dim) {

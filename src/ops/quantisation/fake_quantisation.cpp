@@ -78,6 +78,7 @@ Tensors per_channel(OpContext& op, const Tensor& self, const Tensor& scale,
   const DType dtype = zero_point.dtype();
   op.require(dtype == DType::int32 || dtype == DType::float32 || dtype == DType::float16,
              "zero_point must be int32, float32 or float16, but is {}", zero_point);
+  if (dtype == DType::int32) require_filled(op, zero_point, "zero_point", 0);
   return rounded_with_mask(op, self, min, max);
 }
 
@@ -151,6 +152,7 @@ class LearnedGrid {
 template <bool kHasAxis>
 Tensor learned(OpContext& op) {
   const LearnedGrid call(op, 0, kHasAxis);
+  require_filled(op, call.zero_point, "zero_point", 0);
   return rounded_with_mask(op, call.self, call.min, call.max)[0];
 }
 

@@ -22,10 +22,11 @@ std::pair<int64_t, int64_t> level_bounds(OpContext& op, DType dtype) {
   return is_signed ? std::pair(-count / 2, count / 2 - 1) : std::pair(int64_t{0}, count - 1);
 }
 
-/// A bound that is a tensor is not seen.
+/// Bounds that are tensors are not seen.
 void require_levels(OpContext& op, const Value& min, const Value& max, DType dtype) {
   const auto [least, greatest] = level_bounds(op, dtype);
-  op.require((min.is_tensor() || min.as_int() >= least) && (max.is_tensor() || max.as_int() <= greatest),
+  if (min.is_tensor() || max.is_tensor()) return;
+  op.require(min.as_int() >= least && max.as_int() <= greatest,
              "the levels from {} to {} do not fit {}", min, max, dtype);
 }
 

@@ -70,6 +70,7 @@ Tensor int4_tiles_product(OpContext& op, const Tensor& self, const Tensor& tiles
 Tensor int4_rows_product(OpContext& op, const Tensor& self, const Tensor& rows, int64_t group,
                          const Tensor& grids) {
   require_packed(op, rows, "mat2", 2, DType::uint8);
+  op.require(rows.size(0) % 16 == 0, "the rows of mat2 {} must be a multiple of 16", rows);
   return int4_product(op, self, rows.size(0), 2 * rows.size(1), group, grids);
 }
 
@@ -114,7 +115,7 @@ Tensor pack_dynamic_int4(OpContext& op, const Tensor& weights, const Tensor& gri
                   DType::float32);
 }
 
-Tensor dynamic_int4_product(OpContext& op, const Tensor& input, Unused, SymInt block_size,
+Tensor dynamic_int4_product(OpContext& op, const Tensor& input, const Tensor& packed, SymInt block_size,
                             SymInt in_features, SymInt out_features) {
   require_rank(op, input, "inp", 2);
   require_sizes(op, input, "inp", {input.size(0), in_features});
@@ -123,6 +124,8 @@ Tensor dynamic_int4_product(OpContext& op, const Tensor& input, Unused, SymInt b
                  (input.dtype() == DType::bfloat16 && block_size == in_features),
              "inp must be float32, or bfloat16 with one block, but is {}", input);
   require_valid_sizes(op, {out_features});
+  const SymInt each = ceildiv(in_features, 2) + floordiv(in_features, max(block_size, 1));
+  op.require(packed.numel() >= out_features * each, "packed_weights {} is too short", packed);
   return op.empty({input.size(0), out_features}, input.dtype());
 }
 
