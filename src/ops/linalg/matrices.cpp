@@ -9,11 +9,15 @@ Arguments given_operands(const OpContext& op) {
   return op.arguments().first(op.arguments().size() - outs);
 }
 
-void refuse_converting_outs(OpContext& op, std::initializer_list<DType> dtypes) {
-  const DType* dtype = dtypes.begin();
-  for (const Value& out : op.arguments().subspan(given_operands(op).size())) {
-    if (out.as_tensor().dtype() != *dtype++) op.unsupported("converting to {} is not modelled", out);
+Tensors computed_in_outs(OpContext& op, Tensors results) {
+  const Arguments outs = op.arguments().subspan(given_operands(op).size());
+  for (std::size_t n = 0; n < outs.size(); ++n) {
+    const Tensor& out = outs[n].as_tensor();
+    const SymBool fits = is_empty(out.sizes()) || equal(out.sizes(), results[n].sizes());
+    if (out.dtype() == results[n].dtype() && op.guard(fits)) continue;
+    op.unsupported("writing {} to an `out` of {} is not modelled", results[n], out);
   }
+  return results;
 }
 
 Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name, std::optional<Domain> if_empty) {

@@ -8,9 +8,9 @@ namespace symshape::ops {
 
 /// The arguments of the call without its `out`s.
 Arguments given_operands(const OpContext& op);
-/// For an operator that lays out an `out` otherwise if it must convert to it. `dtypes` are those of
-/// the results.
-void refuse_converting_outs(OpContext& op, std::initializer_list<DType> dtypes);
+/// Gives back `results`, for an operator that computes in its `out`s only if they are empty or fit.
+/// It lays any other out in a way that is not modelled.
+Tensors computed_in_outs(OpContext& op, Tensors results);
 
 /// Requires matrices of a dtype that LAPACK has, and gives the sizes of their batch. Some operators
 /// call no routine for an empty operand, and so then take any dtype of the domain `if_empty`.

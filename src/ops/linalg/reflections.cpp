@@ -45,9 +45,7 @@ Tensors old_qr(FormulaContext& c, const Tensor& self, bool some) {
 
 Tensors geqrf(OpContext& op, const Tensor& self) {
   const Dims batch = matrix_batch(op, self, "self");
-  refuse_converting_outs(op, {self.dtype(), self.dtype()});
-  return {new_factor(op, self.sizes(), self.dtype()),
-          op.empty(joined(batch, {shorter_side(self)}), self.dtype())};
+  return computed_in_outs(op, {new_factor(op, self.sizes(), self.dtype()), op.empty(joined(batch, {shorter_side(self)}), self.dtype())});
 }
 
 void require_reflectors(OpContext& op, const Tensor& input, const Tensor& tau) {
@@ -78,8 +76,7 @@ Tensor householder_product(OpContext& op, const Tensor& input, const Tensor& tau
   op.require(input.size(-2) >= input.size(-1) && input.size(-1) >= tau.size(-1),
              "input {} must not be wide, and must have a column for each item of tau {}", input,
              tau);
-  refuse_converting_outs(op, {input.dtype()});
-  return new_factor(op, input.sizes(), input.dtype());
+  return computed_in_outs(op, {new_factor(op, input.sizes(), input.dtype())})[0];
 }
 
 Value householder_product_calls(FormulaContext& c, In input, In tau) {
@@ -97,7 +94,7 @@ Tensor ormqr(OpContext& op, const Tensor& input, const Tensor& tau, const Tensor
   require_sizes(op, other, "other", sizes);
   op.require(tau.size(-1) == shorter_side(input),
              "tau {} must have an item for each reflector of input {}", tau, input);
-  return new_factor(op, other.sizes(), other.dtype());
+  return computed_in_outs(op, {new_factor(op, other.sizes(), other.dtype())})[0];
 }
 
 Value ormqr_calls(FormulaContext& c, In input, In tau, In other, bool left, bool transpose) {

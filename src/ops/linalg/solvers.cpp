@@ -14,8 +14,7 @@ namespace {
 
 Tensor cholesky_inverse(OpContext& op, const Tensor& self) {
   square_batch(op, self, "self");
-  refuse_converting_outs(op, {self.dtype()});
-  return new_factor(op, self.sizes(), self.dtype());
+  return computed_in_outs(op, {new_factor(op, self.sizes(), self.dtype())})[0];
 }
 
 Tensors inverse_ex(OpContext& op, const Tensor& a) {

@@ -142,9 +142,8 @@ Tensor eigvals(OpContext& op, const Tensor& self) {
 Tensor eigvals_calls(FormulaContext& c, const Tensor& self) { return aten::linalg_eig(c, self)[0]; }
 
 Tensors eig(OpContext& op, const Tensor& self) {
-  const DType dtype = to_complex(self.dtype());
-  refuse_converting_outs(op, {dtype, dtype});
-  return {eigvals(op, self), new_factor(op, self.sizes(), dtype)};
+  const Tensor values = eigvals(op, self);
+  return computed_in_outs(op, {values, new_factor(op, self.sizes(), values.dtype())});
 }
 
 Value eig_jvp(JvpContext& c, const Tensor& self) {

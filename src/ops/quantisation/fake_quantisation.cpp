@@ -220,6 +220,10 @@ Tensors observer_state(OpContext& op) {
 /// Checks the call of an observer. If it is the first, gives the sizes that its state gets.
 std::optional<Dims> first_observed_sizes(OpContext& op, const Tensor& self) {
   require_dtype(op, self, "self", DType::float32);
+  require_filled(op, self, "self", 0);
+  for (const Value& flag : op.arguments().subspan(1, 2)) {
+    require_numel(op, unbox(op, flag, detail::As<Tensor>{}), "each switch", 1);
+  }
   const int64_t axis = unbox(op, op.arguments()[10], detail::As<int64_t>{});
   op.require(axis < self.rank(), "ch_axis {} must be a dimension of self {}", axis, self);
   const bool per_row = op.guard(op.arguments()[11].as_bool());
