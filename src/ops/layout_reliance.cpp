@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "env/access.hpp"
+#include "ops/made_up_layouts.hpp"
 #include "ops/operator_impl.hpp"
 #include "tensor/promises.hpp"
 
@@ -94,8 +95,13 @@ void compute_from_layouts(const OpContext& op) {
   rely_on_layouts(op.env());
 }
 
+bool& MadeUpLayouts::in_force() {
+  thread_local bool made_up = false;
+  return made_up;
+}
+
 bool has_read_guessed_layouts(const OpContext& op) {
-  return op.device().type != DeviceType::cpu && has_read_unpromised();
+  return MadeUpLayouts::in_force() || (op.device().type != DeviceType::cpu && has_read_unpromised());
 }
 
 void rely_on_layouts(ShapeEnv& env, Arguments arguments) {

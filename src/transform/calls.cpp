@@ -4,6 +4,7 @@
 #include <symshape/aten.hpp>
 #include <symshape/stack.hpp>
 
+#include "ops/made_up_layouts.hpp"
 #include "ops/operator_impl.hpp"
 #include "transform/batch/vmap_call.hpp"
 #include "transform/signature.hpp"
@@ -86,6 +87,7 @@ bool check_sizes(Context& context, const Dims& a, const Dims& b) {
 
 Value rehearse(Context& context, const Operator& op, Arguments arguments, Values* given) {
   Values plain = map_all(arguments, dense_stand_in);
+  const detail::MadeUpLayouts made_up;
   Value result = context.call_rule(op, plain);
   if (given != nullptr) *given = std::move(plain);
   return result;

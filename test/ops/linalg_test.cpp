@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <symshape/aten.hpp>
+
 #include "support/ops.hpp"
 
 namespace symshape::test {
@@ -85,6 +87,56 @@ TEST_CASE_FIXTURE(Calls,
   CHECK(run("linalg_norm", {matrices, 2, list({1, 2})}).str() == "float32[n]");
   CHECK(refusal("linalg_norm", {matrices, 3, list({1, 2})}).starts_with("invalid_argument"));
   CHECK(run("linalg_pinv", {matrices, 0.1}).str() == "complex64[n, 4, 3]");
+}
+
+TEST_CASE_FIXTURE(Calls, "a least-squares solution lies in the room of its right-hand sides") {
+  const Tensors results = aten::linalg_lstsq(context, tensor({2, 5, 3}), tensor({2, 5, 4}));
+  CHECK(layout_of(results[0]) == "[2, 3, 4] by [20, 1, 5]");
+  CHECK(results[1].str() == "float32[0]");
+}
+
+TEST_CASE_FIXTURE(Calls, "a spectrogram has a frame for each hop, and istft undoes its sizes") {
+  const Tensor signal = tensor({4 * symbol("n", 7) + 16});
+  const Tensor spectra =
+      run("stft.center", {signal, 16, 4, {}, tensor({16}), true, "reflect", false, {}, true});
+  CHECK(spectra.str() == "complex64[9, n + 5]");
+  CHECK(run("istft", {spectra, 16, 4}).str() == signal.str());
+}
+
+TEST_CASE_FIXTURE(Calls, "a grouped product pads its rows to 16 bytes, and takes unbacked ones") {
+  const Tensor tokens = tensor({env.unbacked("routed", {.min = 2}), 8});
+  const Tensor experts = run("transpose.int", {tensor({4, 3, 8}), 1, 2});
+  const Tensor offs = tensor({4}, DType::int32);
+  CHECK(layout_of(run("_grouped_mm", {tokens, experts, offs})) == "[routed, 3] by [4, 1]");
+  CHECK(asserts().empty());
+  CHECK(refusal("_grouped_mm", {tokens, tensor({4, 8, 3}), offs}).find("16 bytes") !=
+        std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Calls, "collectives scale the first size by that of the group") {
+  const Tensor shard = tensor({symbol("n", 6), 3});
+  const auto sizes = [&](const std::string& name, const Values& arguments) {
+    return str(context.call("_c10d_functional." + name, arguments).as_tensor().sizes());
+  };
+  CHECK(sizes("all_gather_into_tensor", {shard, 4, "group"}) == "[4 * n, 3]");
+  CHECK(guards().empty());
+  CHECK(sizes("reduce_scatter_tensor", {shard, "sum", 2, "group"}) == "[n // 2, 3]");
+  CHECK(guards() == Lines{"n % 2 == 0"});
+}
+
+TEST_CASE_FIXTURE(Calls, "an observer of channels sizes its state at its first call") {
+  const Tensor on = tensor({1}, DType::int64);
+  const Tensor lowest = tensor({0});
+  run("fused_moving_avg_obs_fake_quant", {tensor({6, 3}), on, on, lowest, tensor({0}), tensor({1}),
+                                          tensor({1}, DType::int32), 0.01, 0, 255, 0, true});
+  CHECK(lowest.str() == "float32[6]");
+}
+
+TEST_CASE_FIXTURE(Calls, "packing gives sizes that depend on the lengths") {
+  const Tensors packed =
+      aten::_pack_padded_sequence(context, tensor({5, 2, 8}), tensor({2}, DType::int64), false);
+  CHECK(packed[0].str() == "float32[u0, 8]");
+  CHECK(packed[1].str() == "int64[u1]");
 }
 
 }  // namespace

@@ -108,7 +108,8 @@ def fixed_product(draw, name):
 
 
 @makes(
-    "(linalg_)?matmul|(bi)?linear|inner|tensordot|linalg_multi_dot|chain_matmul", FLOATS + ["int64", "complex64"]
+    "(linalg_)?matmul|(bi)?linear|inner|tensordot|linalg_multi_dot|chain_matmul",
+    FLOATS + ["int64", "complex64"],
 )
 def product(draw, name):
     batch, (rows, inner, columns) = sizes(draw, 0, 0, 1, 2), sizes(draw, 3)
@@ -351,7 +352,10 @@ def tensor_system(draw, _):
     }
 
 
-@makes(r"_?linalg_(?!vec|diagonal|_pow|.*norm).*|(s?log)?det|inverse|_?cholesky.*|_lu_with_info|geqrf|qr|svd", LAPACK)
+@makes(
+    r"_?linalg_(?!vec|diagonal|_pow|.*norm).*|(s?log)?det|inverse|_?cholesky.*|_lu_with_info|geqrf|qr|svd",
+    LAPACK,
+)
 def matrices(draw, name):
     batch, (side, other) = sizes(draw, 0, 0, 1, 2), sizes(draw, 2)
     # A matrix of ones is singular unless it has one element.

@@ -104,7 +104,9 @@ def packed_weight(draw, name):
     }
 
 
-@makes("(all_(reduce|gather|to_all)|reduce_scatter)(?!.*_out).*|broadcast_?|wait_tensor|isend|irecv")
+@makes(
+    "(all_(reduce|gather|to_all)|reduce_scatter)(?!.*_out).*|broadcast_?|wait_tensor|isend|irecv"
+)
 def collective(draw, _):
     shape = [GROUP_SIZE * size(draw), *sizes(draw, 0, 1, 2)]
     sent = draw.randint(0, shape[0])

@@ -222,9 +222,9 @@ void register_collective_rules(Registry& registry) {
   }
 
   Family pairs(registry, "_c10d_functional", {.differentiable = 0});
-  pairs.def("isend", send);
-  pairs.def("irecv", same_inputs).updates(received_tensor);
-  pairs.def("batch_p2p_ops", exchange).updates(received_tensors);
+  pairs.def("isend", send).batch(batch_by_stacking);
+  pairs.def("irecv", same_inputs).updates(received_tensor).batch(batch_by_stacking);
+  pairs.def("batch_p2p_ops", exchange).updates(received_tensors).batch(batch_by_stacking);
 }
 
 }  // namespace symshape::ops

@@ -20,15 +20,24 @@ Value make_first(FormulaContext& c, Arguments x) {
   return c.proves(size == x[2].as_int()) ? x[0] : aten::narrow(c, x[0], x[1], 0, x[2]);
 }
 
+// A padding that may be 0 or less needs a guard, since cutting keeps the order of the strides. So
+// where that is open, one more is padded and then cut off.
 Value make_resized(FormulaContext& c, Arguments x) {
+  Tensor tensor = x[0].as_tensor();
+  const Arguments sizes = x.subspan(1);
   Dims padding;
-  bool changes = false;
-  for (const Value& size : x.subspan(1)) {
-    const SymInt added = size.as_int() - x[0].as_tensor().size(-1 - padding.ssize() / 2);
-    changes |= !c.proves(added == 0);
-    padding.append({0, added});
+  bool pads = false;
+  for (const Value& size : sizes) {
+    const SymInt added = size.as_int() - tensor.size(-1 - padding.ssize() / 2);
+    const bool grows = !c.proves(added <= 0);
+    pads |= grows;
+    padding.append({0, !grows ? 0 : c.proves(added > 0) ? added : max(added, 0) + 1});
   }
-  return changes ? aten::constant_pad_nd(c, x[0], padding) : x[0];
+  if (pads) tensor = aten::constant_pad_nd(c, tensor, padding);
+  for (int64_t n = 0; n < std::ssize(sizes); ++n) {
+    tensor = first(tensor, -1 - n, sizes[n].as_int()).tensor(c);
+  }
+  return tensor;
 }
 
 // A lazy conjugate would let the strides of the matrix choose those of the solution.

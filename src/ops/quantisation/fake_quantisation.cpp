@@ -24,7 +24,7 @@ Value through_mask_jvp(JvpContext& c, const Tensor& self) {
 Value snapped_with_mask(FormulaContext& c, In self, const QuantisationGrid& grid) {
   const Term x = fn::cast(self, math_dtype(self->dtype()));
   const Term mask = is_on_grid(nearest_level(x, grid), grid);
-  return fn::listed({fn::cast(snapped(x, grid), self->dtype()), mask}).value(c);
+  return fn::listed({fn::cast(snapped(x, grid, mask), self->dtype()), mask}).value(c);
 }
 
 template <OverloadName kWithMask>
@@ -135,7 +135,12 @@ class LearnedGrid {
 
   /// The derivatives by `self`, by the scale and by the zero point.
   Term slopes() const {
-    const QuantisationGrid own = grid();
+    QuantisationGrid own = grid();
+    if (!axis) {
+      // Eager's backward kernel rounds so, which differs for a negative zero point.
+      const Term raised = fn::cast(spread(zero_point), DType::float32) + 0.5;
+      own.zero_point = Term("aten.trunc", {fn::clamp(raised, min, max)});
+    }
     const Term level = nearest_level(self, own);
     const Term inside = is_on_grid(level, own);
     const Term steps = fn::clamp(level, min, max) - own.zero_point;
@@ -160,7 +165,7 @@ template <bool kHasAxis>
 Value learned_calls(FormulaContext& c) {
   const LearnedGrid call(c, 0, kHasAxis);
   const Term slopes = call.slopes();
-  const Term result = snapped(call.self, call.grid()) +
+  const Term result = snapped(call.self, call.grid(), slopes[0]) +
                       derivative_only(call.spread(call.scale), slopes[1]) +
                       derivative_only(call.spread(call.zero_point), slopes[2]);
   return fn::cast(result, call.self.dtype()).value(c);
@@ -229,6 +234,8 @@ std::optional<Dims> first_observed_sizes(OpContext& op, const Tensor& self) {
   const bool per_row = op.guard(op.arguments()[11].as_bool());
   const Tensors state = observer_state(op);
   if (per_row && op.guard(state[0].numel() == 0)) return Dims{self.size(axis)};
+  require_rank(op, state[2], "scale", 1);
+  require_rank(op, state[3], "zero_point", 1);
   for (const Tensor& given : state) {
     require_numel(op, given, "each part of the state", per_row ? self.size(axis) : 1);
   }

@@ -21,10 +21,14 @@ Term is_on_grid(In level, const QuantisationGrid& grid) {
   return level >= grid.min && level <= grid.max;
 }
 
-Term snapped(In x, const QuantisationGrid& grid) {
+Term snapped(In x, const QuantisationGrid& grid, In passes) {
   const Term level = nearest_level(x, grid);
   const Term value = (fn::clamp(level, grid.min, grid.max) - grid.zero_point) * grid.scale;
-  return detached(value) + fn::where(is_on_grid(level, grid), x - detached(x), 0);
+  return detached(value) + fn::where(passes, x - detached(x), 0);
+}
+
+Term snapped(In x, const QuantisationGrid& grid) {
+  return snapped(x, grid, is_on_grid(nearest_level(x, grid), grid));
 }
 
 Term derivative_only(In x, In slope) { return (x - detached(x)) * detached(slope); }

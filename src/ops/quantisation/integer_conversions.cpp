@@ -229,11 +229,13 @@ Value fake_quantise_channels_calls(FormulaContext& c, In input, In scales, In ze
 }  // namespace
 
 void register_integer_conversions(Registry& registry) {
-  Family family(registry, "quantized_decomposed", {.differentiable = 0});
+  Family family(registry, "quantized_decomposed");
+  // These read their tensors as numbers.
+  Family whole(registry, "quantized_decomposed", {.differentiable = 0});
   for (const std::string overload : {"", ".tensor", ".tensor2"}) {
-    family.def("quantize_per_tensor" + overload, quantise_whole)
+    whole.def("quantize_per_tensor" + overload, quantise_whole)
         .decomposition(quantise_whole_calls);
-    family.def("dequantize_per_tensor" + overload, dequantise_whole)
+    whole.def("dequantize_per_tensor" + overload, dequantise_whole)
         .decomposition(dequantise_whole_calls);
   }
   family.def("quantize_per_channel", quantise_channels);
@@ -246,12 +248,10 @@ void register_integer_conversions(Registry& registry) {
   family.def("choose_qparams_symmetric.tensor", choose_grid<true>);
   family.def("choose_qparams_per_token", choose_token_grids);
   family.def("choose_qparams_per_token_asymmetric", choose_lopsided_token_grids);
-
-  Family differentiable(registry, "quantized_decomposed");
-  differentiable.def("_choose_qparams_per_token_asymmetric_impl", choose_lopsided_token_grids);
-  differentiable.def("fake_quant_per_channel", fake_quantise_channels)
+  family.def("_choose_qparams_per_token_asymmetric_impl", choose_lopsided_token_grids);
+  family.def("fake_quant_per_channel", fake_quantise_channels)
       .decomposition(fake_quantise_channels_calls);
-  differentiable.def("convert_element_type.no_fuse", same_as<"aten._to_copy">);
+  family.def("convert_element_type.no_fuse", same_as<"aten._to_copy">);
 }
 
 }  // namespace symshape::ops

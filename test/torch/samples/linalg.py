@@ -103,7 +103,7 @@ SAMPLES = {
         lambda f, left, transpose: (f(4, 2), f(2), f(4, 5) if left else f(5, 4), left, transpose),
         *((left, transpose) for left in (True, False) for transpose in (True, False)),
     ),
-    # The derivatives of complex vectors depend on a phase, so test_phases.py has those.
+    # The derivatives of complex vectors depend on a phase, so test_linalg_formulas.py has those.
     r"_linalg_svd\.default": oblong(fills=[real]) + oblong(True, fills=[real]),
     r"linalg_svdvals\.default": oblong(),
     r"_?linalg_eigh\.default": [lambda: (definite(real, 2, 4, 4),)],
@@ -184,4 +184,7 @@ SAMPLES = {
     r"pairwise_distance\.default": each(lambda f: (f(2, 4), f(4), 3.0, 1e-3, True)),
     r"cosine_similarity\.default": [lambda: (real(2, 4), real(4), 1, 1e-8)],
 }
-SKIPPED = {}
+SKIPPED = {
+    r"cholesky\.default": ("jvp.*", "a finite difference leaves the symmetric matrices"),
+    r"cholesky_inverse\.default": ("jvp.*", "PyTorch's is not the transpose of its own gradient"),
+}

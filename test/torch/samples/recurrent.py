@@ -75,5 +75,5 @@ SAMPLES = {
     r"_pad_packed_sequence\.default": [lambda: (real(7, FEATURES), batch_sizes(), True, 0.5, 6)],
 }
 SKIPPED = {
-    r"(_cudnn_rnn|_thnn_fused_|mkldnn_rnn_layer).*": (".*", "test_recurrent_kernels.py has them"),
+    r"(_cudnn_rnn|_thnn_fused_|mkldnn_rnn_layer).*": (".*", "test_linalg_formulas.py has them"),
 }
