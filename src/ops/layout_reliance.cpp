@@ -101,7 +101,8 @@ bool& MadeUpLayouts::in_force() {
 }
 
 bool has_read_guessed_layouts(const OpContext& op) {
-  return MadeUpLayouts::in_force() || (op.device().type != DeviceType::cpu && has_read_unpromised());
+  return MadeUpLayouts::in_force() ||
+         (op.device().type != DeviceType::cpu && has_read_unpromised());
 }
 
 void rely_on_layouts(ShapeEnv& env, Arguments arguments) {

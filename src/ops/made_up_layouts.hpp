@@ -4,8 +4,8 @@
 
 namespace symshape::detail {
 
-/// While it lives, this thread runs rules on tensors whose strides stand for no real ones. So what a
-/// rule requires of strides says nothing.
+/// While it lives, this thread runs rules on tensors whose strides stand for no real ones. So what
+/// a rule requires of strides says nothing.
 class MadeUpLayouts {
  public:
   MadeUpLayouts() : outer_(std::exchange(in_force(), true)) {}

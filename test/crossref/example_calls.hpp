@@ -16,7 +16,8 @@ struct ExampleCall {
   std::string_view operators;
   /// `name:value` for each parameter that needs it. `f[a,2*b]` is a tensor of float32, and `l`,
   /// `i`, `y` and `z` make ones of int64, int32, int8 and complex64. `@uint8` is a dtype, and
-  /// `@uint8[a]` a tensor of it. `!f[a,b]` is contiguous, and `^f[a,b]` column-major. `T` and `F` are booleans, `N` is none,
+  /// `@uint8[a]` a tensor of it. `!f[a,b]` is contiguous, and `^f[a,b]` column-major. `T` and `F`
+  /// are booleans, `N` is none,
   /// `~0.5` a float and `'sum'` a string.
   std::string_view arguments;
 };

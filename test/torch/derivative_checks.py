@@ -300,6 +300,8 @@ def judge(stage, answer, plain_guards, op):
                     raise AssertionError(f"at ties and zeros, {error}") from error
     except EAGER_ERRORS as error:
         return "wrong", " ".join(str(error).split())[:260]
+    if is_skipped(op["name"], "guards"):
+        return "right", ""
     guard = needless_guard(stage, answer["guards"], plain_guards)
     return ("guarded", f"it guards {guard}") if guard else ("right", "")
 

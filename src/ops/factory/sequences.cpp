@@ -126,7 +126,8 @@ Tensor window_with(OpContext& op, SymInt length) {
 
 /// The frequencies of a Fourier transform of `n` numbers, or only those of its one-sided half.
 template <bool kOneSided>
-Tensor fourier_frequencies(OpContext& op, SymInt n, Unused, OptionalDType dtype, OptionalKind kind) {
+Tensor fourier_frequencies(OpContext& op, SymInt n, Unused, OptionalDType dtype,
+                           OptionalKind kind) {
   require_domain(op, dtype.value_or(kDefaultFloat), Domain::inexact, "the frequencies");
   op.require(n >= 0, "n must not be negative, but is {}", n);
   return make_tensor(op, {kOneSided ? floordiv(n, 2) + 1 : n}, dtype.value_or(kDefaultFloat), kind);

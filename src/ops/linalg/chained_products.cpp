@@ -96,7 +96,8 @@ Equation trilinear_equation(OpContext& op) {
   return equation;
 }
 
-Tensor trilinear(OpContext& op, const Tensor& i1, const Tensor& i2, const Tensor& i3, Unused, Unused, const Ints& expand3, const Ints& sumdim, int64_t unroll_dim) {
+Tensor trilinear(OpContext& op, const Tensor& i1, const Tensor& i2, const Tensor& i3, Unused,
+                 Unused, const Ints& expand3, const Ints& sumdim, int64_t unroll_dim) {
   const Equation equation = trilinear_equation(op);
   op.require(unroll_dim >= 0 && unroll_dim < equation.label_count,
              "unroll_dim must be one of the {} dimensions, but is {}", equation.label_count,

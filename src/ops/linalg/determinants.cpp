@@ -13,8 +13,8 @@ namespace {
 
 /// The determinants, and the LU factorisation that they come from.
 Tensors det_kernel(OpContext& op, const Tensor& a) {
-  return {op.empty(square_batch(op, a, "A", Domain::inexact), a.dtype()), new_factor(op, a.sizes(), a.dtype()),
-          op.empty(drop_last(a.sizes(), 1), DType::int32)};
+  return {op.empty(square_batch(op, a, "A", Domain::inexact), a.dtype()),
+          new_factor(op, a.sizes(), a.dtype()), op.empty(drop_last(a.sizes(), 1), DType::int32)};
 }
 
 Tensors slogdet_kernel(OpContext& op, const Tensor& a) {
@@ -33,12 +33,16 @@ Term trace_of_product(In left, In right) {
 // there a pivot of 0 is nudged, and its tiny determinant cancels its huge inverse.
 Value det_jvp(JvpContext& c, const Tensor& a) {
   const SymInt side = a.size(-1);
-  const double nudge = to_real(a.dtype()) == DType::float32 ? std::numeric_limits<float>::epsilon()
-                                                            : std::numeric_limits<double>::epsilon();
+  const double nudge = to_real(a.dtype()) == DType::float32
+                           ? std::numeric_limits<float>::epsilon()
+                           : std::numeric_limits<double>::epsilon();
   const Term factors("aten.linalg_lu_factor_ex", {a});
-  const Term is_zero = fn::cast(mat::diagonal(factors[0]) == 0, a.dtype());
+  const auto diagonal_of = [](In x) {
+    return fn::clone(mat::diagonal(x), MemoryFormat::contiguous);
+  };
+  const Term is_zero = fn::cast(diagonal_of(factors[0]) == 0, a.dtype());
   const Term lu = factors[0] + mat::diag_embed(is_zero * nudge);
-  const Term pivots = mat::diagonal(lu);
+  const Term pivots = diagonal_of(lu);
   const Term swapped = factors[1] != fn::positions(side) + 1;
   const Term det("aten.prod.dim_int", {fn::where(swapped, -pivots, pivots), -1});
   const Term inverse("aten.linalg_lu_solve", {lu, factors[1], mat::eye(side, side, a.dtype())});
@@ -70,7 +74,10 @@ Value logdet(FormulaContext& c, In a) {
 void register_determinants(Registry& registry) {
   Family kernels(registry, "aten", {.batching = Batching::leading});
   kernels.def("_linalg_det", det_kernel).jvp(det_jvp).differentiable(0b1).out_same_dtype();
-  kernels.def("_linalg_slogdet", slogdet_kernel).jvp(slogdet_jvp).differentiable(0b11).out_same_dtype();
+  kernels.def("_linalg_slogdet", slogdet_kernel)
+      .jvp(slogdet_jvp)
+      .differentiable(0b11)
+      .out_same_dtype();
 
   Family family(registry, "aten");
   family.def("linalg_det", det).out_same_dtype();

@@ -9,7 +9,8 @@
 namespace symshape::ops {
 namespace {
 
-constexpr fn::Overload kContiguous{"aten.contiguous"};
+/// A contiguous copy. `contiguous` would need a guard to tell whether to make one.
+Term dense_copy(In x) { return fn::clone(x, MemoryFormat::contiguous); }
 
 /// The derivative of `distances` by the `differences` that they are the `p`-norms of.
 Term distance_slope(In differences, double p, In distances) {
@@ -50,9 +51,8 @@ Value cdist_calls(FormulaContext& c, In x1, In x2, double p, std::optional<int64
 void cdist_vjp(VjpContext& c, In x1, In x2, In p) {
   const Dims batch = drop_last(c.result().sizes(), 2);
   const auto give_to = [&](In rows, In others, In grad, In distances) {
-    const Term all = fn::clone(fn::expand(rows, joined(batch, take_last(rows->sizes(), 2))), MemoryFormat::contiguous);
-    give(c, rows,
-         {"aten._cdist_backward", {kContiguous(grad), all, others, p, kContiguous(distances)}});
+    const Term all = dense_copy(fn::expand(rows, joined(batch, take_last(rows->sizes(), 2))));
+    give(c, rows, {"aten._cdist_backward", {grad, all, others, p, distances}});
   };
   give_to(x1, x2, cotangent(c), outcome(c));
   give_to(x2, x1, mat::transposed(cotangent(c)), mat::transposed(outcome(c)));
@@ -83,14 +83,16 @@ Value cdist_backward_batch(BatchContext& batch, const Tensor& grad) {
   Values arguments;
   for (const Value& argument : batch.arguments()) {
     arguments.push_back(map_tensors(argument, [&](const Tensor& example) {
-      return kContiguous(pad_rank(batch, stacked(batch, example), grad.rank())).tensor(batch);
+      return pad_rank(batch, stacked(batch, example), grad.rank());
     }));
   }
+  const Dims sizes = batched_sizes(batch, batch.example_result().sizes());
+  arguments[1] = dense_copy(fn::expand(arguments[1], sizes)).value(batch);
   return batch.context().call(batch.called(), arguments);
 }
 
 Value pdist_calls(FormulaContext& c, In self, In p) {
-  return Term("aten._pdist_forward", {kContiguous(self), p}).value(c);
+  return Term("aten._pdist_forward", {dense_copy(self), p}).value(c);
 }
 
 Value pdist_kernel_calls(FormulaContext& c, In self, In p) {

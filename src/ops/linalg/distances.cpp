@@ -67,7 +67,8 @@ Tensor pdist_kernel(OpContext& op, const Tensor& self) {
   return pairs_of_rows(op, self);
 }
 
-Tensor pdist_backward(OpContext& op, const Tensor& grad, const Tensor& self, double p, const Tensor& distances) {
+Tensor pdist_backward(OpContext& op, const Tensor& grad, const Tensor& self, double p,
+                      const Tensor& distances) {
   const Dims sizes = pdist_kernel(op, self).sizes();
   detail::require_of_layouts(op, is_contiguous(distances.layout()), "pdist must be contiguous");
   for (const Tensor& given : {grad, distances}) {

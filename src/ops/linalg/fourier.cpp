@@ -109,7 +109,7 @@ Tensor c2r_kernel(OpContext& op, const Tensor& self, const Ints& dim, Unused, Sy
 }
 
 /// `input` cut or padded to `lengths` along `dims`. Cutting keeps the strides; padding copies.
-Signal resized(OpContext& op, const Tensor& input, const Ints& dims, const Dims& lengths) {
+Signal resized_signal(OpContext& op, const Tensor& input, const Ints& dims, const Dims& lengths) {
   Layout cut = input.layout();
   Dims sizes = input.sizes();
   SymBool pads = false;
@@ -141,7 +141,7 @@ Tensor fourier_transform(OpContext& op, const Tensor& self, const FourierCall& c
     op.require((length & (length - 1)) == 0, "in half precision, {} must be a power of 2", length);
   }
   if (gives_real(kind)) lengths.back() = floordiv(lengths.back(), 2) + 1;
-  const Signal signal = resized(op, input, dims, lengths);
+  const Signal signal = resized_signal(op, input, dims, lengths);
   if (gives_real(kind)) return new_result(op, complex_to_real(signal, dims, signal_lengths.back()));
   if (is_complex(dtype)) return new_result(op, complex_to_complex(signal, dims));
   if (kind == FourierKind::ihfft) {
@@ -187,7 +187,8 @@ FourierCall read_fourier_call(OpContext& op, FourierKind kind, bool along_one) {
 template <FourierKind kKind, bool kAlongOne>
 Tensor fourier_rule(OpContext& op, const Tensor& self) {
   const FourierCall call = read_fourier_call(op, kKind, kAlongOne);
-  if (!kAlongOne && kKind == FourierKind::ihfft && call.dims.size() == 1 && given_out(op).defined()) {
+  if (!kAlongOne && kKind == FourierKind::ihfft && call.dims.size() == 1 &&
+      given_out(op).defined()) {
     op.unsupported("along one dimension eager leaves `out` unwritten");
   }
   Tensor result = fourier_transform(op, self, call);

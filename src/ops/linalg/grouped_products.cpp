@@ -73,8 +73,8 @@ Tensor grouped_mm_jvp(JvpContext& c, const Tensor& self, const Tensor& mat2) {
 
 /// A copy of the matrix `x` for each group, with zeros where dimension `dim` belongs to another.
 Term split_into_groups(In x, int64_t dim, In offs) {
-  const Term group = fn::searchsorted(offs, fn::cast(fn::positions(x->size(dim)), offs->dtype()),
-                                      false, true);
+  const Term group =
+      fn::searchsorted(offs, fn::cast(fn::positions(x->size(dim)), offs->dtype()), false, true);
   const Term along_dim = dim == 0 ? mat::per_row(group) : group;
   return fn::where(along_dim == fn::positions(offs->size(0), 0, 3), x, 0);
 }

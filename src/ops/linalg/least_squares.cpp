@@ -15,7 +15,8 @@ namespace symshape::ops {
 namespace {
 
 /// The batch of `self`, broadcast against the tolerances, which are the call's other tensors.
-Dims tolerant_batch(OpContext& op, const Tensor& self, SymBool hermitian, std::optional<Domain> if_empty = std::nullopt) {
+Dims tolerant_batch(OpContext& op, const Tensor& self, SymBool hermitian,
+                    std::optional<Domain> if_empty = std::nullopt) {
   Dims batch = matrix_batch(op, self, "the input", if_empty);
   op.require(!hermitian || self.size(-2) == self.size(-1) || is_empty(self.sizes()),
              "a hermitian matrix must be square, unlike {}", self);
@@ -23,8 +24,9 @@ Dims tolerant_batch(OpContext& op, const Tensor& self, SymBool hermitian, std::o
     if (!argument.is_tensor()) continue;
     const Tensor& tolerance = argument.as_tensor();
     require_domain(op, tolerance.dtype(), Domain::ordered, "a tolerance");
-    if (tolerance.rank() == 0 || guard_corner(op, is_empty(self.sizes()))) continue;
-    batch = broadcast_sizes(op, batch, tolerance.sizes());
+    // Eager does not look at the tolerances of an empty input.
+    const Dims all = broadcast_sizes(op, batch, tolerance.sizes());
+    if (!guard_corner(op, is_empty(self.sizes()) && !equal(all, batch))) batch = all;
   }
   return batch;
 }
@@ -51,8 +53,10 @@ Tensor matrix_rank(OpContext& op, const Tensor& self) {
 
 template <int64_t kOwnRank>
 Value tolerances_batch(BatchContext& batch, const Tensor& self) {
-  const int64_t rank = batch.example_result().rank() - kOwnRank;
-  Values arguments{pad_rank(batch, stacked(batch, self), rank + 2)};
+  const Dims own = drop_last(batch.example_result().sizes(), kOwnRank);
+  const int64_t rank = own.ssize();
+  const Dims all = batched_sizes(batch, joined(own, take_last(self.sizes(), 2)));
+  Values arguments{fn::expand(aligned(batch, self, rank + 2), all).value(batch)};
   for (const Value& other : batch.arguments().subspan(1)) {
     arguments.push_back(other.is_tensor() ? aligned(batch, other.as_tensor(), rank) : other);
   }

@@ -20,7 +20,8 @@ Tensors computed_in_outs(OpContext& op, Tensors results) {
   return results;
 }
 
-Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name, std::optional<Domain> if_empty) {
+Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name,
+                  std::optional<Domain> if_empty) {
   require_rank(op, matrices, name, 2, kAnyRank);
   const DType part = to_real(matrices.dtype());
   SymBool fits = part == DType::float32 || part == DType::float64;
@@ -30,13 +31,13 @@ Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name, 
       if (is_matrix) fits = fits || is_empty(operand.as_tensor().sizes());
     }
   }
-  op.require(fits,
-             "{} must be floating or complex, in single or double precision, but is {}", name,
+  op.require(fits, "{} must be floating or complex, in single or double precision, but is {}", name,
              matrices);
   return drop_last(matrices.sizes(), 2);
 }
 
-Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name, std::optional<Domain> if_empty) {
+Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name,
+                  std::optional<Domain> if_empty) {
   Dims batch = matrix_batch(op, matrices, name, if_empty);
   op.require(matrices.size(-2) == matrices.size(-1), "{} must be square, but is {}", name,
              matrices);

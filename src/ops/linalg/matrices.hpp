@@ -17,7 +17,8 @@ Tensors computed_in_outs(OpContext& op, Tensors results);
 Dims matrix_batch(OpContext& op, const Tensor& matrices, std::string_view name,
                   std::optional<Domain> if_empty = std::nullopt);
 /// Like `matrix_batch`, for square matrices.
-Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name, std::optional<Domain> if_empty = std::nullopt);
+Dims square_batch(OpContext& op, const Tensor& matrices, std::string_view name,
+                  std::optional<Domain> if_empty = std::nullopt);
 inline SymInt shorter_side(const Tensor& matrices) {
   return min(matrices.size(-2), matrices.size(-1));
 }

@@ -48,32 +48,34 @@ Tensor matrix_exp(OpContext& op, const Tensor& self) {
 Tensor matrix_exp_batch(BatchContext& batch, const Tensor& self) {
   const Tensor whole = batch.whole(self);
   const Dims sizes{product(drop_last(whole.sizes(), 2)), self.size(-1), self.size(-1)};
-  return reshaped(batch, aten::linalg_matrix_exp(batch, reshaped(batch, whole, sizes)), whole.sizes());
+  return reshaped(batch, aten::linalg_matrix_exp(batch, reshaped(batch, whole, sizes)),
+                  whole.sizes());
 }
 
 /// The derivative of the exponential at `a` along `direction` is a corner of the exponential of the
 /// block matrix [[a, direction], [0, a]].
-Term exponential_along(In a, In direction, SymInt side) {
+Term exponential_along(In a, In direction, const Tensor& like) {
+  const SymInt side = like.size(-1);
   const Term top = fn::cat(fn::listed({a, direction}), -1);
-  const Term bottom("aten.constant_pad_nd", {a, Dims{side, 0}});
+  const Term bottom = fn::cat(fn::listed({fn::filled(like.sizes(), 0, like.dtype()), a}), -1);
   const Term blocks = fn::cat(fn::listed({top, bottom}), -2);
   const Term whole("aten.linalg_matrix_exp", {Term("aten.contiguous", {blocks})});
   return {"aten.narrow", {mat::first(whole, -2, side), -1, side, side}};
 }
 
 Value matrix_exp_jvp(JvpContext& c, const Tensor& self) {
-  return exponential_along(self, c.tangent(self), self.size(-1)).value(c);
+  return exponential_along(self, c.tangent(self), self).value(c);
 }
 
 void matrix_exp_vjp(VjpContext& c, In self) {
-  give(c, self, exponential_along(mat::adjoint(self), cotangent(c), self->size(-1)));
+  give(c, self, exponential_along(mat::adjoint(self), cotangent(c), self.operand()));
 }
 
 Value matrix_exp_backward(FormulaContext& c, In self, In grad) {
   require_square(c, self.operand());
   require_sizes(c, grad.operand(), "grad", self->sizes());
   const Term direction = fn::cast(grad, self->dtype());
-  return exponential_along(mat::adjoint(self), direction, self->size(-1)).value(c);
+  return exponential_along(mat::adjoint(self), direction, self.operand()).value(c);
 }
 
 /// `order` is a number or a name.
@@ -125,7 +127,8 @@ Tensor tensorsolve(FormulaContext& c, Tensor self, const Tensor& other,
   c.require(product(unknowns) == count, "other {} must have an element for each of {} unknowns",
             other, unknowns);
   const Tensor matrix = aten::reshape(c, self, {count, count});
-  return aten::reshape(c, aten::linalg_solve(c, matrix, aten::reshape(c, other, {count})), unknowns);
+  return aten::reshape(c, aten::linalg_solve(c, matrix, aten::reshape(c, other, {count})),
+                       unknowns);
 }
 
 }  // namespace

@@ -78,7 +78,8 @@ Tensor linear_combination(OpContext& op, const Tensor& input, const Tensor& coef
   return op.empty(sizes, input.dtype());
 }
 
-Tensor linear_combination_calls(FormulaContext& c, const Tensor& input, const Tensor& coefficients) {
+Tensor linear_combination_calls(FormulaContext& c, const Tensor& input,
+                                const Tensor& coefficients) {
   return aten::tensordot(c, in_dtype(c, coefficients, input.dtype()), input, {1}, {0});
 }
 
@@ -98,7 +99,8 @@ void register_mixed_products(Registry& registry) {
   family.def("_addmm_activation", addmm_activation)
       .out_same_dtype()
       .overlap({.apart_or_same = "self"});
-  family.def("_compute_linear_combination", linear_combination).decomposition(linear_combination_calls);
+  family.def("_compute_linear_combination", linear_combination)
+      .decomposition(linear_combination_calls);
 }
 
 }  // namespace symshape::ops

@@ -60,7 +60,8 @@ Tensor vdot_calls(FormulaContext& c, const Tensor& self, const Tensor& other) {
 void refuse_scattered_out(OpContext& op, const Dims& sizes) {
   if (op.called().form() != Form::out) return;
   const Tensor out = given_out(op);
-  if (out.rank() < 2 || !op.guard(equal(out.sizes(), sizes) && !is_contiguous(out.layout()))) return;
+  if (out.rank() < 2 || !op.guard(equal(out.sizes(), sizes) && !is_contiguous(out.layout())))
+    return;
   const auto is_batch = [](const Value& x) { return x.is_tensor() && x.as_tensor().rank() > 2; };
   if (std::ranges::any_of(op.arguments(), is_batch)) {
     op.unsupported("an `out` of {} is not modelled, as it is not contiguous", out);

@@ -23,7 +23,8 @@ Tensors qr(OpContext& op, const Tensor& a, std::string_view mode) {
 Value qr_jvp(JvpContext& c, const Tensor& a, std::string_view mode) {
   c.require(mode != "r", "the derivative needs Q, which mode 'r' does not compute");
   if (mode == "complete") {
-    c.require(a.size(-2) <= a.size(-1), "the complete Q of the tall matrix {} has no derivative", a);
+    c.require(a.size(-2) <= a.size(-1), "the complete Q of the tall matrix {} has no derivative",
+              a);
   }
   const SymInt k = c.result(1).size(-2);
   const Term q = c.result(0);
@@ -45,7 +46,8 @@ Tensors old_qr(FormulaContext& c, const Tensor& self, bool some) {
 
 Tensors geqrf(OpContext& op, const Tensor& self) {
   const Dims batch = matrix_batch(op, self, "self");
-  return computed_in_outs(op, {new_factor(op, self.sizes(), self.dtype()), op.empty(joined(batch, {shorter_side(self)}), self.dtype())});
+  return computed_in_outs(op, {new_factor(op, self.sizes(), self.dtype()),
+                               op.empty(joined(batch, {shorter_side(self)}), self.dtype())});
 }
 
 void require_reflectors(OpContext& op, const Tensor& input, const Tensor& tau) {
@@ -64,10 +66,9 @@ Term reflected(In input, In tau, In x, bool adjoint) {
   const Term scales = mat::per_row(tau);
   const Term coupling = scales * mat::times(mat::adjoint(v), v);
   const Term along = mat::times(mat::adjoint(v), x);
-  const Term weights =
-      adjoint ? fn::conj(scales) *
-                    mat::solve_triangular(mat::adjoint(coupling), along, false, true, true)
-              : mat::solve_triangular(coupling, scales * along, true, true, true);
+  const Term weights = adjoint ? fn::conj(scales) * mat::solve_triangular(mat::adjoint(coupling),
+                                                                          along, false, true, true)
+                               : mat::solve_triangular(coupling, scales * along, true, true, true);
   return x - mat::times(v, weights);
 }
 
@@ -114,7 +115,10 @@ void register_reflections(Registry& registry) {
   family.def("qr", old_qr).out_same_dtype().overlap(kIterated);
   family.def("geqrf", geqrf).batching(Batching::leading).out();
   for (const char* name : {"linalg_householder_product", "orgqr"}) {
-    family.def(name, householder_product).decomposition(householder_product_calls).batch(batch_by_stacking).out();
+    family.def(name, householder_product)
+        .decomposition(householder_product_calls)
+        .batch(batch_by_stacking)
+        .out();
   }
   family.def("ormqr", ormqr).decomposition(ormqr_calls).batch(batch_by_stacking).out_same_dtype();
 }

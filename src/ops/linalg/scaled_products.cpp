@@ -70,15 +70,17 @@ Tensor scaled_mm_by_recipe(OpContext& op, const Tensor& self, const Tensor& mat2
                            const Tensors& scale_a, const Ints& recipe_a, Unused,
                            const Tensors& scale_b, const Ints& recipe_b, Unused, const Tensor& bias,
                            std::optional<DType> out_dtype, const Ints& contraction_dim) {
-  if (!contraction_dim.empty() && !(contraction_dim.size() == 2 && op.axis(contraction_dim[0], 2) == 1 &&
-                                    op.axis(contraction_dim[1], 2) == 0)) {
+  if (!contraction_dim.empty() &&
+      !(contraction_dim.size() == 2 && op.axis(contraction_dim[0], 2) == 1 &&
+        op.axis(contraction_dim[1], 2) == 0)) {
     op.unsupported("a contraction_dim of {} is not modelled", contraction_dim);
   }
   Tensor result = scaled_result(op, self, mat2, bias, out_dtype);
   op.require(!scale_a.empty() && scale_a.size() == recipe_a.size() && scale_a[0].defined() &&
                  !scale_b.empty() && scale_b.size() == recipe_b.size() && scale_b[0].defined(),
              "each factor must have scales, and each of those a recipe");
-  const bool is_plain = recipe_a.size() == 1 && recipe_b.size() == 1 && recipe_a[0] == recipe_b[0] &&
+  const bool is_plain = recipe_a.size() == 1 && recipe_b.size() == 1 &&
+                        recipe_a[0] == recipe_b[0] &&
                         (recipe_a[0] == kWholeTensor || recipe_a[0] == kEachRow);
   op.require(is_plain ? follow_recipe(Recipe(recipe_a[0]), self, mat2, scale_a[0], scale_b[0])
                       : target_of(op).has_accelerator_options(),

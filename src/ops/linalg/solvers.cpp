@@ -30,8 +30,7 @@ Tensor checked_inverse(FormulaContext& c, const Tensor& a) {
 Dims solution_sizes(OpContext& op, const Tensor& a, const Dims& b, bool left) {
   const Dims batch = square_batch(op, a, "A", Domain::inexact);
   op.require(b.size() >= 2, "B of sizes {} must have at least rank 2", b);
-  op.require(b[b.size() - (left ? 2 : 1)] == a.size(-1),
-             "B of sizes {} does not fit A {}", b, a);
+  op.require(b[b.size() - (left ? 2 : 1)] == a.size(-1), "B of sizes {} does not fit A {}", b, a);
   return joined(broadcast_sizes(op, batch, drop_last(b, 2)), take_last(b, 2));
 }
 
@@ -88,9 +87,10 @@ Tensors triangular_solve(OpContext& op, const Tensor& b, const Tensor& a) {
 
 Value triangular_solve_calls(FormulaContext& c, In b, In a, bool upper, bool transpose, bool unit) {
   const Term matrix = transpose ? mat::transposed(a) : a;
-  const Tensor solution = mat::solve_triangular(matrix, b, upper != transpose, true, unit).tensor(c);
+  const Tensor solution =
+      mat::solve_triangular(matrix, b, upper != transpose, true, unit).tensor(c);
   const Dims all = joined(drop_last(solution.sizes(), 1), {a->size(-1)});
-  return Tensors{solution, fn::clone(fn::expand(a, all)).tensor(c)};
+  return Tensors{solution, fn::clone(fn::expand(a, all), MemoryFormat::contiguous).tensor(c)};
 }
 
 Tensor lu_solve(OpContext& op, const Tensor& lu, const Tensor& pivots, const Tensor& b, bool left) {
@@ -146,13 +146,17 @@ void register_solvers(Registry& registry) {
   family.def("_linalg_solve_ex", solve_kernel)
       .vjp(solve_vjp)
       .batch(solve_kernel_batch)
-      .differentiable(0b1).out_same_dtype();
+      .differentiable(0b1)
+      .out_same_dtype();
   family.def("linalg_solve", checked_solve).out_same_dtype().overlap(in_sides);
   family.def("linalg_solve_ex", solve_ex).out_same_dtype().overlap(in_sides);
   family.def("linalg_solve_triangular", solve_triangular)
       .vjp(solve_triangular_vjp)
-      .batch(solver_batch<1>).out_same_dtype();
-  family.def("triangular_solve", triangular_solve).decomposition(triangular_solve_calls).out_same_dtype();
+      .batch(solver_batch<1>)
+      .out_same_dtype();
+  family.def("triangular_solve", triangular_solve)
+      .decomposition(triangular_solve_calls)
+      .out_same_dtype();
   family.def("linalg_lu_solve", lu_solve)
       .vjp(lu_solve_vjp)
       .batch(solver_batch<2>)

@@ -63,14 +63,16 @@ Tensor kron_calls(FormulaContext& c, const Tensor& self, const Tensor& other) {
   const int64_t rank = std::max(self.rank(), other.rank());
   const Dims blocks = joined(Dims(rank - self.rank(), 1), self.sizes());
   const Dims block = joined(Dims(rank - other.rank(), 1), other.sizes());
-  Dims left, right, sizes;
+  Dims sizes;
+  Ints order;
   for (int64_t dim = 0; dim < rank; ++dim) {
-    left.append({blocks[dim], 1});
-    right.append({1, block[dim]});
     sizes.push_back(blocks[dim] * block[dim]);
+    order.append({dim, rank + dim});
   }
-  const Tensor scales = reshaped(c, self, left);
-  return reshaped(c, aten::mul(c, scales, reshaped(c, other, right)), sizes);
+  const Tensor scales = flattened(c, self);
+  const Tensor all =
+      reshaped(c, outer_calls(c, scales, flattened(c, other)), joined(blocks, block));
+  return reshaped(c, aten::permute(c, all, order), sizes);
 }
 
 Tensor linalg_cross(OpContext& op, const Tensor& self, const Tensor& other, int64_t dim) {

@@ -37,7 +37,9 @@ constexpr std::array kGroups = {
     ops::register_vision_rules,
 
     // Seldom used: linear algebra, recurrent layers, quantisation and collectives.
-    ops::register_linalg_rules, ops::register_recurrent_rules, ops::register_quantisation_rules,
+    ops::register_linalg_rules,
+    ops::register_recurrent_rules,
+    ops::register_quantisation_rules,
     ops::register_collective_rules,
 
     // Seldom used: the kernels of one back end.

@@ -91,7 +91,9 @@ struct ChannelsFirst {
   }
 
   Term swapped(In x) const { return {"aten.transpose.int", {x, 0, axis}}; }
-  Term spread(In vector) const { return fn::reshape(vector, joined({channels}, Dims(rank - 1, 1))); }
+  Term spread(In vector) const {
+    return fn::reshape(vector, joined({channels}, Dims(rank - 1, 1)));
+  }
 
   int64_t rank;
   int64_t axis;
@@ -144,8 +146,7 @@ Term in_groups(OpContext& op, const Tensor& input, const Tensor& scales, SymInt 
   op.require(size > 1, "group_size must be at least 2, but is {}", size);
   if (op.guard(size > input.size(1) && scales.size(-1) == 1)) size = input.size(1);
   op.require(size > 0, "the rows of {} must not be empty", input);
-  op.require(input.size(1) % size == 0, "the rows of {} are no groups of {}", input,
-             size);
+  op.require(input.size(1) % size == 0, "the rows of {} are no groups of {}", input, size);
   return fn::reshape(input, {input.size(0) * floordiv(input.size(1), size), size});
 }
 
@@ -181,8 +182,9 @@ Value choose_grid(FormulaContext& c, In input, int64_t min, int64_t max, In eps,
   const Term span = kSymmetric ? Term("aten.maximum", {-low, high}) * 2 : high - low;
   const double steps = static_cast<double>(max) - static_cast<double>(min);
   const Term scale = fn::clamp_min(fn::cast(span / steps, DType::float32), eps);
-  const Term zero_point = kSymmetric ? fn::filled({1}, dtype == DType::uint8 ? 128 : 0, DType::int64)
-                                     : fn::clamp(min - Term("aten.round", {low / scale}), min, max);
+  const Term zero_point = kSymmetric
+                              ? fn::filled({1}, dtype == DType::uint8 ? 128 : 0, DType::int64)
+                              : fn::clamp(min - Term("aten.round", {low / scale}), min, max);
   return typed_grid(c, scale, zero_point);
 }
 
@@ -197,8 +199,9 @@ Value choose_token_grids(FormulaContext& c, In input, DType dtype) {
 Value choose_lopsided_token_grids(FormulaContext& c, In input) {
   constexpr int64_t kMin = -128;
   constexpr int64_t kMax = 127;
-  const Term low = fn::clamp_max(fn::amin(input, -1, true), 0);
-  const Term high = fn::clamp_min(fn::amax(input, -1, true), 0);
+  const Term zero = fn::cast(0, input->dtype());
+  const Term low("aten.minimum", {fn::amin(input, -1, true), zero});
+  const Term high("aten.maximum", {fn::amax(input, -1, true), zero});
   const Term scale = fn::clamp_min((high - low) / double{kMax - kMin},
                                    double{std::numeric_limits<float>::epsilon()});
   const Term from_low = low / scale;
@@ -233,8 +236,7 @@ void register_integer_conversions(Registry& registry) {
   // These read their tensors as numbers.
   Family whole(registry, "quantized_decomposed", {.differentiable = 0});
   for (const std::string overload : {"", ".tensor", ".tensor2"}) {
-    whole.def("quantize_per_tensor" + overload, quantise_whole)
-        .decomposition(quantise_whole_calls);
+    whole.def("quantize_per_tensor" + overload, quantise_whole).decomposition(quantise_whole_calls);
     whole.def("dequantize_per_tensor" + overload, dequantise_whole)
         .decomposition(dequantise_whole_calls);
   }

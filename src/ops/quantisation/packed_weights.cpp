@@ -105,7 +105,8 @@ Tensor pack_dynamic_int4(OpContext& op, const Tensor& weights, const Tensor& gri
                          const Tensor& bias, SymInt block_size, SymInt in_features) {
   require_dtype(op, weights, "weights", DType::uint8);
   require_int4_blocks(op, block_size, in_features);
-  const bool may_be_arm = op.cpu_backend() == CpuBackend::any || op.cpu_backend() == CpuBackend::arm;
+  const bool may_be_arm =
+      op.cpu_backend() == CpuBackend::any || op.cpu_backend() == CpuBackend::arm;
   const SymBool suits_kleidi = (block_size == in_features && grids.dtype() == DType::float32) ||
                                (block_size < in_features && grids.dtype() == DType::bfloat16);
   if (may_be_arm && op.guard(suits_kleidi)) {
@@ -115,8 +116,8 @@ Tensor pack_dynamic_int4(OpContext& op, const Tensor& weights, const Tensor& gri
                   DType::float32);
 }
 
-Tensor dynamic_int4_product(OpContext& op, const Tensor& input, const Tensor& packed, SymInt block_size,
-                            SymInt in_features, SymInt out_features) {
+Tensor dynamic_int4_product(OpContext& op, const Tensor& input, const Tensor& packed,
+                            SymInt block_size, SymInt in_features, SymInt out_features) {
   require_rank(op, input, "inp", 2);
   require_sizes(op, input, "inp", {input.size(0), in_features});
   require_int4_blocks(op, block_size, in_features);

@@ -1,4 +1,5 @@
-// The kernels that finish one step of an LSTM or a GRU from its products, and their backward passes.
+// The kernels that finish one step of an LSTM or a GRU from its products, and their backward
+// passes.
 
 #include "ops/operand_checks.hpp"
 #include "ops/recurrent/families.hpp"

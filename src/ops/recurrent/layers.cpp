@@ -135,7 +135,8 @@ Tensors lstm_cell(OpContext& op, const Tensor& input, const Tensors& hx, const T
                   const Tensor& w_hh, const Tensor& b_ih, const Tensor& b_hh) {
   op.require(hx.size() == 2 && hx[0].defined() && hx[1].defined(),
              "hx must hold the hidden state and the cell state");
-  const Tensor hidden = cell_gates(op, gate_count(Cell::lstm), input, hx[0], w_ih, w_hh, b_ih, b_hh);
+  const Tensor hidden =
+      cell_gates(op, gate_count(Cell::lstm), input, hx[0], w_ih, w_hh, b_ih, b_hh);
   require_parameter(op, hx[1], "the cell state", hidden.sizes(), input.dtype());
   return {hidden, new_inexact(op, hidden.sizes(), input.dtype())};
 }
@@ -172,7 +173,7 @@ void define_layer(Family& family, const std::string& name, detail::TypedFunction
 }  // namespace
 
 SymInt stack_features(OpContext& op, const Tensor& input, SymInt batch, const Tensors& states,
-                       const LayerStack& stack) {
+                      const LayerStack& stack) {
   const DType dtype = input.dtype();
   require_inexact(op, input, "input");
   op.require(states.size() == (stack.cell == Cell::lstm ? 2U : 1U),

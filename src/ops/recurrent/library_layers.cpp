@@ -40,7 +40,8 @@ Tensors onednn_layer(OpContext& op, const Tensor& input, const Tensor& w_ih, con
   for (const Tensor& state : {hx, cx}) {
     require_numel(op, state, "a state", input.size(1) * hidden_size);
   }
-  for (const Tensor& given : {w_ih, w_hh, hx}) require_dtype(op, given, "an operand", input.dtype());
+  for (const Tensor& given : {w_ih, w_hh, hx})
+    require_dtype(op, given, "an operand", input.dtype());
   const bool trains = FormulaContext::dispatcher_of(op).modes().grad;
   return {op.empty({input.size(0), input.size(1), hidden_size}, input.dtype()),
           op.empty(hx.sizes(), hx.dtype()), op.empty(cx.sizes(), cx.dtype()),
@@ -156,7 +157,9 @@ Value cudnn_layers_calls(FormulaContext& c, const Tensor& input, const Tensors& 
 
 void cudnn_layers_vjp(VjpContext& c, const Tensor& input, const Tensors& weights, Unused per_layer,
                       Unused, const Tensor& hx, const Tensor& cx) {
-  const auto incoming = [&](std::size_t n) { return c.has_cotangent(n) ? c.cotangent(n) : Tensor(); };
+  const auto incoming = [&](std::size_t n) {
+    return c.has_cotangent(n) ? c.cotangent(n) : Tensor();
+  };
   const bool of_weights = std::ranges::any_of(weights, [&](auto& w) { return c.wants(w); });
   Values arguments{input, weights, per_layer, c.result(4), hx, cx, c.result(0)};
   arguments.insert(arguments.end(), {incoming(0), incoming(1), cx.defined() ? incoming(2) : cx});

@@ -41,8 +41,8 @@ struct LayerStack {
   double dropout = 0;
 };
 
-/// The output and the last states of one layer and direction. `input` has time first, and its length
-/// is guarded. `running` is optional, and says which sequences have not ended at each step.
+/// The output and the last states of one layer and direction. `input` has time first, and its
+/// length is guarded. `running` is optional, and says which sequences have not ended at each step.
 Tensors unrolled_layer(FormulaContext& c, Cell cell, const Tensor& input, Tensors states,
                        std::span<const Tensor> params, bool has_biases, bool reverse,
                        const Tensor& running = {});

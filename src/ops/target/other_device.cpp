@@ -109,7 +109,8 @@ class OtherDevice final : public CudaTarget {
     static const auto* const kDoubts = new OperatorTable<Doubt>{
         {Doubt::layout,
          "_adaptive_avg_pool2d adaptive_avg_pool2d avg_pool2d max_pool2d max_pool2d_with_indices "
-         "max_pool2d_with_indices_backward nonzero_static"},
+         "max_pool2d_with_indices_backward nonzero_static _grouped_mm _scaled_grouped_mm "
+         "_scaled_grouped_mm_v2"},
         {Doubt::later_sizes, "_embedding_bag _embedding_bag_forward_only embedding_bag unique_dim"},
     };
     const Doubt doubt = kDoubts->find(overload);

@@ -6,7 +6,8 @@ without `aten.`, such as `r"mm\.default"`:
 - `SAMPLES` gives functions that return the arguments of a call, with a last `dict` for those that
   are named. A function is called once for each example of a batch, so it draws its elements at
   random and keeps its sizes. An in-place or `_copy` form takes the samples of its origin.
-- `SKIPPED` gives a regular expression for the checks to leave out, and the reason.
+- `SKIPPED` gives a regular expression for the checks to leave out, and the reason. The check
+  `guards` stands for the search for needless guards.
 """
 
 import torch

@@ -75,5 +75,6 @@ SAMPLES = {
     r"_pad_packed_sequence\.default": [lambda: (real(7, FEATURES), batch_sizes(), True, 0.5, 6)],
 }
 SKIPPED = {
+    r"(rnn_tanh|rnn_relu|gru|lstm)\.(input|data)": ("guards", "the steps are unrolled"),
     r"(_cudnn_rnn|_thnn_fused_|mkldnn_rnn_layer).*": (".*", "test_linalg_formulas.py has them"),
 }
