@@ -24,6 +24,13 @@ TEST_CASE_FIXTURE(Calls, "pooling goes back by PyTorch's own backward operator")
   CHECK(guards().empty());
 }
 
+TEST_CASE_FIXTURE(Calls, "shared indices are copied for a kernel that ignores their strides") {
+  const Function back = vmap(applied("aten.adaptive_max_pool3d_backward"), {{0, 0, std::nullopt}});
+  const Values inputs{tensor({5, 3, 2, 2, 2}), tensor({5, 3, 4, 4, 4}),
+                      tensor({3, 2, 2, 2}, DType::int64)};
+  CHECK(operators_of(record(context, back, inputs)) == "expand clone adaptive_max_pool3d_backward");
+}
+
 TEST_CASE_FIXTURE(Calls, "the gradient of a view does not ask whether it can be viewed back") {
   const Function loss = [](Context& c, const Values& in) {
     const Tensor split = aten::view(c, in[0], {in[1].as_tensor().size(1), 4});

@@ -275,6 +275,20 @@ Tensor picked_in_planes(FormulaContext& c, const Tensor& planes, const Tensor& i
   return reshaped(c, aten::gather(c, rows, -1, as_rows(indices)), indices.sizes());
 }
 
+Value batch_maxima_gradient(BatchContext& batch, int64_t count) {
+  Values arguments;
+  for (const Value& argument : batch.arguments()) {
+    arguments.push_back(map_tensors(argument, [&](const Tensor& example) {
+      return example.rank() == count + 2 ? folded(batch, example) : stacked(batch, example);
+    }));
+  }
+  // Some kernels read the indices as if they were contiguous.
+  if (!batch.proves(is_contiguous(arguments.back().as_tensor().layout()))) {
+    arguments.back() = aten::clone(batch, arguments.back(), MemoryFormat::contiguous);
+  }
+  return shaped_as_result(batch, batch.context().call(batch.called(), arguments).as_tensor());
+}
+
 Value pool_as_images(FormulaContext& c, std::string_view name, const Ints& heights) {
   Values arguments(c.arguments().begin(), c.arguments().end());
   arguments[0] = aten::unsqueeze(c, arguments[0], -2);

@@ -19,12 +19,14 @@ Tensor maxima_jvp(JvpContext& c, const Tensor& self) {
                [&](const Tensor& t) { return picked_in_planes(c, t, c.result(1), kCount); });
 }
 
+Value batch_maxima_gradient(BatchContext& batch, int64_t count);
+
 /// Completes the gradient of such a pooling, whose last argument is the indices.
 template <int64_t kCount>
 void define_maxima_gradient(Definition gradient) {
   gradient.out_same_dtype()
       .shape_only("self")
-      .batch(batch_samples<kCount + 2>)
+      .batch(+[](BatchContext& batch) { return batch_maxima_gradient(batch, kCount); })
       .transpose(+[](TransposeContext& c, const Tensor& grad_output) {
         const Tensor& indices = c.arguments().back().as_tensor();
         c.give(grad_output, picked_in_planes(c, c.cotangent(), indices, kCount));

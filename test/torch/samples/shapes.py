@@ -99,6 +99,8 @@ VIEWS = {
     r"diagonal\..*": [on((2, 3, 4), 1, 2, 0)],
     r"linalg_diagonal\..*": [on((2, 3, 4))],
     r"unfold\..*": [on((7, 2), 0, 3, 2), on((2, 7), 1, 2, 3), on((), 0, 1, 1)],
+    # For overlapping windows the kernel checks less than its derivative must. `unfold` has those.
+    r"unfold_backward\..*": [on((4, 3, 2), [4, 8], 1, 2, 3)],
     r"as_strided\..*": [on((3, 4), [2, 3], [1, 2]), on((7,), [2, 2], [0, 3])],
     r"slice_inverse\..*": [lambda: (real(3, 4), real(3, 4))],
     r"(unsafe_)?(split\.Tensor|chunk\..*)|tensor_split\.sections": [on((2, 7), 3, -1)],
