@@ -73,5 +73,7 @@ SYMSHAPE_API std::optional<Arithmetic> parse_arithmetic(std::string_view name);
 SYMSHAPE_API Value compute(ShapeEnv& env, Arithmetic operation, Arguments operands);
 /// Python's `bool(number)`, as a condition.
 SYMSHAPE_API SymBool truth(const Value& number);
+/// Whether it is a number that is no constant.
+SYMSHAPE_API bool is_symbolic(const Value& value);
 
 }  // namespace symshape

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <set>
+#include <symshape/arithmetic.hpp>
 #include <symshape/registry.hpp>
 
 #include "graph/bind.hpp"
@@ -19,20 +20,8 @@ constexpr std::size_t kMaxRegionDepth = 64;
 constexpr std::size_t kMaxOperandDepth = 256;
 
 bool is_plain_constant(const Value& value) {
-  switch (value.kind()) {
-    case Value::Kind::tensor:
-      return false;
-    case Value::Kind::boolean:
-      return value.as_bool().is_concrete();
-    case Value::Kind::integer:
-      return value.as_int().is_concrete();
-    case Value::Kind::floating:
-      return value.as_float().is_concrete();
-    case Value::Kind::list:
-      return std::all_of(value.as_list().begin(), value.as_list().end(), is_plain_constant);
-    default:
-      return true;
-  }
+  if (!value.is_list()) return !value.is_tensor() && !is_symbolic(value);
+  return std::all_of(value.as_list().begin(), value.as_list().end(), is_plain_constant);
 }
 
 class Linker {

@@ -163,6 +163,19 @@ SymBool truth(const Value& number) {
   return is_float(number) ? number.as_float() != 0.0 : number.as_bool();
 }
 
+bool is_symbolic(const Value& value) {
+  switch (value.kind()) {
+    case Value::Kind::boolean:
+      return !value.as_bool().is_concrete();
+    case Value::Kind::integer:
+      return !value.as_int().is_concrete();
+    case Value::Kind::floating:
+      return !value.as_float().is_concrete();
+    default:
+      return false;
+  }
+}
+
 Value compute(ShapeEnv& env, Arithmetic operation, Arguments operands) {
   if (operands.size() != arity(operation)) {
     throw Error(ErrorKind::invalid_argument,

@@ -50,7 +50,6 @@ Var bind_member(Trace& trace, Var member, Var object, Var type);
 
 /// The value of an integer or a boolean, guarded if it is symbolic.
 std::int64_t to_index(Trace& trace, Var number);
-bool is_symbolic(const Value& value);
 bool is_callable(HostKind kind);
 /// Breaks if `count` steps are too many to unroll.
 void require_unrollable(std::int64_t count, const Source& source);

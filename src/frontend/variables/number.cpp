@@ -122,19 +122,6 @@ Var float_argument(TraceState& state, const HostValue& value, double hint, const
 
 }  // namespace
 
-bool is_symbolic(const Value& value) {
-  switch (value.kind()) {
-    case Value::Kind::boolean:
-      return !value.as_bool().is_concrete();
-    case Value::Kind::integer:
-      return !value.as_int().is_concrete();
-    case Value::Kind::floating:
-      return !value.as_float().is_concrete();
-    default:
-      return false;
-  }
-}
-
 Var make_number(Trace& trace, const Value& number, ValueId id) {
   return is_symbolic(number) ? trace.make<NumberVariable>(number, id) : trace.constant(number);
 }

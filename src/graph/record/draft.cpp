@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <symshape/arithmetic.hpp>
 #include <symshape/registry.hpp>
 #include <utility>
 
@@ -11,21 +12,8 @@
 namespace symshape::graph {
 namespace {
 
-bool is_symbolic_number(const Value& value) {
-  switch (value.kind()) {
-    case Value::Kind::boolean:
-      return !value.as_bool().is_concrete();
-    case Value::Kind::integer:
-      return !value.as_int().is_concrete();
-    case Value::Kind::floating:
-      return !value.as_float().is_concrete();
-    default:
-      return false;
-  }
-}
-
 bool belongs_to_environment(const Value& value) {
-  if (!value.is_list()) return value.is_tensor() || is_symbolic_number(value);
+  if (!value.is_list()) return value.is_tensor() || is_symbolic(value);
   return std::any_of(value.as_list().begin(), value.as_list().end(), belongs_to_environment);
 }
 
