@@ -30,10 +30,10 @@ constexpr auto kRows = std::to_array<Row>({
     {HostKind::slice, build_slice},
     {HostKind::range, build_slice},
     {HostKind::dict, build_mapping, kMutable},
-    {HostKind::enum_member, build_named_constant},
+    {HostKind::enum_member, build_named_object},
     {HostKind::builtin, build_named_constant},
     {HostKind::type, build_type},
-    {HostKind::namespace_module, build_named_constant},
+    {HostKind::namespace_module, build_named_object},
     {HostKind::annotation, build_named_constant},
     {HostKind::function, build_function},
     {HostKind::method, build_method},
@@ -62,15 +62,6 @@ BuildRule rule_for(const Options& options, HostKind kind) {
     if (row.kind == kind) return {row.build, row.keeps_identity};
   }
   return {build_unknown};
-}
-
-void guard_same_object(TraceState& state, const Source& first, const Source& second) {
-  if (is_constant_source(first) || is_constant_source(second)) {
-    state.guard(ValueCheck::Kind::identity, first);
-    state.guard(ValueCheck::Kind::identity, second);
-  } else {
-    state.guards.aliases.push_back({true, {first, second}});
-  }
 }
 
 /// Wraps values that have no source. A container is copied, since each run must make its own.
@@ -123,6 +114,20 @@ class Copier {
 
 }  // namespace
 
+void TraceState::guard_same_object(const Source& first, const Source& second) {
+  if (is_constant_source(first) || is_constant_source(second)) {
+    guard(ValueCheck::Kind::identity, first);
+    guard(ValueCheck::Kind::identity, second);
+  } else {
+    guards.aliases.push_back({true, {first, second}});
+  }
+}
+
+Var TraceState::build_part(const Source& source) {
+  const HostValue value = peek(source);
+  return rule_for(options(), value->kind()).build(trace, value, source);
+}
+
 Var TraceState::build(const Source& source) {
   const HostValue value = peek(source);
   if (!value) {
@@ -130,14 +135,18 @@ Var TraceState::build(const Source& source) {
     throw Break(BreakReason::raises, source, "there is no such value");
   }
   const BuildRule rule = rule_for(options(), value->kind());
-  if (!rule.keeps_identity) return rule.build(trace, value, source);
+  // A function that many classes inherit is guarded once. Nothing writes to it, so two that were
+  // distinct may be one in a later call.
+  const bool is_shared = value->kind() == HostKind::function && !is_constant_source(source) &&
+                         source.source_class() != SourceClass::local;
+  if (!rule.keeps_identity && !is_shared) return rule.build(trace, value, source);
   if (const auto met = by_identity.find(value->address()); met != by_identity.end()) {
-    guard_same_object(*this, met->second->source(), source);
+    guard_same_object(met->second->source(), source);
     return met->second;
   }
   const Var variable = rule.build(trace, value, source);
   by_identity.emplace(value->address(), variable);
-  if (!is_constant_source(source))
+  if (rule.keeps_identity && !is_constant_source(source))
     (is_tensor(value->kind()) ? distinct_tensors : distinct_objects).push_back(source);
   return variable;
 }

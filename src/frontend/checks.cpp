@@ -57,8 +57,16 @@ std::string show(const HostValue& value) {
     return "a " + value->type()->name() + " of length " + std::to_string(value->length());
   }
   if (kind != HostKind::tensor && kind != HostKind::array) return value->name();
-  const TensorMetadata metadata = value->tensor()->metadata();
-  return "a " + std::string(name(metadata.dtype)) + " " + value->type()->name() + " of rank " +
+  try {
+    return show(*value, value->tensor()->metadata());
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unsupported) throw;
+    return "a " + value->type()->name() + " of a sort that is not modelled";
+  }
+}
+
+std::string show(const HostObject& tensor, const TensorMetadata& metadata) {
+  return "a " + std::string(name(metadata.dtype)) + " " + tensor.type()->name() + " of rank " +
          std::to_string(metadata.sizes.size()) + " on " + name(metadata.device) +
          (metadata.requires_grad ? " that requires grad" : "");
 }
@@ -100,51 +108,75 @@ bool Remembered::operator==(const Remembered& other) const {
   return value && address_ != nullptr && matches(*value);
 }
 
-ValueCheck::ValueCheck(Kind check_kind, Source checked, const HostValue& value)
-    : kind(check_kind), source(std::move(checked)), text(source.str()) {
-  if (fixes_type()) {
-    host_kind_ = value->kind();
-    type_ = Remembered(value->type());
-    if (host_kind_ == HostKind::symbolic_number) number_kind_ = value->scalar().kind();
+std::string Remembered::text() const {
+  if (address_ == nullptr) return "a tuple";
+  const HostValue value = get();
+  return value ? show(value) : "an object that has died";
+}
+
+ValueCheck::ValueCheck(Kind check_kind, Source checked, const HostValue& value,
+                       std::string described)
+    : kind(check_kind), source(std::move(checked)), described_(std::move(described)) {
+  if (!fixes_type()) return;
+  host_kind_ = value->kind();
+  type_ = Remembered(value->type());
+  if (host_kind_ == HostKind::symbolic_number) number_kind_ = value->scalar().kind();
+  if (kind == Kind::identity || kind == Kind::equals) expected_.emplace_back(value);
+  if (kind == Kind::length) count_ = value->length();
+  if (kind == Kind::keys) {
+    for (const HostValue& key : value->keys()) expected_.push_back(Remembered::key(key));
   }
+  if (kind == Kind::tensor) {
+    TensorFacts facts;
+    value->read_facts(facts);
+    count_ = static_cast<std::int64_t>(facts.sizes.size());
+    tag_ = std::move(facts.tag);
+  }
+}
+
+std::string ValueCheck::text(const std::string& subject) const {
   switch (kind) {
     case Kind::type:
-      text = "type(" + text + ") is " + value->type()->name();
-      break;
+      return "type(" + subject + ") is " + type_.text();
     case Kind::identity:
+      return subject + " is the same " + expected_[0].text();
     case Kind::equals:
-      expected_.emplace_back(value);
-      text += kind == Kind::equals ? " == " + show(value) : " is the same " + value->name();
-      break;
+      return subject + " == " + expected_[0].text();
     case Kind::length:
-      count_ = value->length();
-      text += " is a " + value->type()->name() + " of length " + std::to_string(count_);
-      break;
-    case Kind::keys:
-      text += " has the keys [";
-      for (const HostValue& key : value->keys()) {
-        text += (expected_.empty() ? "" : ", ") + show(key);
-        expected_.push_back(Remembered::key(key));
-      }
-      text += ']';
-      break;
-    case Kind::present:
-      text += " exists";
-      break;
-    case Kind::absent:
-      text += " is missing";
-      break;
-    case Kind::ordinary:
-      text += " is not None, a boolean or an enum member";
-      break;
-    case Kind::tensor: {
-      TensorFacts facts;
-      value->read_facts(facts);
-      count_ = static_cast<std::int64_t>(facts.sizes.size());
-      tag_ = std::move(facts.tag);
-      text += " is " + show(value);
-      break;
+      return subject + " is a " + type_.text() + " of length " + std::to_string(count_);
+    case Kind::keys: {
+      std::string keys;
+      for (const Remembered& key : expected_) keys += (keys.empty() ? "" : ", ") + key.text();
+      return subject + " has the keys [" + keys + "]";
     }
+    case Kind::present:
+      return subject + " exists";
+    case Kind::absent:
+      return subject + " is missing";
+    case Kind::ordinary:
+      return subject + " is not None, a boolean or an enum member";
+    default:
+      return subject + " is " + described_;
+  }
+}
+
+void ValueCheck::add_to(Expectation& expectation, std::vector<Remembered>& named) const {
+  const auto address_of = [&](const Remembered& value) {
+    if (value.is_weak()) named.push_back(value);
+    return value.address();
+  };
+  expectation.exists = kind != Kind::absent;
+  if (fixes_type()) expectation.type = address_of(type_);
+  if (kind == Kind::length) expectation.length = count_;
+  if (kind == Kind::keys) {
+    expectation.keys.emplace();
+    for (const Remembered& key : expected_) expectation.keys->push_back(address_of(key));
+  }
+  if (kind == Kind::identity || kind == Kind::equals) {
+    expectation.object = address_of(expected_[0]);
+  } else if (kind == Kind::ordinary || (fixes_type() && (host_kind_ <= HostKind::symbolic_number ||
+                                                         host_kind_ == HostKind::array))) {
+    expectation.is_enough = false;
   }
 }
 
@@ -176,9 +208,9 @@ bool ValueCheck::holds(const HostObject* value, HostKind value_kind) const {
   }
 }
 
-std::string AliasCheck::text() const {
+std::string AliasCheck::text(const std::function<std::string(const Source&)>& spell) const {
   std::string text;
-  for (const Source& source : sources) text += (text.empty() ? "" : ", ") + source.str();
+  for (const Source& source : sources) text += (text.empty() ? "" : ", ") + spell(source);
   return text + (same ? " are one object" : " are distinct objects");
 }
 

@@ -15,10 +15,14 @@ bool is_scalar(HostKind kind);
 /// Whether they are told apart by value at all, and not by identity.
 bool is_literal(HostKind kind);
 inline bool is_tensor(HostKind kind) { return kind == HostKind::tensor || kind == HostKind::array; }
+inline bool is_class(HostKind kind) {
+  return kind == HostKind::type || kind == HostKind::autograd_function;
+}
 /// The item of a list or a tuple.
 HostValue item_of(const HostObject& sequence, std::int64_t index);
 /// For messages.
 std::string show(const HostValue& value);
+std::string show(const HostObject& tensor, const TensorMetadata& metadata);
 
 /// Recognises a value again. It keeps a literal, and holds anything else weakly.
 class Remembered {
@@ -38,9 +42,13 @@ class Remembered {
   bool operator==(const Remembered& other) const;
   /// Null once the object has died, and for a tuple.
   HostValue get() const { return weak_ ? weak_->get() : literal_; }
+  /// Null for a tuple.
+  const void* address() const { return address_; }
+  bool is_alive() const { return weak_ ? weak_->alive() : literal_ != nullptr; }
+  bool is_weak() const { return weak_ != nullptr; }
+  std::string text() const;
 
  private:
-  bool is_alive() const { return weak_ ? weak_->alive() : literal_ != nullptr; }
   bool equals(const HostObject& value) const;
 
   HostValue literal_;
@@ -63,8 +71,8 @@ struct ValueCheck {
     tensor
   };
 
-  /// The check that accepts values like `value`, which may be null.
-  ValueCheck(Kind check_kind, Source checked, const HostValue& value);
+  /// The check that accepts values like `value`, which may be null. A tensor is `described`.
+  ValueCheck(Kind check_kind, Source checked, const HostValue& value, std::string described = {});
 
   /// `value_kind` is that of `value`. A tensor check also needs `holds` of the facts.
   bool holds(const HostObject* value, HostKind value_kind) const;
@@ -73,10 +81,13 @@ struct ValueCheck {
   }
   bool operator==(const ValueCheck&) const = default;
   bool fixes_type() const;
+  /// With `subject` for its source.
+  std::string text(const std::string& subject) const;
+  /// Adds what it asks, but for a tensor's facts, and the objects whose addresses that names.
+  void add_to(Expectation& expectation, std::vector<Remembered>& named) const;
 
   Kind kind;
   Source source;
-  std::string text;
 
  private:
   HostKind host_kind_ = HostKind::unknown;
@@ -85,6 +96,7 @@ struct ValueCheck {
   std::vector<Remembered> expected_;
   std::int64_t count_ = 0;
   std::string tag_;
+  std::string described_;
 };
 
 /// A guard on which of several values are one object.
@@ -93,7 +105,7 @@ struct AliasCheck {
   std::vector<Source> sources;
 
   bool operator==(const AliasCheck&) const = default;
-  std::string text() const;
+  std::string text(const std::function<std::string(const Source&)>& spell) const;
 };
 
 /// The guard on what belongs to no value.
@@ -118,6 +130,8 @@ struct TraceGuards {
   std::vector<std::pair<Source, std::int32_t>> tensors;
   std::vector<Source> ints;
   std::vector<Source> floats;
+  /// The tensors whose offsets matter.
+  std::vector<Source> offsets;
 };
 
 }  // namespace symshape::frontend

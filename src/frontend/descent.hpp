@@ -35,8 +35,10 @@ class Descent {
 class Inlining {
  public:
   explicit Inlining(Trace& trace, const Source& callee = {}) : state_(state_of(trace)) {
-    if (state_.call_depth >= kMaxDepth)
-      throw Break(BreakReason::unsupported_use, callee, "inlined calls nest more than 100 deep");
+    if (state_.call_depth >= state_.options().inlining_limit) {
+      throw Break(BreakReason::unsupported_use, callee,
+                  "inlined calls nest more than " + std::to_string(state_.call_depth) + " deep");
+    }
     ++state_.call_depth;
   }
   Inlining(const Inlining&) = delete;
@@ -44,7 +46,6 @@ class Inlining {
   ~Inlining() { --state_.call_depth; }
 
  private:
-  static constexpr std::size_t kMaxDepth = 100;
   TraceState& state_;
 };
 

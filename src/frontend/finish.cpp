@@ -19,35 +19,6 @@ void require_dynamic(ShapeEnv& env, const MarkedSize& marked) {
   if (max && left.max && *left.max < *max) fail("needs at most " + std::to_string(*left.max));
 }
 
-/// An object's attributes are the items of its `__dict__`, which the trace may also have met as a
-/// dict, or as that of another object. It tracks the two apart, so with writes they must be apart.
-std::vector<Source> dicts_to_keep_apart(TraceState& state) {
-  const auto writes_a_name = [](const PendingEffect& effect) {
-    const HostKind kind =
-        effect.kind <= Effect::Kind::delete_item ? effect.operands[0]->kind() : HostKind::list;
-    return kind != HostKind::list && kind != HostKind::cell;
-  };
-  if (state.attribute_holders.empty() ||
-      std::none_of(state.effects.begin(), state.effects.end(), writes_a_name)) {
-    return {};
-  }
-  std::vector<Source> sources = state.dicts;
-  std::unordered_set<const void*> holders;
-  for (const Source& holder : state.attribute_holders) {
-    if (holders.insert(state.peek(holder)->address()).second)
-      sources.push_back(holder.attribute("__dict__"));
-  }
-  std::erase_if(sources,
-                [&](const Source& one) { return is_constant_source(one) || !state.peek(one); });
-  std::unordered_set<const void*> seen;
-  for (const Source& source : sources) {
-    if (seen.insert(state.peek(source)->address()).second) continue;
-    throw Break(BreakReason::side_effect, source,
-                "it is also used as a dict of its own, or by another object");
-  }
-  return sources;
-}
-
 Effect with_recipes(TraceState& state, const PendingEffect& pending) {
   Effect effect{pending.kind, pending.name, {}, pending.keywords};
   for (const Var operand : pending.operands) effect.operands.push_back(state.recipe(operand));
@@ -89,8 +60,6 @@ Compiled Trace::finish(Var result) {
     throw Break(BreakReason::side_effect, {},
                 "a tensor is written to after it was printed or formatted");
   }
-
-  state.distinct_dicts = dicts_to_keep_apart(state);
 
   Rebuilding& work = state.rebuilding.emplace();
   Compiled compiled{.env = state.env};

@@ -12,6 +12,7 @@ class GuardTable::Lookup {
  public:
   Lookup(GuardTable& table, const Frame& frame)
       : table_(table),
+        frame_(frame),
         now_(frame),
         scratch_(table.spare_ ? std::move(table.spare_) : std::make_unique<Scratch>(table.paths_)),
         reading_(scratch_->reading) {
@@ -23,32 +24,46 @@ class GuardTable::Lookup {
   Lookup& operator=(const Lookup&) = delete;
   ~Lookup() {
     reading_.end();
+    if (screening_ != nullptr) screening_->release();
     --table_.running_lookups_;
     table_.spare_ = std::move(scratch_);
   }
 
   const HostValue& value(std::uint32_t path) { return reading_.value(path); }
 
+  bool meets(const Family& family) {
+    // A screen serves one look-up at a time.
+    if (!family.screening || table_.running_lookups_ > 1)
+      return meets(family.demands, family.demands.checks);
+    if (family.demands.frame != now_) return false;
+    if (screening_ != nullptr) screening_->release();
+    screening_ = family.screening.get();
+    if (screening_->passes(frame_, reading_)) return meets(family.demands, family.tensor_checks);
+    std::exchange(screening_, nullptr)->release();
+    return false;
+  }
+
   /// With `failure`, it says why not.
-  bool meets(const Demands& demands, GuardFailure* failure = nullptr) {
+  bool meets(const Demands& demands, const Numbers& checks, GuardFailure* failure = nullptr) {
+    const auto spell = [this](const Source& source) { return table_.paths_.spell(source); };
     if (demands.frame != now_) {
       if (failure != nullptr) failure->guard = demands.frame.text();
       return false;
     }
-    for (const std::uint32_t number : demands.checks) {
+    for (const std::uint32_t number : checks) {
       std::uint8_t& verdict = scratch_->verdicts[number];
       const PlacedCheck& placed = table_.checks_[number];
       if (verdict == kUnasked) verdict = holds(placed) ? kHolds : kFails;
       if (verdict == kHolds) continue;
       if (failure != nullptr) {
-        *failure = {placed.check.text, "",
-                    placed.check.source.str() + " is " + show(value(placed.path))};
+        const std::string subject = spell(placed.check.source);
+        *failure = {placed.check.text(subject), "", subject + " is " + show(value(placed.path))};
       }
       return false;
     }
     for (const PlacedAliases& aliases : demands.aliases) {
       if (aliases.check.same ? are_same(aliases.paths) : are_distinct(aliases.paths)) continue;
-      if (failure != nullptr) failure->guard = aliases.check.text();
+      if (failure != nullptr) failure->guard = aliases.check.text(spell);
       return false;
     }
     if (demands.storage_paths.empty() || have_fitting_storages(demands)) return true;
@@ -99,9 +114,15 @@ class GuardTable::Lookup {
     return demands.storages.accepts(tensors);
   }
 
+  /// Null for no value.
+  const void* address_at(std::uint32_t path) {
+    if (screening_ != nullptr) return screening_->address(path);
+    return value(path) ? value(path)->address() : nullptr;
+  }
+
   bool are_same(const Numbers& paths) {
     return std::all_of(paths.begin(), paths.end(), [&](std::uint32_t path) {
-      return value(path) && value(path)->address() == value(paths[0])->address();
+      return address_at(path) != nullptr && address_at(path) == address_at(paths[0]);
     });
   }
 
@@ -110,8 +131,8 @@ class GuardTable::Lookup {
     std::vector<const void*>& seen = scratch_->addresses;
     seen.assign(std::bit_ceil(2 * paths.size()), nullptr);
     for (const std::uint32_t path : paths) {
-      if (!value(path)) continue;
-      const void* address = value(path)->address();
+      const void* address = address_at(path);
+      if (address == nullptr) continue;
       std::size_t slot = (reinterpret_cast<std::uintptr_t>(address) * 0x9e3779b97f4a7c15ULL) >> 32U;
       for (; seen[slot &= seen.size() - 1] != nullptr; ++slot) {
         if (seen[slot] == address) return false;
@@ -122,7 +143,9 @@ class GuardTable::Lookup {
   }
 
   GuardTable& table_;
+  const Frame& frame_;
   FrameCheck now_;
+  Screening* screening_ = nullptr;
   std::unique_ptr<Scratch> scratch_;
   Reading& reading_;
 };
@@ -166,43 +189,86 @@ GuardTable::Demands GuardTable::place(const TraceGuards& guards) {
     demands.storage_paths.push_back(paths_.number_of(input.source));
   for (const auto& tensor : guards.tensors)
     demands.tensors.push_back(paths_.number_of(tensor.first));
+  for (const std::uint32_t path : place(guards.offsets)) paths_.want_offset(path);
   return demands;
 }
 
-bool GuardTable::add(const TraceGuards& guards, ShapeEnv& env, std::shared_ptr<void> payload,
+GuardTable::Family& GuardTable::add_family(Demands demands) {
+  Family& family = families_.emplace_back(std::move(demands), limit_);
+  std::vector<const PlacedCheck*> checks;
+  for (const std::uint32_t number : family.demands.checks) {
+    checks.push_back(&checks_[number]);
+    if (checks_[number].check.kind == ValueCheck::Kind::tensor)
+      family.tensor_checks.push_back(number);
+  }
+  Numbers compared;
+  for (const PlacedAliases& aliases : family.demands.aliases)
+    compared.insert(compared.end(), aliases.paths.begin(), aliases.paths.end());
+  family.screening = Screening::make(paths_, checks, compared);
+  return family;
+}
+
+void GuardTable::file(Installed variant) {
+  Demands demands = place(variant.guards);
+  variant.input_paths = place(variant.inputs);
+  const auto known = std::find_if(families_.begin(), families_.end(),
+                                  [&](const Family& one) { return one.demands == demands; });
+  Family& family = known != families_.end() ? *known : add_family(std::move(demands));
+  family.programs.add(variant.program);
+  family.members.push_back(static_cast<std::uint32_t>(installed_.size()));
+  variant.family = &family;
+  installed_.push_back(std::move(variant));
+}
+
+void GuardTable::require_no_lookup() const {
+  if (running_lookups_ == 0) return;
+  throw Error(ErrorKind::misuse, "the variants cannot change while guards are being checked");
+}
+
+bool GuardTable::add(TraceGuards guards, ShapeEnv& env, std::shared_ptr<void> payload,
                      const std::vector<Source>& inputs) {
-  if (running_lookups_ != 0)
-    throw Error(ErrorKind::misuse, "a variant cannot be added while guards are being checked");
+  require_no_lookup();
   if (size() >= limit_) return false;
   Signature signature{.floats = guards.floats};
   for (const auto& [source, rank] : guards.tensors) signature.tensors.push_back({source, rank});
   for (const Source& source : guards.ints) signature.ints.push_back({source});
-  const GuardProgram program = compile_guards(env, signature);
-
-  Demands demands = place(guards);
-  Numbers input_paths = place(inputs);
-  const auto known = std::find_if(families_.begin(), families_.end(),
-                                  [&](const Family& one) { return one.demands == demands; });
-  Family& family =
-      known != families_.end() ? *known : families_.emplace_back(std::move(demands), limit_);
-  family.inputs.push_back(std::move(input_paths));
-  family.programs.add(program, std::move(payload));
-  installed_.push_back({&family, program});
+  file({std::move(guards), compile_guards(env, signature), std::move(payload), inputs, lookups_});
   return true;
+}
+
+std::vector<std::shared_ptr<void>> GuardTable::evict(std::uint64_t idle) {
+  require_no_lookup();
+  const auto is_idle = [&](const Installed& one) { return lookups_ - one.last_found >= idle; };
+  if (std::none_of(installed_.begin(), installed_.end(), is_idle)) return {};
+  // The others are filed again, so that no path and no check of a dropped variant is left.
+  families_.clear();
+  checks_.clear();
+  checks_by_path_.clear();
+  paths_.clear();
+  spare_.reset();
+  std::vector<std::shared_ptr<void>> dropped;
+  for (Installed& variant : std::exchange(installed_, {})) {
+    is_idle(variant) ? dropped.push_back(std::move(variant.payload)) : file(std::move(variant));
+  }
+  paths_.drop_unused_roots();
+  return dropped;
 }
 
 std::shared_ptr<void> GuardTable::find(const Frame& frame, HostValues* inputs) {
   if (inputs != nullptr) inputs->clear();
+  ++lookups_;
   Lookup lookup(*this, frame);
   for (const Family& family : families_) {
-    if (!lookup.meets(family.demands)) continue;
+    if (!lookup.meets(family)) continue;
     const Variant* variant = family.programs.find(lookup.call(family.demands));
     if (variant == nullptr) continue;
+    Installed& found = installed_[family.members[variant->index]];
+    found.last_found = lookups_;
     if (inputs != nullptr) {
-      for (const std::uint32_t path : family.inputs[variant->index])
-        inputs->push_back(lookup.value(path));
+      inputs->reserve(found.input_paths.size());
+      for (const std::uint32_t path : found.input_paths) inputs->push_back(lookup.value(path));
     }
-    return variant->payload;
+    return found.payload;
   }
   return nullptr;
 }
@@ -210,9 +276,10 @@ std::shared_ptr<void> GuardTable::find(const Frame& frame, HostValues* inputs) {
 std::vector<GuardFailure> GuardTable::explain_miss(const Frame& frame) {
   Lookup lookup(*this, frame);
   std::vector<GuardFailure> failures;
-  for (const auto& [family, program] : installed_) {
-    if (!lookup.meets(family->demands, &failures.emplace_back())) continue;
-    std::optional<GuardFailure> failure = program.explain(lookup.call(family->demands));
+  for (const Installed& variant : installed_) {
+    const Demands& demands = variant.family->demands;
+    if (!lookup.meets(demands, demands.checks, &failures.emplace_back())) continue;
+    std::optional<GuardFailure> failure = variant.program.explain(lookup.call(demands));
     if (!failure) return {};
     failures.back() = std::move(*failure);
   }

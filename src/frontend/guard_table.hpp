@@ -3,7 +3,7 @@
 #include <deque>
 #include <symshape/variant_cache.hpp>
 
-#include "frontend/paths.hpp"
+#include "frontend/screening.hpp"
 
 namespace symshape::frontend {
 
@@ -15,19 +15,16 @@ class GuardTable {
   GuardTable(Paths& paths, std::size_t limit) : paths_(paths), limit_(limit) {}
 
   /// False if the table is full.
-  bool add(const TraceGuards& guards, ShapeEnv& env, std::shared_ptr<void> payload,
+  bool add(TraceGuards guards, ShapeEnv& env, std::shared_ptr<void> payload,
            const std::vector<Source>& inputs);
   std::shared_ptr<void> find(const Frame& frame, HostValues* inputs);
   std::vector<GuardFailure> explain_miss(const Frame& frame);
+  std::vector<std::shared_ptr<void>> evict(std::uint64_t idle);
   std::size_t size() const { return installed_.size(); }
 
  private:
   using Numbers = std::vector<std::uint32_t>;
 
-  struct PlacedCheck {
-    std::uint32_t path;
-    ValueCheck check;
-  };
   struct PlacedAliases {
     AliasCheck check;
     Numbers paths;
@@ -53,21 +50,33 @@ class GuardTable {
         : demands(std::move(its_demands)), programs(limit) {}
     Demands demands;
     VariantCache programs;
-    std::vector<Numbers> inputs;  ///< For each variant.
+    Numbers members;  ///< The place of each variant in `installed_`.
+    std::unique_ptr<Screening> screening;
+    /// The checks that the screening leaves open.
+    Numbers tensor_checks;
   };
   struct Installed {
-    const Family* family;
+    TraceGuards guards;
     GuardProgram program;
+    std::shared_ptr<void> payload;
+    std::vector<Source> inputs;
+    std::uint64_t last_found = 0;
+    const Family* family = nullptr;
+    Numbers input_paths;
   };
   class Lookup;
 
+  void require_no_lookup() const;
+  void file(Installed variant);
+  Family& add_family(Demands demands);
   std::uint32_t place(const ValueCheck& check);
   Demands place(const TraceGuards& guards);
   Numbers place(const std::vector<Source>& sources);
 
   Paths& paths_;
   std::size_t limit_;
-  std::vector<PlacedCheck> checks_;
+  std::uint64_t lookups_ = 0;
+  std::deque<PlacedCheck> checks_;
   std::unordered_multimap<std::uint32_t, std::uint32_t> checks_by_path_;
   std::deque<Family> families_;
   std::vector<Installed> installed_;

@@ -45,6 +45,15 @@ bool HostObject::equals(const HostObject& other) const { return address() == oth
 std::int64_t HostObject::length() const { lacks(*this, "length"); }
 HostValues HostObject::keys() const { lacks(*this, "keys"); }
 HostValue HostObject::lookup(const HostObject&) const { lacks(*this, "items"); }
+HostValue HostObject::member(std::string_view name) const {
+  const Source path = Source::named("type");
+  for (std::int64_t i = 0; const HostValue ancestor = follow(path.ancestor(i)); ++i) {
+    const HostValue members = ancestor->follow(path.attribute("__dict__"));
+    if (HostValue found = members ? members->follow(path.item(name)) : nullptr) return found;
+  }
+  return nullptr;
+}
+
 bool HostObject::has(HostTrait) const { return false; }
 std::shared_ptr<const HostTensor> HostObject::tensor() const { lacks(*this, "tensor"); }
 std::vector<DimMark> HostObject::marks() const { return {}; }
@@ -59,6 +68,8 @@ void HostObject::read_facts(TensorFacts& facts) const {
 }
 
 HostValue Host::size_type() { return nullptr; }
+HostValue Host::make_tuple(const HostValues&) { return nullptr; }
+std::unique_ptr<Screen> Host::make_screen(std::vector<Expectation>) { return nullptr; }
 
 Var Host::trace_call(Trace&, Var callee, const CallArguments&) {
   throw Break(BreakReason::unsupported_use, callee->source(), "the host cannot trace this call");

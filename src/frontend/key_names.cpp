@@ -28,6 +28,11 @@ std::string text_of_scalar(const Value& scalar, const Source& source) {
   }
 }
 
+bool is_key_by_identity(HostKind kind) {
+  return kind == HostKind::tensor || kind == HostKind::module || kind == HostKind::object ||
+         kind == HostKind::function;
+}
+
 bool host_finds_equal(Host& host, const HostValue& opaque, const HostValue& other) {
   const HostValue equal = opaque->follow(Source::named("key").attribute("__eq__"));
   const HostValue answer = equal ? host.call(equal, {other}, {}) : nullptr;
@@ -41,9 +46,8 @@ std::string KeyNames::name_of(Host& host, const HostValue& key, const Source& so
   const HostKind kind = key->kind();
   if (is_scalar(kind)) return name_of_scalar(host, key, source);
   if (kind == HostKind::literal || kind == HostKind::enum_member) return name_of_opaque(host, key);
-  // A tuple is held strongly, so it may hold no tensor and no module.
-  if (kind == HostKind::type ||
-      (depth == 0 && (kind == HostKind::tensor || kind == HostKind::module))) {
+  // A tuple is held strongly, so it may hold nothing that should be free to die.
+  if (is_class(kind) || kind == HostKind::builtin || (depth == 0 && is_key_by_identity(kind))) {
     return "@" + std::to_string(reinterpret_cast<std::uintptr_t>(key->address()));
   }
   if (kind != HostKind::tuple || depth >= kMaxKeyNesting) {

@@ -6,6 +6,13 @@
 
 namespace symshape::frontend {
 
+/// A dict's key.
+struct Key {
+  std::string name;  ///< From `KeyNames`.
+  Var variable;
+  HostValue value;
+};
+
 /// Names the keys of dicts, alike just where the host takes them as equal: `1`, `1.0`, `True` and
 /// an enum member that is the integer 1.
 class KeyNames {

@@ -42,6 +42,7 @@ Var call_override(TraceState& state, Var tensor, std::string_view op,
 
 /// A subgraph may never run, or be dropped by a break, but its meta tensors would stay changed.
 void prepare_write(TraceState& state, const Operator& op, const CallArguments& arguments) {
+  ++state.writes;
   Vars written;
   const std::vector<Parameter>& parameters = op.parameters();
   for (std::size_t i = 0; i < arguments.positional.size() && i < parameters.size(); ++i) {
@@ -62,12 +63,13 @@ void prepare_write(TraceState& state, const Operator& op, const CallArguments& a
   });
 }
 
-/// Adds `node`. An operator that returns its operand gives that operand's variable.
+/// Adds `node`, which defines `id`. An operator that returns its operand gives that operand's
+/// variable.
 Var add_call(TraceState& state, Node node, const Value& meta, const Vars& values, bool droppable,
-             std::vector<std::string> fields) {
+             std::vector<std::string> fields, ValueId& id) {
   require_wrappable(meta, node.target);
   node.modes = state.context.modes();
-  const ValueId id = state.graph.add_node(std::move(node), meta, droppable);
+  id = state.graph.add_node(std::move(node), meta, droppable);
   if (!meta.is_tensor()) return state.wrap_result(id, meta, std::move(fields));
   Var same;
   bool arrays = false;
@@ -115,12 +117,9 @@ Var TraceState::fold(const HostValue& callee, const Source& source,
 }
 
 Var Trace::call(std::string_view name, const CallArguments& arguments) {
-  Values positional;
-  std::vector<NamedValue> named;
-  for (const Var value : arguments.positional) positional.push_back(value->meta());
-  for (const auto& [key, value] : arguments.named) named.push_back({key, value->meta()});
   Vars values;
   spread(arguments, values);
+  for (const Var value : values) value->meta();
   Var overriding;
   each_tensor(values, [&](Var value) {
     if (!overriding && overrides_operators(*value)) overriding = value;
@@ -131,22 +130,33 @@ Var Trace::call(std::string_view name, const CallArguments& arguments) {
   const Operator* op = context().registry().find(name);
   if (op == nullptr)
     throw Break(BreakReason::unsupported_op, {}, in_backticks(name) + " has no rule");
-  Node node{.target = op->name()};
+  ValueId result = -1;
+  return call(*op, arguments, result);
+}
+
+Var Trace::call(const Operator& op, const CallArguments& arguments, ValueId& result) {
+  Values positional;
+  std::vector<NamedValue> named;
+  for (const Var value : arguments.positional) positional.push_back(value->meta());
+  for (const auto& [key, value] : arguments.named) named.push_back({key, value->meta()});
+  Node node{.target = op.name()};
   add_operands(node, arguments);
-  if (op->mutates()) prepare_write(*state_, *op, arguments);
+  if (op.mutates()) prepare_write(*state_, op, arguments);
   Value meta;
   try {
-    meta = context().call(*op, op->bind(positional, named));
+    meta = context().call(op, op.bind(positional, named));
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unsupported) throw;
     throw Break(BreakReason::unsupported_op, {}, error.what());
   }
   std::vector<std::string> fields;
-  if (op->results().size() > 1) {
-    for (const Parameter& result : op->results()) fields.push_back(result.name);
+  if (op.results().size() > 1) {
+    for (const Parameter& each : op.results()) fields.push_back(each.name);
   }
-  const bool is_query = meta.is_number() && !op->mutates() && !op->traits().data_dependent;
-  return add_call(*state_, std::move(node), meta, values, is_query, std::move(fields));
+  Vars values;
+  spread(arguments, values);
+  const bool is_query = meta.is_number() && !op.mutates() && !op.traits().data_dependent;
+  return add_call(*state_, std::move(node), meta, values, is_query, std::move(fields), result);
 }
 
 Var Trace::call_host(std::string target, HostValue callee, const CallArguments& arguments,
@@ -156,7 +166,8 @@ Var Trace::call_host(std::string target, HostValue callee, const CallArguments& 
   Vars values;
   spread(arguments, values);
   forget_what_may_be_written(values);
-  return add_call(*state_, std::move(node), meta, values, false, {});
+  ValueId result = -1;
+  return add_call(*state_, std::move(node), meta, values, false, {}, result);
 }
 
 Var Trace::call_for_handle(std::string target, HostValue callee, const CallArguments& arguments,

@@ -22,6 +22,7 @@ std::uint32_t Paths::number_of(const Source& source) {
     Path path{*step, step->step()};
     if (step->parent()) path.parent = numbers_.at(step->parent());
     if (path.step == Source::Step::source_key) path.key = number_of(step->key());
+    if (path.step == Source::Step::storage_offset) want_offset(path.parent);
     numbers_.emplace(*step, static_cast<std::uint32_t>(paths_.size()));
     paths_.push_back(std::move(path));
   }
@@ -30,10 +31,47 @@ std::uint32_t Paths::number_of(const Source& source) {
 
 Source Paths::hold(const HostValue& value) {
   std::size_t number = 0;
-  while (number < held_.size() && !held_[number].value.matches(*value)) ++number;
-  if (number == held_.size())
-    held_.push_back({Remembered::key(value), value->kind() == HostKind::tuple ? value : nullptr});
+  while (number < held_.size() && (held_[number].is_free || !held_[number].value.matches(*value))) ++number;
+  if (number == held_.size()) {
+    number = 0;
+    while (number < held_.size() && !held_[number].is_free) ++number;
+    if (number == held_.size()) held_.emplace_back();
+    held_[number] = {Remembered::key(value), value->kind() == HostKind::tuple ? value : nullptr};
+  }
   return Source::object(static_cast<std::int64_t>(number));
+}
+
+const void* Paths::held_address(const Source& source, std::vector<Remembered>& named) const {
+  const auto number = static_cast<std::size_t>(source.number());
+  if (number >= held_.size()) return nullptr;
+  const Held& held = held_[number];
+  if (held.value.is_weak()) named.push_back(held.value);
+  return held.tuple ? held.tuple->address() : held.value.address();
+}
+
+std::string Paths::spell(const Source& source) const {
+  std::string text = source.str();
+  const Source root = source.root();
+  const auto number = static_cast<std::size_t>(root.number());
+  if (root.step() != Source::Step::object || number >= held_.size()) return text;
+  const Held& held = held_[number];
+  // A tuple stands for a question to the host, which its first item names.
+  const std::string name = held.tuple && held.tuple->length() > 0 ? show(item_of(*held.tuple, 0))
+                                                                  : held.value.text();
+  const std::string root_text = root.str();
+  return text.replace(text.find(root_text), root_text.size(), "<" + name + ">");
+}
+
+void Paths::clear() {
+  paths_.clear();
+  numbers_.clear();
+}
+
+void Paths::drop_unused_roots() {
+  for (std::size_t number = 0; number < held_.size(); ++number) {
+    if (!numbers_.contains(Source::object(static_cast<std::int64_t>(number))))
+      held_[number] = {.is_free = true};
+  }
 }
 
 HostValue Paths::take_step(const Frame& frame, const Source& source, const HostObject* parent,
@@ -49,6 +87,7 @@ HostValue Paths::take_step(const Frame& frame, const Source& source, const HostO
   if (step == Source::Step::type) return parent->type();
   if (step == Source::Step::source_key)
     return key != nullptr && parent->kind() == HostKind::dict ? parent->lookup(*key) : nullptr;
+  if (step == Source::Step::key && is_class(parent->kind())) return parent->member(source.name());
   if (!reads_layout(step)) return parent->follow(source);
   if (!is_tensor(parent->kind())) return nullptr;
   TensorFacts facts;
@@ -85,17 +124,22 @@ void Reading::end() {
     entry.value.reset();
   }
   fetched_.clear();
+  rely_on(nullptr, {});
 }
 
 void Reading::fetch(std::uint32_t number) {
   const Paths::Path& path = paths_[number];
-  const HostObject* parent = path.parent == Paths::kNone ? nullptr : value(path.parent).get();
-  const HostObject* key = path.key == Paths::kNone ? nullptr : value(path.key).get();
   Entry& entry = entries_[number];
+  if (number < places_.size() && places_[number] >= 0) {
+    entry.value = screen_->value(places_[number]);
+  } else {
+    const HostObject* parent = path.parent == Paths::kNone ? nullptr : value(path.parent).get();
+    const HostObject* key = path.key == Paths::kNone ? nullptr : value(path.key).get();
+    entry.value = reads_layout(path.step) && parent != nullptr && is_tensor(kind(path.parent))
+                      ? paths_.read_layout(path.source, facts(path.parent))
+                      : paths_.take_step(*frame_, path.source, parent, key);
+  }
   fetched_.push_back(number);
-  entry.value = reads_layout(path.step) && parent != nullptr && is_tensor(kind(path.parent))
-                    ? paths_.read_layout(path.source, facts(path.parent))
-                    : paths_.take_step(*frame_, path.source, parent, key);
   entry.kind = entry.value ? entry.value->kind() : HostKind::unknown;
   entry.fetched = true;
 }
@@ -109,6 +153,7 @@ const TensorFacts& Reading::facts(std::uint32_t path) {
   facts.strides.clear();
   facts.storage_offset = 0;
   facts.tag.clear();
+  facts.wants_offset = paths_[path].wants_offset;
   value(path)->read_facts(facts);
   facts.strides.resize(facts.sizes.size(), 0);
   entry.has_facts = true;

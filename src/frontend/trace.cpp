@@ -1,3 +1,5 @@
+#include <symshape/inspect.hpp>
+
 #include "frontend/function_state.hpp"
 #include "frontend/variables/kinds.hpp"
 
@@ -11,6 +13,23 @@ std::int64_t count_writes(const Tensors& tensors) {
   std::int64_t writes = 0;
   for (const Tensor& tensor : tensors) writes += tensor.version();
   return writes;
+}
+
+/// A constant offset is guarded, and so is a symbol that some guard names.
+std::vector<Source> offsets_that_matter(const TraceState& state) {
+  std::unordered_set<std::string> named;
+  for (const Guard& guard : state.env->recorded_guards()) {
+    for (std::string& symbol : free_symbols(guard.condition)) named.insert(std::move(symbol));
+  }
+  std::vector<Source> sources;
+  for (const auto& [source, offset] : state.offsets) {
+    const std::vector<std::string> symbols = free_symbols(offset);
+    if (symbols.size() != 1 || named.contains(symbols[0]) ||
+        !state.env->simplify(offset).identical(offset)) {
+      sources.push_back(source);
+    }
+  }
+  return sources;
 }
 
 }  // namespace
@@ -50,7 +69,7 @@ bool TraceState::exists(const Source& source) {
   return found;
 }
 
-void TraceState::guard(ValueCheck::Kind kind, const Source& source) {
+void TraceState::guard(ValueCheck::Kind kind, const Source& source, std::string described) {
   if (!source || is_constant_source(source)) return;
   const HostValue value = peek(source);
   if (!value && kind != ValueCheck::Kind::absent)
@@ -58,14 +77,15 @@ void TraceState::guard(ValueCheck::Kind kind, const Source& source) {
   std::uint32_t& done = guarded[source];
   const std::uint32_t bit = 1U << static_cast<unsigned>(kind);
   if ((done & bit) != 0) return;
-  guards.values.emplace_back(kind, source, value);
+  guards.values.emplace_back(kind, source, value, std::move(described));
   done |= bit;
 }
 
 TraceGuards TraceState::all_guards() const {
   TraceGuards all = guards;
   all.storages = converter.storage_guard();
-  for (const auto* sources : {&distinct_tensors, &distinct_objects, &distinct_dicts}) {
+  all.offsets = offsets_that_matter(*this);
+  for (const auto* sources : {&distinct_tensors, &distinct_objects}) {
     if (sources->size() > 1) all.aliases.push_back({false, *sources});
   }
   return all;
@@ -92,19 +112,19 @@ Source Trace::hold(const HostValue& value) {
   return source;
 }
 
-void TraceState::require_writable(const Source& source, std::size_t born) const {
+void TraceState::require_writable(const Source& source, std::size_t born) {
+  ++writes;
   if (is_constant_source(source))
     throw Break(BreakReason::side_effect, source, "a constant cannot be changed");
   if (graph.block() == (source ? 0 : born)) return;
   throw Break(BreakReason::side_effect, source, "a subgraph changes a value from outside");
 }
 
-void TraceState::add_effect(PendingEffect effect) {
+void TraceState::add_effect(PendingEffect effect, bool watched) {
   require_writable({}, 0);
+  has_unwatched_effects = has_unwatched_effects || !watched;
   effects.push_back(std::move(effect));
 }
-
-bool TraceState::is_pristine() const { return effects.empty() && count_writes(inputs) == 0; }
 
 void TraceState::show_later(Var value) {
   const HostKind kind = value->kind();
@@ -140,6 +160,18 @@ Context& Trace::context() const { return state_->context; }
 Host& Trace::host() const { return *state_->function->host; }
 HostValue Trace::peek(const Source& source) const { return state_->peek(source); }
 const std::vector<Node>& Trace::nodes() const { return state_->graph.nodes(); }
+
+bool Trace::has_effects() const { return !state_->effects.empty(); }
+bool Trace::writes_to_inputs() const { return count_writes(state_->inputs) != 0; }
+std::size_t Trace::write_count() const { return state_->writes + state_->later_modes.size(); }
+void Trace::set_modes(const Modes& modes) { state_->later_modes.emplace_back(context(), modes); }
+void Trace::show_later(Var value) { state_->show_later(value); }
+
+void Trace::defer(Var function, const CallArguments& arguments) {
+  Vars operands{function};
+  std::vector<std::string> keywords = spread(arguments, operands);
+  state_->add_effect({Effect::Kind::call, "", std::move(operands), std::move(keywords)}, true);
+}
 
 Var Trace::adopt(std::unique_ptr<Variable> variable) {
   return Var(state_->variables.emplace_back(std::move(variable)).get());
@@ -182,32 +214,12 @@ void Trace::set_global(std::string_view name, Var value) {
   state_->written_globals[std::string(name)] = value;
 }
 
-bool Trace::is_instance(Var value, Var type) {
-  if (type->kind() == HostKind::tuple) {
-    const Descent descent(*this, type->source());
-    for (const Var choice : type->items()) {
-      if (is_instance(value, choice)) return true;
-    }
-    return false;
-  }
-  const HostValue wanted = type->constant();
-  const HostValue own = value->type();
-  if (!own)
-    throw Break(BreakReason::unsupported_use, value->source(), "the host names no type for it");
-  if (own->address() == wanted->address()) return true;
-  const Source path = hold(own);
-  for (std::int64_t i = 1; state_->exists(path.ancestor(i)); ++i) {
-    guard(path.ancestor(i), Check::identity);
-    if (peek(path.ancestor(i))->address() == wanted->address()) return true;
-  }
-  return false;
-}
-
 std::vector<std::string> Trace::guards() const {
   const TraceGuards all = state_->all_guards();
   std::vector<std::string> lines{all.frame.text()};
-  for (const ValueCheck& check : all.values) lines.push_back(check.text);
-  for (const AliasCheck& check : all.aliases) lines.push_back(check.text());
+  const auto spell = [&](const Source& source) { return state_->function->paths.spell(source); };
+  for (const ValueCheck& check : all.values) lines.push_back(check.text(spell(check.source)));
+  for (const AliasCheck& check : all.aliases) lines.push_back(check.text(spell));
   for (std::string& line : all.storages.texts()) lines.push_back(std::move(line));
   for (std::string& line : env().source_guards()) lines.push_back(std::move(line));
   return lines;

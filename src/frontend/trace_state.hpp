@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <symshape/converter.hpp>
 #include <unordered_map>
 #include <unordered_set>
@@ -46,6 +47,37 @@ struct Rebuilding {
   std::size_t depth = 0;
 };
 
+/// A table by name, in which a look-up makes no string.
+template <class Item>
+class ByName {
+ public:
+  Item* find(std::string_view name) {
+    const auto found = items_.find(name);
+    return found == items_.end() ? nullptr : &found->second;
+  }
+  Item& add(std::string_view name, Item item) {
+    return items_.insert_or_assign(std::string(name), std::move(item)).first->second;
+  }
+
+ private:
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  std::unordered_map<std::string, Item, Hash, std::equal_to<>> items_;
+};
+
+/// What the trace has read of one class.
+struct KnownClass {
+  HostValue type;
+  /// A constant source if the class cannot change.
+  Source source;
+  ByName<Var> members;
+  /// Without those of its ancestors.
+  ByName<Var> own_members;
+  /// Empty until they are read. The first is the class itself.
+  HostValues ancestors;
+};
+
 /// Sets a flag until it ends.
 class FlagScope {
  public:
@@ -71,7 +103,7 @@ struct TraceState {
   HostValue peek(const Source& source);
   /// Guards whether `source` can be fetched, and says so.
   bool exists(const Source& source);
-  void guard(ValueCheck::Kind kind, const Source& source);
+  void guard(ValueCheck::Kind kind, const Source& source, std::string described = {});
   /// The value guards, with those on aliasing.
   TraceGuards all_guards() const;
   /// A constant root for a value that has no source.
@@ -79,12 +111,17 @@ struct TraceState {
 
   /// The builder: the variable of the value at `source`, with its guards.
   Var build(const Source& source);
+  /// The same for what is a part of another value, and has no identity of its own.
+  Var build_part(const Source& source);
+  void guard_same_object(const Source& first, const Source& second);
+  KnownClass& known_class(const HostValue& type);
+  /// The key that is this string.
+  const Key& name_key(std::string_view name);
 
   /// Breaks unless the running block may change a variable that the block `born` made.
-  void require_writable(const Source& source, std::size_t born) const;
-  void add_effect(PendingEffect effect);
-  /// Whether the host's values are still as the program would find them here.
-  bool is_pristine() const;
+  void require_writable(const Source& source, std::size_t born);
+  /// It is `watched` if `reads_of_writes` counts each read that it changes.
+  void add_effect(PendingEffect effect, bool watched = false);
   /// Says that the host will show `value` after the graph, so that it must not change until then.
   void show_later(Var value);
   /// Whether the graph may have written to it since.
@@ -107,6 +144,7 @@ struct TraceState {
   std::shared_ptr<ShapeEnv> env;
   Context context;
   Context::ModeScope modes;
+  std::deque<Context::ModeScope> later_modes;
   Describer describer;
   Converter converter;
   TraceGraph graph;
@@ -121,16 +159,20 @@ struct TraceState {
   std::unordered_map<const void*, Source> weak_sources;
   std::vector<Source> distinct_tensors;
   std::vector<Source> distinct_objects;
-  /// The outside dicts, and the outside values whose attributes may be the items of one.
-  std::vector<Source> dicts;
-  std::vector<Source> attribute_holders;
-  /// Those dicts and the `__dict__`s, if `finish` found that they must be distinct.
-  std::vector<Source> distinct_dicts;
+  std::unordered_map<const void*, KnownClass> classes;
+  ByName<Key> name_keys;
   KeyNames key_names;
   std::unordered_set<Source> specialised;
   std::unordered_map<std::string, Var> written_globals;
+  bool has_adopted_globals = false;
   std::vector<MarkedSize> marked;
   std::vector<PendingEffect> effects;
+  /// How often the trace has read what it wrote to an outside value.
+  std::size_t reads_of_writes = 0;
+  bool has_unwatched_effects = false;
+  std::size_t writes = 0;
+  /// Each input with its offset as it came in.
+  std::vector<std::pair<Source, SymInt>> offsets;
   Tensors inputs;
   std::vector<ShownTensor> shown;
   bool in_override = false;

@@ -19,6 +19,10 @@ std::vector<GuardFailure> TracedFunction::explain_miss(const Frame& frame) const
 
 std::size_t TracedFunction::variant_count() const { return state_->guards.size(); }
 
+std::vector<std::shared_ptr<void>> TracedFunction::evict(std::uint64_t idle) {
+  return state_->guards.evict(idle);
+}
+
 HostValue TracedFunction::fetch(const Frame& frame, const Source& source) const {
   return state_->paths.fetch(frame, source);
 }

@@ -21,7 +21,7 @@ void bind_rules(SessionClass& session);
 void bind_transforms(py::module_& module, SessionClass& session);
 void bind_programs(py::module_& module, SessionClass& session);
 void bind_graphs(py::module_& module, SessionClass& session);
-void bind_frontend(py::module_& module);
+void bind_jit(py::module_& module);
 void bind_bridge(SessionClass& session);
 
 }  // namespace symshape::python

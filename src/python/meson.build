@@ -14,21 +14,7 @@ python_settings = {
 # Most of the bindings are glue, and pybind11 at a higher level takes minutes to compile.
 as_glue = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 
-# What a cache hit runs.
-python_host = static_library(
-  'python_host',
-  files('facts_reader.cpp', 'host_values.cpp', 'kind_cache.cpp', 'lookups.cpp', 'variants.cpp'),
-  pic: true,
-  kwargs: python_settings,
-)
-
-python_frontend = static_library(
-  'python_frontend',
-  files('compiled.cpp', 'frontend.cpp', 'trace.cpp'),
-  pic: true,
-  override_options: as_glue,
-  kwargs: python_settings,
-)
+subdir('jit')
 
 python_core = python.extension_module(
   '_core',
@@ -54,7 +40,7 @@ python_core = python.extension_module(
     'transforms.cpp',
     'values.cpp',
   ),
-  link_with: [python_frontend, python_host],
+  link_with: python_jit,
   # Another copy of the library, or of what it links, may be in the same process.
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
   override_options: as_glue,
@@ -67,7 +53,7 @@ python_core = python.extension_module(
 install_subdir(
   'symshape',
   install_dir: python.get_install_dir(),
-  exclude_directories: ['__pycache__', '_adapter/__pycache__', '_jit/__pycache__', 'torch/__pycache__'],
+  exclude_directories: ['__pycache__', '_jit/__pycache__', '_jit/models/__pycache__', 'torch/__pycache__'],
   install_tag: 'python-runtime',
 )
 

@@ -75,7 +75,7 @@ PYBIND11_MODULE(_core, module) {
   bind_programs(module, session);
   bind_graphs(module, session);
   bind_bridge(session);
-  bind_frontend(module);
+  bind_jit(module);
   seal_classes(module);
   seal_internal_class(session.attr("__base__"));
   const py::object record = module.attr("operators").attr("__self__");

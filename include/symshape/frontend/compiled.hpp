@@ -52,9 +52,9 @@ struct Recipe {
     slice,      ///< Three parts.
     range,      ///< Three parts.
     iterator,   ///< A new one over the one part. Effects then advance it.
-    object,     ///< A bare instance of the one part. Effects then set its attributes.
+    object,     ///< A bare instance of the one part. Effects then fill it.
     cell,       ///< An empty one. An effect then sets its `cell_contents`.
-    closure,    ///< A function of the code `host`, with the parts as its cells.
+    closure,    ///< Of the code `host`. The parts are its cells, then its globals if `names` has any.
     method,     ///< The first part bound to the second.
     attribute,  ///< The attribute `names[0]` of the one part.
     super,      ///< Of a class and an object.
@@ -73,7 +73,7 @@ struct Recipe {
 struct Effect {
   enum class Kind : std::uint8_t {
     /// An object and a value, with `name`. This and the next go past the class's `__setattr__` and
-    /// `__delattr__`, which the trace has run, but through those of a module from outside.
+    /// `__delattr__`, which the trace has run. So do the others, past what a subclass overrides.
     set_attribute,
     delete_attribute,  ///< An object, with `name`.
     set_item,          ///< A container, a key and a value.

@@ -55,7 +55,7 @@ enum class HostKind : std::uint16_t {
   array_function,  ///< Looked up by `name` in `Options::array_functions`.
   debugging,       ///< A function such as `print`, whose calls may wait until after the graph.
   logger,
-  object,
+  object,  ///< Perhaps with a `__dict__`, and with `<contents>` if it is also a container.
   unknown,
   first_custom = 256,  ///< A host numbers its own kinds from here.
 };
@@ -72,6 +72,8 @@ enum class HostTrait : std::uint8_t {
   exception,      ///< A type.
   random,         ///< An array function that must draw from its library's own stream.
   stand_in,       ///< A tensor that stands for a trace's meta tensor, and so is no input.
+  immutable,      ///< A type whose members and ancestors never change, and so need no guards.
+  unbound,        ///< A builtin that gets no first argument when it is read from an instance.
 };
 
 /// What a user has said of one dimension of a tensor.
@@ -90,6 +92,8 @@ struct TensorFacts {
   /// All else that must match but for the type: dtype, device, flags, wrappers, a subclass's inner
   /// names and context. Any encoding will do.
   std::string tag;
+  /// A question to the host. If it is false, the offset may be left at 0.
+  bool wants_offset = true;
 };
 
 class HostObject;
@@ -135,6 +139,9 @@ class SYMSHAPE_API HostObject : public HostConstant {
   virtual HostValues keys() const;
   /// A dict's item, or null.
   virtual HostValue lookup(const HostObject& key) const;
+  /// What a class or its ancestors have under `name`, unbound; or null. A source reads it as an
+  /// item of the class. The default looks into each `__dict__`.
+  virtual HostValue member(std::string_view name) const;
   virtual bool has(HostTrait trait) const;
 
   virtual std::shared_ptr<const HostTensor> tensor() const;

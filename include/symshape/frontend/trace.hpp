@@ -35,6 +35,8 @@ class SYMSHAPE_API Trace {
   /// Runs the operators. It starts in the frame's modes, and each node records the current ones.
   Context& context() const;
   Host& host() const;
+  /// For all calls from here on, or to the end of the running region.
+  void set_modes(const Modes& modes);
 
   /// The lazy variable of an outside value. It sees `set_global`.
   Var wrap(const Source& source);
@@ -45,6 +47,8 @@ class SYMSHAPE_API Trace {
   /// Adds a guard, unless the source is constant.
   void guard(const Source& source, Check check);
   void set_global(std::string_view name, Var value);
+  /// Says that this outside dict holds the frame's globals. Use it in place of `set_global`.
+  void adopt_globals(Var dict);
 
   /// These wrap what the trace itself made, with no guard and no argument. A tensor breaks.
   Var sourceless(const HostValue& value);
@@ -57,12 +61,14 @@ class SYMSHAPE_API Trace {
   Var slice(Var start, Var stop, Var step);
   Var range(Var start, Var stop, Var step);
   Var iterator(Var iterable);
-  /// An instance of the class `type` without attributes, as from `object.__new__`.
-  Var instance(Var type);
+  /// An instance of the class `type` without attributes, as from `object.__new__`. That of a
+  /// subclass of a container has its `contents`.
+  Var instance(Var type, Var contents = {});
   /// A cell is read and written as its attribute `cell_contents`.
   Var cell(Var contents = {});
-  /// A function with the attributes `__code__` and `__closure__`.
+  /// A function with the attributes `__code__` and `__closure__`, and any that are set later.
   Var closure(HostValue code, Vars cells);
+  Var method(Var function, Var object);
   Var super(Var type, Var object);
   Var lambda(std::function<Var(const CallArguments&)> callback);
   /// A function whose call runs `callback` now, adds no node and gives `None`.
@@ -76,9 +82,31 @@ class SYMSHAPE_API Trace {
     return adopt(std::make_unique<Kind>(*this, std::forward<Arguments>(arguments)...));
   }
 
+  /// The variable of a class. All its instances share its guards.
+  Var class_variable(const HostValue& type);
+  /// What `type` or its ancestors have under `name`, unbound; or no variable.
+  Var member(const HostValue& type, std::string_view name);
+  /// A class's `member` as `object` reads it. Without an object it is read from the class `type`.
+  Var bind(Var member, Var object, const HostValue& type);
+  /// These go past the `__getattribute__`, `__getattr__`, `__setattr__` and `__delattr__` of an
+  /// object's class. No variable stands for an attribute that is missing, or to be deleted.
+  Var plain_attribute(Var object, std::string_view name);
+  void set_plain_attribute(Var object, std::string_view name, Var value);
+  /// Runs `__new__` and `__init__`, past the `__call__` of the class's class.
+  Var construct(Var type, const CallArguments& arguments);
+  /// Runs `body` while `dict` has `value` in place of its item at `key`. That is no write.
+  Var with_item(Var dict, Var key, Var value, const std::function<Var()>& body);
+
+  /// Has the host call `function` after the graph.
+  void defer(Var function, const CallArguments& arguments);
+  /// Says that `value` is shown after the graph. Breaks if it could change until then.
+  void show_later(Var value);
+
   /// Runs an operator on the meta values, adds its node and wraps the result. Several results are
   /// a named tuple. What real execution refuses is an `Error`, and adds nothing.
   Var call(std::string_view op, const CallArguments& arguments);
+  /// Also gives the value that its node defines.
+  Var call(const Operator& op, const CallArguments& arguments, ValueId& result);
   /// Adds a `host` node whose result is `meta`, which the host worked out with `context()`.
   Var call_host(std::string target, HostValue callee, const CallArguments& arguments,
                 const Value& meta);
@@ -90,10 +118,18 @@ class SYMSHAPE_API Trace {
   Var compute(Arithmetic operation, const Vars& operands);
   /// Whether `type` is among the ancestors of the type of `value`, as for an exception's handler.
   bool is_instance(Var value, Var type);
+  bool is_subclass(const HostValue& type, const HostValue& ancestor);
+  /// Whether the two are one object. Breaks where only the host's allocator knows.
+  bool is_same(Var a, Var b);
 
   /// The nodes and the guards so far.
   const std::vector<Node>& nodes() const;
   std::vector<std::string> guards() const;
+  /// Whether there is an effect so far, and whether a node writes to an argument.
+  bool has_effects() const;
+  bool writes_to_inputs() const;
+  /// It grows with each change to any variable or tensor, and to the modes.
+  std::size_t write_count() const;
 
   /// Ends the graph. Throws `Break` if a value cannot be rebuilt, and `constraint_violation` if a
   /// dimension that was marked dynamic is not.

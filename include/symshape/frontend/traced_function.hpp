@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <symshape/frontend/screen.hpp>
 #include <symshape/frontend/variable.hpp>
 #include <symshape/guard_program.hpp>
 #include <utility>
@@ -24,6 +25,11 @@ class SYMSHAPE_API Host {
   virtual HostValue type_of(HostKind kind) = 0;
   /// The type of a tensor's `shape`. By default null, which stands for the plain tuple.
   virtual HostValue size_type();
+  /// A plain tuple of any constants. By default null, and then only `make` makes tuples.
+  virtual HostValue make_tuple(const HostValues& items);
+  /// By default null, and then guards are checked through each `HostObject`. With a screen, values
+  /// of one type must have one kind, unless they are literals, arrays or guarded by identity.
+  virtual std::unique_ptr<Screen> make_screen(std::vector<Expectation> expectations);
   /// Calls now. The last arguments have the `keywords`.
   virtual HostValue call(const HostValue& callee, const HostValues& arguments,
                          const std::vector<std::string>& keywords) = 0;
@@ -55,6 +61,10 @@ struct Options {
   std::vector<std::pair<std::string, std::string>> array_functions;
   /// Rows for the host's own kinds, or in place of built-in ones.
   std::vector<std::pair<HostKind, BuildRule>> rules;
+  /// How deeply inlined calls may nest.
+  std::size_t inlining_limit = 100;
+  /// Outside traced transforms, the node of an autograd function is a call of the class itself.
+  bool host_applies = false;
 };
 
 /// What lives across the compilations of one function: its history and its variants. It belongs
@@ -72,6 +82,9 @@ class SYMSHAPE_API TracedFunction {
   /// Why each variant, oldest first, rejects `frame`. Empty if one accepts it.
   std::vector<GuardFailure> explain_miss(const Frame& frame) const;
   std::size_t variant_count() const;
+  /// Drops the variants that none of the last `idle` look-ups has found, and gives their payloads.
+  /// No trace of this function may be running.
+  std::vector<std::shared_ptr<void>> evict(std::uint64_t idle);
   /// The value of `source` in `frame`, or null. It serves graph arguments and recipes.
   HostValue fetch(const Frame& frame, const Source& source) const;
 

@@ -61,6 +61,23 @@ class SYMSHAPE_API Var {
 
 using Vars = std::vector<Var>;
 
+/// The errors of a program that the frontend raises or handles itself.
+enum class Fault : std::uint8_t { other, attribute, key, index, stop };
+
+/// The program fails here, in every call that the guards accept. A tracer may catch it and go on
+/// in the program's handler.
+class SYMSHAPE_API Raised : public Break {
+ public:
+  Raised(Fault fault, Source source, const std::string& message, Var exception = {});
+  Fault fault() const { return fault_; }
+  /// What the program raised. No variable if the frontend did.
+  Var exception() const { return exception_; }
+
+ private:
+  Fault fault_;
+  Var exception_;
+};
+
 struct CallArguments {
   Vars positional;
   std::vector<std::pair<std::string, Var>> named;
@@ -95,6 +112,8 @@ class SYMSHAPE_API Variable {
 
   virtual Var attribute(std::string_view name);
   virtual bool has_attribute(std::string_view name);
+  /// No variable if it has none. Unlike the two above together, it runs a getter only once.
+  virtual Var find_attribute(std::string_view name);
   virtual void set_attribute(std::string_view name, Var value);
   virtual void delete_attribute(std::string_view name);
 
@@ -107,6 +126,8 @@ class SYMSHAPE_API Variable {
   virtual void delete_item(Var key);
   /// Advances an iterator. Gives no variable at its end.
   virtual Var next();
+  /// For an instance of a subclass of a container, that container, past what the class overrides.
+  virtual Var contents();
 
   virtual Var call(const CallArguments& arguments);
   virtual Var call_method(std::string_view name, const CallArguments& arguments);
@@ -121,9 +142,17 @@ class SYMSHAPE_API Variable {
   Var self() { return Var(this); }
   /// The place in `Compiled::recipes` of the recipe of `part`. Only for `recipe`.
   std::size_t recipe_of(Var part) const;
+  /// Tells apart the regions in which variables are made.
+  std::size_t region() const;
+  /// Breaks unless the running region may change this variable, which was made in `born`.
+  void require_writable(std::size_t born) const;
+  /// Adds the effect that calls this method of the outside value.
+  void write_later(std::string_view method, Vars arguments);
   /// Throws a `Break` that says that this variable does not support `what`.
   [[noreturn]] void refuse(std::string_view what,
                            BreakReason reason = BreakReason::unsupported_use) const;
+  /// Throws a `Raised` that says that this variable has no `what`.
+  [[noreturn]] void lacks(Fault fault, std::string_view what) const;
 
  private:
   friend class Var;

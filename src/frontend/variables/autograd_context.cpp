@@ -11,20 +11,21 @@ bool is_method(std::string_view name) {
 }  // namespace
 
 ContextVariable::ContextVariable(Trace& trace, const std::vector<bool>& needs_input_grad)
-    : ObjectVariable(trace, HostKind::autograd_context, Var()) {
+    : ObjectVariable(trace, HostKind::autograd_context, nullptr) {
   Vars flags;
   for (const bool needed : needs_input_grad) flags.push_back(trace.constant(needed));
   remember("needs_input_grad", trace.tuple(std::move(flags)));
   remember("saved_tensors", trace.tuple({}));
 }
 
-Var ContextVariable::attribute(std::string_view name) {
-  return is_method(name) ? make_deferred(trace(), self(), name) : ObjectVariable::attribute(name);
+Var ContextVariable::find_attribute(std::string_view name) {
+  return is_method(name) ? make_deferred(trace(), self(), name)
+                         : ObjectVariable::find_attribute(name);
 }
 
 Var ContextVariable::call_method(std::string_view name, const CallArguments& arguments) {
-  if (const std::optional<Var> stored = written(name); stored && *stored)
-    return (*stored)->call(arguments);
+  if (const Var stored = is_method(name) ? Var() : plain_attribute(name))
+    return stored->call(arguments);
   const Vars& given = arguments.positional;
   if (!arguments.named.empty()) refuse("named arguments to " + in_backticks(name));
   if (name == "save_for_backward") {
@@ -36,12 +37,7 @@ Var ContextVariable::call_method(std::string_view name, const CallArguments& arg
   } else {
     refuse("the method " + in_backticks(name));
   }
-  if (source()) {
-    Vars operands = given;
-    operands.insert(operands.begin(), self());
-    state_of(trace()).add_effect(
-        {Effect::Kind::call_method, std::string(name), std::move(operands)});
-  }
+  if (source()) write_later(name, given);
   return trace().constant(Value());
 }
 

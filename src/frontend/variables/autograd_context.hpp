@@ -10,7 +10,7 @@ class ContextVariable final : public ObjectVariable {
   using ObjectVariable::ObjectVariable;
   ContextVariable(Trace& trace, const std::vector<bool>& needs_input_grad);
 
-  Var attribute(std::string_view name) override;
+  Var find_attribute(std::string_view name) override;
   Var call_method(std::string_view name, const CallArguments& arguments) override;
 
   const Vars& dirty() const { return dirty_; }

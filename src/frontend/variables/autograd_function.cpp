@@ -75,11 +75,13 @@ class Application {
     if (under("jvp")) fail(BreakReason::custom_derivative, "it is called under `jvp`");
     const bool has_rule = under("vmap") && defines("vmap");
     // The batches of an outer `vmap` are not traced, so only the host can run the rule on them.
-    const bool opaque =
+    const bool is_listed =
         function_->example()->has(HostTrait::allow_listed) || (has_rule && under_outer("vmap"));
     differentiated_ = state_.context.modes().grad && wants_gradient(trace_, trace_.tuple(inputs_));
-    if (!differentiated_ && !opaque && !has_rule) return forward(inputs_);
-    if (!opaque && differentiated_ && (defines("vjp") || defines("jvp"))) {
+    const bool opaque = is_listed || (state_.options().host_applies && !traces_transform_ &&
+                                      (differentiated_ || !levels_.empty()));
+    if (!differentiated_ && !opaque && !has_rule) return inline_forward();
+    if (!is_listed && differentiated_ && (defines("vjp") || defines("jvp"))) {
       fail(BreakReason::custom_derivative, "it has its own `vjp` or `jvp`");
     }
 
@@ -87,7 +89,10 @@ class Application {
              .arguments = {constant_operand(name), {.kind = Operand::Kind::list}},
              .modes = state_.context.modes(),
              .callee = function_->example()};
+    const std::size_t reads_of_writes = state_.reads_of_writes;
     trace_forward();
+    if (opaque && (state_.has_unwatched_effects || state_.reads_of_writes != reads_of_writes))
+      fail(BreakReason::side_effect, "its `forward` would run before writes that it may read");
     if (opaque) return add_opaque();
     trace_backward();
     if (has_rule) trace_rule();
@@ -107,7 +112,10 @@ class Application {
                 function_->example()->name() + " cannot be traced: " + why);
   }
 
-  bool defines(std::string_view name) const { return function_->has_attribute(name); }
+  /// A host hides the placeholders of the base class from this step.
+  bool defines(std::string_view name) const {
+    return state_.exists(state_.known_class(function_->example()).source.attribute(name));
+  }
 
   bool under(std::string_view kind) const { return has_level(levels_, kind); }
 
@@ -132,6 +140,21 @@ class Application {
     const Var result = function_->call_method("forward", {inputs});
     function_->call_method("setup_context", {{context_, trace_.tuple(inputs), result}});
     return result;
+  }
+
+  /// A result that is an input, or that has a history, comes back as an alias without one.
+  Var inline_forward() {
+    const Var result = forward(inputs_);
+    Vars results = results_of(result);
+    bool has_alias = false;
+    for (Var& each : results) {
+      if (!is_plain_tensor(each) || !places(saved().dirty(), {each}).empty()) continue;
+      if (places(inputs_, {each}).empty() && !meta_of(each).requires_grad()) continue;
+      each = trace_.call("aten.detach.default", {{each}});
+      has_alias = true;
+    }
+    if (!has_alias) return result;
+    return result->kind() == HostKind::tuple ? trace_.tuple(std::move(results)) : results[0];
   }
 
   void trace_forward() {
@@ -194,7 +217,7 @@ class Application {
     if (top == own.rend()) return;
     TraceGraph::Subgraph subgraph(state_.graph);
     const ClearedStack plain(state_.context);
-    const Var info = trace_.make<ObjectVariable>(HostKind::object, Var());
+    const Var info = trace_.make<ObjectVariable>(HostKind::object, nullptr);
     info->set_attribute("randomness", trace_.constant(top->setting));
     Vars arguments;
     Vars dims;
@@ -283,8 +306,10 @@ class AutogradFunction final : public TypeVariable {
  public:
   using TypeVariable::TypeVariable;
 
-  Var attribute(std::string_view name) override {
-    return name == "apply" ? make_deferred(trace(), self(), name) : TypeVariable::attribute(name);
+  /// A class may define its own `apply`, whose base the host traces as this method.
+  Var find_attribute(std::string_view name) override {
+    const bool is_built_in = name == "apply" && !class_defines(trace(), example(), name);
+    return is_built_in ? make_deferred(trace(), self(), name) : TypeVariable::find_attribute(name);
   }
 
   Var call_method(std::string_view name, const CallArguments& arguments) override {

@@ -25,7 +25,7 @@ class CellVariable final : public Variable {
   void set_attribute(std::string_view name, Var value) override {
     if (name != kContents) return Variable::set_attribute(name, value);
     TraceState& state = state_of(trace());
-    state.require_writable(source(), born_);
+    require_writable(born_);
     contents_ = value;
     if (source()) state.add_effect(filling());
   }
@@ -42,7 +42,7 @@ class CellVariable final : public Variable {
   }
 
   Var contents_;
-  std::size_t born_ = state_of(trace()).graph.block();
+  std::size_t born_ = region();
 };
 
 }  // namespace

@@ -12,13 +12,11 @@ class DebuggingVariable final : public Variable {
   bool truth() override { return true; }
 
   Var call(const CallArguments& arguments) override {
-    TraceState& state = state_of(trace());
-    if (!state.options().exporting) {
+    if (!state_of(trace()).options().exporting) {
       Vars operands;
-      std::vector<std::string> keywords = spread(arguments, operands);
-      for (const Var operand : operands) state.show_later(operand);
-      operands.insert(operands.begin(), self());
-      state.add_effect({Effect::Kind::call, "", std::move(operands), std::move(keywords)});
+      spread(arguments, operands);
+      for (const Var operand : operands) trace().show_later(operand);
+      trace().defer(self(), arguments);
     }
     return trace().constant(Value());
   }

@@ -12,6 +12,10 @@ class ExceptionVariable final : public Variable {
   HostValue type() override { return type_->constant(); }
   bool truth() override { return true; }
 
+  bool has_attribute(std::string_view name) override {
+    return name == "__class__" || name == "args" || Variable::has_attribute(name);
+  }
+
   Var attribute(std::string_view name) override {
     if (name == "__class__") return type_;
     return name == "args" ? trace().tuple(arguments_) : Variable::attribute(name);

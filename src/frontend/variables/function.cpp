@@ -1,3 +1,5 @@
+#include <map>
+
 #include "frontend/variables/kinds.hpp"
 
 namespace symshape::frontend {
@@ -14,8 +16,8 @@ class FunctionVariable final : public Variable {
   }
 
   Var attribute(std::string_view name) override {
-    if (!has_attribute(name)) refuse("reading " + in_backticks(name), BreakReason::raises);
-    return trace().wrap(source().attribute(name));
+    if (!has_attribute(name)) lacks(Fault::attribute, in_backticks(name));
+    return trace().wrap((name == "__globals__" ? source().as_module_state() : source()).attribute(name));
   }
 
   Var call(const CallArguments& arguments) override {
@@ -37,20 +39,46 @@ class ClosureVariable final : public Variable {
     return trace().host().trace_call(trace(), self(), arguments);
   }
 
-  Var attribute(std::string_view name) override {
+  bool has_attribute(std::string_view name) override { return bool(find_attribute(name)); }
+
+  Var find_attribute(std::string_view name) override {
     if (name == "__code__") return trace().sourceless(code_);
-    return name == "__closure__" ? trace().tuple(cells_) : Variable::attribute(name);
+    if (name == "__closure__") return trace().tuple(cells_);
+    const auto found = attributes_.find(name);
+    return found == attributes_.end() ? Var() : found->second;
+  }
+
+  Var attribute(std::string_view name) override {
+    const Var value = find_attribute(name);
+    return value ? value : Variable::attribute(name);
+  }
+
+  void set_attribute(std::string_view name, Var value) override {
+    if (name == "__code__" || name == "__closure__") return Variable::set_attribute(name, value);
+    require_writable(born_);
+    attributes_[std::string(name)] = value;
   }
 
   Recipe recipe() override {
     Recipe recipe{.kind = Recipe::Kind::closure, .host = code_};
     for (const Var cell : cells_) recipe.parts.push_back(recipe_of(cell));
+    for (const auto& [name, value] : attributes_) {
+      if (name == "__globals__") {
+        recipe.parts.push_back(recipe_of(value));
+        recipe.names = {name};
+      } else {
+        state_of(trace()).rebuilding.value().effects.push_back(
+            {Effect::Kind::set_attribute, name, {self(), value}});
+      }
+    }
     return recipe;
   }
 
  private:
   HostValue code_;
   Vars cells_;
+  std::map<std::string, Var, std::less<>> attributes_;
+  std::size_t born_ = region();
 };
 
 /// A function with its first argument.
@@ -91,9 +119,7 @@ Var Trace::closure(HostValue code, Vars cells) {
   return make<ClosureVariable>(std::move(code), std::move(cells));
 }
 
-Var make_method(Trace& trace, Var function, Var object) {
-  return trace.make<MethodVariable>(function, object);
-}
+Var Trace::method(Var function, Var object) { return make<MethodVariable>(function, object); }
 
 Var build_function(Trace& trace, const HostValue& value, const Source& source) {
   trace.guard(source, Check::type);

@@ -56,7 +56,6 @@ class HigherOrderCall {
   }
 
   Var run() {
-    const bool is_grad = name_ == "grad";
     if (functions_.empty() || (is_transform() && (functions_.size() != 1 || !leading_.empty())))
       fail(BreakReason::unsupported_use, "these arguments are not supported");
     add_operands(node_, {leading_});
@@ -65,7 +64,10 @@ class HigherOrderCall {
         if (leaf->kind() == HostKind::tensor) node_.arguments.push_back(leaf->operand());
       }
     }
-    const Var tree = !is_transform() ? trace_branches() : is_grad ? trace_grad() : trace_vmap();
+    const Var tree = name_ == "grad"   ? trace_grad()
+                     : name_ == "vmap" ? trace_vmap()
+                     : name_ == "jvp"  ? trace_jvp()
+                                       : trace_branches();
     if (!named_.empty())
       fail(BreakReason::unsupported_use, in_backticks(named_[0].first) + " is not supported");
     const bool is_one = tree->kind() == HostKind::tensor;
@@ -85,7 +87,7 @@ class HigherOrderCall {
     throw Break(reason, op_->source(), op_->example()->name() + " cannot be traced: " + why);
   }
 
-  bool is_transform() const { return name_ == "grad" || name_ == "vmap"; }
+  bool is_transform() const { return name_ == "grad" || name_ == "vmap" || name_ == "jvp"; }
 
   bool is_cond() const { return name_ == "cond" && leading_.size() == 1 && functions_.size() == 2; }
 
@@ -187,6 +189,27 @@ class HigherOrderCall {
     node_.named = {{"argnums", dims_operand(places)}};
     const Var gradients = is_several ? trace_.tuple(trees) : trees[0];
     return has_aux ? trace_.tuple({gradients, parts[1]}) : gradients;
+  }
+
+  /// The operands are the primals and then as many tangents. It gives results and their tangents.
+  Var trace_jvp() {
+    const auto middle = operands_.begin() + std::ssize(operands_) / 2;
+    const Leaves tangents = leaves_of(trace_, trace_.tuple({middle, operands_.end()}));
+    operands_.erase(middle, operands_.end());
+    const Leaves primals = leaves_of(trace_, trace_.tuple(operands_));
+    if (primals.structure != tangents.structure ||
+        node_.arguments.size() != 2 * primals.leaves.size()) {
+      fail(BreakReason::raises, "each primal needs a tangent, and all must be tensors");
+    }
+    const JvpScope level(trace_.context());
+    auto tangent = tangents.leaves.begin();
+    const Var result = trace_block(functions_[0], [&](const Tensor& input, std::size_t) {
+      return level.wrap(input, meta_tensor(*tangent++));
+    });
+    const Tensors pushed = level.tangents(results_);
+    for (Tensor& output : results_) output = level.unwrap(output);
+    results_.insert(results_.end(), pushed.begin(), pushed.end());
+    return trace_.tuple({result, result});
   }
 
   /// The dimension of each tensor among the operands, and the size of the batch.

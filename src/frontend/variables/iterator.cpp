@@ -14,7 +14,7 @@ class IteratorVariable final : public Variable {
 
   Var next() override {
     TraceState& state = state_of(trace());
-    state.require_writable(source(), born_);
+    require_writable(born_);
     ended_ = ended_ || place_ >= sequence_->length();
     if (ended_) return {};
     if (source()) state.add_effect(advance());
@@ -47,7 +47,7 @@ class IteratorVariable final : public Variable {
   Var sequence_;
   std::int64_t place_ = 0;
   bool ended_ = false;
-  std::size_t born_ = state_of(trace()).graph.block();
+  std::size_t born_ = region();
 };
 
 }  // namespace
@@ -55,9 +55,7 @@ class IteratorVariable final : public Variable {
 Var Trace::iterator(Var iterable) {
   if (auto* object = dynamic_cast<ObjectVariable*>(&*iterable)) {
     iterable = object->call_special("__iter__", {});
-    if (dynamic_cast<ObjectVariable*>(&*iterable) != nullptr)
-      throw Break(BreakReason::unsupported_use, object->source(),
-                  "only the host can run its iterator");
+    if (dynamic_cast<ObjectVariable*>(&*iterable) != nullptr) return iterable;
   }
   const HostKind kind = iterable->kind();
   if (kind == HostKind::iterator) return iterable;

@@ -8,7 +8,7 @@ namespace symshape::frontend {
 
 using Build = Var(Trace& trace, const HostValue& value, const Source& source);
 
-Build build_literal, build_named_constant, build_number, build_tensor, build_sequence,
+Build build_literal, build_named_constant, build_named_object, build_number, build_tensor, build_sequence,
     build_iterator, build_slice, build_mapping, build_type, build_function, build_method,
     build_cell, build_object, build_module, build_optimizer, build_higher_order,
     build_autograd_function, build_autograd_apply, build_autograd_context, build_array_function,
@@ -25,7 +25,6 @@ Var with_items(Var sequence, Vars items);
 /// The sequence that an iterator over a dict or its view reads; else no variable.
 Var make_pass(Var iterable);
 Var make_handle(Trace& trace, HostKind kind, ValueId id);
-Var make_method(Trace& trace, Var function, Var object);
 /// An attribute that is a method call if it is called, and else a node. One that the class has as
 /// anything but a method breaks, unless it is a tensor's property with an operator.
 Var make_deferred(Trace& trace, Var object, std::string_view name);
@@ -39,14 +38,20 @@ void forget_elements(Tensor meta);
 /// Whether a tensor's `__torch_function__` must see its operators.
 bool overrides_operators(Variable& variable);
 
-/// What the class `type` has under `name`, or null. Guards which, and the member's type.
-HostValue class_member(Trace& trace, const HostValue& type, std::string_view name);
-/// Whether that is a function, which can be inlined.
+/// Whether the class `type` has `name`, as anything but the host's built-in code.
 bool class_defines(Trace& trace, const HostValue& type, std::string_view name);
-/// What the ancestors of `type`, from the `first` on, have under `name`; or no variable.
-Var find_in_class(Trace& trace, Var type, std::string_view name, std::int64_t first = 0);
-/// A class's `member` as `object` reads it. Without an object it is read from the class.
-Var bind_member(Trace& trace, Var member, Var object, Var type);
+/// The class itself comes first.
+const HostValues& ancestors_of(Trace& trace, const HostValue& type);
+/// What `body` gives, or no variable if it raises this `fault`.
+template <class Body>
+Var unless_raised(Fault fault, Body body) {
+  try {
+    return body();
+  } catch (const Raised& raised) {
+    if (raised.fault() != fault) throw;
+    return {};
+  }
+}
 
 /// The value of an integer or a boolean, guarded if it is symbolic.
 std::int64_t to_index(Trace& trace, Var number);

@@ -17,7 +17,14 @@ class MappingView final : public Variable {
     return method_ == "keys" ? mapping_.contains(key) : trace().tuple(items())->contains(key);
   }
 
+  /// The keys of a dict are that dict, as far as sets go.
+  Var contents() override {
+    if (method_ != "keys") refuse("being a set");
+    return Var(&mapping_);
+  }
+
   Recipe recipe() override {
+    if (mapping_.is_contents) refuse("outliving the call", BreakReason::not_rebuildable);
     return {.kind = Recipe::Kind::call, .parts = {recipe_of(mapping_.attribute(method_))}};
   }
 
@@ -43,7 +50,7 @@ class MappingPass final : public Variable {
   }
 
   Var item(Var place) override {
-    const MappingVariable::Key key = view_.mapping_.keys().at(to_index(trace(), place));
+    const Key key = view_.mapping_.keys().at(to_index(trace(), place));
     if (view_.method_ == "keys") return key.variable;
     const Var value = view_.mapping_.find(key);
     return view_.method_ == "values" ? value : trace().tuple({key.variable, value});

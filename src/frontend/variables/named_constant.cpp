@@ -3,27 +3,21 @@
 namespace symshape::frontend {
 namespace {
 
-/// An enum member, a builtin, a namespace module or an annotation: a constant that is known by its
-/// identity, and whose attributes have sources.
+/// A builtin or an annotation: a constant that is known by its identity, and whose attributes have
+/// sources.
 class NamedConstant final : public Variable {
  public:
   using Variable::Variable;
 
   bool is_constant() override { return true; }
-  bool truth() override { return kind() != HostKind::enum_member || Variable::truth(); }
+  bool truth() override { return true; }
 
   bool has_attribute(std::string_view name) override {
-    TraceState& state = state_of(trace());
-    // The module may be the one whose globals the trace has written.
-    if (kind() == HostKind::namespace_module && state.written_globals.contains(std::string(name))) {
-      refuse("reading " + in_backticks(name) + " after a write to that global",
-             BreakReason::side_effect);
-    }
-    return state.exists(source().attribute(name));
+    return state_of(trace()).exists(source().attribute(name));
   }
 
   Var attribute(std::string_view name) override {
-    if (!has_attribute(name)) refuse("reading " + in_backticks(name), BreakReason::raises);
+    if (!has_attribute(name)) lacks(Fault::attribute, in_backticks(name));
     return trace().wrap(source().attribute(name));
   }
 
@@ -47,8 +41,6 @@ class NamedConstant final : public Variable {
 
 Var build_named_constant(Trace& trace, const HostValue& value, const Source& source) {
   trace.guard(source, Check::identity);
-  if (value->kind() == HostKind::namespace_module)
-    state_of(trace).attribute_holders.push_back(source);
   return trace.make<NamedConstant>(value->kind(), source, value);
 }
 

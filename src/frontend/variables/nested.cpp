@@ -23,7 +23,7 @@ void gather(Trace& trace, Var tree, Leaves& found) {
   if (mapping == nullptr) {
     for (const Var item : tree->items()) gather(trace, item, found);
   } else {
-    for (const MappingVariable::Key& key : mapping->keys()) {
+    for (const Key& key : mapping->keys()) {
       found.structure += std::to_string(key.name.size()) + ":" + key.name;
       gather(trace, mapping->find(key), found);
     }

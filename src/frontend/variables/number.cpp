@@ -28,10 +28,13 @@ class NumberVariable final : public Variable {
     ShapeEnv& env = trace().env();
     if (kind() == HostKind::boolean) return trace().host().make(truth());
     if (kind() == HostKind::integer) return trace().host().make(env.guard(number_.as_int()));
-    // The shape guard takes 0.0 and -0.0 as equal.
-    if (example() && example()->kind() == HostKind::floating)
-      trace().guard(source(), Check::equals);
-    return trace().host().make(env.guard(number_.as_float()));
+    const double value = env.guard(number_.as_float());
+    // The shape guard takes 0.0 and -0.0 as equal, but the bits of the inputs tell them apart.
+    for (const Source& input : state_of(trace()).guards.floats) {
+      if ((value == 0 || input == source()) && trace().peek(input)->kind() == HostKind::floating)
+        trace().guard(input, Check::equals);
+    }
+    return trace().host().make(value);
   }
 
   Value meta() override {

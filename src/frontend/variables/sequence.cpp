@@ -45,7 +45,10 @@ class SequenceVariable final : public Variable {
     if (example() || !is_constant()) return Variable::constant();
     const bool is_size = type_ && is_size_type();
     if (!is_size) require_plain();
-    const HostValue plain = trace().host().make(meta());
+    HostValues constants;
+    for (const Var item : items_) constants.push_back(item->constant());
+    HostValue plain = trace().host().make_tuple(constants);
+    if (!plain) plain = trace().host().make(meta());
     return is_size ? trace().host().call(type_, {plain}, {}) : plain;
   }
 
@@ -85,6 +88,9 @@ class SequenceVariable final : public Variable {
     Vars picked;
     for (const std::int64_t index : slice_indices(trace(), key, length()))
       picked.push_back(items_[index]);
+    const auto is_one = [](Var a, Var b) { return &TraceState::unbuilt(a) == &TraceState::unbuilt(b); };
+    if (kind() == HostKind::tuple && !own_type() && fields_.empty() && std::ranges::equal(picked, items_, is_one))
+      return self();
     return trace().make<SequenceVariable>(kind(), std::move(picked),
                                           type_ && is_size_type() ? type_ : nullptr);
   }
@@ -148,12 +154,11 @@ class SequenceVariable final : public Variable {
 
   /// What the class of a named tuple adds: a method or a property.
   Var from_class(std::string_view name) {
-    const HostValue member = class_member(trace(), own_type(), name);
+    const HostValue type = own_type();
+    const Var member = type ? trace().member(type, name) : Var();
     if (!member || (member->kind() != HostKind::function && member->kind() != HostKind::property))
       return {};
-    const Var type = trace().wrap(trace().hold(type_));
-    const Var found = find_in_class(trace(), type, name);
-    return found ? bind_member(trace(), found, self(), type) : Var();
+    return trace().bind(member, self(), type);
   }
 
   /// Its type, unless that is the plain one.
@@ -183,7 +188,7 @@ class SequenceVariable final : public Variable {
   void change(Effect::Kind effect, std::string name, Vars operands) {
     if (kind() != HostKind::list) refuse("changes", BreakReason::raises);
     TraceState& state = state_of(trace());
-    state.require_writable(source(), born_);
+    require_writable(born_);
     operands.insert(operands.begin(), self());
     if (source()) state.add_effect({effect, std::move(name), std::move(operands)});
   }
@@ -204,7 +209,7 @@ class SequenceVariable final : public Variable {
   Vars items_;
   HostValue type_;
   std::vector<std::string> fields_;
-  std::size_t born_ = state_of(trace()).graph.block();
+  std::size_t born_ = region();
 };
 
 }  // namespace
@@ -231,7 +236,9 @@ Var with_items(Var sequence, Vars items) {
 
 Var build_sequence(Trace& trace, const HostValue& value, const Source& source) {
   trace.guard(source, Check::length);
-  if (const HostValue type = value->type(); !fields_of(type).empty()) {
+  const HostValue type = value->type();
+  const HostValue plain = trace.host().type_of(value->kind());
+  if (plain && plain->address() != type->address()) {
     for (const char* hook : {"__getitem__", "__iter__", "__len__", "__contains__", "__bool__"}) {
       if (class_defines(trace, type, hook))
         throw Break(BreakReason::unsupported_value, source, "it has its own " + in_backticks(hook));

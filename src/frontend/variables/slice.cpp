@@ -91,7 +91,7 @@ std::vector<std::int64_t> slice_indices(Trace& trace, Var slice, std::int64_t le
 std::size_t place_of(Trace& trace, Var index, std::int64_t length, const Source& source) {
   const std::int64_t given = to_index(trace, index);
   if (given < -length || given >= length) {
-    throw Break(BreakReason::raises, source, "index " + std::to_string(given) + " is out of range");
+    throw Raised(Fault::index, source, "index " + std::to_string(given) + " is out of range");
   }
   return static_cast<std::size_t>(given < 0 ? given + length : given);
 }

@@ -1,4 +1,6 @@
-#include "frontend/variables/kinds.hpp"
+#include <algorithm>
+
+#include "frontend/variables/object.hpp"
 
 namespace symshape::frontend {
 namespace {
@@ -10,22 +12,31 @@ class SuperVariable final : public Variable {
       : Variable(trace, HostKind::object), after_(after), object_(object) {}
 
   bool truth() override { return true; }
+  bool has_attribute(std::string_view name) override { return bool(find_attribute(name)); }
+
+  Var find_attribute(std::string_view name) override {
+    const HostValue after = after_->constant();
+    const bool on_class =
+        is_class(object_->kind()) && trace().is_subclass(object_->constant(), after);
+    const HostValue type = on_class ? object_->constant() : object_->type();
+    if (!type) refuse("an object without a class");
+    const HostValues& ancestors = ancestors_of(trace(), type);
+    auto ancestor = std::ranges::find(ancestors, after->address(), &HostObject::address);
+    if (ancestor == ancestors.end())
+      throw Break(BreakReason::raises, object_->source(), "it is no instance of " + after->name());
+    while (++ancestor != ancestors.end()) {
+      const Var member = own_member(*ancestor, name);
+      if (!member) continue;
+      if (!on_class && access_of(trace(), member) == Access::slot) refuse("reading a slot");
+      return trace().bind(member, on_class ? Var() : object_, type);
+    }
+    return {};
+  }
 
   Var attribute(std::string_view name) override {
-    const bool on_class =
-        object_->kind() == HostKind::type || object_->kind() == HostKind::autograd_function;
-    const Var type = on_class ? object_ : class_of_object();
-    const void* wanted = after_->constant()->address();
-    for (std::int64_t i = 0; const HostValue ancestor = trace().peek(type->source().ancestor(i));
-         ++i) {
-      trace().guard(type->source().ancestor(i), Check::identity);
-      if (ancestor->address() != wanted) continue;
-      const Var member = find_in_class(trace(), type, name, i + 1);
-      if (!member) refuse("reading " + in_backticks(name), BreakReason::raises);
-      return bind_member(trace(), member, on_class ? Var() : object_, type);
-    }
-    throw Break(BreakReason::raises, object_->source(),
-                "it is no instance of " + after_->constant()->name());
+    const Var value = find_attribute(name);
+    if (!value) lacks(Fault::attribute, in_backticks(name));
+    return value;
   }
 
   Recipe recipe() override {
@@ -33,11 +44,12 @@ class SuperVariable final : public Variable {
   }
 
  private:
-  Var class_of_object() {
-    if (object_->source()) return trace().wrap(object_->source().type());
-    const HostValue type = object_->type();
-    if (!type) refuse("an object without a class");
-    return trace().wrap(trace().hold(type));
+  Var own_member(const HostValue& type, std::string_view name) {
+    TraceState& state = state_of(trace());
+    KnownClass& known = state.known_class(type);
+    if (const Var* found = known.own_members.find(name)) return *found;
+    const Source path = known.source.attribute("__dict__").item(name);
+    return known.own_members.add(name, state.exists(path) ? trace().wrap(path) : Var());
   }
 
   Var after_;

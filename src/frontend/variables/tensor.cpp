@@ -100,9 +100,17 @@ class TensorVariable final : public Variable {
     return state.add_node(std::move(node), answer, true);
   }
 
+  /// A rule does not promise a stride that addresses nothing.
+  SymInt addressing_stride(std::int64_t dim) {
+    ShapeEnv& env = trace().env();
+    if (!source() && (env.guard(promised().size(dim) == 1) || env.guard(meta_.numel() == 0)))
+      refuse("reading a stride where it is empty or has size 1");
+    return promised().stride(dim);
+  }
+
   Var size_or_stride(bool is_size, std::int64_t dim) {
     return is_size ? query("aten.sym_size.int", meta_.size(dim), dim)
-                   : query("aten.sym_stride.int", promised().stride(dim), dim);
+                   : query("aten.sym_stride.int", addressing_stride(dim), dim);
   }
 
   Var sizes_or_strides(bool is_size) {

@@ -27,6 +27,16 @@ SharedDescription as_seen(const TensorDescription& described) {
   return seen;
 }
 
+SharedDescription describe(TraceState& state, const HostValue& value, const Source& source) {
+  try {
+    return as_seen(*state.describer.describe(*value->tensor()));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::unsupported) throw;
+    state.guard(ValueCheck::Kind::tensor, source, show(value));
+    throw Break(BreakReason::unsupported_value, source, error.what());
+  }
+}
+
 bool is_specialised(const TraceState& state, Source source) {
   while (source && !state.specialised.contains(source)) source = source.parent();
   return static_cast<bool>(source);
@@ -73,7 +83,7 @@ TensorPolicy choose_policy(TraceState& state, const TensorMetadata& metadata,
 }
 
 void guard_tensor(TraceState& state, const TensorDescription& tensor, const Source& source) {
-  state.guard(ValueCheck::Kind::tensor, source);
+  state.guard(ValueCheck::Kind::tensor, source, show(*state.peek(source), tensor.metadata));
   state.guards.tensors.emplace_back(source,
                                     static_cast<std::int32_t>(tensor.metadata.sizes.size()));
   // Each inner tensor is an input of its own, since it may also be met at another source.
@@ -116,9 +126,9 @@ void note_marks(TraceState& state, const HostObject& value, const Tensor& meta,
 TensorInput add_tensor_input(TraceState& state, const HostValue& value, const Source& source) {
   if (value->has(HostTrait::stand_in))
     throw Break(BreakReason::unsupported_value, source, "a trace's own tensor cannot be an input");
-  const SharedDescription seen = as_seen(*state.describer.describe(*value->tensor()));
+  const SharedDescription seen = describe(state, value, source);
   if (seen->metadata.kind == TensorKind::jagged || !seen->metadata.quantized_dtype.empty()) {
-    state.guard(ValueCheck::Kind::type, source);
+    state.guard(ValueCheck::Kind::tensor, source, show(*value, seen->metadata));
     throw Break(BreakReason::unsupported_value, source,
                 "jagged and quantized tensors cannot be traced");
   }
@@ -131,12 +141,14 @@ TensorInput add_tensor_input(TraceState& state, const HostValue& value, const So
   if (is_specialised(state, source)) {
     state.guard(ValueCheck::Kind::identity, source);
     const Tensor meta = state.converter.convert(*seen, source);
+    state.offsets.emplace_back(source, meta.storage_offset());
     return {meta, state.graph.add_constant(value, meta)};
   }
   const Tensor meta = state.converter.convert(
       *seen, source, [&](const TensorDescription& part, const Source& from) {
         return choose_policy(state, part.metadata, from);
       });
+  state.offsets.emplace_back(source, meta.storage_offset());
   note_marks(state, *value, meta, source);
   std::vector<ValueId> symbols = add_symbols(state, meta, source);
   return {meta, state.graph.add_argument({.source = source,

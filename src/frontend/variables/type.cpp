@@ -1,83 +1,71 @@
 #include "frontend/variables/type.hpp"
 
+#include "frontend/variables/object.hpp"
+
 namespace symshape::frontend {
 
-bool TypeVariable::has_attribute(std::string_view name) {
-  return state_of(trace()).exists(source().attribute(name));
+bool TypeVariable::truth() {
+  for (const char* hook : {"__bool__", "__len__"}) {
+    if (const Var member = trace().member(type(), hook)) return member->call({{self()}})->truth();
+  }
+  return true;
+}
+
+Var TypeVariable::from_host(std::string_view name) {
+  TraceState& state = state_of(trace());
+  const Source path = state.known_class(example()).source.attribute(name);
+  return state.exists(path) ? trace().wrap(path) : Var();
+}
+
+Var TypeVariable::find_attribute(std::string_view name) {
+  const HostValue meta_class = type();
+  if (class_defines(trace(), meta_class, "__getattribute__"))
+    refuse("the `__getattribute__` of its class");
+  const Var of_meta_class = trace().member(meta_class, name);
+  const Access access = access_of(trace(), of_meta_class);
+  if (access == Access::slot) return from_host(name);
+  if (access == Access::owner) return trace().bind(of_meta_class, self(), meta_class);
+  if (const Var own = trace().member(example(), name))
+    return unless_raised(Fault::attribute, [&] { return trace().bind(own, {}, example()); });
+  if (of_meta_class) return trace().bind(of_meta_class, self(), meta_class);
+  const Var hook = trace().member(meta_class, "__getattr__");
+  if (!hook) return from_host(name);
+  return unless_raised(Fault::attribute, [&] {
+    return hook->call({{self(), trace().constant(name)}});
+  });
 }
 
 Var TypeVariable::attribute(std::string_view name) {
-  if (!has_attribute(name)) refuse("reading " + in_backticks(name), BreakReason::raises);
-  return trace().wrap(source().attribute(name));
+  const Var value = find_attribute(name);
+  if (!value) lacks(Fault::attribute, in_backticks(name));
+  return value;
 }
 
 Var TypeVariable::call(const CallArguments& arguments) {
-  const auto defines = [&](std::string_view name) {
-    return class_defines(trace(), example(), name);
-  };
+  if (!class_defines(trace(), type(), "__call__")) return trace().construct(self(), arguments);
   const Inlining inlining(trace(), source());
-  if (class_defines(trace(), example()->type(), "__call__")) {
-    return trace().wrap(source().type())->call_method("__call__", with_first(self(), arguments));
-  }
-  if (example()->has(HostTrait::exception)) {
-    if (defines("__new__") || defines("__init__")) refuse("an exception's own constructor");
-    return make_exception(trace(), self(), arguments);
+  return trace().member(type(), "__call__")->call(with_first(self(), arguments));
+}
+
+Var Trace::construct(Var type, const CallArguments& arguments) {
+  const Inlining inlining(*this, type->source());
+  const HostValue example = type->constant();
+  const bool has_code =
+      class_defines(*this, example, "__new__") || class_defines(*this, example, "__init__");
+  if (example->has(HostTrait::exception)) {
+    if (!has_code) return make_exception(*this, type, arguments);
+    throw Break(BreakReason::unsupported_use, type->source(),
+                example->name() + " is an exception with its own constructor");
   }
   // A class without code of its own may be a built-in one, which only the host knows how to make.
-  if (!defines("__new__") && !defines("__init__")) {
-    return trace().host().trace_call(trace(), self(), arguments);
-  }
-  const Var made = defines("__new__") ? call_method("__new__", with_first(self(), arguments))
-                                      : trace().instance(self());
-  if (trace().is_instance(made, self()) && class_defines(trace(), made->type(), "__init__"))
-    made->call_method("__init__", arguments);
+  if (!has_code) return host().trace_call(*this, type, arguments);
+  const Var maker = member(example, "__new__");
+  const Var made =
+      maker ? bind(maker, {}, example)->call(with_first(type, arguments)) : instance(type);
+  if (!is_instance(made, type)) return made;
+  if (const Var initialiser = member(made->type(), "__init__"))
+    bind(initialiser, made, made->type())->call(arguments);
   return made;
-}
-
-HostValue class_member(Trace& trace, const HostValue& type, std::string_view name) {
-  if (!type) return nullptr;
-  // Held by itself, a class is guarded once for all its instances.
-  TraceState& state = state_of(trace);
-  const Source path = trace.hold(type).attribute(name);
-  if (!state.exists(path)) return nullptr;
-  trace.guard(path, Check::type);
-  return trace.peek(path);
-}
-
-bool class_defines(Trace& trace, const HostValue& type, std::string_view name) {
-  const HostValue member = class_member(trace, type, name);
-  return member && member->kind() == HostKind::function;
-}
-
-Var find_in_class(Trace& trace, Var type, std::string_view name, std::int64_t first) {
-  TraceState& state = state_of(trace);
-  for (std::int64_t i = first;; ++i) {
-    const Source ancestor = type->source().ancestor(i);
-    if (!state.exists(ancestor)) return {};
-    const Source member = ancestor.attribute("__dict__").item(name);
-    if (state.exists(member)) return trace.wrap(member);
-  }
-}
-
-Var bind_member(Trace& trace, Var member, Var object, Var type) {
-  // A getter may be an object whose `__call__` is that getter again.
-  const Inlining inlining(trace, member->source());
-  switch (member->kind()) {
-    case HostKind::function:
-    case HostKind::builtin:
-      return object ? make_method(trace, member, object) : member;
-    case HostKind::static_method:
-      return member->attribute("__func__");
-    case HostKind::class_method:
-      return make_method(trace, member->attribute("__func__"), type);
-    case HostKind::property:
-      return object ? member->attribute("fget")->call({{object}}) : member;
-    case HostKind::object:
-      if (!class_defines(trace, member->type(), "__get__")) return member;
-      return member->call_method("__get__", {{object ? object : trace.constant(Value()), type}});
-    default:
-      return member;
-  }
 }
 
 Var build_type(Trace& trace, const HostValue& value, const Source& source) {

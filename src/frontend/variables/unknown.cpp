@@ -10,7 +10,10 @@ class UnknownVariable final : public Variable {
                   const HostValue& example = nullptr)
       : Variable(trace, HostKind::unknown, source, example), why_(std::move(why)) {}
 
-  HostValue type() override { fail(); }
+  HostValue type() override {
+    if (!example()) fail();
+    return example()->type();
+  }
   Value meta() override { fail(); }
   bool truth() override { fail(); }
   Var attribute(std::string_view) override { fail(); }
@@ -29,7 +32,7 @@ Var Trace::unknown(std::string why) { return make<UnknownVariable>(std::move(why
 
 Var build_unknown(Trace& trace, const HostValue& value, const Source& source) {
   trace.guard(source, Check::type);
-  return trace.make<UnknownVariable>(value->name() + " cannot be traced", source, value);
+  return trace.make<UnknownVariable>("a " + value->type()->name() + " cannot be traced", source, value);
 }
 
 }  // namespace symshape::frontend

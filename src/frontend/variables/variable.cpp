@@ -17,6 +17,11 @@ Break::Break(BreakReason reason, Source source, const std::string& message)
       reason_(reason),
       source_(std::move(source)) {}
 
+Raised::Raised(Fault fault, Source source, const std::string& message, Var exception)
+    : Break(BreakReason::raises, std::move(source), message),
+      fault_(fault),
+      exception_(exception) {}
+
 Variable& TraceState::unbuilt(Var value) {
   if (!value) throw Error(ErrorKind::misuse, "there is no variable");
   return *value.variable_;
@@ -31,9 +36,25 @@ Variable::~Variable() = default;
 
 std::size_t Variable::recipe_of(Var part) const { return state_of(trace_).recipe(part); }
 
+std::size_t Variable::region() const { return state_of(trace_).graph.block(); }
+
+void Variable::require_writable(std::size_t born) const {
+  state_of(trace_).require_writable(source_, born);
+}
+
+void Variable::write_later(std::string_view method, Vars arguments) {
+  arguments.insert(arguments.begin(), self());
+  state_of(trace_).add_effect({Effect::Kind::call_method, std::string(method), std::move(arguments)});
+}
+
 void Variable::refuse(std::string_view what, BreakReason reason) const {
   const std::string subject = example_ ? show(example_) : "a value made in the trace";
   throw Break(reason, source_, subject + " does not support " + std::string(what));
+}
+
+void Variable::lacks(Fault fault, std::string_view what) const {
+  const std::string subject = example_ ? show(example_) : "a value made in the trace";
+  throw Raised(fault, source_, subject + " has no " + std::string(what));
 }
 
 HostValue Variable::type() {
@@ -53,6 +74,9 @@ Value Variable::meta() { refuse("being an operator's argument"); }
 bool Variable::truth() { refuse("a branch"); }
 Var Variable::attribute(std::string_view name) { refuse("reading " + in_backticks(name)); }
 bool Variable::has_attribute(std::string_view name) { refuse("asking for " + in_backticks(name)); }
+Var Variable::find_attribute(std::string_view name) {
+  return has_attribute(name) ? attribute(name) : Var();
+}
 void Variable::set_attribute(std::string_view name, Var) {
   refuse("setting " + in_backticks(name), BreakReason::side_effect);
 }
@@ -66,6 +90,7 @@ bool Variable::contains(Var) { refuse("`in`"); }
 void Variable::set_item(Var, Var) { refuse("setting an item", BreakReason::side_effect); }
 void Variable::delete_item(Var) { refuse("deleting an item", BreakReason::side_effect); }
 Var Variable::next() { refuse("`next`"); }
+Var Variable::contents() { return self(); }
 Var Variable::call(const CallArguments&) { refuse("a call"); }
 
 Var Variable::call_method(std::string_view name, const CallArguments& arguments) {

@@ -1,1 +1,1 @@
-"""The tracer behind `symshape.jit`. Importing it imports PyTorch."""
+"""The Python side of `symshape.jit`. The tracer itself is in C++, in src/python/jit."""

@@ -1,10 +1,11 @@
 """What a backend is given, and the default backend."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
+from symshape import _core
 from symshape._jit.modes import Modes
 
 
@@ -20,31 +21,32 @@ class Argument:
 class Node:
     """The call `target(*args, **kwargs)`. Operands nest in tuples, lists and slices."""
 
+    name: str
     target: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     value: Any  # The meta result.
     modes: Modes | None = None  # Set where they are not those of the caller.
 
-    @property
-    def name(self) -> str:
-        return self.target.__name__
+
+def _gather(operands: Iterable[Any], found: list[Argument | Node]) -> list[Argument | Node]:
+    for operand in operands:
+        kind = type(operand)
+        if kind is Node or kind is Argument:
+            found.append(operand)
+        elif kind is tuple or kind is list:
+            _gather(operand, found)
+        elif kind is slice:
+            _gather((operand.start, operand.stop, operand.step), found)
+    return found
 
 
-def operands(value: Any) -> Iterator[Argument | Node]:
-    """The arguments and nodes in an operand."""
-    kind = type(value)
-    if kind is Node or kind is Argument:
-        yield value
-    elif kind is tuple or kind is list:
-        for item in value:
-            yield from operands(item)
-    elif kind is slice:
-        yield from operands((value.start, value.stop, value.step))
+def values_in(operands: Iterable[Any]) -> list[Argument | Node]:
+    return _gather(operands, [])
 
 
-def inputs_of(node: Node) -> Iterator[Argument | Node]:
-    return operands((node.args, tuple(node.kwargs.values())) if node.kwargs else node.args)
+def inputs_of(node: Node) -> list[Argument | Node]:
+    return _gather(node.kwargs.values(), values_in(node.args))
 
 
 @dataclass(eq=False)
@@ -54,6 +56,7 @@ class Graph:
     arguments: list[Argument]
     nodes: list[Node]
     outputs: list[Argument | Node]
+    program: _core.Graph | None = None  # The graph that these show. None for a part of it.
 
     def __str__(self) -> str:
         return _Writer(self, _readable).text()
@@ -75,7 +78,7 @@ class Graph:
 def _readable(value: Any) -> str:
     if isinstance(getattr(value, "__self__", None), Modes):
         return f"{value.__self__}.entered"
-    return value.__name__ if callable(value) else repr(value)
+    return getattr(value, "__name__", None) or repr(value)
 
 
 @dataclass
@@ -105,7 +108,7 @@ class _Writer:
 
     def _last_uses(self) -> dict[Node, list[str]]:
         """For each node, the results whose memory can go once it has run."""
-        seen = set(self.graph.outputs)
+        seen = set(values_in(self.graph.outputs))
         dying: dict[Node, list[str]] = {}
         for node in reversed(self.graph.nodes):
             for operand in inputs_of(node):
@@ -116,7 +119,7 @@ class _Writer:
 
     def _call(self, node: Node) -> str:
         parts = [self._operand(argument) for argument in node.args]
-        # Every keyword has been matched with a parameter of a schema.
+        # Every keyword is a parameter of a schema, or one that a model has written.
         parts += [f"{key}={self._operand(value)}" for key, value in node.kwargs.items()]
         return f"{self.constant(node.target)}({', '.join(parts)})"
 
@@ -129,4 +132,4 @@ class _Writer:
             return f"[{items}]" if kind is list else f"({items}{',' * (len(value) == 1)})"
         if kind is slice:
             return f"slice{self._operand((value.start, value.stop, value.step))}"
-        return repr(value) if value is None or kind is bool else self.constant(value)
+        return repr(value) if value is None or kind is bool or kind is int else self.constant(value)
