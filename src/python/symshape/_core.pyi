@@ -322,8 +322,6 @@ class ShapeEnv:
         check_aliasing: bool,
     ) -> bool: ...
 
-_Call: TypeAlias = tuple[Any, ...]
-
 @final
 class _Attempt:
     def run(self) -> tuple[Any, tuple[Any, ...], tuple[Any, ...]]: ...

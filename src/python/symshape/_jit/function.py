@@ -32,6 +32,7 @@ _MAX_VARIANTS = 64
 # A variant gives way to a new one once this many calls in a row have not used it.
 _IDLE_CALLS = 1024
 _LINES_SHOWN = 8
+_CALLING_A_MODULE = ("_wrapped_call_impl", "_call_impl")
 _UNKEPT = -1
 _RUN_EAGERLY = (_UNKEPT, (), ())
 
@@ -65,7 +66,8 @@ def _with_floats_as_tensors(inputs: Sequence[Any], floats: list[int]) -> list[An
 
 
 def _described(error: Error, lines: list[tuple[str, int, str]]) -> str:
-    shown = [f'  File "{file}", line {line}, in {name}' for file, line, name in lines]
+    own = [each for each in lines if each[2] not in _CALLING_A_MODULE] or lines
+    shown = [f'  File "{file}", line {line}, in {name}' for file, line, name in own]
     if len(shown) > _LINES_SHOWN:
         shown[1 : 2 - _LINES_SHOWN] = ["  ..."]
     return "\n".join([str(error), *shown])

@@ -48,7 +48,7 @@ _BY_CLASS: dict[type, int] = {
     slice: Kind.slice,
     range: Kind.range,
     **dict.fromkeys((bytes, complex, types.CodeType), Kind.literal),
-    **dict.fromkeys((types.EllipsisType, types.NotImplementedType), Kind.literal),
+    **dict.fromkeys((types.EllipsisType, types.NotImplementedType), Kind.builtin),
     **dict.fromkeys((re.Pattern, re.Match, type(sys.version_info)), Kind.constant_like),
     **dict.fromkeys((types.WrapperDescriptorType, types.MethodDescriptorType), Kind.builtin),
     **dict.fromkeys((types.GetSetDescriptorType, types.MemberDescriptorType), Kind.builtin),
@@ -92,12 +92,13 @@ def _torch_kind(cls: type) -> int | None:
     if cls is torch.Tensor or cls is torch.nn.Parameter:
         return Kind.tensor
     operators = (torch._ops.OpOverload, torch._ops.OpOverloadPacket)
+    namespaces = (torch._ops._OpNamespace, type(torch.ops), type(torch._C._VariableFunctions))
     for bases, kind in (
         ((torch.dtype, torch.device, torch.layout, torch.memory_format), Kind.scalar),
         ((torch.finfo, torch.iinfo, type(torch.__version__)), Kind.constant_like),
         ((torch.SymInt, torch.SymFloat, torch.SymBool), Kind.unknown),
         (type(torch.autograd.Function), Kind.autograd_function),
-        ((*operators, torch._ops._OpNamespace, type(torch.ops)), Kind.builtin),
+        ((*operators, *namespaces), Kind.builtin),
     ):
         if issubclass(cls, bases):
             return kind
