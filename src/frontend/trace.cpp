@@ -214,12 +214,15 @@ void Trace::set_global(std::string_view name, Var value) {
   state_->written_globals[std::string(name)] = value;
 }
 
+std::string Trace::spell(const Source& source) const {
+  return state_->function->paths.spell(source);
+}
+
 std::vector<std::string> Trace::guards() const {
   const TraceGuards all = state_->all_guards();
   std::vector<std::string> lines{all.frame.text()};
-  const auto spell = [&](const Source& source) { return state_->function->paths.spell(source); };
   for (const ValueCheck& check : all.values) lines.push_back(check.text(spell(check.source)));
-  for (const AliasCheck& check : all.aliases) lines.push_back(check.text(spell));
+  for (const AliasCheck& check : all.aliases) lines.push_back(check.text([this](const Source& source) { return spell(source); }));
   for (std::string& line : all.storages.texts()) lines.push_back(std::move(line));
   for (std::string& line : env().source_guards()) lines.push_back(std::move(line));
   return lines;

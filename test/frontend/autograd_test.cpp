@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include <symshape/recorder.hpp>
 
 #include "compiler.hpp"

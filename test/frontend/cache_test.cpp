@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "compiler.hpp"
 #include "support/errors.hpp"
 
@@ -76,6 +78,16 @@ TEST_CASE("a held object is a root until it dies") {
   CHECK(f({tensor({4})})->fill == 3);
   settings.reset();
   CHECK(f.function.find(f.frame) == nullptr);
+}
+
+TEST_CASE("eviction drops the variants that recent calls have not used") {
+  Compiler f(product_of_two);
+  const Objs by_one = {tensor({4}), scalar(true)};
+  const Objs by_zero = {tensor({4}), scalar(false)};
+  CHECK(f.compiles({by_one, by_zero, by_zero, by_zero, by_zero}) == Counts{1, 2, 2, 2, 2});
+  CHECK(f.function.evict(100).empty());
+  CHECK(f.function.evict(2).size() == 1);
+  CHECK(f.compiles({by_zero, by_one}) == Counts{1, 2});
 }
 
 TEST_CASE("a break can be remembered under the guards that led to it") {

@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include <cmath>
 
 #include "compiler.hpp"
@@ -68,7 +70,7 @@ TEST_CASE("super follows the ancestors of the object's own type") {
   f.frame.globals = {{"L", left}, {"R", right}};
   CHECK(f({z, tensor({4}, 10)})->fill == 16);
   CHECK(f.targets() == Lines{"add", "sub", "mul"});
-  CHECK(mentions(f.guards, "type(L['a']).__mro__[2]"));
+  CHECK(mentions(f.guards, "<R>"));
   right->get("__dict__")->put(scalar("f"), nullptr);
   CHECK(f({z, tensor({4}, 10)})->fill == 22);
 }
@@ -261,7 +263,7 @@ TEST_CASE("an unknown value may be passed around, and breaks when used") {
   CHECK(Compiler([](const Tracer& t) { return t.trace.list({Var(&*t.local(0))}); })({mystery})
             ->items[0] == mystery);
   Compiler f([](const Tracer& t) { return t.local(0)->call({}); });
-  CHECK(error_of([&] { f({mystery}); }) == "graph_break: `L['a']`: value cannot be traced");
+  CHECK(error_of([&] { f({mystery}); }) == "graph_break: `L['a']`: a value cannot be traced");
   CHECK(Compiler([](const Tracer& t) { return t.trace.unknown("later")->call({}); }).break_of({}) ==
         "unsupported_value");
 }

@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "compiler.hpp"
 #include "support/errors.hpp"
 
@@ -122,7 +124,7 @@ TEST_CASE("deleting what only the class has is the program's error") {
   CHECK(f.break_of({instance(type)}) == "raises");
 }
 
-TEST_CASE("an object that is written to must not share its `__dict__` with a dict that is read") {
+TEST_CASE("a write to an object is seen through its `__dict__`, however that was reached") {
   Compiler f([](const Tracer& t) {
     t.local(0)->set_attribute("n", t(2));
     return t(t.local(1)->contains(t("n")));
@@ -130,22 +132,26 @@ TEST_CASE("an object that is written to must not share its `__dict__` with a dic
   const Obj type = class_of("Box");
   const Obj dict = dict_of({});
   CHECK(f({instance(type, {{"__dict__", dict_of({})}}), dict})->text() == "False");
-  CHECK(f.break_of({instance(type, {{"__dict__", dict}}), dict}) == "side_effect");
+  CHECK(f({instance(type, {{"__dict__", dict}}), dict})->text() == "True");
 }
 
-TEST_CASE("a write to a module breaks where its dicts are read, or it has a hook of its own") {
-  const Obj base = class_of("Module", {{"__setattr__", function({})}});
-  const auto module = [](const Obj& type) {
-    return instance(type, {{"_buffers", dict_of({})}}, HostKind::module);
-  };
-  CHECK(Compiler(set_and_read)({module(base)})->text() == "5");
-  CHECK(Compiler(set_and_read)
-            .break_of({module(class_of("Own", {{"__setattr__", function({})}}, {base}))}) ==
-        "side_effect");
-  CHECK(Compiler([](const Tracer& t) {
-          set_and_read(t);
-          return t.local(0)->attribute("_buffers");
-        }).break_of({module(base)}) == "side_effect");
+TEST_CASE("a module's hook for writes is inlined") {
+  const Obj doubling = function([](Trace& trace, Var, const Vars& in) {
+    trace.set_plain_attribute(in[0], "value", trace.compute(Arithmetic::add, {in[2], in[2]}));
+    return none(trace);
+  });
+  const Obj type = class_of("Module", {{"__setattr__", doubling}});
+  CHECK(Compiler(set_and_read)({instance(type, {}, HostKind::module)})->text() == "10");
+}
+
+TEST_CASE("`is` tells objects apart, and the answer is guarded") {
+  Compiler f([](const Tracer& t) { return t(t.trace.is_same(t.local(0), t.local(1))); });
+  const Obj type = class_of("Box");
+  const Obj one = instance(type);
+  CHECK(f({one, instance(type)})->text() == "False");
+  CHECK(f({one, one})->text() == "True");
+  CHECK(f({instance(type), one})->text() == "False");
+  CHECK(f.count() == 2);
 }
 
 TEST_CASE("the ancestors that a type test has read are guarded") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 
 namespace symshape::test {
@@ -132,7 +133,8 @@ Obj Compiler::operator()(Objs arguments) {
       sources.push_back(argument.source);
       inputs_.push_back(function.fetch(frame, argument.source));
     }
-    if (trace.install(last_, sources)) CHECK(function.find(frame) == last_);
+    if (trace.install(last_, sources) && function.find(frame) != last_)
+      throw std::logic_error("a variant rejects the call that made it");
   }
   return run();
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <doctest/doctest.h>
 #include <symshape/graph/nodes.hpp>
 
 #include "objects.hpp"

@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include "compiler.hpp"
 #include "support/errors.hpp"
 

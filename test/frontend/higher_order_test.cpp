@@ -1,3 +1,5 @@
+#include <doctest/doctest.h>
+
 #include <symshape/contents.hpp>
 #include <symshape/inspect.hpp>
 

@@ -1,5 +1,7 @@
 // What each kind of outside value is guarded by, and which policy wins where several apply.
 
+#include <doctest/doctest.h>
+
 #include <limits>
 
 #include "compiler.hpp"

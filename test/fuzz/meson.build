@@ -12,6 +12,7 @@ fuzz_targets = static_library(
     'expression.cpp',
     'files.cpp',
     'formats.cpp',
+    'frontend.cpp',
     'onnx_models.cpp',
     'oracles.cpp',
     'rule_files.cpp',
@@ -29,7 +30,7 @@ fuzz_targets = static_library(
 fuzz_dep = declare_dependency(
   link_with: fuzz_targets,
   include_directories: test_include,
-  dependencies: subcommands_dep,
+  dependencies: [subcommands_dep, small_host_dep],
 )
 test_deps += {'fuzz': fuzz_dep}
 sources += files('replay_test.cpp')

@@ -35,6 +35,7 @@ void fuzz_rules(std::string_view input);
 void fuzz_env_calls(std::string_view input);
 void fuzz_tensor_calls(std::string_view input);
 void fuzz_c_calls(std::string_view input);
+void fuzz_frontend(std::string_view input);
 
 /// A broken promise of the library.
 struct Fault : std::logic_error {

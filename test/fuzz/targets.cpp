@@ -109,6 +109,7 @@ const std::vector<Target>& targets() {
       {"env_calls", fuzz_env_calls, random_bytes, Format::bytes, 160},
       {"tensor_calls", fuzz_tensor_calls, random_bytes, Format::bytes, 100},
       {"c_calls", fuzz_c_calls, random_bytes, Format::bytes, 240},
+      {"frontend", fuzz_frontend, random_bytes, Format::bytes, 140},
   };
   return all;
 }

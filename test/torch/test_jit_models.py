@@ -6,6 +6,7 @@ import random
 import pytest
 import torch
 from torch import nn, randn
+from torch.func import functional_call, grad, jacfwd, jacrev, jvp, vjp, vmap
 from torch.nn import functional as F
 
 import symshape
@@ -62,7 +63,7 @@ def encoder_layer():
 def test_a_model_on_50_sizes_compiles_at_most_3_times(make, draw, training):
     eager = make().train(training)
     model = copy.deepcopy(eager)
-    jitted = symshape.jit(model)
+    jitted = symshape.jit(model, fullgraph=True)
     sizes = random.Random(0)
     for _ in range(50):
         x = draw(sizes.randint)
@@ -129,6 +130,9 @@ CALLS = [
         torch.add(input=x, other=2),
     ),
     lambda x: (x * x.numel(), x / x.size(0) ** 2, x * (x.size(0) / 2), x + x.stride(0)),
+    lambda x: (torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,)), grad(lambda y: y.sin().sum())(x)),
+    lambda x: (vmap(torch.dot)(x, x), vmap(grad(torch.sum))(x), *jvp(torch.sin, (x,), (x * 2,))),
+    lambda x: (jacrev(torch.sin)(x[0]), jacfwd(torch.sin)(x[0]), *vjp(torch.exp, x)[1](x * 3)),
     lambda x: (x.clamp(min=0), torch.max(x, -x), x.cumsum(0), x * x.argmax().item(), x.flip(0, 1)),
 ]
 
@@ -141,9 +145,45 @@ def test_a_call_gives_eagers_values_and_the_trace_sees_eagers_metadata(index, dy
         results = results if type(results) is tuple else (results,)
         return results, [(tuple(y.shape), y.dtype, y.requires_grad) for y in results]
 
-    jitted = symshape.jit(with_metadata, dynamic=dynamic)
+    jitted = symshape.jit(with_metadata, dynamic=dynamic, fullgraph=True)
     for sizes in ((3, 4), (5, 6), (5, 6)):
         x = randn(sizes)
         (got, seen), (expected, real) = jitted(x), with_metadata(x)
         torch.testing.assert_close(got, expected, rtol=0, atol=0)
         assert seen == real
+
+
+@pytest.mark.parametrize("kind", [nn.RNN, nn.GRU, nn.LSTM])
+def test_a_recurrent_module_traces_whole(kind):
+    model = kind(4, 6, num_layers=2, batch_first=True, bidirectional=True)
+    jitted = symshape.jit(model, fullgraph=True, dynamic=True)
+    for sizes in ((2, 5, 4), (3, 7, 4), (5, 9, 4)):
+        x = randn(sizes)
+        torch.testing.assert_close(jitted(x), model(x))
+    assert jitted.compilations[-1].graph is not None
+
+
+def test_gradients_for_each_sample():
+    model = nn.Sequential(nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 1))
+
+    def gradients(x):
+        def loss(weights, row):
+            return functional_call(model, weights, (row,)).square().sum()
+
+        return vmap(grad(loss), in_dims=(None, 0))(dict(model.named_parameters()), x)
+
+    jitted = symshape.jit(gradients, fullgraph=True, dynamic=True)
+    for x in (randn(5, 3), randn(7, 3)):
+        torch.testing.assert_close(jitted(x), gradients(x))
+    assert len(jitted.compilations) == 1
+
+
+def test_inductor_compiles_once_for_all_sizes():
+    def function(x, w):
+        return (x * w).relu().sum(1) + x.size(0)
+
+    jitted = symshape.jit(function, backend="inductor", dynamic=True, fullgraph=True)
+    w = nn.Parameter(randn(3), requires_grad=False)
+    for x in (randn(4, 3), randn(9, 3)):
+        torch.testing.assert_close(jitted(x, w), function(x, w))
+    assert len(jitted.compilations) == 1

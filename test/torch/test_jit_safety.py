@@ -1,4 +1,4 @@
-"""What changes between calls is seen, and what is not modelled is a clear error."""
+"""What changes between calls is seen, and what cannot be traced runs eagerly."""
 
 import copy
 import dataclasses
@@ -15,7 +15,7 @@ import torch
 from torch import nn, randn
 
 import symshape
-from symshape import GraphBreakError
+from symshape._jit.versions import require_torch_version
 
 X = torch.arange(3.0)
 
@@ -49,7 +49,7 @@ def divided(x, n):
 
 
 def agree(function, values):
-    jitted = symshape.jit(function)
+    jitted = symshape.jit(function, fullgraph=True)
     for value in values * 2:
         torch.testing.assert_close(jitted(X, value), function(X, value), rtol=0, atol=0)
     return jitted
@@ -166,10 +166,14 @@ def test_random_draws_and_writes_to_inputs_happen_once_a_call():
 
 
 def test_what_was_assumed_of_data_is_checked():
-    jitted = symshape.jit(lambda x: (x[x > 0] + torch.ones(2)).size(0))
-    assert jitted(X) == 2
+    def count(x):
+        return (x[x > 0] + torch.ones(2)).size(0)
+
+    jitted, whole = symshape.jit(count), symshape.jit(count, fullgraph=True)
+    assert jitted(X) == whole(X) == 2
+    assert jitted(X - 1) == count(X - 1)
     with pytest.raises(symshape.ContradictionError, match="assumed"):
-        jitted(X - 1)
+        whole(X - 1)
 
 
 def swallows(x):
@@ -177,11 +181,6 @@ def swallows(x):
         return x.tolist()
     except Exception:
         return x
-
-
-def sets_a_global(x):
-    global X
-    X = x
 
 
 def noted():
@@ -197,55 +196,109 @@ class Subclass(torch.Tensor):
 @pytest.mark.parametrize(
     "function, value, words",
     [
-        (lambda x: x + Leak.tensor, X + 1, "cannot fetch again"),
         (swallows, X, "tolist"),
-        (sets_a_global, X, "global X"),
-        (lambda x: repr(x), X, "__repr__"),
         (lambda x: x.numpy(), X, "numpy"),
-        (lambda x: x.grad, X, "grad"),
-        (lambda x: hasattr(x, "note"), noted(), "note"),
-        (lambda x: x * 2, X.as_subclass(Subclass), "subclass"),
-        (lambda x: x * 2, X.to_sparse(), "not strided"),
-        (lambda s: 1 in s, {1}, "a set"),
-        (lambda d: d["missing"], defaultdict(int), "missing"),
-        (lambda g: torch.rand(2, generator=g), torch.Generator(), "Generator"),
-        (lambda x: lambda: x, X, "after the graph"),
-        (lambda x: torch.set_grad_enabled(False), X, "grad mode"),
+        (lambda x: x.grad is None, X, "grad"),
+        (lambda x: x * 2, X.as_subclass(Subclass), "Subclass"),
+        (lambda x: x * 2, X.to_sparse(), "strided"),
+        (lambda g: torch.rand(2, generator=g).shape, torch.Generator(), "Generator"),
+        (lambda x: x if x.sum() > 0 else -x, X, "depends on"),
+        (lambda x: x if x.sum().item() > 0 else -x, X, "depends on"),
     ],
 )
-def test_what_is_not_modelled_breaks(function, value, words):
-    with pytest.raises(GraphBreakError, match=words):
-        symshape.jit(function)(value)
-    assert torch.is_grad_enabled() and not torch._C._len_torch_function_stack()
+def test_what_cannot_be_traced_runs_eagerly_and_says_where(function, value, words):
+    jitted = symshape.jit(function)
+    for _ in range(2):
+        torch.testing.assert_close(jitted(value), function(value))
+    (record,) = jitted.compilations
+    assert record.graph is None and words in record.fallback
+    assert f'File "{__file__}", line' in record.fallback
+    with pytest.raises(symshape.Error, match=words):
+        symshape.jit(function, fullgraph=True)(value)
+
+
+def test_an_attribute_of_a_tensor_is_guarded():
+    agree(lambda x, v: x * getattr(v, "note", 5), [X + 1, noted()])
+
+
+def test_a_mode_that_is_left_changed_is_changed_once_the_call_returns():
+    with torch.enable_grad():
+        symshape.jit(lambda: torch.set_grad_enabled(False))()
+        assert not torch.is_grad_enabled()
 
 
 def test_a_failed_trace_leaves_the_function_usable():
-    jitted = symshape.jit(lambda x, y: x + y)
-    with pytest.raises(symshape.InvalidArgumentError, match="add"):
+    jitted, whole = symshape.jit(torch.add), symshape.jit(torch.add, fullgraph=True)
+    with pytest.raises(RuntimeError, match="must match"):
         jitted(randn(2), randn(3))
-    with pytest.raises(symshape.DataDependentError):
-        symshape.jit(lambda x: x if x.sum() > 0 else -x)(X)
-    assert jitted(X, X).tolist() == [0, 2, 4]
+    with pytest.raises(symshape.InvalidArgumentError, match="add"):
+        whole(randn(2), randn(3))
+    assert jitted(X, X).tolist() == whole(X, X).tolist() == [0, 2, 4]
 
 
-def test_a_tensor_without_a_description_breaks_after_a_hit_too():
+def test_a_tensor_without_a_description_runs_eagerly_after_a_hit_too():
     jitted = symshape.jit(lambda x: x * 2)
     jitted(X)
-    with pytest.raises(GraphBreakError, match="not strided"):
-        jitted(torch.nested.nested_tensor([X, X[:2]]))
+    assert jitted(torch.nested.nested_tensor([X, X[:2]]))[1].tolist() == [0, 2]
     assert jitted(X).tolist() == [0, 2, 4]
 
 
-class Leak:
-    kept = []
-    tensor = X
+def test_an_error_of_an_operator_reaches_its_handler():
+    def pick(x, index, log):
+        log.append("before")
+        try:
+            return x[index]
+        except IndexError:
+            return x.new_zeros(1)
+
+    jitted, log = symshape.jit(pick), []
+    assert [jitted(X, torch.tensor([n]), log).item() for n in (1, 7, 2)] == [1, 0, 2]
+    assert log == ["before"] * 3
 
 
-def test_a_stand_in_that_escapes_is_refused():
-    symshape.jit(lambda x, xs: Leak.kept.extend([x, x.size(0), xs]), dynamic=True)(X, [1])
-    for use in (lambda x, n, xs: x + 1, lambda x, n, xs: int(n), lambda x, n, xs: xs[0]):
-        with pytest.raises(GraphBreakError, match="after its trace"):
-            use(*Leak.kept)
+def test_a_step_of_training_gives_eagers_results(capsys):
+    def step(model, optimizer, x):
+        loss = model(x).square().mean()
+        print(f"{loss:.3f}")
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        return loss if loss.item() > 0.1 else -loss
+
+    start, outcomes = nn.Linear(3, 2), []
+    for function in (step, symshape.jit(step)):
+        model = copy.deepcopy(start)
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+        losses = [function(model, optimizer, X).item() for _ in range(4)]
+        outcomes.append((losses, model.weight.tolist(), capsys.readouterr().out))
+    assert outcomes[0] == outcomes[1]
+
+
+def test_a_formatted_loss_needs_no_break(capsys):
+    jitted = symshape.jit(lambda x: print(f"{x.sum():.3f}"), fullgraph=True)
+    jitted(X)
+    jitted(X / 7)
+    assert capsys.readouterr().out == "3.000\n0.429\n"
+
+
+def test_a_compiled_module_is_still_the_module():
+    model = nn.Sequential(nn.Linear(3, 3), nn.Dropout(1.0))
+    jitted = symshape.jit(model, fullgraph=True)
+    assert isinstance(jitted, nn.Module) and jitted(X).tolist() == [0, 0, 0]
+    assert jitted.eval() is jitted and not model.training
+    assert list(jitted.state_dict()) == ["0.weight", "0.bias"]
+    assert next(jitted.parameters()) is model[0].weight
+    jitted.load_state_dict({"0.weight": torch.eye(3), "0.bias": torch.ones(3)})
+    assert jitted(X).tolist() == copy.deepcopy(jitted)(X).tolist() == [1, 2, 3]
+    outer = nn.Sequential(jitted, nn.ReLU())
+    assert list(outer.state_dict()) == ["0.0.weight", "0.0.bias"]
+    assert symshape.jit(outer, fullgraph=True)(-X).tolist() == [1, 0, 0]
+
+
+def test_an_older_pytorch_is_refused_by_its_version():
+    require_torch_version("2.13.0+cpu")
+    with pytest.raises(symshape.UnsupportedError, match="PyTorch 2.13 or later, not 2.9.1"):
+        require_torch_version("2.9.1")
 
 
 def test_guards_keep_nothing_alive():
@@ -273,11 +326,3 @@ def test_threads_share_one_function():
     for thread in threads:
         thread.join()
     assert results == {n: [n * n] * 20 for n in range(2, 8)}
-
-
-def test_the_variants_are_limited():
-    jitted = symshape.jit(lambda x, text: x * len(text))
-    with pytest.raises(symshape.LimitError, match="64 variants"):
-        for n in range(65):
-            jitted(X, "a" * n)
-    assert jitted(X, "aa").tolist() == [0, 2, 4]

@@ -125,6 +125,8 @@ class SYMSHAPE_API Trace {
   /// The nodes and the guards so far.
   const std::vector<Node>& nodes() const;
   std::vector<std::string> guards() const;
+  /// The text of a source, with a held root under its own name: `<Config>.scale`.
+  std::string spell(const Source& source) const;
   /// Whether there is an effect so far, and whether a node writes to an argument.
   bool has_effects() const;
   bool writes_to_inputs() const;

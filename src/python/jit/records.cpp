@@ -16,7 +16,7 @@ class GraphView {
   py::list arguments() {
     py::list all;
     for (const GraphArgument& argument : compiled_.arguments)
-      all.append(values_[argument.id] = argument_class_(argument.source.str(), meta(argument.id)));
+      all.append(values_[argument.id] = argument_class_(tracer_.trace.spell(argument.source), meta(argument.id)));
     return all;
   }
 

@@ -103,6 +103,13 @@ class Attempt {
   Compiled trace() {
     try {
       return tracer_.run();
+    } catch (const Break& refusal) {
+      if (!refusal.source()) throw;
+      std::string text = refusal.what();
+      const std::string numbered = refusal.source().str();
+      if (const std::size_t place = text.find(numbered); place != std::string::npos)
+        text.replace(place, numbered.size(), tracer_.trace.spell(refusal.source()));
+      throw Break(refusal.reason(), {}, text);
     } catch (const Error& error) {
       // A call that is refused leaves no guard on what was wrong, so the break is kept for these
       // very sizes.
