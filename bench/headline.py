@@ -45,9 +45,9 @@ def other_ratios(figures: dict[str, Any]) -> Iterator[Ratio]:
     batched = figures["transforms"]["vmap"]["speedup"]
     yield Ratio("vmap of a transformer", "PyTorch", batched, 200)
     tracing = figures["jit"]["tracing_speedup"]["geometric_mean"]
-    yield Ratio("trace with symshape.jit", "PyTorch", tracing, 10)
+    yield Ratio("trace with symshape.jit", "PyTorch", tracing, 30)
     hit = figures["jit"]["hit_speedup"]["geometric_mean"]
-    yield Ratio("check guards on a call from Python", "PyTorch", hit, 1)
+    yield Ratio("check guards on a call from Python", "PyTorch", hit, 2)
 
 
 def main() -> None:

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Tracing, and the overhead of a cache hit, of `symshape.jit` beside `torch.compile`.
 
-Both use `dynamic=True` and a backend that replays the graph. The build needs `-Dpython=true`.
+Both use `dynamic=True`, `fullgraph=True` and a backend that replays the graph, on small models of
+transformers and timm. The build needs `-Dpython=true`.
 """
 
 import os

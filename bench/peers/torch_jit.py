@@ -11,32 +11,57 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import timm
 import torch
-from torch import nn
-from torch.nn import functional
+import transformers
+
+WIDTHS = {"num_hidden_layers": 2, "num_attention_heads": 4, "hidden_size": 16}
 
 
-class Block(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.before, self.between = nn.LayerNorm(32), nn.LayerNorm(32)
-        self.qkv, self.out = nn.Linear(32, 96), nn.Linear(32, 32)
-        self.mlp = nn.Sequential(nn.Linear(32, 64), nn.GELU(), nn.Linear(64, 32))
-
-    def forward(self, x: Any) -> Any:
-        batch, length, _ = x.shape
-        q, k, v = self.qkv(self.before(x)).view(batch, length, 3, 4, 8).permute(2, 0, 3, 1, 4)
-        mixed = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
-        x = x + self.out(mixed.transpose(1, 2).reshape(x.shape))
-        return x + self.mlp(self.between(x))
+def tokens(length: int) -> Any:
+    return torch.randint(50, (3, length))
 
 
-def cnn() -> Any:
-    layers = []
-    for inputs, outputs in ((3, 8), (8, 16), (16, 16)):
-        layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.BatchNorm2d(outputs), nn.ReLU()]
-        layers.append(nn.MaxPool2d(2))
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(16, 10)).eval()
+def gpt2() -> Any:
+    config = transformers.GPT2Config(vocab_size=50, bos_token_id=0, eos_token_id=0, **WIDTHS)
+    model = transformers.GPT2LMHeadModel(config).eval()
+    return lambda ids: model(ids, use_cache=False).logits, tokens(7)
+
+
+def llama() -> Any:
+    """One step of decoding. The cache is put back afterwards, so that each call is the same."""
+    sizes = {"vocab_size": 50, "intermediate_size": 32, "num_key_value_heads": 2}
+    model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**sizes, **WIDTHS)).eval()
+    cache = model(tokens(7), use_cache=True).past_key_values
+
+    def step(ids: Any) -> Any:
+        before = [(layer.keys, layer.values) for layer in cache.layers]
+        logits = model(ids, past_key_values=cache, use_cache=True).logits
+        after = [(layer.keys, layer.values) for layer in cache.layers]
+        for layer, (keys, values) in zip(cache.layers, before, strict=True):
+            layer.keys, layer.values = keys, values
+        return logits, after
+
+    return step, tokens(1)
+
+
+def bert() -> Any:
+    config = transformers.BertConfig(vocab_size=50, intermediate_size=32, **WIDTHS)
+    return transformers.BertModel(config).eval(), tokens(7)
+
+
+def vit() -> Any:
+    config = transformers.ViTConfig(image_size=16, patch_size=4, intermediate_size=32, **WIDTHS)
+    return transformers.ViTModel(config).eval(), torch.randn(2, 3, 16, 16)
+
+
+def resnet18() -> Any:
+    model = timm.create_model("resnet18", num_classes=5, channels=(4, 8, 8, 16))
+    return model.eval(), torch.randn(2, 3, 40, 48)
+
+
+def elementwise() -> Any:
+    return lambda x, y: (x * 2 + y).relu().sum(1), torch.randn(4, 8), torch.randn(8)
 
 
 def seconds(function: Callable[..., Any], args: tuple[Any, ...], repeats: int = 1) -> float:
@@ -58,17 +83,18 @@ def wrap(side: str, function: Callable[..., Any], free_graph: bool) -> Any:
 
         return once
 
+    whole: dict[str, Any] = {"dynamic": True, "fullgraph": True}
     if side == "symshape":
         import symshape
 
-        return symshape.jit(function, backend=backend if free_graph else None, dynamic=True)
+        return symshape.jit(function, backend=backend if free_graph else None, **whole)
     torch.compiler.reset()
-    return torch.compile(function, backend=backend if free_graph else "eager", dynamic=True)
+    return torch.compile(function, backend=backend if free_graph else "eager", **whole)
 
 
 def measure(side: str, function: Callable[..., Any], *args: Any) -> dict[str, float]:
     eager = min(seconds(function, args) for _ in range(5))
-    first_calls = [seconds(wrap(side, function, False), args) for _ in range(6)][1:]
+    first_calls = [seconds(wrap(side, function, False), args) for _ in range(4)][1:]
     cached = wrap(side, function, True)
     cached(*args)
     return {
@@ -80,12 +106,9 @@ def measure(side: str, function: Callable[..., Any], *args: Any) -> dict[str, fl
 def main() -> None:
     side = sys.argv[1]
     torch.set_num_threads(1)
-    cases = {
-        "elementwise": (lambda x, y: (x * 2 + y).relu().sum(1), torch.randn(4, 8), torch.randn(8)),
-        "cnn": (lambda m, x: m(x), cnn(), torch.randn(2, 3, 32, 40)),
-        "transformer": (lambda m, x: m(x), Block(), torch.randn(2, 10, 32)),
-    }
-    print(json.dumps({name: measure(side, *case) for name, case in cases.items()}))
+    torch.set_grad_enabled(False)
+    cases = (gpt2, llama, bert, vit, resnet18, elementwise)
+    print(json.dumps({case.__name__: measure(side, *case()) for case in cases}))
 
 
 if __name__ == "__main__":

@@ -263,7 +263,7 @@ TEST_CASE("an unknown value may be passed around, and breaks when used") {
   CHECK(Compiler([](const Tracer& t) { return t.trace.list({Var(&*t.local(0))}); })({mystery})
             ->items[0] == mystery);
   Compiler f([](const Tracer& t) { return t.local(0)->call({}); });
-  CHECK(error_of([&] { f({mystery}); }) == "graph_break: `L['a']`: a value cannot be traced");
+  CHECK(error_of([&] { f({mystery}); }) == "graph_break: `L['a']`: a builtin cannot be traced");
   CHECK(Compiler([](const Tracer& t) { return t.trace.unknown("later")->call({}); }).break_of({}) ==
         "unsupported_value");
 }

@@ -332,7 +332,18 @@ def calls(n, xs, d):
 @pytest.mark.parametrize(
     "function",
     [loops, handlers, blocks, generators, closures, patterns, list_writes, adds_to_a_new_list]
-    + [dict_writes, other_dicts, sets, objects, classes, library, texts, numbers, identities, calls],
+    + [
+        dict_writes,
+        other_dicts,
+        sets,
+        objects,
+        classes,
+        library,
+        texts,
+        numbers,
+        identities,
+        calls,
+    ],
 )
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_it_is_traced_whole_and_gives_pythons_result_and_effects(function, dynamic):

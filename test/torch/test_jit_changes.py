@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 import symshape
 
-LIBRARY = '''
+LIBRARY = """
 import functools
 import torch
 
@@ -42,9 +42,9 @@ class Base(torch.nn.Module):
     @decorator(1)
     def forward(self, x):
         return activate(self.drop(self.norm(self.linear(x)))) * GAIN * type(self).scale
-'''
+"""
 
-PROGRAM = '''
+PROGRAM = """
 import torch
 
 BIAS = 1
@@ -75,7 +75,7 @@ def make_step(weight):
         x.mul_(0.5)
         return (model(y) * weight + extra + (x is y) + (first is second)).float()
     return step
-'''
+"""
 
 
 def module_of(name, text, **given):
@@ -171,7 +171,9 @@ def check(changes):
         for _ in range(2):
             count = len(jitted.function.compilations)
             got, expected = jitted.call(seed), eager.call(seed)
-            torch.testing.assert_close(got, expected, rtol=0, atol=0, msg=f"after {name}: {{}}".format)
+            torch.testing.assert_close(
+                got, expected, rtol=0, atol=0, msg=f"after {name}: {{}}".format
+            )
         assert len(jitted.function.compilations) == count
 
 

@@ -130,7 +130,10 @@ CALLS = [
         torch.add(input=x, other=2),
     ),
     lambda x: (x * x.numel(), x / x.size(0) ** 2, x * (x.size(0) / 2), x + x.stride(0)),
-    lambda x: (torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,)), grad(lambda y: y.sin().sum())(x)),
+    lambda x: (
+        torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,)),
+        grad(lambda y: y.sin().sum())(x),
+    ),
     lambda x: (vmap(torch.dot)(x, x), vmap(grad(torch.sum))(x), *jvp(torch.sin, (x,), (x * 2,))),
     lambda x: (jacrev(torch.sin)(x[0]), jacfwd(torch.sin)(x[0]), *vjp(torch.exp, x)[1](x * 3)),
     lambda x: (x.clamp(min=0), torch.max(x, -x), x.cumsum(0), x * x.argmax().item(), x.flip(0, 1)),

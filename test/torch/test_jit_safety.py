@@ -198,9 +198,8 @@ class Subclass(torch.Tensor):
     [
         (swallows, X, "tolist"),
         (lambda x: x.numpy(), X, "numpy"),
-        (lambda x: x.grad is None, X, "grad"),
         (lambda x: x * 2, X.as_subclass(Subclass), "Subclass"),
-        (lambda x: x * 2, X.to_sparse(), "strided"),
+        (lambda x: x * 2, X.to_sparse(), "sparse"),
         (lambda g: torch.rand(2, generator=g).shape, torch.Generator(), "Generator"),
         (lambda x: x if x.sum() > 0 else -x, X, "depends on"),
         (lambda x: x if x.sum().item() > 0 else -x, X, "depends on"),
@@ -219,6 +218,9 @@ def test_what_cannot_be_traced_runs_eagerly_and_says_where(function, value, word
 
 def test_an_attribute_of_a_tensor_is_guarded():
     agree(lambda x, v: x * getattr(v, "note", 5), [X + 1, noted()])
+    with_gradient = nn.Parameter(X + 1)
+    with_gradient.grad = X + 2
+    agree(lambda x, v: x if v.grad is None else v.grad, [nn.Parameter(X + 1), with_gradient])
 
 
 def test_a_mode_that_is_left_changed_is_changed_once_the_call_returns():

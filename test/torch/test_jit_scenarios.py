@@ -338,6 +338,12 @@ def test_an_array_goes_in_and_an_array_comes_back():
     assert type(f(values[0])) is np.ndarray
 
 
+def test_the_limits_of_a_dtype_are_constants():
+    assert compiles(lambda x: x * np.iinfo(np.int8).max * torch.finfo(x.dtype).eps, [randn(3)]) == [
+        1
+    ]
+
+
 def test_text_is_formatted_after_the_graph():
     f = jit(lambda x: ("{} {}".format("n", 3), f"{x + 1}"))
     assert f(torch.ones(2)) == ("n 3", "tensor([2., 2.])")

@@ -206,7 +206,7 @@ class Appends(torch.autograd.Function):
         (lambda x, xs: x * random.randint(1, 9), "Random"),
         (lambda x, xs: x * np.random.rand(), "rand"),
         (lambda x, xs: x * time.time(), "time"),
-        (lambda x, xs: torch.manual_seed(0), "seed"),
+        (lambda x, xs: torch.manual_seed(0), "does not trace"),
         (lambda x, xs: open(__file__), "open"),
         (lambda x, xs: setattr(Key, "count", 1), "Key"),
         (lambda x, xs: cached(x), "cache"),

@@ -13,6 +13,12 @@ class MappingView final : public Variable {
   std::int64_t length() override { return mapping_.length(); }
   Vars items() override { return trace().iterator(self())->items(); }
 
+  /// A view has next to no public names, which is how `dict(view)` learns that it is no mapping.
+  bool has_attribute(std::string_view name) override {
+    const bool may_have = name.starts_with('_') || name == "isdisjoint" || name == "mapping";
+    return may_have && Variable::has_attribute(name);
+  }
+
   bool contains(Var key) override {
     return method_ == "keys" ? mapping_.contains(key) : trace().tuple(items())->contains(key);
   }

@@ -69,6 +69,7 @@ std::string name_of(py::handle object) {
   if (PyFunction_Check(raw)) name = borrowed(reinterpret_cast<PyFunctionObject*>(raw)->func_name);
   if (PyModule_Check(raw) || kind_of(object) == HostKind::higher_order)
     name = find_item(instance_dict(raw), interned("__name__"));
+  if (std::string_view(Py_TYPE(raw)->tp_name) == "numpy.ufunc") name = object.attr("__name__");
   if (!name || kind_of(name) != HostKind::scalar) return Py_TYPE(raw)->tp_name;
   return std::string(text_of(name));
 }

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 if TYPE_CHECKING:
     from symshape._jit.function import Backend, JitFunction
 
-    _Backend = Backend | Literal["inductor"] | None
+    _Backend: TypeAlias = Backend | Literal["inductor"] | None
 
 
 @overload
@@ -51,7 +51,9 @@ def jit(
     from symshape._jit.versions import torch
 
     if isinstance(backend, str):
-        from symshape._jit.inductor import compile_with_inductor as backend
+        from symshape._jit.inductor import compile_with_inductor
+
+        backend = compile_with_inductor
     cache = Cache(function, backend, dynamic, fullgraph)
     if torch is None or not isinstance(function, torch.nn.Module):
         return JitFunction(function, cache)

@@ -40,7 +40,8 @@ def relay(lines: list[tuple[types.CodeType, int, dict[str, Any]]]) -> Callable[.
     ]
 
     def call(*args: Any, **named: Any) -> Any:
-        first, *rest = (*hops, *args)
+        chain: list[Any] = [*hops, *args]
+        first, *rest = chain
         return first(*rest, **named)
 
     return call

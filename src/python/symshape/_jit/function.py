@@ -174,7 +174,10 @@ class Cache:
         return _Variant(Compilation(traced.graph, reasons), run, epilogue, retried)
 
     def _reasons(self, values: dict[str, Any]) -> tuple[str, ...]:
-        return tuple(self._guards.explain_miss(self._function, values)) if self._guards else ()
+        try:
+            return tuple(self._guards.explain_miss(self._function, values)) if self._guards else ()
+        except UnsupportedError as error:
+            return (str(error),)  # A tensor has no description.
 
     def _give_up(self, error: Error, values: dict[str, Any]) -> tuple[int, tuple[()], tuple[()]]:
         """This call runs eagerly, under no variant. Only the latest such call has a record."""

@@ -109,7 +109,7 @@ def _torch_kind(cls: type) -> int | None:
 def _numpy_kind(cls: type) -> int | None:
     if cls.__module__ == "numpy" and issubclass(cls, numpy.number | numpy.bool_):
         return Kind.literal
-    if cls in (numpy.finfo, numpy.iinfo) or issubclass(cls, numpy.dtype):
+    if cls is numpy.finfo or issubclass(cls, numpy.dtype):
         return Kind.constant_like
     return Kind.builtin if cls in (numpy.ufunc, type(numpy.sum)) else None
 
@@ -173,7 +173,8 @@ def is_placeholder(name: str, member: Any) -> bool:
 
 def is_plain_exception(cls: type) -> bool:
     """Whether its built-in constructor does no more than keep the arguments."""
-    return not issubclass(cls, OSError | UnicodeError | SyntaxError | BaseExceptionGroup)
+    is_group = hasattr(cls, "subgroup")
+    return not (is_group or issubclass(cls, OSError | UnicodeError | SyntaxError))
 
 
 def built_in_new(cls: type) -> Any:

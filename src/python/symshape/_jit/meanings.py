@@ -8,6 +8,7 @@ import types
 from typing import Any
 
 from symshape._jit import models
+from symshape._jit.models.protocols import do_nothing
 from symshape._jit.models.table import UNKNOWN, Meaning, Operator, Sort, listed
 from symshape._jit.versions import numpy, torch
 
@@ -31,6 +32,8 @@ _BINARY = "add sub mul truediv floordiv mod divmod pow lshift rshift and or xor 
 _OPERATOR_SLOTS = {f"__{side}{name}__" for name in _BINARY for side in ("", "r")}
 _OPERATOR_SLOTS |= {f"__{name}__" for name in "eq ne lt le gt ge".split()}
 _WITH_EFFECTS = {"__enter__", "__exit__", "tofile", "dump", "setflags", "__setattr__"}
+# Once `torch.compile` has run, each new module is entered there. It is not imported just for this.
+_DYNAMOS_TRACKER = os.path.join("torch", "_dynamo", "mutation_guard.py")
 _TORCH_MODULES = ("_nn", "_linalg", "_fft", "_special")
 
 
@@ -78,11 +81,17 @@ def meaning_of(subject: Any) -> Meaning:
     if (known := listed(subject)) is not None:
         return known
     if type(subject) is types.CodeType:
+        if subject.co_name == "tag" and subject.co_filename.endswith(_DYNAMOS_TRACKER):
+            return Meaning(Sort.MODEL, subject=do_nothing)
         return Meaning(name="model") if subject.co_filename.startswith(_MODELS_FOLDER) else UNKNOWN
     if type(subject) in _DESCRIPTORS:
         return _of_descriptor(subject)
     if type(subject) is types.ClassMethodDescriptorType and subject.__name__ == "__class_getitem__":
-        return Meaning(Sort.PURE, "classes") if subject.__objclass__.__module__ != "typing" else UNKNOWN
+        return (
+            Meaning(Sort.PURE, "classes")
+            if subject.__objclass__.__module__ != "typing"
+            else UNKNOWN
+        )
     return _of_torch(subject) if torch else UNKNOWN
 
 

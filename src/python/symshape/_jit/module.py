@@ -24,7 +24,9 @@ class JitModule(torch.nn.Module):
     __slots__ = ("__wrapped__", "compilations", "_cache")
 
     def __init__(self, module: torch.nn.Module, cache: Cache) -> None:
-        for name, value in zip(self.__class__.__slots__, (module, cache.compilations, cache), strict=True):
+        for name, value in zip(
+            self.__class__.__slots__, (module, cache.compilations, cache), strict=True
+        ):
             object.__setattr__(self, name, value)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:

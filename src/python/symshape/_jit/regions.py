@@ -90,7 +90,8 @@ def _apply(
         kept = [number if tensor is None else tensor for tensor, number in pairs]
         return (*run_backward(*gradients[:count], *kept), *[None] * len(outer))
 
-    methods = {"forward": run_forward, "setup_context": setup_context, "backward": pull_back}
+    methods: dict[str, Any] = {"forward": run_forward, "backward": pull_back}
+    methods["setup_context"] = setup_context
     if rule:
         if inner:
             raise GraphBreakError(f"{name} has a rule for vmap, and saves what it does not return")

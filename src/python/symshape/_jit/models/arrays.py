@@ -21,7 +21,7 @@ _CPU = torch.device("cpu")
 native("tensor field", *members(numpy.ndarray, "shape"), subject="shape")
 native("tensor field", *members(numpy.ndarray, "ndim"), subject="ndim")
 pure(numpy.prod, numpy.sum, numpy.mean, numpy.max, numpy.min, numpy.round, *_SCALARS)
-pure(numpy.finfo, numpy.iinfo, numpy.dtype, numpy.issubdtype, takes_classes=True)
+pure(numpy.finfo.__new__, numpy.dtype, numpy.issubdtype, takes_classes=True)
 
 
 def _numpy_dtype(dtype: torch.dtype) -> Any:

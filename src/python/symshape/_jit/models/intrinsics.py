@@ -92,7 +92,9 @@ def is_contiguous_in(tensor: Any, memory_format: Any) -> Any:
 
 
 @_intrinsic
-def call_for_tensor(function: Any, sizes: Any, dtype: Any, device: Any, /, *args: Any, **named: Any) -> Any:
+def call_for_tensor(
+    function: Any, sizes: Any, dtype: Any, device: Any, /, *args: Any, **named: Any
+) -> Any:
     """Adds a node that calls `function`, which gives a new dense tensor or array."""
 
 

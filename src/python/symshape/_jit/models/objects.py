@@ -31,7 +31,8 @@ def _is_itself(self: Any, other: Any, /) -> Any:
 
 @model(*members((object, types.MethodType), "__ne__"))
 def _is_unequal(self: Any, other: Any, /) -> Any:
-    equal = type(self).__eq__(self, other)
+    cls: Any = type(self)
+    equal = cls.__eq__(self, other)
     return equal if equal is NotImplemented else not equal
 
 
@@ -55,7 +56,7 @@ def _as_its_str(self: Any, spec: str, /) -> str:
 @model(*members(object, "__reduce_ex__"))
 def _reduce(self: Any, protocol: int, /) -> Any:
     """For `copy.copy` of an object that keeps all its state in its `__dict__`."""
-    cls = type(self)
+    cls: Any = type(self)
     if (
         cls.__reduce__ is not object.__reduce__
         or isinstance(self, dict | list)

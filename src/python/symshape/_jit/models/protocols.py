@@ -74,3 +74,7 @@ def match_class(subject: Any, cls: Any, keywords: tuple[str, ...], count: int) -
             return None
         values.append(getattr(subject, name))
     return tuple(values)
+
+
+def do_nothing(*arguments: Any) -> None:
+    pass

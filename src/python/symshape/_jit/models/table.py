@@ -58,7 +58,7 @@ def members(owners: Any, names: str) -> list[Any]:
 
 
 def model(*targets: Any, folds: bool = False) -> Callable[[_Function], _Function]:
-    """Has a function inlined in place of the targets. If it `folds`, only for what is no constant."""
+    """Has a function inlined in place of the targets. If it `folds`, not for constants."""
 
     def register(function: _Function) -> _Function:
         declare(Meaning(Sort.MODEL, subject=function, folds=folds), *targets)

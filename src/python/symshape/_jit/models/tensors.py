@@ -142,7 +142,9 @@ def _survey(nested: Any, classes: list[type]) -> list[int]:
 
 
 @model(torch.tensor)
-def _new_tensor(data: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool = False) -> Any:
+def _new_tensor(
+    data: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool = False
+) -> Any:
     classes: list[type] = []
     sizes = _survey(data, classes)
     if dtype is None:

@@ -2,6 +2,7 @@
 
 import inspect
 import types
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from torch.utils import _pytree
 
 from symshape._jit.kinds import HigherOrder
 from symshape._jit.models.intrinsics import draw_count, refuse, with_items, write_count
-from symshape._jit.models.table import model
+from symshape._jit.models.table import Meaning, Sort, declare, model
 
 _grad: Any = HigherOrder("grad")
 _vmap: Any = HigherOrder("vmap")
@@ -19,9 +20,28 @@ _jvp: Any = HigherOrder("jvp")
 _cond: Any = HigherOrder("cond")
 
 
+_saving_hooks = torch._C._autograd._top_saved_tensors_default_hooks
+declare(Meaning(Sort.QUERY), _saving_hooks)
+
+
+@model(inspect.unwrap(torch.autograd.graph.disable_saved_tensors_hooks))
+def _without_saving_hooks(error_message: str) -> Iterator[None]:
+    """No trace sets such hooks, so there is nothing to forbid."""
+    if _saving_hooks(True) is not None:
+        refuse("a transform under hooks for saved tensors")
+    yield
+
+
 @model(inspect.unwrap(vmap.vmap_impl))
 def _vmap_impl(
-    func: Any, in_dims: Any, out_dims: Any, randomness: str, chunk_size: Any, /, *args: Any, **kwargs: Any
+    func: Any,
+    in_dims: Any,
+    out_dims: Any,
+    randomness: str,
+    chunk_size: Any,
+    /,
+    *args: Any,
+    **kwargs: Any,
 ) -> Any:
     if chunk_size is not None:
         refuse("`vmap` in chunks")
@@ -81,7 +101,9 @@ def _with_pullback(func: Any, /, *primals: Any, argnums: Any = None, has_aux: bo
     if draw_count() != draws:
         refuse("`vjp` of a function that may draw random numbers")
 
-    def pull_back(writes: int, cotangents: Any, retain_graph: Any = True, create_graph: Any = None) -> Any:
+    def pull_back(
+        writes: int, cotangents: Any, retain_graph: Any = True, create_graph: Any = None
+    ) -> Any:
         # Only `jacrev` gives `argnums`, and it changes nothing of the program's.
         if create_graph is not None or (argnums is None and write_count() != writes):
             refuse("a pullback with `create_graph`, or after a write")
