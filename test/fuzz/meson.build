@@ -3,10 +3,12 @@ fuzz_targets = static_library(
   'fuzz_targets',
   files(
     '../crossref/example_calls.cpp',
+    '../crossref/layer_examples.cpp',
     '../crossref/linalg_examples.cpp',
     '../crossref/pointwise_examples.cpp',
     '../crossref/random_call.cpp',
     '../crossref/random_tensor.cpp',
+    '../crossref/shapes_examples.cpp',
     'c_calls.cpp',
     'env_calls.cpp',
     'expression.cpp',

@@ -53,7 +53,7 @@ class Snapshotter {
       if (!object) return {};
       objects.append(object);
     }
-    return std::move(objects);
+    return objects;
   }
 
   py::object tuple(Var value, int depth) const {

@@ -41,7 +41,7 @@ class GraphView {
     if (operand.kind == Kind::constant) return object_of(operand.constant);
     if (operand.kind == Kind::host) return object_of(host_value(operand.host));
     py::list items = operands(operand.items);
-    if (operand.kind == Kind::list) return std::move(items);
+    if (operand.kind == Kind::list) return items;
     if (operand.kind == Kind::tuple) return py::tuple(items);
     return py::slice(items[0], items[1], items[2]);
   }

@@ -61,3 +61,15 @@ def _attribute_getter(path: str, /, *more: str) -> Callable[[Any], Any]:
     if more:
         return lambda value: tuple([_attribute_at(value, each) for each in (path, *more)])
     return lambda value: _attribute_at(value, path)
+
+
+@model(functools.cached_property.__get__)
+def _cached_property(self: Any, instance: Any, owner: Any = None) -> Any:
+    """Python 3.11's takes a lock."""
+    if instance is None:
+        return self
+    if self.attrname is None:
+        raise TypeError
+    if self.attrname not in instance.__dict__:
+        instance.__dict__[self.attrname] = self.func(instance)
+    return instance.__dict__[self.attrname]
