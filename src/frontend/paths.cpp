@@ -31,7 +31,8 @@ std::uint32_t Paths::number_of(const Source& source) {
 
 Source Paths::hold(const HostValue& value) {
   std::size_t number = 0;
-  while (number < held_.size() && (held_[number].is_free || !held_[number].value.matches(*value))) ++number;
+  while (number < held_.size() && (held_[number].is_free || !held_[number].value.matches(*value)))
+    ++number;
   if (number == held_.size()) {
     number = 0;
     while (number < held_.size() && !held_[number].is_free) ++number;
@@ -56,8 +57,8 @@ std::string Paths::spell(const Source& source) const {
   if (root.step() != Source::Step::object || number >= held_.size()) return text;
   const Held& held = held_[number];
   // A tuple stands for a question to the host, which its first item names.
-  const std::string name = held.tuple && held.tuple->length() > 0 ? show(item_of(*held.tuple, 0))
-                                                                  : held.value.text();
+  const std::string name =
+      held.tuple && held.tuple->length() > 0 ? show(item_of(*held.tuple, 0)) : held.value.text();
   const std::string root_text = root.str();
   return text.replace(text.find(root_text), root_text.size(), "<" + name + ">");
 }

@@ -222,7 +222,8 @@ std::vector<std::string> Trace::guards() const {
   const TraceGuards all = state_->all_guards();
   std::vector<std::string> lines{all.frame.text()};
   for (const ValueCheck& check : all.values) lines.push_back(check.text(spell(check.source)));
-  for (const AliasCheck& check : all.aliases) lines.push_back(check.text([this](const Source& source) { return spell(source); }));
+  for (const AliasCheck& check : all.aliases)
+    lines.push_back(check.text([this](const Source& source) { return spell(source); }));
   for (std::string& line : all.storages.texts()) lines.push_back(std::move(line));
   for (std::string& line : env().source_guards()) lines.push_back(std::move(line));
   return lines;

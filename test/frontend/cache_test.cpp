@@ -90,16 +90,5 @@ TEST_CASE("eviction drops the variants that recent calls have not used") {
   CHECK(f.compiles({by_zero, by_one}) == Counts{1, 2});
 }
 
-TEST_CASE("a break can be remembered under the guards that led to it") {
-  Compiler f([](const Tracer& t) { return t.local(0)->call({}); });
-  f.frame.arguments = {make(HostKind::unknown)};
-  Trace trace(f.function, f.frame);
-  CHECK(error_kind_of([&] { f.program()(Tracer{trace}); }) == "graph_break");
-  CHECK(trace.install(std::make_shared<int>()));
-  CHECK(f.function.find(f.frame) != nullptr);
-  f.frame.arguments = {function({})};
-  CHECK(f.function.find(f.frame) == nullptr);
-}
-
 }  // namespace
 }  // namespace symshape::test

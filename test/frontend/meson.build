@@ -19,6 +19,7 @@ sources += files(
   'higher_order_test.cpp',
   'keys_test.cpp',
   'limits_test.cpp',
+  'manual_test.cpp',
   'random_programs_test.cpp',
   'tensors_test.cpp',
   'values_test.cpp',

@@ -13,7 +13,8 @@ TEST_CASE("a cached variant gives eager's results and effects") {
     CAPTURE(seed);
     std::mt19937 engine(seed);
     Tally tally;
-    REQUIRE_NOTHROW(tally = run_random_program([&] { return static_cast<unsigned>(engine() >> 8U); }));
+    REQUIRE_NOTHROW(tally =
+                        run_random_program([&] { return static_cast<unsigned>(engine() >> 8U); }));
     total = {total.calls + tally.calls, total.hits + tally.hits, total.breaks + tally.breaks};
   }
   CHECK(total.hits > total.calls / 2);

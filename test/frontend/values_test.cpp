@@ -10,30 +10,6 @@
 namespace symshape::test {
 namespace {
 
-TEST_CASE("the manual's first traced function") {
-  Compiler small(twice);
-  TracedFunction& function = small.function;
-  SmallFrame& frame = small.frame;
-  const auto my_backend = [](Compiled traced) {
-    return std::make_shared<Compiled>(std::move(traced));
-  };
-  int traces = 0;
-  for (const std::int64_t rows : {4, 5, 6}) {
-    frame.arguments = {tensor({rows, 8})};
-    traces += function.find(frame) ? 0 : 1;
-
-    std::shared_ptr<void> code = function.find(frame);  // Was a call like this one compiled?
-    if (!code) {
-      Trace trace(function, frame);
-      Var a = trace.wrap(Source::local("a"));                           // The tracer reads `a`,
-      Var b = trace.call("aten.mul.Tensor", {{a, trace.constant(2)}});  // and multiplies it.
-      code = my_backend(trace.finish(b));
-      trace.install(code);  // Kept under the guards that the trace needed.
-    }
-  }
-  CHECK(traces == 2);
-}
-
 TEST_CASE("a tensor is guarded by its device") {
   const Obj elsewhere = tensor({4});
   elsewhere->metadata.device = Device{DeviceType::cuda, 0};

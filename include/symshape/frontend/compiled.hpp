@@ -41,21 +41,21 @@ struct GraphConstant {
 /// before this one. Each recipe is made once, so what was one object stays one.
 struct Recipe {
   enum class Kind : std::uint8_t {
-    output,     ///< The graph's output number `output`.
-    source,     ///< What `source` fetched before any effect.
-    constant,   ///< `constant`
-    host,       ///< `host`
-    array,      ///< The one part, a tensor, as an array.
-    list,       ///< Of the parts.
-    tuple,      ///< Of the parts. `host` is its type if not the plain one, `names` its fields.
-    dict,       ///< The parts are key, value, key, value.
-    slice,      ///< Three parts.
-    range,      ///< Three parts.
-    iterator,   ///< A new one over the one part. Effects then advance it.
-    object,     ///< A bare instance of the one part. Effects then fill it.
-    cell,       ///< An empty one. An effect then sets its `cell_contents`.
-    closure,    ///< Of the code `host`. The parts are its cells, then its globals if `names` has any.
-    method,     ///< The first part bound to the second.
+    output,    ///< The graph's output number `output`.
+    source,    ///< What `source` fetched before any effect.
+    constant,  ///< `constant`
+    host,      ///< `host`
+    array,     ///< The one part, a tensor, as an array.
+    list,      ///< Of the parts.
+    tuple,     ///< Of the parts. `host` is its type if not the plain one, `names` its fields.
+    dict,      ///< The parts are key, value, key, value.
+    slice,     ///< Three parts.
+    range,     ///< Three parts.
+    iterator,  ///< A new one over the one part. Effects then advance it.
+    object,    ///< A bare instance of the one part. Effects then fill it.
+    cell,      ///< An empty one. An effect then sets its `cell_contents`.
+    closure,  ///< Of the code `host`. The parts are its cells, then its globals if `names` has any.
+    method,   ///< The first part bound to the second.
     attribute,  ///< The attribute `names[0]` of the one part.
     super,      ///< Of a class and an object.
     call,       ///< The first part called on the rest, of which the last have the `names`.

@@ -7,7 +7,10 @@ namespace {
 class FormatVariable final : public Variable {
  public:
   FormatVariable(Trace& trace, Var text, Vars parts, std::vector<std::string> names)
-      : Variable(trace, HostKind::scalar), text_(text), parts_(std::move(parts)), names_(std::move(names)) {}
+      : Variable(trace, HostKind::scalar),
+        text_(text),
+        parts_(std::move(parts)),
+        names_(std::move(names)) {}
 
   HostValue type() override { return trace().host().make("")->type(); }
 

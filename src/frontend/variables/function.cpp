@@ -17,7 +17,8 @@ class FunctionVariable final : public Variable {
 
   Var attribute(std::string_view name) override {
     if (!has_attribute(name)) lacks(Fault::attribute, in_backticks(name));
-    return trace().wrap((name == "__globals__" ? source().as_module_state() : source()).attribute(name));
+    return trace().wrap(
+        (name == "__globals__" ? source().as_module_state() : source()).attribute(name));
   }
 
   Var call(const CallArguments& arguments) override {

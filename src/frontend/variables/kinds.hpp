@@ -8,9 +8,9 @@ namespace symshape::frontend {
 
 using Build = Var(Trace& trace, const HostValue& value, const Source& source);
 
-Build build_literal, build_named_constant, build_named_object, build_number, build_tensor, build_sequence,
-    build_iterator, build_slice, build_mapping, build_type, build_function, build_method,
-    build_cell, build_object, build_module, build_optimizer, build_higher_order,
+Build build_literal, build_named_constant, build_named_object, build_number, build_tensor,
+    build_sequence, build_iterator, build_slice, build_mapping, build_type, build_function,
+    build_method, build_cell, build_object, build_module, build_optimizer, build_higher_order,
     build_autograd_function, build_autograd_apply, build_autograd_context, build_array_function,
     build_debugging, build_logger, build_unknown;
 

@@ -22,7 +22,8 @@ void fix_key(Trace& trace, Var key) {
 std::string name_of_key(Trace& trace, const HostValue& key, const Source& dict) {
   const HostKind kind = key->kind();
   if ((kind == HostKind::object || kind == HostKind::module) &&
-      (class_defines(trace, key->type(), "__eq__") || class_defines(trace, key->type(), "__hash__"))) {
+      (class_defines(trace, key->type(), "__eq__") ||
+       class_defines(trace, key->type(), "__hash__"))) {
     throw Break(BreakReason::unsupported_use, dict, key->name() + " compares by its own code");
   }
   return state_of(trace).key_names.name_of(trace.host(), key, dict);
@@ -108,7 +109,8 @@ Var MappingVariable::call_method(std::string_view name, const CallArguments& arg
 Recipe MappingVariable::recipe() {
   if (source()) return Variable::recipe();
   if (owner_ != nullptr)
-    return {.kind = Recipe::Kind::attribute, .parts = {recipe_of(Var(owner_))}, .names = {"__dict__"}};
+    return {
+        .kind = Recipe::Kind::attribute, .parts = {recipe_of(Var(owner_))}, .names = {"__dict__"}};
   Recipe recipe{.kind = Recipe::Kind::dict};
   for (const Key& key : keys()) {
     recipe.parts.push_back(recipe_of(key.variable));
@@ -138,8 +140,9 @@ Source MappingVariable::source_of(const Key& key) {
   if (!name.empty()) {
     if (holds_globals_) return Source::global(name);
     // A read that finds nothing must not come to a `__getattr__`.
-    const bool as_attribute = owner_ != nullptr && (!source() || (example()->lookup(*key.value) &&
-                                                                  owner_->reads_plainly(name)));
+    const bool as_attribute =
+        owner_ != nullptr &&
+        (!source() || (example()->lookup(*key.value) && owner_->reads_plainly(name)));
     return as_attribute ? owner_->source_of(name) : source().item(name);
   }
   if (key.value->kind() == HostKind::integer)
@@ -197,7 +200,9 @@ Var MappingVariable::with_item(Var variable, Var value, const std::function<Var(
   if (!find(key)) lacks(Fault::key, "key " + show(key.value));
   const auto written = latest_.find(key.name);
   const Var before = written != latest_.end() ? written->second : Var();
-  const auto restore = [&] { before ? void(latest_[key.name] = before) : void(latest_.erase(key.name)); };
+  const auto restore = [&] {
+    before ? void(latest_[key.name] = before) : void(latest_.erase(key.name));
+  };
   const std::size_t writes = writes_;
   latest_[key.name] = value;
   try {

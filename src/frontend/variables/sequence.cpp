@@ -88,8 +88,11 @@ class SequenceVariable final : public Variable {
     Vars picked;
     for (const std::int64_t index : slice_indices(trace(), key, length()))
       picked.push_back(items_[index]);
-    const auto is_one = [](Var a, Var b) { return &TraceState::unbuilt(a) == &TraceState::unbuilt(b); };
-    if (kind() == HostKind::tuple && !own_type() && fields_.empty() && std::ranges::equal(picked, items_, is_one))
+    const auto is_one = [](Var a, Var b) {
+      return &TraceState::unbuilt(a) == &TraceState::unbuilt(b);
+    };
+    if (kind() == HostKind::tuple && !own_type() && fields_.empty() &&
+        std::ranges::equal(picked, items_, is_one))
       return self();
     return trace().make<SequenceVariable>(kind(), std::move(picked),
                                           type_ && is_size_type() ? type_ : nullptr);

@@ -32,7 +32,8 @@ Var Trace::unknown(std::string why) { return make<UnknownVariable>(std::move(why
 
 Var build_unknown(Trace& trace, const HostValue& value, const Source& source) {
   trace.guard(source, Check::type);
-  return trace.make<UnknownVariable>("a " + value->type()->name() + " cannot be traced", source, value);
+  return trace.make<UnknownVariable>("a " + value->type()->name() + " cannot be traced", source,
+                                     value);
 }
 
 }  // namespace symshape::frontend

@@ -44,7 +44,8 @@ void Variable::require_writable(std::size_t born) const {
 
 void Variable::write_later(std::string_view method, Vars arguments) {
   arguments.insert(arguments.begin(), self());
-  state_of(trace_).add_effect({Effect::Kind::call_method, std::string(method), std::move(arguments)});
+  state_of(trace_).add_effect(
+      {Effect::Kind::call_method, std::string(method), std::move(arguments)});
 }
 
 void Variable::refuse(std::string_view what, BreakReason reason) const {

@@ -100,7 +100,8 @@ Var built_in_field(Tracer& tracer, Var object, Var member, std::string_view name
     case HostKind::range:
       return object->attribute(name);
     default:
-      return trace_meaning(tracer, tracer.meaning_of(object_of(member->example())), member, {{object}});
+      return trace_meaning(tracer, tracer.meaning_of(object_of(member->example())), member,
+                           {{object}});
   }
 }
 
@@ -127,12 +128,14 @@ Var attribute_of_built_in(Tracer& tracer, Var object, std::string_view name) {
     return attribute_of_constant_like(tracer, object, name);
   if (kind == HostKind::unknown && object->kind() == HostKind::tuple)
     return field_of_tuple(tracer, object, type, name);
-  const bool may_have_dict = reinterpret_cast<PyTypeObject*>(object_of(type).ptr())->tp_dictoffset != 0;
+  const bool may_have_dict =
+      reinterpret_cast<PyTypeObject*>(object_of(type).ptr())->tp_dictoffset != 0;
   if (kind != HostKind::property && may_have_dict && object->source()) {
     if (const Var own = tracer.read(object->source().attribute(name))) return own;
   }
   if (member) return tracer.trace.bind(member, object, type);
-  if (tracer.trace.member(type, "__getattr__")) Tracer::refuse("the `__getattr__` of " + type->name());
+  if (tracer.trace.member(type, "__getattr__"))
+    Tracer::refuse("the `__getattr__` of " + type->name());
   return {};
 }
 
@@ -147,9 +150,9 @@ bool relates(Tracer& tracer, std::string_view hook, Var subject, Var type, const
     return false;
   }
   if (!is_class(type)) Tracer::refuse("a test against what is no class");
-  if (own->address() == type->constant()->address() && hook == "__instancecheck__")
-    return true;
-  if (type->type()->address() == &PyType_Type) return tracer.trace.is_subclass(own, type->constant());
+  if (own->address() == type->constant()->address() && hook == "__instancecheck__") return true;
+  if (type->type()->address() == &PyType_Type)
+    return tracer.trace.is_subclass(own, type->constant());
   return truth(tracer, call_special(tracer, type, hook, {{subject}}));
 }
 
@@ -172,7 +175,8 @@ HostValue class_of_value(Tracer& tracer, Var value) {
 bool is_instance(Tracer& tracer, Var value, Var type) {
   const HostValue own = class_of_value(tracer, value);
   if (relates(tracer, "__instancecheck__", value, type, own)) return true;
-  const Var claimed = value->kind() == HostKind::object ? tracer.trace.member(own, "__class__") : Var();
+  const Var claimed =
+      value->kind() == HostKind::object ? tracer.trace.member(own, "__class__") : Var();
   if (claimed && claimed->kind() != HostKind::builtin)
     Tracer::refuse("`isinstance` of an object that computes its `__class__`");
   return false;
@@ -185,7 +189,8 @@ bool is_subclass(Tracer& tracer, Var type, Var ancestor) {
 
 Var find_attribute(Tracer& tracer, Var object, std::string_view name) {
   if (name == "__dict__" && is_class(object))
-    return tracer.trace.instance(tracer.class_of(handle_of(PyDictProxy_Type)), object->attribute(name));
+    return tracer.trace.instance(tracer.class_of(handle_of(PyDictProxy_Type)),
+                                 object->attribute(name));
   if (has_own_rules(object)) return object->find_attribute(name);
   if (object->kind() == HostKind::unknown) return object->attribute(name);
   if (name == "__class__") return tracer.trace.class_variable(class_of_value(tracer, object));
@@ -196,7 +201,8 @@ Var find_attribute(Tracer& tracer, Var object, std::string_view name) {
 
 Var attribute(Tracer& tracer, Var object, std::string_view name) {
   if (const Var value = find_attribute(tracer, object, name)) return value;
-  throw Raised(Fault::attribute, object->source(), "there is no attribute `" + std::string(name) + "`");
+  throw Raised(Fault::attribute, object->source(),
+               "there is no attribute `" + std::string(name) + "`");
 }
 
 void set_attribute(Tracer& tracer, Var object, std::string_view name, Var value) {

@@ -12,7 +12,10 @@ namespace {
 class ParameterBinder {
  public:
   ParameterBinder(Tracer& tracer, const Callee& callee)
-      : tracer_(tracer), callee_(callee), code_(callee.code->raw()), locals_(code_.co_nlocalsplus) {}
+      : tracer_(tracer),
+        callee_(callee),
+        code_(callee.code->raw()),
+        locals_(code_.co_nlocalsplus) {}
 
   Vars bind(const CallArguments& arguments) {
     const Vars& given = arguments.positional;
@@ -114,7 +117,8 @@ Var as_it_is_now(Tracer& tracer, Var value, int depth = 0) {
   for (const Var item : value->items()) {
     const Var shown = as_it_is_now(tracer, item, depth + 1);
     if (kind == HostKind::list) copy->call_method("append", {{shown}});
-    if (kind == HostKind::dict) copy->set_item(shown, as_it_is_now(tracer, value->item(item), depth + 1));
+    if (kind == HostKind::dict)
+      copy->set_item(shown, as_it_is_now(tracer, value->item(item), depth + 1));
   }
   return copy;
 }
@@ -156,7 +160,8 @@ Var activate(Tracer& tracer, const Callee& callee, Vars locals) {
 
 Var trace_callable(Tracer& tracer, Var callee, const CallArguments& arguments) {
   if (callee->kind() != HostKind::function)
-    return trace_meaning(tracer, tracer.meaning_of(object_of(callee->constant())), callee, arguments);
+    return trace_meaning(tracer, tracer.meaning_of(object_of(callee->constant())), callee,
+                         arguments);
   const Callee& inlined = callee_of(tracer, callee);
   if (inlined.code->meaning != nullptr)
     return trace_meaning(tracer, *inlined.code->meaning, callee, arguments);

@@ -6,7 +6,8 @@ namespace symshape::python::jit {
 
 /// Traces a call of a function, a builtin, or a class without code of its own.
 Var trace_callable(Tracer& tracer, Var callee, const CallArguments& arguments);
-Var trace_meaning(Tracer& tracer, const Meaning& meaning, Var callee, const CallArguments& arguments);
+Var trace_meaning(Tracer& tracer, const Meaning& meaning, Var callee,
+                  const CallArguments& arguments);
 
 const Callee& callee_of(Tracer& tracer, Var function);
 /// Runs a function whose parameters are set. A generator function gives its generator.

@@ -46,7 +46,9 @@ class Code {
   const py::object& object() const { return object_; }
   Step step_at(int place) const;
   int line_at(int place) const;
-  std::string_view name(int index) const { return text_of(PyTuple_GET_ITEM(raw().co_names, index)); }
+  std::string_view name(int index) const {
+    return text_of(PyTuple_GET_ITEM(raw().co_names, index));
+  }
   /// Of a parameter, a local, a cell or a free variable.
   std::string_view local_name(int index) const {
     return text_of(PyTuple_GET_ITEM(raw().co_localsplusnames, index));

@@ -14,14 +14,15 @@ class Snapshotter {
   py::object of(Var value, int depth = 0) const {
     if (depth > kMaxConstantNesting) return {};
     if (is_literal(value))
-      return how_.fixes_symbols || value->is_constant() ? object_of(value->constant()) : py::object();
+      return how_.fixes_symbols || value->is_constant() ? object_of(value->constant())
+                                                        : py::object();
     switch (value->kind()) {
       case HostKind::tuple:
         return tuple(value, depth);
       case HostKind::slice:
       case HostKind::range: {
-        const py::object parts =
-            all({value->attribute("start"), value->attribute("stop"), value->attribute("step")}, depth);
+        const py::object parts = all(
+            {value->attribute("start"), value->attribute("stop"), value->attribute("step")}, depth);
         return parts ? object_of(value->type())(*parts) : parts;
       }
       case HostKind::list:
@@ -58,7 +59,8 @@ class Snapshotter {
 
   py::object tuple(Var value, int depth) const {
     const HostValue type = value->type();
-    const py::object items = type->has(HostTrait::immutable) ? all(value->items(), depth) : py::object();
+    const py::object items =
+        type->has(HostTrait::immutable) ? all(value->items(), depth) : py::object();
     return items ? object_of(type)(items) : items;
   }
 

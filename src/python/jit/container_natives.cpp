@@ -13,7 +13,8 @@ namespace {
 [[noreturn]] void stop_iteration(Tracer& tracer, Var iterator) {
   const auto* generator = dynamic_cast<Generator*>(&*iterator);
   const bool has_value = generator != nullptr && generator->result()->kind() != HostKind::none;
-  tracer.raise(tracer.class_of(PyExc_StopIteration)->call({has_value ? Vars{generator->result()} : Vars()}));
+  tracer.raise(
+      tracer.class_of(PyExc_StopIteration)->call({has_value ? Vars{generator->result()} : Vars()}));
 }
 
 Var next_item(const NativeCall& call) {
@@ -31,28 +32,34 @@ Generator& generator_of(Var value) {
 template <bool kThrows>
 Var resume_generator(const NativeCall& call) {
   Generator& generator = generator_of(call[0]);
-  if (const Var next = kThrows ? generator.send(call.tracer.none, call[1]) : generator.send(call[1])) return next;
+  if (const Var next =
+          kThrows ? generator.send(call.tracer.none, call[1]) : generator.send(call[1]))
+    return next;
   stop_iteration(call.tracer, call[0]);
 }
 
 Var make_tuple_of_items(const NativeCall& call) {
   if (call.size() == 0) return call.trace.tuple({});
-  const bool is_one = call[0]->kind() == HostKind::tuple && call[0]->type()->address() == &PyTuple_Type;
+  const bool is_one =
+      call[0]->kind() == HostKind::tuple && call[0]->type()->address() == &PyTuple_Type;
   return is_one ? call[0] : call.trace.tuple(all_items(call.tracer, call[0]));
 }
 
 Var new_tuple(const NativeCall& call) {
   const HostValue type = call[0]->constant();
-  for (const char* hook : {"__getitem__", "__iter__", "__len__", "__contains__", "__bool__", "__del__"}) {
+  for (const char* hook :
+       {"__getitem__", "__iter__", "__len__", "__contains__", "__bool__", "__del__"}) {
     const Var member = call.trace.member(type, hook);
-    if (member && member->kind() != HostKind::builtin) Tracer::refuse(std::string("a tuple with its own ") + hook);
+    if (member && member->kind() != HostKind::builtin)
+      Tracer::refuse(std::string("a tuple with its own ") + hook);
   }
   return call.trace.tuple(call.size() > 1 ? all_items(call.tracer, call[1]) : Vars(), type);
 }
 
 Var make_range(const NativeCall& call) {
   const auto part = [&](std::size_t place) { return index_of(call.tracer, call[place]); };
-  if (call.size() == 1) return call.trace.range(call.trace.constant(0), part(0), call.trace.constant(1));
+  if (call.size() == 1)
+    return call.trace.range(call.trace.constant(0), part(0), call.trace.constant(1));
   return call.trace.range(part(0), part(1), call.size() > 2 ? part(2) : call.trace.constant(1));
 }
 
@@ -75,7 +82,8 @@ Var container_method(const NativeCall& call) {
 
 Var set_method(const NativeCall& call) {
   if (!call.arguments.named.empty()) Tracer::refuse("named arguments to a method of sets");
-  return call_on_sets(call.tracer, call.meaning.callable, text_of(call.meaning.subject), call.arguments.positional);
+  return call_on_sets(call.tracer, call.meaning.callable, text_of(call.meaning.subject),
+                      call.arguments.positional);
 }
 
 constexpr auto kContainerNatives = std::to_array<Native>({
@@ -84,10 +92,17 @@ constexpr auto kContainerNatives = std::to_array<Native>({
     {"next", 1, 2, next_item},
     {"send", 2, 2, resume_generator<false>},
     {"throw", 2, 2, resume_generator<true>},
-    {"close", 1, 1, [](const NativeCall& c) { generator_of(c[0]).close(); return c.tracer.none; }},
+    {"close", 1, 1,
+     [](const NativeCall& c) {
+       generator_of(c[0]).close();
+       return c.tracer.none;
+     }},
     {"tuple", 0, 1, make_tuple_of_items},
     {"tuple.__new__", 1, 2, new_tuple},
-    {"list", 0, 1, [](const NativeCall& c) { return c.trace.list(c.size() > 0 ? all_items(c.tracer, c[0]) : Vars()); }},
+    {"list", 0, 1,
+     [](const NativeCall& c) {
+       return c.trace.list(c.size() > 0 ? all_items(c.tracer, c[0]) : Vars());
+     }},
     {"range", 1, 3, make_range},
     {"slice", 1, 3, make_slice},
     {"container method", 1, 3, container_method},

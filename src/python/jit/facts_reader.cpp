@@ -62,7 +62,8 @@ class TensorQuestion {
 
 class Exchange {
  public:
-  explicit Exchange(const py::module_& torch) : Exchange(torch, torch.attr("_C").attr("TensorBase")) {}
+  explicit Exchange(const py::module_& torch)
+      : Exchange(torch, torch.attr("_C").attr("TensorBase")) {}
 
   bool read(PyObject* tensor, TensorFacts& facts) {
     const py::handle type = py::type::handle_of(tensor);
@@ -86,11 +87,11 @@ class Exchange {
       facts.strides.push_back(exported.strides[dim]);
     }
     if (facts.wants_offset) facts.storage_offset = PyLong_AsLongLong(storage_offset_(tensor).ptr());
-    start_tag(dtype_of(tensor, exported),
-              {requires_grad_.holds(tensor), is_inference_.holds(tensor),
-               exported.dtype_code == kExportedComplex && is_conj_.holds(tensor),
-               is_neg_.holds(tensor)},
-              facts.tag);
+    start_tag(
+        dtype_of(tensor, exported),
+        {requires_grad_.holds(tensor), is_inference_.holds(tensor),
+         exported.dtype_code == kExportedComplex && is_conj_.holds(tensor), is_neg_.holds(tensor)},
+        facts.tag);
     if (on_cuda) facts.tag += "cuda:" + std::to_string(exported.device_index);
     return true;
   }

@@ -37,7 +37,9 @@ const SwitchReaders* switch_readers() {
   return *readers;
 }
 
-bool is_on(const py::object& reader) { return owned(PyObject_CallNoArgs(reader.ptr())).ptr() == Py_True; }
+bool is_on(const py::object& reader) {
+  return owned(PyObject_CallNoArgs(reader.ptr())).ptr() == Py_True;
+}
 
 }  // namespace
 

@@ -8,19 +8,32 @@ namespace {
 
 PyTypeObject* built_in_type(HostKind kind) {
   switch (kind) {
-    case HostKind::boolean: return &PyBool_Type;
-    case HostKind::integer: return &PyLong_Type;
-    case HostKind::floating: return &PyFloat_Type;
-    case HostKind::list: return &PyList_Type;
-    case HostKind::tuple: return &PyTuple_Type;
-    case HostKind::iterator: return &PyTupleIter_Type;
-    case HostKind::slice: return &PySlice_Type;
-    case HostKind::range: return &PyRange_Type;
-    case HostKind::dict: return &PyDict_Type;
-    case HostKind::function: return &PyFunction_Type;
-    case HostKind::method: return &PyMethod_Type;
-    case HostKind::cell: return &PyCell_Type;
-    default: return nullptr;
+    case HostKind::boolean:
+      return &PyBool_Type;
+    case HostKind::integer:
+      return &PyLong_Type;
+    case HostKind::floating:
+      return &PyFloat_Type;
+    case HostKind::list:
+      return &PyList_Type;
+    case HostKind::tuple:
+      return &PyTuple_Type;
+    case HostKind::iterator:
+      return &PyTupleIter_Type;
+    case HostKind::slice:
+      return &PySlice_Type;
+    case HostKind::range:
+      return &PyRange_Type;
+    case HostKind::dict:
+      return &PyDict_Type;
+    case HostKind::function:
+      return &PyFunction_Type;
+    case HostKind::method:
+      return &PyMethod_Type;
+    case HostKind::cell:
+      return &PyCell_Type;
+    default:
+      return nullptr;
   }
 }
 
@@ -54,7 +67,8 @@ class PythonHost final : public Host {
     for (std::size_t i = 0; i < first_named; ++i) positional.append(object_of(arguments[i]));
     for (std::size_t i = 0; i < keywords.size(); ++i)
       named[py::str(keywords[i])] = object_of(arguments[first_named + i]);
-    return adapt(Tracer::current().as_the_program([&] { return object_of(callee)(*positional, **named); }));
+    return adapt(
+        Tracer::current().as_the_program([&] { return object_of(callee)(*positional, **named); }));
   }
 
   Var trace_call(Trace&, Var callee, const CallArguments& arguments) override {

@@ -18,9 +18,10 @@ Var import_module(Tracer& tracer, std::string_view name, Var level, Var wanted) 
   std::string whole(name);
   if (const std::int64_t dots = level->meta().as_int().concrete().value_or(0); dots > 0) {
     const Var globals = tracer.running.back()->callee->globals;
-    const std::string package = tracer.string_of(globals->item(tracer.trace.constant("__package__")));
-    whole = py::str(py::module_::import("importlib.util").attr("resolve_name")(
-        std::string(dots, '.') + whole, package));
+    const std::string package =
+        tracer.string_of(globals->item(tracer.trace.constant("__package__")));
+    whole = py::str(py::module_::import("importlib.util")
+                        .attr("resolve_name")(std::string(dots, '.') + whole, package));
   }
   const py::object names = tracer.snapshot(wanted, {});
   // If this fails, the guard on the missing module lets a later call try again.

@@ -130,7 +130,8 @@ class BytecodeRun {
   void call(int count) {
     CallArguments arguments{pop(count)};
     Var callee = pop();
-    if (const Var method = pop()) arguments = with_first(std::exchange(callee, method), std::move(arguments));
+    if (const Var method = pop())
+      arguments = with_first(std::exchange(callee, method), std::move(arguments));
     if (PyObject* names = std::exchange(keywords_, nullptr)) {
       const auto first = arguments.positional.end() - PyTuple_GET_SIZE(names);
       for (auto value = first; value != arguments.positional.end(); ++value)
@@ -164,13 +165,15 @@ class BytecodeRun {
   /// Keys and values take turns.
   Var dict_of(const Vars& parts) {
     const Var dict = trace_.dict({});
-    for (std::size_t i = 0; i < parts.size(); i += 2) set_item(tracer_, dict, parts[i], parts[i + 1]);
+    for (std::size_t i = 0; i < parts.size(); i += 2)
+      set_item(tracer_, dict, parts[i], parts[i + 1]);
     return dict;
   }
 
   void merge(int depth, bool may_repeat) {
     for (const auto& [key, value] : pairs_of(tracer_, pop())) {
-      if (!may_repeat && peek(depth)->contains(key)) Tracer::refuse("a keyword that is given twice");
+      if (!may_repeat && peek(depth)->contains(key))
+        Tracer::refuse("a keyword that is given twice");
       peek(depth)->set_item(key, value);
     }
   }
@@ -188,7 +191,8 @@ class BytecodeRun {
       items = all_items(tracer_, iterable);
     } else {
       const Var iterator = iterate(tracer_, iterable);
-      for (Var next; std::ssize(items) <= before && (next = iterator->next());) items.push_back(next);
+      for (Var next; std::ssize(items) <= before && (next = iterator->next());)
+        items.push_back(next);
     }
     if (starred ? std::ssize(items) < before + after : std::ssize(items) != before)
       tracer_.raise(PyExc_ValueError, "the wrong number of values to unpack");
@@ -207,9 +211,12 @@ class BytecodeRun {
   void send(int distance) {
     const Var value = pop();
     auto* generator = dynamic_cast<Generator*>(&*peek(1));
-    if (generator == nullptr && value->kind() != HostKind::none) Tracer::refuse("sending to an iterator");
-    if (const Var next = generator != nullptr ? generator->send(value) : peek(1)->next()) return push(next);
-    if (peek(1)->kind() != HostKind::iterator) Tracer::refuse("`yield from` an object with `__next__`");
+    if (generator == nullptr && value->kind() != HostKind::none)
+      Tracer::refuse("sending to an iterator");
+    if (const Var next = generator != nullptr ? generator->send(value) : peek(1)->next())
+      return push(next);
+    if (peek(1)->kind() != HostKind::iterator)
+      Tracer::refuse("`yield from` an object with `__next__`");
     if (!kIs312) pop();
     push(generator != nullptr ? generator->result() : tracer_.none);
     activation_.next += distance;
@@ -240,7 +247,8 @@ class BytecodeRun {
   void format(int flags) {
     const Var spec = (flags & FVS_MASK) == FVS_HAVE_SPEC ? pop() : trace_.constant("");
     Var value = pop();
-    if ((flags & FVC_MASK) != FVC_NONE) value = convert_to_text(tracer_, value, " sra"[flags & FVC_MASK]);
+    if ((flags & FVC_MASK) != FVC_NONE)
+      value = convert_to_text(tracer_, value, " sra"[flags & FVC_MASK]);
     push(format_value(tracer_, value, spec));
   }
 
@@ -256,7 +264,8 @@ class BytecodeRun {
 
   void has_flag(unsigned long flag) {
     const py::object type = object_of(class_of_value(tracer_, peek(1)));
-    push(tracer_.boolean(PyType_HasFeature(reinterpret_cast<PyTypeObject*>(type.ptr()), flag) != 0));
+    push(
+        tracer_.boolean(PyType_HasFeature(reinterpret_cast<PyTypeObject*>(type.ptr()), flag) != 0));
   }
 
   void step() {
@@ -267,11 +276,12 @@ class BytecodeRun {
     activation_.place = activation_.next;
     const auto [opcode, argument, next] = code_.step_at(activation_.place);
     activation_.next = next;
-    if (!on_names(opcode, argument) && !on_control(opcode, argument) && !on_values(opcode, argument) &&
-        !of_this_version(opcode, argument)) {
+    if (!on_names(opcode, argument) && !on_control(opcode, argument) &&
+        !on_values(opcode, argument) && !of_this_version(opcode, argument)) {
       const py::object names = py::module_::import("opcode").attr("opname");
-      Tracer::refuse(opcode == LOAD_BUILD_CLASS ? "a class statement"
-                                                : "the instruction " + find_index(names, opcode).cast<std::string>());
+      Tracer::refuse(opcode == LOAD_BUILD_CLASS
+                         ? "a class statement"
+                         : "the instruction " + find_index(names, opcode).cast<std::string>());
     }
   }
 
@@ -292,20 +302,39 @@ class BytecodeRun {
 bool BytecodeRun::on_names(int opcode, int argument) {
   Vars& locals = activation_.locals;
   switch (opcode) {
-    case LOAD_CONST: push(constant(argument)); break;
+    case LOAD_CONST:
+      push(constant(argument));
+      break;
     case LOAD_FAST:
-    case LOAD_CLOSURE: push(local(argument)); break;
-    case STORE_FAST: locals.at(argument) = pop(); break;
-    case DELETE_FAST: local(argument); locals.at(argument) = {}; break;
-    case MAKE_CELL: locals.at(argument) = trace_.cell(locals.at(argument)); break;
-    case COPY_FREE_VARS: std::ranges::copy(activation_.callee->cells, locals.end() - argument); break;
-    case LOAD_DEREF: push(local(argument)->attribute(kCellContents)); break;
-    case STORE_DEREF: local(argument)->set_attribute(kCellContents, pop()); break;
+    case LOAD_CLOSURE:
+      push(local(argument));
+      break;
+    case STORE_FAST:
+      locals.at(argument) = pop();
+      break;
+    case DELETE_FAST:
+      local(argument);
+      locals.at(argument) = {};
+      break;
+    case MAKE_CELL:
+      locals.at(argument) = trace_.cell(locals.at(argument));
+      break;
+    case COPY_FREE_VARS:
+      std::ranges::copy(activation_.callee->cells, locals.end() - argument);
+      break;
+    case LOAD_DEREF:
+      push(local(argument)->attribute(kCellContents));
+      break;
+    case STORE_DEREF:
+      local(argument)->set_attribute(kCellContents, pop());
+      break;
     case LOAD_GLOBAL:
       if ((argument & 1) != 0) push({});
       push(global(argument >> 1));
       break;
-    case STORE_GLOBAL: activation_.callee->globals->set_item(name_key(argument), pop()); break;
+    case STORE_GLOBAL:
+      activation_.callee->globals->set_item(name_key(argument), pop());
+      break;
     case LOAD_ATTR: {
       const Var value = attribute(tracer_, pop(), code_.name(kIs312 ? argument >> 1 : argument));
       if (kIs312 && (argument & 1) != 0) push({});
@@ -317,15 +346,22 @@ bool BytecodeRun::on_names(int opcode, int argument) {
       set_attribute(tracer_, parts[1], code_.name(argument), parts[0]);
       break;
     }
-    case DELETE_ATTR: pop()->delete_attribute(code_.name(argument)); break;
+    case DELETE_ATTR:
+      pop()->delete_attribute(code_.name(argument));
+      break;
     case IMPORT_NAME: {
       const Vars parts = pop(2);
       push(import_module(tracer_, code_.name(argument), parts[0], parts[1]));
       break;
     }
-    case IMPORT_FROM: push(import_from(tracer_, peek(1), code_.name(argument))); break;
-    case LOAD_ASSERTION_ERROR: push(tracer_.class_of(PyExc_AssertionError)); break;
-    default: return false;
+    case IMPORT_FROM:
+      push(import_from(tracer_, peek(1), code_.name(argument)));
+      break;
+    case LOAD_ASSERTION_ERROR:
+      push(tracer_.class_of(PyExc_AssertionError));
+      break;
+    default:
+      return false;
   }
   return true;
 }
@@ -333,36 +369,80 @@ bool BytecodeRun::on_names(int opcode, int argument) {
 bool BytecodeRun::on_control(int opcode, int argument) {
   switch (opcode) {
     case NOP:
-    case RESUME: break;
-    case POP_TOP: pop(); break;
-    case PUSH_NULL: push({}); break;
-    case COPY: push(peek(argument)); break;
-    case SWAP: std::swap(peek(1), peek(argument)); break;
-    case KW_NAMES: keywords_ = PyTuple_GET_ITEM(code_.raw().co_consts, argument); break;
-    case CALL: call(argument); break;
-    case CALL_FUNCTION_EX: call_with_stars((argument & 1) != 0); break;
-    case MAKE_FUNCTION: make_function(argument); break;
-    case RETURN_VALUE: result_ = pop(); break;
-    case RETURN_GENERATOR: suspend(tracer_.none); break;
-    case YIELD_VALUE: suspend(pop()); break;
-    case SEND: send(argument); break;
-    case JUMP_FORWARD: activation_.next += argument; break;
+    case RESUME:
+      break;
+    case POP_TOP:
+      pop();
+      break;
+    case PUSH_NULL:
+      push({});
+      break;
+    case COPY:
+      push(peek(argument));
+      break;
+    case SWAP:
+      std::swap(peek(1), peek(argument));
+      break;
+    case KW_NAMES:
+      keywords_ = PyTuple_GET_ITEM(code_.raw().co_consts, argument);
+      break;
+    case CALL:
+      call(argument);
+      break;
+    case CALL_FUNCTION_EX:
+      call_with_stars((argument & 1) != 0);
+      break;
+    case MAKE_FUNCTION:
+      make_function(argument);
+      break;
+    case RETURN_VALUE:
+      result_ = pop();
+      break;
+    case RETURN_GENERATOR:
+      suspend(tracer_.none);
+      break;
+    case YIELD_VALUE:
+      suspend(pop());
+      break;
+    case SEND:
+      send(argument);
+      break;
+    case JUMP_FORWARD:
+      activation_.next += argument;
+      break;
     case JUMP_BACKWARD:
-    case JUMP_BACKWARD_NO_INTERRUPT: activation_.next -= argument; break;
+    case JUMP_BACKWARD_NO_INTERRUPT:
+      activation_.next -= argument;
+      break;
     case GET_ITER:
-    case GET_YIELD_FROM_ITER: push(iterate(tracer_, pop())); break;
-    case FOR_ITER: advance_loop(argument); break;
-    case BEFORE_WITH: enter_block(); break;
-    case WITH_EXCEPT_START: leave_block_by_exception(); break;
-    case RAISE_VARARGS: raise(argument);
-    case RERAISE: tracer_.raise(pop());
+    case GET_YIELD_FROM_ITER:
+      push(iterate(tracer_, pop()));
+      break;
+    case FOR_ITER:
+      advance_loop(argument);
+      break;
+    case BEFORE_WITH:
+      enter_block();
+      break;
+    case WITH_EXCEPT_START:
+      leave_block_by_exception();
+      break;
+    case RAISE_VARARGS:
+      raise(argument);
+    case RERAISE:
+      tracer_.raise(pop());
     case PUSH_EXC_INFO:
       push(peek(1));
       peek(2) = std::exchange(tracer_.handled, peek(1));
       break;
-    case POP_EXCEPT: tracer_.handled = pop(); break;
-    case CHECK_EXC_MATCH: peek(1) = tracer_.boolean(trace_.is_instance(peek(2), peek(1))); break;
-    default: return false;
+    case POP_EXCEPT:
+      tracer_.handled = pop();
+      break;
+    case CHECK_EXC_MATCH:
+      peek(1) = tracer_.boolean(trace_.is_instance(peek(2), peek(1)));
+      break;
+    default:
+      return false;
   }
   return true;
 }
@@ -370,18 +450,29 @@ bool BytecodeRun::on_control(int opcode, int argument) {
 bool BytecodeRun::on_values(int opcode, int argument) {
   constexpr int kOperators = static_cast<int>(Binary::lt);
   switch (opcode) {
-    case BINARY_OP: operate(static_cast<Binary>(argument % kOperators), argument >= kOperators); break;
-    case COMPARE_OP: operate(static_cast<Binary>(kOperators + (kIs312 ? argument >> 4 : argument))); break;
+    case BINARY_OP:
+      operate(static_cast<Binary>(argument % kOperators), argument >= kOperators);
+      break;
+    case COMPARE_OP:
+      operate(static_cast<Binary>(kOperators + (kIs312 ? argument >> 4 : argument)));
+      break;
     case IS_OP:
     case CONTAINS_OP: {
       const Vars parts = pop(2);
-      const bool holds = opcode == IS_OP ? trace_.is_same(parts[0], parts[1]) : contains(tracer_, parts[1], parts[0]);
+      const bool holds = opcode == IS_OP ? trace_.is_same(parts[0], parts[1])
+                                         : contains(tracer_, parts[1], parts[0]);
       push(tracer_.boolean(holds != (argument != 0)));
       break;
     }
-    case UNARY_NOT: push(tracer_.boolean(!pop_truth())); break;
-    case UNARY_NEGATIVE: push(unary(tracer_, Unary::neg, pop())); break;
-    case UNARY_INVERT: push(unary(tracer_, Unary::invert, pop())); break;
+    case UNARY_NOT:
+      push(tracer_.boolean(!pop_truth()));
+      break;
+    case UNARY_NEGATIVE:
+      push(unary(tracer_, Unary::neg, pop()));
+      break;
+    case UNARY_INVERT:
+      push(unary(tracer_, Unary::invert, pop()));
+      break;
     case BINARY_SUBSCR: {
       const Vars parts = pop(2);
       push(item(tracer_, parts[0], parts[1]));
@@ -393,10 +484,18 @@ bool BytecodeRun::on_values(int opcode, int argument) {
       set_item(tracer_, parts[0], parts[1], opcode == STORE_SUBSCR ? pop() : Var());
       break;
     }
-    case BUILD_TUPLE: push(trace_.tuple(pop(argument))); break;
-    case BUILD_LIST: push(trace_.list(pop(argument))); break;
-    case BUILD_SET: push(call_on_sets(tracer_, handle_of(PySet_Type), "", {trace_.tuple(pop(argument))})); break;
-    case BUILD_MAP: push(dict_of(pop(2 * argument))); break;
+    case BUILD_TUPLE:
+      push(trace_.tuple(pop(argument)));
+      break;
+    case BUILD_LIST:
+      push(trace_.list(pop(argument)));
+      break;
+    case BUILD_SET:
+      push(call_on_sets(tracer_, handle_of(PySet_Type), "", {trace_.tuple(pop(argument))}));
+      break;
+    case BUILD_MAP:
+      push(dict_of(pop(2 * argument)));
+      break;
     case BUILD_CONST_KEY_MAP: {
       const Vars keys = pop()->items();
       const Vars values = pop(argument);
@@ -404,37 +503,62 @@ bool BytecodeRun::on_values(int opcode, int argument) {
       for (int i = 0; i < argument; ++i) peek(1)->set_item(keys.at(i), values[i]);
       break;
     }
-    case BUILD_SLICE: push(slice_of(pop(argument))); break;
-    case BUILD_STRING: push(join_texts(tracer_, pop(argument))); break;
-    case FORMAT_VALUE: format(argument); break;
+    case BUILD_SLICE:
+      push(slice_of(pop(argument)));
+      break;
+    case BUILD_STRING:
+      push(join_texts(tracer_, pop(argument)));
+      break;
+    case FORMAT_VALUE:
+      format(argument);
+      break;
     case LIST_APPEND:
     case LIST_EXTEND: {
       const Var items = trace_.tuple(opcode == LIST_APPEND ? pop(1) : all_items(tracer_, pop()));
       peek(argument)->call_method("extend", {{items}});
       break;
     }
-    case SET_ADD: change_set("add", argument); break;
-    case SET_UPDATE: change_set("update", argument); break;
+    case SET_ADD:
+      change_set("add", argument);
+      break;
+    case SET_UPDATE:
+      change_set("update", argument);
+      break;
     case MAP_ADD: {
       const Vars parts = pop(2);
       set_item(tracer_, peek(argument), parts[0], parts[1]);
       break;
     }
     case DICT_UPDATE:
-    case DICT_MERGE: merge(argument, opcode == DICT_UPDATE); break;
-    case UNPACK_SEQUENCE: unpack(argument, false, 0); break;
-    case UNPACK_EX: unpack(argument & 0xff, true, argument >> 8); break;
-    case GET_LEN: push(length(tracer_, peek(1))); break;
-    case MATCH_SEQUENCE: has_flag(Py_TPFLAGS_SEQUENCE); break;
-    case MATCH_MAPPING: has_flag(Py_TPFLAGS_MAPPING); break;
-    case MATCH_KEYS: push(tracer_.call_model("match_keys", {peek(2), peek(1)})); break;
+    case DICT_MERGE:
+      merge(argument, opcode == DICT_UPDATE);
+      break;
+    case UNPACK_SEQUENCE:
+      unpack(argument, false, 0);
+      break;
+    case UNPACK_EX:
+      unpack(argument & 0xff, true, argument >> 8);
+      break;
+    case GET_LEN:
+      push(length(tracer_, peek(1)));
+      break;
+    case MATCH_SEQUENCE:
+      has_flag(Py_TPFLAGS_SEQUENCE);
+      break;
+    case MATCH_MAPPING:
+      has_flag(Py_TPFLAGS_MAPPING);
+      break;
+    case MATCH_KEYS:
+      push(tracer_.call_model("match_keys", {peek(2), peek(1)}));
+      break;
     case MATCH_CLASS: {
       Vars parts = pop(3);
       parts.push_back(trace_.constant(argument));
       push(tracer_.call_model("match_class", std::move(parts)));
       break;
     }
-    default: return false;
+    default:
+      return false;
   }
   return true;
 }
@@ -446,15 +570,32 @@ bool BytecodeRun::of_this_version(int opcode, int argument) {
   constexpr int kUnaryPlus = 5;
   constexpr int kListToTuple = 6;
   switch (opcode) {
-    case POP_JUMP_IF_FALSE: jump_if(!pop_truth(), argument); break;
-    case POP_JUMP_IF_TRUE: jump_if(pop_truth(), argument); break;
-    case POP_JUMP_IF_NONE: jump_if(pop_none(), argument); break;
-    case POP_JUMP_IF_NOT_NONE: jump_if(!pop_none(), argument); break;
-    case RETURN_CONST: result_ = constant(argument); break;
-    case LOAD_FAST_CHECK: push(local(argument)); break;
-    case LOAD_FAST_AND_CLEAR: push(std::exchange(activation_.locals.at(argument), {})); break;
-    case END_SEND: stack_.erase(stack_.end() - 2); break;
-    case CLEANUP_THROW: tracer_.raise(pop());
+    case POP_JUMP_IF_FALSE:
+      jump_if(!pop_truth(), argument);
+      break;
+    case POP_JUMP_IF_TRUE:
+      jump_if(pop_truth(), argument);
+      break;
+    case POP_JUMP_IF_NONE:
+      jump_if(pop_none(), argument);
+      break;
+    case POP_JUMP_IF_NOT_NONE:
+      jump_if(!pop_none(), argument);
+      break;
+    case RETURN_CONST:
+      result_ = constant(argument);
+      break;
+    case LOAD_FAST_CHECK:
+      push(local(argument));
+      break;
+    case LOAD_FAST_AND_CLEAR:
+      push(std::exchange(activation_.locals.at(argument), {}));
+      break;
+    case END_SEND:
+      stack_.erase(stack_.end() - 2);
+      break;
+    case CLEANUP_THROW:
+      tracer_.raise(pop());
     case LOAD_SUPER_ATTR: {
       const Vars parts = pop(3);
       const bool is_bare = (argument & 2) == 0 && !tracer_.is(parts[0], handle_of(PySuper_Type));
@@ -478,7 +619,8 @@ bool BytecodeRun::of_this_version(int opcode, int argument) {
       if (argument == kUnaryPlus) push(unary(tracer_, Unary::pos, pop()));
       if (argument == kListToTuple) push(trace_.tuple(pop()->items()));
       return argument == kEndOfGenerator || argument == kUnaryPlus || argument == kListToTuple;
-    default: return false;
+    default:
+      return false;
   }
   return true;
 }
@@ -487,15 +629,32 @@ bool BytecodeRun::of_this_version(int opcode, int argument) {
 
 bool BytecodeRun::of_this_version(int opcode, int argument) {
   switch (opcode) {
-    case PRECALL: break;
-    case POP_JUMP_FORWARD_IF_FALSE: jump_if(!pop_truth(), argument); break;
-    case POP_JUMP_FORWARD_IF_TRUE: jump_if(pop_truth(), argument); break;
-    case POP_JUMP_FORWARD_IF_NONE: jump_if(pop_none(), argument); break;
-    case POP_JUMP_FORWARD_IF_NOT_NONE: jump_if(!pop_none(), argument); break;
-    case POP_JUMP_BACKWARD_IF_FALSE: jump_if(!pop_truth(), -argument); break;
-    case POP_JUMP_BACKWARD_IF_TRUE: jump_if(pop_truth(), -argument); break;
-    case POP_JUMP_BACKWARD_IF_NONE: jump_if(pop_none(), -argument); break;
-    case POP_JUMP_BACKWARD_IF_NOT_NONE: jump_if(!pop_none(), -argument); break;
+    case PRECALL:
+      break;
+    case POP_JUMP_FORWARD_IF_FALSE:
+      jump_if(!pop_truth(), argument);
+      break;
+    case POP_JUMP_FORWARD_IF_TRUE:
+      jump_if(pop_truth(), argument);
+      break;
+    case POP_JUMP_FORWARD_IF_NONE:
+      jump_if(pop_none(), argument);
+      break;
+    case POP_JUMP_FORWARD_IF_NOT_NONE:
+      jump_if(!pop_none(), argument);
+      break;
+    case POP_JUMP_BACKWARD_IF_FALSE:
+      jump_if(!pop_truth(), -argument);
+      break;
+    case POP_JUMP_BACKWARD_IF_TRUE:
+      jump_if(pop_truth(), -argument);
+      break;
+    case POP_JUMP_BACKWARD_IF_NONE:
+      jump_if(pop_none(), -argument);
+      break;
+    case POP_JUMP_BACKWARD_IF_NOT_NONE:
+      jump_if(!pop_none(), -argument);
+      break;
     case JUMP_IF_FALSE_OR_POP:
     case JUMP_IF_TRUE_OR_POP: {
       const bool jumps = truth(tracer_, peek(1)) == (opcode == JUMP_IF_TRUE_OR_POP);
@@ -509,9 +668,14 @@ bool BytecodeRun::of_this_version(int opcode, int argument) {
       push(method);
       break;
     }
-    case UNARY_POSITIVE: push(unary(tracer_, Unary::pos, pop())); break;
-    case LIST_TO_TUPLE: push(trace_.tuple(pop()->items())); break;
-    default: return false;
+    case UNARY_POSITIVE:
+      push(unary(tracer_, Unary::pos, pop()));
+      break;
+    case LIST_TO_TUPLE:
+      push(trace_.tuple(pop()->items()));
+      break;
+    default:
+      return false;
   }
   return true;
 }

@@ -37,7 +37,8 @@ Var dict_key(Tracer& tracer, Var key) {
 
 Var fold_operator(Tracer& tracer, const char* name, Vars operands) {
   const Snapshot how{.fixes_symbols = true, .copies_containers = true, .takes_classes = true};
-  const Var result = fold(tracer, py::module_::import("operator").attr(name), {std::move(operands)}, how);
+  const Var result =
+      fold(tracer, py::module_::import("operator").attr(name), {std::move(operands)}, how);
   if (!result) Tracer::refuse("`" + std::string(name) + "` of a constant and what is no constant");
   return result;
 }

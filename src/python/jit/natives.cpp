@@ -44,10 +44,12 @@ Var call_cached(const NativeCall& call) {
   tracer.trace.guard(call[0]->source(), Check::identity);
   const py::module_ questions = jit_module("questions");
   const py::object cached = object_of(call[0]->example());
-  const py::object positional = tracer.snapshot(call[1], {.fixes_symbols = true, .takes_classes = true});
+  const py::object positional =
+      tracer.snapshot(call[1], {.fixes_symbols = true, .takes_classes = true});
   const py::object named = tracer.snapshot(call[2], {.fixes_symbols = true, .takes_classes = true});
   if (!positional || !named) Tracer::refuse("a cached function on what is no constant");
-  if (tracer.trace.has_effects() && !questions.attr("is_cached")(cached, positional, named).cast<bool>()) {
+  if (tracer.trace.has_effects() &&
+      !questions.attr("is_cached")(cached, positional, named).cast<bool>()) {
     tracer.break_may_pass = true;
     Tracer::refuse("the first call of a cached function after an effect");
   }
@@ -71,22 +73,29 @@ Var call_with_items(const NativeCall& call) {
 constexpr auto kModelNatives = std::to_array<Native>({
     {"refuse", 1, 1, [](const NativeCall& c) -> Var { Tracer::refuse(c.tracer.string_of(c[0])); }},
     {"fold", 1, Native::kAny, fold_now},
-    {"is_constant", 1, 1, [](const NativeCall& c) { return c.tracer.boolean(bool(c.tracer.snapshot(c[0], {.copies_containers = true}))); }},
+    {"is_constant", 1, 1,
+     [](const NativeCall& c) {
+       return c.tracer.boolean(bool(c.tracer.snapshot(c[0], {.copies_containers = true})));
+     }},
     {"compute", 2, 4, compute_number},
     {"contents", 1, 1, [](const NativeCall& c) { return c[0]->contents(); }},
     {"hidden", 2, 2, read_hidden},
-    {"instance", 1, 2, [](const NativeCall& c) { return c.trace.instance(c[0], c.size() > 1 ? c[1] : Var()); }},
-    {"same_or_equal", 2, 2, [](const NativeCall& c) { return c.tracer.boolean(is_same_or_equal(c.tracer, c[0], c[1])); }},
+    {"instance", 1, 2,
+     [](const NativeCall& c) { return c.trace.instance(c[0], c.size() > 1 ? c[1] : Var()); }},
+    {"same_or_equal", 2, 2,
+     [](const NativeCall& c) { return c.tracer.boolean(is_same_or_equal(c.tracer, c[0], c[1])); }},
     {"is_virtual_subclass", 2, 2, is_virtual_subclass},
     {"call_cached", 3, 3, call_cached},
-    {"call_later", 2, Native::kAny, [](const NativeCall& c) {
+    {"call_later", 2, Native::kAny,
+     [](const NativeCall& c) {
        for (const Var shown : c.from(2).positional) c.trace.show_later(shown);
        for (const auto& named : c.arguments.named) c.trace.show_later(named.second);
        call_after_the_graph(c.tracer, c[0], c.from(1));
        return c.tracer.none;
      }},
     {"with_items", 2, 2, call_with_items},
-    {"write_count", 0, 0, [](const NativeCall& c) { return c.trace.constant(c.trace.write_count()); }},
+    {"write_count", 0, 0,
+     [](const NativeCall& c) { return c.trace.constant(c.trace.write_count()); }},
     {"draw_count", 0, 0, [](const NativeCall& c) { return c.trace.constant(c.tracer.draws); }},
 });
 
@@ -95,7 +104,8 @@ constexpr auto kModelNatives = std::to_array<Native>({
 std::span<const Native> model_natives() { return kModelNatives; }
 
 const Native& native_named(std::string_view name) {
-  for (const auto table : {object_natives(), container_natives(), model_natives(), torch_natives()}) {
+  for (const auto table :
+       {object_natives(), container_natives(), model_natives(), torch_natives()}) {
     for (const Native& native : table) {
       if (native.name == name) return native;
     }
@@ -103,10 +113,12 @@ const Native& native_named(std::string_view name) {
   throw Error(ErrorKind::internal, "there is no native named " + std::string(name));
 }
 
-Var call_native(Tracer& tracer, const Meaning& meaning, Var callee, const CallArguments& arguments) {
+Var call_native(Tracer& tracer, const Meaning& meaning, Var callee,
+                const CallArguments& arguments) {
   const Native& native = *meaning.native;
   const std::size_t count = arguments.positional.size();
-  if (count < native.least || count > native.most || (!arguments.named.empty() && native.most != Native::kAny))
+  if (count < native.least || count > native.most ||
+      (!arguments.named.empty() && native.most != Native::kAny))
     Tracer::refuse("`" + std::string(native.name) + "` on these arguments");
   return native.run({tracer, tracer.trace, meaning, callee, arguments});
 }

@@ -23,14 +23,16 @@ Var get_plain_attribute(const NativeCall& call) {
 }
 
 Var set_plain_attribute(const NativeCall& call) {
-  call.trace.set_plain_attribute(call[0], call.tracer.string_of(call[1]), call.size() > 2 ? call[2] : Var());
+  call.trace.set_plain_attribute(call[0], call.tracer.string_of(call[1]),
+                                 call.size() > 2 ? call[2] : Var());
   return call.tracer.none;
 }
 
 Var type_of_value(const NativeCall& call) {
   const HostValue type = class_of_value(call.tracer, call[0]);
   // One variable stands for all the built-in iterators.
-  if (type->address() == &PyTupleIter_Type && !call[0]->source()) Tracer::refuse("the type of an iterator");
+  if (type->address() == &PyTupleIter_Type && !call[0]->source())
+    Tracer::refuse("the type of an iterator");
   return call.trace.class_variable(type);
 }
 
@@ -41,8 +43,10 @@ Var make_super(const NativeCall& call) {
   const Code& code = *caller.callee->code;
   const int count = code.raw().co_nlocalsplus;
   for (int i = count - code.raw().co_nfreevars; i < count; ++i) {
-    if (call.size() != 0 || code.local_name(i) != "__class__" || code.raw().co_argcount == 0) continue;
-    const bool is_in_cell = py::object(code.object().attr("co_cellvars")).contains(py::str(std::string(code.local_name(0))));
+    if (call.size() != 0 || code.local_name(i) != "__class__" || code.raw().co_argcount == 0)
+      continue;
+    const bool is_in_cell = py::object(code.object().attr("co_cellvars"))
+                                .contains(py::str(std::string(code.local_name(0))));
     const Var first = caller.locals[0];
     return call.trace.super(caller.locals[i]->attribute("cell_contents"),
                             is_in_cell ? first->attribute("cell_contents") : first);
@@ -77,45 +81,73 @@ Var initialise_object(const NativeCall& call) {
 }
 
 Var is_callable_value(const NativeCall& call) {
-  return call.tracer.boolean(bool(call.trace.member(class_of_value(call.tracer, call[0]), "__call__")));
+  return call.tracer.boolean(
+      bool(call.trace.member(class_of_value(call.tracer, call[0]), "__call__")));
 }
 
 Var format_text(const NativeCall& call) {
-  const Var folded = fold(call.tracer, call.meaning.callable, call.arguments, {.copies_containers = true});
+  const Var folded =
+      fold(call.tracer, call.meaning.callable, call.arguments, {.copies_containers = true});
   return folded ? folded : call[0]->call_method("format", call.from(1));
 }
 
 template <char kConversion>
 Var to_text(const NativeCall& call) {
-  return call.size() == 0 ? call.trace.constant("") : convert_to_text(call.tracer, call[0], kConversion);
+  return call.size() == 0 ? call.trace.constant("")
+                          : convert_to_text(call.tracer, call[0], kConversion);
 }
 
 constexpr auto kObjectNatives = std::to_array<Native>({
     {"getattr", 2, 3, get_attribute},
-    {"hasattr", 2, 2, [](const NativeCall& c) { return c.tracer.boolean(bool(find_attribute(c.tracer, c[0], c.tracer.string_of(c[1])))); }},
-    {"setattr", 3, 3, [](const NativeCall& c) { set_attribute(c.tracer, c[0], c.tracer.string_of(c[1]), c[2]); return c.tracer.none; }},
-    {"delattr", 2, 2, [](const NativeCall& c) { c[0]->delete_attribute(c.tracer.string_of(c[1])); return c.tracer.none; }},
+    {"hasattr", 2, 2,
+     [](const NativeCall& c) {
+       return c.tracer.boolean(bool(find_attribute(c.tracer, c[0], c.tracer.string_of(c[1]))));
+     }},
+    {"setattr", 3, 3,
+     [](const NativeCall& c) {
+       set_attribute(c.tracer, c[0], c.tracer.string_of(c[1]), c[2]);
+       return c.tracer.none;
+     }},
+    {"delattr", 2, 2,
+     [](const NativeCall& c) {
+       c[0]->delete_attribute(c.tracer.string_of(c[1]));
+       return c.tracer.none;
+     }},
     {"__getattribute__", 2, 2, get_plain_attribute},
     {"__setattr__", 3, 3, set_plain_attribute},
     {"__delattr__", 2, 2, set_plain_attribute},
     {"__new__", 1, Native::kAny, new_object},
     {"__init__", 1, Native::kAny, initialise_object},
     {"type", 1, 1, type_of_value},
-    {"type.__call__", 1, Native::kAny, [](const NativeCall& c) { return c.trace.construct(c[0], c.from(1)); }},
-    {"type.__instancecheck__", 2, 2, [](const NativeCall& c) { return c.tracer.boolean(c.trace.is_subclass(class_of_value(c.tracer, c[1]), c[0]->constant())); }},
-    {"type.__subclasscheck__", 2, 2, [](const NativeCall& c) { return c.tracer.boolean(c.trace.is_subclass(c[1]->constant(), c[0]->constant())); }},
-    {"isinstance", 2, 2, [](const NativeCall& c) { return c.tracer.boolean(is_instance(c.tracer, c[0], c[1])); }},
-    {"issubclass", 2, 2, [](const NativeCall& c) { return c.tracer.boolean(is_subclass(c.tracer, c[0], c[1])); }},
+    {"type.__call__", 1, Native::kAny,
+     [](const NativeCall& c) { return c.trace.construct(c[0], c.from(1)); }},
+    {"type.__instancecheck__", 2, 2,
+     [](const NativeCall& c) {
+       return c.tracer.boolean(
+           c.trace.is_subclass(class_of_value(c.tracer, c[1]), c[0]->constant()));
+     }},
+    {"type.__subclasscheck__", 2, 2,
+     [](const NativeCall& c) {
+       return c.tracer.boolean(c.trace.is_subclass(c[1]->constant(), c[0]->constant()));
+     }},
+    {"isinstance", 2, 2,
+     [](const NativeCall& c) { return c.tracer.boolean(is_instance(c.tracer, c[0], c[1])); }},
+    {"issubclass", 2, 2,
+     [](const NativeCall& c) { return c.tracer.boolean(is_subclass(c.tracer, c[0], c[1])); }},
     {"super", 0, 2, make_super},
     {"callable", 1, 1, is_callable_value},
     {"method", 2, 2, [](const NativeCall& c) { return c.trace.method(c[0], c[1]); }},
     {"id", 1, 1, [](const NativeCall& c) { return make_id(c.tracer, c[0]); }},
     {"globals", 0, 0, [](const NativeCall& c) { return c.tracer.running.back()->callee->globals; }},
-    {"bool", 0, 1, [](const NativeCall& c) { return c.tracer.boolean(c.size() == 1 && truth(c.tracer, c[0])); }},
+    {"bool", 0, 1,
+     [](const NativeCall& c) { return c.tracer.boolean(c.size() == 1 && truth(c.tracer, c[0])); }},
     {"index", 1, 1, [](const NativeCall& c) { return index_of(c.tracer, c[0]); }},
     {"str", 0, 1, to_text<'s'>},
     {"repr", 1, 1, to_text<'r'>},
-    {"format", 1, 2, [](const NativeCall& c) { return format_value(c.tracer, c[0], c.size() > 1 ? c[1] : c.trace.constant("")); }},
+    {"format", 1, 2,
+     [](const NativeCall& c) {
+       return format_value(c.tracer, c[0], c.size() > 1 ? c[1] : c.trace.constant(""));
+     }},
     {"str.format", 1, Native::kAny, format_text},
 });
 

@@ -13,7 +13,8 @@ using Kinds = std::uint32_t;
 constexpr Kinds bit_of(Value::Kind kind) { return 1U << static_cast<unsigned>(kind); }
 constexpr Kinds kNoneBit = bit_of(Value::Kind::none);
 constexpr Kinds kTensorBit = bit_of(Value::Kind::tensor);
-constexpr Kinds kRealBits = bit_of(Value::Kind::boolean) | bit_of(Value::Kind::integer) | bit_of(Value::Kind::floating);
+constexpr Kinds kRealBits =
+    bit_of(Value::Kind::boolean) | bit_of(Value::Kind::integer) | bit_of(Value::Kind::floating);
 constexpr Kinds kNumberBits = kRealBits | bit_of(Value::Kind::complex);
 constexpr Kinds kForeignBit = 1U << 31U;
 
@@ -58,7 +59,8 @@ Given as_scalar(Tracer& tracer, Var value) {
     const Complex number{PyComplex_RealAsDouble(plain.ptr()), PyComplex_ImagAsDouble(plain.ptr())};
     return {tracer.trace.constant(number), bit_of(Value::Kind::complex)};
   }
-  return kind_of(plain) <= HostKind::scalar ? as_scalar(tracer, tracer.constant(plain)) : Given{value, kForeignBit};
+  return kind_of(plain) <= HostKind::scalar ? as_scalar(tracer, tracer.constant(plain))
+                                            : Given{value, kForeignBit};
 }
 
 Given as_list(Tracer& tracer, std::span<const Var> values) {
@@ -102,7 +104,8 @@ std::optional<std::size_t> parameter_named(const Operator& op, std::string_view 
 
 class OverloadSearch {
  public:
-  OverloadSearch(Tracer& tracer, const CallArguments& arguments) : tracer_(tracer), arguments_(arguments) {
+  OverloadSearch(Tracer& tracer, const CallArguments& arguments)
+      : tracer_(tracer), arguments_(arguments) {
     for (const Var value : arguments.positional) positional_.push_back(as_given(tracer, value));
     for (const auto& [name, value] : arguments.named) {
       // Python's functions take these beyond their schemas.
@@ -143,7 +146,8 @@ class OverloadSearch {
   }
 
   bool has_foreign_operand() const {
-    return positional_.size() == 2 && (positional_[1].is_list || (positional_[1].kinds & (kTensorBit | kNumberBits)) == 0);
+    return positional_.size() == 2 &&
+           (positional_[1].is_list || (positional_[1].kinds & (kTensorBit | kNumberBits)) == 0);
   }
 
   CallArguments bound;
@@ -155,19 +159,22 @@ class OverloadSearch {
     const std::vector<Parameter>& parameters = op.parameters();
     if (positional.size() > parameters.size()) return false;
     for (std::size_t i = 0; i < positional.size(); ++i) {
-      if (parameters[i].keyword_only || !takes(parameters[i], positional[i], is_lenient)) return false;
+      if (parameters[i].keyword_only || !takes(parameters[i], positional[i], is_lenient))
+        return false;
     }
     bound = {};
     spelling = {.positional = positional.size()};
     for (const auto& [name, given] : named_) {
       const std::optional<std::size_t> place = parameter_named(op, name);
-      if (!place || *place < positional.size() || !takes(parameters[*place], given, is_lenient)) return false;
+      if (!place || *place < positional.size() || !takes(parameters[*place], given, is_lenient))
+        return false;
       bound.named.emplace_back(parameters[*place].name, given.value);
       spelling.keywords.emplace_back(name, *place);
     }
     for (std::size_t i = positional.size(); i < parameters.size(); ++i) {
       const auto is_this = [i](const auto& keyword) { return keyword.second == i; };
-      if (!parameters[i].default_value && std::ranges::none_of(spelling.keywords, is_this)) return false;
+      if (!parameters[i].default_value && std::ranges::none_of(spelling.keywords, is_this))
+        return false;
     }
     for (const Given& given : positional) bound.positional.push_back(given.value);
     return true;
@@ -182,12 +189,14 @@ class OverloadSearch {
 /// Several results come in the kind of sequence that the callable gives.
 Var as_returned(Tracer& tracer, const Meaning& meaning, const Operator& op, Var result) {
   if (result->kind() != HostKind::tuple) return result;
-  const py::object type = jit_module("tensors").attr("sequence_class")(meaning.subject, meaning.name, op.results().size());
+  const py::object type = jit_module("tensors").attr("sequence_class")(
+      meaning.subject, meaning.name, op.results().size());
   if (type.is(handle_of(PyList_Type))) return tracer.trace.list(result->items());
   return tracer.trace.tuple(result->items(), adapt(type));
 }
 
-Var add_operator(Tracer& tracer, const Meaning& meaning, const Operator& op, OverloadSearch& search) {
+Var add_operator(Tracer& tracer, const Meaning& meaning, const Operator& op,
+                 OverloadSearch& search) {
   tracer.note_operator();
   if (op.traits().random) ++tracer.draws;
   ValueId id = -1;
@@ -209,9 +218,11 @@ Var call_operator(Tracer& tracer, const Meaning& meaning, const CallArguments& a
   }
   const bool is_operator = Py_IS_TYPE(meaning.callable.ptr(), &PyMethodDescr_Type) &&
                            text_of(PyDescr_NAME(meaning.callable.ptr())).starts_with("__");
-  if (is_operator && search.has_foreign_operand() && arguments.positional[1]->kind() != HostKind::array)
+  if (is_operator && search.has_foreign_operand() &&
+      arguments.positional[1]->kind() != HostKind::array)
     return tracer.constant(Py_NotImplemented);
-  throw Break(BreakReason::unsupported_op, {}, "there is no rule for " + meaning.name + "(" + search.text() + ")");
+  throw Break(BreakReason::unsupported_op, {},
+              "there is no rule for " + meaning.name + "(" + search.text() + ")");
 }
 
 }  // namespace symshape::python::jit

@@ -99,7 +99,8 @@ Var on_literals(Tracer& tracer, Binary operation, const BinaryRow& row, Var a, V
   if (!a->is_constant() || !b->is_constant()) {
     const auto* first = dynamic_cast<IdVariable*>(&*a);
     const auto* second = dynamic_cast<IdVariable*>(&*b);
-    if (first != nullptr && second != nullptr && (operation == Binary::eq || operation == Binary::ne)) {
+    if (first != nullptr && second != nullptr &&
+        (operation == Binary::eq || operation == Binary::ne)) {
       return tracer.boolean(tracer.trace.is_same(first->object(), second->object()) ==
                             (operation == Binary::eq));
     }
@@ -110,7 +111,9 @@ Var on_literals(Tracer& tracer, Binary operation, const BinaryRow& row, Var a, V
     const auto is_text = [](Var value) { return value->type()->address() == &PyUnicode_Type; };
     if (operation == Binary::add && is_text(a) && is_text(b)) return join_texts(tracer, {a, b});
     // No number is `None` or a string, whatever its value.
-    const auto is_foreign = [&](Var value) { return value->kind() == HostKind::none || is_text(value); };
+    const auto is_foreign = [&](Var value) {
+      return value->kind() == HostKind::none || is_text(value);
+    };
     if ((operation == Binary::eq || operation == Binary::ne) &&
         ((is_number(a) && is_foreign(b)) || (is_foreign(a) && is_number(b)))) {
       return tracer.boolean(operation == Binary::ne);
@@ -136,7 +139,8 @@ Var by_methods(Tracer& tracer, Binary operation, const BinaryRow& row, Var a, Va
     const Var inherited = tracer.trace.member(left, row.reflected);
     return own && (!inherited || !tracer.trace.is_same(own, inherited));
   };
-  const bool right_first = differ && tracer.trace.is_subclass(right, left) && (compares || overrides());
+  const bool right_first =
+      differ && tracer.trace.is_subclass(right, left) && (compares || overrides());
   if (const Var result = right_first ? attempt(b, row.reflected, a) : Var()) return result;
   if (const Var result = attempt(a, row.method, b)) return result;
   if (!right_first && (differ || compares)) {

@@ -37,8 +37,25 @@ std::vector<std::pair<Var, Var>> pairs_of(Tracer& tracer, Var mapping);
 
 /// In the order of CPython's `BINARY_OP`, and then in that of its comparisons.
 enum class Binary : std::uint8_t {
-  add, bit_and, floordiv, lshift, matmul, mul, mod, bit_or, pow, rshift, sub, truediv, bit_xor,
-  lt, le, eq, ne, gt, ge,
+  add,
+  bit_and,
+  floordiv,
+  lshift,
+  matmul,
+  mul,
+  mod,
+  bit_or,
+  pow,
+  rshift,
+  sub,
+  truediv,
+  bit_xor,
+  lt,
+  le,
+  eq,
+  ne,
+  gt,
+  ge,
 };
 enum class Unary : std::uint8_t { neg, pos, invert };
 

@@ -16,7 +16,8 @@ class GraphView {
   py::list arguments() {
     py::list all;
     for (const GraphArgument& argument : compiled_.arguments)
-      all.append(values_[argument.id] = argument_class_(tracer_.trace.spell(argument.source), meta(argument.id)));
+      all.append(values_[argument.id] =
+                     argument_class_(tracer_.trace.spell(argument.source), meta(argument.id)));
     return all;
   }
 
@@ -71,7 +72,8 @@ class GraphView {
     Spelling spelling{.callable = jit_module("traced").attr("overload_named")(node.target)};
     for (const Parameter& parameter : node.op->parameters()) {
       if (parameter.keyword_only) {
-        spelling.keywords.emplace_back(parameter.name, spelling.positional + spelling.keywords.size());
+        spelling.keywords.emplace_back(parameter.name,
+                                       spelling.positional + spelling.keywords.size());
       } else {
         ++spelling.positional;
       }
@@ -88,15 +90,18 @@ class GraphView {
     py::dict named;
     if (node.op != nullptr) {
       const auto known = tracer_.spellings.find(id);
-      const Spelling& spelling = known != tracer_.spellings.end() ? known->second : plain_spelling(node);
+      const Spelling& spelling =
+          known != tracer_.spellings.end() ? known->second : plain_spelling(node);
       target = spelling.callable;
       positional = operands(std::span(node.arguments).first(spelling.positional));
-      for (const auto& [keyword, place] : spelling.keywords) named[py::str(keyword)] = operand(node.arguments[place]);
+      for (const auto& [keyword, place] : spelling.keywords)
+        named[py::str(keyword)] = operand(node.arguments[place]);
     } else {
       positional = operands(node.arguments);
       for (const auto& [keyword, value] : node.named) named[py::str(keyword)] = operand(value);
       if (!node.regions.empty()) {
-        const py::tuple call = jit_module("regions").attr("as_call")(node.target, positional, named, regions(node), is_alone);
+        const py::tuple call = jit_module("regions").attr("as_call")(node.target, positional, named,
+                                                                     regions(node), is_alone);
         target = call[0];
         positional = call[1];
         named = py::dict();
@@ -108,7 +113,8 @@ class GraphView {
         target = jit_module("traced").attr("function_named")(label);
       }
     }
-    return values_[id] = node_class_(label.substr(0, label.find('.')), target, positional, named, meta(id), modes(node));
+    return values_[id] = node_class_(label.substr(0, label.find('.')), target, positional, named,
+                                     meta(id), modes(node));
   }
 
   const Tracer& tracer_;
@@ -138,12 +144,15 @@ py::object record_of(const Tracer& tracer, const Compiled& compiled) {
   }
   py::list recipes;
   for (const Recipe& recipe : compiled.recipes)
-    recipes.append(py::make_tuple(static_cast<int>(recipe.kind), subject_of(recipe), recipe.parts, recipe.names));
+    recipes.append(py::make_tuple(static_cast<int>(recipe.kind), subject_of(recipe), recipe.parts,
+                                  recipe.names));
   py::list effects;
   for (const Effect& effect : compiled.effects)
-    effects.append(py::make_tuple(static_cast<int>(effect.kind), effect.name, effect.operands, effect.keywords));
+    effects.append(py::make_tuple(static_cast<int>(effect.kind), effect.name, effect.operands,
+                                  effect.keywords));
   const py::object graph = jit_module("graph").attr("Graph")(
-      arguments, nodes, view.operands(compiled.graph.body().outputs), GraphHandle{session, compiled.graph});
+      arguments, nodes, view.operands(compiled.graph.body().outputs),
+      GraphHandle{session, compiled.graph});
   const bool can_be_repeated = tracer.draws == 0 && !tracer.trace.writes_to_inputs();
   return jit_module("traced").attr("Traced")(
       graph, session, floats, recipes, effects, compiled.result, can_be_repeated,

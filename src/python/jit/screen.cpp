@@ -75,16 +75,15 @@ class PythonScreen final : public Screen {
       : expectations_(std::move(expectations)), values_(expectations_.size()) {
     for (const Expectation& each : expectations_) {
       const Read read = read_of(each.source);
-      instructions_.push_back(
-          {.read = read,
-           .may_be_missing = each.exists != true,
-           .may_exist = each.exists != false,
-           .asks_more = !each.is_enough || each.length || each.keys,
-           .parent = each.parent,
-           .type = each.type,
-           .object = each.object,
-           .name = names_.emplace_back(interned(each.source.name())).ptr(),
-           .last = static_cast<PyObject*>(const_cast<void*>(each.held))});
+      instructions_.push_back({.read = read,
+                               .may_be_missing = each.exists != true,
+                               .may_exist = each.exists != false,
+                               .asks_more = !each.is_enough || each.length || each.keys,
+                               .parent = each.parent,
+                               .type = each.type,
+                               .object = each.object,
+                               .name = names_.emplace_back(interned(each.source.name())).ptr(),
+                               .last = static_cast<PyObject*>(const_cast<void*>(each.held))});
     }
   }
 
@@ -116,7 +115,8 @@ class PythonScreen final : public Screen {
 
   bool fits(const Instruction& instruction, std::size_t place, PyObject* value) const {
     if (value == nullptr) return instruction.may_be_missing;
-    if (!instruction.may_exist || (instruction.type != nullptr && Py_TYPE(value) != instruction.type) ||
+    if (!instruction.may_exist ||
+        (instruction.type != nullptr && Py_TYPE(value) != instruction.type) ||
         (instruction.object != nullptr && value != instruction.object)) {
       return false;
     }

@@ -12,7 +12,8 @@ bool is_hashed_by_identity(Tracer& tracer, Var value) {
   if (kind == HostKind::tensor || kind == HostKind::function) return true;
   if ((kind != HostKind::object && kind != HostKind::module) || !value->type()) return false;
   const auto is_inherited = [&](const char* name) {
-    return tracer.is(tracer.trace.member(value->type(), name), handle_of(PyBaseObject_Type).attr(name));
+    return tracer.is(tracer.trace.member(value->type(), name),
+                     handle_of(PyBaseObject_Type).attr(name));
   };
   return is_inherited("__hash__") && is_inherited("__eq__");
 }
@@ -40,7 +41,8 @@ Var member_of(Tracer& tracer, py::handle key) {
 
 class SetVariable final : public Variable {
  public:
-  SetVariable(Trace& trace, py::object keys, const Source& source = {}, const HostValue& example = nullptr)
+  SetVariable(Trace& trace, py::object keys, const Source& source = {},
+              const HostValue& example = nullptr)
       : Variable(trace, kSet, source, example), keys_(std::move(keys)) {}
 
   const py::object& keys() const { return keys_; }
@@ -67,15 +69,17 @@ class SetVariable final : public Variable {
     if (!source()) return;
     if (name != "add" && name != "discard" && name != "remove" && name != "clear")
       refuse("the method `" + std::string(name) + "`");
-    if (name == "remove" && !contains(arguments.back())) tracer.raise(PyExc_KeyError, "no such member");
+    if (name == "remove" && !contains(arguments.back()))
+      tracer.raise(PyExc_KeyError, "no such member");
     write_later(name, {arguments.begin() + 1, arguments.end()});
     if (keys_.is(object_of(example()))) keys_ = keys_.attr("copy")();
   }
 
   Recipe recipe() override {
     if (source()) return Variable::recipe();
-    return {.kind = Recipe::Kind::call,
-            .parts = {recipe_of(trace().class_variable(type())), recipe_of(trace().tuple(items()))}};
+    return {
+        .kind = Recipe::Kind::call,
+        .parts = {recipe_of(trace().class_variable(type())), recipe_of(trace().tuple(items()))}};
   }
 
  private:
@@ -95,7 +99,8 @@ py::object keys_of(Tracer& tracer, Var iterable) {
 }
 
 bool is_set(Var value) {
-  return value->kind() == kSet || (is_literal(value) && value->type()->address() == &PyFrozenSet_Type);
+  return value->kind() == kSet ||
+         (is_literal(value) && value->type()->address() == &PyFrozenSet_Type);
 }
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
@@ -120,10 +125,12 @@ Var make_set(Tracer& tracer, py::object keys) {
   return tracer.trace.make<SetVariable>(std::move(keys));
 }
 
-Var call_on_sets(Tracer& tracer, py::handle callable, std::string_view name, const Vars& arguments) {
+Var call_on_sets(Tracer& tracer, py::handle callable, std::string_view name,
+                 const Vars& arguments) {
   const bool takes_member = is_one_of(name, {"add", "discard", "remove", "__contains__"});
   const bool is_operator = name.starts_with("__") && !takes_member;
-  if (!name.empty() && (arguments.empty() || !is_set(arguments[0]))) Tracer::refuse("a method of sets on no set");
+  if (!name.empty() && (arguments.empty() || !is_set(arguments[0])))
+    Tracer::refuse("a method of sets on no set");
   py::list keys;
   for (const Var argument : arguments) {
     const bool is_self = !name.empty() && keys.empty();
@@ -151,7 +158,8 @@ Var on_keys_view(Tracer& tracer, PyObject* (*operation)(PyObject*, PyObject*), V
   };
   const py::object left = operand(a);
   const py::object right = operand(b);
-  return tracer.constant(tracer.as_the_program([&] { return owned(operation(left.ptr(), right.ptr())); }));
+  return tracer.constant(
+      tracer.as_the_program([&] { return owned(operation(left.ptr(), right.ptr())); }));
 }
 
 }  // namespace symshape::python::jit

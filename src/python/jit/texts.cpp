@@ -13,7 +13,8 @@ bool is_shown_plainly(Var value, int depth = 0) {
   const HostKind kind = value->kind();
   if (is_literal(value) || kind == HostKind::tensor || kind == HostKind::array) return true;
   return kind == HostKind::tuple && depth < 20 && value->type()->has(HostTrait::immutable) &&
-         std::ranges::all_of(value->items(), [&](Var item) { return is_shown_plainly(item, depth + 1); });
+         std::ranges::all_of(value->items(),
+                             [&](Var item) { return is_shown_plainly(item, depth + 1); });
 }
 
 Var formatted(Tracer& tracer, const std::string& pattern, const Vars& values) {
@@ -28,7 +29,8 @@ Var formatted(Tracer& tracer, const std::string& pattern, const Vars& values) {
 Var convert_to_text(Tracer& tracer, Var value, char conversion) {
   if (conversion == 's' && is_literal(value) && value->type()->address() == &PyUnicode_Type)
     return value;
-  if (is_shown_plainly(value)) return formatted(tracer, std::string("{!") + conversion + "}", {value});
+  if (is_shown_plainly(value))
+    return formatted(tracer, std::string("{!") + conversion + "}", {value});
   if (conversion == 'a') Tracer::refuse("`ascii` of an object");
   return call_special(tracer, value, conversion == 's' ? "__str__" : "__repr__", {});
 }

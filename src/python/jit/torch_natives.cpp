@@ -34,9 +34,10 @@ Var tensor_method(const NativeCall& call) {
 
 Var is_contiguous_in(const NativeCall& call) {
   const MemoryFormat format = call[1]->meta().as_memory_format();
-  const LayoutProperty property = format == MemoryFormat::channels_last      ? LayoutProperty::channels_last
-                                  : format == MemoryFormat::channels_last_3d ? LayoutProperty::channels_last_3d
-                                                                             : LayoutProperty::contiguous;
+  const LayoutProperty property =
+      format == MemoryFormat::channels_last      ? LayoutProperty::channels_last
+      : format == MemoryFormat::channels_last_3d ? LayoutProperty::channels_last_3d
+                                                 : LayoutProperty::contiguous;
   const Tensor meta = tensor_of(call)->meta().as_tensor();
   return call.tracer.boolean(guard(call.trace.env(), meta.layout(), property));
 }
@@ -44,10 +45,12 @@ Var is_contiguous_in(const NativeCall& call) {
 /// A value whose class has `__torch_function__` is no tensor here, so its call cannot be traced.
 Var has_torch_function(const NativeCall& call) {
   const bool is_one_sequence = text_of(call.meaning.subject) == "sequence";
-  for (const Var value : is_one_sequence ? all_items(call.tracer, call[0]) : call.arguments.positional) {
+  for (const Var value :
+       is_one_sequence ? all_items(call.tracer, call[0]) : call.arguments.positional) {
     if (value->kind() == HostKind::tensor || is_literal(value)) continue;
     const HostValue type = class_of_value(call.tracer, value);
-    if (call.trace.member(type, "__torch_function__")) Tracer::refuse("the `__torch_function__` of " + type->name());
+    if (call.trace.member(type, "__torch_function__"))
+      Tracer::refuse("the `__torch_function__` of " + type->name());
   }
   return call.tracer.boolean(false);
 }
@@ -55,8 +58,9 @@ Var has_torch_function(const NativeCall& call) {
 /// `function(*arguments)` gives a new dense tensor or array of these sizes, dtype and device.
 Var call_for_tensor(const NativeCall& call) {
   const HostValue function = call[0]->example();
-  const Value meta = call.trace.context().call("aten.empty.memory_format", {call[1]->meta()},
-                                               {{"dtype", call[2]->meta()}, {"device", call[3]->meta()}});
+  const Value meta =
+      call.trace.context().call("aten.empty.memory_format", {call[1]->meta()},
+                                {{"dtype", call[2]->meta()}, {"device", call[3]->meta()}});
   call.tracer.note_operator();
   return call.trace.call_host(function->name(), function, call.from(4), meta);
 }
@@ -97,7 +101,8 @@ DeviceType device_type_of(const NativeCall& call) {
 
 Var autocast_dtype(const NativeCall& call) {
   const DeviceType device = device_type_of(call);
-  if (const auto set = call.tracer.autocast_dtypes.find(device); set != call.tracer.autocast_dtypes.end())
+  if (const auto set = call.tracer.autocast_dtypes.find(device);
+      set != call.tracer.autocast_dtypes.end())
     return call.trace.constant(set->second);
   const py::object ask = py::module_::import("torch").attr("get_autocast_dtype");
   return ask_again_later(call.tracer, py::make_tuple(ask, object_of(call[0]->constant())));
@@ -138,7 +143,10 @@ constexpr auto kTorchNatives = std::to_array<Native>({
     {"is_contiguous_in", 2, 2, is_contiguous_in},
     {"has_torch_function", 1, Native::kAny, has_torch_function},
     {"call_for_tensor", 4, Native::kAny, call_for_tensor},
-    {"dtype_of_array", 1, 1, [](const NativeCall& c) { return c.trace.constant(tensor_of(c)->meta().as_tensor().dtype()); }},
+    {"dtype_of_array", 1, 1,
+     [](const NativeCall& c) {
+       return c.trace.constant(tensor_of(c)->meta().as_tensor().dtype());
+     }},
     {"check", 1, 1, check_condition},
     {"apply", 1, Native::kAny, apply_function},
     {"is_grad_enabled", 0, 0, read_switch<&Modes::grad>},

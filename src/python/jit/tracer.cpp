@@ -74,7 +74,8 @@ Compiled Tracer::run() {
   const Var result = activate(*this, callee, std::move(locals));
 
   failed_at = {{&callee, 0}};
-  if (trace.context().modes() != frame.modes() || autocast_dtypes != first_autocast_dtypes) refuse("leaving grad mode or autocast changed");
+  if (trace.context().modes() != frame.modes() || autocast_dtypes != first_autocast_dtypes)
+    refuse("leaving grad mode or autocast changed");
   for (const Generator* generator : generators) generator->require_nothing_left_to_run();
   Compiled compiled = trace.finish(result);
   check_outcome(compiled);
@@ -83,8 +84,9 @@ Compiled Tracer::run() {
 
 void Tracer::check_outcome(const Compiled& compiled) {
   if (has_caught_operator && (draws != 0 || trace.writes_to_inputs())) {
-    refuse("an operator inside `try` or `with`, in a function that draws random numbers or "
-           "writes to its inputs");
+    refuse(
+        "an operator inside `try` or `with`, in a function that draws random numbers or "
+        "writes to its inputs");
   }
   for (const Recipe& recipe : compiled.recipes) {
     if (recipe.kind != Recipe::Kind::object) continue;
@@ -99,7 +101,9 @@ void Tracer::note_operator() {
   if (has_caught_operator) return;
   for (const Activation* activation : running)
     has_caught_operator = has_caught_operator || catches_errors(*this, *activation);
-  std::erase_if(generators, [](const Generator* one) { return one->suspended() == nullptr && !one->is_running(); });
+  std::erase_if(generators, [](const Generator* one) {
+    return one->suspended() == nullptr && !one->is_running();
+  });
   for (const Generator* generator : generators) {
     const Activation* waiting = generator->suspended();
     if (waiting != nullptr && catches_errors(*this, *waiting)) has_caught_operator = true;
@@ -162,7 +166,9 @@ void Tracer::refuse(const std::string& what) {
 void Tracer::raise(Var exception) {
   if (is_class(exception)) exception = exception->call({});
   const HostValue type = class_of_value(*this, exception);
-  const auto is_a = [&](PyObject* base) { return trace.is_subclass(type, adapt(py::handle(base))); };
+  const auto is_a = [&](PyObject* base) {
+    return trace.is_subclass(type, adapt(py::handle(base)));
+  };
   if (!is_a(PyExc_BaseException)) refuse("raising what is no exception");
   const Fault fault = is_a(PyExc_AttributeError)  ? Fault::attribute
                       : is_a(PyExc_StopIteration) ? Fault::stop

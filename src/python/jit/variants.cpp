@@ -31,7 +31,7 @@ class Variants {
  public:
   Variants(std::optional<bool> dynamic, std::size_t limit, bool has_tensors)
       : function(make_python_host(), {.dynamic = dynamic,
- .specialize_float = !has_tensors,
+                                      .specialize_float = !has_tensors,
                                       .allow_recurrent = true,
                                       .cache_limit = limit,
                                       .rules = {{kSet, {build_set, true}}},
@@ -91,13 +91,17 @@ class Attempt {
     for (const auto& [callee, place] : tracer_.failed_at) {
       const PyCodeObject& code = callee->code->raw();
       if (!callee->code->is_model)
-        lines.append(py::make_tuple(py::handle(code.co_filename), std::max(callee->code->line_at(place), code.co_firstlineno), py::handle(code.co_name)));
+        lines.append(py::make_tuple(py::handle(code.co_filename),
+                                    std::max(callee->code->line_at(place), code.co_firstlineno),
+                                    py::handle(code.co_name)));
     }
     return lines;
   }
 
   bool may_pass() const { return tracer_.break_may_pass; }
-  bool install(std::size_t number) { return tracer_.trace.install(std::make_shared<Payload>(Payload{number, arity_}), inputs_); }
+  bool install(std::size_t number) {
+    return tracer_.trace.install(std::make_shared<Payload>(Payload{number, arity_}), inputs_);
+  }
 
  private:
   Compiled trace() {
@@ -113,10 +117,12 @@ class Attempt {
     } catch (const Error& error) {
       // A call that is refused leaves no guard on what was wrong, so the break is kept for these
       // very sizes.
-      if (error.kind() == ErrorKind::graph_break || error.kind() == ErrorKind::data_dependent) throw;
+      if (error.kind() == ErrorKind::graph_break || error.kind() == ErrorKind::data_dependent)
+        throw;
       ShapeEnv& env = tracer_.trace.env();
       for (const SymbolInfo& symbol : env.symbols()) {
-        const bool is_offset = symbol.spec.source && symbol.spec.source.step() == Source::Step::storage_offset;
+        const bool is_offset =
+            symbol.spec.source && symbol.spec.source.step() == Source::Step::storage_offset;
         if (!symbol.is_float && symbol.spec.hint && !is_offset) env.guard(symbol.value);
       }
       throw;
@@ -142,14 +148,20 @@ void bind_jit(py::module_& module) {
       .def("may_pass", [](const Attempt& self) { return self.may_pass(); })
       .def("install", [](Attempt& self, std::size_t number) { return self.install(number); });
   py::class_<Variants, std::shared_ptr<Variants>>(module, "_Variants", py::is_final())
-      .def_static("make", [](std::optional<bool> dynamic, std::size_t limit, bool has_tensors) { return std::make_shared<Variants>(dynamic, limit, has_tensors); })
-      .def("find", [](const Variants& self, py::handle function, py::handle locals) { return self.find(function, locals); })
-      .def("explain_miss", [](const Variants& self, py::handle function, py::handle locals) { return self.explain_miss(function, locals); })
+      .def_static("make",
+                  [](std::optional<bool> dynamic, std::size_t limit, bool has_tensors) {
+                    return std::make_shared<Variants>(dynamic, limit, has_tensors);
+                  })
+      .def("find", [](const Variants& self, py::handle function,
+                      py::handle locals) { return self.find(function, locals); })
+      .def("explain_miss", [](const Variants& self, py::handle function,
+                              py::handle locals) { return self.explain_miss(function, locals); })
       .def("evict", [](Variants& self, std::uint64_t idle) { return self.evict(idle); })
-      .def("attempt", [](const std::shared_ptr<Variants>& self, py::handle function, py::handle locals) {
-        if (!self) throw py::type_error("expected the variants of a function");
-        return std::make_unique<Attempt>(self, function, locals);
-      });
+      .def("attempt",
+           [](const std::shared_ptr<Variants>& self, py::handle function, py::handle locals) {
+             if (!self) throw py::type_error("expected the variants of a function");
+             return std::make_unique<Attempt>(self, function, locals);
+           });
 }
 
 }  // namespace symshape::python

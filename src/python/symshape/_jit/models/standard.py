@@ -1,5 +1,6 @@
 """Functions of Python's standard library that keep state of their own, or reach past the trace."""
 
+import functools
 import inspect
 import logging
 import operator
