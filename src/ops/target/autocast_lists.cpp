@@ -75,11 +75,13 @@ CastPolicy cuda_autocast(std::string_view overload) {
       {CastPolicy::widest,
        "addcdiv addcmul atan2 bilinear cross dot grid_sampler index_put scatter_add tensordot "
        "vdot"},
+      {CastPolicy::widest, "inner"},
       {CastPolicy::like_first,
        "torchvision.deform_conv2d torchvision.ps_roi_align torchvision.ps_roi_pool "
        "torchvision.roi_align torchvision.roi_pool"},
       {CastPolicy::only_float16, "_cudnn_rnn gru lstm rnn_relu rnn_tanh"},
       {CastPolicy::unchanged, "vander"},
+      {CastPolicy::unknown, "sum_to_size"},
       {CastPolicy::refused, "binary_cross_entropy"},
   };
   return kPolicies->find(overload);

@@ -73,7 +73,7 @@ Difference difference_of(std::string_view overload) {
        "nll_loss2d_forward pixel_shuffle pixel_unshuffle poisson reflection_pad2d_backward "
        "reflection_pad3d reflection_pad3d_backward replication_pad2d_backward replication_pad3d "
        "replication_pad3d_backward rnn_relu rnn_tanh roll rrelu rrelu_with_noise searchsorted svd "
-       "unique_consecutive unique_dim_consecutive upsample_bicubic2d upsample_bicubic2d_backward "
+       "upsample_bicubic2d upsample_bicubic2d_backward "
        "upsample_bilinear2d upsample_bilinear2d_backward upsample_nearest2d "
        "upsample_nearest2d_backward upsample_nearest3d upsample_nearest3d_backward "
        "upsample_trilinear3d upsample_trilinear3d_backward pad"},
@@ -82,7 +82,7 @@ Difference difference_of(std::string_view overload) {
       // cuSOLVER returns V and not its transpose, and eigenvectors are copied.
       {Difference::last_contiguous, "_linalg_svd linalg_eig linalg_svd"},
       {Difference::bags, "_embedding_bag _embedding_bag_forward_only"},
-      {Difference::optional_indices, "unique_dim"},
+      {Difference::optional_indices, "unique_consecutive unique_dim unique_dim_consecutive"},
   };
   return kDifferences->find(overload);
 }
