@@ -7,7 +7,7 @@ import pytest
 import torch
 from eager import symshape as command
 from fake_devices import CUDA, autocast, difference, our_argument, our_tensor, symshape
-from operator_samples import samples_of
+from operator_samples import is_skipped, samples_of
 from replay import resolve_call
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._pytree import tree_leaves, tree_map
@@ -73,6 +73,8 @@ def samples():
         for op in command("ops", "aten.*", "--json")
         if CHOSEN.search(op["name"]) and "!" not in op["schema"] and "_foreach" not in op["name"]
     ]
+    # Eager cannot run a drawn call of what even `vmap` is not checked on.
+    names = [name for name in names if not is_skipped(name, "vmap")]
     return [sample for name in names for sample in samples_of(name, name, 1)[:1]]
 
 

@@ -53,7 +53,7 @@ CastPolicy cuda_autocast(std::string_view overload) {
        "linalg_multi_dot linalg_vecdot linear lstm_cell matmul mm.default mv prelu rnn_relu_cell "
        "rnn_tanh_cell scaled_dot_product_attention"},
       {CastPolicy::lower_precision,
-       "_convolution_double_backward _convolution_mode affine_grid_generator_backward "
+       "_convolution_mode affine_grid_generator_backward "
        "linalg_matmul"},
       {CastPolicy::float32,
        "_upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_nearest_exact1d "
@@ -80,8 +80,8 @@ CastPolicy cuda_autocast(std::string_view overload) {
        "torchvision.deform_conv2d torchvision.ps_roi_align torchvision.ps_roi_pool "
        "torchvision.roi_align torchvision.roi_pool"},
       {CastPolicy::only_float16, "_cudnn_rnn gru lstm rnn_relu rnn_tanh"},
-      {CastPolicy::unchanged, "vander"},
-      {CastPolicy::unknown, "sum_to_size"},
+      {CastPolicy::unchanged, "infinitely_differentiable_gelu_backward vander"},
+      {CastPolicy::unknown, "_convolution_double_backward sum_to_size"},
       {CastPolicy::refused, "binary_cross_entropy"},
   };
   return kPolicies->find(overload);

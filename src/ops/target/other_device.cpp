@@ -111,7 +111,9 @@ class OtherDevice final : public CudaTarget {
          "_adaptive_avg_pool2d adaptive_avg_pool2d avg_pool2d max_pool2d max_pool2d_with_indices "
          "max_pool2d_with_indices_backward nonzero_static _grouped_mm _scaled_grouped_mm "
          "_scaled_grouped_mm_v2"},
-        {Doubt::later_sizes, "_embedding_bag _embedding_bag_forward_only embedding_bag unique_consecutive unique_dim unique_dim_consecutive"},
+        {Doubt::later_sizes,
+         "_embedding_bag _embedding_bag_forward_only embedding_bag unique_consecutive unique_dim "
+         "unique_dim_consecutive"},
     };
     const Doubt doubt = kDoubts->find(overload);
     if (doubt == Doubt::none && !differs_from_cpu(overload)) return;
