@@ -21,6 +21,7 @@ sources += files(
   'factories_test.cpp',
   'indexing_test.cpp',
   'reductions_test.cpp',
+  'statistics_test.cpp',
   'convolution_test.cpp',
   'layers_test.cpp',
   'linalg_test.cpp',

@@ -10,6 +10,7 @@ import json
 import math
 import os
 import random
+import signal
 import subprocess
 from collections import Counter
 
@@ -24,6 +25,8 @@ DTYPES = (
 LAYOUTS = ["contiguous"] * 3 + ["channels_last"] * 2 + ["permuted", "permuted", "gaps", "expanded"]
 # What eager says when a call is valid but the CPU has no kernel for its dtype.
 NO_KERNEL = ("not implemented for", "not supported on CPU", "Unsupported dtype", "nsupported input")
+# How long one call may take before it counts as a crash.
+EAGER_SECONDS = 10
 
 
 def symshape(*arguments, stdin=""):
@@ -267,7 +270,7 @@ def judge(call, answer):
 
 
 def judge_in_children(calls, answers):
-    """Eager's kernels crash on some invalid calls, so a child process runs them."""
+    """Eager's kernels crash or hang on some invalid calls, so a child process runs them."""
     verdicts = []
     while len(verdicts) < len(calls):
         reading, writing = os.pipe()
@@ -280,6 +283,7 @@ def judge_in_children(calls, answers):
                 for call, answer in zip(
                     calls[len(verdicts) :], answers[len(verdicts) :], strict=False
                 ):
+                    signal.alarm(EAGER_SECONDS)
                     try:
                         verdict = judge(call, answer)
                     except (ArithmeticError, LookupError, NameError, TypeError) as error:

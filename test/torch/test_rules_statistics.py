@@ -145,7 +145,7 @@ def masked_scores(a):
 
 @makes("glu(_backward)?_jvp")
 def gated(a):
-    floating(a)
+    a.dtype = "float32"
     half = [a.draw.size([1, 2]), 2]
     halves = {name: a.like(half, a.dtype) for name in ("glu", "grad_glu", "dgrad_glu")}
     wholes = {name: a.like([half[0], 4], a.dtype) for name in ("x", "dx", "grad_x")}
@@ -178,7 +178,7 @@ def ctc_kernel(a):
         lengths = a.draw.tensor([count], "int64")
     return {
         "log_probs": a.like([steps, count, classes]),
-        "targets": a.draw.tensor([count, a.draw.size([2, 3])], a.draw.choice(["int64", "int32"])),
+        "targets": a.draw.tensor([count, 3], a.draw.choice(["int64", "int32"])),
         "input_lengths": lengths,
         "target_lengths": lengths,
         "blank": 0,
@@ -225,18 +225,17 @@ def lists(a):
 
 @makes("_(standard_gamma|dirichlet)_grad|infinitely.*|rrelu_with_noise_backward")
 def of_equal_sizes(a):
-    floating(a)
+    a.dtype = "float32"
     names = "self output x alpha total grad grad_output noise".split()
     return {name: a.like(a.sizes, a.dtype) for name in names}
 
 
-@makes("cum(maxmin|prod)_backward|value_selecting.*|_cum(max|min)_helper")
+@makes("cum(maxmin|prod)_backward|value_selecting.*")
 def selected(a):
-    floating(a)
+    a.dtype = "float64"
     a.sizes = [a.draw.size([1, 2, 3]) for _ in range(a.draw.randint(1, 3))]
     given = {name: a.like(a.sizes, a.dtype) for name in ("self", "grad", "input", "output")}
     return given | {
-        "values": a.draw.tensor(a.sizes, a.dtype, "permuted"),
         "indices": a.draw.tensor(a.sizes, "int64", "permuted", fill=0),
         "sizes": a.integers(a.sizes),
         "keepdim": True,

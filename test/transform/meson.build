@@ -3,6 +3,7 @@ sources += files(
   'grad_test.cpp',
   'layers_test.cpp',
   'moved_elements_test.cpp',
+  'pointwise_test.cpp',
   'recorded_test.cpp',
   'recorder_test.cpp',
   'stack_test.cpp',

@@ -47,9 +47,9 @@ Tensor special_round(FormulaContext& c, const Tensor& self, int64_t decimals) {
 
 Tensor add_relu(OpContext& op, const Tensor& self, const Tensor& other, Scalar alpha) {
   Tensor result = binary<Domain::real>(op, self, other);
-  const DType dtype = result.dtype();
-  op.require(dtype != DType::uint8 && math_dtype(dtype) == dtype, "there is no kernel for {}",
-             dtype);
+  const DType dtype = self.dtype();
+  op.require(in_domain(dtype, Domain::real) && dtype != DType::uint8 && math_dtype(dtype) == dtype,
+             "there is no kernel for {}", dtype);
   require_fits(op, alpha, dtype, "alpha");
   return result;
 }

@@ -205,6 +205,7 @@ Tensor rrelu_backward(FormulaContext& c, In g, In x, In noise, In lower, In uppe
 }
 
 Tensor gelu_backward_by_steps(FormulaContext& c, In g, In x) {
+  require_inexact(c, x.operand(), "self");
   constexpr double kHalfRoot = 1 / std::numbers::sqrt2;
   const Term below = (1 + Term("aten.erf", {x * kHalfRoot})) * 0.5;
   const Term density = fn::exp(x * -0.5 * x) * (kHalfRoot * std::numbers::inv_sqrtpi);

@@ -44,10 +44,9 @@ Tensor power_sum(OpContext& op, const Tensor& self, Scalar order, const std::opt
                  bool keepdim, std::optional<DType> dtype) {
   require_domain(op, dtype_of_number(order), Domain::ordered, "ord");
   const DType computed = dtype.value_or(self.dtype());
-  if (dtype && (!is_inexact(*dtype) || is_complex(*dtype) != is_complex(self.dtype()))) {
+  if (!is_inexact(computed) || is_complex(computed) != is_complex(self.dtype())) {
     op.unsupported("a sum of powers of {} in {} is not modelled", self, computed);
   }
-  require_domain(op, computed, Domain::inexact, "self");
   return reduce(op, self, reduced_axes(op, self, dims.value_or(Ints{})), keepdim,
                 to_real(computed));
 }
@@ -208,12 +207,9 @@ Tensor dist(FormulaContext& c, In self, In other, In p) {
 
 Tensor norm_except_dim(FormulaContext& c, In self, In p, int64_t dim) {
   if (dim == -1) return fn::vector_norm(self, p).tensor(c);
-  c.require(self->rank() > 0, "v must have a dimension");
+  c.require(self->size(dim) > 0, "dimension {} of {} must not be empty", dim, self.known());
   // An empty list would mean all dimensions.
-  if (self->rank() == 1) {
-    c.axis(dim, 1);
-    return fn::vector_norm(fn::unsqueeze(self, 1), p, Ints{1}).tensor(c);
-  }
+  if (self->rank() == 1) return fn::vector_norm(fn::unsqueeze(self, 1), p, Ints{1}).tensor(c);
   return fn::vector_norm(self, p, axes_besides(c, self.operand(), dim), true).tensor(c);
 }
 

@@ -231,6 +231,7 @@ SAMPLES = {
     r"_foreach_addc(mul|div)\.Tensor": [lambda: ([real(2, 3)], [real(3)], [positive(3)], real(1))],
 }
 SKIPPED = {
+    r"prims\.(?!fma).*": ("(?!vmap$).*", "PyTorch has no derivatives of primitives"),
     r"_cum(max|min)_helper\..*": (".*jp|.*jvp", "autograd does not see what it writes"),
     r"cumprod_backward\..*": (".*", "its operands must belong together"),
     r"normal\.Tensor_Tensor|_standard_gamma\..*": ("jvp", "a difference of draws is no reference"),
