@@ -161,7 +161,7 @@ def samples_of(name, origin, count):
             found.append(written_sample(name, maker))
         except EAGER_ERRORS:  # Its result does not fit in place.
             continue
-    if not found:
+    if not found and not is_skipped(name, "drawn"):
         drawn = examples(name, count, ("float64", "float64", "complex128"))
         found = [sample for example in drawn if (sample := drawn_sample(name, example))]
     return found

@@ -7,7 +7,7 @@ without `aten.`, such as `r"mm\.default"`:
   are named. A function is called once for each example of a batch, so it draws its elements at
   random and keeps its sizes. An in-place or `_copy` form takes the samples of its origin.
 - `SKIPPED` gives a regular expression for the checks to leave out, and the reason. The check
-  `guards` stands for the search for needless guards.
+  `guards` stands for the search for needless guards, and `drawn` for all drawn calls.
 """
 
 import torch

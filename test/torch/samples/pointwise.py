@@ -227,11 +227,25 @@ SAMPLES = {
     r"_amp_update_scale\.default": [
         lambda: (single(4.0), indices(2).int(), mask().float(), 2.0, 0.5, 2)
     ],
+    r"prims\.(add|atan2|div|ge|maximum|pow)\.default": [lambda: (positive(2, 3), positive(2, 3))],
+    r"prims\.(bessel_i1e|cbrt|erf_inv|view_of|clone)\.default": [lambda: (real(2, 3),)],
+    r"prims\.(sum|prod|amax|var|rev)\.default": [lambda: (real(2, 3, 4), [2, 0])],
+    r"prims\.(collapse|collapse_view|split_dim)\.default": [lambda: (real(2, 4, 3), 1, 2)],
+    r"prims\.broadcast_in_dim\.default": [lambda: (real(3, 1), [2, 3, 4], [1, 2])],
+    r"prims\.convert_element_type\.default": [lambda: (real(2, 3), torch.float32)],
+    r"prims\.fma\.default": [lambda: (real(2, 3), real(3), real(2, 1))],
+    r"prims\.inductor_cvt_e8m0_rceil\.default": [lambda: (real(4, 5).float().round(decimals=1),)],
+    r"prims\._low_memory_max_pool_with_offsets\.default": [
+        lambda: (real(2, 3, 6, 7), [3, 2], [2, 1], [1, 0], [1, 2], False)
+    ],
+    r"prims\._low_memory_max_pool_offsets_to_indices\.default": [
+        lambda: (indices(6, 2, 3, 3, 5), [3, 2], [6, 7], [2, 1], [1, 0], [1, 2])
+    ],
     r"_foreach_mm\.default": [lambda: ([real(2, 3)], [real(3, 4)])],
     r"_foreach_addc(mul|div)\.Tensor": [lambda: ([real(2, 3)], [real(3)], [positive(3)], real(1))],
 }
 SKIPPED = {
-    r"prims\.(?!fma).*": ("(?!vmap$).*", "PyTorch has no derivatives of primitives"),
+    r"prims\..*": ("(?!vmap$).*", "PyTorch has no derivatives of primitives"),
     r"_cum(max|min)_helper\..*": (".*jp|.*jvp", "autograd does not see what it writes"),
     r"cumprod_backward\..*": (".*", "its operands must belong together"),
     r"normal\.Tensor_Tensor|_standard_gamma\..*": ("jvp", "a difference of draws is no reference"),
