@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(Calls, "the gradient of cross-entropy is two backward operator
 TEST_CASE_FIXTURE(Calls, "a reduction over all dimensions spares the batch") {
   const Values inputs{tensor({symbol("b", 3, 0), 4, 5})};
   const Recording recording = record(context, vmap(formula_of("var")), inputs);
-  CHECK(operators_of(recording) == "var");
+  CHECK(operators_of(recording) == "var.dim");
   CHECK(recording.outputs[0].str() == "float32[b]");
   CHECK(guards().empty());
 }
@@ -51,8 +51,8 @@ TEST_CASE_FIXTURE(Calls, "examples share a dropout's mask only if randomness say
     const Function dropped = vmap(formula_of("dropout", {0.5, true}), {.randomness = randomness});
     return operators_of(record(context, dropped, inputs));
   };
-  CHECK(mask_with(Randomness::same) == "empty bernoulli mul mul");
-  CHECK(mask_with(Randomness::different) == "empty expand bernoulli mul mul");
+  CHECK(mask_with(Randomness::same) == "empty.memory_format bernoulli.p mul.Tensor mul.Tensor");
+  CHECK(mask_with(Randomness::different) == "empty.memory_format expand bernoulli.p mul.Tensor mul.Tensor");
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "ops/families.hpp"
 #include "ops/forms.hpp"
 #include "ops/operator_impl.hpp"
-#include "ops/rule.hpp"
+#include "ops/term.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -96,23 +96,34 @@ Value with_factors(FormulaContext& c, const Tensors& self, const Tensors& first,
   return results;
 }
 
+/// The kernels are those of `clamp`, but ties share their gradient.
+template <OverloadName kExtreme>
+Tensors extreme_of_each(FormulaContext& c, const Tensors& self, const Value& others) {
+  Tensors results;
+  for (const Tensor& item : self) {
+    const Value& other = others.is_list() ? others.as_list()[results.size()] : others;
+    const DType dtype = result_type({item, c.tensor_for(other)});
+    results.push_back(Term(kExtreme.text, {item, fn::cast(other, dtype)}).tensor(c));
+  }
+  return results;
+}
+
 class ForEachFamily {
  public:
-  explicit ForEachFamily(Registry& registry) : family_(registry, "aten") {}
+  explicit ForEachFamily(Registry& registry, detail::TypedFunction<FormulaContext> decomposition = ForEach::decomposition)
+      : family_(registry, "aten"), decomposition_(decomposition) {}
 
   /// Defines `_foreach_` + `name` as the operator `each` on each item.
-  Definition def_functional(const std::string& name, const std::string& each) {
-    return family_.def("_foreach_" + name, std::make_shared<ForEach>(each))
-        .decomposition(ForEach::decomposition);
+  void def_functional(const std::string& name, const std::string& each) {
+    family_.def("_foreach_" + name, std::make_shared<ForEach>(each)).decomposition(decomposition_);
   }
 
   /// Also defines the in-place form, as `each_in_place` on each item. By default that is `each`
   /// with a `_`.
-  void def(const std::string& name, const std::string& each,
-           const std::string& each_in_place = "") {
+  void def(const std::string& name, const std::string& each, const std::string& each_in_place = "") {
     def_functional(name, each);
-    def_functional(in_place_name(name), each_in_place.empty() ? in_place_name(each) : each_in_place)
-        .twin("aten._foreach_" + name);
+    const auto rule = std::make_shared<ForEach>(each_in_place.empty() ? in_place_name(each) : each_in_place);
+    family_.def("_foreach_" + in_place_name(name), rule).twin("aten._foreach_" + name);
   }
 
   /// The three overloads of a binary operator, whose second operand is a list of tensors, one
@@ -130,6 +141,7 @@ class ForEachFamily {
   }
 
   Family family_;
+  detail::TypedFunction<FormulaContext> decomposition_;
 };
 
 }  // namespace
@@ -151,12 +163,10 @@ void register_foreach_rules(Registry& registry) {
     family.def_binary(name, name + ".Tensor", name + ".Scalar");
     if (name != "sub") family.def(name + ".Tensor", name + ".Tensor");
   }
-  for (const char* name : {"clamp_min", "maximum"}) {
-    family.def_binary(name, "clamp_min.Tensor", "clamp_min");
-  }
-  for (const char* name : {"clamp_max", "minimum"}) {
-    family.def_binary(name, "clamp_max.Tensor", "clamp_max");
-  }
+  family.def_binary("clamp_min", "clamp_min.Tensor", "clamp_min");
+  family.def_binary("clamp_max", "clamp_max.Tensor", "clamp_max");
+  ForEachFamily(registry, extreme_of_each<"aten.maximum">).def_binary("maximum", "clamp_min.Tensor", "clamp_min");
+  ForEachFamily(registry, extreme_of_each<"aten.minimum">).def_binary("minimum", "clamp_max.Tensor", "clamp_max");
   family.def("pow.List", "pow.Tensor_Tensor", "pow_.Tensor");
   family.def("pow.Scalar", "pow.Tensor_Scalar", "pow_.Scalar");
   family.def("pow.ScalarList", "pow.Tensor_Scalar", "pow_.Scalar");

@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "ops/batching.hpp"
 #include "ops/elementwise/pointwise.hpp"
 #include "ops/nn/activations.hpp"
 #include "ops/target/target.hpp"
@@ -151,6 +152,16 @@ void elu_backward_vjp(VjpContext& c, In g, In, In, In input_scale, bool is_resul
   give(c, x, fn::where(x < 0, is_result ? both : again(c, both), 0));
 }
 
+/// oneDNN's kernel does not broadcast.
+Tensor batch_gelu_backward(BatchContext& batch, const Tensor& g, const Tensor& x, In approximate) {
+  const Tensor& result = batch.example_result();
+  const auto whole = [&](const Tensor& example) {
+    return fn::expand(fn::cast(aligned(batch, example, result.rank()), result.dtype()),
+                      batched_sizes(batch, result.sizes()));
+  };
+  return Term("aten.gelu_backward", {whole(g), whole(x), approximate}).tensor(batch);
+}
+
 Value prelu_backward_by_sign(FormulaContext& c, In g, In x, In weight) {
   const Term rises = x > 0;
   const Dims sizes = broadcast_sizes(c, {g.operand(), x.operand(), weight.operand()});
@@ -232,7 +243,7 @@ void register_activation_gradients(Registry& registry) {
   define(
       "tanh_backward", complex_gradient, +[](C c, In g, In y) { give_by_result(c, g, y, y * -2); });
   define("silu_backward", complex_gradient, silu_backward_vjp);
-  define("gelu_backward", gelu_backward, gelu_backward_vjp);
+  define("gelu_backward", gelu_backward, gelu_backward_vjp).batch(batch_gelu_backward);
   define("logit_backward", real_gradient, logit_backward_vjp);
   define("softplus_backward", real_gradient, softplus_backward_vjp);
   define("elu_backward", elu_backward, elu_backward_vjp);

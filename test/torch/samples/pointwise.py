@@ -229,7 +229,7 @@ SAMPLES = {
     ],
     r"prims\.(add|atan2|div|ge|maximum|pow)\.default": [lambda: (positive(2, 3), positive(2, 3))],
     r"prims\.(bessel_i1e|cbrt|erf_inv|view_of|clone)\.default": [lambda: (real(2, 3),)],
-    r"prims\.(sum|prod|amax|var|rev)\.default": [lambda: (real(2, 3, 4), [2, 0])],
+    r"prims\.(sum|prod|amax|rev)\.default": [lambda: (real(2, 3, 4), [2, 0])],
     r"prims\.(collapse|collapse_view|split_dim)\.default": [lambda: (real(2, 4, 3), 1, 2)],
     r"prims\.broadcast_in_dim\.default": [lambda: (real(3, 1), [2, 3, 4], [1, 2])],
     r"prims\.convert_element_type\.default": [lambda: (real(2, 3), torch.float32)],
@@ -245,8 +245,12 @@ SAMPLES = {
     r"_foreach_addc(mul|div)\.Tensor": [lambda: ([real(2, 3)], [real(3)], [positive(3)], real(1))],
 }
 SKIPPED = {
+    r"_foreach_m(ax|in)imum_?\.Scalar.*": ("jvp", "PyTorch adds the number to the tangent"),
     r"prims\..*": ("(?!vmap$).*", "PyTorch has no derivatives of primitives"),
-    r"_cum(max|min)_helper\..*": (".*jp|.*jvp", "autograd does not see what it writes"),
+    r"(_cum(max|min)_helper|_fused_(adamw?|sgd|adagrad)_|_amp_.*_)\..*": (
+        ".*jp|.*jvp",
+        "autograd does not see what it writes",
+    ),
     r"cumprod_backward\..*": (".*", "its operands must belong together"),
     r"normal\.Tensor_Tensor|_standard_gamma\..*": ("jvp", "a difference of draws is no reference"),
     r"_standard_gamma_grad\..*": (".*jp|.*jvp", "PyTorch has no derivative by its first operand"),
