@@ -6,7 +6,8 @@ namespace symshape::test {
 namespace {
 
 TEST_CASE_FIXTURE(Calls, "quantiles come first in the result, but lie innermost") {
-  CHECK(layout_of(run("quantile", {tensor({2, 3, 4}), tensor({5}), 1})) == "[5, 2, 4] by [1, 20, 5]");
+  CHECK(layout_of(run("quantile", {tensor({2, 3, 4}), tensor({5}), 1})) ==
+        "[5, 2, 4] by [1, 20, 5]");
 }
 
 TEST_CASE_FIXTURE(Calls, "the covariance of one variable has no dimensions") {
@@ -28,7 +29,8 @@ TEST_CASE_FIXTURE(Calls, "losses that eager composes promote as their steps do")
   CHECK(run("cosine_embedding_loss", {flags, flags, counts}).str() == "float32[]");
 }
 
-TEST_CASE_FIXTURE(Calls, "the states of a CTC loss depend on data only if its lengths are tensors") {
+TEST_CASE_FIXTURE(Calls,
+                  "the states of a CTC loss depend on data only if its lengths are tensors") {
   const Tensor scores = tensor({9, 2, 4});
   const Tensor targets = tensor({2, 5}, DType::int64);
   const Tensor lengths = tensor({2}, DType::int64);

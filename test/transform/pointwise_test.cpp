@@ -52,7 +52,8 @@ TEST_CASE_FIXTURE(Calls, "examples share a dropout's mask only if randomness say
     return operators_of(record(context, dropped, inputs));
   };
   CHECK(mask_with(Randomness::same) == "empty.memory_format bernoulli.p mul.Tensor mul.Tensor");
-  CHECK(mask_with(Randomness::different) == "empty.memory_format expand bernoulli.p mul.Tensor mul.Tensor");
+  CHECK(mask_with(Randomness::different) ==
+        "empty.memory_format expand bernoulli.p mul.Tensor mul.Tensor");
 }
 
 }  // namespace

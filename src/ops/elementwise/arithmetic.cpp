@@ -193,7 +193,7 @@ void register_sums(Family& family) {
   family.def("lerp.Tensor", lerp).vjp(lerp_vjp).in_place().out();
 }
 
-void register_products(Family& family) {
+void register_products_and_powers(Family& family) {
   const auto define = [&](const char* name, auto rule, auto vjp) {
     return family.def(name, rule).vjp(vjp).in_place().out();
   };
@@ -230,7 +230,7 @@ void register_products(Family& family) {
 void register_arithmetic_rules(Registry& registry) {
   Family family(registry, "aten", kPointwise);
   register_sums(family);
-  register_products(family);
+  register_products_and_powers(family);
 }
 
 }  // namespace symshape::ops

@@ -110,7 +110,8 @@ Tensors extreme_of_each(FormulaContext& c, const Tensors& self, const Value& oth
 
 class ForEachFamily {
  public:
-  explicit ForEachFamily(Registry& registry, detail::TypedFunction<FormulaContext> decomposition = ForEach::decomposition)
+  explicit ForEachFamily(Registry& registry, detail::TypedFunction<FormulaContext> decomposition =
+                                                 ForEach::decomposition)
       : family_(registry, "aten"), decomposition_(decomposition) {}
 
   /// Defines `_foreach_` + `name` as the operator `each` on each item.
@@ -120,9 +121,11 @@ class ForEachFamily {
 
   /// Also defines the in-place form, as `each_in_place` on each item. By default that is `each`
   /// with a `_`.
-  void def(const std::string& name, const std::string& each, const std::string& each_in_place = "") {
+  void def(const std::string& name, const std::string& each,
+           const std::string& each_in_place = "") {
     def_functional(name, each);
-    const auto rule = std::make_shared<ForEach>(each_in_place.empty() ? in_place_name(each) : each_in_place);
+    const auto rule =
+        std::make_shared<ForEach>(each_in_place.empty() ? in_place_name(each) : each_in_place);
     family_.def("_foreach_" + in_place_name(name), rule).twin("aten._foreach_" + name);
   }
 
@@ -165,8 +168,10 @@ void register_foreach_rules(Registry& registry) {
   }
   family.def_binary("clamp_min", "clamp_min.Tensor", "clamp_min");
   family.def_binary("clamp_max", "clamp_max.Tensor", "clamp_max");
-  ForEachFamily(registry, extreme_of_each<"aten.maximum">).def_binary("maximum", "clamp_min.Tensor", "clamp_min");
-  ForEachFamily(registry, extreme_of_each<"aten.minimum">).def_binary("minimum", "clamp_max.Tensor", "clamp_max");
+  ForEachFamily(registry, extreme_of_each<"aten.maximum">)
+      .def_binary("maximum", "clamp_min.Tensor", "clamp_min");
+  ForEachFamily(registry, extreme_of_each<"aten.minimum">)
+      .def_binary("minimum", "clamp_max.Tensor", "clamp_max");
   family.def("pow.List", "pow.Tensor_Tensor", "pow_.Tensor");
   family.def("pow.Scalar", "pow.Tensor_Scalar", "pow_.Scalar");
   family.def("pow.ScalarList", "pow.Tensor_Scalar", "pow_.Scalar");

@@ -2,6 +2,7 @@
 
 #include "ops/nn/activations.hpp"
 
+#include <algorithm>
 #include <symshape/aten.hpp>
 
 #include "ops/batching.hpp"

@@ -59,6 +59,7 @@ Tensor smooth_l1_loss(OpContext& op, const Tensor& self, const Tensor& target, i
 Tensor huber_loss(OpContext& op, const Tensor& self, const Tensor& target, int64_t reduction,
                   SymFloat delta) {
   op.require(delta > 0.0, "delta must be positive, but is {}", delta);
+  if (given_out(op).defined()) require_known_reduction(op, reduction);
   require_absorbed(op, target, "target", self);
   const Reduction reduced(op, reduction);
   return reduced(new_like(op, self));

@@ -1,6 +1,7 @@
 // The primitives that make, rearrange, reduce and transform tensors.
 
 #include <algorithm>
+#include <functional>
 #include <symshape/aten.hpp>
 
 #include "ops/families.hpp"

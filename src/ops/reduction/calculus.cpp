@@ -1,5 +1,7 @@
 // Integrals and derivatives of sampled functions.
 
+#include <algorithm>
+
 #include "ops/operand_checks.hpp"
 #include "ops/reduction/reductions.hpp"
 

@@ -1,5 +1,7 @@
 // Quantiles, covariances and correlations of samples.
 
+#include <tuple>
+
 #include "ops/operand_checks.hpp"
 #include "ops/reduction/reductions.hpp"
 
