@@ -1,12 +1,14 @@
 """Higher-order calls and training graphs: each inferred value is that of an eager run."""
 
 import math
+import operator
 
 import pytest
 import special_calls
 import torch
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.partitioners import min_cut_rematerialization_partition
+from torch._higher_order_ops.flex_attention import flex_attention as flex_hop
 from torch.export.experimental import _export_forward_backward
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn.attention.flex_attention import create_block_mask, flex_attention
@@ -176,3 +178,35 @@ def test_a_symbol_that_the_inputs_have_only_in_a_product():
 def test_a_graph_of_python_calls_is_refused():
     with pytest.raises(symshape.InvalidArgumentError, match="the input x has no meta"):
         symshape.torch.infer(torch.fx.symbolic_trace(lambda x: x.relu()))
+
+
+def flex_in(dtype, order):
+    def run(query, key):
+        mask = (1, 1, *[None] * 14, lambda b, h, m, n: m >= n)
+        return flex_hop(query, key, key[..., 1:], lambda s, *_: s * 2, mask, 1.0, {})
+
+    sizes = (2, 4, 3, 6)
+    query = torch.empty_permuted(sizes, order, dtype=dtype).normal_()
+    inputs = query, torch.randn(1, 2, 5, 6, dtype=dtype)
+    return make_fx(run, tracing_mode="fake")(*inputs), inputs
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16])
+def test_flex_attention_follows_the_query_s_strides(dtype):
+    for order in ((2, 0, 1, 3), (3, 1, 2, 0), (1, 3, 0, 2)):
+        module, inputs = flex_in(dtype, order)
+        Comparer(module, symshape.torch.infer(module)).check(inputs)
+
+
+def test_a_wrapper_gives_the_outputs_of_its_subgraph():
+    x = torch.randn(5, 3)
+    body = make_fx(lambda y: (y.t().sin(),), tracing_mode="fake")(x)
+    for name in ("tag_activation_checkpoint", "wrap", "invoke_quant", "foreach_map"):
+        graph = torch.fx.Graph()
+        given = graph.placeholder("x")
+        given.meta["val"] = x
+        operands = graph.get_attr("body"), given
+        call = graph.call_function(getattr(torch.ops.higher_order, name), operands)
+        graph.output([graph.call_function(operator.getitem, (call, 0))])
+        (result,) = symshape.torch.infer(torch.fx.GraphModule({"body": body}, graph)).outputs
+        assert layout(result) == layout(x.t().sin())

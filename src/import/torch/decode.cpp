@@ -168,8 +168,9 @@ class Decoder {
 
     const io::Json::Children outputs = json.at("outputs").items();
     if (outputs.size() == 1) node.result = argument(*outputs.begin(), Access::define);
-    // A region's only result comes in a tuple.
-    if (!node.regions.empty() && node.result.kind == Operand::Kind::value) {
+    // A region's only result comes in a tuple. A value of no known kind is that tuple.
+    if (!node.regions.empty() && node.result.kind == Operand::Kind::value &&
+        values_[node.result.id].kind != Value::Kind::none) {
       node.result = Operand::of_list({node.result});
     } else if (outputs.size() > 1) {
       OperandList results;
