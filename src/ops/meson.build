@@ -37,6 +37,7 @@ sources += files(
   'folding.cpp',
   'forms.cpp',
   'layout_reliance.cpp',
+  'mask_counts.cpp',
   'op_context.cpp',
   'operator.cpp',
   'operator_parts.cpp',

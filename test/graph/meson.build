@@ -5,6 +5,7 @@ sources += files(
   'higher_order_test.cpp',
   'inference_test.cpp',
   'manual_test.cpp',
+  'mask_counts_test.cpp',
   'limits_test.cpp',
   'special_calls_test.cpp',
   'transformed_test.cpp',

@@ -129,6 +129,7 @@ Value Evaluator::call(const Node& node, const Step& step) {
     const Values own(arguments_);  // Its nodes reuse `arguments_`.
     Value result = step.builtin->run(*this, node, own);
     if (open_levels_.is_batching()) doubt_batched_strides(result);
+    if (!context_.stack().empty()) mask_counts_.forget();  // Another evaluator may have run them.
     return result;
   }
   if (step.binds_late) arguments_ = bind_again(*node.op, arguments_);
@@ -138,8 +139,12 @@ Value Evaluator::call(const Node& node, const Step& step) {
     doubt_batched_strides(*node.op, result);
     return result;
   }
-  return repeated_calls_ && step.parent == nullptr ? repeated_calls_->call(*node.op, arguments_)
-                                                   : context_.call(*node.op, arguments_);
+  if (step.parent != nullptr) return context_.call(*node.op, arguments_);
+  if (node.op->traits().data_dependent && context_.stack().empty()) {
+    return mask_counts_.call(context_, *node.op, arguments_);
+  }
+  return repeated_calls_ ? repeated_calls_->call(*node.op, arguments_)
+                         : context_.call(*node.op, arguments_);
 }
 
 bool Evaluator::is_among_first(std::size_t count, const Tensor& tensor, bool or_its_storage) const {
@@ -153,6 +158,8 @@ bool Evaluator::is_among_first(std::size_t count, const Tensor& tensor, bool or_
 }
 
 void Evaluator::note_write(const Tensor& tensor) {
+  // The result of a branch or a loop may be another tensor, whose version does not count this.
+  if (!region_runs_.empty()) mask_counts_.forget();
   const auto count_if_outer = [&](const Tensor& written) {
     if (around_region_ > 0 && contents(written) && is_among_first(around_region_, written, true))
       ++overwritten_contents_;
@@ -209,6 +216,7 @@ Value Evaluator::call_mutating(const Operator& op, Arguments arguments) {
 }
 
 void Evaluator::assume_node(const Node& node, const Error& cause) {
+  mask_counts_.forget();  // It may write to anything.
   for_each_value(node.result, [&](ValueId id) {
     const ValueInfo& info = parts().values[id];
     if (!info.type && info.kind != Value::Kind::none) {

@@ -12,6 +12,7 @@
 #include "graph/infer/region_runs.hpp"
 #include "graph/infer/stand_ins.hpp"
 #include "graph/infer/stated_values.hpp"
+#include "ops/mask_counts.hpp"
 #include "ops/repeated_calls.hpp"
 
 namespace symshape::graph {
@@ -145,6 +146,7 @@ class Evaluator {
   Values arguments_;
   /// Only while `infer` runs, and for the body's own nodes, which run once and are never undone.
   std::unique_ptr<detail::RepeatedCalls> repeated_calls_;
+  detail::MaskCounts mask_counts_;
   StatedValues stated_;
   StandIns stand_ins_;
   /// What may have been written to through a stand-in.

@@ -7,6 +7,7 @@
 #include "ops/copy/copies.hpp"
 #include "ops/folds.hpp"
 #include "ops/indexing/indexing.hpp"
+#include "ops/mask_counts.hpp"
 #include "ops/operand_checks.hpp"
 
 namespace symshape::ops {
@@ -112,10 +113,19 @@ Layout indexed_layout(OpContext& op, const Selection& selection, const Tensor& s
   return layout;
 }
 
+/// Several masks broadcast, so that their count is none's own.
+SymInt count_selected(OpContext& op, const Selection& selection, const Tensors& indices) {
+  const auto selects = [](const Tensor& x) { return x.defined() && is_mask(x) && x.rank() > 0; };
+  if (std::ranges::count_if(indices, selects) > 1) {
+    return count_in_data(op, 0, *selection.most_selected);
+  }
+  return detail::MaskCounts::count_of(op, *std::ranges::find_if(indices, selects));
+}
+
 Tensor index(OpContext& op, const Tensor& self, const Tensors& indices) {
   Selection selection = select_by(op, self, indices);
   if (masks_decide(op, selection)) {
-    selection.picked.back() = count_in_data(op, 0, *selection.most_selected);
+    selection.picked.back() = count_selected(op, selection, indices);
   }
   require_in_range(op, selection, self);
   return op.empty_strided(indexed_layout(op, selection, self, indices), self.dtype());

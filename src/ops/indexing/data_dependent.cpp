@@ -1,13 +1,14 @@
 // Operators with a result whose size depends on tensor data.
 
 #include "ops/indexing/indexing.hpp"
+#include "ops/mask_counts.hpp"
 #include "ops/target/target.hpp"
 
 namespace symshape::ops {
 namespace {
 
 Tensor nonzero(OpContext& op, const Tensor& self) {
-  const SymInt count = count_in_data(op, 0, self.numel());
+  const SymInt count = detail::MaskCounts::count_of(op, self);
   return op.empty_strided(target_of(op).nonzero_layout(count, self.rank()), DType::int64);
 }
 
@@ -25,7 +26,9 @@ Tensors nonzero_columns(OpContext& op, const Tensor& self) {
 Tensor masked_select(OpContext& op, const Tensor& self, const Tensor& mask) {
   require_dtype(op, mask, "mask", DType::boolean);
   const SymInt most = product(broadcast_sizes(op, self.sizes(), mask.sizes()));
-  return op.empty({count_in_data(op, 0, most)}, self.dtype());
+  const SymInt count = most.identical(mask.numel()) ? detail::MaskCounts::count_of(op, mask)
+                                                    : count_in_data(op, 0, most);
+  return op.empty({count}, self.dtype());
 }
 
 /// How many different values there can be among `count` of `dtype`.
