@@ -4,3 +4,4 @@ executable('bench_transforms', 'transforms.cpp', dependencies: layer_deps['trans
 executable('long_lived', 'long_lived.cpp', dependencies: layer_deps['ops'])
 executable('onnx_warm', 'onnx_warm.cpp', dependencies: layer_deps['import'])
 executable('bench_costs', 'costs.cpp', dependencies: layer_deps['analysis'])
+executable('bench_joint_graphs', 'joint_graphs.cpp', dependencies: layer_deps['import'])
