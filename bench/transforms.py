@@ -4,9 +4,8 @@
     bench/transforms.py [--torch-python PYTHON]
 
 The function has four blocks, a symbolic batch size and a symbolic length. Each figure is the median
-CPU time of one trace in a new environment. Under grad, PyTorch traces each backward formula where
-symshape makes one opaque call, so `vmap` alone compares equal work. PyTorch may also specialise
-sizes there: `torch_input_sizes` shows which it kept symbolic.
+CPU time of one trace in a new environment. Both sides run every batch rule and backward formula,
+and neither records a graph. PyTorch may specialise sizes: `torch_input_sizes` shows which it kept.
 """
 
 import sys

@@ -16,8 +16,8 @@ class RecordingInterpreter;
 }
 
 /// The graph that a function became, and the values that it had. It is valid as long as its
-/// context. Besides the registry's operators, a node may be one of four that docs/transforms.md
-/// defines: `symshape.vmap_call`, `symshape.backward`, `symshape.pushforward` and `symshape.apply`.
+/// context. Besides the registry's operators, a node may be control flow, or one of the two that
+/// docs/transforms.md defines: `symshape.vmap_call` and `symshape.apply`.
 struct Recording {
   /// A tensor that is no input and that no call made is one of its constants.
   Graph graph;

@@ -1,6 +1,8 @@
 """Transformed graphs of whole models run in PyTorch, and give what eager gives."""
 
 import copy
+import runpy
+from pathlib import Path
 
 import pytest
 import torch
@@ -117,3 +119,8 @@ def test_a_module_refuses_sizes_outside_its_guards():
         module(torch.randn(10, 4))
     with pytest.raises(Exception, match="`weights` lacks 'bias'"):
         symshape_torch.to_fx(graph, weights={"weight": torch.randn(2, 4)})
+
+
+def test_the_example_prints_what_it_says(capsys):
+    runpy.run_path(str(Path(__file__).parents[2] / "examples/joint_graph.py"))
+    assert capsys.readouterr().out == "('gradient', '0.weight') [8, 4]\n"
