@@ -170,7 +170,7 @@ def test_a_tangent_is_that_of_eager(case):
     def pushed(weight, x, tangent):
         return symshape.jvp(lambda w: env.evaluate(graph, w, x)[0], [weight], [tangent])[1]
 
-    metas = [env.tensor(sizes, "float64") for sizes in ([3, 3], [n, 3], [3, 3])]
+    metas = [env.tensor(sizes, dtype="float64") for sizes in ([3, 3], [n, 3], [3, 3])]
     module = symshape_torch.to_fx(symshape.record(pushed, *metas))
     for x in (rows(3), rows(6)):
         tangent = rows(3)

@@ -4,7 +4,7 @@ import random
 
 import pytest
 import torch
-from derivative_checks import attempt, described, looped, pulled_back, pushed_forward
+from derivative_checks import attempt, described, looped, pulled_back
 from replay import as_function, replay, transform
 from test_transforms import NO_VIEWS, Builder, random_call, vmap
 
@@ -38,6 +38,18 @@ def random_record(seed):
         except (RuntimeError, IndexError):
             continue
     return {"calls": f.calls, "outputs": f.ref(bases + f.values[-2:])}
+
+
+def pushed_forward(function, _, count):
+    """By two backward passes, since eager's own tangents go wrong after `transpose_`."""
+
+    def derived(*given):
+        outputs, tangents = torch.autograd.functional.jvp(
+            lambda *inputs: tuple(function(*inputs)), given[:count], given[count:]
+        )
+        return [*outputs, *tangents]
+
+    return derived
 
 
 def case(seed, stack):

@@ -205,7 +205,12 @@ Value GradLevel::change_layout(Context& context, const Operator& op, Arguments a
   const Tensor& self = arguments[0].as_tensor();
   check_write(op.name(), self, differentiated);
   const Tensor former = stand_in(self, innermost(self).storage(), self.layout());
+  const void* memory = memory_of(self);
   call_below(context, op, map_all(arguments, [&](const Tensor& tensor) { return unwrap(tensor); }));
+  if (memory_of(self) != memory) {
+    raise(ErrorKind::unsupported, "{} has no rule for {}, which gives a tensor another storage",
+          {kind(), op.name()});
+  }
   ++tracked(self).writes();
   Values before(arguments.begin(), arguments.end());
   before[0] = former;
