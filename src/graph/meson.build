@@ -38,6 +38,7 @@ sources += files(
   'onnx/carried.cpp',
   'onnx/loops.cpp',
   'onnx/stated.cpp',
+  'own_operators.cpp',
   'parts.cpp',
   'record/draft.cpp',
   'record/recorder.cpp',

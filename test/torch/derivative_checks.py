@@ -282,12 +282,8 @@ def judge(stage, answer, plain_guards, op):
         return ("missing", error["message"]) if stage.required else ("right", "")
     opaque = [c for c in answer["program"]["calls"] if c["op"].startswith("symshape.")]
     if opaque:
-        names = {
-            c["args"][0] if isinstance(c["args"][0], str) else "batch of " + c["kwargs"]["op"]
-            for c in opaque
-            if c["args"]
-        }
-        return "missing" if stage.required else "right", "needs " + ", ".join(sorted(names))
+        names = ", ".join(sorted({call["kwargs"]["op"] for call in opaque}))
+        return "missing", f"{names} has no batch rule"
     try:
         compare(stage, answer["program"], stage.inputs, stage.expected, op)
         if stage.check in ("vjp", "jvp") and stage.required and stage.sample.drawn:

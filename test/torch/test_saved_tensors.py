@@ -1,19 +1,12 @@
-"""A write is refused under `grad` just where eager's backward pass needs what was written."""
+"""Under `grad`, a write that eager allows is allowed, and no write gives a wrong gradient."""
 
+import os
 import re
 
 import torch
 from eager import overload, symshape
-from replay import as_function, random_inputs, transform
+from replay import as_function, assert_same, random_inputs, replay, transform
 from valid_calls import examples, is_inexact
-
-# Eager runs these as several operators, which often save a copy in place of an operand. The rules
-# take the operand to be saved, and so refuse more.
-COMPOSITE = re.compile(
-    r".*(_loss|_loss_nd|_cell|rms_norm|_weight_norm|matmul|linear|_dot|pinv|pinverse)|kl_div|kron"
-    r"|lstm|gru|rnn_.*|adaptive_avg_pool.d|conv.d|cosine_similarity|einsum|inner|tensordot|fft_.*"
-    r"|instance_norm|scaled_dot_product_attention|float_power|ldexp|linalg_(matrix_)?norm"
-)
 
 
 def overwriting(example):
@@ -37,39 +30,46 @@ def overwriting(example):
             yield f"{name} for the gradient of {names[by]}", record
 
 
-def eager_needs(record):
-    """None if eager has no such gradient."""
+def eager_gradient(record):
+    """The gradient; or whether eager refuses for the write, if it refuses."""
     inputs = random_inputs(record, {})
     leaf = inputs[record["transforms"][0]["argnums"][0]].requires_grad_()
     try:
+        torch.manual_seed(0)
         (total,) = as_function(record, {})(*inputs)
-        torch.autograd.grad(total.real, [leaf], allow_unused=True)
+        return torch.autograd.grad(total.real, [leaf], materialize_grads=True)[0]
     except (RuntimeError, IndexError, ValueError) as error:
-        return True if "modified by an inplace operation" in str(error) else None
-    return False
+        return "modified by an inplace operation" in str(error)
 
 
-def test_the_same_tensors_are_saved():
+def replayed(program, record):
+    torch.manual_seed(0)
+    return replay(program, random_inputs(record, {}), {})
+
+
+def test_a_write_is_refused_only_where_eager_needs_what_was_written():
+    pattern = os.environ.get("SYMSHAPE_OPERATORS", "aten[.](?!_foreach|.*backward).*")
     cases = [
-        (name, what, record, needs)
+        (name, what, record, expected)
         for name in (op["name"] for op in symshape("ops", "--json"))
-        if not overload(name)._schema.is_mutable and not re.search("_foreach|backward", name)
+        if re.fullmatch(pattern, name) and not overload(name)._schema.is_mutable
         for example in examples(name, 2)
         if example.results and is_inexact(example.results[0])
         for what, record in overwriting(example)
-        if (needs := eager_needs(record)) is not None
+        if (expected := eager_gradient(record)) is not False
     ]
-    assert len(cases) > 3000
+    assert len(cases) > 3000 or "SYMSHAPE_OPERATORS" in os.environ
+    records = [record for _, _, record, _ in cases]
+    unwritten = transform([record | {"calls": record["calls"][:-1]} for record in records])
     faults = set()
-    answers = transform([record for _, _, record, _ in cases])
-    for (name, what, _, needs), answer in zip(cases, answers, strict=True):
-        message = answer.get("error", {}).get("message", "")
-        if needs and not message:
-            faults.add(f"{name} should save {what}")
-        elif (
-            not needs
-            and "has been modified" in message
-            and not COMPOSITE.fullmatch(name.split(".")[1])
-        ):
-            faults.add(f"{name} should not save {what}")
+    for case, answer, plain in zip(cases, transform(records), unwritten, strict=True):
+        name, what, record, expected = case
+        if "has been modified" in answer.get("error", {}).get("message", ""):
+            if expected is not True:
+                faults.add(f"{name} should not save {what}")
+        elif "program" in answer and "program" in plain and "empty" not in name:
+            try:
+                assert_same(replayed(answer["program"], record), replayed(plain["program"], record))
+            except AssertionError:
+                faults.add(f"{name} should save {what}")
     assert not faults, "\n".join(sorted(faults))

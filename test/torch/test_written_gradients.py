@@ -84,7 +84,7 @@ def case(seed, stack):
     "stack", ["vjp", "jvp", "vjp.vjp", "vmap.vjp", "vjp.vmap", "vmap.jvp", "functionalize.vjp"]
 )
 def test_random_views_and_writes_have_the_derivatives_of_eager(stack):
-    cases = [found for seed in range(150) if (found := case(seed, stack.split(".")))[2]]
+    cases = [found for seed in range(250) if (found := case(seed, stack.split(".")))[2]]
     answers = transform([record for record, _, _ in cases])
     compared = 0
     for (record, inputs, expected), answer in zip(cases, answers, strict=True):

@@ -193,6 +193,20 @@ TEST_CASE_FIXTURE(HostParts, "a jvp that only calls its own operator cannot be t
   CHECK(context.stack().empty());
 }
 
+TEST_CASE_FIXTURE(HostParts, "an operator without a derivative is an error where one is needed") {
+  const std::string refusal = "unsupported: host.unpool.default has no derivative";
+  const Function unpool = [](Context& c, const Values& in) {
+    return Values{host(c, "unpool", {in[0], in[0]})};
+  };
+  CHECK(error_of([&] { pulled_back(unpool)(context, {x, seed}); }) == refusal);
+  CHECK(error_of([&] { pushed_forward(unpool)(context, {x, seed}); }) == refusal);
+  const Function aside = [&](Context& c, const Values& in) {
+    unpool(c, in);
+    return in;
+  };
+  CHECK(calls_of(pulled_back(aside), {x, seed}) == "unpool");
+}
+
 TEST_CASE_FIXTURE(HostParts, "one tensor as two inputs has a gradient for each") {
   CHECK(calls_of(pulled_back(host_call("times")), {x, x, seed}) == "times alias times times");
 }

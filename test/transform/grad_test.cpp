@@ -93,6 +93,56 @@ TEST_CASE_FIXTURE(Calls, "indices are saved for the backward pass, and a bias is
   CHECK(after_writing(bias, run("linear", {x, x, bias})) == "no error");
 }
 
+TEST_CASE_FIXTURE(Calls, "a backward pass and a forward one are plain operators") {
+  const Values inputs{tensor({3, 2})};
+  CHECK(operators_of(record(context, grad(chain({"sin", "tanh", "sum"})), inputs)) ==
+        "sin tanh sum ones expand tanh_backward cos mul.Tensor");
+  const Function pushed = [](Context& c, const Values& in) {
+    return jvp(c, chain({"sin", "tanh"}), in, in).tangents;
+  };
+  CHECK(operators_of(record(context, pushed, inputs)) == "sin cos mul.Tensor tanh tanh_backward");
+}
+
+TEST_CASE_FIXTURE(Calls, "a write through a view reaches the gradient of its base") {
+  const Function function = [](Context& c, const Values& in) {
+    const Tensor base = aten(c, "clone", in);
+    aten(c, "zero_", {aten(c, "select.int", {base, 0, 0})});
+    return Values{base};
+  };
+  const Function pulled = [&](Context& c, const Values& in) {
+    return vjp(c, function, {in[0]}).pullback(c, {in[1]});
+  };
+  const std::string calls = operators_of(record(context, pulled, {tensor({3, 2}), tensor({3, 2})}));
+  CHECK(calls.find("select_scatter") != std::string::npos);
+}
+
+TEST_CASE_FIXTURE(Calls, "summing a broadcast gradient does not ask whether a size is 1") {
+  const SymInt n = env.symbol("n", {.min = 1, .hint = 4});
+  const Function product = [](Context& c, const Values& in) {
+    return Values{aten(c, "mul.Tensor", in)};
+  };
+  CHECK(grad(summed(product))(context, {tensor({1, 3}), tensor({n, 3})})[0].str() ==
+        "float32[1, 3]");
+  CHECK(guards() == Lines{});
+}
+
+TEST_CASE_FIXTURE(Calls, "a formula sees the sizes that a tensor had before a change in place") {
+  const Function function = [](Context& c, const Values& in) {
+    const Tensor copy = aten(c, "clone", in);
+    const Tensor sums = aten(c, "sum.dim_IntList", {copy, list({0})});
+    aten(c, "t_", {copy});
+    return Values{sums};
+  };
+  CHECK(grad(summed(function))(context, {tensor({3, 2})})[0].str() == "float32[3, 2]");
+}
+
+TEST_CASE_FIXTURE(Calls, "under autocast a gradient has its input's own dtype") {
+  const Context::ModeScope autocast(context, {.autocast = DType::bfloat16});
+  const Function product = [](Context& c, const Values& in) { return Values{aten(c, "mm", in)}; };
+  CHECK(grad(summed(product))(context, {tensor({2, 3}), tensor({3, 4})})[0].str() ==
+        "float32[2, 3]");
+}
+
 TEST_CASE_FIXTURE(Calls, "an output that does not depend on the input has a gradient of zeros") {
   CHECK(operators_of(record(context, grad(chain({"detach", "sum"})), {tensor({3, 2})})) ==
         "detach sum ones zeros_like");

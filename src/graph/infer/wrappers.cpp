@@ -7,7 +7,7 @@
 #include "graph/infer/regions.hpp"
 #include "graph/infer/transform_nodes.hpp"
 #include "transform/batch/vmap_call.hpp"
-#include "transform/opaque.hpp"
+#include "graph/own_operators.hpp"
 
 namespace symshape::graph {
 namespace {
@@ -49,7 +49,7 @@ Value with_autocast(Evaluator& evaluator, const Node& node, Arguments arguments)
 }
 
 Value derivative_pass(Evaluator& evaluator, const Node& node, Arguments arguments) {
-  const Operator& op = transform::opaque_operators().at(node.target);
+  const Operator& op = own_operators().at(node.target);
   return evaluator.context().call(op, op.bind(arguments));
 }
 
@@ -60,7 +60,7 @@ Value for_each_example(Evaluator& evaluator, const Node& node, Arguments argumen
   for (const auto& [name, operand] : node.named) {
     named.push_back({name, evaluator.fetch(operand)});
     if (name != "op") continue;
-    batched = transform::opaque_operators().find(named.back().value.as_string());
+    batched = own_operators().find(named.back().value.as_string());
     if (batched == nullptr) batched = &context.registry().at(named.back().value.as_string());
   }
   if (batched == nullptr) throw Error(ErrorKind::invalid_argument, "it names no `op`");
@@ -75,7 +75,6 @@ constexpr auto kWrappers = std::to_array<Builtin>({
     {"higher_order.grad", 1, 1, run_grad},
     {"higher_order.vmap", 1, 1, run_vmap},
     {"symshape.backward.default", 4, 0, derivative_pass},
-    {"symshape.derivative.default", 4, 0, derivative_pass},
     {"symshape.pushforward.default", 3, 0, derivative_pass},
     {"symshape.vmap_call.default", 0, 0, for_each_example},
 });

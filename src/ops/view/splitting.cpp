@@ -92,6 +92,16 @@ Tensors split_at(FormulaContext& c, const Tensor& self, const Dims& indices, int
   return results;
 }
 
+/// Autograd follows a write to one of these, as it does not to a piece of `split`.
+Tensors sliced_sections(FormulaContext& c, const Tensor& self, SymInt sections, int64_t dim) {
+  const int64_t count = piece_count(c, sections);
+  Dims ends;
+  for (int64_t i = 0; i + 1 < count; ++i) {
+    ends.push_back((i > 0 ? ends.back() : 0) + ceildiv(self.size(dim) - i, count));
+  }
+  return split_at(c, self, ends, dim);
+}
+
 Tensors split_by_tensor(FormulaContext& c, const Tensor& self, const Tensor& places, int64_t dim) {
   split_axis(c, self, dim);
   c.require(places.rank() <= 1 && places.dtype() == DType::int64 &&
@@ -178,7 +188,7 @@ void define_seldom_splits(Family& views) {
   define_split(views.def("unsafe_split.Tensor", split));
   define_split(views.def("unsafe_split_with_sizes", split_with_sizes));
   define_split(views.def("unsafe_chunk", chunk));
-  define_split(views.def("tensor_split.sections", split_sections));
+  views.def("tensor_split.sections", split_sections).decomposition(sliced_sections).inverse(invert_split);
   views.def("tensor_split.indices", split_at);
   views.def("tensor_split.tensor_indices_or_sections", split_by_tensor)
       .data_dependent(decided_by_places);

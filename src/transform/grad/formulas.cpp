@@ -10,7 +10,6 @@
 #include "transform/functional/view_step.hpp"
 #include "transform/grad/batched_formulas.hpp"
 #include "transform/grad/linear_program.hpp"
-#include "transform/grad/saved.hpp"
 #include "transform/refuse.hpp"
 #include "transform/signature.hpp"
 #include "transform/wrapper.hpp"
@@ -23,6 +22,10 @@ const Operator& declaring(const Operator& op) {
   if (op.form() != Form::copy) return op;
   const detail::OperatorImpl& view = detail::OperatorImpl::of(op).definition();
   return view.registry->at(view.name);
+}
+
+[[noreturn]] void refuse_underived(const Operator& op) {
+  raise(ErrorKind::unsupported, "{} has no derivative", {op.name()});
 }
 
 bool is_linear(const Operator& op) {
@@ -165,7 +168,7 @@ Tensors push_forward(Context& context, const FormulaCall& call, const Tensors& t
   if (op.has(OperatorPart::vjp) || op.has(OperatorPart::transpose)) {
     return tangents_by_transposing(context, call, tangents);
   }
-  return without_formula(context, call, tangents, Mode::forward);
+  refuse_underived(op);
 }
 
 Tensors pull_back(Context& context, const FormulaCall& call, const Tensors& cotangents) {
@@ -180,7 +183,7 @@ Tensors pull_back(Context& context, const FormulaCall& call, const Tensors& cota
   if (op.has(OperatorPart::vjp)) {
     return gradients_by_part(context, op, call, cotangents, OperatorPart::vjp);
   }
-  if (!op.has(OperatorPart::jvp)) return without_formula(context, call, cotangents, Mode::reverse);
+  if (!op.has(OperatorPart::jvp)) refuse_underived(op);
   const auto forward = [&](const Tensors& tangents) {
     return tangents_by_jvp(context, op, call, tangents);
   };
