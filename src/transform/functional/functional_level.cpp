@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <symshape/aten.hpp>
+#include <symshape/stack.hpp>
 
 #include "tensor/possible_aliases.hpp"
 #include "transform/batch/vmap_call.hpp"
@@ -288,7 +289,7 @@ void FunctionalLevel::write(Context& context, const Tensor& wrapper, const Tenso
 
 Value FunctionalLevel::mutate(Context& context, const Operator& op, Arguments arguments,
                               const Rehearsal& rehearsal) const {
-  const Tensors written = written_tensors(op, rehearsal.arguments);
+  const Tensors written = updated_tensors(context.env(), op, rehearsal.arguments);
   if (!op.traits().fills && std::any_of(written.begin(), written.end(), has_stretched_dim)) {
     raise(ErrorKind::unsupported, "functionalize: {} would write several values to one place",
           {underlying(op).name()});
@@ -317,7 +318,6 @@ Value FunctionalLevel::mutate(Context& context, const Operator& op, Arguments ar
 
 bool FunctionalLevel::can_keep_whole(const Operator& op) const {
   if (op.mutates()) return op.functional_twin() != nullptr;
-  if (op.has(OperatorPart::updates)) return false;
   return !op.returns_view() || op.has(OperatorPart::inverse);
 }
 
@@ -326,7 +326,13 @@ Value FunctionalLevel::process(Context& context, const Operator& op, Arguments a
   const bool any_functional =
       std::any_of(tensors.begin(), tensors.end(), [&](const Tensor& t) { return owns(t); });
   if (!any_functional && (suspended || !tensors.empty())) return context.call(op, arguments);
-  for (const Tensor& target : written_tensors(op, arguments)) {
+  const Tensors updated = updated_tensors(context.env(), op, arguments);
+  const bool writes = op.mutates() || !updated.empty();
+  if (writes && op.functional_twin() == nullptr && op.has(OperatorPart::decomposition)) {
+    const InterpreterScope on_stack(context, borrowed(*this));
+    return decompose_checked(context, op, arguments);
+  }
+  for (const Tensor& target : updated) {
     if (!owns(target)) {
       refuse(
           "{} would write to {}, which the function under functionalize captured; make it an "
@@ -346,14 +352,14 @@ Value FunctionalLevel::process(Context& context, const Operator& op, Arguments a
   if (checked) check_contents(context, op, arguments, lower(context, arguments));
   if (op.mutates_layout()) return change_layout(context, op, arguments);
   // A rehearsal would make unbacked symbols of its own.
-  if (!op.mutates() && !deciding_tensors(context.env(), op, arguments).empty()) {
+  if (!writes && !deciding_tensors(context.env(), op, arguments).empty()) {
     return map_tensors(context.call(op, lower(context, arguments)), [&](const Tensor& result) {
       return wrap_new(result, stand_in(result, innermost(result).storage(), result.layout()));
     });
   }
 
   const Rehearsal rehearsal = rehearse(context, op, arguments);
-  Value result = op.mutates() ? mutate(context, op, arguments, rehearsal)
+  Value result = writes ? mutate(context, op, arguments, rehearsal)
                               : compute(context, op, arguments, rehearsal);
   if (checked) {
     // The copy that replaces a view is not meant to have its strides.
