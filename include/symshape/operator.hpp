@@ -25,16 +25,6 @@ enum class Batching : std::uint8_t {
   view,        ///< It only re-addresses its operand, along the `Traits::dims` if there are any.
 };
 
-/// What the backward pass needs, and so what an in-place write must leave alone.
-enum class Saves : std::uint8_t {
-  nothing,
-  inputs,
-  other_inputs,  ///< For each input's gradient, the other inputs, as in `mul`.
-  outputs,
-  inputs_and_outputs,
-  real_inputs,  ///< The inputs that are not complex, as in a Fourier transform.
-};
-
 /// What autocast does to the floating operands of a host's operator. For the built-in ones, each
 /// target has PyTorch's lists.
 enum class Autocast : std::uint8_t { none, lower_precision, float32, widest };
@@ -67,7 +57,6 @@ struct OverlapCheck {
 /// What interpreters need to know besides the schema, which says what is aliased and written.
 struct Traits {
   Batching batching = Batching::general;
-  Saves saves = Saves::inputs;
   /// Bit `n` is set if result `n`, where floating or complex, has a gradient. Bit 7 also stands for
   /// all later results.
   std::uint8_t differentiable = 0xff;
@@ -78,12 +67,6 @@ struct Traits {
 
   /// The parameters that name dimensions. For `along_dims` the default is `"dim dims"`.
   ParameterNames dims;
-  /// The operands that the backward pass needs whatever `saves` says, such as an index.
-  ParameterNames always_saved;
-  /// The operands that are only added to the result, so that no gradient needs them.
-  ParameterNames addends;
-  /// The results that the backward pass needs, as bits like `differentiable`. It overrules `saves`.
-  std::optional<std::uint8_t> saved_results;
   OverlapCheck overlap;
   /// Whether a result that is no view is a plain copy of the first operand, as in `reshape`.
   bool copies_if_no_view = false;

@@ -78,15 +78,11 @@ class SYMSHAPE_API Definition {
 
   /// These set the `Traits` of the same names.
   Definition& batching(Batching value);
-  Definition& saves(Saves value);
   Definition& differentiable(std::uint8_t result_bits);
   Definition& autocast(Autocast value);
   Definition& random();
   Definition& data_dependent();
   Definition& dims(ParameterNames names);
-  Definition& always_saved(ParameterNames names);
-  Definition& addends(ParameterNames names);
-  Definition& saved_results(std::uint8_t result_bits);
   Definition& shape_only(ParameterNames names);
   Definition& overlap(const OverlapCheck& check);
   Definition& addresses_storage();
@@ -100,8 +96,6 @@ class SYMSHAPE_API Definition {
   Definition& data_dependent(detail::TypedFunction<OpContext> deciders);
   /// `updated` returns the tensors that a call writes although the schema does not mark them.
   Definition& updates(detail::TypedFunction<OpContext> updated);
-  /// The backward pass needs `operands` just if one of `gradients` is wanted. It overrules `saves`.
-  Definition& saved_for(ParameterNames operands, ParameterNames gradients);
   /// For a hand-written rule that mutates: see `Operator::functional_twin`.
   Definition& twin(std::string_view name);
   /// For a hand-written rule: see `Operator::mutates_layout`.

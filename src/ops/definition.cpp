@@ -43,11 +43,6 @@ Definition& Definition::batching(Batching value) {
   return *this;
 }
 
-Definition& Definition::saves(Saves value) {
-  defined_.own_traits().saves = value;
-  return *this;
-}
-
 Definition& Definition::differentiable(std::uint8_t result_bits) {
   defined_.own_traits().differentiable = result_bits;
   return *this;
@@ -70,21 +65,6 @@ Definition& Definition::data_dependent() {
 
 Definition& Definition::dims(ParameterNames names) {
   defined_.own_traits().dims = checked(names);
-  return *this;
-}
-
-Definition& Definition::always_saved(ParameterNames names) {
-  defined_.own_traits().always_saved = checked(names);
-  return *this;
-}
-
-Definition& Definition::addends(ParameterNames names) {
-  defined_.own_traits().addends = checked(names);
-  return *this;
-}
-
-Definition& Definition::saved_results(std::uint8_t result_bits) {
-  defined_.own_traits().saved_results = result_bits;
   return *this;
 }
 
@@ -129,11 +109,6 @@ Definition& Definition::data_dependent(detail::TypedFunction<OpContext> deciders
 
 Definition& Definition::updates(detail::TypedFunction<OpContext> updated) {
   return add(OperatorPart::updates, updated);
-}
-
-Definition& Definition::saved_for(ParameterNames operands, ParameterNames gradients) {
-  defined_.saved_for.push_front({checked(operands), checked(gradients)});
-  return *this;
 }
 
 Definition& Definition::twin(std::string_view name) {

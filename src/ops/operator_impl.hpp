@@ -17,12 +17,6 @@ struct DeclaredPart {
   TypedRule function;
 };
 
-/// See `Definition::saved_for`.
-struct SavedFor {
-  ParameterNames operands;
-  ParameterNames gradients;
-};
-
 /// What is known of the dtype that a form of an operator may write to.
 enum class Casting : std::uint8_t { undeclared, any, same_dtype };
 
@@ -68,7 +62,6 @@ struct OperatorImpl {
   TypedRule typed;
   std::shared_ptr<const BoxedRule> boxed;
   std::forward_list<DeclaredPart> parts;
-  std::forward_list<SavedFor> saved_for;
   /// What a derived form is a form of.
   const OperatorImpl* origin = nullptr;
   std::string twin;

@@ -25,10 +25,5 @@ inline constexpr OverlapCheck kElementwise{.apart_or_same = "*", .before_resizin
 inline constexpr OverlapCheck kApart{.apart = "*"};
 
 inline constexpr Traits kPointwise{.batching = Batching::pointwise, .overlap = kElementwise};
-inline constexpr Traits kPointwiseLinear{
-    .batching = Batching::pointwise, .saves = Saves::nothing, .overlap = kElementwise};
-
-/// For `Traits::saved_results`: the indices or statistics that are returned for the backward pass.
-inline constexpr std::uint8_t kLaterResults = 0xfe;
 
 }  // namespace symshape::ops

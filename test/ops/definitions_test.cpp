@@ -104,7 +104,7 @@ TEST_CASE_FIXTURE(Definitions, "a cost is declared, or summed over the decomposi
 }
 
 TEST_CASE_FIXTURE(Definitions, "a definition is checked against its schema") {
-  CHECK(error_of([&] { family.def("a(Tensor x) -> Tensor", same_shape).always_saved("mask"); }) ==
+  CHECK(error_of([&] { family.def("a(Tensor x) -> Tensor", same_shape).shape_only("mask"); }) ==
         "misuse: there is no parameter `mask` in a(Tensor x) -> Tensor");
   const auto no_parameters = +[](OpContext& op) { return op.empty({}, DType::int64); };
   CHECK(error_of([&] { family.def("b() -> Tensor", no_parameters).fold(shape_fold); }) ==
