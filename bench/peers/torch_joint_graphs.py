@@ -58,7 +58,9 @@ def trace(program: Any, example: Any, vmap: bool) -> tuple[float, int]:
     env = ShapeEnv()
     mode = FakeTensorMode(shape_env=env)
     source = LocalSource("x")
-    x = mode.from_tensor(example, source=source, symbolic_context=StatelessSymbolicContext(policies))
+    x = mode.from_tensor(
+        example, source=source, symbolic_context=StatelessSymbolicContext(policies)
+    )
     fakes = [mode.from_tensor(w.detach() if vmap else w, static_shapes=True) for w in weights]
     with enable_python_dispatcher():
         function = per_example(program) if vmap else joint(program)

@@ -92,6 +92,8 @@ def test_random_views_and_writes_have_the_derivatives_of_eager(stack):
             continue
         assert "program" in answer, (answer, record["calls"])
         found = replay(answer["program"], inputs, {})
-        torch.testing.assert_close(found, expected, msg=lambda text, r=record: f"{text}\n{r['calls']}")
+        torch.testing.assert_close(
+            found, expected, msg=lambda text, r=record: f"{text}\n{r['calls']}"
+        )
         compared += 1
     assert compared > max(30, 0.8 * len(cases))

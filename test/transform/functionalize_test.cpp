@@ -21,11 +21,12 @@ Tensor with_other_strides(OpContext& op, const Tensor& self) {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Calls, "running statistics count as written, although the schema does not say so") {
+TEST_CASE_FIXTURE(Calls,
+                  "running statistics count as written, although the schema does not say so") {
   const auto changes = [&](bool training) {
     const Function normalise = [training](Context& c, const Values& in) {
-      return Values{
-          aten(c, "batch_norm", {in[0], Value(), Value(), in[1], in[2], training, 0.1, 1e-5, false})};
+      return Values{aten(c, "batch_norm",
+                         {in[0], Value(), Value(), in[1], in[2], training, 0.1, 1e-5, false})};
     };
     return call_functional(context, normalise, {tensor({5, 4}), tensor({4}), tensor({4})})
         .changes.size();

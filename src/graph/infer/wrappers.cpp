@@ -6,8 +6,8 @@
 
 #include "graph/infer/regions.hpp"
 #include "graph/infer/transform_nodes.hpp"
-#include "transform/batch/vmap_call.hpp"
 #include "graph/own_operators.hpp"
+#include "transform/batch/vmap_call.hpp"
 
 namespace symshape::graph {
 namespace {

@@ -4,10 +4,10 @@
 #include <symshape/stack.hpp>
 #include <utility>
 
+#include "graph/own_operators.hpp"
 #include "transform/calls.hpp"
 #include "transform/control/control.hpp"
 #include "transform/custom_steps.hpp"
-#include "graph/own_operators.hpp"
 #include "transform/refuse.hpp"
 #include "transform/signature.hpp"
 
@@ -91,7 +91,8 @@ Values RecordingInterpreter::apply(Context& context, const transform::SharedFunc
   }
 
   // A later backward pass must run the custom one, so the call stays whole.
-  Node node = draft.begin_node(own_operators().at("symshape.apply"), Values{function->name, inputs});
+  Node node =
+      draft.begin_node(own_operators().at("symshape.apply"), Values{function->name, inputs});
   Values outputs;
   {
     const Draft::Scope scope(draft);

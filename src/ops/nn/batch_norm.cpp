@@ -250,7 +250,9 @@ void register_batch_norms(Registry& registry) {
   const auto kernel = [&](std::string_view name, auto rule) {
     return family.def(name, rule).jvp(batch_norm_jvp).vjp(batch_norm_vjp).batch(batch_norm_batch);
   };
-  kernel("native_batch_norm", native_batch_norm).updates(updated_statistics).twin("aten._native_batch_norm_legit_functional.default");
+  kernel("native_batch_norm", native_batch_norm)
+      .updates(updated_statistics)
+      .twin("aten._native_batch_norm_legit_functional.default");
   kernel("_native_batch_norm_legit_functional", batch_norm_functional);
   family.def("_native_batch_norm_legit", native_batch_norm)
       .twin("aten._native_batch_norm_legit_functional.default");

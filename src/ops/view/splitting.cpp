@@ -188,7 +188,9 @@ void define_seldom_splits(Family& views) {
   define_split(views.def("unsafe_split.Tensor", split));
   define_split(views.def("unsafe_split_with_sizes", split_with_sizes));
   define_split(views.def("unsafe_chunk", chunk));
-  views.def("tensor_split.sections", split_sections).decomposition(sliced_sections).inverse(invert_split);
+  views.def("tensor_split.sections", split_sections)
+      .decomposition(sliced_sections)
+      .inverse(invert_split);
   views.def("tensor_split.indices", split_at);
   views.def("tensor_split.tensor_indices_or_sections", split_by_tensor)
       .data_dependent(decided_by_places);

@@ -360,7 +360,7 @@ Value FunctionalLevel::process(Context& context, const Operator& op, Arguments a
 
   const Rehearsal rehearsal = rehearse(context, op, arguments);
   Value result = writes ? mutate(context, op, arguments, rehearsal)
-                              : compute(context, op, arguments, rehearsal);
+                        : compute(context, op, arguments, rehearsal);
   if (checked) {
     // The copy that replaces a view is not meant to have its strides.
     const bool copies = removal_ == Removal::mutations_and_views && op.returns_view();
