@@ -9,6 +9,8 @@ namespace symshape::analysis {
 // `: Net/layer1: Sequential/layer1.0: Block/relu: aten.relu.default` as the module, or
 // `/layer1/layer1.0/Relu` as the name. A scope may repeat the end of the path before it.
 std::string module_path(const Location& location) {
+  // PyTorch gives this to the nodes that its own passes add.
+  if (location.module == "_empty_nn_module_stack_from_metadata_hook") return "";
   std::string_view scopes = location.module.empty() ? location.name : location.module;
   const bool has_scopes =
       scopes.find(location.module.empty() ? "/" : ": ") != std::string_view::npos;

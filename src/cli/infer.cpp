@@ -170,7 +170,7 @@ Command infer_command() {
               {.name = "--sizes-only",
                .help = "Leave out strides, and the guards that only they need"},
               {.name = "--no-exporter-guards",
-               .help = "Ask --at, --range and --save about the graph alone"},
+               .help = "Ask --at, --range, --fit and --save about the graph alone"},
           },
       .examples =
           "Examples:\n"

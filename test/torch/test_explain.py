@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import pytest
 import torch
 from torch import nn
@@ -92,6 +95,12 @@ def test_an_integer_input_is_a_size_too():
     explanation = explain(Calling(model), (torch.ones(9), 4), (None, Dim.AUTO))
     found = {finding.condition: finding for finding in explanation.findings}
     assert (found["y % 2 == 0"].cause, found["y % 2 == 0"].needed) == ("model", False)
+
+
+def test_the_manual_shows_what_its_example_prints(capsys, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    runpy.run_path("examples/explain_export.py")
+    assert capsys.readouterr().out in Path("docs/explain.md").read_text()
 
 
 def test_another_error_is_raised_and_pytorch_is_left_as_it_was():

@@ -35,7 +35,8 @@ function symbolField(symbol, onChange) {
 function showVerdict(target) {
   const { point } = state;
   const blank = inputSymbols.find((symbol) => point.values.get(symbol.name) === null);
-  const conditions = point.rejecting.map((guard) => element("code", textOf(guard.formula)));
+  const texts = new Set(point.rejecting.map((guard) => textOf(guard.formula)));
+  const conditions = [...texts].map((condition) => element("code", condition));
   let [tone, text] = ["good", "The guards accept these sizes."];
   if (!point.isAccepted && point.formulasHold) {
     [tone, text] = ["warn", "The graph runs here, but may not be the model. The exporter needs"];

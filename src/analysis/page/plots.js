@@ -35,6 +35,8 @@ function draw(id, type, datasets, scales, tooltip) {
       tooltip: { displayColors: false, callbacks: tooltip },
     },
   };
+  const hasPoints = datasets.some((set) => set.data.some(({ y }) => !Number.isNaN(y)));
+  byId(id).parentElement.classList.toggle("empty", !hasPoints);
   const chart = Chart.getChart(id);
   if (!chart) return void new Chart(id, { type, data: { datasets }, options });
   Object.assign(chart, { options, data: { datasets } }).update();
