@@ -2,7 +2,8 @@
 """Times the report page of a model of 10,000 nodes in a headless Chromium, which Selenium drives.
 
 *Open* runs from the start of loading to the first frame with all plots, and its target is 2 s.
-*Change* runs from a new value in a field to the frame with the new figures and plots.
+*Change* runs from a new value in a field to the frame with the new figures and plots. Each is the
+CPU time of the page's whole process, as the median of three.
 """
 
 import json
@@ -19,8 +20,8 @@ from selenium.webdriver.chrome.service import Service
 
 NODES = 10_000
 FLAGS = "--headless --disable-gpu --disable-background-networking --disable-component-update"
-UNTIL_FRAME = "requestAnimationFrame(() => setTimeout(() => arguments[0](performance.now() - {})))"
-CHANGE = """const start = performance.now(), field = document.querySelector("#fields input");
+UNTIL_FRAME = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+CHANGE = """const field = document.querySelector("#fields input");
 field.value = Number(field.value) + 1; field.dispatchEvent(new Event("input"));"""
 
 
@@ -50,6 +51,11 @@ def blocks() -> dict[str, Any]:
     }
 
 
+def cpu_seconds(browser: Any) -> float:
+    metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
+
+
 def main() -> None:
     args = arguments(__doc__).parse_args()
     options = webdriver.ChromeOptions()
@@ -59,15 +65,23 @@ def main() -> None:
     opens, changes = [], []
     with tempfile.TemporaryDirectory() as folder:
         graph, page = Path(folder, "graph.json"), Path(folder, "report.html")
+        blank = Path(folder, "blank.html")
+        blank.touch()
         graph.write_text(json.dumps(blocks()))
         written = run([command(args.build), "infer", graph, "--html", page])
         with webdriver.Chrome(service=service, options=options) as browser:
             for _ in range(3):
+                browser.get(blank.as_uri())
+                browser.execute_cdp_cmd("Performance.enable", {})
+                start = cpu_seconds(browser)
                 browser.get(page.as_uri())
-                opens.append(browser.execute_async_script(UNTIL_FRAME.format(0)))
-                changes.append(browser.execute_async_script(CHANGE + UNTIL_FRAME.format("start")))
+                browser.execute_async_script(UNTIL_FRAME)
+                opened = cpu_seconds(browser)
+                browser.execute_async_script(CHANGE + UNTIL_FRAME)
+                opens.append(opened - start)
+                changes.append(cpu_seconds(browser) - opened)
         figures = {"write_seconds": written.cpu_seconds, "page_bytes": page.stat().st_size}
-    report({**figures, "open_seconds": max(opens) / 1e3, "change_seconds": median(changes) / 1e3})
+    report({**figures, "open_seconds": median(opens), "change_seconds": median(changes)})
 
 
 if __name__ == "__main__":

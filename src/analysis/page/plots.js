@@ -27,6 +27,7 @@ function draw(id, type, datasets, scales, tooltip) {
     interaction: { mode: "nearest", intersect: false, axis: type === "line" ? "x" : "xy" },
     scales,
     plugins: {
+      decimation: { enabled: type === "line", algorithm: "min-max" },
       legend: {
         display: datasets.filter((set) => set.label).length > 1,
         position: "bottom",

@@ -47,6 +47,15 @@ SymInt attention_backward_cost(ResultContext&, const Tensor& grad_out, const Ten
   return count_rows(grad_out) * key.size(-2) * (6 * query.size(-1) + 4 * value.size(-1));
 }
 
+Value cost_of_length_first(Arguments query_key_value, const Value& offsets, bool is_backward) {
+  const Tensor& query = query_key_value[0].as_tensor();
+  // Some backward passes are given an empty tensor for none.
+  if (query.rank() != 4 || (!offsets.is_none() && !offsets.as_tensor().numel().is(0))) return {};
+  const SymInt value_width = query_key_value[2].as_tensor().size(-1);
+  return count_rows(query) * query_key_value[1].as_tensor().size(1) *
+         (is_backward ? 6 * query.size(-1) + 4 * value_width : 2 * (query.size(-1) + value_width));
+}
+
 SymInt recurrent_cost(ResultContext&, const Tensor& input, Unused, const Tensors& params) {
   SymInt weights = 0;
   for (const Tensor& parameter : params) {

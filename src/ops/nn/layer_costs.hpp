@@ -25,6 +25,18 @@ SymInt attention_cost(ResultContext& op, const Tensor& query, const Tensor& key,
 SymInt attention_backward_cost(ResultContext& op, const Tensor& grad_out, const Tensor& query,
                                const Tensor& key, const Tensor& value);
 
+/// For operands of `[batch, length, heads, width]`. Not known if `offsets` pack the sequences,
+/// whose lengths are then data.
+Value cost_of_length_first(Arguments query_key_value, const Value& offsets, bool is_backward);
+/// The numbers are the places of the parameters.
+template <std::size_t kQuery, std::size_t kOffsets>
+Value length_first_cost(ResultContext& op) {
+  return cost_of_length_first(op.arguments().subspan(kQuery), op.arguments()[kOffsets], false);
+}
+inline Value length_first_backward_cost(ResultContext& op) {
+  return cost_of_length_first(op.arguments().subspan(1), op.arguments()[6], true);
+}
+
 SymInt recurrent_cost(ResultContext& op, const Tensor& input, Unused hx, const Tensors& params);
 SymInt packed_recurrent_cost(ResultContext& op, const Tensor& data, Unused batch_sizes, Unused hx,
                              const Tensors& params);
