@@ -3,7 +3,7 @@
 
 *Open* runs from the start of loading to the first frame with all plots, and its target is 2 s.
 *Change* runs from a new value in a field to the frame with the new figures and plots. Each is the
-CPU time of the page's whole process, as the median of three.
+CPU time of the page's whole process, as the median of three. Opening is also timed by the clock.
 """
 
 import json
@@ -62,7 +62,7 @@ def main() -> None:
     for flag in FLAGS.split() + (["--no-sandbox"] if os.geteuid() == 0 else []):
         options.add_argument(flag)
     service = Service(shutil.which("chromedriver"))
-    opens, changes = [], []
+    opens, walls, changes = [], [], []
     with tempfile.TemporaryDirectory() as folder:
         graph, page = Path(folder, "graph.json"), Path(folder, "report.html")
         blank = Path(folder, "blank.html")
@@ -76,12 +76,14 @@ def main() -> None:
                 start = cpu_seconds(browser)
                 browser.get(page.as_uri())
                 browser.execute_async_script(UNTIL_FRAME)
+                walls.append(browser.execute_script("return performance.now() / 1000"))
                 opened = cpu_seconds(browser)
                 browser.execute_async_script(CHANGE + UNTIL_FRAME)
                 opens.append(opened - start)
                 changes.append(cpu_seconds(browser) - opened)
         figures = {"write_seconds": written.cpu_seconds, "page_bytes": page.stat().st_size}
-    report({**figures, "open_seconds": median(opens), "change_seconds": median(changes)})
+    times = {"open_seconds": opens, "open_wall_seconds": walls, "change_seconds": changes}
+    report(figures | {name: median(each) for name, each in times.items()})
 
 
 if __name__ == "__main__":

@@ -103,16 +103,19 @@ TEST_CASE_FIXTURE(Sketch, "a size that falls with data is bounded too, and one m
 }
 
 TEST_CASE("attention costs the same in each kernel's order of dimensions") {
-  const auto flops_of = [](std::string_view kernel, const Formulas& sizes, std::vector<Argument> rest) {
+  const auto flops_of = [](std::string_view kernel, const Formulas& sizes,
+                           std::vector<Argument> rest) {
     GraphBuilder builder;
-    const Operand x = builder.input("x", {.dtype = DType::float16, .sizes = sizes, .device = {DeviceType::cuda}});
+    const Operand x =
+        builder.input("x", {.dtype = DType::float16, .sizes = sizes, .device = {DeviceType::cuda}});
     rest.insert(rest.begin(), 3, x);
     builder.call(kernel, rest);
     return Costed(builder.finish({})).flops();
   };
   const Value none;
   CHECK(flops_of("aten._scaled_dot_product_flash_attention", {2, 3, 5, 8}, {}) == "4800");
-  CHECK(flops_of("aten._flash_attention_forward", {2, 5, 3, 8}, {none, none, 5, 5, 0.0, false, false}) == "4800");
+  CHECK(flops_of("aten._flash_attention_forward", {2, 5, 3, 8},
+                 {none, none, 5, 5, 0.0, false, false}) == "4800");
 }
 
 TEST_CASE("a host's operator declares its cost, or leaves the total unknown") {

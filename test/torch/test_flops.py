@@ -3,6 +3,7 @@
 import pytest
 import torch
 from torch import nn
+from torch.export.experimental import _export_forward_backward
 from torch.nn import functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
@@ -110,3 +111,19 @@ def test_flops_are_those_that_pytorch_counts(name):
         function(*operands)
     costs = symshape.torch.infer(torch.export.export(Calling(function), operands)).costs()
     assert costs.flops == counter.get_total_flops()
+
+
+class Loss(nn.Sequential):
+    def forward(self, x):
+        return super().forward(x).square().sum()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_joint_graph_counts_its_backward_pass_at_another_size():
+    model = Loss(nn.Conv2d(4, 8, 3, groups=2), nn.ConvTranspose2d(8, 4, 2), nn.Linear(8, 5))
+    with FlopCounterMode(display=False) as counter:
+        model(torch.ones(7, 4, 9, 9)).backward()
+    batch = ({0: torch.export.Dim.AUTO},)
+    program = torch.export.export(model, (torch.ones(3, 4, 9, 9),), dynamic_shapes=batch)
+    flops = symshape.torch.infer(_export_forward_backward(program)).costs().flops
+    assert flops.evaluate(**dict.fromkeys(flops.free_symbols(), 7)) == counter.get_total_flops()

@@ -456,11 +456,13 @@ void register_attention_kernels(Registry& registry) {
       .vjp(cudnn_vjp)
       .batch(batch_attention_kernel<0, 3>)
       .cost(attention_cost);
-  forward.def("_flash_attention_forward", inner_flash).cost(length_first_cost<0, 3>)
+  forward.def("_flash_attention_forward", inner_flash)
+      .cost(length_first_cost<0, 3>)
       .random(drops<7>)
       .vjp(inner_flash_vjp)
       .batch(batch_attention_kernel<0>);
-  forward.def("_efficient_attention_forward", inner_efficient).cost(length_first_cost<0, 4>)
+  forward.def("_efficient_attention_forward", inner_efficient)
+      .cost(length_first_cost<0, 4>)
       .random(drops<8>)
       .vjp(inner_efficient_vjp)
       .batch(batch_attention_kernel<0, 3>);
@@ -473,8 +475,11 @@ void register_attention_kernels(Registry& registry) {
   inference.def("_scaled_dot_product_flash_attention.quantized", quantised_flash)
       .random(drops<6>)
       .cost(attention_cost);
-  inference.def("_flash_attention_forward.quantized", inner_flash).cost(length_first_cost<0, 3>).random(drops<7>);
-  inference.def("_flash_attention_forward_no_dropout_inplace", inner_flash_into).cost(length_first_cost<1, 4>);
+  inference.def("_flash_attention_forward.quantized", inner_flash)
+      .cost(length_first_cost<0, 3>)
+      .random(drops<7>);
+  inference.def("_flash_attention_forward_no_dropout_inplace", inner_flash_into)
+      .cost(length_first_cost<1, 4>);
 
   Family backward(registry, "aten");
   backward.def("_scaled_dot_product_flash_attention_backward", gradients_like_operands<kHeadsFirst>)
@@ -492,9 +497,11 @@ void register_attention_kernels(Registry& registry) {
         .batch(batch_backward_kernel<13>)
         .cost(attention_backward_cost);
   }
-  backward.def("_flash_attention_backward", gradients_like_operands<kLengthFirst>).cost(length_first_backward_cost)
+  backward.def("_flash_attention_backward", gradients_like_operands<kLengthFirst>)
+      .cost(length_first_backward_cost)
       .batch(batch_backward_kernel<10>);
-  backward.def("_efficient_attention_backward", inner_efficient_backward).cost(length_first_backward_cost)
+  backward.def("_efficient_attention_backward", inner_efficient_backward)
+      .cost(length_first_backward_cost)
       .batch(batch_backward_kernel<11>);
 }
 
