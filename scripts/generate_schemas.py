@@ -47,6 +47,7 @@ LEFT_OUT = re.compile(
             r"^(is_inference|is_pinned|is_set_to|is_distributed|is_vulkan_available|record_stream)",
             r"^(_has_same_storage_numel|_has_compatible_shallow_copy_type|_is_zerotensor)",
             r"^(_use_cudnn|cudnn_is_acceptable|_new_zeros_with_same_feature_meta|_copy_from)",
+            r"^_resize_output",
         ]
     )
 )

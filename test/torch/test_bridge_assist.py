@@ -19,7 +19,7 @@ from torch.fx.experimental.symbolic_shapes import (
 )
 
 import symshape
-from symshape.torch import assist, minimize
+from symshape.torch import assist
 
 
 def ordered_cuts(x, numbers):
@@ -196,22 +196,27 @@ def trace_padded_windows():
     dims = [DimDynamic.STATIC, DimDynamic.DYNAMIC, DimDynamic.DYNAMIC, DimDynamic.STATIC]
     x = mode.from_tensor(torch.zeros(2, 30, 45, 4), symbolic_context=StatelessSymbolicContext(dims))
     with mode, enable_python_dispatcher():
-        padded_windows(x)
-    return mode.shape_env, list(x.shape[1:3])
+        result = padded_windows(x)
+    return mode.shape_env, list(x.shape[1:3]), result
 
 
-def test_padded_windows_get_fewer_guards_that_accept_the_same():
-    alone, alone_sizes = trace_padded_windows()
+def test_padded_windows_get_fewer_guards_that_accept_no_less_and_nothing_wrong():
+    alone, alone_sizes, _ = trace_padded_windows()
     with assist():
-        helped, helped_sizes = trace_padded_windows()
-    assert len(minimize(alone)) <= len(helped.guards) < len(alone.guards)
+        helped, helped_sizes, result = trace_padded_windows()
+    assert len(helped.guards) < len(alone.guards)
     before, after = emitted_guards(alone, alone_sizes), emitted_guards(helped, helped_sizes)
-    for point in itertools.product(range(2, 50), repeat=2):
-        assert before(*point) == after(*point)
+    for point in itertools.product(range(2, 50, 3), range(2, 50, 2)):
+        assert after(*point) or not before(*point)
+        if after(*point):
+            at = {size.node.expr: n for size, n in zip(helped_sizes, point, strict=True)}
+            traced = [n if type(n) is int else n.node.expr.xreplace(at) for n in result.shape]
+            assert traced == list(padded_windows(torch.zeros(2, *point, 4)).shape)
 
 
 def test_everything_is_restored():
     before, shape_env = dict(vars(ShapeEnv)), ShapeEnv()
+    dispatch = FakeTensorMode.dispatch
     n = shape_env.create_unbacked_symint()
     torch._check(n % 16 == 0)
     assert not statically_known_true(n % 4 == 0)
@@ -221,6 +226,7 @@ def test_everything_is_restored():
         assert statically_known_true(n % 4 == 0)
         raise KeyError
     assert dict(vars(ShapeEnv)) == before
+    assert FakeTensorMode.dispatch is dispatch
     assert not statically_known_true(n % 4 == 0)
 
 

@@ -1,4 +1,4 @@
-"""Lets PyTorch's ShapeEnv ask our prover what it cannot decide itself."""
+"""Puts our prover behind PyTorch's ShapeEnv, and our rules in front of its fake tensors."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -9,10 +9,12 @@ from functools import lru_cache, wraps
 from typing import Any
 
 import sympy
+from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.fx.experimental import symbolic_shapes
 
 from symshape.errors import Error
 from symshape.torch._facts import FactFinder
+from symshape.torch._fake_calls import answer_call
 from symshape.torch._guards import Range, environment, ranges_of
 from symshape.torch._releases import require_known_release
 from symshape.torch._sympy import Text, as_text
@@ -24,10 +26,12 @@ _Method = Callable[..., Any]
 
 @dataclass(eq=False)
 class Assistance:
-    """How many questions PyTorch has left to the prover, and how many of them it has decided."""
+    """How many questions PyTorch has left to the prover, how many of them it has decided, and how
+    many calls on fake tensors our rules have answered."""
 
     asked: int = 0
     decided: int = 0
+    answered: int = 0
 
 
 @lru_cache(maxsize=1024)
@@ -44,12 +48,12 @@ def _prove(question: Text, facts: tuple[Text, ...], ranges: tuple[Range, ...]) -
 
 
 class _Patch:
-    """The changes to PyTorch's class. They stay while any `assist` block of any thread is open."""
+    """The changes to PyTorch's classes. They stay while any thread has an `assist` block open."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._blocks: list[Assistance] = []
-        self._originals: dict[str, _Method] = {}
+        self._originals: dict[tuple[type, str], _Method] = {}
         self._paused = ContextVar("paused", default=False)
 
     def enter(self, block: Assistance) -> None:
@@ -62,24 +66,37 @@ class _Patch:
         with self._lock:
             self._blocks.remove(block)
             if not self._blocks:
-                for name, original in self._originals.items():
-                    setattr(symbolic_shapes.ShapeEnv, name, original)
+                for (owner, name), original in self._originals.items():
+                    setattr(owner, name, original)
 
     def _install(self) -> None:
-        changes: dict[str, Callable[[_Method], _Method]] = {
-            "_maybe_evaluate_static": self._helped,
+        env = symbolic_shapes.ShapeEnv
+        changes: dict[tuple[type, str], Callable[[_Method], _Method]] = {
+            (env, "_maybe_evaluate_static"): self._helped,
             # Guards pass through this on their way out, where one would prove itself away.
-            "simplify": lambda method: self._unhelped(method, lambda *_, **__: True),
+            (env, "simplify"): lambda method: self._unhelped(method, lambda *_, **__: True),
             # A check on data is always recorded: it narrows ranges that PyTorch reads directly.
-            "guard_or_defer_runtime_assert": lambda method: self._unhelped(method, _is_on_data),
+            (env, "guard_or_defer_runtime_assert"): lambda m: self._unhelped(m, _is_on_data),
+            (FakeTensorMode, "dispatch"): self._answered,
         }
-        self._originals = {name: vars(symbolic_shapes.ShapeEnv)[name] for name in changes}
-        for name, original in self._originals.items():
-            changed = wraps(original)(changes[name](original))
+        self._originals = {(owner, name): vars(owner)[name] for owner, name in changes}
+        for (owner, name), original in self._originals.items():
+            changed = wraps(original)(changes[owner, name](original))
             for attribute in ("cache_clear", "cache_info"):
                 if hasattr(original, attribute):
                     setattr(changed, attribute, getattr(original, attribute))
-            setattr(symbolic_shapes.ShapeEnv, name, changed)
+            setattr(owner, name, changed)
+
+    def _answered(self, method: _Method) -> _Method:
+        def call(mode: Any, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            result = answer_call(mode, func, args, kwargs or {})
+            if result is None:
+                return method(mode, func, types, args, kwargs)
+            for block in tuple(self._blocks):
+                block.answered += 1
+            return result
+
+        return call
 
     def _unhelped(self, method: _Method, applies: Callable[..., bool]) -> _Method:
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -96,9 +113,9 @@ class _Patch:
 
         # Our answers stay outside PyTorch's cache, so none is left there afterwards.
         def call(shape_env: Any, expr: sympy.Basic, **options: Any) -> Any:
-            answer = method(shape_env, expr, **options)
-            if answer is not None or self._paused.get() or not _may_help(expr, options):
-                return answer
+            known = method(shape_env, expr, **options)
+            if known is not None or self._paused.get() or not _may_help(expr, options):
+                return known
             # PyTorch passes `axioms=()` to ask whether a guard is needed, so none is a fact then.
             return self._ask(finder if options.get("axioms") is None else None, shape_env, expr)
 
@@ -136,10 +153,11 @@ _PATCH = _Patch()
 
 @contextmanager
 def assist() -> Iterator[Assistance]:
-    """Within this block, our prover decides what PyTorch's ShapeEnv cannot, where it can.
+    """Within this block, our rules answer most calls on fake tensors, and our prover decides what
+    PyTorch's ShapeEnv cannot, where it can.
 
-    It uses PyTorch's ranges, replacements, guards and run-time assertions, and never a hint. Blocks
-    nest, and act on all threads. Raises `UnsupportedError` for an unknown release of PyTorch.
+    The prover uses PyTorch's ranges, replacements, guards and run-time assertions, never a hint.
+    Blocks nest, and act on all threads. Raises `UnsupportedError` for an unknown PyTorch.
     """
     # Which calls may be helped depends on how a release uses its private methods.
     require_known_release("assist()")
