@@ -107,6 +107,8 @@ class SYMSHAPE_API Inference {
   std::vector<NamedValue> values() const;
   /// The nodes whose results `keep_going` took from the file.
   std::vector<NodeReport> assumed() const;
+  /// The nodes with an input of unknown rank. The guards do not say where those run.
+  std::vector<NodeReport> unchecked() const;
   /// The `node` of a guard or a symbol, then the nodes that enclose it.
   std::vector<NodeReport> nodes_of(NodeId node) const;
   /// The names of the inputs that the graph writes to. The answers hold only for calls in which

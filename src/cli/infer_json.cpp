@@ -51,6 +51,9 @@ class JsonReport {
     if (const std::vector<NodeReport> assumed = inference.assumed(); !assumed.empty()) {
       nodes("assumed", assumed);
     }
+    if (const std::vector<NodeReport> unchecked = inference.unchecked(); !unchecked.empty()) {
+      nodes("unchecked", unchecked);
+    }
     if (report_.why) why();
     if (report_.at) at(*report_.at);
     if (report_.range) range(*report_.range);

@@ -31,13 +31,10 @@ class TextReport : TextSections {
     guards("guards", report_.guards, false);
     if (!report_.asserts.empty()) guards("run-time assertions", report_.asserts, true);
     if (report_.conventions.may_be_traced) exporter_guards();
-    if (const std::vector<NodeReport> assumed = inference.assumed(); !assumed.empty()) {
-      std::vector<Row> rows;
-      for (const NodeReport& node : assumed) rows.emplace_back(node.name, node.target);
-      section("warning: without a rule, these took their results from the file's metadata" +
-                  doubt(true),
-              rows);
-    }
+    warn_of(inference.assumed(),
+            "without a rule, these took their results from the file's metadata" + doubt(true));
+    warn_of(inference.unchecked(),
+            "an input of these has an unknown rank, so they may fail where the guards accept");
     open_calls(inference);
     if (report_.costs) write_costs(*this, report_, [&](const SymValue& v) { return show(v); });
     if (report_.range) range(*report_.range);
@@ -82,6 +79,12 @@ class TextReport : TextSections {
     }
     if (!tensor.storage_offset().is(0)) text += " offset " + show(tensor.storage_offset());
     return text + caveats(tensor);
+  }
+
+  void warn_of(const std::vector<NodeReport>& nodes, const std::string& why) {
+    std::vector<Row> rows;
+    for (const NodeReport& node : nodes) rows.emplace_back(node.name, node.target);
+    if (!rows.empty()) section("warning: " + why, rows);
   }
 
   void open_calls(const Inference& inference) {

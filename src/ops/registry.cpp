@@ -17,7 +17,7 @@ struct detail::RegistryImpl {
   OperatorImpl& add(std::string_view space, std::string_view schema, const TypedRule& rule = {}) {
     const std::string_view overload = schema_name(schema);
     if (built_in) {
-      OperatorImpl& added = built_in->add(listed(space, overload));
+      OperatorImpl& added = built_in->add(listed(space, schema));
       added.typed = rule;
       return added;
     }

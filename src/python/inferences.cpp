@@ -105,6 +105,13 @@ void bind_inferences(py::module_& module) {
              const Session::Use use(*self.session);
              return to_python(*self.session, self.inference->value(id));
            })
+      .def("unchecked",
+           [](const InferenceHandle& self) {
+             const Session::Use use(*self.session);
+             py::list names;
+             for (const NodeReport& node : self.inference->unchecked()) names.append(node.name);
+             return names;
+           })
       .def("costs", count_costs)
       .def("page",
            [](const InferenceHandle& self, const std::string& title, const SizesByName& at) {

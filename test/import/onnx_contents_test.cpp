@@ -15,6 +15,13 @@ std::string sized_by(const std::string& steps) {
          "; size = Cast(k, to=int64); y = ConstantOfShape(size)";
 }
 
+TEST_CASE("a node whose input has an unknown rank is listed as unchecked") {
+  const OnnxRun run("x: float32[n, 1]; w: float32[3]; s = Squeeze(x); y = Add(s, w)");
+  REQUIRE(run.inference.unchecked().size() == 1);
+  CHECK(run.inference.unchecked()[0].target.starts_with("onnx.Add"));
+  CHECK(OnnxRun("x: float32[n]; y = Relu(x)").inference.unchecked().empty());
+}
+
 TEST_CASE("a size in an int32 is followed only as far as it fits") {
   const OnnxRun run(sized_by("small = Cast(n, to=int32); k = Add(small, small)"));
   CHECK(run["y"].str() == "float32[2 * n]");

@@ -69,6 +69,9 @@ class Evaluator {
   const Value& present_value(ValueId id) const { return values_[id]; }
   /// The value as it was when it was defined, whatever has changed its layout since.
   Value value(ValueId id) const;
+  bool lacks_rank(ValueId id) const {
+    return values_[id].is_tensor() && values_[id].as_tensor().kind() == TensorKind::unranked;
+  }
   /// Like `value`, but under `vmap` all examples at once.
   Value whole_value(ValueId id) const { return options_.vmap ? batched_[id] : value(id); }
 

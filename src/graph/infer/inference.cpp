@@ -122,6 +122,18 @@ std::vector<NodeReport> Inference::assumed() const {
   return nodes;
 }
 
+std::vector<NodeReport> Inference::unchecked() const {
+  std::vector<NodeReport> nodes;
+  for (const Node* node : graph().nodes()) {
+    bool lacks_rank = false;
+    for (const Operand& argument : node->arguments) {
+      for_each_value(argument, [&](ValueId id) { lacks_rank |= evaluator_->lacks_rank(id); });
+    }
+    if (lacks_rank) nodes.push_back(graph::report(*evaluator_, *node));
+  }
+  return nodes;
+}
+
 std::vector<NodeReport> Inference::nodes_of(NodeId id) const {
   const Graph& graph = evaluator_->graph();
   std::vector<NodeReport> nodes;

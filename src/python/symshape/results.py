@@ -93,6 +93,10 @@ class Inference:
         """The meta value of any value of the graph, also inside a branch or a loop."""
         return self._inferred.value(of.id)
 
+    def unchecked(self) -> list[str]:
+        """The nodes with an input of unknown rank. The guards do not say where those run."""
+        return self._inferred.unchecked()
+
     def costs(self) -> Costs:
         """The work and the memory of the graph, wherever its guards accept."""
         return self._inferred.costs()
