@@ -10,6 +10,7 @@ from valid_calls import examples
 # Whether these notice an overlap depends on which of their paths runs. The rules always do.
 ERRATIC = re.compile(
     "bernoulli_|linalg_.*|linear|add(b?mm|mv)|baddbmm|sort|kthvalue|(nan)?median|kron|cumsum|cumprod"
+    "|_addmm_activation|_linalg_.*|chain_matmul|qr|geqrf|or[gm]qr|triangular_solve|cholesky_inverse"
     "|outer|ger|glu|_chunk_cat|take_along_dim"
 )
 # These copy their operand only where the sizes stay, or crash on an expanded `out`.

@@ -149,7 +149,7 @@ void register_chained_products(Registry& registry) {
       .decomposition(multi_dot_calls)
       .cost(multi_dot_cost)
       .out_same_dtype();
-  family.def("chain_matmul", chain_matmul);
+  family.def("chain_matmul", chain_matmul).overlap(kIterated);
   family.def("bilinear", bilinear).decomposition(bilinear_calls);
   family.def("_trilinear", trilinear).decomposition(trilinear_calls);
 }

@@ -187,9 +187,9 @@ FourierCall read_fourier_call(OpContext& op, FourierKind kind, bool along_one) {
 template <FourierKind kKind, bool kAlongOne>
 Tensor fourier_rule(OpContext& op, const Tensor& self) {
   const FourierCall call = read_fourier_call(op, kKind, kAlongOne);
-  if (!kAlongOne && kKind == FourierKind::ihfft && call.dims.size() == 1 &&
-      given_out(op).defined()) {
-    op.unsupported("along one dimension eager leaves `out` unwritten");
+  if (kKind == FourierKind::ihfft && call.dims.size() == 1 && given_out(op).defined()) {
+    if (!kAlongOne) op.unsupported("along one dimension eager leaves `out` unwritten");
+    require_writable(op, given_out(op));
   }
   Tensor result = fourier_transform(op, self, call);
   // The inverse of a real signal is the forward transform, lazily conjugated.

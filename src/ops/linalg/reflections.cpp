@@ -113,14 +113,13 @@ void register_reflections(Registry& registry) {
       .out_same_dtype()
       .overlap(kIterated);
   family.def("qr", old_qr).out_same_dtype().overlap(kIterated);
-  family.def("geqrf", geqrf).batching(Batching::leading).out();
+  family.def("geqrf", geqrf).batching(Batching::leading).out().overlap(kIterated);
   for (const char* name : {"linalg_householder_product", "orgqr"}) {
     family.def(name, householder_product)
         .decomposition(householder_product_calls)
-        .batch(batch_by_stacking)
-        .out();
+        .batch(batch_by_stacking).out().overlap(kIterated);
   }
-  family.def("ormqr", ormqr).decomposition(ormqr_calls).batch(batch_by_stacking).out_same_dtype();
+  family.def("ormqr", ormqr).decomposition(ormqr_calls).batch(batch_by_stacking).out_same_dtype().overlap({.apart_or_same = "input3"});
 }
 
 }  // namespace symshape::ops
