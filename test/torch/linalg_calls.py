@@ -101,7 +101,6 @@ def fixed_product(draw, name):
     addend = T(result if "_." in name else stretched(draw, result))
     return {
         "self": addend if "add" in name else left,
-        "out_dtype": {"dtype": "float32"},
         **dict.fromkeys(["mat1", "batch1", "mat"], left),
         **dict.fromkeys(["mat2", "batch2", "vec", "tensor", "other"], right),
     }

@@ -18,7 +18,7 @@ MAKERS = []
 UNDRAWN = re.compile(
     r"(flash|efficient|cudnn)_attention(?!_for_cpu)|cudnn_batch_norm|rms_norm_backward"
     r"|conv(2d|_tbc|olution_double)_backward"
-    r"|_rnn(_layer)?_backward|_thnn_.*_cell"
+    r"|_rnn(_layer)?_backward|_thnn_.*_cell|mm\.dtype"
 )
 # These are tried first.
 LINALG_MAKERS = []
@@ -509,7 +509,7 @@ def elementwise(draw, name):
 def maker_of(op):
     """The function that makes the arguments of `op` and the dtypes that it takes, or None."""
     packet = op.split(".")[1]
-    if UNDRAWN.search(packet):
+    if UNDRAWN.search(op):
         return None
     every = [*LINALG_MAKERS, *MAKERS]
     return next(

@@ -12,7 +12,8 @@ from nn_calls import draw_call, maker_of
 CALLS_PER_OVERLOAD = int(os.environ.get("SYMSHAPE_CALLS", "8"))
 # Eager refuses these for the values of the elements, which a rule does not see.
 DATA_ERRORS = re.compile(
-    "singular|positive-definite|is zero and using it|overlap add|full rank|ldl_.*\n.*INTERNAL"
+    "singular|positive-definite|is zero and using it|overlap add|full rank|must be between `quant"
+    r"|(ldl_|lstsq).*\n.*INTERNAL"
     r"|ctc_loss\.Tensor.*\n.*: Expected (input_l|tensor)"
 )
 # test_rules_statistics.py has these, or the CPU has no kernel for them.
@@ -28,6 +29,9 @@ def draw_calls(mode, spoil=False):
     if spoil or mode != "concrete":
         # Whether a packed sequence is valid depends on the values of its batch sizes.
         names = [name for name in names if not re.search(r"\.data$|_sequence", name)]
+    if spoil:
+        # The size of a process group is taken on trust.
+        names = [name for name in names if not name.startswith("_c10d")]
     return [
         draw_call(Draw(f"{name} {n}", mode), name, spoil)
         for name in names

@@ -9,8 +9,16 @@ from replay import as_function, assert_same, random_inputs, replay, transform
 from test_transforms import KEEP_VIEWS, by_definition, vmap
 
 CALLS_PER_OVERLOAD = int(os.environ.get("SYMSHAPE_CALLS", "4"))
-# Their results can hold whatever was in memory. Gradients' kernels read past operands that misfit.
-UNINITIALISED = ("empty", "resize", "_reshape_alias", "as_strided", "slice_inverse", ".grad_input")
+# Their results can hold whatever was in memory. Some kernels read past operands that misfit.
+UNINITIALISED = (
+    "empty",
+    "resize",
+    "_reshape_alias",
+    "as_strided",
+    "slice_inverse",
+    ".grad_input",
+    "lu_unpack",
+)
 
 
 def as_record(call):

@@ -60,7 +60,13 @@ Value centred_stft(FormulaContext& c, const Tensor& self, SymInt n_fft,
     signal = aten::squeeze_dim(c, signal, 0);
   }
   c.require(n_fft <= signal.size(1), "self {} is shorter than the n_fft of {}", self, n_fft);
-  if (align_to_window == true) signal = aten::constant_pad_nd(c, signal, framing.margins());
+  if (align_to_window == true) {
+    // Eager pads both ends by the shorter margin.
+    const SymInt last_gap = (signal.size(1) - framing.window_length) % framing.hop;
+    c.require((n_fft - framing.window_length) % 2 == 0 || last_gap > 0,
+              "the last frame would end past the padded signal");
+    signal = aten::constant_pad_nd(c, signal, framing.margins());
+  }
   Term frames = aten::unfold(c, signal, 1, n_fft, framing.hop);
   if (window.defined() || !c.proves(framing.window_length == n_fft)) {
     frames = frames * frame_window(c, framing, window, self.dtype());

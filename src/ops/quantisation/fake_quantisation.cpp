@@ -191,6 +191,7 @@ Tensors learned_backward(OpContext& op, const Tensor& grad) {
   const LearnedGrid call(op, 1, kHasAxis);
   op.require(call.min <= 0 && call.max >= 0, "the range from {} to {} must hold 0", call.min,
              call.max);
+  require_filled(op, call.zero_point, "zero_point", 0);
   require_sizes(op, grad, "grad", call.self.sizes());
   for (const Tensor& given : {grad, call.self, call.scale, call.zero_point}) {
     op.require(given.dtype() == DType::float32 || given.dtype() == DType::bfloat16,
@@ -234,6 +235,7 @@ std::optional<Dims> first_observed_sizes(OpContext& op, const Tensor& self) {
   const bool per_row = op.guard(op.arguments()[11].as_bool());
   const Tensors state = observer_state(op);
   if (per_row && op.guard(state[0].numel() == 0)) return Dims{self.size(axis)};
+  require_dtype(op, state[2], "scale", DType::float32);
   require_rank(op, state[2], "scale", 1);
   require_rank(op, state[3], "zero_point", 1);
   for (const Tensor& given : state) {

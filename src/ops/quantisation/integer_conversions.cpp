@@ -37,7 +37,9 @@ void require_single_precision(OpContext& op, const Tensor& input) {
 
 void require_single_numbers(OpContext& op) {
   for (const Value& given : op.arguments().subspan(1)) {
-    if (given.is_tensor()) require_numel(op, given.as_tensor(), "a parameter of the grid", 1);
+    if (!given.is_tensor()) continue;
+    require_numel(op, given.as_tensor(), "a parameter of the grid", 1);
+    require_domain(op, given.as_tensor().dtype(), Domain::ordered, "a parameter of the grid");
   }
 }
 

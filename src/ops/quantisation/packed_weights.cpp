@@ -124,7 +124,7 @@ Tensor dynamic_int4_product(OpContext& op, const Tensor& input, const Tensor& pa
   op.require(input.dtype() == DType::float32 ||
                  (input.dtype() == DType::bfloat16 && block_size == in_features),
              "inp must be float32, or bfloat16 with one block, but is {}", input);
-  require_valid_sizes(op, {out_features});
+  require_at_least(op, {out_features}, "out_features", 1);
   const SymInt each = ceildiv(in_features, 2) + floordiv(in_features, max(block_size, 1));
   op.require(packed.numel() >= out_features * each, "packed_weights {} is too short", packed);
   return op.empty({input.size(0), out_features}, input.dtype());
