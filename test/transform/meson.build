@@ -4,6 +4,7 @@ sources += files(
   'layers_test.cpp',
   'moved_elements_test.cpp',
   'pointwise_test.cpp',
+  'products_test.cpp',
   'recorded_test.cpp',
   'recorder_test.cpp',
   'stack_test.cpp',

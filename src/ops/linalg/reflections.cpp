@@ -117,9 +117,15 @@ void register_reflections(Registry& registry) {
   for (const char* name : {"linalg_householder_product", "orgqr"}) {
     family.def(name, householder_product)
         .decomposition(householder_product_calls)
-        .batch(batch_by_stacking).out().overlap(kIterated);
+        .batch(batch_by_stacking)
+        .out()
+        .overlap(kIterated);
   }
-  family.def("ormqr", ormqr).decomposition(ormqr_calls).batch(batch_by_stacking).out_same_dtype().overlap({.apart_or_same = "input3"});
+  family.def("ormqr", ormqr)
+      .decomposition(ormqr_calls)
+      .batch(batch_by_stacking)
+      .out_same_dtype()
+      .overlap({.apart_or_same = "input3"});
 }
 
 }  // namespace symshape::ops

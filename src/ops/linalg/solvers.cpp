@@ -137,7 +137,10 @@ Value check_errors_batch(BatchContext& batch, const Tensor& info, const Value& a
 void register_solvers(Registry& registry) {
   Family inverses(registry, "aten", {.batching = Batching::leading});
   inverses.def("linalg_inv_ex", inverse_ex).vjp(inverse_vjp).out_same_dtype();
-  inverses.def("cholesky_inverse", cholesky_inverse).vjp(cholesky_inverse_vjp).out().overlap(kIterated);
+  inverses.def("cholesky_inverse", cholesky_inverse)
+      .vjp(cholesky_inverse_vjp)
+      .out()
+      .overlap(kIterated);
 
   Family family(registry, "aten");
   const OverlapCheck in_sides{.apart_or_same = "B"};
@@ -146,21 +149,30 @@ void register_solvers(Registry& registry) {
   family.def("_linalg_solve_ex", solve_kernel)
       .vjp(solve_vjp)
       .batch(solve_kernel_batch)
-      .differentiable(0b1).out_same_dtype().overlap(in_sides);
+      .differentiable(0b1)
+      .out_same_dtype()
+      .overlap(in_sides);
   family.def("linalg_solve", checked_solve).out_same_dtype().overlap(in_sides);
   family.def("linalg_solve_ex", solve_ex).out_same_dtype().overlap(in_sides);
   family.def("linalg_solve_triangular", solve_triangular)
       .vjp(solve_triangular_vjp)
-      .batch(solver_batch<1>).out_same_dtype().overlap(in_sides);
+      .batch(solver_batch<1>)
+      .out_same_dtype()
+      .overlap(in_sides);
   family.def("triangular_solve", triangular_solve)
-      .decomposition(triangular_solve_calls).out_same_dtype().overlap(kIterated);
+      .decomposition(triangular_solve_calls)
+      .out_same_dtype()
+      .overlap(kIterated);
   family.def("linalg_lu_solve", lu_solve)
       .vjp(lu_solve_vjp)
       .batch(solver_batch<2>)
       .out_same_dtype()
       .overlap(in_sides);
   family.def("lu_solve", old_lu_solve).out_same_dtype().overlap({.apart_or_same = "self"});
-  family.def("linalg_ldl_solve", ldl_solve).batch(ldl_solve_batch).out_same_dtype().overlap(in_sides);
+  family.def("linalg_ldl_solve", ldl_solve)
+      .batch(ldl_solve_batch)
+      .out_same_dtype()
+      .overlap(in_sides);
   family.def("cholesky_solve", cholesky_solve).vjp(cholesky_solve_vjp).batch(solver_batch<0>);
   family.def("_cholesky_solve_helper", cholesky_solve_kernel);
   family.def("_linalg_check_errors", check_errors).batch(check_errors_batch);

@@ -164,7 +164,10 @@ void register_spectra(Registry& registry) {
   family.def("svd", old_svd);
   family.def("_linalg_eigh", eigh_kernel)
       .jvp(eigh_jvp)
-      .vjp(eigh_vjp).batch(batch_by_stacking).out_same_dtype().overlap(kIterated);
+      .vjp(eigh_vjp)
+      .batch(batch_by_stacking)
+      .out_same_dtype()
+      .overlap(kIterated);
   family.def("linalg_eigh", same_as<"aten._linalg_eigh">).out_same_dtype().overlap(kIterated);
 
   Family leading(registry, "aten", {.batching = Batching::leading});

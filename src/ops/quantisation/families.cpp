@@ -7,6 +7,8 @@ namespace symshape::ops {
 void register_quantisation_rules(Registry& registry) {
   register_fake_quantisation(registry);
   register_integer_conversions(registry);
+  register_learned_grids(registry);
+  register_observers(registry);
   register_packed_weights(registry);
 }
 

@@ -3,5 +3,7 @@ sources += files(
   'families.cpp',
   'grids.cpp',
   'integer_conversions.cpp',
+  'learned_grids.cpp',
+  'observers.cpp',
   'packed_weights.cpp',
 )
