@@ -95,7 +95,14 @@ def without_grad(x):
         return y, x @ x.T
 
 
+def in_inference_mode(x):
+    with torch.inference_mode():
+        y = x * 2
+    return y, x * torch.is_inference_mode_enabled() + x.nbytes
+
+
 CALLS = [
+    in_inference_mode,
     written,
     without_grad,
     lambda x: (2 - x, 2 / x, x // 2, x % 2, x**2, 2**x, -x, abs(x), +x, 3 % x, 7 // x),

@@ -71,9 +71,10 @@ class _InferenceMode:
         torch._C._set_grad_enabled(self.before[1])
 
 
-@model(torch._C._InferenceMode)
-def _inference_mode(is_on: bool) -> _InferenceMode:
-    return _InferenceMode(is_on)
+@model(torch.inference_mode.__enter__)
+def _enter_inference_mode(self: Any) -> None:
+    self._inference_mode_context = _InferenceMode(self.mode)
+    self._inference_mode_context.__enter__()
 
 
 @model(torch._check_with)
