@@ -397,3 +397,16 @@ def test_is_and_id_give_pythons_answers():
     keyed = symshape.jit(lambda a, table: table.get(id(a)), fullgraph=True)
     a, b = Box(1), Box(1)
     assert [keyed(each, {id(a): "a"}) for each in (a, b, a)] == ["a", None, "a"]
+
+
+def test_a_deep_copy_is_new_and_keeps_its_sharing():
+    class Config:
+        pass
+
+    jitted = symshape.jit(lambda config: copy.deepcopy(config), fullgraph=True)
+    for width in (1, 2, 2):
+        config, shared = Config(), [width]
+        vars(config).update(first=shared, both={"k": (shared, "text")}, kind=Config)
+        made = jitted(config)
+        assert type(made) is Config and vars(made) == vars(config)
+        assert made.first is made.both["k"][0] is not shared

@@ -115,6 +115,17 @@ def test_a_cache_grows_as_in_eager(make):
     assert len(jitted.compilations) <= 3, [each.reasons for each in jitted.compilations]
 
 
+def test_an_encoder_and_a_decoder_trace_whole():
+    sizes = {"num_layers": 1, "num_heads": 2, "d_model": 16, "d_kv": 8, "d_ff": 16}
+    model = transformers.T5Model(transformers.T5Config(vocab_size=50, **sizes)).eval()
+    jitted = symshape.jit(model, fullgraph=True, dynamic=True)
+    for length in (5, 9):
+        ids = torch.randint(50, (3, length))
+        got, expected = (each(ids, decoder_input_ids=ids[:, 1:]) for each in (jitted, model))
+        assert_close(got.last_hidden_state, expected.last_hidden_state)
+    assert len(jitted.compilations) == 1
+
+
 def test_a_change_to_the_config_or_to_the_librarys_code_is_seen(monkeypatch):
     model, ids = llama().eval(), torch.randint(50, (2, 5))
     jitted = symshape.jit(model, fullgraph=True)

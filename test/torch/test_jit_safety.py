@@ -258,6 +258,21 @@ def test_an_error_of_an_operator_reaches_its_handler():
     assert log == ["before"] * 3
 
 
+def test_a_graph_that_fails_leaves_the_random_numbers_as_eager_does():
+    def pick(x, index):
+        noisy = x + torch.rand(3)
+        try:
+            return noisy[index]
+        except IndexError:
+            return noisy + torch.rand(3)
+
+    outcomes = []
+    for function in (pick, symshape.jit(pick, fullgraph=True)):
+        torch.manual_seed(0)
+        outcomes.append([function(X, torch.tensor([n])).tolist() for n in (1, 7, 2)])
+    assert outcomes[0] == outcomes[1]
+
+
 def test_a_step_of_training_gives_eagers_results(capsys):
     def step(model, optimizer, x):
         loss = model(x).square().mean()

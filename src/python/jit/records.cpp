@@ -153,9 +153,8 @@ py::object record_of(const Tracer& tracer, const Compiled& compiled) {
   const py::object graph = jit_module("graph").attr("Graph")(
       arguments, nodes, view.operands(compiled.graph.body().outputs),
       GraphHandle{session, compiled.graph});
-  const bool can_be_repeated = tracer.draws == 0 && !tracer.trace.writes_to_inputs();
   return jit_module("traced").attr("Traced")(
-      graph, session, floats, recipes, effects, compiled.result, can_be_repeated,
+      graph, session, floats, recipes, effects, compiled.result, tracer.draws != 0, tracer.trace.writes_to_inputs(),
       tracer.has_caught_operator || tracer.trace.has_effects());
 }
 

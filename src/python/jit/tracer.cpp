@@ -83,11 +83,8 @@ Compiled Tracer::run() {
 }
 
 void Tracer::check_outcome(const Compiled& compiled) {
-  if (has_caught_operator && (draws != 0 || trace.writes_to_inputs())) {
-    refuse(
-        "an operator inside `try` or `with`, in a function that draws random numbers or "
-        "writes to its inputs");
-  }
+  if (has_caught_operator && trace.writes_to_inputs())
+    refuse("an operator inside `try` or `with`, in a function that writes to its inputs");
   for (const Recipe& recipe : compiled.recipes) {
     if (recipe.kind != Recipe::Kind::object) continue;
     const Recipe& of_type = compiled.recipes[recipe.parts[0]];

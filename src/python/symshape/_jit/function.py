@@ -65,6 +65,24 @@ def _with_floats_as_tensors(inputs: Sequence[Any], floats: list[int]) -> list[An
     return values
 
 
+def _rewinding(
+    run: Callable[..., Sequence[Any]], errors: tuple[type[Exception], ...]
+) -> Callable[..., Sequence[Any]]:
+    """After one of the `errors`, the random numbers that `run` has drawn will be drawn again."""
+
+    def rewinding(*inputs: Any) -> Sequence[Any]:
+        generators = (torch.default_generator, *torch.cuda.default_generators)
+        states = [each.get_state() for each in generators]
+        try:
+            return run(*inputs)
+        except errors:
+            for generator, state in zip(generators, states, strict=True):
+                generator.set_state(state)
+            raise
+
+    return rewinding
+
+
 def _described(error: Error, lines: list[tuple[str, int, str]]) -> str:
     own = [each for each in lines if each[2] not in _CALLING_A_MODULE] or lines
     shown = [f'  File "{file}", line {line}, in {name}' for file, line, name in own]
@@ -167,10 +185,12 @@ class Cache:
         graph = self._backend(traced.graph, _with_floats_as_tensors(inputs, floats))
         run = (lambda *values: graph(*_with_floats_as_tensors(values, floats))) if floats else graph
         retried: tuple[type[Exception], ...] = ()
-        if traced.can_be_repeated and traced.errors_matter:
+        if traced.errors_matter and not traced.writes_to_inputs:
             retried = (Exception,)
-        elif traced.can_be_repeated and has_checks and not self._fullgraph:
+        elif has_checks and not traced.writes_to_inputs and not self._fullgraph:
             retried = (ContradictionError,)
+        if retried and traced.draws:
+            run = _rewinding(run, retried)
         return _Variant(Compilation(traced.graph, reasons), run, epilogue, retried)
 
     def _reasons(self, values: dict[str, Any]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from symshape._jit.models.protocols import do_nothing
 from symshape._jit.models.table import UNKNOWN, Meaning, Operator, Sort, listed
 from symshape._jit.versions import numpy, torch
 
-_MODULES = ["built_ins", "containers", "intrinsics", "iterators", "numbers", "objects", "standard"]
+_MODULES = "built_ins containers copies intrinsics iterators numbers objects standard".split()
 _MODULES += ["indexing", "switches", "tensors", "transforms"] if torch else []
 _MODULES += ["arrays"] if torch and numpy else []
 for _name in _MODULES:

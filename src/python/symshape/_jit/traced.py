@@ -26,7 +26,8 @@ class Traced(NamedTuple):
     recipes: list[Recipe]
     effects: list[Effect]
     result: int
-    can_be_repeated: bool  # Whether a graph that has failed leaves everything as it was.
+    draws: bool  # Whether the graph may draw random numbers.
+    writes_to_inputs: bool
     errors_matter: bool  # Whether an error of the graph would meet a handler, or follow an effect.
 
 
