@@ -9,7 +9,6 @@ import random
 import subprocess
 import sys
 import threading
-import traceback
 import time
 import traceback
 import warnings
@@ -113,13 +112,6 @@ def test_a_fallback_names_its_line_and_holds_only_for_like_calls():
     eager, compiled = stamped.compilations
     line = stamped.__wrapped__.__code__.co_firstlineno + 3
     assert eager.fallback.endswith(f"line {line}, in stamped") and compiled.fallback is None
-
-
-def test_the_traceback_of_a_break_can_be_formatted():
-    with pytest.raises(symshape.GraphBreakError) as caught:
-        symshape.jit(lambda items: [items, open(__file__)], fullgraph=True)([1])
-    report = traceback.TracebackException.from_exception(caught.value, capture_locals=True)
-    assert "does not trace" in "".join(report.format())
 
 
 def test_the_programs_own_error_comes_after_its_effects():

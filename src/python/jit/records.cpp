@@ -154,8 +154,8 @@ py::object record_of(const Tracer& tracer, const Compiled& compiled) {
       arguments, nodes, view.operands(compiled.graph.body().outputs),
       GraphHandle{session, compiled.graph});
   return jit_module("traced").attr("Traced")(
-      graph, session, floats, recipes, effects, compiled.result, tracer.draws != 0, tracer.trace.writes_to_inputs(),
-      tracer.has_caught_operator || tracer.trace.has_effects());
+      graph, session, floats, recipes, effects, compiled.result, tracer.draws != 0,
+      tracer.trace.writes_to_inputs(), tracer.has_caught_operator || tracer.trace.has_effects());
 }
 
 }  // namespace symshape::python::jit
