@@ -1,12 +1,6 @@
 """Reports each file here as skipped, without importing it, where PyTorch is missing."""
 
-import sys
-from pathlib import Path
-
 import pytest
-
-# For `ast_tracer`.
-sys.path.append(str(Path(__file__).parents[1] / "python"))
 
 
 class NeedsTorch(pytest.Module):

@@ -28,7 +28,7 @@ def _copied_tuple(original: tuple[Any, ...], done: _Done) -> Any:
 
 
 def _copied_object(original: Any, done: _Done) -> Any:
-    cls = type(original)
+    cls: Any = type(original)
     if (
         cls.__reduce_ex__ is not object.__reduce_ex__
         or cls in copyreg.dispatch_table
@@ -44,7 +44,7 @@ def _copied_object(original: Any, done: _Done) -> Any:
 
 
 def _copied(original: Any, done: _Done) -> Any:
-    cls = type(original)
+    cls: Any = type(original)
     if cls in _ATOMS or isinstance(original, (type, enum.Enum)):
         return original
     for old, new in done:
@@ -54,7 +54,7 @@ def _copied(original: Any, done: _Done) -> Any:
         return _copied_tuple(original, done)
     if cls is not list and cls is not dict:
         return _copied_object(original, done)
-    made = cls()
+    made: Any = cls()
     done.append((original, made))
     for each in original:
         if cls is list:
