@@ -10,8 +10,8 @@ ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)[>"]', re.MULTILINE)
 # The doors are built on the public API. `io` knows files and nothing of the engine.
 DOORS: dict[str, list[str]] = {"cli": ["io"], "capi": [], "python": [], "mlir": []}
-# The command reads and writes tensors as the library does.
-CODECS = {("cli", "tensor/tensor_json.hpp")}
+# The command reads and writes tensors and constants as the library does.
+CODECS = {("cli", "tensor/tensor_json.hpp"), ("cli", "ops/value_json.hpp")}
 THIRD_PARTY = ("boost/", "z3", "fmt/", "simdjson", "protozero/", "CLI/", "pybind11/", "Python.h")
 
 

@@ -1,23 +1,13 @@
 #include "cli/call_record.hpp"
 
-#include <limits>
 #include <symshape/inspect.hpp>
 #include <symshape/registry.hpp>
 
+#include "ops/value_json.hpp"
 #include "tensor/tensor_json.hpp"
 
 namespace symshape::cli {
 namespace {
-
-using detail::read_name;
-
-double read_real(io::Json value) {
-  if (!value.is_string()) return value.as_double();
-  const std::string_view text = value.as_string();
-  if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
-  if (text != "inf" && text != "-inf") return value.as_double();
-  return (text == "inf" ? 1 : -1) * std::numeric_limits<double>::infinity();
-}
 
 class ArgumentReader {
  public:
@@ -52,13 +42,7 @@ class ArgumentReader {
       const std::string_view tag = member.key();
       if (tag == "tensor") return inputs_.emplace_back(detail::read_tensor(env_, member));
       if (tag == "sym") return read_symbolic(member);
-      if (tag == "float") return read_real(member);
-      if (tag == "complex")
-        return Complex{read_real(member.at(std::size_t{0})), read_real(member.at(1))};
-      if (tag == "dtype") return read_name(member, parse_dtype, "dtype");
-      if (tag == "device") return read_name(member, parse_device, "device");
-      if (tag == "layout") return read_name(member, parse_tensor_kind, "layout");
-      if (tag == "memory_format") return read_name(member, parse_memory_format, "memory format");
+      if (const auto constant = detail::read_tagged_constant(member)) return *constant;
     }
     object.fail(
         "needs one of the keys tensor, sym, float, complex, dtype, device, layout and "

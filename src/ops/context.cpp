@@ -5,6 +5,7 @@
 
 #include "ops/autocast.hpp"
 #include "ops/autograd_flags.hpp"
+#include "ops/devices.hpp"
 #include "ops/folding.hpp"
 #include "ops/forms.hpp"
 #include "ops/layout_reliance.hpp"
@@ -24,9 +25,10 @@ struct Survey {
 
 Survey survey_arguments(const Operator& op, Arguments arguments) {
   Survey survey;
+  detail::DeviceSurvey devices;
   const auto look_at = [&](const Tensor& tensor) {
     const detail::TensorImpl& impl = detail::impl(tensor);
-    if (survey.device == Device{}) survey.device = impl.device;
+    devices.add_operand(impl.device);
     survey.requires_grad |= (impl.flags & impl.bit(TensorFlag::requires_grad)) != 0;
     survey.has_wrapper |= impl.extras && impl.extras->wrapper;
     if (impl.kind != TensorKind::strided) {
@@ -39,8 +41,10 @@ Survey survey_arguments(const Operator& op, Arguments arguments) {
   };
   for (const Value& argument : arguments) {
     for_each_tensor(argument, look_at);
-    if (argument.kind() == Value::Kind::device) survey.device = argument.as_device();
+    if (argument.kind() == Value::Kind::device) devices.add_argument(argument.as_device());
   }
+  devices.require_one_device(op, arguments);
+  survey.device = devices.device_of(op, arguments);
   return survey;
 }
 

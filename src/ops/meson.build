@@ -34,6 +34,7 @@ sources += files(
   'context.cpp',
   'decomposition.cpp',
   'definition.cpp',
+  'devices.cpp',
   'folding.cpp',
   'forms.cpp',
   'layout_reliance.cpp',
@@ -48,4 +49,5 @@ sources += files(
   'typed_call.cpp',
   'unbox.cpp',
   'value.cpp',
+  'value_json.cpp',
 )

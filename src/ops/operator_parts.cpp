@@ -3,21 +3,20 @@
 #include <symshape/contents.hpp>
 #include <symshape/operator_parts.hpp>
 
+#include "ops/devices.hpp"
 #include "ops/operator_impl.hpp"
 #include "ops/stack_scopes.hpp"
 
 namespace symshape {
 namespace {
 
-Device device_among(Arguments arguments) {
-  Device device;
+Device device_among(const Operator& op, Arguments arguments) {
+  detail::DeviceSurvey devices;
   for (const Value& argument : arguments) {
-    for_each_tensor(argument, [&](const Tensor& tensor) {
-      if (device == Device{}) device = tensor.device();
-    });
-    if (argument.kind() == Value::Kind::device) device = argument.as_device();
+    for_each_tensor(argument, [&](const Tensor& tensor) { devices.add_operand(tensor.device()); });
+    if (argument.kind() == Value::Kind::device) devices.add_argument(argument.as_device());
   }
-  return device;
+  return devices.device_of(op, arguments);
 }
 
 /// What stands in `to` where `tensor` stands in `from`, or null.
@@ -79,7 +78,7 @@ class FormulaContext::Numbers final : public Interpreter {
 };
 
 FormulaContext::FormulaContext(Context& context, const Operator& called, Arguments arguments)
-    : OpContext(context.env(), called, arguments, device_among(arguments), &context) {}
+    : OpContext(context.env(), called, arguments, device_among(called, arguments), &context) {}
 
 Context& FormulaContext::dispatcher_of(const OpContext& call) {
   if (call.dispatcher_ != nullptr) return *call.dispatcher_;

@@ -3,6 +3,7 @@ sources += files(
   'contents_test.cpp',
   'cuda_test.cpp',
   'definitions_test.cpp',
+  'devices_test.cpp',
   'folds_test.cpp',
   'hintless_sizes_test.cpp',
   'layout_guards_test.cpp',

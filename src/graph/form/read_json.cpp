@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include <limits>
 #include <unordered_map>
 
 #include "graph/builtins.hpp"
 #include "graph/form/forms.hpp"
 #include "graph/mentions.hpp"
+#include "ops/value_json.hpp"
 #include "tensor/tensor_json.hpp"
 
 namespace symshape::graph {
@@ -19,14 +19,6 @@ std::optional<Role> parse_role(std::string_view word) {
     if (name(role) == word) return role;
   }
   return std::nullopt;
-}
-
-double read_real(io::Json value) {
-  if (!value.is_object()) return value.as_double();
-  const std::string_view text = value.at("float").as_string();
-  if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
-  if (text != "inf" && text != "-inf") value.expected("nan, inf or -inf");
-  return (text == "inf" ? 1 : -1) * std::numeric_limits<double>::infinity();
 }
 
 std::string optional_text(io::Json text) { return text ? std::string(text.as_string()) : ""; }
@@ -146,14 +138,7 @@ class FormReader {
     if (tag == "host") return Operand::of_opaque(std::string(json.as_string()));
     if (tag == "tuple") return {.kind = Operand::Kind::tuple, .items = operands(json, defines)};
     if (tag == "slice") return {.kind = Operand::Kind::slice, .items = operands(json, defines)};
-    if (tag == "float") return {.constant = read_real(object)};
-    if (tag == "complex") {
-      return {.constant = Complex{read_real(json.at(std::size_t{0})), read_real(json.at(1))}};
-    }
-    if (tag == "dtype") return {.constant = read_name(json, parse_dtype, tag)};
-    if (tag == "device") return {.constant = read_name(json, parse_device, tag)};
-    if (tag == "layout") return {.constant = read_name(json, parse_tensor_kind, tag)};
-    if (tag == "memory_format") return {.constant = read_name(json, parse_memory_format, tag)};
+    if (const auto constant = detail::read_tagged_constant(json)) return {.constant = *constant};
     json.fail("is no kind of operand");
   }
 
@@ -241,7 +226,7 @@ class FormReader {
                        .bounds = {bound("min"), bound("max")},
                        .is_float = optional_text(json.find("type")) == "float"};
     if (const io::Json hint = json.find("hint")) {
-      symbol.hint = symbol.is_float ? Value(read_real(hint)) : Value(hint.as_int());
+      symbol.hint = symbol.is_float ? Value(detail::read_real(hint)) : Value(hint.as_int());
     }
     if (const io::Json source = json.find("source"))
       symbol.source = Source::parse(source.as_string());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ops/copy/copies.hpp"
+#include "ops/devices.hpp"
 #include "ops/folds.hpp"
 #include "ops/indexing/indexing.hpp"
 #include "ops/mask_counts.hpp"
@@ -123,6 +124,12 @@ SymInt count_selected(OpContext& op, const Selection& selection, const Tensors& 
 }
 
 Tensor index(OpContext& op, const Tensor& self, const Tensors& indices) {
+  for (const Tensor& given : indices) {
+    if (!given.defined() || given.device().type == DeviceType::cpu) continue;
+    op.require(detail::may_be_same(given.device(), self.device()) ||
+                   self.device().type == DeviceType::meta,
+               "indices must be on the CPU or on {}, not on {}", self.device(), given.device());
+  }
   Selection selection = select_by(op, self, indices);
   if (masks_decide(op, selection)) {
     selection.picked.back() = count_selected(op, selection, indices);

@@ -156,8 +156,10 @@ void elu_backward_vjp(VjpContext& c, In g, In, In, In input_scale, bool is_resul
 Tensor batch_gelu_backward(BatchContext& batch, const Tensor& g, const Tensor& x, In approximate) {
   const Tensor& result = batch.example_result();
   const auto whole = [&](const Tensor& example) {
-    return fn::expand(fn::cast(aligned(batch, example, result.rank()), result.dtype()),
-                      batched_sizes(batch, result.sizes()));
+    Term own = fn::cast(aligned(batch, example, result.rank()), result.dtype());
+    if (example.device() != result.device())
+      own = {"aten._to_copy", {own, {}, {}, result.device()}};
+    return fn::expand(own, batched_sizes(batch, result.sizes()));
   };
   return Term("aten.gelu_backward", {whole(g), whole(x), approximate}).tensor(batch);
 }
