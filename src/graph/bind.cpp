@@ -1,5 +1,6 @@
 #include "graph/bind.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace symshape::graph {
@@ -39,7 +40,7 @@ Value Binder::stand_in(const Operand& argument, const Parameter* parameter, bool
   }
   // Its kind is not known yet, so it is taken to fit.
   guessed_ = true;
-  if (parameter == nullptr || parameter->optional) return {};
+  if (parameter == nullptr || (parameter->optional && !is_item)) return {};
   if (parameter->is_list && !is_item) return Values();
   return parameter->type == "Tensor"                                 ? Value(tensor_)
          : parameter->type == "bool" || parameter->type == "SymBool" ? Value(true)
@@ -83,11 +84,15 @@ bool Binder::bind(Node& node) {
   return binds_late;
 }
 
+std::size_t positional_count(const Operator& op) {
+  const std::vector<Parameter>& parameters = op.parameters();
+  return std::ranges::find(parameters, true, &Parameter::keyword_only) - parameters.begin();
+}
+
 void unbind(Node& node) {
   const std::vector<Parameter>& parameters = node.op->parameters();
   if (!node.named.empty() || node.arguments.size() != parameters.size()) return;
-  std::size_t positional = 0;
-  while (positional < parameters.size() && !parameters[positional].keyword_only) ++positional;
+  const std::size_t positional = positional_count(*node.op);
   for (std::size_t i = positional; i < parameters.size(); ++i) {
     node.named.push_back({parameters[i].name, std::move(node.arguments[i])});
   }

@@ -23,6 +23,9 @@ class Binder {
   bool guessed_ = false;
 };
 
+/// How many parameters come before the keyword-only ones.
+std::size_t positional_count(const Operator& op);
+
 /// Gives a bound node's keyword-only arguments their names back.
 void unbind(Node& node);
 

@@ -89,6 +89,22 @@ TEST_CASE_FIXTURE(Layer, "under a transform a branch may not write to what is ar
   CHECK(context.stack().empty());
 }
 
+TEST_CASE_FIXTURE(Layer, "a formula may be an item of an optional list") {
+  const Operand line = builder.call("aten.unsqueeze", {x, 0});
+  const Operand length = Operand::of_list({GraphBuilder::formula("2 * n")});
+  const Operand longer = builder.call("aten.upsample_nearest1d.vec", {line, length, Operand()});
+  CHECK(outputs_of(made(longer, {}), Role::user) == ": float32[1, n, 2 * n]");
+}
+
+TEST_CASE_FIXTURE(Layer, "an assertion about an example becomes one about the batch") {
+  const Operand four{.constant = 4};
+  const Operand sizes = Operand::of_list({GraphBuilder::formula("n"), four});
+  builder.call("aten._assert_tensor_metadata", {x, sizes, Dims{4, 1}});
+  const Graph batched = made(x, {.vmap = true});
+  CHECK(targets_of(batched) == "aten._assert_tensor_metadata.default");
+  CHECK(outputs_of(batched, Role::user) == ": float32[batch, n, 4]");
+}
+
 TEST_CASE_FIXTURE(Layer, "a gradient needs a floating first output") {
   CHECK(error_of([&] { made(builder.call("aten.argmax", {x}), {.grad = true}); }) ==
         "invalid_argument: the first output must be a floating tensor to have a gradient");

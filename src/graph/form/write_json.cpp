@@ -2,6 +2,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "graph/bind.hpp"
 #include "graph/form/forms.hpp"
 #include "io/atomic_file.hpp"
 #include "io/json_writer.hpp"
@@ -172,11 +173,8 @@ class FormWriter {
   }
 
   void write_arguments(const Node& node) {
-    std::size_t positional = 0;
-    while (positional < node.arguments.size() &&
-           (node.op == nullptr || !node.op->parameters()[positional].keyword_only)) {
-      ++positional;
-    }
+    std::size_t positional = node.arguments.size();
+    if (node.op != nullptr) positional = std::min(positional, positional_count(*node.op));
     out_.key("args");
     write_operands(std::span(node.arguments).first(positional));
     out_.key("kwargs").begin_object();

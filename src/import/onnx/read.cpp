@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "graph/bind.hpp"
 #include "import/onnx/constants.hpp"
 #include "import/onnx/dimensions.hpp"
 #include "import/onnx/order.hpp"
@@ -326,8 +327,8 @@ class Reader {
   void bind_operator(Node& node, const Operator& op, const NodeProto& proto,
                      const Attributes& attributes, std::int64_t opset) {
     const std::vector<Parameter>& parameters = op.parameters();
-    for (std::size_t i = 0;
-         i < parameters.size() && i < node.arguments.size() && !parameters[i].keyword_only; ++i) {
+    const std::size_t positional = graph::positional_count(op);
+    for (std::size_t i = 0; i < std::min(positional, node.arguments.size()); ++i) {
       if (!parameters[i].is_list) continue;
       Operand rest = Operand::of_list(
           {node.arguments.begin() + static_cast<std::ptrdiff_t>(i), node.arguments.end()});

@@ -3,6 +3,7 @@
 #include <symshape/arithmetic.hpp>
 #include <symshape/contents.hpp>
 
+#include "ops/devices.hpp"
 #include "ops/indexing/indexing.hpp"
 #include "ops/layout_reliance.hpp"
 
@@ -114,10 +115,8 @@ void assert_metadata(OpContext& op, const Tensor& a, const std::optional<Dims>& 
   if (dtype) require_dtype(op, a, "a", *dtype);
   // As in PyTorch, a tensor on the meta device passes for one on any device.
   if (device && a.device().type != DeviceType::meta) {
-    const Device actual = a.device();
-    op.require(actual.type == device->type &&
-                   (actual.index == device->index || actual.index < 0 || device->index < 0),
-               "{} is on {}, not on {}", a, actual, *device);
+    op.require(detail::may_be_same(a.device(), *device), "{} is on {}, not on {}", a, a.device(),
+               *device);
   }
   if (kind) op.require(a.kind() == *kind, "the layout of {} is {}, not {}", a, a.kind(), *kind);
 }
@@ -156,6 +155,17 @@ Value batch_assertion(BatchContext& batch, const Tensor& self) {
   return call_wholes_with(batch, 0, aten::all(batch, batch.whole(self)));
 }
 
+Value batch_metadata_assertion(BatchContext& batch, const Tensor& a, std::optional<Dims> sizes,
+                               std::optional<Dims> strides) {
+  Values arguments(batch.wholes().begin(), batch.wholes().end());
+  if (sizes) arguments[1] = batched_sizes(batch, *sizes);
+  if (strides) {
+    strides->insert_at(0, batch.whole(a).strides()[0]);
+    arguments[2] = *strides;
+  }
+  return batch.context().call(batch.called(), arguments);
+}
+
 constexpr Traits kReading{.differentiable = 0, .data_dependent = true};
 
 }  // namespace
@@ -170,7 +180,7 @@ void register_scalar_rules(Registry& registry) {
   family.def("_assert_scalar", assert_scalar);
   family.def("_assert_async", require_one_element).batch(batch_assertion);
   family.def("_assert_async.msg", require_one_element).batch(batch_assertion);
-  family.def("_assert_tensor_metadata", assert_metadata);
+  family.def("_assert_tensor_metadata", assert_metadata).batch(batch_metadata_assertion);
   family.def("sym_constrain_range", constrain_range);
   family.def("sym_constrain_range_for_size", constrain_size);
 }
