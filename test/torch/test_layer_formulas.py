@@ -121,3 +121,17 @@ def test_the_gradient_kernel_of_rms_norm():
     found = one_example("_fused_rms_norm_backward", [gradient, x, root, weight], args, 2)
     reference = pulled_back(lambda x, w: [torch.rms_norm(x, [4], w, EPS)], [0, 1], 2)
     torch.testing.assert_close(found, reference(x, weight, gradient)[1:])
+
+
+def test_the_second_derivative_of_a_scattered_product_where_two_factors_are_zero():
+    own = torch.tensor([2.0, 0.0, 3.0], dtype=torch.float64)
+    sent = torch.tensor([0.0, 0.0, 5.0, 0.0, 7.0, 0.0], dtype=torch.float64)
+    index = torch.tensor([0, 0, 0, 1, 1, 2])
+    args = [ref(0), 0, ref(1), ref(2), "prod"]
+    twice = [{"kind": "grad", "argnums": [2]}, {"kind": "grad", "argnums": [0]}]
+    # The sum of the gradient by `own` is s0 s1 s2 + s3 s4 + s5.
+    (found,) = run("scatter_reduce.two", args, [own, index, sent], twice, [3])
+    assert found.tolist() == [0, 0, 0, 7, 0, 1]
+    twice[1] = twice[0]
+    (found,) = run("scatter_reduce.two", args, [own, index, sent], twice, [3])
+    assert found.tolist() == [10, 10, 0, 0, 0, 0]

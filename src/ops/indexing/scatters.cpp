@@ -149,11 +149,20 @@ class ScatteredTangent {
     const Tensor zeros =
         aten::scatter_add(c_, own_count, dim_, index_, in_dtype(c_, sent_zero, DType::int64));
     const Tensor rest = aten::scatter_reduce_two(c_, own_factor, dim_, index_, sent_factor, "prod");
-    const Tensor at_zero = aten::mul(c_, rest, aten::eq_Scalar(c_, zeros, 1));
-    const Tensor own_weight =
-        aten::where_self(c_, own_zero, at_zero, aten::div(c_, c_.result(), own_factor));
-    const Tensor quotient = aten::div(c_, spread(c_.result()), sent_factor);
-    return weighted(own_weight, aten::where_self(c_, sent_zero, spread(at_zero), quotient));
+    const Tensor if_alone = aten::mul(c_, rest, aten::eq_Scalar(c_, zeros, 1));
+    const Tensor if_paired = aten::mul(c_, rest, aten::eq_Scalar(c_, zeros, 2));
+    // Of two zeros each weighs as the other, which adds nothing here but has a derivative.
+    const Tensor own_nothing = aten::where_ScalarOther(c_, own_zero, own, 0);
+    const Tensor sent_nothing = aten::where_ScalarOther(c_, sent_zero, sent, 0);
+    const Tensor both = aten::scatter_add(c_, own_nothing, dim_, index_, sent_nothing);
+    const Tensor own_at_zero =
+        aten::addcmul(c_, if_alone, if_paired, aten::sub(c_, both, own_nothing));
+    const Tensor sent_at_zero = aten::addcmul(c_, spread(if_alone), spread(if_paired),
+                                              aten::sub(c_, spread(both), sent_nothing));
+    const Tensor own_quotient = aten::div(c_, c_.result(), own_factor);
+    const Tensor sent_quotient = aten::div(c_, spread(c_.result()), sent_factor);
+    return weighted(aten::where_self(c_, own_zero, own_at_zero, own_quotient),
+                    aten::where_self(c_, sent_zero, sent_at_zero, sent_quotient));
   }
 
  private:
