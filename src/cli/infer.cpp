@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <symshape/onnx.hpp>
 #include <symshape/report_page.hpp>
 #include <symshape/stored.hpp>
@@ -38,6 +39,20 @@ void write_page(const Arguments& arguments, const InferReport& report) {
   io::write_file_atomically(*arguments.value("--html"), report_page(report.inference, options));
 }
 
+void refuse_to_replace_inputs(const Arguments& arguments) {
+  if (!arguments.has("--html") && !arguments.has("--save")) return;
+  std::vector<std::string> inputs = arguments.values(kRulesParameter.name);
+  inputs.push_back(*arguments.value("FILE"));
+  for (const std::string option : {"--html", "--save"}) {
+    const std::optional<std::string> output = arguments.value(option);
+    for (const std::string& input : inputs) {
+      std::error_code absent;
+      if (!output || !std::filesystem::equivalent(input, *output, absent)) continue;
+      throw Error(ErrorKind::invalid_argument, option + " would write over the input " + input);
+    }
+  }
+}
+
 bool found_fault(const InferReport& report) {
   return (report.at && !report.at->accepted()) || (report.range && !report.range->holds()) ||
          (report.fit && !report.fit->fit.size) ||
@@ -61,6 +76,7 @@ int infer_file(const Arguments& arguments, int& error_status) {
     throw Error(ErrorKind::invalid_argument,
                 "--save stores all guards, so it cannot go with --sizes-only");
   }
+  refuse_to_replace_inputs(arguments);
   const double start = seconds_now();
   Registry registry(&Registry::aten());
   read_rules(arguments, registry);

@@ -69,5 +69,15 @@ TEST_CASE("infer --html writes one file, in which no name can end the data") {
   CHECK(ask_of("unet.onnx", {"--html", page.path() + "/in/no/folder.html"}).status == 2);
 }
 
+TEST_CASE("infer does not write a page or guards over the model") {
+  const std::string text = graph_text("named_dim");
+  const TempFile model(text);
+  for (const char* option : {"--html", "--save"}) {
+    CHECK(contains(run_symshape({"infer", model.path(), option, model.path()}).err,
+                   "would write over the input"));
+  }
+  CHECK(model.read() == text);
+}
+
 }  // namespace
 }  // namespace symshape::test
