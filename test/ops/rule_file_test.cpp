@@ -64,6 +64,8 @@ TEST_CASE("a rule's expressions mean what they do in Python") {
   CHECK(value_in_rule("1 if none is not None and none > 0 else len(x.shape[-9:2])") == "2");
   CHECK(value_in_rule("x.dtype not in [float16, torch.bfloat16] and 1 < 2 <= 2 != 3", "bool") ==
         "True");
+  CHECK(value_in_rule("(none or 7) + (k or 7) + (k and 2)") == "n + 9");
+  CHECK(value_in_rule("[] or x.shape", "SymInt[]") == "[n, 3, 4]");
   CHECK(value_in_rule("not x.shape[1:] == (3, 4) or 'a' == \"b\"", "bool") == "False");
   CHECK(value_in_rule("[x.size(x.dim() - 1 - k) for k in range(2)] + [k] * 2", "SymInt[]") ==
         "[4, 3, n, n]");

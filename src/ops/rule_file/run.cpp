@@ -27,6 +27,11 @@ std::int64_t weight_of(const Value& value) {
 
 Values items_of(const Value& list) { return {list.as_list().begin(), list.as_list().end()}; }
 
+SymBool counts_as_true(const Value& value) {
+  if (value.is_list()) return !value.as_list().empty();
+  return value.is_none() ? SymBool(false) : truth(value);
+}
+
 class RuleRun {
  public:
   RuleRun(const WrittenRule& rule, OpContext& op) : rule_(rule), op_(op), env_(op.env()) {
@@ -74,7 +79,7 @@ class RuleRun {
       const Value index = evaluate(statement.index);
       offset_ = statement.offset;
       if (statement.kind == Statement::Kind::require) {
-        op_.require(truth(value), "{}", statement.message);
+        op_.require(counts_as_true(value), "{}", statement.message);
       } else {
         assign(statement, index, value);
       }
@@ -118,7 +123,7 @@ class RuleRun {
       case Term::Kind::conditional: {
         const Value condition = evaluate(term.operands[0]);
         offset_ = term.offset;
-        return evaluate(term.operands[op_.guard(truth(condition)) ? 1 : 2]);
+        return evaluate(term.operands[op_.guard(counts_as_true(condition)) ? 1 : 2]);
       }
       default:
         break;
@@ -164,22 +169,24 @@ class RuleRun {
     }
   }
 
-  /// The second operand needs a value only where the first does not decide.
-  SymBool connect(const Term& term) {
+  /// As in Python it gives an operand, and the second needs a value only where the first does not
+  /// decide.
+  Value connect(const Term& term) {
     const bool is_and = term.operation == Arithmetic::logical_and;
-    const auto truth_of = [&](const Term& operand) {
-      const Value value = evaluate(operand);
-      offset_ = term.offset;
-      return truth(value);
-    };
-    const SymBool first = truth_of(term.operands[0]);
-    const SymBool undecided = is_and ? first : !first;
-    if (op_.proves(!undecided)) return !is_and;
+    Value first = evaluate(term.operands[0]);
+    offset_ = term.offset;
+    const bool is_condition = first.kind() == Value::Kind::boolean;
+    const SymBool undecided = is_and ? counts_as_true(first) : !counts_as_true(first);
+    if (op_.proves(!undecided)) return is_condition ? Value(!is_and) : first;
     std::optional<ShapeEnv::Assume> assume;
     if (!undecided.is_concrete()) assume.emplace(env_, undecided);
-    const SymBool second = truth_of(term.operands[1]);
+    Value second = evaluate(term.operands[1]);
     assume.reset();
-    return is_and ? first && second : first || second;
+    offset_ = term.offset;
+    if (!is_condition || second.kind() != Value::Kind::boolean) {
+      return op_.guard(undecided) ? second : first;
+    }
+    return is_and ? undecided && second.as_bool() : !undecided || second.as_bool();
   }
 
   Values go_through(const Term& loop) {
