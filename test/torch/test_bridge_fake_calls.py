@@ -62,6 +62,15 @@ def test_a_call_that_needs_a_guard_is_left_to_pytorch_until_it_has_that_guard():
     assert traced(lambda x: [halves(x), halves(x)], torch.zeros(5, 6, 4))[3].answered == once + 1
 
 
+def test_another_default_dtype_is_left_to_pytorch():
+    counts = torch.zeros(5, 7, 4, dtype=torch.int64)
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert traced(lambda x: x / 2, counts)[1].dtype == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
 def test_sizes_that_depend_on_data_and_errors_stay_pytorchs():
     _, picked, shape_env, _ = traced(lambda x: x[x > 0], torch.zeros(5, 7, 4))
     assert shape_env.is_unbacked_symint(picked.size(0).node.expr)

@@ -126,7 +126,8 @@ def answer_call(mode: Any, func: Any, args: Sequence[Any], kwargs: Mapping[str, 
     name, theirs = _rule_for(func), mode.shape_env
     if name is None or theirs is None or mode.propagate_real_tensors:
         return None
-    if theirs._translation_validation_enabled:
+    # Our rules turn integers into float32, whatever the default is.
+    if theirs._translation_validation_enabled or torch.get_default_dtype() != torch.float32:
         return None
     mirror = _MIRRORS.get(theirs)
     for is_renewed in (False, True):
