@@ -29,6 +29,7 @@ constexpr ExampleCall kLayerExamples[] = {
     {"conv_depthwise3d",
      "self:f[a,b,c,d,k] weight:f[b,1,3,3,3] bias:N kernel_size:[3,3,3] stride:[1,1,1] "
      "padding:[1,1,1] dilation:[1,1,1]"},
+    {"_fill_mem_eff_dropout_mask_", "self:!f[a,b,c,d]"},
     {"conv_tbc", "self:f[a,b,c] weight:f[3,c,k] bias:f[k] pad:1"},
     {"conv_tbc_backward", "self:!f[a,b,k] input:!f[a,b,c] weight:f[3,c,k] bias:f[k] pad:1"},
 

@@ -41,7 +41,8 @@ TEST_CASE("each overload of PyTorch's list is found by its name, and its schema 
 
 TEST_CASE("an overload of the list has a rule or is missing") {
   const Registry& aten = Registry::aten();
-  CHECK(aten.operators().size() + aten.missing().size() == Listed::count());
+  CHECK(aten.operators().size() == Listed::count());
+  CHECK(aten.missing().empty());
 }
 
 TEST_CASE("a host defines an operator of the list by its name alone") {

@@ -4,6 +4,7 @@
 #include <symshape/aten.hpp>
 #include <utility>
 
+#include "ops/layout_reliance.hpp"
 #include "ops/nn/attention.hpp"
 #include "ops/nn/families.hpp"
 #include "ops/nn/gradient_mask.hpp"
@@ -434,6 +435,14 @@ Value batch_backward_kernel(BatchContext& c, const Tensor& grad_out) {
   return attend_to_batch(c, 1, kNoMask);
 }
 
+/// The draws by which the efficient kernel drops weights.
+Tensor fill_dropout_mask(OpContext& op, const Tensor& self) {
+  require_dtype(op, self, "self", DType::float32);
+  op.require(self.rank() >= 4, "self must have at least 4 dimensions, but is {}", self);
+  detail::require_of_layouts(op, is_contiguous(self.layout()), "{} must be contiguous", self);
+  return self;
+}
+
 }  // namespace
 
 void register_attention_kernels(Registry& registry) {
@@ -503,6 +512,8 @@ void register_attention_kernels(Registry& registry) {
   backward.def("_efficient_attention_backward", inner_efficient_backward)
       .cost(length_first_backward_cost)
       .batch(batch_backward_kernel<11>);
+  Family(registry, "aten", {.differentiable = 0})
+      .def("_fill_mem_eff_dropout_mask_", fill_dropout_mask);
 }
 
 }  // namespace symshape::ops
