@@ -1,4 +1,4 @@
-"""On a GPU, derivatives and batch rules make their tensors on that GPU. None needs to be at hand."""
+"""On a GPU, derivatives and batch rules make their tensors there. This needs no GPU."""
 
 import warnings
 
