@@ -10,6 +10,7 @@ from joint_models import MODELS, Block, exported
 from torch import nn
 from torch._dynamo.backends.common import aot_autograd
 from torch.export import Dim
+from torch.fx.experimental.proxy_tensor import make_fx
 
 symshape_torch = pytest.importorskip("symshape.torch")
 
@@ -25,6 +26,13 @@ def operator_count(module):
         and any("Tensor" in str(result.type) for result in node.target._schema.returns)
         for node in module.graph.nodes
     )
+
+
+def lowered_operator_count(module, *inputs):
+    """With `linear` and the other composites taken apart, as they are in AOTAutograd's graphs."""
+    lowered = make_fx(module)(*inputs)
+    lowered.graph.eliminate_dead_code()
+    return operator_count(lowered)
 
 
 def joint_operator_count(function, *inputs):
@@ -71,8 +79,9 @@ def test_a_joint_graph_gives_the_gradients_of_eager(name):
         for buffer, contents in found["mutation"].items():
             torch.testing.assert_close(contents, buffer)
     ours, theirs = operator_count(module), joint_operator_count(model, inputs(0))
-    print(f"{name}: {ours} operators, and AOTAutograd has {theirs}")
-    assert ours <= 1.2 * theirs
+    lowered = lowered_operator_count(module, x, cotangent)
+    print(f"{name}: {ours} operators, {lowered} when lowered, and AOTAutograd has {theirs}")
+    assert max(ours, lowered) <= 1.2 * theirs
 
 
 def test_per_example_gradients_are_those_of_eager():
@@ -93,8 +102,9 @@ def test_per_example_gradients_are_those_of_eager():
 
     per_example = torch.func.vmap(torch.func.grad_and_value(loss_of), (None, 0))
     ours, theirs = operator_count(module), joint_operator_count(per_example, model.state_dict(), x)
-    print(f"per example: {ours} operators, and AOTAutograd has {theirs}")
-    assert ours <= 1.2 * theirs
+    lowered = lowered_operator_count(module, x)
+    print(f"per example: {ours} operators, {lowered} when lowered, and AOTAutograd has {theirs}")
+    assert max(ours, lowered) <= 1.2 * theirs
 
 
 def test_inductor_compiles_a_joint_graph_for_all_sizes():

@@ -8,6 +8,20 @@ from eager import overload, symshape
 from replay import as_function, assert_same, random_inputs, replay, transform
 from valid_calls import examples, is_inexact
 
+# Eager runs these as several operators, and may save a copy of an operand that the formulas read.
+SAVES_A_COPY = re.compile(
+    r"_fused_rms_norm|_pad_packed_sequence|_?scaled_dot_product_attention(_math)?|bilinear|cov"
+    r"|ctc_loss|float_power|inner|kron|(linalg_)?matmul|linalg_multi_dot|lstm|gru|rnn_(relu|tanh)"
+    r"|norm_except_dim|rrelu_with_noise_functional|tensordot|einsum|linear"
+)
+# Those on lists, the backward operators, and those on whose drawn arguments eager crashes.
+UNDRAWN = re.compile("_foreach|backward|_fused_(adam|sgd|adagrad)|_transform_bias_rescale_qkv")
+
+
+def gives_new_tensors(name):
+    schema = overload(name)._schema
+    return not schema.is_mutable and any("Tensor" in str(r.type) for r in schema.returns)
+
 
 def overwriting(example):
     """Records that differentiate by one input, and write to one tensor after the call."""
@@ -48,11 +62,11 @@ def replayed(program, record):
 
 
 def test_a_write_is_refused_only_where_eager_needs_what_was_written():
-    pattern = os.environ.get("SYMSHAPE_OPERATORS", "aten[.](?!_foreach|.*backward).*")
+    pattern = os.environ.get("SYMSHAPE_OPERATORS", "aten[.].*")
     cases = [
         (name, what, record, expected)
         for name in (op["name"] for op in symshape("ops", "--json"))
-        if re.fullmatch(pattern, name) and not overload(name)._schema.is_mutable
+        if re.fullmatch(pattern, name) and not UNDRAWN.search(name) and gives_new_tensors(name)
         for example in examples(name, 2)
         if example.results and is_inexact(example.results[0])
         for what, record in overwriting(example)
@@ -65,7 +79,7 @@ def test_a_write_is_refused_only_where_eager_needs_what_was_written():
     for case, answer, plain in zip(cases, transform(records), unwritten, strict=True):
         name, what, record, expected = case
         if "has been modified" in answer.get("error", {}).get("message", ""):
-            if expected is not True:
+            if expected is not True and not SAVES_A_COPY.fullmatch(name.split(".")[1]):
                 faults.add(f"{name} should not save {what}")
         elif "program" in answer and "program" in plain and "empty" not in name:
             try:
