@@ -49,6 +49,9 @@ class Example:
 def examples(name, count, dtypes=("float32",)):
     """Up to `count` calls that eager runs, none with an empty tensor."""
     found = []
+    # Some of those that take no tensor print, or make a file.
+    if not any("Tensor" in str(parameter.type) for parameter in overload(name)._schema.arguments):
+        return found
     for n in range(30 * count):
         draw = Draw(f"{name} {n}")
         draw.dtype = lambda n=n: dtypes[n % len(dtypes)]

@@ -116,6 +116,7 @@ void gelu_backward_vjp(VjpContext& c, In g, In x, std::string_view approximate) 
 }
 
 void silu_backward_vjp(VjpContext& c, In g, In x) {
+  if (is_complex(c.result().dtype())) c.unsupported("it has no derivative on complex values");
   const Term s = fn::sigmoid(x);
   give_by_result(c, g, x, logistic_slope(s) * (2 + x * (1 - s * 2)));
 }

@@ -94,6 +94,11 @@ def edges(count):
 
 
 SAMPLES = {
+    r"_add_relu\.Tensor": [lambda: (real(2, 3), real(3), {"alpha": 2})],
+    r"_foreach_add\.ScalarList": [lambda: ([real(2, 3), real(3)], [0.5, 2])],
+    r"logit\.default": [lambda: (positive(2, 3),), lambda: (positive(4, 3), 0.3)],
+    # PyTorch has no complex derivative of it, and forgets to say so in place.
+    r"silu\.default": [lambda: (real(2, 3),)],
     r"acosh\.default|arccosh\.default": [lambda: (positive(2, 3) + 1,), lambda: (complex_(3),)],
     r"(mvlgamma|special_multigammaln)\.default": [lambda: (positive(2, 3) + 1, 3)],
     r"special_zeta\.default": [lambda: (positive(3) + 1.5, positive(2, 3))],
@@ -245,17 +250,18 @@ SAMPLES = {
     r"_foreach_addc(mul|div)\.Tensor": [lambda: ([real(2, 3)], [real(3)], [positive(3)], real(1))],
 }
 SKIPPED = {
-    r"_foreach_m(ax|in)imum_?\.Scalar.*": ("jvp", "PyTorch adds the number to the tangent"),
+    r"_foreach_m(ax|in)imum_?\.Scalar.*": ("jvp.*", "PyTorch adds the number to the tangent"),
     r"prims\..*": ("(?!vmap$).*", "PyTorch has no derivatives of primitives"),
     r"(_cum(max|min)_helper|_fused_(adamw?|sgd|adagrad)_|_amp_.*_)\..*": (
         ".*jp|.*jvp",
         "autograd does not see what it writes",
     ),
     r"cumprod_backward\..*": (".*", "its operands must belong together"),
-    r"normal\.Tensor_Tensor|_standard_gamma\..*": ("jvp", "a difference of draws is no reference"),
+    r"normal\.Tensor_Tensor|_standard_gamma\..*": ("jvp.*", "a difference of draws is no reference"),
     r"_standard_gamma_grad\..*": (".*jp|.*jvp", "PyTorch has no derivative by its first operand"),
     r"rrelu_with_noise_functional\..*": (".*vjp", "PyTorch's gradient reads the old noise"),
     r"rrelu_with_noise.*": ("jvp.*", "autograd does not see what it writes"),
-    r"_ctc_loss\..*": ("vmap.*|jvp", "its second result is uninitialised in part"),
+    r"_ctc_loss\..*": (".*", "its second result is uninitialised in part; ctc_loss checks it"),
+    r"logical_(and|or|xor|not)_\..*": (".*jp|.*jvp", "autograd does not see what it writes"),
     r"(_cudnn_ctc_loss|_fused_dropout|_masked_scale)\..*": (".*", "the CPU has no kernel"),
 }
