@@ -257,7 +257,10 @@ SKIPPED = {
         "autograd does not see what it writes",
     ),
     r"cumprod_backward\..*": (".*", "its operands must belong together"),
-    r"normal\.Tensor_Tensor|_standard_gamma\..*": ("jvp.*", "a difference of draws is no reference"),
+    r"normal\.Tensor_Tensor|_standard_gamma\..*": (
+        "jvp.*",
+        "a difference of draws is no reference",
+    ),
     r"_standard_gamma_grad\..*": (".*jp|.*jvp", "PyTorch has no derivative by its first operand"),
     r"rrelu_with_noise_functional\..*": (".*vjp", "PyTorch's gradient reads the old noise"),
     r"rrelu_with_noise.*": ("jvp.*", "autograd does not see what it writes"),
