@@ -9,7 +9,7 @@ class Ratio:
     work: str
     peer: str
     value: float
-    target: int
+    target: float
 
 
 def rounded(value: float) -> str:

@@ -17,21 +17,22 @@ from pathlib import Path
 from typing import Any
 
 from chart import Ratio, draw
-from common import ROOT, arguments, report, run
+from common import ROOT, arguments, geometric_mean, report, run
 
 MOST_MEGABYTES = 20
+MOST_TIMES_EMITTED_C = 1.5
+SCRIPTS = "start_up infer guards guard_latency convert transforms joint_graphs jit".split()
 
 
-def program_ratios(figures: Any, whole: str) -> Iterator[Ratio]:
-    yield Ratio("infer, once the graph is read", "PyTorch", figures["speedup_geometric_mean"], 300)
-    speedup = figures["graphs"][whole]["process_speedup"]
-    yield Ratio(f"infer {whole}, whole process", "PyTorch", speedup, 60)
+def program_ratios(figures: Any) -> Iterator[Ratio]:
+    yield Ratio("infer, once the graph is read", "PyTorch", figures["speedup_geometric_mean"], 3000)
+    yield Ratio("infer, whole process", "PyTorch", figures["process_speedup_geometric_mean"], 200)
 
 
 def prover_ratios(traces: Any, goals: Any) -> Iterator[Ratio]:
     for name, engines, ours, peer, target in (
-        ("replay, whole process", traces["engines"], "symshape", "PyTorch", 100),
-        ("prove --no-smt, whole process", goals["engines"], "symshape --no-smt", "Halide", 3),
+        ("replay, whole process", traces["engines"], "symshape", "PyTorch", 800),
+        ("prove --no-smt, whole process", goals["engines"], "symshape --no-smt", "Halide", 10),
     ):
         if theirs := engines.get(peer.lower()):
             yield Ratio(name, peer, theirs["microseconds"] / engines[ours]["microseconds"], target)
@@ -44,10 +45,30 @@ def other_ratios(figures: dict[str, Any]) -> Iterator[Ratio]:
     yield Ratio("convert a tensor", "PyTorch", conversion, 200)
     batched = figures["transforms"]["vmap"]["speedup"]
     yield Ratio("vmap of a transformer", "PyTorch", batched, 200)
+    joint = geometric_mean(row["speedup"] for row in figures["joint_graphs"].values())
+    yield Ratio("make a joint graph", "PyTorch", joint, 500)
     tracing = figures["jit"]["tracing_speedup"]["geometric_mean"]
     yield Ratio("trace with symshape.jit", "PyTorch", tracing, 30)
     hit = figures["jit"]["hit_speedup"]["geometric_mean"]
     yield Ratio("check guards on a call from Python", "PyTorch", hit, 2)
+    yield Ratio("torch.export under assist", "PyTorch", figures["assist"]["speedup"], 1.5)
+
+
+def ceilings(figures: dict[str, Any]) -> Iterator[tuple[str, float, float]]:
+    """The figures that must stay low, each with the most that it may be."""
+    start = figures["start_up"]
+    yield (
+        "ms of start-up, over an empty program",
+        1e3 * (start["seconds"] - start["empty_seconds"]),
+        0,
+    )
+    ratios = figures["guard_latency"]["ratios"]
+    slowest = max(ratio for name, ratio in ratios.items() if name.endswith("emitted C"))
+    yield "guard programs, times their emitted C", slowest, MOST_TIMES_EMITTED_C
+    graphs = figures["infer"]["graphs"]
+    whole = "gpt2" if "gpt2" in graphs else max(graphs, key=lambda name: graphs[name]["nodes"])
+    if megabytes := graphs[whole]["peak_megabytes"]:
+        yield f"MB for infer {whole}", megabytes, MOST_MEGABYTES
 
 
 def main() -> None:
@@ -62,16 +83,15 @@ def main() -> None:
 
     inputs = {"infer": [args.programs], "guards": [args.traces, args.goals]}
     figures = {}
-    for name in ("infer", "guards", "guard_latency", "convert", "transforms", "jit"):
+    for name in (*SCRIPTS, "assist"):
+        python = args.torch_python if name == "assist" else sys.executable
         options = ["--build", args.build, "--torch-python", args.torch_python]
-        result = run([sys.executable, ROOT / f"bench/{name}.py", *options, *inputs.get(name, [])])
+        result = run([python, ROOT / f"bench/{name}.py", *options, *inputs.get(name, [])])
         print(f"== {name}", *result.stdout.splitlines()[:-1], sep="\n", flush=True)
         figures[name] = result.last_json()
 
-    graphs = figures["infer"]["graphs"]
-    whole = "gpt2" if "gpt2" in graphs else max(graphs, key=lambda name: graphs[name]["nodes"])
     ratios = [
-        *program_ratios(figures["infer"], whole),
+        *program_ratios(figures["infer"]),
         *prover_ratios(figures["guards"][str(args.traces)], figures["guards"][str(args.goals)]),
         *other_ratios(figures),
     ]
@@ -79,10 +99,8 @@ def main() -> None:
         (f"{r.work:36}{r.value:8.1f} times {r.peer:8} at least {r.target}", r.value >= r.target)
         for r in ratios
     ]
-    if megabytes := graphs[whole]["peak_megabytes"]:
-        work = f"infer {whole}, peak memory"
-        memory = f"{work:36}{megabytes:8.1f} {'MB':15}under {MOST_MEGABYTES}"
-        rows.append((memory, megabytes < MOST_MEGABYTES))
+    for name, value, most in ceilings(figures):
+        rows.append((f"{name:38}{value:6.2f} {'':15}at most {most}", value <= most))
     print("== targets")
     for text, is_met in rows:
         print(f"{text:76}{'ok' if is_met else 'MISSED'}")

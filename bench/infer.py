@@ -101,6 +101,9 @@ def main() -> None:
         ours = sum(row["infer_seconds"] for row in compared)
         figures["speedup_of_sum"] = figures["torch_seconds"] / ours
         figures["speedup_geometric_mean"] = geometric_mean(row["speedup"] for row in compared)
+        figures["process_speedup_geometric_mean"] = geometric_mean(
+            row["process_speedup"] for row in compared
+        )
     report(figures)
 
 

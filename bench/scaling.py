@@ -26,8 +26,10 @@ BAR = 13
 NODES, SYMBOLS, FACTS = 100_000, 10_000, 1_000
 # A short chain takes less time than starting the process, so a file holds it several times.
 COPIES = 5
-# Differences below these are noise.
-LEAST_SECONDS, LEAST_MEGABYTES = 0.001, 1.0
+# A difference below this is noise.
+LEAST_SECONDS = 0.001
+# The smallest input leaves most of its huge page unused, and the others use that first.
+HUGE_PAGE_MEGABYTES = 2.0
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ def compare(symshape: Path, case: Case, rounds: int) -> dict[str, Any]:
         peaks = [peak_megabytes(words) or 0 for words in (start, small, large)]
     medians = [median(column) for column in zip(*times, strict=True)]
     seconds = [max(time - medians[0], LEAST_SECONDS) for time in medians[1:]]
-    megabytes = [max(peak - peaks[0], LEAST_MEGABYTES) for peak in peaks[1:]]
+    megabytes = [max(peak - peaks[0], 0) + HUGE_PAGE_MEGABYTES for peak in peaks[1:]]
     time_ratio, memory_ratio = seconds[1] / seconds[0], megabytes[1] / megabytes[0]
     return {
         "size": case.size,
