@@ -15,6 +15,7 @@ UNINITIALISED = (
     "resize",
     "_reshape_alias",
     "as_strided",
+    "_helper",
     "slice_inverse",
     ".grad_input",
     "lu_unpack",
@@ -54,7 +55,7 @@ def as_record(call):
 
 def drawn_records(wanted):
     records = []
-    for op in symshape("ops", "--json"):
+    for op in symshape("ops", "aten.*", "--json"):
         if (
             op["random"]
             or op["data_dependent"]
