@@ -9,7 +9,7 @@
 
 namespace {
 
-constexpr int kRepeats = 101;
+constexpr int kRepeats = 1001;
 
 double cpu_seconds() {
   timespec now{};
