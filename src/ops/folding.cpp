@@ -152,8 +152,12 @@ void detail::fold_results(const OpContext& call, const Value& results) {
     try {
       fold_result(call, results, result, index);
     } catch (const Error& error) {
-      // The kernel wraps a number that is too large for a fold to compute.
-      if (error.kind() != ErrorKind::arithmetic && error.kind() != ErrorKind::limit) throw;
+      // The kernel wraps a number that is too large for a fold to compute, and a decomposition may
+      // decline a call that the rule takes. Then the contents are unknown.
+      using enum ErrorKind;
+      const ErrorKind kind = error.kind();
+      if (kind != arithmetic && kind != limit && kind != unsupported && kind != data_dependent)
+        throw;
     }
   });
 }

@@ -4,6 +4,7 @@
 #include <symshape/operator_parts.hpp>
 
 #include "ops/devices.hpp"
+#include "ops/layout_reliance.hpp"
 #include "ops/operator_impl.hpp"
 #include "ops/stack_scopes.hpp"
 
@@ -87,6 +88,9 @@ Context& FormulaContext::dispatcher_of(const OpContext& call) {
 
 Value FormulaContext::run(OperatorPart part) {
   const detail::OperatorImpl& impl = detail::OperatorImpl::of(called());
+  // A backward pass runs outside any call, where the layouts that were last read are not its own.
+  std::optional<detail::LayoutTracker> tracker;
+  if (part == OperatorPart::vjp || part == OperatorPart::transpose) tracker.emplace(env());
   bool takes_numbers = false;
   for (std::size_t n = 0; n < arguments().size(); ++n) {
     const detail::Accepts accepts = impl.signature().accepts[n];

@@ -56,6 +56,12 @@ TEST_CASE_FIXTURE(Folding, "the item of a scalar tensor is its number") {
   CHECK(guards() == Lines{});
 }
 
+TEST_CASE_FIXTURE(Folding, "a call still runs if its decomposition declines to fold it") {
+  const Tensor put =
+      aten::index_put(c, holding({2}, {0, 0}), {holding({1}, {1})}, holding({1}, {7}));
+  CHECK(put.str() == "int64[2]");
+}
+
 TEST_CASE_FIXTURE(Folding, "a float holds a number as it rounds it") {
   CHECK(item_of(16777217, DType::float32) == "16777216.0");
   CHECK(item_of(0.1, DType::float32) == "0.10000000149011612");

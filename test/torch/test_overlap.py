@@ -11,10 +11,13 @@ from valid_calls import examples
 ERRATIC = re.compile(
     "bernoulli_|linalg_.*|linear|add(b?mm|mv)|baddbmm|sort|kthvalue|(nan)?median|kron|cumsum|cumprod"
     "|_addmm_activation|_linalg_.*|chain_matmul|qr|geqrf|or[gm]qr|triangular_solve|cholesky_inverse"
-    "|outer|ger|glu|_chunk_cat|take_along_dim"
+    "|outer|ger|glu|take_along_dim"
 )
-# These copy their operand only where the sizes stay, or crash on an expanded `out`.
-UNCHECKED = re.compile("_?upsample.*|adaptive_avg_pool3d_backward")
+# These copy their operand only where the sizes stay, or eager crashes or hangs on what is drawn.
+UNCHECKED = re.compile(
+    "_?upsample.*|(adaptive_avg_pool3d|_slow_conv2d|nll_loss2d)_backward|_cumm(ax|in)_helper"
+    "|_chunk_cat|_fused_(ada|sgd).*|_sobol.*"
+)
 
 
 def flat(size, like):

@@ -20,6 +20,7 @@ DATA_ERRORS = re.compile(
 DRAWN_ELSEWHERE = re.compile(
     r"^prims|\._(cudnn_)?ctc_loss|_fused_dropout|_masked_softmax|segment_reduce|_jvp|powsum"
     r"|(cummaxmin|cumprod|reduction|ble_gelu|multi_margin_loss|label_margin_loss)_backward"
+    r"|_fill_mem_eff"
 )
 
 

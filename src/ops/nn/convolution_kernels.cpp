@@ -126,7 +126,7 @@ KernelCall transposed_kernel(OpContext& op, const Tensor& self, const Tensor& we
   if (kCount == 2 && self.rank() == 3) op.unsupported("it resizes an input without a batch");
   KernelCall call =
       ungrouped_kernel<kCount>(op, self, weight, kernel, bias, stride, padding, dilation);
-  if (kCount == 3) require_filled(op, self, "self", 0);
+  require_filled(op, self, "self", 0);
   call.geometry.transposed = true;
   call.geometry.output_padding = output_padding;
   // The result is laid out before a device's kernel is chosen.

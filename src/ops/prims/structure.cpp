@@ -79,6 +79,11 @@ Value along_plain_dims(FormulaContext& c, const Tensor& a, const Ints& dims) {
 
 Tensor view_of(FormulaContext& c, const Tensor& a) { return aten::view(c, a, a.sizes()); }
 
+Value prims_svd(FormulaContext& c, const Tensor& a) {
+  c.require(item_size(to_real(a.dtype())) >= 4, "{} must have single or double precision", a);
+  return same_as<"aten.linalg_svd">(c);
+}
+
 Value prims_cat(FormulaContext& c, const Tensors& tensors, int64_t dim) {
   c.require(dim >= 0, "dim must not be negative, but is {}", dim);
   for (const Tensor& part : tensors) {
@@ -216,7 +221,7 @@ void register_prims_of_numbers(Family& family) {
   family.def("prod", prims_prod);
   family.def("var", prims_var);
   family.def("xor_sum", xor_sum).differentiable(0).batch(batch_xor_sum);
-  family.def("svd", same_as<"aten.linalg_svd">);
+  family.def("svd", prims_svd);
   family.def("fft_r2c", prims_fft<"aten._fft_r2c">);
   family.def("fft_c2c", prims_fft<"aten._fft_c2c">);
   family.def("fft_c2r", prims_fft<"aten._fft_c2r">);

@@ -143,13 +143,13 @@ Value dequantise_tokens(FormulaContext& c, In input, In scales, In zero_points, 
   return fn::cast((input - zero_points) * scales, output_dtype).value(c);
 }
 
-Term in_groups(OpContext& op, const Tensor& input, const Tensor& scales, SymInt size) {
-  require_rank(op, input, "input", 2);
-  op.require(size > 1, "group_size must be at least 2, but is {}", size);
-  if (op.guard(size > input.size(1) && scales.size(-1) == 1)) size = input.size(1);
-  op.require(size > 0, "the rows of {} must not be empty", input);
-  op.require(input.size(1) % size == 0, "the rows of {} are no groups of {}", input, size);
-  return fn::reshape(input, {input.size(0) * floordiv(input.size(1), size), size});
+Term in_groups(FormulaContext& c, const Tensor& input, const Tensor& scales, SymInt size) {
+  require_rank(c, input, "input", 2);
+  c.require(size > 1, "group_size must be at least 2, but is {}", size);
+  if (c.guard(size > input.size(1) && scales.size(-1) == 1)) size = input.size(1);
+  c.require(size > 0, "the rows of {} must not be empty", input);
+  c.require(input.size(1) % size == 0, "the rows of {} are no groups of {}", input, size);
+  return aten::reshape(c, input, {input.size(0) * floordiv(input.size(1), size), size});
 }
 
 Term per_group(In given) { return fn::reshape(given, {given->numel(), 1}); }
