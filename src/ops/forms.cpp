@@ -59,6 +59,7 @@ Value run_in_place(const detail::OperatorImpl& origin, OpContext& op) {
   const Value result = run_own_rule(origin, op);
   if (self.is_list()) {
     for (std::size_t i = 0; i < self.as_list().size(); ++i) {
+      detail::require_apart(op, self.as_list()[i].as_tensor());
       write_in_place(op, result.as_list()[i].as_tensor(), self.as_list()[i].as_tensor());
     }
     return {};

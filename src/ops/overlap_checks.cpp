@@ -4,6 +4,7 @@
 #include <symshape/rule_parts.hpp>
 
 #include "ops/layout_reliance.hpp"
+#include "ops/operator_impl.hpp"
 #include "ops/parts/facts.hpp"
 #include "tensor/layout_conditions.hpp"
 #include "tensor/possible_aliases.hpp"
@@ -55,6 +56,13 @@ SymBool share_too_much(const OpContext& op, const Tensor& a, const Tensor& b, Sh
          is_one_block(a.layout()) && is_one_block(b.layout());
 }
 
+/// Whether the call is of a derived form whose definition says nothing of it.
+bool is_undeclared_form(const Operator& called) {
+  const OperatorImpl& definition = OperatorImpl::of(called).definition();
+  return (called.form() == Form::out && definition.out_casting == Casting::undeclared) ||
+         (called.form() == Form::in_place && definition.in_place_casting == Casting::undeclared);
+}
+
 }  // namespace
 
 SymBool overlap_in_part(const OpContext& op, const Tensor& a, const Tensor& b) {
@@ -69,6 +77,14 @@ void require_apart(OpContext& op, const Tensor& written) {
     for_each_tensor(op.arguments()[i], [&](const Tensor& operand) {
       const SymBool shared = may_be_same(operand.storage(), written.storage());
       if (shared.is(false)) return;
+      if (is_undeclared_form(op.called())) {
+        const Sharing safe =
+            op.called().form() == Form::out ? Sharing::nothing : Sharing::all_or_nothing;
+        if (op.guard(shared && share_too_much(op, written, operand, safe))) {
+          op.unsupported("writing to {}, which overlaps `{}`, is not modelled", written,
+                         parameters[i].name);
+        }
+      }
       const Sharing allowed = allowed_sharing(op.called().traits().overlap, parameters[i].name);
       if (allowed == Sharing::anything) return;
       const SymBool clash = shared && share_too_much(op, written, operand, allowed);

@@ -45,6 +45,14 @@ TEST_CASE("an overload of the list has a rule or is missing") {
   CHECK(aten.missing().empty());
 }
 
+TEST_CASE_FIXTURE(Calls, "a form that declares nothing leaves an overlap with an operand open") {
+  const Tensor x = tensor({4});
+  CHECK(error_of([&] {
+          context.call("aten.msort.out", {x}, {{"out", x}});
+        }).starts_with("unsupported"));
+  CHECK(context.call("aten.msort.out", {x}, {{"out", tensor({4})}}).str() == "float32[4]");
+}
+
 TEST_CASE("a host defines an operator of the list by its name alone") {
   Registry own;
   const auto rule = +[](OpContext&, const Tensor& self) { return self; };

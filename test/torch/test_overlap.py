@@ -1,6 +1,11 @@
 """A written tensor may overlap an operand, or itself, just where eager allows that."""
 
+import faulthandler
+import os
+import pickle
 import re
+import signal
+import traceback
 
 import torch
 from eager import overload, symshape
@@ -11,13 +16,11 @@ from valid_calls import examples
 ERRATIC = re.compile(
     "bernoulli_|linalg_.*|linear|add(b?mm|mv)|baddbmm|sort|kthvalue|(nan)?median|kron|cumsum|cumprod"
     "|_addmm_activation|_linalg_.*|chain_matmul|qr|geqrf|or[gm]qr|triangular_solve|cholesky_inverse"
-    "|outer|ger|glu|take_along_dim"
+    "|outer|ger|glu|_chunk_cat|take_along_dim"
 )
-# These copy their operand only where the sizes stay, or eager crashes or hangs on what is drawn.
-UNCHECKED = re.compile(
-    "_?upsample.*|(adaptive_avg_pool3d|_slow_conv2d|nll_loss2d)_backward|_cumm(ax|in)_helper"
-    "|_chunk_cat|_fused_(ada|sgd).*|_sobol.*"
-)
+# These copy their operand only where the sizes stay, crash on an expanded `out`, or run past the
+# end of a list's shorter tensors.
+UNCHECKED = re.compile("_?upsample.*|adaptive_avg_pool3d_backward|_fused_(ada|sgd).*")
 
 
 def flat(size, like):
@@ -69,14 +72,44 @@ def eager_refuses(record):
     return False
 
 
-def test_the_same_overlaps_are_refused():
-    cases = [
+def judged_cases(name):
+    return [
         (name, what, record, refuses)
-        for name in (op["name"] for op in symshape("ops", "--json"))
-        if overload(name)._schema.is_mutable and not UNCHECKED.fullmatch(name.split(".")[1])
         for example in examples(name, 3, ("float32", "int64"))
         for what, places in arrangements(example)
         if (refuses := eager_refuses(record := arranged(example, places))) is not None
+    ]
+
+
+def judged_apart(name):
+    """Some kernels hang or spoil the heap on a drawn call. Such an operator gives no cases."""
+    reading, writing = os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            faulthandler.disable()
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(10)
+            with open(writing, "wb") as pipe:
+                pickle.dump(judged_cases(name), pipe)
+        except Exception:
+            traceback.print_exc()
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        sent = pipe.read()
+    was_killed = os.waitpid(child, 0)[1] != 0
+    assert was_killed or sent, f"the calls of {name} could not be drawn"
+    return [] if was_killed else pickle.loads(sent)
+
+
+def test_the_same_overlaps_are_refused():
+    torch.set_num_threads(1)  # A pool of threads does not survive a fork.
+    cases = [
+        case
+        for name in (op["name"] for op in symshape("ops", "--json"))
+        if overload(name)._schema.is_mutable and not UNCHECKED.fullmatch(name.split(".")[1])
+        for case in judged_apart(name)
     ]
     assert sum(refuses for *_, refuses in cases) > 500
     faults = set()

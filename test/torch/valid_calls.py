@@ -60,7 +60,7 @@ def examples(name, count, dtypes=("float32",)):
             example = Example(drawer.draw_call(draw, name))
         except KeyError:  # A type of parameter that is not drawn.
             break
-        except (RuntimeError, IndexError, ValueError, TypeError):
+        except (RuntimeError, IndexError, ValueError, TypeError, AssertionError):
             continue
         if example.tensors and all(x.numel() > 0 for x in example.tensors):
             found.append(example)

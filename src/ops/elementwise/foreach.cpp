@@ -182,8 +182,8 @@ void register_foreach_rules(Registry& registry) {
     family.def(name + ".ScalarList", name);
   }
   Family composites(registry, "aten");
-  composites.def("_foreach_addcmul.Tensor", with_factors<false>).in_place();
-  composites.def("_foreach_addcdiv.Tensor", with_factors<true>).in_place();
+  composites.def("_foreach_addcmul.Tensor", with_factors<false>);
+  composites.def("_foreach_addcdiv.Tensor", with_factors<true>);
   family.def("lerp.List", "lerp.Tensor");
   family.def("lerp.Scalar", "lerp.Scalar");
   family.def("lerp.ScalarList", "lerp.Scalar");

@@ -187,7 +187,7 @@ Value counts_and_edges(FormulaContext& c, const Tensor& self) {
 void register_histogram_rules(Registry& registry) {
   Family family(registry, "aten");
   for (const char* name : {"histogram.bin_ct", "histogram.bins_tensor"}) {
-    family.def(name, histogram).decomposition(histogram_by_searching).out_same_dtype();
+    family.def(name, histogram).decomposition(histogram_by_searching);
   }
   for (const char* name : {"_histogramdd_from_bin_cts", "_histogramdd_from_bin_tensors"}) {
     family.def(name, histogram_counts).decomposition(counts_by_searching);
