@@ -136,17 +136,26 @@ class Utf16Stream final : public Stream {
     // The first half of a pair waits for its second.
     if (!units.empty() && (units.back() & 0xFC00) == 0xD800) units.pop_back();
     pending_.erase(0, 2 * units.size());
-    // Line by line, so that a lone surrogate fails its own record alone, as bad UTF-8.
+    // A lone surrogate becomes bad UTF-8, and so fails its own record alone.
     for (std::u16string_view rest = units; !rest.empty();) {
-      const std::u16string_view line =
-          rest.substr(0, std::min(rest.find(u'\n'), rest.size() - 1) + 1);
-      rest.remove_prefix(line.size());
-      try {
-        text_ += utf8::utf16to8(line);
-      } catch (const utf8::exception&) {
-        text_ += line.ends_with(u'\n') ? "\xFF\n" : "\xFF";
-      }
+      const std::size_t paired = paired_length(rest);
+      text_ += utf8::utf16to8(rest.substr(0, paired));
+      if (paired < rest.size()) text_ += '\xFF';
+      rest.remove_prefix(std::min(paired + 1, rest.size()));
     }
+  }
+
+  /// How many units come before the first lone surrogate.
+  static std::size_t paired_length(std::u16string_view units) {
+    const auto is_half = [&](std::size_t at, char16_t half) {
+      return at < units.size() && (units[at] & 0xFC00) == half;
+    };
+    std::size_t at = 0;
+    while (at < units.size() && !is_half(at, 0xDC00)) {
+      if (is_half(at, 0xD800) && !is_half(at + 1, 0xDC00)) break;
+      at += is_half(at, 0xD800) ? 2 : 1;
+    }
+    return at;
   }
 
   std::unique_ptr<Stream> source_;

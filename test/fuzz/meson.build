@@ -43,6 +43,6 @@ if get_option('fuzzer')
     files('fuzzer.cpp', 'json_mutator.cpp'),
     cpp_args: '-fno-sanitize=fuzzer-no-link',
     link_args: '-fsanitize=fuzzer',
-    dependencies: fuzz_dep,
+    dependencies: [fuzz_dep, libzip_dep],
   )
 endif

@@ -26,6 +26,15 @@ Tensor requiring_grad(const Dims& sizes) {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(Calls, "a scatter by strides is checked under a transform too") {
+  const Function scatter = [](Context& c, const Values& in) {
+    return Values{c.call("aten.as_strided_scatter", {in[0], in[1], Values{2, 2}, Values{1}})};
+  };
+  CHECK(error_of([&] {
+          vmap(scatter)(context, {tensor({3, 8}), tensor({3, 2, 2})});
+        }).starts_with("invalid_argument"));
+}
+
 TEST_CASE_FIXTURE(Calls, "requires_grad, leaves and detach work at each level") {
   const GradScope outer(context);
   const Tensor x = outer.wrap(tensor({2}), true);

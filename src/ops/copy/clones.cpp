@@ -96,6 +96,12 @@ Tensor as_strided_scatter(OpContext& op, const Tensor& self, const Tensor& sourc
 
 Tensor scatter_by_places(FormulaContext& c, const Tensor& self, const Tensor& source,
                          const Dims& sizes, const Dims& strides, std::optional<SymInt> offset) {
+  // No transform runs the rule of an operator that addresses a storage beforehand.
+  c.require(sizes.size() == strides.size(), "sizes {} and strides {} differ in length", sizes,
+            strides);
+  require_at_least(c, sizes, "size", 0);
+  require_at_least(c, strides, "stride", 0);
+  require_sizes(c, source, "src", sizes);
   const Layout whole = is_expanded(c, self) ? like_layout(c, self.layout()) : self.layout();
   detail::compute_from_layouts(c);
   const Layout part{sizes, strides, offset.value_or(whole.offset)};
