@@ -4,6 +4,7 @@
 #include "ops/factory/factories.hpp"
 #include "ops/folds.hpp"
 #include "ops/layout_reliance.hpp"
+#include "ops/operand_checks.hpp"
 #include "ops/view/batch_rules.hpp"
 #include "ops/view/formula_calls.hpp"
 #include "ops/view/views.hpp"
