@@ -130,8 +130,8 @@ def guard_cases() -> Iterator[Case]:
     yield Case("simplify: independent", SYMBOLS, listed, "simplify FILE --json")
     yield Case("simplify --explain: independent", SYMBOLS, listed, "simplify FILE --json --explain")
     yield Case("check: a list of guards", SYMBOLS, checked, "check FILE --json")
-    # Each record makes and frees an environment, so memory must not grow at all.
-    yield Case("replay: environments", 100_000, environments, replay, memory_bar=1.5)
+    # Each record makes and frees an environment, so memory may differ only by a huge page.
+    yield Case("replay: environments", 100_000, environments, replay, memory_bar=2.5)
 
 
 def prepare(symshape: Path, case: Case, size: int, folder: Path) -> list[str | Path]:
