@@ -4,6 +4,8 @@ Autograd holds the saved statistics of a normalisation constant past some order,
 run only on a GPU. So the reference is the layer written out in elementary calls.
 """
 
+import math
+
 import pytest
 import torch
 from derivative_checks import pulled_back
@@ -135,3 +137,20 @@ def test_the_second_derivative_of_a_scattered_product_where_two_factors_are_zero
     twice[1] = twice[0]
     (found,) = run("scatter_reduce.two", args, [own, index, sent], twice, [3])
     assert found.tolist() == [10, 10, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("argnums", [[2, 2, 2], [2, 0, 2], [0, 2, 2], [2, 2, 2, 2]])
+def test_higher_derivatives_of_a_scattered_product_where_many_factors_are_zero(argnums):
+    own = torch.tensor([2.0, 0.0, 3.0], dtype=torch.float64)
+    sent = torch.tensor([0.0, 0, 0, 5, 0, 0, 7, 0, 0, 0, 0], dtype=torch.float64)
+    index = torch.tensor([0, 0, 0, 0, 1, 1, 1, 2, 2, 2, 2])
+    args = [ref(0), 0, ref(1), ref(2), "prod"]
+    grads = [{"kind": "grad", "argnums": [n]} for n in argnums]
+    (found,) = run("scatter_reduce.two", args, [own, index, sent], grads, [3])
+
+    leaves = {0: own.clone().requires_grad_(), 2: sent.clone().requires_grad_()}
+    expected = sum(math.prod(leaves[2][index == n], start=leaves[0][n]) for n in range(3))
+    for n in argnums:
+        (expected,) = torch.autograd.grad(expected.sum(), leaves[n], create_graph=True)
+    assert expected.any()
+    torch.testing.assert_close(found, expected.detach())

@@ -107,6 +107,34 @@ Tensor combine_by_reducing(FormulaContext& c, const Tensor& self, int64_t dim, c
   return aten::scatter_reduce_two(c, self, dim, index, given, "prod");
 }
 
+/// Counts the derivative that `c` takes, and those that the transforms below take of it.
+int64_t order_of_derivative(const JvpContext& c) {
+  const auto derives = [](const auto& below) {
+    return below->kind() == "grad" || below->kind() == "jvp";
+  };
+  return 1 + std::ranges::count_if(c.context().stack(), derives);
+}
+
+/// Newton's identities, which find a product from the sums of its factors' powers.
+class ProductFromPowers {
+ public:
+  /// Call `n` takes the sum of the `n`th powers. It gives the product if there are `n` factors.
+  Tensor next(FormulaContext& c, const Tensor& sum) {
+    Tensor total = sum;
+    for (std::size_t n = 0; n < sums_.size(); ++n) {
+      total = aten::sub(c, aten::mul(c, products_[n], sums_[sums_.size() - 1 - n]), total);
+    }
+    sums_.push_back(sum);
+    const int64_t count = std::ssize(sums_);
+    products_.push_back(count == 1 ? total : aten::div_Scalar(c, total, count));
+    return products_.back();
+  }
+
+ private:
+  Tensors sums_;
+  Tensors products_;
+};
+
 /// Each result is a weighted sum of the tangents of what is combined there.
 class ScatteredTangent {
  public:
@@ -149,16 +177,30 @@ class ScatteredTangent {
     const Tensor zeros =
         aten::scatter_add(c_, own_count, dim_, index_, in_dtype(c_, sent_zero, DType::int64));
     const Tensor rest = aten::scatter_reduce_two(c_, own_factor, dim_, index_, sent_factor, "prod");
-    const Tensor if_alone = aten::mul(c_, rest, aten::eq_Scalar(c_, zeros, 1));
-    const Tensor if_paired = aten::mul(c_, rest, aten::eq_Scalar(c_, zeros, 2));
-    // Of two zeros each weighs as the other, which adds nothing here but has a derivative.
+    Tensor own_at_zero = aten::mul(c_, rest, aten::eq_Scalar(c_, zeros, 1));
+    Tensor sent_at_zero = spread(own_at_zero);
+    // Of several zeros each weighs as the others' product, which adds nothing here but has
+    // derivatives. That of order `n` sees up to `n` zeros. Two are always provided for, since a
+    // recorded gradient may be differentiated later.
+    const int64_t most_zeros = std::max<int64_t>(order_of_derivative(c_), 2);
     const Tensor own_nothing = aten::where_ScalarOther(c_, own_zero, own, 0);
     const Tensor sent_nothing = aten::where_ScalarOther(c_, sent_zero, sent, 0);
-    const Tensor both = aten::scatter_add(c_, own_nothing, dim_, index_, sent_nothing);
-    const Tensor own_at_zero =
-        aten::addcmul(c_, if_alone, if_paired, aten::sub(c_, both, own_nothing));
-    const Tensor sent_at_zero = aten::addcmul(c_, spread(if_alone), spread(if_paired),
-                                              aten::sub(c_, spread(both), sent_nothing));
+    Tensor own_power = own_nothing;
+    Tensor sent_power = sent_nothing;
+    ProductFromPowers beside_own;
+    ProductFromPowers beside_sent;
+    for (int64_t count = 2; count <= most_zeros; ++count) {
+      if (count > 2) {
+        own_power = aten::mul(c_, own_power, own_nothing);
+        sent_power = aten::mul(c_, sent_power, sent_nothing);
+      }
+      const Tensor if_so_many = aten::mul(c_, rest, aten::eq_Scalar(c_, zeros, count));
+      const Tensor powers = aten::scatter_add(c_, own_power, dim_, index_, sent_power);
+      const Tensor own_others = beside_own.next(c_, aten::sub(c_, powers, own_power));
+      const Tensor sent_others = beside_sent.next(c_, aten::sub(c_, spread(powers), sent_power));
+      own_at_zero = aten::addcmul(c_, own_at_zero, if_so_many, own_others);
+      sent_at_zero = aten::addcmul(c_, sent_at_zero, spread(if_so_many), sent_others);
+    }
     const Tensor own_quotient = aten::div(c_, c_.result(), own_factor);
     const Tensor sent_quotient = aten::div(c_, spread(c_.result()), sent_factor);
     return weighted(aten::where_self(c_, own_zero, own_at_zero, own_quotient),
