@@ -31,21 +31,35 @@ Value cond_on_data(Evaluator& evaluator, const Node& node, const Tensor& flag,
   require_of_regions(env, flag.numel() == 1,
                      "the predicate must have one element, but is " + flag.str());
   const std::size_t before = evaluator.definitions();
-  std::optional<SymBool> taken;
-  const auto predicate = [&] {
-    if (!taken) taken = unknown_number(env, Value::Kind::boolean).as_bool();
-    return *taken;
-  };
-  const Values then = run_perhaps(evaluator, node.regions[0], inputs, predicate);
-  const Values otherwise =
-      run_perhaps(evaluator, node.regions[1], inputs, [&] { return !predicate(); });
-  evaluator.note_branches(node, std::nullopt);
-  return merge_all(evaluator, before, taken, then, otherwise);
+  const auto [condition, then, otherwise] = run_branches_on_data(evaluator, node, inputs);
+  return merge_all(evaluator, before, condition, then, otherwise);
 }
 
 /// Nothing if the branch cannot run at all and the hints do not take it; then a guard avoids it.
 std::optional<Values> run_branch(Evaluator& evaluator, SymBool condition, const Region& body,
                                  const Values& inputs) {
+  std::optional<Values> results = try_branch(evaluator, condition, body, inputs, Hints::binding);
+  if (!results) evaluator.env().check(!condition);
+  return results;
+}
+
+}  // namespace
+
+Branches run_branches_on_data(Evaluator& evaluator, const Node& node, Arguments inputs) {
+  Branches branches;
+  const auto taken = [&] {
+    if (!branches.condition)
+      branches.condition = unknown_number(evaluator.env(), Value::Kind::boolean).as_bool();
+    return *branches.condition;
+  };
+  branches.then = run_perhaps(evaluator, node.regions[0], inputs, taken);
+  branches.otherwise = run_perhaps(evaluator, node.regions[1], inputs, [&] { return !taken(); });
+  evaluator.note_branches(node, std::nullopt);
+  return branches;
+}
+
+std::optional<Values> try_branch(Evaluator& evaluator, SymBool condition, const Region& body,
+                                 Arguments inputs, Hints hints) {
   try {
     Evaluator::Attempt attempt(evaluator);
     Values results = run_assuming(evaluator, condition, body, inputs);
@@ -54,13 +68,10 @@ std::optional<Values> run_branch(Evaluator& evaluator, SymBool condition, const 
   } catch (const Error& error) {
     const bool fails =
         error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::contradiction;
-    if (!fails || evaluator.env().hint(condition) == true) throw;
-    evaluator.env().check(!condition);
+    if (!fails || (hints == Hints::binding && evaluator.env().hint(condition) == true)) throw;
     return std::nullopt;
   }
 }
-
-}  // namespace
 
 Value run_cond(Evaluator& evaluator, const Node& node, Arguments arguments) {
   const Values inputs = flat_operands(arguments.subspan(1));

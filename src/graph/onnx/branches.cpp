@@ -59,20 +59,6 @@ Tensor merge_optionals(ShapeEnv& env, const Choice& condition, const onnx::Optio
       b.content.defined() ? merge_onnx(env, condition, a.content, b.content) : a.content});
 }
 
-/// Nothing if the branch fails whatever the sizes.
-std::optional<Values> try_branch(Evaluator& evaluator, const std::function<Values()>& run) {
-  try {
-    Evaluator::Attempt attempt(evaluator);
-    Values results = run();
-    attempt.commit();
-    return results;
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::invalid_argument && error.kind() != ErrorKind::contradiction)
-      throw;
-    return std::nullopt;
-  }
-}
-
 Value merge_results(ShapeEnv& env, const Choice& condition, const Values& then,
                     const Values& otherwise) {
   require_of_regions(env, then.size() == otherwise.size(),
@@ -82,19 +68,6 @@ Value merge_results(ShapeEnv& env, const Choice& condition, const Values& then,
     merged.push_back(merge_onnx(env, condition, then[i].as_tensor(), otherwise[i].as_tensor()));
   }
   return merged;
-}
-
-Value branch_on_data(Evaluator& evaluator, const Node& node) {
-  Choice taken;
-  const auto condition = [&] {
-    if (!taken) taken = unknown_number(evaluator.env(), Value::Kind::boolean).as_bool();
-    return *taken;
-  };
-  const Values then = run_perhaps(evaluator, node.regions[0], {}, condition);
-  const Values otherwise =
-      run_perhaps(evaluator, node.regions[1], {}, [&] { return !condition(); });
-  evaluator.note_branches(node, std::nullopt);
-  return merge_results(evaluator.env(), taken, then, otherwise);
 }
 
 /// The body of a model's own function. It reads its arguments from around it.
@@ -132,19 +105,22 @@ Tensor merge_onnx(ShapeEnv& env, const Choice& condition, const Tensor& then,
 Value run_onnx_if(Evaluator& evaluator, const Node& node, Arguments arguments) {
   ShapeEnv& env = evaluator.env();
   const Value flag = sole_element(env, arguments[0]);
-  if (flag.is_none()) return branch_on_data(evaluator, node);
+  if (flag.is_none()) {
+    const Branches branches = run_branches_on_data(evaluator, node, {});
+    return merge_results(env, branches.condition, branches.then, branches.otherwise);
+  }
   const SymBool condition = truth(flag);
   if (const Truth taken = env.known(condition, Effort::built_in); taken != Truth::unknown) {
     return evaluator.run(node.regions[taken == Truth::yes ? 0 : 1], {});
   }
-  const std::optional<Values> then = try_branch(
-      evaluator, [&] { return run_assuming(evaluator, condition, node.regions[0], {}); });
+  const std::optional<Values> then =
+      try_branch(evaluator, condition, node.regions[0], {}, Hints::ignored);
   if (!then) {
     env.check(!condition);
     return evaluator.run(node.regions[1], {});
   }
-  const std::optional<Values> otherwise = try_branch(
-      evaluator, [&] { return run_assuming(evaluator, !condition, node.regions[1], {}); });
+  const std::optional<Values> otherwise =
+      try_branch(evaluator, !condition, node.regions[1], {}, Hints::ignored);
   evaluator.note_branches(node, condition);
   if (otherwise) return merge_results(env, condition, *then, *otherwise);
   env.check(condition);
