@@ -15,10 +15,6 @@ namespace {
 
 constexpr int kMaxOperandNesting = 32;
 
-std::optional<std::int64_t> number_at(const int64_t* number) {
-  return number != nullptr ? std::optional(*number) : std::nullopt;
-}
-
 Formulas formulas_at(const char* const* texts, std::size_t count) {
   Formulas formulas;
   for (const char* text : items_of(texts, count)) formulas.emplace_back(text_of(text));
@@ -100,7 +96,7 @@ symshape_status symshape_builder_symbol(symshape_builder* builder, const char* n
                                         const int64_t* hint) {
   return guarded([&] {
     need(builder).builder.symbol({.name = std::string(text_of(name)),
-                                  .bounds = {number_at(min), number_at(max)},
+                                  .bounds = {maybe(min), maybe(max)},
                                   .hint = hint != nullptr ? Value(*hint) : Value()});
   });
 }

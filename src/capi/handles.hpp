@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <symshape/context.hpp>
 #include <vector>
 
@@ -45,6 +46,11 @@ std::vector<SymValue> expressions_in(const symshape_env& env, symshape_value* co
                                      std::size_t count);
 Value value_of(const SymValue& expression);
 Value list_of(const std::vector<SymValue>& expressions);
+
+template <class T>
+std::optional<T> maybe(const T* pointer) {
+  return pointer != nullptr ? std::optional(*pointer) : std::nullopt;
+}
 
 inline Source source_of(const char* text) {
   return text != nullptr ? Source::parse(text) : Source();

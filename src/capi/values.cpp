@@ -14,11 +14,6 @@ static_assert(SYMSHAPE_LIST == static_cast<int>(Value::Kind::list));
 
 constexpr int kMaxListDepth = 32;
 
-template <class T>
-std::optional<T> maybe(const T* pointer) {
-  return pointer != nullptr ? std::optional(*pointer) : std::nullopt;
-}
-
 int depth_of(const Value& value) {
   if (!value.is_list()) return 0;
   int deepest = 0;

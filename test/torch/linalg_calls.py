@@ -5,13 +5,9 @@ import re
 
 import nn_calls
 import transformers.integrations.moe  # noqa: F401
-from nn_calls import FLOATS, LAPACK, Sizes, T, maybe, size, sizes, some, stretched
+from nn_calls import FLOATS, LAPACK, Sizes, T, filled, maybe, size, sizes, some, stretched
 
 makes = functools.partial(nn_calls.makes, makers=nn_calls.LINALG_MAKERS)
-
-
-def filled(draw, *ranks):
-    return [max(n, 1) for n in sizes(draw, *ranks)]
 
 
 @makes("(rnn|gru|lstm).*", ["float32", "float64"])

@@ -52,6 +52,10 @@ def sizes(draw, *ranks):
     return [size(draw) for _ in range(draw.choice(ranks))]
 
 
+def filled(draw, *ranks):
+    return [max(n, 1) for n in sizes(draw, *ranks)]
+
+
 def some(draw, count, *choices):
     return [draw.choice(choices) for _ in range(count)]
 

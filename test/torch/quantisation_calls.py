@@ -4,8 +4,8 @@ import math
 
 import torch.ao.quantization.fx._decomposed  # noqa: F401
 import torch.distributed._functional_collectives  # noqa: F401
-from linalg_calls import filled, makes
-from nn_calls import T, maybe, size, sizes
+from linalg_calls import makes
+from nn_calls import T, filled, maybe, size, sizes
 from torch import distributed
 from torch.testing._internal.distributed.fake_pg import FakeStore
 

@@ -3,13 +3,9 @@
 import math
 
 import torchvision  # noqa: F401  It registers its operators.
-from nn_calls import FLOATS, Sizes, T, makes, size, sizes, some, stretched
+from nn_calls import FLOATS, Sizes, T, filled, makes, size, sizes, some, stretched
 
 ANY = [*FLOATS, "int64", "bool", "complex64"]
-
-
-def filled(draw, *ranks):
-    return [max(n, 1) for n in sizes(draw, *ranks)]
 
 
 @makes(

@@ -7,6 +7,7 @@
 #include "ops/families.hpp"
 #include "ops/prims/prims.hpp"
 #include "ops/reduction/reductions.hpp"
+#include "ops/view/formula_calls.hpp"
 
 namespace symshape::ops {
 namespace {
@@ -189,9 +190,6 @@ Tensor prims_fft(FormulaContext& c, In self, const Ints& dims, In option) {
 /// Tokens only order the calls that have effects.
 Tensor make_token(OpContext& op) { return op.empty({0}, kDefaultFloat); }
 void sink_tokens(OpContext&) {}
-Value batch_sink_tokens(BatchContext& batch) {
-  return batch.context().call(batch.called(), batch.wholes());
-}
 
 void register_prims_of_layout(Family& family) {
   family.def("as_strided", same_as<"aten.as_strided">);
@@ -239,7 +237,7 @@ void register_prims_factories(Registry& registry) {
   family.def("normal", prims_normal).random();
   family.def("uniform", prims_uniform).random();
   family.def("_make_token", make_token);
-  family.def("_sink_tokens", sink_tokens).batch(batch_sink_tokens);
+  family.def("_sink_tokens", sink_tokens).batch(batch_as_given);
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <symshape/layout_questions.hpp>
 #include <utility>
 
-#include "ops/argument_checks.hpp"
 #include "ops/layout_reliance.hpp"
+#include "ops/operand_checks.hpp"
 #include "ops/parts/empty_layouts.hpp"
 #include "ops/view/families.hpp"
 #include "tensor/possible_aliases.hpp"
@@ -89,18 +89,14 @@ Tensor resize_as(OpContext& op, const Tensor& self, const Tensor& model,
   return resize(op, self, model.sizes(), format);
 }
 
-Tensor own_copy(OpContext& op, const Tensor& self) {
-  return op.empty_strided(like_layout(op, self.layout()), self.dtype());
-}
-
 Tensor resized_copy(OpContext& op, const Tensor& self, const Dims& sizes,
                     std::optional<MemoryFormat> format) {
-  return resize(op, own_copy(op, self), sizes, format);
+  return resize(op, new_like(op, self), sizes, format);
 }
 
 Tensor resized_as(OpContext& op, const Tensor& self, const Tensor& model,
                   std::optional<MemoryFormat> format) {
-  return resize_as(op, own_copy(op, self), model, format);
+  return resize_as(op, new_like(op, self), model, format);
 }
 
 /// The elements that still fit stay in their order. What follows them may hold anything.

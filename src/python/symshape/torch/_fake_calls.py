@@ -11,6 +11,7 @@ from torch._subclasses.fake_tensor import FakeTensor, in_kernel_invocation_manag
 from symshape._core import SymInt, Tensor
 from symshape.errors import Error, UnsupportedError
 from symshape.torch._mirrored_env import MirroredEnv
+from symshape.torch._reading import name_of
 
 # Besides views, pointwise operators and reductions.
 _ANSWERED = frozenset(
@@ -40,10 +41,6 @@ def _rule_for(func: Any) -> str | None:
     # A composite may return its argument, and a tracer must see that it does.
     is_composite = func.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd)
     return None if schema.is_mutable or is_composite else name
-
-
-def _word(constant: Any) -> str:
-    return str(constant).removeprefix("torch.")
 
 
 class _Call:
@@ -79,7 +76,7 @@ class _Call:
         if isinstance(value, list | tuple):
             return [self._ours(item) for item in value]
         if kind in (torch.dtype, torch.memory_format):
-            return _word(value)
+            return name_of(value)
         raise UnsupportedError(f"{kind} is not carried over")
 
     def _tensor(self, fake: FakeTensor) -> Tensor:
@@ -91,7 +88,7 @@ class _Call:
             self._ours(fake.shape),
             strides=self._ours(fake.stride()),
             storage_offset=self._ours(fake.storage_offset()),
-            dtype=_word(fake.dtype),
+            dtype=name_of(fake.dtype),
             device=device.type,
         )
 
