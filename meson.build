@@ -25,6 +25,8 @@ add_project_arguments(
     '-fno-semantic-interposition',
     # g++ would stop inlining part of the way through a group of files.
     '--param=inline-unit-growth=200',
+    # So that the command can place the functions that it uses most side by side.
+    '-ffunction-sections',
     '-Wno-missing-field-initializers',
     # g++ 12 sees overlaps in `std::string` that are not there.
     '-Wno-restrict',
@@ -49,7 +51,7 @@ cpp.has_header('utf8.h', required: true)
 # These are loaded only on need, by the names under which a linker would record them.
 late_names = []
 late_deps = [cpp.find_library('dl', required: false)]
-foreach name, dep : {'libzip': libzip_dep, 'libz3': z3_dep}
+foreach name, dep : {'libz': zlib_dep, 'libzip': libzip_dep, 'libz3': z3_dep}
   if not dep.found()
     continue
   endif

@@ -2,20 +2,15 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <ctime>
 #include <string_view>
 #include <symshape/graph/transformed.hpp>
 #include <vector>
 
+#include "cpu_seconds.hpp"
+
 namespace {
 
 constexpr int kRepeats = 1001;
-
-double cpu_seconds() {
-  timespec now{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-}
 
 }  // namespace
 

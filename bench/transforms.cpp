@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <ctime>
 #include <symshape/transforms.hpp>
 #include <vector>
+
+#include "cpu_seconds.hpp"
 
 namespace {
 
@@ -41,12 +42,6 @@ Values loss(Context& context, const Values& inputs) {
 }
 
 Tensor tensor(const Dims& sizes) { return {dense_layout(sizes), DType::float32}; }
-
-double cpu_seconds() {
-  timespec now{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-}
 
 struct Trace {
   double seconds;

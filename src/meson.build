@@ -26,7 +26,6 @@ external_deps = [
   simdjson_dep,
   threads_dep,
   xbyak_dep,
-  zlib_dep,
 ]
 
 # A subproject takes `unity` from its parent, and without it builds several times more slowly.
@@ -115,11 +114,18 @@ if get_option('command')
     ),
     dependencies: layer_deps[layer_names[-1]],
   )
+  # A run is so short that first touches of scattered code would take a third of its inference.
+  ordering = []
+  if cpp.get_linker_id() in ['ld.bfd', 'ld.lld'] and host_machine.system() == 'linux'
+    ordering = ['-Wl,-T,' + meson.current_source_dir() / 'cli/function_order.ld']
+  endif
   symshape_command = executable(
     'symshape',
     files('cli/command_line.cpp', 'cli/heap.cpp', 'cli/main.cpp'),
     implicit_include_directories: false,
     dependencies: [subcommands_dep, dependency('CLI11', include_type: 'system')],
+    link_args: ordering,
+    link_depends: files('cli/function_order.ld'),
     install: true,
   )
 endif

@@ -47,7 +47,7 @@ foreach name : test_folders
         cpp_args: test_args,
         link_with: test_main,
         override_options: 'optimization=0',
-        dependencies: [test_deps[name], doctest_dep, libzip_dep],
+        dependencies: [test_deps[name], doctest_dep, libzip_dep, zlib_dep],
       ),
       depends: name == 'cli' ? symshape_command : [],
       env: test_env,

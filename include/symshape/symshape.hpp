@@ -1,7 +1,7 @@
 #pragma once
 
-// The whole C++ API, but for dlpack.hpp, which needs DLPack, and the typed calls of aten.hpp. The C
-// API is symshape.h.
+// The whole C++ API, but for dlpack.hpp and mlir.hpp, which need DLPack and MLIR, the typed calls
+// of aten.hpp, and lite.hpp for C++17. The C API is symshape.h.
 //
 // A later release may add enumerators at the end of an enum, fields with defaults at the end of a
 // struct, and overloads. So give a `switch` a default, and do not take a struct apart with a

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <limits>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -12,18 +13,23 @@ namespace symshape::cli {
 
 void use_huge_pages() {
 #ifdef __GLIBC__
-  constexpr std::uintptr_t kHugePage = 2 << 20;
-  constexpr int kRoom = 30 << 20;
-  // Large blocks come from the heap too, and what is freed is used again.
+  constexpr std::size_t kHugePage = 2 << 20;
+  constexpr int kRoom = 512 << 20;
+  constexpr int kUsualPad = 128 << 10;
+  // Over what the heap has left, so that it grows by all the room at once.
+  constexpr std::size_t kFirstBlock = 2 * kUsualPad;
+  mallopt(M_MMAP_THRESHOLD, 2 * kFirstBlock);
+  mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
   mallopt(M_TOP_PAD, kRoom);
-  mallopt(M_MMAP_THRESHOLD, kRoom);
-  mallopt(M_TRIM_THRESHOLD, 2 * kRoom);
-
-  // This grows the heap, and is then cut so that what comes next starts a huge page.
-  char* const skipped = static_cast<char*>(std::malloc(2 * kHugePage));
+  char* const skipped = static_cast<char*>(std::malloc(kFirstBlock));
+  mallopt(M_TOP_PAD, kUsualPad);
   if (skipped == nullptr) return;
-  const std::uintptr_t gap = kHugePage - reinterpret_cast<std::uintptr_t>(skipped) % kHugePage;
-  madvise(skipped + gap, kRoom, MADV_HUGEPAGE);
+
+  // A stretch that has been written to stays in small pages, so the block takes the rest of its
+  // own.
+  const std::size_t gap =
+      kFirstBlock + kHugePage - reinterpret_cast<std::uintptr_t>(skipped + kFirstBlock) % kHugePage;
+  madvise(skipped + gap, kRoom - kHugePage, MADV_HUGEPAGE);
   [[maybe_unused]] static void* const volatile kKept = std::realloc(skipped, gap);
 #endif
 }

@@ -2,6 +2,7 @@
 
 #include "cli/batch.hpp"
 #include "cli/op_transforms.hpp"
+#include "cli/output.hpp"
 #include "cli/rules.hpp"
 #include "cli/symbols.hpp"
 #include "cli/targets.hpp"
@@ -91,12 +92,6 @@ void write_output(io::JsonWriter& out, const Value& output, const Tensors& input
     write_number(out, output);
   }
   out.end_object();
-}
-
-void write_conditions(io::JsonWriter& out, std::string_view key, const std::vector<Guard>& list) {
-  out.key(key).begin_array();
-  for (const Guard& guard : list) out.value(guard.text);
-  out.end_array();
 }
 
 void write_json(io::JsonWriter& out, ShapeEnv& env, const Values& outputs, const Tensors& inputs,

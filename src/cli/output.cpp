@@ -38,12 +38,10 @@ void write_error(io::JsonWriter& out, const Error& error) {
   out.field("kind", name(error.kind())).field("message", error.what()).end_object();
 }
 
-void write_int(io::JsonWriter& out, SymInt value) {
-  if (value.is_concrete()) {
-    out.value(value.concrete());
-  } else {
-    out.value(value.str());
-  }
+void write_conditions(io::JsonWriter& out, std::string_view key, const std::vector<Guard>& list) {
+  out.key(key).begin_array();
+  for (const Guard& guard : list) out.value(guard.text);
+  out.end_array();
 }
 
 }  // namespace symshape::cli

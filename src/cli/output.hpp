@@ -3,7 +3,8 @@
 #include <string>
 #include <string_view>
 #include <symshape/error.hpp>
-#include <symshape/layout.hpp>
+#include <symshape/shape_env.hpp>
+#include <vector>
 
 #include "io/json_writer.hpp"
 
@@ -21,7 +22,7 @@ Error current_error();
 
 /// Writes the member `"error": {"kind": ..., "message": ...}`.
 void write_error(io::JsonWriter& out, const Error& error);
-/// Writes a number if `value` is concrete, and else its expression as a string.
-void write_int(io::JsonWriter& out, SymInt value);
+/// Writes the member `key`, a list of the conditions' texts.
+void write_conditions(io::JsonWriter& out, std::string_view key, const std::vector<Guard>& list);
 
 }  // namespace symshape::cli

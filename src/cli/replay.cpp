@@ -9,6 +9,7 @@
 #include "cli/batch.hpp"
 #include "cli/command.hpp"
 #include "cli/counters.hpp"
+#include "cli/output.hpp"
 #include "cli/symbols.hpp"
 
 namespace symshape::cli {
@@ -110,12 +111,6 @@ void run_events(Replay& replay, io::Json events, io::JsonWriter& answers) {
   }
 }
 
-void write_list(io::JsonWriter& out, std::string_view key, const std::vector<Guard>& list) {
-  out.key(key).begin_array();
-  for (const Guard& guard : list) out.value(guard.text);
-  out.end_array();
-}
-
 void write_text(std::string& out, ShapeEnv& env, std::size_t events) {
   out += std::to_string(events) + (events == 1 ? " event\n" : " events\n");
   for (const Guard& guard : env.guards())
@@ -133,8 +128,8 @@ int run_replay(const Arguments& arguments) {
     const io::Json events = record.at("events");
     if (reply.as_json) {
       run_events(replay, events, reply.json.key("answers").begin_array());
-      write_list(reply.json.end_array(), "guards", replay.env().guards());
-      write_list(reply.json, "asserts", replay.env().asserts());
+      write_conditions(reply.json.end_array(), "guards", replay.env().guards());
+      write_conditions(reply.json, "asserts", replay.env().asserts());
     } else {
       std::string unshown;
       io::JsonWriter answers(unshown);

@@ -2,11 +2,7 @@ install_subdir(meson.project_source_root() / 'include/symshape', install_dir: ge
 
 # What a static link needs besides the library. A dependency built from a wrap is inside it.
 private_libraries = ['dl']
-foreach name, dep : {
-  'fmt': fmt_dep,
-  'simdjson': simdjson_dep,
-  'z': zlib_dep,
-}
+foreach name, dep : {'fmt': fmt_dep, 'simdjson': simdjson_dep}
   if dep.found() and dep.type_name() != 'internal'
     private_libraries += name
   endif

@@ -10,6 +10,7 @@
 #include <symshape/error.hpp>
 #include <utility>
 
+#include "io/late_library.hpp"
 #include "io/stream.hpp"
 #include "io/zip.hpp"
 
@@ -52,15 +53,28 @@ class PeekedStream final : public Stream {
   std::string head_;
 };
 
+struct Libz {
+  LateLibrary library{SYMSHAPE_LIBZ};
+  SYMSHAPE_LATE_FUNCTION(inflateInit2_);
+  SYMSHAPE_LATE_FUNCTION(inflate);
+  SYMSHAPE_LATE_FUNCTION(inflateReset);
+  SYMSHAPE_LATE_FUNCTION(inflateEnd);
+};
+
+const Libz& libz() {
+  static const Libz kLibz;
+  return kLibz;
+}
+
 class GzipStream final : public Stream {
  public:
   explicit GzipStream(std::unique_ptr<Stream> source) : source_(std::move(source)) {
     constexpr int kGzipWindow = 16 + MAX_WBITS;
-    if (inflateInit2(&zlib_, kGzipWindow) != Z_OK) throw std::bad_alloc();
+    if (libz().inflateInit2(&zlib_, kGzipWindow) != Z_OK) throw std::bad_alloc();
   }
   GzipStream(const GzipStream&) = delete;
   GzipStream& operator=(const GzipStream&) = delete;
-  ~GzipStream() override { inflateEnd(&zlib_); }
+  ~GzipStream() override { libz().inflateEnd(&zlib_); }
 
   std::size_t read(char* into, std::size_t size) override {
     const auto room = static_cast<uInt>(std::min<std::size_t>(size, 1U << 22));
@@ -77,12 +91,12 @@ class GzipStream final : public Stream {
         --zlib_.avail_in;
         continue;
       }
-      const int status = inflate(&zlib_, Z_NO_FLUSH);
+      const int status = libz().inflate(&zlib_, Z_NO_FLUSH);
       if (status != Z_OK && status != Z_STREAM_END) {
         throw Error(ErrorKind::invalid_file, "the gzip data is damaged");
       }
       between_members_ = status == Z_STREAM_END;
-      if (between_members_) inflateReset(&zlib_);
+      if (between_members_) libz().inflateReset(&zlib_);
     }
     const std::size_t count = room - zlib_.avail_out;
     unpacked_size_ += count;

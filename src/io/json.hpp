@@ -12,6 +12,8 @@ inline constexpr std::size_t kMaxJsonValues = 16'000'000;
 /// How many readable bytes `JsonDocument::parse_padded` needs after its text.
 inline constexpr std::size_t kJsonPadding = 64;
 
+inline bool is_json_space(int c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
 enum class JsonKind : std::uint8_t {
   null,
   boolean,

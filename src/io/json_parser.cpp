@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cstring>
 #include <limits>
 #include <span>
 #include <symshape/error.hpp>
@@ -23,7 +22,6 @@ namespace ondemand = simdjson::ondemand;
 
 static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
 
-bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// Whether a float that `from_chars` found out of range is too large, rather than too small.
@@ -65,27 +63,6 @@ inline bool read_atom(std::string_view token, JsonNode& node) {
   return !token.empty() && read_number(token, node);
 }
 
-/// A string without escapes is used where it stands, which saves a copy and fresh pages for it:
-/// 2 to 5% of the time of a whole `infer` or `replay`.
-/// simdjson has made sure that it is closed, and the padding lets it be read in whole words.
-[[gnu::always_inline]] inline bool read_plain_string(const char* begin, std::string_view& string) {
-  if constexpr (std::endian::native != std::endian::little) return false;
-  constexpr std::uint64_t kOnes = 0x0101010101010101;
-  for (const char* at = begin;; at += sizeof(std::uint64_t)) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, at, sizeof(word));
-    const auto matches = [&](char c) {
-      const std::uint64_t difference = word ^ (kOnes * static_cast<unsigned char>(c));
-      return (difference - kOnes) & ~difference & (kOnes << 7);
-    };
-    if (const std::uint64_t found = matches('"') | matches('\\')) {
-      const char* end = at + std::countr_zero(found) / 8;
-      string = {begin, end};
-      return *end == '"';
-    }
-  }
-}
-
 /// Where the first string that holds a control character begins.
 std::size_t first_broken_string(std::string_view text) {
   for (std::size_t at = 0; (at = text.find('"', at)) != std::string_view::npos; ++at) {
@@ -113,7 +90,7 @@ Census take_census(std::string_view text) {
     const bool starts_value = c == ',' || opens > 0;
     const bool is_mark = opens != 0 || c == ',' || c == ':' || c == '"';
     census.open_brackets += opens;
-    const bool was_in_word = std::exchange(in_word, !is_mark && !is_space(c));
+    const bool was_in_word = std::exchange(in_word, !is_mark && !is_json_space(c));
     census.values += starts_value ? 1 : 0;
     census.tokens += is_mark || (in_word && !was_in_word) ? 1 : 0;
     if (c != '"') continue;
@@ -143,7 +120,8 @@ class JsonDocument::Parser {
     text_ = text;
     offset_ = 0;
     store_.clear();
-    while (offset_ < text.size() && is_space(text[offset_])) ++offset_;
+    find_escape(text.data());
+    while (offset_ < text.size() && is_json_space(text[offset_])) ++offset_;
     if (offset_ == text.size()) broken("there is no text");
     if (text[offset_] != '{' && text[offset_] != '[') broken("expected `{`");
     refuse_too_many_values();
@@ -152,7 +130,7 @@ class JsonDocument::Parser {
     check(parser_.iterate(text.data(), text.size(), text.size() + kJsonPadding).get(document));
     ondemand::value root;
     check(document.get_value().get(root));
-    add(root, {}, 0);
+    add(root, begin_value(root), {}, 0);
     const char* rest = nullptr;
     if (document.current_location().get(rest) == simdjson::SUCCESS) {
       offset_ = static_cast<std::size_t>(rest - text.data());
@@ -173,10 +151,33 @@ class JsonDocument::Parser {
     }
   }
 
-  [[gnu::always_inline]] void add(ondemand::value& value, std::string_view key, std::size_t depth) {
-    std::string_view token = value.raw_json_token();
+  void find_escape(const char* from) {
+    const auto start = static_cast<std::size_t>(from - text_.data());
+    next_escape_ = text_.data() + std::min(text_.find('\\', start), text_.size());
+  }
+
+  /// The string from `begin` to the last quote before `next_token`. One without escapes is used
+  /// where it stands, which saves a copy and fresh pages for it.
+  template <class Unescape>
+  std::string_view read_string(const char* begin, const char* next_token, Unescape unescape) {
+    const char* end = next_token - 1;
+    while (*end != '"') --end;
+    if (end < next_escape_) return {begin, end};
+    std::string_view string;
+    check(unescape().get(string));
+    find_escape(end);
+    return string;
+  }
+
+  std::string_view begin_value(ondemand::value& value) {
+    const std::string_view token = value.raw_json_token();
     offset_ = static_cast<std::size_t>(token.data() - text_.data());
     if (offset_ >= text_.size()) check(simdjson::INCOMPLETE_ARRAY_OR_OBJECT);
+    return token;
+  }
+
+  [[gnu::always_inline]] void add(ondemand::value& value, std::string_view token,
+                                  std::string_view key, std::size_t depth) {
     JsonNode& node = store_.add();
     node.key = key.data();
     node.key_size = static_cast<std::uint32_t>(key.size());
@@ -184,8 +185,8 @@ class JsonDocument::Parser {
 
     const char first = token.front();
     if (first == '"') {
-      std::string_view string;
-      if (!read_plain_string(token.data() + 1, string)) string = unescaped(value);
+      const std::string_view string = read_string(token.data() + 1, token.data() + token.size(),
+                                                  [&] { return unescaped(value); });
       node.kind = JsonKind::string;
       node.text = string.data();
       node.size = static_cast<std::uint32_t>(string.size());
@@ -198,15 +199,14 @@ class JsonDocument::Parser {
       first == '{' ? add_members(value, depth + 1) : add_elements(value, depth + 1);
       store_.close(place);
     } else {
-      while (!token.empty() && is_space(token.back())) token.remove_suffix(1);
+      while (!token.empty() && is_json_space(token.back())) token.remove_suffix(1);
       if (!read_atom(token, node)) broken("expected a value");
     }
   }
 
-  [[gnu::noinline]] std::string_view unescaped(ondemand::value value) {
-    std::string_view string;
-    check(value.get_string().get(string));
-    return string;
+  [[gnu::noinline]] static simdjson::simdjson_result<std::string_view> unescaped(
+      ondemand::value value) {
+    return value.get_string();
   }
 
   [[gnu::noinline]] void add_members(ondemand::value& value, std::size_t depth) {
@@ -218,9 +218,10 @@ class JsonDocument::Parser {
     for (auto result : object) {
       ondemand::field field;
       check(std::move(result).get(field));
-      std::string_view key;
-      if (!read_plain_string(field.key().raw(), key)) check(field.unescaped_key().get(key));
-      add(field.value(), key, depth);
+      const std::string_view token = begin_value(field.value());
+      const std::string_view key =
+          read_string(field.key().raw(), token.data(), [&] { return field.unescaped_key(); });
+      add(field.value(), token, key, depth);
       const std::uint64_t bit = key_bit(key);
       shared_bits |= key_bits & bit;
       key_bits |= bit;
@@ -251,7 +252,7 @@ class JsonDocument::Parser {
     for (auto result : array) {
       ondemand::value element;
       check(std::move(result).get(element));
-      add(element, {}, depth);
+      add(element, begin_value(element), {}, depth);
     }
   }
 
@@ -310,7 +311,8 @@ class JsonDocument::Parser {
   JsonStore store_;
   std::vector<const JsonNode*> members_by_hash_;
   std::string_view text_;
-  std::size_t offset_ = 0;  // Of the last value begun, which is where an error points.
+  const char* next_escape_ = nullptr;  // The first backslash after the strings read, or the end.
+  std::size_t offset_ = 0;             // Of the last value begun, which is where an error points.
 };
 
 JsonDocument::JsonDocument() : parser_(std::make_unique<Parser>(*this)) {}

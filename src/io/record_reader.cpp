@@ -5,11 +5,6 @@
 #include "io/zip.hpp"
 
 namespace symshape::io {
-namespace {
-
-bool is_space(int c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
-
-}  // namespace
 
 int RecordReader::at(std::size_t index) {
   const std::string_view window =
@@ -19,7 +14,7 @@ int RecordReader::at(std::size_t index) {
 
 void RecordReader::start() {
   started_ = true;
-  while (is_space(at(0))) input_.consume(1);
+  while (is_json_space(at(0))) input_.consume(1);
   const std::string_view head = at(0) == '{' ? "" : input_.peek(16).substr(0, 16);
   if (head.find('\0') != std::string_view::npos) {
     throw Error(ErrorKind::invalid_file,
@@ -28,7 +23,7 @@ void RecordReader::start() {
   }
   if (at(0) != '[') return;
   std::size_t first = 1;
-  while (is_space(at(first))) ++first;
+  while (is_json_space(at(first))) ++first;
   in_array_ = at(first) == '{' || at(first) == ']';
   if (in_array_) input_.consume(1);
   one_per_line_ = !in_array_;
@@ -37,7 +32,7 @@ void RecordReader::start() {
 bool RecordReader::skip_to_record() {
   for (;;) {
     const int c = at(0);
-    if (is_space(c) || c == ',') {
+    if (is_json_space(c) || c == ',') {
       input_.consume(1);
     } else if (c == ']' && in_array_) {
       in_array_ = false;
@@ -68,7 +63,7 @@ std::size_t RecordReader::object_length() {
     } else if (in_string) {
       if (c == '\\' && at(index + 1) >= ' ') ++index;
       in_string = c != '"';
-    } else if (!is_space(c)) {
+    } else if (!is_json_space(c)) {
       previous = c;
       in_string = c == '"';
       if (c == '{' || c == '[') ++depth;

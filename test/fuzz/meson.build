@@ -32,7 +32,7 @@ fuzz_targets = static_library(
 fuzz_dep = declare_dependency(
   link_with: fuzz_targets,
   include_directories: test_include,
-  dependencies: [subcommands_dep, small_host_dep],
+  dependencies: [subcommands_dep, small_host_dep, zlib_dep],
 )
 test_deps += {'fuzz': fuzz_dep}
 sources += files('replay_test.cpp')

@@ -9,7 +9,7 @@ namespace symshape::onnx::field {
 using Number = std::uint32_t;
 
 namespace model {
-enum : Number { ir_version = 1, graph = 7, opset_import = 8, training_info = 20, functions = 25 };
+enum : Number { ir_version = 1, graph = 7, opset_import = 8, functions = 25 };
 }
 namespace opset {
 enum : Number { domain = 1, version = 2 };
@@ -76,7 +76,6 @@ enum : Number {
   name = 8,
   raw_data = 9,
   double_data = 10,
-  uint64_data = 11,
   external_data = 13,
 };
 }

@@ -7,6 +7,7 @@
 #include "expr/sum_builder.hpp"
 #include "solve/index/algebra.hpp"
 #include "solve/index/polynomials.hpp"
+#include "solve/linear_pieces.hpp"
 
 namespace symshape::detail::indexing {
 namespace {
@@ -18,8 +19,6 @@ constexpr std::ptrdiff_t kMaxChoicesBoundTogether = 4;
 /// A heavier bound of a dividend is not worth carrying into that of its remainder.
 constexpr std::uint32_t kMaxDividendBoundWeight = 12;
 constexpr int kStepsOfAProof = 10;
-
-bool is_choice(Expr atom) { return atom->kind == Kind::min || atom->kind == Kind::max; }
 
 Expr first_half(Arena& arena, Expr sum) {
   SumBuilder half(arena);
@@ -147,8 +146,9 @@ Expr Algebra::lowest_without_atom(Expr p, LoopSet over) {
   // A sum is a factor only of a product that was too large to multiply out.
   if (!atom || atom->kind == Kind::sum) return nullptr;
   const auto [factor, rest] = divide_terms(arena_, p, atom);
-  if (!is_choice(atom) || (p->kind == Kind::sum && std::ranges::count_if(p->operands(), is_choice) >
-                                                       kMaxChoicesBoundTogether)) {
+  if (!is_extremum(atom) ||
+      (p->kind == Kind::sum &&
+       std::ranges::count_if(p->operands(), is_extremum) > kMaxChoicesBoundTogether)) {
     return lowest_with_ends(
         factor, [&](End end) { return end_of_atom(atom, end, over); }, rest, over);
   }
@@ -176,7 +176,7 @@ Expr Algebra::end_of_atom(Expr atom, End end, LoopSet over) {
   Expr result = nullptr;
   if (atom->kind == Kind::floordiv) result = end_of_quotient(atom, end, over);
   if (atom->kind == Kind::select) result = end_of_select(atom, end, over);
-  if (is_choice(atom)) result = end_of_polynomial(atom, end, over);
+  if (is_extremum(atom)) result = end_of_polynomial(atom, end, over);
   if (result) return result;
   steps_ += kStepsOfAProof;
   if (!Step(*this).is_allowed()) return nullptr;

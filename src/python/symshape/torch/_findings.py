@@ -54,7 +54,8 @@ class Finding:
         if self.line is not None:
             lines.append(f"  at {self.line.filename}:{self.line.lineno}: {self.line.line}")
         lines.append(f"  {self._verdict()}")
-        lines += [f"    {guard.origin} needs {guard}" for guard in self.graph_guards]
+        if self.needed:
+            lines += [f"    {guard.origin} needs {guard}" for guard in self.graph_guards]
         return "\n".join(lines)
 
 
