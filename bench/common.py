@@ -78,6 +78,14 @@ def peak_megabytes(words: Sequence[str | Path]) -> float | None:
         return int(kilobytes.read()) / 1024
 
 
+def warm_seconds(build: Path, models: Sequence[Path], repeats: int) -> list[float]:
+    """The least time to infer each model again in one process. Empty without -Dbenchmarks=true."""
+    program = build / "bench/warm_infer"
+    if not program.is_file():
+        return []
+    return [float(line) for line in run([program, str(repeats), *models]).stdout.split()]
+
+
 def geometric_mean(values: Iterable[float]) -> float:
     logs = [math.log(value) for value in values]
     return math.exp(sum(logs) / len(logs))

@@ -6,17 +6,29 @@
 Each program is a model.json, perhaps gzipped, or a .pt2 archive. Our figures are medians over
 fresh processes: `infer` runs from the decoded graph to the final guards, and `process` is the CPU
 time of the whole command on the unpacked file. PyTorch is timed over the same span as `infer`, once
-warm, by peers/torch_infer.py.
+warm, by peers/torch_infer.py. With -Dbenchmarks=true, `warm` is the least time of our
+inferring the program again in one process.
 """
 
 import gzip
+import math
 import tempfile
 import zipfile
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from common import PEERS, ROOT, arguments, command, geometric_mean, peak_megabytes, report, run
+from common import (
+    PEERS,
+    ROOT,
+    arguments,
+    command,
+    geometric_mean,
+    peak_megabytes,
+    report,
+    run,
+    warm_seconds,
+)
 
 SUFFIXES = (".json.gz", ".json", ".pt2")
 
@@ -56,6 +68,7 @@ def print_row(name: str, row: dict[str, Any]) -> None:
     line = (
         f"{name:24}{row['nodes']:6}{row['infer_seconds'] * 1e3:10.3f}"
         f"{row['infer_seconds'] * 1e6 / max(row['nodes'], 1):9.1f}"
+        f"{row.get('warm_seconds', math.nan) * 1e3:9.3f}"
         f"{row['process_seconds'] * 1e3:12.1f}{row['peak_megabytes'] or 0:7.1f}"
     )
     if "torch_seconds" in row:
@@ -75,6 +88,9 @@ def main() -> None:
         if not programs:
             parser.error("no program found")
         rows = {program.stem: measure(symshape, program, args.repeats) for program in programs}
+        if warm := warm_seconds(args.build, programs, args.repeats):
+            for row, seconds in zip(rows.values(), warm, strict=True):
+                row["warm_seconds"] = seconds
         peer = {}
         if args.torch_python:
             peer = run([args.torch_python, PEERS / "torch_infer.py", *programs]).last_json()
@@ -86,7 +102,7 @@ def main() -> None:
         row["speedup"] = theirs["cpu_seconds"] / row["infer_seconds"]
         row["process_speedup"] = theirs["cpu_seconds"] / row["process_seconds"]
 
-    print(f"{'':24} nodes  infer ms  us/node  process ms     MB  PyTorch ms   ratio")
+    print(f"{'':24} nodes  infer ms  us/node  warm ms  process ms     MB  PyTorch ms   ratio")
     for name, row in rows.items():
         print_row(name, row)
     figures: dict[str, Any] = {
@@ -103,6 +119,10 @@ def main() -> None:
         figures["speedup_geometric_mean"] = geometric_mean(row["speedup"] for row in compared)
         figures["process_speedup_geometric_mean"] = geometric_mean(
             row["process_speedup"] for row in compared
+        )
+    if compared and warm:
+        figures["warm_speedup_geometric_mean"] = geometric_mean(
+            row["torch_seconds"] / row["warm_seconds"] for row in compared
         )
     report(figures)
 

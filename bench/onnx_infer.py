@@ -14,7 +14,17 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from common import PEERS, ROOT, arguments, command, geometric_mean, peak_megabytes, report, run
+from common import (
+    PEERS,
+    ROOT,
+    arguments,
+    command,
+    geometric_mean,
+    peak_megabytes,
+    report,
+    run,
+    warm_seconds,
+)
 
 REPEATS = 9
 
@@ -72,9 +82,8 @@ def measure_ours(build: Path, models: dict[str, Path]) -> dict[str, dict[str, fl
         spans = [run(words).last_json()["seconds"] for _ in range(REPEATS)]
         ours["read"][name] = min(span["read"] for span in spans)
         ours["fresh"][name] = min(span["infer"] for span in spans)
-    if (warm := build / "bench/onnx_warm").is_file():
-        lines = run([warm, str(REPEATS), *models.values()]).stdout.split()
-        ours["warm"] = dict(zip(models, map(float, lines), strict=True))
+    if warm := warm_seconds(build, list(models.values()), REPEATS):
+        ours["warm"] = dict(zip(models, warm, strict=True))
     return ours
 
 

@@ -17,7 +17,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OUTPUT = ROOT / "src/cli/function_order.ld"
-PROGRAMS = ["examples/models/*.json.gz", "examples/models/*.onnx", "test/data/graphs/*.json.gz"]
+EXAMPLES = ["examples/models/*.json.gz", "examples/models/*.onnx"]
+PROGRAMS = [*EXAMPLES, "test/data/graphs/*.json.gz"]
 RECORDS = {
     "prove": "bench/data/prove.jsonl",
     "replay": "bench/data/replay.jsonl.gz",
@@ -34,9 +35,15 @@ SECTIONS {{ .text : {{
 """
 
 
+def found(patterns: list[str]) -> list[Path]:
+    return [path for pattern in patterns for path in ROOT.glob(pattern)]
+
+
 def runs(further: list[Path]) -> Iterator[list[str | Path]]:
-    for program in [*(path for pattern in PROGRAMS for path in ROOT.glob(pattern)), *further]:
+    for program in [*found(PROGRAMS), *further]:
         yield ["infer", program, "--json"]
+    for program in found(EXAMPLES):
+        yield ["infer", program, "--costs"]
     for subcommand, records in RECORDS.items():
         yield [subcommand, ROOT / records, "--json"]
 

@@ -1,7 +1,7 @@
-// Times the inference of ONNX models in a process that has inferred them before, as the peers are
-// timed. bench/onnx_infer.py runs it.
+// Times the inference of models in a process that has inferred them before.
+// bench/infer.py and bench/onnx_infer.py run it.
 //
-//     onnx_warm REPEATS MODEL...
+//     warm_infer REPEATS MODEL...
 //
 // For each model it prints the least seconds from the decoded graph to the final guards.
 
