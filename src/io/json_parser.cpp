@@ -191,7 +191,7 @@ class JsonDocument::Parser {
       node.text = string.data();
       node.size = static_cast<std::uint32_t>(string.size());
       // Skipping a string, simdjson takes it for a key if a colon follows.
-      if (token.data()[token.size()] == ':') broken("a colon is out of place");
+      if (token.data()[token.size()] == ':') misplaced("a colon is out of place");
     } else if (first == '{' || first == '[') {
       if (depth == kMaxJsonDepth) too_large("is nested more than 256 deep");
       node.kind = first == '{' ? JsonKind::object : JsonKind::array;

@@ -93,14 +93,25 @@ Value rehearse(Context& context, const Operator& op, Arguments arguments, Values
   return result;
 }
 
-bool can_rehearse(ShapeEnv& env, const Operator& op, Arguments arguments) {
-  return !op.traits().addresses_storage && deciding_tensors(env, op, arguments).empty();
+Values checked_results(Context& context, const Operator& op, Arguments arguments, Values* given) {
+  if (op.traits().addresses_storage) return {};
+  if (deciding_tensors(context.env(), op, arguments).empty()) {
+    return flatten(rehearse(context, op, arguments, given));
+  }
+  // Its symbols, and what it asks, are undone: the call that does the work makes its own.
+  const ShapeEnv::Transaction undone(context.env());
+  try {
+    rehearse(context, op, arguments);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::data_dependent && error.kind() != ErrorKind::unsupported) throw;
+  }
+  return {};
 }
 
 Value decompose_checked(Context& context, const Operator& op, Arguments arguments) {
   const detail::OperatorImpl& definition = detail::OperatorImpl::of(op).definition();
   const bool has_rule = definition.typed.call != nullptr || definition.boxed;
-  if (has_rule && can_rehearse(context.env(), op, arguments)) rehearse(context, op, arguments);
+  if (has_rule) checked_results(context, op, arguments);
   return context.decompose(op, arguments);
 }
 

@@ -27,8 +27,10 @@ bool check_sizes(Context& context, const Dims& a, const Dims& b);
 /// and the sizes of its results, and no interpreter sees it. `given` gets those tensors.
 Value rehearse(Context& context, const Operator& op, Arguments arguments, Values* given = nullptr);
 
-/// False where the rule reads the storage, or would make symbols for sizes that depend on data.
-bool can_rehearse(ShapeEnv& env, const Operator& op, Arguments arguments);
+/// Throws if the rule refuses the call, and else gives its rehearsed results. There are none if
+/// their sizes depend on data, and nothing is checked if the rule reads the storage.
+Values checked_results(Context& context, const Operator& op, Arguments arguments,
+                       Values* given = nullptr);
 
 /// The decomposition of a call that the operator's own rule, if it has one, accepts.
 Value decompose_checked(Context& context, const Operator& op, Arguments arguments);

@@ -325,7 +325,9 @@ class EnvCalls {
         if (symbols[i].spec.hint) hinted.push_back(value);
       }
       const bool accepted = all_accept(env_.guards(), point);
-      require(program.accepts({.ints = hinted}) == accepted,
+      // A program can compare an integer that is too large to evaluate.
+      const bool is_run = program.accepts({.ints = hinted});
+      require(is_run == accepted || (is_run && model_.excluded[at]),
               "compiled guards agree with evaluation", str(point));
       if (accepted && !model_.excluded[at] && all_accept(env_.asserts(), point)) judge(at, point);
     }

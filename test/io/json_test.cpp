@@ -112,14 +112,26 @@ TEST_CASE("a text with too many values is refused before it is parsed") {
 }
 
 TEST_CASE("what follows a text that does not close changes nothing") {
-  for (const char next : {'}', ']', ',', ' '}) {
-    const std::string padded = R"({"a": {"b": 1})" + std::string(kJsonPadding, next);
-    CHECK(error_of([&] {
-            JsonDocument().parse_padded({padded.data(), 14});
-          }) ==
-          "invalid_file: line 1: not valid JSON: it is cut short, or a quote or a bracket is not "
-          "closed");
+  for (const std::string text : {R"({"a": {"b": 1})", R"(["a")"}) {
+    for (const char next : {'}', ']', ',', ':', ' '}) {
+      const std::string padded = text + std::string(kJsonPadding, next);
+      CHECK(error_of([&] {
+              JsonDocument().parse_padded({padded.data(), text.size()});
+            }) ==
+            "invalid_file: line 1: not valid JSON: it is cut short, or a quote or a bracket is not "
+            "closed");
+    }
   }
+}
+
+TEST_CASE("strings with and without escapes may follow each other in any way") {
+  JsonDocument document;
+  const Json root = document.parse(R"({"a\\" : "\"" , "" :"", "b":["c\n", "d" ], "\u0065": "f"})");
+  CHECK(root.at("a\\").as_string() == "\"");
+  CHECK(root.at("").as_string().empty());
+  CHECK(root.at("b").at(0).as_string() == "c\n");
+  CHECK(root.at("b").at(1).as_string() == "d");
+  CHECK(root.at("e").as_string() == "f");
 }
 
 }  // namespace

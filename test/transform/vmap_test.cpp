@@ -119,6 +119,19 @@ TEST_CASE_FIXTURE(Calls, "a size may depend on shared data, but not on batched d
   CHECK(error_kind_of([&] { run("nonzero", {example}); }) == "invalid_argument");
 }
 
+TEST_CASE_FIXTURE(Calls,
+                  "a call whose sizes depend on data is checked before its batch rule runs") {
+  const VmapScope scope(context, 3);
+  const Tensor log_probs = scope.wrap(tensor({3, 5, 2, 4}), 0);
+  const Tensor lengths = tensor({2}, DType::int64);
+  const auto loss = [&](const Dims& targets) {
+    run("_ctc_loss.Tensor", {log_probs, tensor(targets, DType::int64), lengths, lengths});
+  };
+  CHECK(error_kind_of([&] { loss({}); }) == "invalid_argument");
+  loss({2, 3});
+  CHECK(env.symbols().size() == 1);
+}
+
 TEST_CASE_FIXTURE(Calls, "shared running statistics cannot follow a batch") {
   const VmapScope scope(context, 3);
   const Tensor example = scope.wrap(tensor({3, 5, 4}), 0);

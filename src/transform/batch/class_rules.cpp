@@ -174,11 +174,9 @@ bool shares_memory(const Tensor& tensor, Arguments others) {
 Result by_declared_rule(BatchedCall& call) {
   if (!call.op.has(OperatorPart::batch)) return std::nullopt;
   Values stand_ins;
-  Values examples;
   const bool is_view = call.op.returns_view() || call.op.form() == Form::copy;
-  if (!is_view && can_rehearse(call.context.env(), call.op, call.examples)) {
-    examples = flatten(rehearse(call.context, call.op, call.examples, &stand_ins));
-  }
+  const Values examples =
+      is_view ? Values() : checked_results(call.context, call.op, call.examples, &stand_ins);
   const Value result = BatchContext(call.context, call.op, call.examples, call.lowered,
                                     call.batch_size, examples, call.shares_draws)
                            .run(OperatorPart::batch);
