@@ -125,7 +125,8 @@ TEST_CASE_FIXTURE(Calls,
   const Tensor log_probs = scope.wrap(tensor({3, 5, 2, 4}), 0);
   const Tensor lengths = tensor({2}, DType::int64);
   const auto loss = [&](const Dims& targets) {
-    run("_ctc_loss.Tensor", {log_probs, tensor(targets, DType::int64), lengths, lengths});
+    context.call("aten._ctc_loss.Tensor",
+                 {log_probs, tensor(targets, DType::int64), lengths, lengths});
   };
   CHECK(error_kind_of([&] { loss({}); }) == "invalid_argument");
   loss({2, 3});
