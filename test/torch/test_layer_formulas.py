@@ -150,7 +150,7 @@ def test_higher_derivatives_of_a_scattered_product_where_many_factors_are_zero(a
 
     leaves = {0: own.clone().requires_grad_(), 2: sent.clone().requires_grad_()}
     expected = sum(math.prod(leaves[2][index == n], start=leaves[0][n]) for n in range(3))
-    for n in argnums:
+    for n in reversed(argnums):  # The outermost transform comes first.
         (expected,) = torch.autograd.grad(expected.sum(), leaves[n], create_graph=True)
     assert expected.any()
     torch.testing.assert_close(found, expected.detach())
