@@ -2,17 +2,25 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <initializer_list>
 #include <limits>
 
 #ifdef __GLIBC__
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #endif
 
 namespace symshape::cli {
 
 void use_huge_pages() {
 #ifdef __GLIBC__
+  // Under `ulimit`, room that is set aside would be missing for Z3 and its thread.
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return;
+  }
+
   constexpr std::size_t kHugePage = 2 << 20;
   constexpr int kRoom = 512 << 20;
   constexpr int kUsualPad = 128 << 10;
@@ -25,8 +33,7 @@ void use_huge_pages() {
   mallopt(M_TOP_PAD, kUsualPad);
   if (skipped == nullptr) return;
 
-  // A stretch that has been written to stays in small pages, so the block takes the rest of its
-  // own.
+  // A stretch that has been written to stays in small pages, so this block fills its stretch.
   const std::size_t gap =
       kFirstBlock + kHugePage - reinterpret_cast<std::uintptr_t>(skipped + kFirstBlock) % kHugePage;
   madvise(skipped + gap, kRoom - kHugePage, MADV_HUGEPAGE);
