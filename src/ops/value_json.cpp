@@ -11,7 +11,7 @@ double read_real(io::Json value) {
   if (!value.is_string()) return value.as_double();
   const std::string_view text = value.as_string();
   if (text == "nan") return std::numeric_limits<double>::quiet_NaN();
-  if (text != "inf" && text != "-inf") value.expected("a number, nan, inf or -inf");
+  if (text != "inf" && text != "-inf") return value.as_double();
   return (text == "inf" ? 1 : -1) * std::numeric_limits<double>::infinity();
 }
 

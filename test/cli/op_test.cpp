@@ -23,6 +23,17 @@ TEST_CASE("op names a bad argument and still answers the other records") {
   CHECK(contains(result.out, "float32[3, 2], strides [1, 3], aliases input 0"));
 }
 
+TEST_CASE("op reads a float that JSON lacks in either spelling") {
+  const auto status_with = [](const std::string& word) {
+    const std::string start = R"({"op": "aten.mul.Scalar", "args": [{"tensor": {"sizes": [2]}}, )";
+    return run_symshape({"op", "-"}, start + R"({"float": ")" + word + R"("}]})").status;
+  };
+  for (const char* word : {"inf", "-inf", "nan", "Infinity", "-Infinity", "NaN"}) {
+    CHECK(status_with(word) == 0);
+  }
+  CHECK(status_with("many") == 1);
+}
+
 TEST_CASE("ops lists the overloads that match") {
   CHECK(run_symshape({"ops", "aten.t.*"}).out == "aten.t.default\n");
   CHECK(run_symshape({"ops", "no_such"}).status == 1);
