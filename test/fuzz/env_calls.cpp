@@ -52,6 +52,8 @@ struct Model {
   std::vector<Answer> answers;
   /// Points that break a promise, or that the model cannot follow.
   PointSet excluded;
+  /// Those of them where some number is too large to compute.
+  PointSet too_large;
   /// Points where some number has no value. A promise about it is not true there.
   PointSet undefined;
 };
@@ -157,7 +159,10 @@ class EnvCalls {
     if (!call(text, [&] { result.value = symbolic(); })) return;
     answered(points_where([&](std::size_t at) {
       std::optional<Integer> value;
-      if (!succeeds([&] { value = plain(at); })) model_.excluded.set(at);
+      if (!succeeds([&] { value = plain(at); })) {
+        model_.excluded.set(at);
+        model_.too_large.set(at);
+      }
       if (!value) model_.undefined.set(at);
       result.at[at] = value.value_or(0);
       return value.has_value();
@@ -327,7 +332,7 @@ class EnvCalls {
       const bool accepted = all_accept(env_.guards(), point);
       // A program can compare an integer that is too large to evaluate.
       const bool is_run = program.accepts({.ints = hinted});
-      require(is_run == accepted || (is_run && model_.excluded[at]),
+      require(is_run == accepted || (is_run && model_.too_large[at]),
               "compiled guards agree with evaluation", str(point));
       if (accepted && !model_.excluded[at] && all_accept(env_.asserts(), point)) judge(at, point);
     }
