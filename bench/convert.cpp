@@ -2,12 +2,13 @@
 // microseconds for each tensor. Usage: bench_convert TENSORS_PER_ENVIRONMENT ENVIRONMENTS
 
 #include <cstdio>
-#include <ctime>
 #include <memory>
 #include <string>
 #include <symshape/converter.hpp>
 #include <symshape/describer.hpp>
 #include <vector>
+
+#include "cpu_seconds.hpp"
 
 namespace {
 
@@ -41,7 +42,7 @@ int main(int argc, char** argv) {
   }
   const symshape::TensorPolicy dynamic{.every_size = symshape::SizePolicy::dynamic};
 
-  const std::clock_t start = std::clock();
+  const double start = cpu_seconds();
   for (int round = 0; round < environments; ++round) {
     symshape::ShapeEnv env;
     symshape::Describer describer;
@@ -52,6 +53,6 @@ int main(int argc, char** argv) {
       if (meta.size(3).is_concrete()) return 1;
     }
   }
-  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  const double seconds = cpu_seconds() - start;
   std::printf("%f\n", 1e6 * seconds / environments / static_cast<double>(images.size()));
 }

@@ -14,6 +14,7 @@ from typing import Any
 
 from common import PEERS, arguments, report, run
 
+MOST_TIMES_EMITTED_C = 1.5
 CHECKS = ("tensors_2", "tensors_20", "arithmetic")
 
 
@@ -31,7 +32,8 @@ def measure_ours(build: Path) -> Any:
 def ratios(ours: Any, torch: Any) -> list[tuple[str, float, float]]:
     """Each ratio with its name and the most that it may be."""
     rows = [
-        (f"{name} / emitted C", ours[f"{name}_ns"] / ours[f"{name}_c_ns"], 1.5) for name in CHECKS
+        (f"{name} / emitted C", ours[f"{name}_ns"] / ours[f"{name}_c_ns"], MOST_TIMES_EMITTED_C)
+        for name in CHECKS
     ]
     for name in ("cache", "static_cache"):
         rows.append((f"{name}_64 / {name}_1", ours[f"{name}_64_ns"] / ours[f"{name}_1_ns"], 3.0))

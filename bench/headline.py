@@ -18,9 +18,9 @@ from typing import Any
 
 from chart import Ratio, draw
 from common import ROOT, arguments, geometric_mean, report, run
+from guard_latency import MOST_TIMES_EMITTED_C
 
 MOST_MEGABYTES = 20
-MOST_TIMES_EMITTED_C = 1.5
 SCRIPTS = "start_up infer guards guard_latency convert transforms joint_graphs jit".split()
 
 
